@@ -1,0 +1,38 @@
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+/// Why a model cannot be used.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum ModelError {
+    #[error("the model {name} is not downloaded")]
+    NotDownloaded { name: String },
+    #[error("the model {name} is not downloaded, and HF_HUB_OFFLINE is set")]
+    Offline { name: String },
+    #[error("the model {name} could not be downloaded: {cause}")]
+    Download { name: String, cause: String },
+    #[error("the model file {} is missing or damaged: {cause}", path.display())]
+    Damaged { path: PathBuf, cause: String },
+    #[error("the model {name} cannot be used: {cause}")]
+    Unsupported { name: String, cause: String },
+    #[error("the model failed on a text: {0}")]
+    Inference(String),
+}
+
+impl ModelError {
+    pub(crate) fn damaged(path: &Path, cause: impl Display) -> Self {
+        Self::Damaged { path: path.to_owned(), cause: first_line(cause) }
+    }
+
+    pub(crate) fn inference(cause: impl Display) -> Self {
+        Self::Inference(first_line(cause))
+    }
+}
+
+/// candle appends a backtrace to its messages.
+fn first_line(cause: impl Display) -> String {
+    cause.to_string().lines().next().unwrap_or_default().to_owned()
+}
+
+pub(crate) type Result<T> = std::result::Result<T, ModelError>;

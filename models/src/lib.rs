@@ -1,0 +1,17 @@
+//! What does this text mean? Sentence embeddings from a BERT model, computed locally.
+//!
+//! A [`ModelSpec`] names a model, [`Model::locate`] or [`Model::fetch`] finds its files, and
+//! [`Model::load`] turns them into an [`Embedder`].
+
+mod embedder;
+mod error;
+mod hub;
+mod model;
+mod recipe;
+mod spec;
+
+pub use embedder::Embedder;
+pub use error::ModelError;
+pub use hub::Download;
+pub use model::Model;
+pub use spec::ModelSpec;

@@ -1,0 +1,168 @@
+//! A model's files: finding them, checking them and telling one model from another.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use candle_transformers::models::bert;
+use serde_json::{Map, Value, json};
+
+use crate::embedder::Embedder;
+use crate::error::{ModelError, Result};
+use crate::hub::{self, Download};
+use crate::recipe::{Recipe, read_json};
+use crate::spec::{ModelSpec, Origin};
+
+const CONFIG: &str = "config.json";
+pub(crate) const TOKENIZER: &str = "tokenizer.json";
+pub(crate) const WEIGHTS: &str = "model.safetensors";
+pub(crate) const REQUIRED_FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
+
+/// A model whose files are on this machine. Cheap to make: the weights are not loaded.
+#[derive(Debug, Clone)]
+pub struct Model {
+    pub(crate) folder: PathBuf,
+    pub(crate) config: bert::Config,
+    pub(crate) recipe: Recipe,
+    fingerprint: String,
+}
+
+impl Model {
+    /// Finds a model without touching the network.
+    pub fn locate(spec: &ModelSpec) -> Result<Self> {
+        let folder = match &spec.origin {
+            Origin::Folder(folder) => folder.clone(),
+            Origin::Hub(name) => hub::cached(name).ok_or_else(|| {
+                let name = name.clone();
+                if hub::is_offline() {
+                    ModelError::Offline { name }
+                } else {
+                    ModelError::NotDownloaded { name }
+                }
+            })?,
+        };
+        let settings: Map<String, Value> = read_json(&folder.join(CONFIG))?;
+        let own_name = match &spec.origin {
+            Origin::Hub(name) => name.into(),
+            Origin::Folder(folder) => folder.file_name().unwrap_or_default().to_string_lossy(),
+        };
+        let saved_name = settings.get("_name_or_path").and_then(Value::as_str).unwrap_or_default();
+        let recipe = Recipe::read(spec, &folder, &format!("{own_name} {saved_name}"))?;
+        let config = bert_config(settings)
+            .map_err(|cause| ModelError::Unsupported { name: spec.name(), cause })?;
+
+        let weights = folder.join(WEIGHTS);
+        check_length(&weights).map_err(|cause| ModelError::damaged(&weights, cause))?;
+        let fingerprint = fingerprint(&folder, &recipe)?;
+        Ok(Self { folder, config, recipe, fingerprint })
+    }
+
+    /// Like [`Model::locate`], but downloads a model that is missing or damaged, unless
+    /// `HF_HUB_OFFLINE` is set.
+    pub fn fetch(spec: &ModelSpec, progress: &mut dyn FnMut(Download)) -> Result<Self> {
+        let usable = || Self::locate(spec).and_then(|model| model.load().map(|_| model));
+        let curable = |error: &ModelError| {
+            matches!(error, ModelError::NotDownloaded { .. } | ModelError::Damaged { .. })
+        };
+        let name = match (usable(), &spec.origin) {
+            (Err(error), Origin::Hub(name)) if curable(&error) && !hub::is_offline() => name,
+            (outcome, _) => return outcome,
+        };
+        let _lock = hub::lock(name)?;
+        // Whoever held the lock may have done the work.
+        match usable() {
+            Err(error) if curable(&error) => {
+                hub::download(name, matches!(error, ModelError::Damaged { .. }), progress)?;
+                Self::locate(spec)
+            }
+            outcome => outcome,
+        }
+    }
+
+    /// Differs between any two models whose vectors must not be compared.
+    pub fn fingerprint(&self) -> &str {
+        &self.fingerprint
+    }
+
+    /// The folder that holds the model's files.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    /// Reads the weights into memory.
+    pub fn load(&self) -> Result<Embedder> {
+        Embedder::load(self)
+    }
+}
+
+fn bert_config(mut settings: Map<String, Value>) -> std::result::Result<bert::Config, String> {
+    if let Some(kind) =
+        settings.get("model_type").and_then(Value::as_str).filter(|kind| *kind != "bert")
+    {
+        return Err(format!("it is of type {kind}, and only BERT models are supported"));
+    }
+    // candle requires settings that transformers lets a model leave out.
+    for (key, default) in [
+        ("hidden_dropout_prob", json!(0.1)),
+        ("initializer_range", json!(0.02)),
+        ("layer_norm_eps", json!(1e-12)),
+        ("pad_token_id", json!(0)),
+        ("type_vocab_size", json!(2)),
+    ] {
+        settings.entry(key).or_insert(default);
+    }
+    if let Some(activation) = settings.get_mut("hidden_act")
+        && matches!(activation.as_str(), Some("gelu_new" | "gelu_pytorch_tanh"))
+    {
+        *activation = json!("geluapproximate");
+    }
+    let config: bert::Config = serde_json::from_value(Value::Object(settings))
+        .map_err(|cause| format!("{CONFIG}: {cause}"))?;
+    if config.num_attention_heads == 0 {
+        return Err(format!("{CONFIG} gives it no attention heads"));
+    }
+    Ok(config)
+}
+
+/// Notices an interrupted copy from the header alone.
+fn check_length(weights: &Path) -> io::Result<()> {
+    let mut file = File::open(weights)?;
+    let mut size = [0; 8];
+    file.read_exact(&mut size)?;
+    let size = u64::from_le_bytes(size);
+    let header: Map<String, Value> =
+        serde_json::from_reader(io::BufReader::new((&file).take(size)))?;
+    let data = header.values().filter_map(|tensor| tensor["data_offsets"][1].as_u64()).max();
+    let expected = size.saturating_add(8).saturating_add(data.unwrap_or(0));
+    match file.metadata()?.len() {
+        length if length == expected => Ok(()),
+        length => Err(io::Error::other(format!("it has {length} of {expected} bytes"))),
+    }
+}
+
+/// Samples the large files, because every search asks and training changes weights throughout.
+fn fingerprint(folder: &Path, recipe: &Recipe) -> Result<String> {
+    const SAMPLES: u64 = 64;
+    const SAMPLE_BYTES: u64 = 1024;
+
+    let mut hasher = blake3::Hasher::new();
+    let Recipe { pooling, pools_prefix, window, lowercase, query_prefix, passage_prefix } = recipe;
+    let usage =
+        json!([*pooling as u8, pools_prefix, window, lowercase, query_prefix, passage_prefix]);
+    hasher.update(usage.to_string().as_bytes());
+    for name in REQUIRED_FILES {
+        let path = folder.join(name);
+        let mut sample = || -> io::Result<()> {
+            let mut file = File::open(&path)?;
+            let length = file.metadata()?.len();
+            hasher.update(&length.to_le_bytes());
+            for step in 0..SAMPLES {
+                file.seek(SeekFrom::Start(length / SAMPLES * step))?;
+                io::copy(&mut (&file).take(SAMPLE_BYTES), &mut hasher)?;
+            }
+            Ok(())
+        };
+        sample().map_err(|cause| ModelError::damaged(&path, cause))?;
+    }
+    Ok(hasher.finalize().to_hex()[..16].to_owned())
+}

@@ -1,0 +1,92 @@
+//! Settings files: the palace's `config.toml` and a project's `.loci.toml`.
+
+use std::io::{ErrorKind, Write};
+use std::path::Path;
+
+use loci_models::ModelSpec;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+use crate::error::{Error, Result, at};
+use crate::folder::Folder;
+use crate::text::decode;
+
+/// Unknown keys are refused, since a misspelt one would silently change nothing.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Config {
+    model: String,
+    query_prefix: Option<String>,
+    passage_prefix: Option<String>,
+}
+
+impl Config {
+    pub(crate) fn read(folder: &Folder) -> Result<Self> {
+        read_toml(&folder.config()).map(Option::unwrap_or_default)
+    }
+
+    pub(crate) fn model(self, folder: &Folder) -> ModelSpec {
+        ModelSpec::new(&self.model, folder.path())
+            .with_prefixes(self.query_prefix, self.passage_prefix)
+    }
+
+    /// Changes one setting, and keeps the file's comments and layout.
+    pub(crate) fn set_model(folder: &Folder, name: &str) -> Result<()> {
+        let path = folder.config();
+        let text = read_text(&path)?.unwrap_or_default();
+        let mut document: toml_edit::DocumentMut =
+            text.parse().map_err(|cause: toml_edit::TomlError| {
+                invalid(&path, &text, cause.span(), cause.message())
+            })?;
+        document["model"] = toml_edit::value(name);
+        let replace = || {
+            let mut file = tempfile::NamedTempFile::new_in(folder.path())?;
+            file.write_all(document.to_string().as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(&path).map(drop).map_err(|failure| failure.error)
+        };
+        replace().map_err(at(&path))
+    }
+}
+
+/// What a project says about itself.
+#[derive(Debug, Default, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct ProjectConfig {
+    /// Folders that share an id share a wing.
+    pub(crate) id: Option<String>,
+    pub(crate) wing: Option<String>,
+    pub(crate) room: Option<String>,
+}
+
+impl ProjectConfig {
+    pub(crate) fn read(folder: &Path) -> Result<Option<Self>> {
+        let path = folder.join(".loci.toml");
+        if path.is_file() { read_toml(&path) } else { Ok(None) }
+    }
+}
+
+fn read_text(path: &Path) -> Result<Option<String>> {
+    match std::fs::read(path) {
+        Ok(bytes) => Ok(Some(decode(&bytes).into_owned())),
+        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(cause) => Err(at(path)(cause)),
+    }
+}
+
+fn read_toml<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
+    let parse = |text: String| {
+        toml_edit::de::from_str(&text)
+            .map_err(|cause| invalid(path, &text, cause.span(), cause.message()))
+    };
+    read_text(path)?.map(parse).transpose()
+}
+
+fn invalid(path: &Path, text: &str, span: Option<std::ops::Range<usize>>, message: &str) -> Error {
+    let line = 1 + text
+        .bytes()
+        .take(span.map_or(0, |span| span.start))
+        .filter(|byte| *byte == b'\n')
+        .count();
+    Error::Config { path: path.to_owned(), cause: format!("line {line}: {}", message.trim()) }
+}

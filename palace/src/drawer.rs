@@ -1,0 +1,59 @@
+use loci_graph::Time;
+use serde::Serialize;
+
+use crate::id::{DrawerId, ThreadId};
+use crate::vocabulary::{Hall, Memory, Voice};
+
+/// One verbatim unit: a message, tool call, tool result or note.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Drawer {
+    /// Where it is filed and where it came from.
+    #[serde(flatten)]
+    pub card: Card,
+    /// The whole text, byte for byte.
+    pub text: String,
+}
+
+/// The card on a drawer's front: everything about it but its text.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Card {
+    /// Any unique prefix names the drawer.
+    pub id: DrawerId,
+    /// The project or person.
+    pub wing: String,
+    /// The topic.
+    pub room: String,
+    /// The kind of memory, if it is clearly of one.
+    pub hall: Option<Hall>,
+    /// Who or what produced the text.
+    pub voice: Voice,
+    /// The person, model or kind of subagent.
+    pub author: Option<String>,
+    /// The program that it was said in.
+    pub host: Option<String>,
+    /// The first thread that it was seen in; forks share it.
+    pub thread: Option<ThreadId>,
+    /// When it was written.
+    pub said_at: Time,
+    /// When it entered this palace.
+    pub filed_at: Time,
+    /// The file that it was first read from.
+    pub source: Option<String>,
+    /// How it is meant to be remembered.
+    pub memory: Memory,
+    /// How sure its writer was, from 0 to 1.
+    pub confidence: Option<f64>,
+    /// The tool that was called.
+    pub tool: Option<String>,
+    /// The files that the tool was given, relative to the repository where they lie in it.
+    pub paths: Vec<String>,
+    /// Whether the tool failed.
+    pub is_error: bool,
+    /// What the text responds to, where it makes no sense alone: a question, or a call that was
+    /// rejected or failed.
+    pub regarding: Option<String>,
+    /// Whether its thread was rewound to before it.
+    pub abandoned: bool,
+}

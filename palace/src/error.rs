@@ -1,0 +1,80 @@
+use std::io;
+use std::path::{Path, PathBuf};
+
+use loci_models::ModelError;
+use rusqlite::ErrorCode;
+
+/// What went wrong. Each message names the cause and the next step.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum Error {
+    #[error("cannot use {}: {cause}; check the path, its permissions and the free space", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+    #[error("the palace stayed locked by another process; try again when that has finished")]
+    Busy,
+    #[error("palace.db is damaged ({0}); keep a copy of it, then restore it from a backup")]
+    Damaged(String),
+    #[error("palace.db failed: {0}; check the palace's permissions and the free space")]
+    Database(String),
+    #[error("{} is not a palace; name another folder with --palace", .0.display())]
+    Foreign(PathBuf),
+    #[error(
+        "this palace has format {found}, and this version of Loci knows formats up to {known}; upgrade Loci"
+    )]
+    TooNew { found: usize, known: usize },
+    #[error("there is no palace at {} yet; `loci mine` or `loci add` creates it", .0.display())]
+    NoPalace(PathBuf),
+    #[error("{}: {cause}; correct or remove that file", path.display())]
+    Config { path: PathBuf, cause: String },
+    #[error("the index failed: {0}; run `loci index --rebuild`")]
+    Index(String),
+    #[error(transparent)]
+    Model(#[from] ModelError),
+    #[error("no drawer has the id {0:?}; `loci search` and `loci list` print ids")]
+    NoSuchDrawer(String),
+    #[error("{prefix:?} begins several ids, such as {first} and {second}; give more of it")]
+    AmbiguousId { prefix: String, first: String, second: String },
+    #[error("another process filed part of this source meanwhile; read it again from its bookmark")]
+    Overtaken,
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// The result of anything a palace does.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl From<rusqlite::Error> for Error {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => Self::Busy,
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                Self::Damaged(error.to_string())
+            }
+            _ => Self::Database(error.to_string()),
+        }
+    }
+}
+
+impl From<tantivy::TantivyError> for Error {
+    fn from(error: tantivy::TantivyError) -> Self {
+        Self::Index(error.to_string())
+    }
+}
+
+/// Names what failed, where `?` alone would blame the wrong thing or nothing.
+pub(crate) trait Blame<T> {
+    /// A fault in derived data, which can be thrown away and made again.
+    fn in_index(self) -> Result<T>;
+}
+
+impl<T, E: std::error::Error> Blame<T> for Result<T, E> {
+    fn in_index(self) -> Result<T> {
+        self.map_err(|error| Error::Index(error.to_string()))
+    }
+}
+
+/// For `map_err`: an I/O fault at `path`.
+pub(crate) fn at(path: &Path) -> impl FnOnce(io::Error) -> Error {
+    move |cause| Error::Io { path: path.to_owned(), cause }
+}

@@ -1,0 +1,250 @@
+//! Filing a batch: each entry becomes a drawer, or is recognised as one.
+
+use loci_graph::Time;
+
+use super::batch::{Batch, Conversation, Entry, Filed, Keys, Placement, Title};
+use super::project::Project;
+use super::{hall, names, room, wing};
+use crate::error::{Error, Result};
+use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, WingNo};
+use crate::privacy::redact;
+use crate::store::{Known, NewDrawer, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
+use crate::text::{brief, readable};
+use crate::vocabulary::{Memory, Register, Voice};
+
+/// Enough of a call to tell what was rejected, or what failed.
+const REGARDING_CHARS: usize = 200;
+
+pub(crate) fn file(store: &Store, now: Time, mut batch: Batch) -> Result<Filed> {
+    for name in [&mut batch.placement.wing, &mut batch.placement.room].into_iter().flatten() {
+        *name = names::checked(name)?;
+    }
+    let private = batch.conversations.iter_mut().map(Conversation::redact).sum();
+
+    let writer = store.write(now)?;
+    if batch.from.is_some() && writer.bookmark(&batch.source)? != batch.from {
+        return Err(Error::Overtaken);
+    }
+    let source = writer.save_bookmark(&batch.source, &batch.to)?;
+    if batch.from.is_none() {
+        writer.clear_repeats(source)?;
+    }
+    let filed = Filed { private, ..Filed::default() };
+    let mut intake = Intake { writer: &writer, source, placement: &batch.placement, filed };
+    for (drawer, title) in &batch.titles {
+        intake.title_by_drawer(*drawer, title)?;
+    }
+    for conversation in &batch.conversations {
+        intake.conversation(conversation)?;
+    }
+    let filed = intake.filed;
+    writer.commit()?;
+    Ok(filed)
+}
+
+struct Intake<'a> {
+    writer: &'a Writer<'a>,
+    source: SourceNo,
+    placement: &'a Placement,
+    filed: Filed,
+}
+
+/// The thread that entries are being filed into.
+struct Destination<'a> {
+    thread: &'a ThreadRow,
+    host: &'a str,
+    project: Option<&'a Project>,
+    wing: WingNo,
+    room: RoomNo,
+}
+
+impl Intake<'_> {
+    fn conversation(&mut self, conversation: &Conversation) -> Result<()> {
+        let writer = self.writer;
+        let Conversation { id, key, host, parent, entries, .. } = conversation;
+        let mut thread = match writer.thread(*id)? {
+            Some(thread) => thread,
+            None => writer.create_thread(*id, key, host, *parent, self.source)?,
+        };
+        let facts = self.learn(thread.facts.clone(), conversation);
+        writer.update_thread(&mut thread, facts)?;
+        if thread.room.is_none() && entries.is_empty() {
+            return Ok(());
+        }
+
+        let in_repository = thread.facts.branch.is_some();
+        let project = thread
+            .facts
+            .folder
+            .as_deref()
+            .map(|folder| Project::at(folder, conversation.remote.as_deref(), in_repository));
+        self.filed.warnings.extend(project.as_ref().and_then(|project| project.fault.clone()));
+        let wing = wing::of_thread(writer, &thread, self.placement, project.as_ref())?;
+
+        // A new thread is placed by the entries in hand, so that they need not be moved at once.
+        let room = match thread.room {
+            Some(room) => room,
+            None => {
+                room::first(writer, &mut thread, wing, self.placement, project.as_ref(), entries)?
+            }
+        };
+        let destination =
+            Destination { thread: &thread, host, project: project.as_ref(), wing, room };
+        let mut facts = thread.facts.clone();
+        let mut grew = false;
+        for entry in entries {
+            let keys = entry.keys(*id, |first| writer.count_repeat(self.source, first))?;
+            let Some(drawer) = self.entry(entry, &keys, &destination)? else { continue };
+            if writer.join(thread.no, drawer)? {
+                grew = true;
+                if let Some(title) = writer.take_title_for(keys.id)? {
+                    entitle(&mut facts, TitleKind::Host, &title);
+                }
+                if let Some(taken_back) =
+                    entry.rewinds.map(|id| writer.known(id.0)).transpose()?.flatten()
+                {
+                    writer.abandon(thread.no, taken_back.no, drawer)?;
+                }
+            }
+        }
+        if grew {
+            writer.touch_thread(*id)?;
+        }
+        writer.update_thread(&mut thread, facts)?;
+        room::settle(writer, &mut thread, wing, self.placement, project.as_ref())
+    }
+
+    fn learn(&self, mut facts: ThreadFacts, conversation: &Conversation) -> ThreadFacts {
+        facts.agent = conversation.agent.clone().or(facts.agent);
+        facts.folder = facts.folder.or_else(|| conversation.folder.clone());
+        facts.branch = conversation.branches.last().cloned().or(facts.branch);
+        let folder = facts.folder.as_deref().unwrap_or_default();
+        let topical =
+            conversation.branches.iter().find(|branch| names::of_branch(branch, folder).is_some());
+        facts.topic_branch = facts.topic_branch.or_else(|| topical.cloned());
+        for title in &conversation.titles {
+            match title {
+                Title::User(title) => entitle(&mut facts, TitleKind::User, title),
+                Title::Host(title) => entitle(&mut facts, TitleKind::Host, title),
+            }
+        }
+        facts.wing_chosen |= self.placement.wing.is_some();
+        facts.room_chosen |= self.placement.room.is_some();
+        facts
+    }
+
+    fn title_by_drawer(&mut self, drawer: DrawerId, title: &str) -> Result<()> {
+        let writer = self.writer;
+        let Some(Known { thread: Some(thread), wing, .. }) = writer.known(drawer.0)? else {
+            return if writer.is_forgotten(drawer.0)? {
+                Ok(())
+            } else {
+                writer.keep_title_for(drawer, &redact(title))
+            };
+        };
+        let mut thread = writer.thread_at(thread)?;
+        let mut facts = thread.facts.clone();
+        entitle(&mut facts, TitleKind::Host, title);
+        writer.update_thread(&mut thread, facts)?;
+        let project = thread.facts.folder.as_deref().map(|folder| Project::at(folder, None, false));
+        room::settle(writer, &mut thread, wing, &Placement::default(), project.as_ref())
+    }
+
+    /// The entry's drawer, unless it was forgotten.
+    fn entry(
+        &mut self,
+        entry: &Entry,
+        keys: &Keys,
+        destination: &Destination,
+    ) -> Result<Option<DrawerNo>> {
+        let writer = self.writer;
+        for key in keys.all() {
+            if writer.is_forgotten(key)? {
+                self.filed.forgotten += 1;
+                return Ok(None);
+            }
+        }
+        let Some(known) = recognise(writer, keys, Some(destination.wing))? else {
+            let drawer = self.insert(entry, keys.id, destination)?;
+            keys.all().skip(1).try_for_each(|key| writer.add_alias(key, drawer).map(drop))?;
+            self.filed.added += 1;
+            return Ok(Some(drawer));
+        };
+
+        if writer.is_revision(&known, &entry.text, entry.fidelity)? {
+            writer.revise(&known, &entry.text, entry.fidelity)?;
+            self.filed.revised += 1;
+        } else {
+            self.filed.unchanged += 1;
+        }
+        // A fork gives its last record the time of forking.
+        if keys.replay.is_some() && entry.said_at < known.said_at {
+            writer.set_said_at(&known, entry.said_at)?;
+        }
+        for key in keys.all().filter(|key| *key != known.id.0) {
+            if writer.add_alias(key, known.no)? {
+                writer.touch_drawer(known.id)?;
+            }
+        }
+        Ok(Some(known.no))
+    }
+
+    fn insert(&self, entry: &Entry, id: DrawerId, destination: &Destination) -> Result<DrawerNo> {
+        let writer = self.writer;
+        let call = entry.reply_to.map(|call| writer.known(call.0)).transpose()?.flatten();
+        let call = call.map(|call| writer.drawer(call.no)).transpose()?.flatten();
+        let paths: Vec<String> = match (&call, destination.project) {
+            (Some(call), _) => call.card.paths.clone(),
+            (None, Some(project)) => {
+                entry.paths.iter().map(|path| project.relative(path)).collect()
+            }
+            (None, None) => entry.paths.clone(),
+        };
+        let quoted = call
+            .filter(|_| entry.voice == Voice::User || entry.is_error)
+            .map(|call| brief(&readable(&call), REGARDING_CHARS));
+        writer.insert_drawer(&NewDrawer {
+            id,
+            text: &entry.text,
+            room: destination.room,
+            hall: hall::classify(entry.voice, &entry.text),
+            room_chosen: false,
+            hall_chosen: false,
+            voice: entry.voice,
+            register: if entry.is_prose { Register::Prose } else { entry.voice.register() },
+            author: entry.author.as_deref(),
+            host: Some(destination.host),
+            said_at: entry.said_at,
+            source: Some(self.source),
+            thread: Some(destination.thread.no),
+            reply_to: entry.reply_to,
+            regarding: entry.regarding.as_deref().or(quoted.as_deref()),
+            tool: entry.tool.as_deref(),
+            paths: &paths,
+            is_error: entry.is_error,
+            memory: Memory::Episodic,
+            confidence: None,
+            fidelity: entry.fidelity,
+        })
+    }
+}
+
+/// The drawer that an entry already is. The same words in the same millisecond are a replay
+/// only within one wing; in another project they are a coincidence, or a script.
+pub(super) fn recognise(store: &Store, keys: &Keys, wing: Option<WingNo>) -> Result<Option<Known>> {
+    for key in keys.ids() {
+        if let Some(known) = store.known(key)? {
+            return Ok(Some(known));
+        }
+    }
+    let replayed = keys.replay.map(|key| store.known(key)).transpose()?.flatten();
+    Ok(replayed.filter(|known| wing.is_none_or(|wing| wing == known.wing)))
+}
+
+/// The latest title wins, but a host's never replaces the user's.
+fn entitle(facts: &mut ThreadFacts, kind: TitleKind, title: &str) {
+    let title = brief(&redact(title), 200);
+    if !title.is_empty() && facts.title.as_ref().is_none_or(|(held, _)| *held <= kind) {
+        facts.title = Some((kind, title));
+    }
+}

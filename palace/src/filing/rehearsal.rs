@@ -1,0 +1,52 @@
+use std::collections::{HashMap, HashSet};
+use std::convert::Infallible;
+
+use super::batch::{Batch, Filed};
+use super::intake::recognise;
+use crate::error::Result;
+use crate::id::{DrawerId, Key};
+use crate::store::Store;
+
+/// Tells what filing would do, and writes nothing. Give it each source from its start.
+pub struct Rehearsal<'a> {
+    store: &'a Store,
+    seen: HashSet<Key>,
+    repeats: HashMap<DrawerId, u64>,
+}
+
+impl<'a> Rehearsal<'a> {
+    pub(crate) fn new(store: &'a Store) -> Self {
+        Self { store, seen: HashSet::new(), repeats: HashMap::new() }
+    }
+
+    /// What [`Palace::file`](crate::Palace::file) would return, after the batches before it.
+    pub fn file(&mut self, batch: Batch) -> Result<Filed> {
+        if batch.from.is_none() {
+            self.repeats.clear();
+        }
+        let mut filed = Filed::default();
+        for mut conversation in batch.conversations {
+            filed.private += conversation.redact();
+            for entry in &conversation.entries {
+                let Ok(keys) = entry.keys::<Infallible>(conversation.id, |first| {
+                    Ok(*self.repeats.entry(first).and_modify(|before| *before += 1).or_insert(0))
+                });
+                let met = keys.all().any(|key| self.seen.contains(&key));
+                self.seen.extend(keys.all());
+                let count = match recognise(self.store, &keys, None)? {
+                    _ if self.store.is_forgotten(keys.id.0)? => &mut filed.forgotten,
+                    Some(known)
+                        if !met
+                            && self.store.is_revision(&known, &entry.text, entry.fidelity)? =>
+                    {
+                        &mut filed.revised
+                    }
+                    None if !met => &mut filed.added,
+                    _ => &mut filed.unchanged,
+                };
+                *count += 1;
+            }
+        }
+        Ok(filed)
+    }
+}

@@ -1,0 +1,36 @@
+use loci_graph::Time;
+
+use crate::vocabulary::{Hall, Memory, Voice};
+
+/// Which drawers to consider. Every field that is set must hold, and within a list any one
+/// value. Names are matched without regard to letter case.
+#[derive(Debug, Clone, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Filter {
+    /// Names of wings.
+    pub wings: Vec<String>,
+    /// Names of rooms, in any wing.
+    pub rooms: Vec<String>,
+    /// Halls.
+    pub halls: Vec<Hall>,
+    /// Voices.
+    pub voices: Vec<Voice>,
+    /// Kinds of memory.
+    pub memories: Vec<Memory>,
+    /// A prefix of a thread's id, or its host's name for it.
+    pub thread: Option<String>,
+    /// People, models or kinds of subagent.
+    pub authors: Vec<String>,
+    /// Programs that it was said in.
+    pub hosts: Vec<String>,
+    /// Files or folders that a tool was given: a name, a relative path or an absolute one.
+    pub files: Vec<String>,
+    /// Names of tools.
+    pub tools: Vec<String>,
+    /// Only the results of tools that failed.
+    pub failed: bool,
+    /// Said at or after this time.
+    pub since: Option<Time>,
+    /// Said before this time.
+    pub before: Option<Time>,
+}

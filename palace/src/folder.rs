@@ -1,0 +1,126 @@
+//! The palace's folder: what lies where, and the locks that processes share.
+
+use std::fs::{self, File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::error::{Result, at};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Folder(PathBuf);
+
+/// Work that one process does at a time. An hour of embedding must not hold up keywords, so
+/// each has its own lock.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Task {
+    Migrate,
+    Keywords,
+    Vectors,
+}
+
+/// What to do when another process is already at a task.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum IfBusy {
+    Wait,
+    Leave,
+}
+
+/// Held until dropped. The operating system frees it if the process dies, so none goes stale.
+#[derive(Debug)]
+pub(crate) struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
+
+impl Folder {
+    pub(crate) fn new(path: &Path) -> Result<Self> {
+        std::path::absolute(path).map(Self).map_err(at(path))
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.0
+    }
+
+    pub(crate) fn database(&self) -> PathBuf {
+        self.0.join("palace.db")
+    }
+
+    pub(crate) fn config(&self) -> PathBuf {
+        self.0.join("config.toml")
+    }
+
+    pub(crate) fn index(&self) -> PathBuf {
+        self.0.join("index")
+    }
+
+    /// Makes the folder and an empty database file, both for their owner alone. A folder that
+    /// already holds other things keeps its permissions.
+    pub(crate) fn create(&self) -> Result<()> {
+        create_private_dir(&self.0)?;
+        let database = self.database();
+        if !database.exists() {
+            #[cfg(unix)]
+            if fs::read_dir(&self.0).is_ok_and(|mut entries| entries.next().is_none()) {
+                use std::os::unix::fs::PermissionsExt;
+                // Fails on someone else's folder, where the files' own permissions still hold.
+                let _ = fs::set_permissions(&self.0, fs::Permissions::from_mode(0o700));
+            }
+            // Under the lock, because closing any handle to a database drops the POSIX locks
+            // that another thread's connection holds on it.
+            let _lock = self.lock(Task::Migrate, IfBusy::Wait)?;
+            if !database.exists() {
+                open_private(&database).map_err(at(&database))?;
+                sync_dir(&self.0);
+                self.0.parent().map(sync_dir);
+            }
+        }
+        Ok(())
+    }
+
+    /// Locks live outside `index/`, which may be deleted at any moment.
+    pub(crate) fn lock(&self, task: Task, if_busy: IfBusy) -> Result<Option<Lock>> {
+        let folder = self.0.join("locks");
+        create_private_dir(&folder)?;
+        let path = folder.join(format!("{task:?}").to_lowercase());
+        let file = open_private(&path).map_err(at(&path))?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) if if_busy == IfBusy::Leave => return Ok(None),
+            Err(TryLockError::WouldBlock) => file.lock().map_err(at(&path))?,
+            Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),
+        }
+        Ok(Some(Lock(file)))
+    }
+}
+
+pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path).map_err(at(path))
+}
+
+fn open_private(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.write(true).create(true).truncate(false).open(path)
+}
+
+/// Makes new names in a folder durable, on systems where a folder can be opened.
+pub(crate) fn sync_dir(path: &Path) {
+    let _ = File::open(path).and_then(|folder| folder.sync_all());
+}
+
+/// Removes a folder, or a file that stands where a folder should.
+pub(crate) fn remove(path: &Path) -> Result<()> {
+    match if path.is_dir() { fs::remove_dir_all(path) } else { fs::remove_file(path) } {
+        Err(cause) if cause.kind() != io::ErrorKind::NotFound => Err(at(path)(cause)),
+        _ => Ok(()),
+    }
+}
+
+/// The bytes in a file, or in everything under a folder.
+pub(crate) fn size(path: &Path) -> u64 {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
+        Err(_) => fs::metadata(path).map_or(0, |metadata| metadata.len()),
+    }
+}

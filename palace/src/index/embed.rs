@@ -1,0 +1,195 @@
+//! Working through the queue of drawers that have no vectors yet.
+
+use std::collections::HashMap;
+
+use loci_models::{Embedder, Model};
+
+use super::Progress;
+use super::vectors::{Passage, Vectors, cosine};
+use crate::error::{Error, Result};
+use crate::folder::{self, Folder, IfBusy, Task};
+use crate::id::{self, DrawerNo, Key};
+use crate::store::Store;
+use crate::text::cut;
+
+const DRAWERS_PER_ROUND: usize = 32;
+
+/// Vectors are saved this often, so that little is lost when a long run is interrupted.
+const PASSAGES_PER_SAVE: usize = 64;
+
+/// How much text a search embeds on its way, which takes the default model about a second.
+const SLICE_BYTES: usize = 12_000;
+
+/// How much of the queue to take on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effort {
+    /// Everything, after discarding all but the vectors.
+    Rebuild,
+    All,
+    /// What a waiting search can spare the time for.
+    Slice,
+}
+
+pub(crate) struct Embedding<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) folder: &'a Folder,
+    pub(crate) model: &'a Model,
+    pub(crate) embedder: &'a Embedder,
+}
+
+impl Embedding<'_> {
+    /// Returns how many drawers it embedded.
+    pub(crate) fn run(
+        &self,
+        mut effort: Effort,
+        if_busy: IfBusy,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<u64> {
+        let path = Vectors::path(self.folder, self.model);
+        let mut embedded = 0;
+        while let Some(lock) = self.folder.lock(Task::Vectors, if_busy)? {
+            let mut attempt = || {
+                let vectors = Vectors::create(&path, self.store)?;
+                embedded += self.work(&vectors, effort, progress)?;
+                Ok(vectors)
+            };
+            let vectors = match attempt() {
+                Err(Error::Index(_)) => folder::remove(&path).and_then(|()| attempt())?,
+                outcome => outcome?,
+            };
+            drop(lock);
+            // A writer that found the lock taken has left its drawers to us.
+            if effort == Effort::Slice
+                || if_busy == IfBusy::Wait
+                || vectors.count_pending(self.store)? == 0
+            {
+                break;
+            }
+            effort = Effort::All;
+        }
+        Ok(embedded)
+    }
+
+    /// Throws away vectors that proved damaged, unless they are being worked on.
+    pub(crate) fn discard(&self) -> Result<()> {
+        match self.folder.lock(Task::Vectors, IfBusy::Leave)? {
+            Some(_lock) => folder::remove(&Vectors::path(self.folder, self.model)),
+            None => Ok(()),
+        }
+    }
+
+    fn work(
+        &self,
+        vectors: &Vectors,
+        effort: Effort,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<u64> {
+        if effort == Effort::Rebuild {
+            vectors.check()?;
+            vectors.reset()?;
+            self.remove_other_models()?;
+        }
+        vectors.calibrate(|| self.floor())?;
+        vectors.follow_journal(self.store)?;
+        let total = vectors.count_pending(self.store)?;
+        let mut allowance = if effort == Effort::Slice { SLICE_BYTES } else { usize::MAX };
+        let mut done = 0;
+        loop {
+            progress(Progress::Embedding { done, total: total.max(done) });
+            let finished = self.round(vectors, &mut allowance)?;
+            done += finished;
+            if effort != Effort::Slice {
+                vectors.fold()?;
+            }
+            // New words go to the front of the queue, however long it is.
+            vectors.follow_journal(self.store)?;
+            if finished == 0 || allowance == 0 {
+                return Ok(done);
+            }
+        }
+    }
+
+    /// Embeds the first drawers in the queue, as far as `allowance` bytes go.
+    fn round(&self, vectors: &Vectors, allowance: &mut usize) -> Result<u64> {
+        let mut finished = Vec::new();
+        let mut missing: HashMap<Key, String> = HashMap::new();
+        'drawers: for no in vectors.queued(DRAWERS_PER_ROUND)? {
+            let mut passages = Vec::new();
+            for (passage, text) in self.passages(no)? {
+                if *allowance == 0 {
+                    // What was embedded of this drawer is kept, and found again by its hash.
+                    break 'drawers;
+                }
+                let is_new = !missing.contains_key(&passage.hash) && !vectors.has(passage.hash)?;
+                *allowance = allowance.saturating_sub(if is_new { text.len().max(64) } else { 4 });
+                if is_new {
+                    missing.insert(passage.hash, text);
+                }
+                if missing.len() >= PASSAGES_PER_SAVE {
+                    self.embed(vectors, &mut missing)?;
+                }
+                passages.push(passage);
+            }
+            finished.push((no, passages));
+        }
+        self.embed(vectors, &mut missing)?;
+        if !finished.is_empty() {
+            vectors.finish(&finished)?;
+        }
+        Ok(finished.len() as u64)
+    }
+
+    fn embed(&self, vectors: &Vectors, texts: &mut HashMap<Key, String>) -> Result<()> {
+        if texts.is_empty() {
+            return Ok(());
+        }
+        let (hashes, texts): (Vec<Key>, Vec<String>) = texts.drain().unzip();
+        let embedded =
+            self.embedder.embed_passages(&texts.iter().map(String::as_str).collect::<Vec<_>>())?;
+        vectors.keep(hashes.into_iter().zip(embedded))
+    }
+
+    /// A drawer's passages, each with what the model is shown for it.
+    fn passages(&self, no: DrawerNo) -> Result<Vec<(Passage, String)>> {
+        let Some(drawer) = self.store.indexable(no)? else { return Ok(Vec::new()) };
+        let view = drawer.view();
+        let ranges = cut(view.text(), |rest| self.embedder.reach(rest))?;
+        let context = drawer.context().filter(|_| ranges.len() == 1);
+        let passages = ranges.into_iter().map(|range| {
+            // The context comes second, so that it is what the window cuts off.
+            let text = [&view.text()[range.clone()]]
+                .into_iter()
+                .chain(context)
+                .collect::<Vec<_>>()
+                .join("\n");
+            (Passage { range, hash: id::checksum(&text) }, text)
+        });
+        Ok(passages.collect())
+    }
+
+    /// Some models put unrelated texts at a cosine of 0, and others at 0.7. Knowing which lets
+    /// ranking treat them alike.
+    fn floor(&self) -> Result<f32> {
+        let passages = self.embedder.embed_passages(&[
+            "The invoice total is rounded to the nearest cent.",
+            "Simmer the lentils for twenty minutes.",
+            "We moved the standup to Thursday.",
+            "The compiler rejects this borrow.",
+        ])?;
+        let mut sum = 0.0;
+        for query in ["how tall is that mountain", "when did the puppy get its shots"] {
+            let query = self.embedder.embed_query(query)?;
+            sum += passages.iter().map(|passage| cosine(&query, passage)).sum::<f32>();
+        }
+        Ok(sum / (2 * passages.len()) as f32)
+    }
+
+    fn remove_other_models(&self) -> Result<()> {
+        let own = Vectors::path(self.folder, self.model);
+        let entries = std::fs::read_dir(Vectors::root(self.folder)).into_iter().flatten().flatten();
+        entries
+            .map(|entry| entry.path())
+            .filter(|path| *path != own)
+            .try_for_each(|path| folder::remove(&path))
+    }
+}

@@ -1,0 +1,203 @@
+//! The keyword index: tantivy, with one document for each drawer.
+//!
+//! It holds only what never changes about a drawer, so moving one costs it nothing. Each commit's
+//! payload is its watermark in the journal.
+
+mod reader;
+mod tokenizer;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use tantivy::schema::{
+    FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
+};
+use tantivy::{Index, IndexWriter, TantivyDocument, Term};
+
+pub(crate) use self::reader::KeywordReader;
+use super::Progress;
+use crate::error::{Blame, Error, Result};
+use crate::folder::{self, Folder, IfBusy, Task};
+use crate::id::DrawerNo;
+use crate::store::{Store, Watermark};
+
+/// Raise it when terms or weights change: an index of another version is built again.
+const VERSION: u32 = 1;
+
+const NO: Field = Field::from_field_id(0);
+const WEIGHT: Field = Field::from_field_id(1);
+const TEXT: Field = Field::from_field_id(2);
+
+const WRITER_MEMORY: usize = 64 << 20;
+const ENTRIES_PER_READ: u64 = 1024;
+
+/// tantivy queues documents without limit on their size, and a commit drains the queue.
+const BYTES_PER_COMMIT: usize = 48 << 20;
+
+/// Up to this backlog, a search indexes it in memory sooner than it could commit it.
+const SMALL_BACKLOG: u64 = 256;
+
+/// Past this backlog, waiting for the process that is indexing it beats doing the same in memory.
+const LARGE_BACKLOG: u64 = 50_000;
+
+#[derive(Serialize, Deserialize)]
+struct Payload {
+    version: u32,
+    mark: Watermark,
+}
+
+pub(crate) struct KeywordIndex<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) folder: &'a Folder,
+}
+
+impl KeywordIndex<'_> {
+    fn path(&self) -> PathBuf {
+        self.folder.index().join("keywords")
+    }
+
+    /// Indexes the journal to its end, and returns how many drawers that was.
+    pub(crate) fn catch_up(
+        &self,
+        if_busy: IfBusy,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<u64> {
+        let mut indexed = 0;
+        while let Some(lock) = self.folder.lock(Task::Keywords, if_busy)? {
+            let (drawers, mark) =
+                match self.open().and_then(|(index, mark)| self.extend(&index, mark, progress)) {
+                    Err(Error::Index(_)) => {
+                        self.extend(&self.create()?, Watermark::default(), progress)?
+                    }
+                    outcome => outcome?,
+                };
+            indexed += drawers;
+            drop(lock);
+            // A writer that found the lock taken has left its drawers to us. Those who wait owe
+            // their caller only what was there when they began.
+            if if_busy == IfBusy::Wait || self.store.backlog(mark)? == 0 {
+                break;
+            }
+        }
+        Ok(indexed)
+    }
+
+    pub(crate) fn discard(&self) -> Result<()> {
+        let _lock = self.folder.lock(Task::Keywords, IfBusy::Wait)?;
+        folder::remove(&self.path())
+    }
+
+    /// A view of every drawer, whatever state the index is in: missing, damaged or behind.
+    pub(crate) fn reader(&self) -> Result<KeywordReader> {
+        let on_disk =
+            || self.open().and_then(|(index, mark)| Ok((reader::searcher(&index)?, mark))).ok();
+        let mut disk = on_disk();
+        let backlog =
+            self.store.backlog(disk.as_ref().map_or_else(Watermark::default, |(_, mark)| *mark))?;
+        if backlog > SMALL_BACKLOG || (disk.is_none() && backlog > 0) {
+            let if_busy = if backlog > LARGE_BACKLOG { IfBusy::Wait } else { IfBusy::Leave };
+            // On a full or read-only disk, memory serves instead.
+            if self.catch_up(if_busy, &mut |_| {}).is_ok() {
+                disk = on_disk();
+            }
+        }
+        let (searcher, mark) = disk.unzip();
+        let tail = self.store.new_texts(mark.unwrap_or_default(), i64::MAX.cast_unsigned())?;
+        KeywordReader::new(
+            self.store,
+            searcher,
+            tail.map(|(drawers, _)| drawers).unwrap_or_default(),
+        )
+    }
+
+    /// Fails if the index is missing, damaged, of another version or of another database.
+    fn open(&self) -> Result<(Index, Watermark)> {
+        let index = Index::open_in_dir(self.path())?;
+        tokenizer::register(&index);
+        let payload: Payload =
+            serde_json::from_str(&index.load_metas()?.payload.unwrap_or_default()).in_index()?;
+        if payload.version != VERSION || !self.store.recognises(payload.mark)? {
+            return Err(Error::Index("it was built from something else".to_owned()));
+        }
+        Ok((index, payload.mark))
+    }
+
+    fn create(&self) -> Result<Index> {
+        folder::remove(&self.path())?;
+        folder::create_private_dir(&self.path())?;
+        let index = Index::create_in_dir(self.path(), schema())?;
+        tokenizer::register(&index);
+        Ok(index)
+    }
+
+    fn extend(
+        &self,
+        index: &Index,
+        mut mark: Watermark,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(u64, Watermark)> {
+        // Opening the segments is what shows that one is truncated.
+        reader::searcher(index)?;
+        let total = self.store.backlog(mark)?;
+        if total == 0 {
+            return Ok((0, mark));
+        }
+        let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
+        let (mut drawers, mut bytes, mut done) = (0, 0, 0);
+        while done < total
+            && let Some((nos, next)) = self.store.new_texts(mark, ENTRIES_PER_READ)?
+        {
+            for no in nos {
+                writer.delete_term(Term::from_field_u64(NO, no.0));
+                if let Some((document, size)) = document(self.store, no)? {
+                    writer.add_document(document)?;
+                    drawers += 1;
+                    bytes += size;
+                }
+                // Still at the earlier mark: after a crash, these drawers just replace themselves.
+                if bytes > BYTES_PER_COMMIT {
+                    commit(&mut writer, mark)?;
+                    bytes = 0;
+                }
+            }
+            mark = next;
+            done = total.min(done + ENTRIES_PER_READ);
+            progress(Progress::Keywords { done, total });
+        }
+        commit(&mut writer, mark)?;
+        writer.wait_merging_threads()?;
+        Ok((drawers, mark))
+    }
+}
+
+fn commit(writer: &mut IndexWriter, mark: Watermark) -> Result<()> {
+    let mut commit = writer.prepare_commit()?;
+    commit.set_payload(&serde_json::to_string(&Payload { version: VERSION, mark }).in_index()?);
+    commit.commit()?;
+    Ok(())
+}
+
+/// In the order of the field constants.
+fn schema() -> Schema {
+    let indexing = TextFieldIndexing::default()
+        .set_tokenizer(tokenizer::NAME)
+        .set_index_option(IndexRecordOption::WithFreqs);
+    let mut schema = Schema::builder();
+    schema.add_u64_field("no", INDEXED | FAST);
+    schema.add_f64_field("weight", FAST);
+    schema.add_text_field("text", TextOptions::default().set_indexing_options(indexing));
+    schema.build()
+}
+
+/// A drawer's document, and the size of its text.
+fn document(store: &Store, no: DrawerNo) -> Result<Option<(TantivyDocument, usize)>> {
+    let Some(drawer) = store.indexable(no)? else { return Ok(None) };
+    let view = drawer.view();
+    let mut document = TantivyDocument::new();
+    document.add_u64(NO, no.0);
+    document.add_f64(WEIGHT, crate::search::weight(drawer.voice, drawer.register).into());
+    for text in drawer.context().into_iter().chain([view.text()]) {
+        document.add_text(TEXT, text);
+    }
+    Ok(Some((document, view.text().len())))
+}

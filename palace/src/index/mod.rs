@@ -1,0 +1,52 @@
+//! The keyword and vector indexes. Both are derived from `palace.db` by following its journal,
+//! so either can be deleted at any moment.
+
+mod embed;
+mod keywords;
+mod snapshot;
+mod vectors;
+
+use serde::Serialize;
+
+pub(crate) use self::embed::{Effort, Embedding};
+pub(crate) use self::keywords::{KeywordIndex, KeywordReader};
+pub(crate) use self::vectors::{Likeness, Vectors};
+
+/// What to bring up to date.
+#[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct Indexing {
+    /// Build both indexes anew. Vectors already computed with the current model are reused.
+    pub rebuild: bool,
+    /// Leave embedding, and the model's download, for later.
+    pub keywords_only: bool,
+    /// Leave a task to another process that is already at it, rather than wait for it.
+    pub share: bool,
+}
+
+/// What indexing did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Indexed {
+    /// Drawers added to the keyword index.
+    pub keywords: u64,
+    /// Drawers made findable by meaning.
+    pub embedded: u64,
+    /// Drawers that meaning search still cannot find.
+    pub pending_vectors: u64,
+    /// Why some could not be embedded, and what to do about it.
+    pub warnings: Vec<String>,
+}
+
+/// How far a long task has come.
+#[derive(Debug, Clone, Copy)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are alike, and each variant gives their unit")]
+pub enum Progress {
+    /// Journal entries read into the keyword index.
+    Keywords { done: u64, total: u64 },
+    /// Bytes of the model.
+    Download { done: u64, total: u64 },
+    /// Drawers embedded.
+    Embedding { done: u64, total: u64 },
+}

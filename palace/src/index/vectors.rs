@@ -1,0 +1,289 @@
+//! One model's vectors, in a folder named by its fingerprint so that two models never mix.
+//!
+//! `vectors.db` holds each vector under the hash of its text, the passages that use it, and the
+//! queue of drawers to embed. A snapshot beside it makes the older passages quick to search; the
+//! newer ones, its tail, are scanned.
+
+mod nearest;
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use half::f16;
+use half::slice::HalfFloatSliceExt;
+use loci_models::Model;
+use rusqlite::{Connection, Transaction, TransactionBehavior, params};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::nearest::Likeness;
+use super::snapshot::{self, Snapshot};
+use crate::error::{Blame, Error, Result};
+use crate::folder::{self, Folder};
+use crate::id::{DrawerNo, Key};
+use crate::store::{Queries, Store, Watermark, wait_for_turn};
+use crate::vocabulary::Register;
+
+/// Raise it when passages are cut or stored differently.
+const VERSION: u32 = 1;
+
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS state (one INTEGER PRIMARY KEY, json TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS vectors (no INTEGER PRIMARY KEY, hash BLOB NOT NULL UNIQUE, numbers BLOB NOT NULL);
+    CREATE TABLE IF NOT EXISTS passages (
+        no INTEGER PRIMARY KEY AUTOINCREMENT, drawer INTEGER NOT NULL, start INTEGER NOT NULL, end INTEGER NOT NULL,
+        vector INTEGER NOT NULL
+    );
+    CREATE INDEX IF NOT EXISTS passages_by_drawer ON passages (drawer);
+    CREATE TABLE IF NOT EXISTS queue (drawer INTEGER PRIMARY KEY, is_prose INTEGER NOT NULL, said_at INTEGER NOT NULL);
+    CREATE INDEX IF NOT EXISTS queue_in_order ON queue (is_prose, said_at DESC, drawer DESC);";
+
+const ENTRIES_PER_READ: u64 = 8192;
+
+/// A tail shorter than this is scanned about as fast as a snapshot is opened.
+const SHORT_TAIL: u64 = 2048;
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct State {
+    version: u32,
+    /// The queue accounts for the journal up to here.
+    mark: Watermark,
+    /// The cosine that this model gives to unrelated texts.
+    floor: Option<f32>,
+    snapshot: Option<Snapshot>,
+}
+
+/// A part of a drawer's view, and the hash of what the model was shown for it.
+pub(super) struct Passage {
+    pub(super) range: Range<usize>,
+    pub(super) hash: Key,
+}
+
+pub(crate) struct Vectors {
+    db: Connection,
+    path: PathBuf,
+}
+
+impl Vectors {
+    pub(super) fn root(folder: &Folder) -> PathBuf {
+        folder.index().join("vectors")
+    }
+
+    pub(super) fn path(folder: &Folder, model: &Model) -> PathBuf {
+        Self::root(folder).join(model.fingerprint())
+    }
+
+    /// For reading; none if nothing usable has been built from this database with this model.
+    pub(crate) fn open(folder: &Folder, model: &Model, store: &Store) -> Option<Self> {
+        let vectors =
+            Self::connect(&Self::path(folder, model), rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE)
+                .ok()?;
+        let state = vectors.state().ok()?;
+        (state.version == VERSION && store.recognises(state.mark).ok()?).then_some(vectors)
+    }
+
+    /// For writing, under the vectors lock.
+    pub(super) fn create(path: &Path, store: &Store) -> Result<Self> {
+        folder::create_private_dir(path)?;
+        let vectors = Self::connect(path, rusqlite::OpenFlags::default())?;
+        vectors.db.pragma_update(None, "journal_mode", "WAL").in_index()?;
+        vectors.db.execute_batch(SCHEMA).in_index()?;
+        let state = vectors.state()?;
+        if state.version != VERSION || !store.recognises(state.mark)? {
+            vectors.reset()?;
+        }
+        Ok(vectors)
+    }
+
+    fn connect(path: &Path, flags: rusqlite::OpenFlags) -> Result<Self> {
+        let mut db = Connection::open_with_flags(path.join("vectors.db"), flags).in_index()?;
+        db.busy_handler(Some(wait_for_turn)).in_index()?;
+        // Losing the last commits to a power cut only means embedding those drawers again.
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;").in_index()?;
+        Ok(Self { db, path: path.to_owned() })
+    }
+
+    fn state(&self) -> Result<State> {
+        let json: Option<String> = self.db.value("SELECT json FROM state", []).in_index()?;
+        json.map_or_else(|| Ok(State::default()), |json| serde_json::from_str(&json).in_index())
+    }
+
+    /// Changes the tables and the state together.
+    fn write(&self, change: impl FnOnce(&mut State) -> Result<()>) -> Result<()> {
+        let tx = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate).in_index()?;
+        let mut state = self.state()?;
+        change(&mut state)?;
+        tx.run(
+            "INSERT OR REPLACE INTO state VALUES (1, ?)",
+            [serde_json::to_string(&state).in_index()?],
+        )
+        .in_index()?;
+        tx.commit().in_index()
+    }
+
+    /// Forgets everything but the vectors themselves, which are what is costly to make.
+    pub(super) fn reset(&self) -> Result<()> {
+        self.write(|state| {
+            *state = State { version: VERSION, floor: state.floor, ..State::default() };
+            self.db.execute_batch("DELETE FROM passages; DELETE FROM queue;").in_index()
+        })
+    }
+
+    pub(super) fn check(&self) -> Result<()> {
+        match self.db.value::<String>("PRAGMA quick_check(1)", []).in_index()? {
+            Some(verdict) if verdict != "ok" => Err(Error::Index(verdict)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn calibrate(&self, measure: impl FnOnce() -> Result<f32>) -> Result<()> {
+        if self.state()?.floor.is_some() {
+            return Ok(());
+        }
+        let floor = measure()?;
+        self.write(|state| {
+            state.floor = Some(floor);
+            Ok(())
+        })
+    }
+
+    /// Queues the drawers that the journal has brought since the last time.
+    pub(super) fn follow_journal(&self, store: &Store) -> Result<()> {
+        while let Some((drawers, mark)) = store.new_texts(self.state()?.mark, ENTRIES_PER_READ)? {
+            self.write(|state| {
+                state.mark = mark;
+                for no in drawers {
+                    self.db.run("DELETE FROM passages WHERE drawer = ?", [no]).in_index()?;
+                    if let Some(drawer) =
+                        store.standing(no)?.filter(|drawer| drawer.register != Register::Traffic)
+                    {
+                        let row = params![
+                            no,
+                            drawer.register == Register::Prose,
+                            drawer.said_at.millis()
+                        ];
+                        self.db
+                            .run("INSERT OR REPLACE INTO queue VALUES (?, ?, ?)", row)
+                            .in_index()?;
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        Ok(())
+    }
+
+    /// The next drawers to embed: human words first, then prose, newest first.
+    pub(super) fn queued(&self, limit: usize) -> Result<Vec<DrawerNo>> {
+        let sql = "SELECT drawer FROM queue ORDER BY is_prose, said_at DESC, drawer DESC LIMIT ?";
+        self.db.rows(sql, [limit], |row| row.get(0)).in_index()
+    }
+
+    /// The drawers that should have vectors and have none: in the queue, or not even there yet.
+    pub(crate) fn count_pending(&self, store: &Store) -> Result<u64> {
+        let _moment = self.db.unchecked_transaction().in_index()?;
+        let mut pending = self.db.value("SELECT count(*) FROM queue", []).in_index()?.unwrap_or(0);
+        let mut unseen = store
+            .new_texts(self.state()?.mark, i64::MAX.cast_unsigned())?
+            .map(|(drawers, _)| drawers)
+            .unwrap_or_default();
+        unseen.sort();
+        unseen.dedup();
+        for no in unseen {
+            let is_queued = self
+                .db
+                .value::<u8>("SELECT 1 FROM queue WHERE drawer = ?", [no])
+                .in_index()?
+                .is_some();
+            pending += u64::from(
+                !is_queued
+                    && store
+                        .standing(no)?
+                        .is_some_and(|drawer| drawer.register != Register::Traffic),
+            );
+        }
+        Ok(pending)
+    }
+
+    pub(super) fn has(&self, hash: Key) -> Result<bool> {
+        Ok(self
+            .db
+            .value::<u8>("SELECT 1 FROM vectors WHERE hash = ?", [hash])
+            .in_index()?
+            .is_some())
+    }
+
+    pub(super) fn keep(&self, vectors: impl IntoIterator<Item = (Key, Vec<f32>)>) -> Result<()> {
+        self.write(|_| {
+            vectors.into_iter().try_for_each(|(hash, vector)| {
+                let sql = "INSERT OR IGNORE INTO vectors (hash, numbers) VALUES (?, ?)";
+                self.db.run(sql, params![hash, pack(&vector)]).in_index().map(drop)
+            })
+        })
+    }
+
+    /// Takes drawers off the queue, with passages whose vectors are all kept.
+    pub(super) fn finish(&self, drawers: &[(DrawerNo, Vec<Passage>)]) -> Result<()> {
+        self.write(|_| {
+            for (no, passages) in drawers {
+                for Passage { range, hash } in passages {
+                    let sql = "INSERT INTO passages (drawer, start, end, vector) SELECT ?, ?, ?, no FROM vectors WHERE hash = ?";
+                    self.db.run(sql, params![no, range.start, range.end, hash]).in_index()?;
+                }
+                self.db.run("DELETE FROM queue WHERE drawer = ?", [no]).in_index()?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Folds a long tail into a new snapshot. A snapshot is rewritten whole, so the tail is
+    /// allowed to grow with it.
+    pub(super) fn fold(&self) -> Result<()> {
+        let previous = self.state()?.snapshot.filter(|snapshot| snapshot.is_whole(&self.path));
+        let last: u64 =
+            self.db.value("SELECT coalesce(max(no), 0) FROM passages", []).in_index()?.unwrap_or(0);
+        let (folded, held) =
+            previous.as_ref().map_or((0, 0), |snapshot| (snapshot.folded, snapshot.passages));
+        if last.saturating_sub(folded) > SHORT_TAIL.max(held / 32) {
+            let mut builder = snapshot::Builder::resume(&self.path, previous.as_ref());
+            self.scan(builder.folded(), |passage, drawer, vector| {
+                builder.add(passage, drawer, vector)
+            })?;
+            let snapshot = builder.save(&self.path)?;
+            self.write(|state| {
+                state.snapshot = snapshot;
+                Ok(())
+            })?;
+        }
+        snapshot::remove_others(&self.path, self.state()?.snapshot.as_ref());
+        Ok(())
+    }
+
+    /// Visits every passage numbered above `after`.
+    fn scan(
+        &self,
+        after: u64,
+        mut visit: impl FnMut(u64, DrawerNo, &[f32]) -> Result<()>,
+    ) -> Result<()> {
+        let sql = "SELECT p.no, p.drawer, v.numbers FROM passages p JOIN vectors v ON v.no = p.vector WHERE p.no > ? ORDER BY p.no";
+        let mut statement = self.db.prepare_cached(sql).in_index()?;
+        let mut rows = statement.query([after]).in_index()?;
+        while let Some(row) = rows.next().in_index()? {
+            visit(row.get(0).in_index()?, row.get(1).in_index()?, &unpack(row, 2).in_index()?)?;
+        }
+        Ok(())
+    }
+}
+
+/// Half precision moves a cosine by about 0.00001, and halves the file.
+fn pack(vector: &[f32]) -> Vec<u8> {
+    vector.iter().flat_map(|number| f16::from_f32(*number).to_le_bytes()).collect()
+}
+
+fn unpack(row: &rusqlite::Row, column: usize) -> rusqlite::Result<Vec<f32>> {
+    let (pairs, _) = row.get_ref(column)?.as_blob()?.as_chunks();
+    Ok(pairs.iter().map(|pair| f16::from_le_bytes(*pair)).collect::<Vec<_>>().to_f32_vec())
+}
+
+pub(super) fn cosine(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}

@@ -1,0 +1,49 @@
+//! What was said, where is it filed, and how is it found?
+//!
+//! [`Palace`] is the one door: every front end calls its methods and holds no SQL or ranking.
+//!
+//! ```
+//! use loci_palace::{Mode, Note, Palace, Search};
+//!
+//! # let scratch = tempfile::tempdir()?;
+//! # let folder = scratch.path();
+//! let palace = Palace::create(folder)?;
+//! palace.add(&Note::new("Staging listens on port 8443.", "harbour"))?;
+//!
+//! let mut search = Search::new("staging port");
+//! search.mode = Mode::Keyword;
+//! assert_eq!(palace.search(&search)?.hits[0].text, "Staging listens on port 8443.");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod config;
+mod drawer;
+mod error;
+mod filing;
+mod filter;
+mod folder;
+mod id;
+mod index;
+mod overview;
+mod palace;
+mod privacy;
+mod search;
+mod store;
+mod text;
+mod vocabulary;
+
+pub use drawer::{Card, Drawer};
+pub use error::{Error, Result};
+pub use filing::{
+    Added, Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Note, Placement,
+    Rehearsal, Title,
+};
+pub use filter::Filter;
+pub use id::{DrawerId, ThreadId, WingId};
+pub use index::{Indexed, Indexing, Progress};
+pub use loci_graph::{Calendar, DateError, Time};
+pub use overview::{Listing, ModelStatus, Room, Status, Thread, Wing};
+pub use palace::Palace;
+pub use search::{Found, Hit, Mode, Search};
+pub use text::{decode, readable};
+pub use vocabulary::{Hall, Memory, UnknownWord, Voice};

@@ -1,0 +1,132 @@
+//! The palace's model, and keeping its indexes up to date.
+
+use std::sync::Arc;
+
+use loci_models::{Embedder, Model, ModelError, ModelSpec};
+
+use super::Palace;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::folder::IfBusy;
+use crate::index::{Effort, Embedding, Indexed, Indexing, KeywordIndex, Progress, Vectors};
+use crate::overview::ModelStatus;
+
+pub(super) struct Loaded {
+    pub(super) model: Model,
+    pub(super) embedder: Embedder,
+}
+
+impl Palace {
+    /// Brings the indexes up to date, downloading the model if it is needed. Having no model is
+    /// not an error: keywords are indexed all the same, and a warning says what is missing.
+    pub fn index(&self, indexing: Indexing, progress: &mut dyn FnMut(Progress)) -> Result<Indexed> {
+        let mut indexed = Indexed::default();
+        if !self.store.exists() {
+            indexed.warnings.push(Error::NoPalace(self.folder.path().to_owned()).to_string());
+            return Ok(indexed);
+        }
+        let if_busy = if indexing.share { IfBusy::Leave } else { IfBusy::Wait };
+        if indexing.rebuild {
+            self.keywords().discard()?;
+        }
+        indexed.keywords = self.keywords().catch_up(if_busy, progress)?;
+
+        // Someone who shares the work is not here to check the model.
+        if !indexing.keywords_only && (!indexing.share || self.count_pending()? > 0) {
+            let effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
+            let loaded = self.spec().and_then(|spec| self.fetch(&spec, progress));
+            match loaded.and_then(|loaded| self.embedding(&loaded).run(effort, if_busy, progress)) {
+                Ok(embedded) => indexed.embedded = embedded,
+                Err(error) => indexed.warnings.push(self.explain(error)?),
+            }
+        }
+        indexed.pending_vectors = self.count_pending()?;
+        Ok(indexed)
+    }
+
+    /// Makes this the palace's model: `default`, `multilingual`, a Hugging Face name or a folder.
+    /// It is downloaded and loaded first, so one that cannot be used changes nothing.
+    pub fn set_model(&self, name: &str, progress: &mut dyn FnMut(Progress)) -> Result<()> {
+        self.fetch(&ModelSpec::new(name, self.folder.path()), progress)?;
+        Config::set_model(&self.folder, name)
+    }
+
+    pub(super) fn keywords(&self) -> KeywordIndex<'_> {
+        KeywordIndex { store: &self.store, folder: &self.folder }
+    }
+
+    pub(super) fn embedding<'a>(&'a self, loaded: &'a Loaded) -> Embedding<'a> {
+        Embedding {
+            store: &self.store,
+            folder: &self.folder,
+            model: &loaded.model,
+            embedder: &loaded.embedder,
+        }
+    }
+
+    /// Read each time, so that a long-lived process follows a change of model.
+    pub(super) fn spec(&self) -> Result<ModelSpec> {
+        Ok(Config::read(&self.folder)?.model(&self.folder))
+    }
+
+    /// The model, if it is on this machine.
+    pub(super) fn load(&self, spec: &ModelSpec) -> Result<Arc<Loaded>> {
+        let model = Model::locate(spec)?;
+        let mut kept = self.model.borrow_mut();
+        match &*kept {
+            Some(loaded) if loaded.model.fingerprint() == model.fingerprint() => {
+                Ok(Arc::clone(loaded))
+            }
+            _ => Ok(Arc::clone(kept.insert(Arc::new(Loaded { embedder: model.load()?, model })))),
+        }
+    }
+
+    fn fetch(&self, spec: &ModelSpec, progress: &mut dyn FnMut(Progress)) -> Result<Arc<Loaded>> {
+        self.load(spec).or_else(|_| {
+            Model::fetch(spec, &mut |download| {
+                progress(Progress::Download { done: download.done, total: download.total })
+            })?;
+            self.load(spec)
+        })
+    }
+
+    pub(super) fn count_pending(&self) -> Result<u64> {
+        let model = self.spec().ok().and_then(|spec| Model::locate(&spec).ok());
+        let vectors = model.and_then(|model| Vectors::open(&self.folder, &model, &self.store));
+        match vectors.map(|vectors| vectors.count_pending(&self.store)) {
+            None | Some(Err(Error::Index(_))) => self.store.count_embeddable(),
+            Some(counted) => counted,
+        }
+    }
+
+    pub(super) fn model_status(&self) -> (ModelStatus, Vec<String>) {
+        let spec = self.spec();
+        let name = spec.as_ref().ok().map(ModelSpec::name);
+        let fault = spec.and_then(|spec| Ok(Model::locate(&spec)?)).err();
+        (
+            ModelStatus { name, ready: fault.is_none() },
+            fault.and_then(|fault| self.explain(fault).ok()).into_iter().collect(),
+        )
+    }
+
+    /// A warning for an error that only costs meaning search; any other error is passed on.
+    pub(super) fn explain(&self, error: Error) -> Result<String> {
+        let is_on_hub = self.spec().is_ok_and(|spec| spec.is_on_hub());
+        let cure = match &error {
+            Error::Config { .. } => return Ok(format!("search is by keyword only: {error}")),
+            Error::Model(ModelError::NotDownloaded { .. }) => "`loci index` downloads it",
+            Error::Model(ModelError::Offline { .. }) => {
+                "unset that and run `loci index` once with a network, or name a model's folder with `loci model FOLDER`"
+            }
+            Error::Model(ModelError::Download { .. }) => {
+                "run `loci index` when there is a network, or name a model's folder with `loci model FOLDER`"
+            }
+            Error::Model(ModelError::Damaged { .. }) if is_on_hub => {
+                "`loci index` downloads it again, given a network"
+            }
+            Error::Model(_) => "restore its files, or choose another model with `loci model NAME`",
+            _ => return Err(error),
+        };
+        Ok(format!("search is by keyword only: {error}; {cure}"))
+    }
+}

@@ -1,0 +1,86 @@
+//! Choosing the passage of a drawer to show, and what to highlight in it.
+
+use std::collections::HashMap;
+use std::convert::Infallible;
+use std::ops::Range;
+
+use super::{Hit, Query};
+use crate::drawer::Drawer;
+use crate::index::Likeness;
+use crate::text::{View, cut, terms};
+
+/// The size of a passage that keywords chose. One that meaning chose is as the model saw it.
+const PASSAGE_BYTES: usize = 700;
+
+/// The passage closest in meaning is shown if it has this share of the best one's words.
+const NEARLY: f32 = 0.75;
+
+/// Where one of the query's terms stands in a view.
+struct Match {
+    range: Range<usize>,
+    term: usize,
+}
+
+pub(super) fn hit(drawer: Drawer, score: f32, query: &Query, likeness: Option<&Likeness>) -> Hit {
+    let view = View::new(drawer.card.voice, drawer.card.tool.as_deref(), &drawer.text);
+    let text = view.text();
+    let matches = matches(text, query);
+    let within = |passage: &Range<usize>| {
+        let first_at = |offset| matches.partition_point(|found| found.range.start < offset);
+        &matches[first_at(passage.start)..first_at(passage.end)]
+    };
+    let worth = |passage: &Range<usize>| {
+        let mut terms: Vec<usize> = within(passage).iter().map(|found| found.term).collect();
+        terms.sort_unstable();
+        terms.dedup();
+        terms.into_iter().map(|term| query.terms[term].worth()).sum::<f32>()
+    };
+
+    let passage = if text.len() <= PASSAGE_BYTES {
+        0..text.len()
+    } else {
+        let Ok(passages) = cut::<Infallible>(text, |_| Ok(PASSAGE_BYTES));
+        let by_words = passages
+            .into_iter()
+            .rev()
+            .max_by(|a, b| worth(a).total_cmp(&worth(b)))
+            .unwrap_or_default();
+        // The vectors may be of a text that has just been revised.
+        let by_meaning = likeness
+            .map(|likeness| likeness.passage.clone())
+            .filter(|passage| text.get(passage.clone()).is_some());
+        by_meaning.filter(|passage| worth(passage) >= NEARLY * worth(&by_words)).unwrap_or(by_words)
+    };
+
+    let mut highlights: Vec<Range<usize>> = Vec::new();
+    for Match { range, .. } in within(&passage) {
+        let range = range.start - passage.start..range.end.min(passage.end) - passage.start;
+        match highlights.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => highlights.push(range),
+        }
+    }
+    let is_whole = passage.len() == text.len() && drawer.text.len() <= 2 * PASSAGE_BYTES;
+    let range = if is_whole { 0..drawer.text.len() } else { view.raw_range(&passage) };
+    let excerpt = text[passage].to_owned();
+    Hit {
+        text: drawer.text[range.clone()].to_owned(),
+        card: drawer.card,
+        score,
+        range,
+        excerpt,
+        highlights,
+    }
+}
+
+/// In the order of their starts.
+fn matches(text: &str, query: &Query) -> Vec<Match> {
+    let wanted: HashMap<&str, usize> =
+        query.terms.iter().map(|term| term.text.as_str()).zip(0..).collect();
+    let mut matches = Vec::new();
+    terms(text, |term, range, _| {
+        matches.extend(wanted.get(term).map(|&term| Match { range, term }))
+    });
+    matches.sort_by_key(|found| found.range.start);
+    matches
+}

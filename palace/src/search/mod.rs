@@ -1,0 +1,194 @@
+//! How is it found? Filter first, then two legs, keywords and meaning, fused into one ranking.
+
+mod candidates;
+mod excerpt;
+mod query;
+mod rank;
+
+use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::ops::Range;
+
+use serde::Serialize;
+
+pub(crate) use self::candidates::{Candidates, Scored};
+pub(crate) use self::query::Query;
+pub(crate) use self::rank::weight;
+use self::rank::{Evidence, Ranked};
+use crate::drawer::Card;
+use crate::error::Result;
+use crate::filter::Filter;
+use crate::id::DrawerNo;
+use crate::index::{KeywordReader, Likeness, Vectors};
+use crate::store::Store;
+use crate::vocabulary::{Voice, words};
+
+/// Each leg nominates at least this many drawers, for the other leg to judge too.
+const POOL: usize = 100;
+
+/// What is left of a tool's score when it only repeats a better hit, as a file read twice does.
+const REPEAT: f32 = 0.5;
+
+words! {
+    /// Which legs a search stands on.
+    pub enum Mode {
+        /// Both.
+        Hybrid = "hybrid",
+        /// The query's words.
+        Keyword = "keyword",
+        /// The query's meaning.
+        Vector = "vector",
+    }
+}
+
+/// A question for the palace.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Search {
+    /// Plain text. No character in it is an operator.
+    pub query: String,
+    /// Applied before ranking, so a narrow filter still fills the limit.
+    pub filter: Filter,
+    /// How many hits at most.
+    pub limit: usize,
+    /// Hybrid by default.
+    pub mode: Mode,
+    /// Only the best hit of each thread.
+    pub by_thread: bool,
+}
+
+impl Search {
+    /// A hybrid search of the whole palace for ten hits.
+    pub fn new(query: impl Into<String>) -> Self {
+        Self {
+            query: query.into(),
+            filter: Filter::default(),
+            limit: 10,
+            mode: Mode::Hybrid,
+            by_thread: false,
+        }
+    }
+}
+
+/// The answer to a search.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Found {
+    /// The best first.
+    pub hits: Vec<Hit>,
+    /// The mode that was used, which is `keyword` when there is no model.
+    pub mode: Mode,
+    /// What the search had to do without, and what to do about it.
+    pub warnings: Vec<String>,
+}
+
+/// A drawer that matches, and the passage in it that matches best.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Hit {
+    /// Where it is filed and where it came from.
+    #[serde(flatten)]
+    pub card: Card,
+    /// Higher is better. Scores of different searches cannot be compared.
+    pub score: f32,
+    /// The passage, byte for byte.
+    pub text: String,
+    /// Where the passage lies in the drawer, in bytes.
+    pub range: Range<usize>,
+    /// The passage for reading, as [`readable`](crate::readable) gives a drawer.
+    pub excerpt: String,
+    /// The bytes of the excerpt that match words of the query.
+    pub highlights: Vec<Range<usize>>,
+}
+
+/// The two legs of one search; either may be missing.
+pub(crate) struct Legs<'a> {
+    pub(crate) keywords: Option<&'a KeywordReader>,
+    pub(crate) meaning: Option<(&'a Vectors, &'a [f32])>,
+}
+
+pub(crate) fn run(
+    store: &Store,
+    search: &Search,
+    candidates: &Candidates,
+    legs: &Legs,
+) -> Result<Vec<Hit>> {
+    let query = Query::new(&search.query, legs.keywords)?;
+    let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
+    loop {
+        let (pool, is_complete) = nominate(&query, candidates, legs, size)?;
+        let likenesses = legs
+            .meaning
+            .map(|(vectors, query)| vectors.likenesses(query, &pool))
+            .transpose()?
+            .unwrap_or_default();
+        let evidence =
+            Evidence::gather(&query, legs.keywords, legs.meaning.is_some(), &likenesses, &pool)?;
+        let mut ranked = evidence.rank(store, &pool)?;
+        if search.by_thread {
+            let mut threads = HashSet::new();
+            ranked.retain(|ranked| ranked.thread.is_none_or(|thread| threads.insert(thread)));
+        }
+        // One long thread can fill the pool.
+        if ranked.len() >= search.limit || is_complete {
+            return read_hits(store, ranked, &query, &likenesses, search.limit);
+        }
+        size *= 4;
+    }
+}
+
+/// The drawers that either leg puts forward, and whether that is all that they have.
+fn nominate(
+    query: &Query,
+    candidates: &Candidates,
+    legs: &Legs,
+    size: usize,
+) -> Result<(Vec<DrawerNo>, bool)> {
+    let mut lists = Vec::new();
+    if let Some(keywords) = legs.keywords {
+        lists.push(keywords.best(&query.boosted(), candidates, size)?);
+        // On its own, or a long tool result that holds it would never get past its weight.
+        for identifier in query.identifiers() {
+            lists.push(keywords.best(&[(&identifier.text, 1.0)], candidates, size)?);
+        }
+    }
+    if let Some((vectors, query)) = legs.meaning {
+        lists.push(vectors.nearest(query, candidates, size)?);
+    }
+    let is_complete = lists.iter().all(|list| list.len() < size);
+    let mut pool = lists.concat();
+    pool.sort();
+    pool.dedup();
+    Ok((pool, is_complete))
+}
+
+/// Reads the winners from `palace.db`, which has the last word on what exists.
+fn read_hits(
+    store: &Store,
+    ranked: Vec<Ranked>,
+    query: &Query,
+    likenesses: &HashMap<DrawerNo, Likeness>,
+    limit: usize,
+) -> Result<Vec<Hit>> {
+    let mut waiting: BinaryHeap<Ranked> = ranked.into();
+    let mut repeats: HashMap<DrawerNo, Hit> = HashMap::new();
+    let mut hits: Vec<Hit> = Vec::new();
+    let mut shown = HashSet::new();
+    while hits.len() < limit
+        && let Some(next) = waiting.pop()
+    {
+        if let Some(hit) = repeats.remove(&next.no) {
+            hits.push(Hit { score: next.score, ..hit });
+            continue;
+        }
+        let Some(drawer) = store.drawer(next.no)? else { continue };
+        let hit = excerpt::hit(drawer, next.score, query, likenesses.get(&next.no));
+        let is_tool = matches!(hit.card.voice, Voice::ToolCall | Voice::ToolResult);
+        if !shown.insert(hit.excerpt.clone()) && is_tool && next.score > 0.0 {
+            repeats.insert(next.no, hit);
+            waiting.push(Ranked { score: next.score * REPEAT, ..next });
+        } else {
+            hits.push(hit);
+        }
+    }
+    Ok(hits)
+}

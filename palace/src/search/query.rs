@@ -1,0 +1,160 @@
+//! A query's terms. There is no syntax: quotes, colons and operators are just text.
+
+use std::collections::HashMap;
+
+use crate::error::Result;
+use crate::index::KeywordReader;
+use crate::text::{Grain, fold, is_stop_word, is_unspaced, terms};
+
+/// A part of an identifier, or one character of a pair, says less than a word.
+const PART: f32 = 0.5;
+
+/// Of a longer query, only its rarest terms are used.
+const MOST_TERMS: usize = 128;
+const MOST_IDENTIFIERS: usize = 8;
+
+#[derive(Debug)]
+pub(super) struct QueryTerm {
+    pub(super) text: String,
+    boost: f32,
+    is_identifier: bool,
+    idf: f32,
+    /// 1 for a term in a single drawer, falling to 0 for one in all.
+    pub(super) rarity: f32,
+}
+
+impl QueryTerm {
+    /// What a drawer of average length scores for holding it once.
+    pub(super) fn worth(&self) -> f32 {
+        self.boost * self.idf
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Query {
+    /// The most telling first.
+    pub(super) terms: Vec<QueryTerm>,
+}
+
+impl Query {
+    /// Without an index, every term is as rare as any other.
+    pub(super) fn new(text: &str, index: Option<&KeywordReader>) -> Result<Self> {
+        let mut tokens = Vec::new();
+        terms(text, |term, range, grain| tokens.push((term.to_owned(), &text[range], grain)));
+        let is_alone = tokens.iter().filter(|(_, _, grain)| *grain == Grain::Whole).count() == 1;
+        let is_shouted = !text.chars().any(char::is_lowercase);
+        // "IT" and "US" are not the words "it" and "us".
+        let is_filler = |written: &str| {
+            is_stop_word(&fold(written))
+                && (is_shouted || written.len() < 2 || written.chars().any(char::is_lowercase))
+        };
+        if !tokens.iter().all(|(_, written, _)| is_filler(written)) {
+            tokens.retain(|(_, written, _)| !is_filler(written));
+        }
+
+        let mut seen: HashMap<String, (f32, bool)> = HashMap::new();
+        for (term, written, grain) in tokens {
+            let (boost, is_exact) = seen.entry(term).or_insert((PART, false));
+            if grain == Grain::Whole {
+                *boost = 1.0;
+                *is_exact |= is_alone || is_identifier(written, is_shouted);
+            }
+        }
+        let mut terms = Vec::new();
+        for (text, (boost, is_identifier)) in seen {
+            let (idf, highest) = index.map_or(Ok((1.0, 1.0)), |index| index.rarity(&text))?;
+            terms.push(QueryTerm { text, boost, is_identifier, idf, rarity: idf / highest });
+        }
+        terms.sort_by(|a, b| b.worth().total_cmp(&a.worth()).then_with(|| a.text.cmp(&b.text)));
+        terms.truncate(MOST_TERMS);
+        Ok(Self { terms })
+    }
+
+    pub(super) fn boosted(&self) -> Vec<(&str, f32)> {
+        self.terms.iter().map(|term| (term.text.as_str(), term.boost)).collect()
+    }
+
+    /// The terms that the user wants to find exactly: those that look like code, or the only one.
+    pub(super) fn identifiers(&self) -> impl Iterator<Item = &QueryTerm> {
+        self.terms.iter().filter(|term| term.is_identifier).take(MOST_IDENTIFIERS)
+    }
+}
+
+/// Whether a token is a name from a program rather than a word, an amount or a year.
+fn is_identifier(token: &str, is_shouted: bool) -> bool {
+    if token.len() < 4 || token.chars().any(is_unspaced) {
+        return false;
+    }
+    let joiners = token.matches(['.', '-']).count();
+    let after_number =
+        token.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.' || c == '-');
+    if token.starts_with(|c: char| c.is_ascii_digit())
+        && after_number.chars().all(char::is_alphabetic)
+    {
+        let is_code = token
+            .parse::<u128>()
+            .is_ok_and(|number| !(1900..=2100).contains(&number) && number % 100 != 0);
+        return is_code || joiners >= 2;
+    }
+    let has_hump =
+        token.chars().zip(token.chars().skip(1)).any(|(a, b)| a.is_lowercase() && b.is_uppercase());
+    let is_constant =
+        !is_shouted && token.len() >= 6 && token.chars().all(|c| c.is_ascii_uppercase());
+    let is_dotted = token.contains('.') && token.split('.').any(|part| part.len() > 2);
+    token.contains(|c: char| c == '_' || c.is_ascii_digit())
+        || has_hump
+        || is_constant
+        || is_dotted
+        || joiners >= 2
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tells_identifiers_from_words() {
+        for token in [
+            "ERR_GAUGE_7731",
+            "7731",
+            "v2.4.7",
+            "1.2.3",
+            "E0502",
+            "parseHeader",
+            "main.rs",
+            "ECONNRESET",
+            "4f9a2c1",
+        ] {
+            assert!(is_identifier(token, false), "{token}");
+        }
+        for token in [
+            "deploy",
+            "Monday",
+            "2024",
+            "5000",
+            "10am",
+            "21st",
+            "3.75",
+            "e.g",
+            "follow-up",
+            "HTML",
+            "30-minute",
+        ] {
+            assert!(!is_identifier(token, false), "{token}");
+        }
+    }
+
+    #[test]
+    fn function_words_count_only_alone() {
+        let words = |text| {
+            Query::new(text, None)
+                .unwrap()
+                .terms
+                .into_iter()
+                .map(|term| term.text)
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(words("what did we do about the \"cache\": OR?"), ["cach", "or"]);
+        assert_eq!(words("to be or not"), ["be", "not", "or", "to"]);
+    }
+}

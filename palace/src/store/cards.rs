@@ -1,0 +1,176 @@
+//! Reading drawers.
+
+use loci_graph::Time;
+use rusqlite::params;
+
+use super::{Queries, Store, codec, time};
+use crate::drawer::{Card, Drawer};
+use crate::error::{Error, Result};
+use crate::id::{self, DrawerId, DrawerNo, RoomNo, ThreadNo};
+use crate::text::View;
+use crate::vocabulary::{Register, Voice};
+
+/// What ranking and queueing need to know about a drawer, short of reading it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Standing {
+    pub(crate) id: DrawerId,
+    pub(crate) voice: Voice,
+    pub(crate) register: Register,
+    pub(crate) thread: Option<ThreadNo>,
+    pub(crate) said_at: Time,
+}
+
+/// A drawer as the indexes read it.
+pub(crate) struct Indexable {
+    pub(crate) voice: Voice,
+    pub(crate) register: Register,
+    tool: Option<String>,
+    text: String,
+    regarding: Option<String>,
+}
+
+impl Indexable {
+    pub(crate) fn view(&self) -> View<'_> {
+        View::new(self.voice, self.tool.as_deref(), &self.text)
+    }
+
+    /// "Option B" is found by the question that it answers.
+    pub(crate) fn context(&self) -> Option<&str> {
+        self.regarding.as_deref().filter(|_| self.voice == Voice::User)
+    }
+}
+
+impl Store {
+    pub(crate) fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
+        let paths =
+            self.db.rows("SELECT path FROM paths WHERE drawer = ?", [no], |row| row.get(0))?;
+        Ok(self.db.row(
+            "SELECT d.id, home.name AS wing, r.name AS room, d.hall, d.voice, d.author, d.host, th.id AS thread,
+                    d.said_at, d.filed_at, s.path AS source, d.memory, d.confidence, d.tool, d.is_error,
+                    t.regarding, t.codec, t.body,
+                    coalesce((SELECT min(abandoned) FROM members WHERE drawer = d.no), 0) AS abandoned
+             FROM drawers d
+             JOIN texts t ON t.drawer = d.no
+             JOIN rooms r ON r.no = d.room
+             JOIN wings w ON w.no = r.wing
+             JOIN wings home ON home.no = w.home
+             LEFT JOIN threads th ON th.no = d.thread
+             LEFT JOIN sources s ON s.no = d.source
+             WHERE d.no = ?",
+            [no],
+            |row| {
+                let card = Card {
+                    id: row.get("id")?,
+                    wing: row.get("wing")?,
+                    room: row.get("room")?,
+                    hall: row.get("hall")?,
+                    voice: row.get("voice")?,
+                    author: row.get("author")?,
+                    host: row.get("host")?,
+                    thread: row.get("thread")?,
+                    said_at: time(row, "said_at")?,
+                    filed_at: time(row, "filed_at")?,
+                    source: row.get("source")?,
+                    memory: row.get("memory")?,
+                    confidence: row.get("confidence")?,
+                    tool: row.get("tool")?,
+                    paths,
+                    is_error: row.get("is_error")?,
+                    regarding: row.get("regarding")?,
+                    abandoned: row.get("abandoned")?,
+                };
+                Ok(Drawer { card, text: codec::text(row)? })
+            },
+        )?)
+    }
+
+    pub(crate) fn drawers(&self, nos: impl IntoIterator<Item = DrawerNo>) -> Result<Vec<Drawer>> {
+        nos.into_iter().filter_map(|no| self.drawer(no).transpose()).collect()
+    }
+
+    pub(crate) fn standing(&self, no: DrawerNo) -> Result<Option<Standing>> {
+        Ok(self.db.row(
+            "SELECT id, voice, register, thread, said_at FROM drawers WHERE no = ?",
+            [no],
+            |row| {
+                Ok(Standing {
+                    id: row.get(0)?,
+                    voice: row.get(1)?,
+                    register: row.get(2)?,
+                    thread: row.get(3)?,
+                    said_at: time(row, 4)?,
+                })
+            },
+        )?)
+    }
+
+    pub(crate) fn indexable(&self, no: DrawerNo) -> Result<Option<Indexable>> {
+        let sql = "SELECT voice, register, tool, regarding, codec, body FROM drawers JOIN texts ON drawer = no WHERE no = ?";
+        Ok(self.db.row(sql, [no], |row| {
+            Ok(Indexable {
+                voice: row.get(0)?,
+                register: row.get(1)?,
+                tool: row.get(2)?,
+                regarding: row.get(3)?,
+                text: codec::text(row)?,
+            })
+        })?)
+    }
+
+    /// The one drawer whose id starts with `prefix`, or that has it as an alias.
+    pub(crate) fn find_drawer(&self, prefix: &str) -> Result<DrawerNo> {
+        let missing = || Error::NoSuchDrawer(prefix.to_owned());
+        let (low, high) = id::prefix_range(prefix.trim()).ok_or_else(missing)?;
+        let sql = "SELECT no, id FROM drawers WHERE id BETWEEN ? AND ? LIMIT 2";
+        match self.db.rows(sql, [low, high], |row| <(DrawerNo, DrawerId)>::try_from(row))?[..] {
+            [] => {
+                self.known(low)?.filter(|_| low == high).map(|known| known.no).ok_or_else(missing)
+            }
+            [(no, _)] => Ok(no),
+            [(_, first), (_, second), ..] => Err(Error::AmbiguousId {
+                prefix: prefix.to_owned(),
+                first: first.to_string(),
+                second: second.to_string(),
+            }),
+        }
+    }
+
+    /// A drawer among its neighbours: in its thread, or for a note, in its room.
+    pub(crate) fn around(&self, no: DrawerNo, each_side: u32) -> Result<Vec<DrawerNo>> {
+        let sql = "SELECT thread, room, said_at FROM drawers WHERE no = ?";
+        let (thread, room, said_at): (Option<ThreadNo>, RoomNo, i64) =
+            self.db.query_row(sql, [no], |row| row.try_into())?;
+        Ok(match thread {
+            Some(thread) => self.db.rows(
+                "SELECT near.drawer FROM members m JOIN members near ON near.thread = m.thread
+                 WHERE m.thread = ?1 AND m.drawer = ?2 AND near.position BETWEEN m.position - ?3 AND m.position + ?3
+                 ORDER BY near.position",
+                params![thread, no, each_side],
+                |row| row.get(0),
+            )?,
+            None => self.db.rows(
+                "SELECT * FROM (SELECT no, said_at FROM drawers WHERE room = ?1 AND (said_at, no) <= (?2, ?3)
+                                ORDER BY said_at DESC, no DESC LIMIT ?4 + 1)
+                 UNION ALL
+                 SELECT * FROM (SELECT no, said_at FROM drawers WHERE room = ?1 AND (said_at, no) > (?2, ?3)
+                                ORDER BY said_at, no LIMIT ?4)
+                 ORDER BY said_at, no",
+                params![room, said_at, no, each_side],
+                |row| row.get(0),
+            )?,
+        })
+    }
+
+    /// Every drawer, in the order of filing.
+    pub(crate) fn all_drawers(&self) -> Result<Vec<DrawerNo>> {
+        Ok(self.db.rows("SELECT no FROM drawers ORDER BY no", [], |row| row.get(0))?)
+    }
+
+    /// How many drawers get vectors.
+    pub(crate) fn count_embeddable(&self) -> Result<u64> {
+        Ok(self
+            .db
+            .value("SELECT count(*) FROM drawers WHERE register <> ?", [Register::Traffic])?
+            .unwrap_or(0))
+    }
+}

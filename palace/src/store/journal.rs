@@ -1,0 +1,174 @@
+//! Write transactions, and the journal that each appends to.
+
+use std::cell::Cell;
+use std::ops::Deref;
+
+use loci_graph::Time;
+use rusqlite::{Transaction, TransactionBehavior, params};
+use serde::{Deserialize, Serialize};
+
+use super::{Queries, Store};
+use crate::error::{Error, Result, at};
+use crate::id::{self, DrawerNo, Key};
+use crate::vocabulary::words;
+
+words! {
+    /// What a journal entry's key names.
+    pub(super) enum Change {
+        /// A drawer that is new or has new text, and so must be indexed.
+        Text = "text",
+        /// A drawer whose card changed, or that gained an alias.
+        Card = "card",
+        Thread = "thread",
+        Wing = "wing",
+        Room = "room",
+    }
+}
+
+words! {
+    /// The mutable fields, each of which merges on its own.
+    pub(super) enum Field {
+        Text = "text",
+        Room = "room",
+        SaidAt = "said_at",
+        Title = "title",
+        Branch = "branch",
+        Agent = "agent",
+        MergedInto = "merged_into",
+    }
+}
+
+/// When and where a change was made, in an order that every machine agrees on.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stamp {
+    pub(super) clock: i64,
+    pub(super) origin: i64,
+}
+
+/// How much of the journal an index has seen.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Watermark {
+    incarnation: Key,
+    seq: u64,
+    /// That entry's clock, which exposes a database that was overwritten with an older copy.
+    clock: i64,
+}
+
+/// One write transaction. Dropping it without [`Writer::commit`] undoes everything.
+pub(crate) struct Writer<'a> {
+    store: &'a Store,
+    tx: Transaction<'a>,
+    pub(super) now: Time,
+    pub(super) machine: Key,
+    origin: i64,
+    clock: Cell<i64>,
+}
+
+impl Deref for Writer<'_> {
+    type Target = Store;
+
+    fn deref(&self) -> &Store {
+        self.store
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn commit(self) -> Result<()> {
+        self.db.run("UPDATE palace SET clock = ?1 WHERE clock <> ?1", [self.clock.get()])?;
+        Ok(self.tx.commit()?)
+    }
+
+    pub(super) fn record(&self, change: Change, key: Key) -> Result<Stamp> {
+        let wall = self.now.millis().clamp(0, i64::MAX >> 17) << 16;
+        let stamp = Stamp { clock: wall.max(self.clock.get() + 1), origin: self.origin };
+        self.clock.set(stamp.clock);
+        let sql = "INSERT INTO journal (origin, clock, kind, key) VALUES (?, ?, ?, ?)";
+        self.db.run(sql, params![stamp.origin, stamp.clock, change, key])?;
+        Ok(stamp)
+    }
+
+    pub(super) fn record_field(
+        &self,
+        change: Change,
+        key: Key,
+        field: Field,
+        by_person: bool,
+    ) -> Result<()> {
+        let stamp = self.record(change, key)?;
+        let sql = "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?, ?, ?)";
+        self.db.run(sql, params![key, field, by_person, stamp.clock, stamp.origin])?;
+        Ok(())
+    }
+}
+
+impl Store {
+    pub(crate) fn write(&self, now: Time) -> Result<Writer<'_>> {
+        if !self.exists {
+            return Err(Error::NoPalace(self.folder.path().to_owned()));
+        }
+        let home = self.home()?;
+        let tx = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        // A copy must not go on writing as the palace that it was copied from.
+        let renew =
+            "UPDATE palace SET home = ?1, incarnation = ?2, origin = random() WHERE home <> ?1";
+        self.db.run(renew, [home, id::random()])?;
+        let (machine, origin, clock) =
+            self.db
+                .query_row("SELECT machine, origin, clock FROM palace", [], |row| row.try_into())?;
+        Ok(Writer { store: self, tx, now, machine, origin, clock: Cell::new(clock) })
+    }
+
+    /// Tells this very file from any copy of it.
+    fn home(&self) -> Result<Key> {
+        let path = self.folder.database();
+        let metadata = path.metadata().map_err(at(&path))?;
+        #[cfg(unix)]
+        let file = u128::from(std::os::unix::fs::MetadataExt::ino(&metadata));
+        #[cfg(not(unix))]
+        let file = metadata
+            .created()
+            .ok()
+            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
+            .map_or(0, |age| age.as_nanos());
+        let path = path.canonicalize().map_err(at(&path))?;
+        Ok(id::derive("home", &[path.as_os_str().as_encoded_bytes(), &file.to_le_bytes()]))
+    }
+
+    /// Whether an index at `mark` was built from this database's own history.
+    pub(crate) fn recognises(&self, mark: Watermark) -> Result<bool> {
+        let sql =
+            "SELECT 1 FROM journal, palace WHERE seq = ? AND journal.clock = ? AND incarnation = ?";
+        Ok(mark == Watermark::default()
+            || self.db.value::<u8>(sql, params![mark.seq, mark.clock, mark.incarnation])?.is_some())
+    }
+
+    /// How many journal entries lie past `mark`.
+    pub(crate) fn backlog(&self, mark: Watermark) -> Result<u64> {
+        let head: u64 =
+            self.db.value("SELECT coalesce(max(seq), 0) FROM journal", [])?.unwrap_or(0);
+        Ok(head.saturating_sub(mark.seq))
+    }
+
+    /// The drawers with new text among the next `limit` entries past `mark`, and the mark after
+    /// those entries; `None` at the end of the journal.
+    pub(crate) fn new_texts(
+        &self,
+        mark: Watermark,
+        limit: u64,
+    ) -> Result<Option<(Vec<DrawerNo>, Watermark)>> {
+        let entries = self.db.rows(
+            "SELECT incarnation, seq, journal.clock,
+                    CASE kind WHEN ?3 THEN (SELECT no FROM drawers WHERE id = journal.key) END
+             FROM journal CROSS JOIN palace WHERE seq > ?1 ORDER BY seq LIMIT ?2",
+            params![mark.seq, limit, Change::Text],
+            |row| {
+                Ok((
+                    Watermark { incarnation: row.get(0)?, seq: row.get(1)?, clock: row.get(2)? },
+                    row.get::<_, Option<DrawerNo>>(3)?,
+                ))
+            },
+        )?;
+        let drawers = entries.iter().filter_map(|(_, drawer)| *drawer).collect();
+        Ok(entries.last().map(|(mark, _)| (drawers, *mark)))
+    }
+}

@@ -1,0 +1,105 @@
+//! `palace.db`: everything that cannot be recomputed. All SQL on it is in this module.
+//!
+//! Reads are methods of [`Store`]. Writes are methods of [`Writer`], which is one transaction
+//! and journals what it changes.
+
+mod cards;
+mod codec;
+mod drawers;
+mod journal;
+mod overview;
+mod places;
+mod schema;
+mod select;
+mod sources;
+mod threads;
+
+use rusqlite::types::FromSql;
+use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction};
+
+pub(crate) use self::cards::Standing;
+pub(crate) use self::drawers::{Known, NewDrawer};
+pub(crate) use self::journal::{Watermark, Writer};
+pub(crate) use self::places::{Footing, Locator};
+pub(crate) use self::schema::wait_for_turn;
+pub(crate) use self::select::Selection;
+pub(crate) use self::threads::{ThreadFacts, ThreadRow, TitleKind};
+use crate::error::Result;
+use crate::folder::Folder;
+
+pub(crate) struct Store {
+    db: Connection,
+    folder: Folder,
+    exists: bool,
+}
+
+impl Store {
+    pub(crate) fn open(folder: &Folder) -> Result<Self> {
+        let database = folder.database();
+        let exists = database.try_exists().map_err(crate::error::at(&database))?;
+        let db = if exists { schema::open(folder)? } else { schema::open_empty()? };
+        Ok(Self { db, folder: folder.clone(), exists })
+    }
+
+    /// Whether there is a file behind this store; if not, it is empty and cannot be written.
+    pub(crate) fn exists(&self) -> bool {
+        self.exists
+    }
+
+    /// Until it is dropped, every read sees the same moment.
+    pub(crate) fn snapshot(&self) -> Result<Transaction<'_>> {
+        Ok(self.db.unchecked_transaction()?)
+    }
+}
+
+/// Cached statements, for the four shapes that queries come in.
+pub(crate) trait Queries {
+    fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize>;
+
+    /// The first column of the first row, if there is one.
+    fn value<T: FromSql>(&self, sql: &str, params: impl Params) -> rusqlite::Result<Option<T>> {
+        self.row(sql, params, |row| row.get(0))
+    }
+
+    fn row<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Option<T>>;
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>>;
+}
+
+impl Queries for Connection {
+    fn run(&self, sql: &str, params: impl Params) -> rusqlite::Result<usize> {
+        self.prepare_cached(sql)?.execute(params)
+    }
+
+    fn row<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnOnce(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Option<T>> {
+        self.prepare_cached(sql)?.query_row(params, read).optional()
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl Params,
+        read: impl FnMut(&Row) -> rusqlite::Result<T>,
+    ) -> rusqlite::Result<Vec<T>> {
+        self.prepare_cached(sql)?.query_map(params, read)?.collect()
+    }
+}
+
+fn time(row: &Row, column: impl rusqlite::RowIndex) -> rusqlite::Result<loci_graph::Time> {
+    row.get(column).map(loci_graph::Time::from_millis)
+}

@@ -1,0 +1,88 @@
+//! Opening `palace.db`, and bringing it up to this version's format.
+
+use std::time::Duration;
+
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+
+use crate::error::{Error, Result};
+use crate::folder::{Folder, IfBusy, Task};
+use crate::id;
+
+/// A palace of format N has had the first N of these applied.
+const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_palace.sql")];
+
+/// "LOCI", in the file's header.
+const APPLICATION_ID: i32 = 0x4c4f_4349;
+
+pub(super) fn open(folder: &Folder) -> Result<Connection> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
+    let mut db = Connection::open_with_flags(folder.database(), flags)?;
+    configure(&mut db)?;
+    if format(&db, folder)? < MIGRATIONS.len() {
+        // Switching to WAL fails at once, without waiting, if another process is doing the same.
+        let _lock = folder.lock(Task::Migrate, IfBusy::Wait)?;
+        let applied = format(&db, folder)?;
+        db.pragma_update(None, "journal_mode", "WAL")?;
+        migrate(&mut db, applied)?;
+    }
+    Ok(db)
+}
+
+/// Stands in for a palace that does not exist yet, so that reading one needs no special case.
+pub(super) fn open_empty() -> Result<Connection> {
+    let mut db = Connection::open_in_memory()?;
+    configure(&mut db)?;
+    migrate(&mut db, 0)?;
+    Ok(db)
+}
+
+fn configure(db: &mut Connection) -> Result<()> {
+    db.busy_handler(Some(wait_for_turn))?;
+    db.set_prepared_statement_cache_capacity(96);
+    db.execute_batch(
+        "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
+         PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY;",
+    )?;
+    Ok(())
+}
+
+/// Polls often, for about a minute. SQLite's own handler backs off to 100 ms, and so misses the
+/// short gaps between an import's transactions.
+pub(crate) fn wait_for_turn(attempts: i32) -> bool {
+    std::thread::sleep(Duration::from_millis(1));
+    attempts < 60_000
+}
+
+/// Only reads, so a file that is refused is left untouched.
+fn format(db: &Connection, folder: &Folder) -> Result<usize> {
+    let (application, found, tables): (i32, usize, u64) = db.query_row(
+        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+         FROM pragma_application_id, pragma_user_version",
+        [],
+        |row| row.try_into(),
+    )?;
+    if application != APPLICATION_ID && tables > 0 {
+        return Err(Error::Foreign(folder.database()));
+    }
+    if found > MIGRATIONS.len() {
+        return Err(Error::TooNew { found, known: MIGRATIONS.len() });
+    }
+    Ok(found)
+}
+
+fn migrate(db: &mut Connection, applied: usize) -> Result<()> {
+    let tx = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    for migration in &MIGRATIONS[applied..] {
+        tx.execute_batch(migration)?;
+    }
+    if applied == 0 {
+        // The empty home makes the first write choose an origin and an incarnation.
+        tx.execute(
+            "INSERT INTO palace VALUES (1, ?, 0, zeroblob(16), zeroblob(16), 0)",
+            [id::random()],
+        )?;
+        tx.pragma_update(None, "application_id", APPLICATION_ID)?;
+    }
+    tx.pragma_update(None, "user_version", MIGRATIONS.len())?;
+    Ok(tx.commit()?)
+}

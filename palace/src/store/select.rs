@@ -1,0 +1,265 @@
+//! A [`Filter`] as SQL. Users' words only ever travel as parameters.
+
+use rusqlite::params_from_iter;
+use rusqlite::types::Value;
+
+use super::{Queries, Store};
+use crate::error::{Error, Result};
+use crate::filing::label;
+use crate::filter::Filter;
+use crate::id::{self, DrawerNo, ThreadId, ThreadNo};
+use crate::text::fold;
+
+/// Conditions on `drawers d`.
+#[derive(Debug, Default)]
+pub(crate) struct Selection {
+    conditions: Vec<String>,
+    values: Vec<Value>,
+    thread: Option<ThreadNo>,
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Selection {
+    pub(crate) fn keeps_all(&self) -> bool {
+        self.conditions.is_empty()
+    }
+
+    pub(super) fn sql(&self) -> String {
+        if self.keeps_all() { "true".to_owned() } else { self.conditions.join(" AND ") }
+    }
+
+    pub(super) fn params(&self) -> impl rusqlite::Params {
+        params_from_iter(&self.values)
+    }
+
+    pub(super) fn thread(&self) -> Option<ThreadNo> {
+        self.thread
+    }
+
+    /// Adds `condition`, whose one `?` stands for the list of `values`, unless there are none.
+    fn any_of<T: Into<Value>>(&mut self, condition: &str, values: impl IntoIterator<Item = T>) {
+        let before = self.values.len();
+        self.values.extend(values.into_iter().map(Into::into));
+        if self.values.len() > before {
+            self.conditions
+                .push(condition.replace('?', &vec!["?"; self.values.len() - before].join(", ")));
+        }
+    }
+
+    fn nothing(&mut self, warning: String) {
+        self.conditions.push("false".to_owned());
+        self.warnings.push(warning);
+    }
+}
+
+impl Store {
+    pub(crate) fn select(&self, filter: &Filter) -> Result<Selection> {
+        let mut selection = Selection::default();
+        let labels = |names: &[String]| names.iter().map(|name| label(name)).collect::<Vec<_>>();
+
+        selection.any_of(
+            "d.room IN (SELECT r.no FROM rooms r JOIN wings w ON w.no = r.wing
+                        WHERE w.home IN (SELECT home FROM wings WHERE label IN (?)))",
+            labels(&filter.wings),
+        );
+        selection
+            .any_of("d.room IN (SELECT no FROM rooms WHERE label IN (?))", labels(&filter.rooms));
+        selection.warnings.extend(self.unknown_names("wing", "wings", &filter.wings)?);
+        selection.warnings.extend(self.unknown_names("room", "rooms", &filter.rooms)?);
+
+        selection.any_of("d.hall IN (?)", filter.halls.iter().map(ToString::to_string));
+        selection.any_of("d.voice IN (?)", filter.voices.iter().map(ToString::to_string));
+        selection.any_of("d.memory IN (?)", filter.memories.iter().map(ToString::to_string));
+        selection.any_of("d.is_error AND ?", filter.failed.then_some(true));
+        selection.any_of("d.said_at >= ?", filter.since.map(|time| time.millis()));
+        selection.any_of("d.said_at < ?", filter.before.map(|time| time.millis()));
+        if filter.since.zip(filter.before).is_some_and(|(since, before)| since >= before) {
+            selection
+                .warnings
+                .push("no time is both at or after --since and earlier than --before".to_owned());
+        }
+
+        for (column, wanted) in
+            [("author", &filter.authors), ("host", &filter.hosts), ("tool", &filter.tools)]
+        {
+            let sql = format!("SELECT DISTINCT {column} FROM drawers WHERE {column} IS NOT NULL");
+            let is_match = |stored: &str, wanted: &str| label(stored) == label(wanted);
+            self.spellings(
+                &mut selection,
+                column,
+                &sql,
+                wanted,
+                is_match,
+                &format!("d.{column} IN (?)"),
+            )?;
+        }
+        let condition = "d.no IN (SELECT drawer FROM paths WHERE path IN (?))";
+        self.spellings(
+            &mut selection,
+            "file",
+            "SELECT DISTINCT path FROM paths",
+            &filter.files,
+            is_same_file,
+            condition,
+        )?;
+
+        if let Some(name) = &filter.thread {
+            selection.thread = self.find_thread(name)?;
+            match selection.thread {
+                Some(no) => selection.any_of(
+                    "d.no IN (SELECT drawer FROM members WHERE thread = ?)",
+                    [no.0.cast_signed()],
+                ),
+                None => selection
+                    .nothing(format!("no thread has the id {name:?}; `loci threads` lists them")),
+            }
+        }
+        Ok(selection)
+    }
+
+    /// Keeps the stored spellings that match. SQLite folds case in ASCII only, so Rust compares.
+    fn spellings(
+        &self,
+        selection: &mut Selection,
+        noun: &str,
+        all: &str,
+        wanted: &[String],
+        is_match: impl Fn(&str, &str) -> bool,
+        condition: &str,
+    ) -> Result<()> {
+        let Some(first) = wanted.first() else { return Ok(()) };
+        let stored: Vec<String> = self.db.rows(all, [], |row| row.get(0))?;
+        let matching: Vec<&String> = stored
+            .iter()
+            .filter(|name| wanted.iter().any(|wanted| is_match(name, wanted)))
+            .collect();
+        if matching.is_empty() {
+            selection.nothing(no_such(noun, first, &stored));
+        } else {
+            // One JSON array, as a folder may match more files than a statement has parameters.
+            let list = serde_json::Value::from_iter(matching.into_iter().cloned()).to_string();
+            selection.any_of(&condition.replace('?', "SELECT value FROM json_each(?)"), [list]);
+        }
+        Ok(())
+    }
+
+    fn unknown_names(&self, noun: &str, table: &str, names: &[String]) -> Result<Vec<String>> {
+        let mut warnings = Vec::new();
+        for name in names {
+            if self
+                .db
+                .value::<u8>(&format!("SELECT 1 FROM {table} WHERE label = ?"), [label(name)])?
+                .is_none()
+            {
+                let known: Vec<String> =
+                    self.db.rows(&format!("SELECT name FROM {table}"), [], |row| row.get(0))?;
+                warnings.push(format!("{} `loci map` lists them.", no_such(noun, name, &known)));
+            }
+        }
+        Ok(warnings)
+    }
+
+    /// The thread that its host calls `name`, or whose id or host's name starts with it.
+    pub(crate) fn find_thread(&self, name: &str) -> Result<Option<ThreadNo>> {
+        let name = name.trim();
+        let (low, high) = id::prefix_range(name).unzip();
+        let read = |row: &rusqlite::Row| <(ThreadNo, ThreadId)>::try_from(row);
+        let mut found = self.db.rows(
+            "SELECT no, id FROM threads WHERE room IS NOT NULL AND (key = ? OR id BETWEEN ? AND ?) LIMIT 2",
+            rusqlite::params![name, low, high],
+            read,
+        )?;
+        if found.is_empty() && !name.is_empty() {
+            let sql = "SELECT no, id FROM threads WHERE room IS NOT NULL AND key > ?1 AND key < ?1 || char(0x10ffff) LIMIT 2";
+            found = self.db.rows(sql, [name], read)?;
+        }
+        match found[..] {
+            [(_, first), (_, second), ..] => Err(Error::AmbiguousId {
+                prefix: name.to_owned(),
+                first: first.to_string(),
+                second: second.to_string(),
+            }),
+            _ => Ok(found.first().map(|(no, _)| *no)),
+        }
+    }
+
+    /// Every selected drawer, in no order.
+    pub(crate) fn selected(&self, selection: &Selection) -> Result<Vec<DrawerNo>> {
+        let sql = format!("SELECT no FROM drawers d WHERE {}", selection.sql());
+        Ok(self.db.rows(&sql, selection.params(), |row| row.get(0))?)
+    }
+
+    pub(crate) fn count_selected(&self, selection: &Selection) -> Result<u64> {
+        let sql = format!("SELECT count(*) FROM drawers d WHERE {}", selection.sql());
+        Ok(self.db.value(&sql, selection.params())?.unwrap_or(0))
+    }
+
+    /// The first selected drawers: a thread's in its own order, any others newest first.
+    pub(crate) fn listed(
+        &self,
+        selection: &Selection,
+        limit: Option<usize>,
+    ) -> Result<Vec<DrawerNo>> {
+        let order = match selection.thread {
+            Some(ThreadNo(thread)) => {
+                format!("(SELECT position FROM members WHERE thread = {thread} AND drawer = d.no)")
+            }
+            None => "d.said_at DESC, d.no DESC".to_owned(),
+        };
+        let sql = format!(
+            "SELECT no FROM drawers d WHERE {} ORDER BY {order} LIMIT {}",
+            selection.sql(),
+            sql_limit(limit)
+        );
+        Ok(self.db.rows(&sql, selection.params(), |row| row.get(0))?)
+    }
+}
+
+pub(super) fn sql_limit(limit: Option<usize>) -> i64 {
+    limit.and_then(|limit| limit.try_into().ok()).unwrap_or(-1)
+}
+
+fn no_such(noun: &str, name: &str, known: &[String]) -> String {
+    let wanted = label(name);
+    let likeness = |known: &String| match label(known) {
+        known if known.contains(&wanted) => 1.0,
+        known => strsim::jaro_winkler(&known, &wanted),
+    };
+    let scored = known.iter().map(|known| (likeness(known), known));
+    match scored.filter(|(likeness, _)| *likeness > 0.8).max_by(|a, b| a.0.total_cmp(&b.0)) {
+        Some((_, near)) => format!("no {noun} is called {name:?}; did you mean {near:?}?"),
+        None => format!("no {noun} is called {name:?}."),
+    }
+}
+
+/// Whether `wanted` is a run of whole components of `stored`, or an absolute path that ends in it.
+fn is_same_file(stored: &str, wanted: &str) -> bool {
+    let enclosed = |path: &str| {
+        format!("/{}/", fold(path).replace('\\', "/").trim_start_matches("./").trim_matches('/'))
+    };
+    let is_absolute = wanted.starts_with(['/', '\\']) || wanted.get(1..2) == Some(":");
+    let (stored, wanted) = (enclosed(stored), enclosed(wanted));
+    stored.contains(&wanted) || (is_absolute && wanted.ends_with(&stored))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_matches_by_whole_components() {
+        for wanted in [
+            "main.rs",
+            "SRC/Main.rs",
+            "./src/main.rs",
+            r"src\main.rs",
+            "src/",
+            "/work/app/src/main.rs",
+        ] {
+            assert!(is_same_file("src/main.rs", wanted), "{wanted}");
+        }
+        for wanted in ["ain.rs", "main", "tests/src/main.rs", "%"] {
+            assert!(!is_same_file("src/main.rs", wanted), "{wanted}");
+        }
+    }
+}

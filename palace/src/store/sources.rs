@@ -1,0 +1,48 @@
+//! How far each file has been read.
+
+use rusqlite::params;
+
+use super::{Queries, Store, Writer};
+use crate::error::Result;
+use crate::filing::Bookmark;
+use crate::id::{DrawerId, SourceNo};
+
+impl Store {
+    pub(crate) fn bookmark(&self, path: &str) -> Result<Option<Bookmark>> {
+        let sql = "SELECT offset, fingerprint, state, entries FROM sources WHERE path = ?";
+        Ok(self.db.row(sql, [path], |row| {
+            Ok(Bookmark {
+                offset: row.get(0)?,
+                fingerprint: row.get(1)?,
+                state: row.get(2)?,
+                entries: row.get(3)?,
+            })
+        })?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn save_bookmark(&self, path: &str, bookmark: &Bookmark) -> Result<SourceNo> {
+        let mut statement = self.db.prepare_cached(
+            "INSERT INTO sources (path, offset, fingerprint, state, entries) VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT (path) DO UPDATE SET offset = ?2, fingerprint = ?3, state = ?4, entries = ?5
+             RETURNING no",
+        )?;
+        let Bookmark { offset, fingerprint, state, entries } = bookmark;
+        Ok(statement
+            .query_row(params![path, offset, fingerprint, state, entries], |row| row.get(0))?)
+    }
+
+    /// For a source that is being read from its start again.
+    pub(crate) fn clear_repeats(&self, source: SourceNo) -> Result<()> {
+        self.db.run("DELETE FROM repeats WHERE source = ?", [source])?;
+        Ok(())
+    }
+
+    /// Counts one more of the message whose first occurrence is `first`, and returns how many
+    /// came before it.
+    pub(crate) fn count_repeat(&self, source: SourceNo, first: DrawerId) -> Result<u64> {
+        let sql = "INSERT INTO repeats VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET count = count + 1 RETURNING count - 1";
+        Ok(self.db.value(sql, params![source, first])?.unwrap_or(0))
+    }
+}

@@ -1,0 +1,191 @@
+//! Threads, and which drawers each holds.
+
+use rusqlite::{Row, params};
+
+use super::journal::{Change, Field};
+use super::{Queries, Store, Writer, codec};
+use crate::error::Result;
+use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, ThreadId, ThreadNo};
+use crate::vocabulary::{Voice, words};
+
+words! {
+    /// Who gave a thread its title, from least to most say.
+    pub(crate) enum TitleKind {
+        Host = "host",
+        User = "user",
+    }
+}
+
+/// What a source has told about a thread so far.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub(crate) struct ThreadFacts {
+    pub(crate) agent: Option<String>,
+    pub(crate) title: Option<(TitleKind, String)>,
+    pub(crate) folder: Option<String>,
+    pub(crate) branch: Option<String>,
+    pub(crate) topic_branch: Option<String>,
+    pub(crate) topic: Option<String>,
+    pub(crate) wing_chosen: bool,
+    pub(crate) room_chosen: bool,
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct ThreadRow {
+    pub(crate) no: ThreadNo,
+    pub(crate) id: ThreadId,
+    pub(crate) parent: Option<ThreadId>,
+    pub(crate) room: Option<RoomNo>,
+    pub(crate) facts: ThreadFacts,
+}
+
+fn thread_row(row: &Row) -> rusqlite::Result<ThreadRow> {
+    let facts = ThreadFacts {
+        agent: row.get("agent")?,
+        title: row.get::<_, Option<TitleKind>>("title_kind")?.zip(row.get("title")?),
+        folder: row.get("folder")?,
+        branch: row.get("branch")?,
+        topic_branch: row.get("topic_branch")?,
+        topic: row.get("topic")?,
+        wing_chosen: row.get("wing_chosen")?,
+        room_chosen: row.get("room_chosen")?,
+    };
+    Ok(ThreadRow {
+        no: row.get("no")?,
+        id: row.get("id")?,
+        parent: row.get("parent")?,
+        room: row.get("room")?,
+        facts,
+    })
+}
+
+impl Store {
+    pub(crate) fn thread(&self, id: ThreadId) -> Result<Option<ThreadRow>> {
+        Ok(self.db.row("SELECT * FROM threads WHERE id = ?", [id], thread_row)?)
+    }
+
+    pub(crate) fn thread_at(&self, no: ThreadNo) -> Result<ThreadRow> {
+        Ok(self
+            .db
+            .prepare_cached("SELECT * FROM threads WHERE no = ?")?
+            .query_row([no], thread_row)?)
+    }
+
+    pub(crate) fn subagents(&self, parent: ThreadId) -> Result<Vec<ThreadRow>> {
+        Ok(self.db.rows("SELECT * FROM threads WHERE parent = ?", [parent], thread_row)?)
+    }
+
+    /// The first texts in one voice among a thread's first `within` drawers.
+    pub(crate) fn opening(
+        &self,
+        thread: ThreadNo,
+        voice: Voice,
+        limit: u32,
+        within: u32,
+    ) -> Result<Vec<String>> {
+        Ok(self.db.rows(
+            "SELECT codec, body FROM members m CROSS JOIN drawers d ON d.no = m.drawer CROSS JOIN texts t ON t.drawer = d.no
+             WHERE m.thread = ? AND m.position < ? AND d.voice = ? ORDER BY m.position LIMIT ?",
+            params![thread, within, voice, limit],
+            codec::text,
+        )?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn create_thread(
+        &self,
+        id: ThreadId,
+        key: &str,
+        host: &str,
+        parent: Option<ThreadId>,
+        source: SourceNo,
+    ) -> Result<ThreadRow> {
+        let stamp = self.record(Change::Thread, id.0)?;
+        let sql = "INSERT INTO threads (id, key, host, parent, source, clock, origin) VALUES (?, ?, ?, ?, ?, ?, ?)";
+        self.db.run(sql, params![id, key, host, parent, source, stamp.clock, stamp.origin])?;
+        self.thread_at(ThreadNo(self.db.last_insert_rowid().cast_unsigned()))
+    }
+
+    pub(crate) fn update_thread(&self, thread: &mut ThreadRow, facts: ThreadFacts) -> Result<()> {
+        let old = std::mem::replace(&mut thread.facts, facts);
+        let new = &thread.facts;
+        if old == *new {
+            return Ok(());
+        }
+        let (kind, title) = new.title.as_ref().map(|(kind, title)| (*kind, title)).unzip();
+        self.db.run(
+            "UPDATE threads SET agent = ?, title_kind = ?, title = ?, folder = ?, branch = ?, topic_branch = ?, topic = ?,
+                                wing_chosen = ?, room_chosen = ? WHERE no = ?",
+            params![new.agent, kind, title, new.folder, new.branch, new.topic_branch, new.topic, new.wing_chosen, new.room_chosen, thread.no],
+        )?;
+        let chose = (old.wing_chosen, old.room_chosen) != (new.wing_chosen, new.room_chosen);
+        for (changed, field, by_person) in [
+            (old.title != new.title, Field::Title, kind == Some(TitleKind::User)),
+            (old.branch != new.branch, Field::Branch, false),
+            (old.agent != new.agent, Field::Agent, false),
+            (chose, Field::Room, true),
+        ] {
+            if changed {
+                self.record_field(Change::Thread, thread.id.0, field, by_person)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves a thread with the drawers that were first seen in it, except those that a person
+    /// has placed.
+    pub(crate) fn move_thread(&self, thread: &mut ThreadRow, room: RoomNo) -> Result<()> {
+        if thread.room.replace(room) == Some(room) {
+            return Ok(());
+        }
+        let by_person = thread.facts.wing_chosen || thread.facts.room_chosen;
+        self.db.run("UPDATE threads SET room = ? WHERE no = ?", params![room, thread.no])?;
+        self.record_field(Change::Thread, thread.id.0, Field::Room, by_person)?;
+        let moved: Vec<DrawerId> = self.db.rows(
+            "UPDATE drawers SET room = ?1
+             WHERE no IN (SELECT drawer FROM members WHERE thread = ?2) AND thread = ?2 AND NOT room_chosen RETURNING id",
+            params![room, thread.no],
+            |row| row.get(0),
+        )?;
+        moved.into_iter().try_for_each(|drawer| {
+            self.record_field(Change::Card, drawer.0, Field::Room, by_person)
+        })
+    }
+
+    /// Puts a drawer at the end of a thread, unless it is in it. Returns whether it joined.
+    pub(crate) fn join(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<bool> {
+        let sql = "INSERT OR IGNORE INTO members (thread, position, drawer)
+                   VALUES (?1, (SELECT coalesce(max(position) + 1, 0) FROM members WHERE thread = ?1), ?2)";
+        Ok(self.db.run(sql, params![thread, drawer])? > 0)
+    }
+
+    /// Marks what a rewind left behind: from the drawer that was taken back up to its successor.
+    pub(crate) fn abandon(&self, thread: ThreadNo, from: DrawerNo, until: DrawerNo) -> Result<()> {
+        self.db.run(
+            "UPDATE members SET abandoned = 1 WHERE thread = ?1
+               AND position >= (SELECT position FROM members WHERE thread = ?1 AND drawer = ?2)
+               AND position < (SELECT position FROM members WHERE thread = ?1 AND drawer = ?3)",
+            params![thread, from, until],
+        )?;
+        Ok(())
+    }
+
+    /// Journals a change to a thread's members.
+    pub(crate) fn touch_thread(&self, thread: ThreadId) -> Result<()> {
+        self.record(Change::Thread, thread.0).map(drop)
+    }
+
+    pub(crate) fn keep_title_for(&self, drawer: DrawerId, title: &str) -> Result<()> {
+        self.db
+            .run("INSERT OR REPLACE INTO waiting_titles VALUES (?, ?)", params![drawer, title])?;
+        Ok(())
+    }
+
+    pub(crate) fn take_title_for(&self, drawer: DrawerId) -> Result<Option<String>> {
+        let title = self.db.value("SELECT title FROM waiting_titles WHERE drawer = ?", [drawer])?;
+        if title.is_some() {
+            self.db.run("DELETE FROM waiting_titles WHERE drawer = ?", [drawer])?;
+        }
+        Ok(title)
+    }
+}

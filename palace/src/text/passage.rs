@@ -1,0 +1,111 @@
+//! Cutting a long text into passages at its natural edges.
+
+use std::ops::Range;
+
+/// Cuts `text` so that every word lies in one passage. `reach` says how many bytes from the
+/// start of a text fit in a passage; it is asked once for each, so the work is linear.
+pub(crate) fn cut<E>(
+    text: &str,
+    mut reach: impl FnMut(&str) -> Result<usize, E>,
+) -> Result<Vec<Range<usize>>, E> {
+    let mut passages = Vec::new();
+    let mut rest = text.trim();
+    let end = text.trim_end().len();
+    let mut fenced = false;
+    while !rest.is_empty() {
+        let window =
+            &rest[..rest.floor_char_boundary(reach(rest)?).max(rest.ceil_char_boundary(1))];
+        let length =
+            if window.len() == rest.len() { rest.len() } else { best_edge(window, fenced) };
+        let start = end - rest.len();
+        passages.push(start..start + rest[..length].trim_end().len());
+        fenced ^= rest[..length].lines().filter(|line| is_fence(line)).count() % 2 == 1;
+        rest = rest[length..].trim_start();
+    }
+    Ok(passages)
+}
+
+fn is_fence(line: &str) -> bool {
+    let line = line.trim_start();
+    line.starts_with("```") || line.starts_with("~~~")
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Edge {
+    Word,
+    Sentence,
+    Line,
+    BlankLineInCode,
+    /// Between paragraphs, or on the outer side of a code fence.
+    Block,
+}
+
+/// The last of the strongest edges in `window`, leaving at least a third of it.
+fn best_edge(window: &str, mut fenced: bool) -> usize {
+    let mut edges = Vec::new();
+    let mut start = 0;
+    for line in window.split_inclusive('\n') {
+        let end = start + line.len();
+        if is_fence(line) {
+            edges.push((Edge::Block, if fenced { end } else { start }));
+            fenced = !fenced;
+        } else if line.trim().is_empty() {
+            edges.push((if fenced { Edge::BlankLineInCode } else { Edge::Block }, end));
+        } else if line.ends_with('\n') {
+            edges.push((Edge::Line, end));
+        }
+        start = end;
+    }
+    let mut before = ' ';
+    for (at, c) in window.char_indices() {
+        if "。！？".contains(before) || (c.is_whitespace() && ".!?".contains(before)) {
+            edges.push((Edge::Sentence, at));
+        } else if c.is_whitespace() {
+            edges.push((Edge::Word, at));
+        }
+        before = c;
+    }
+    edges
+        .into_iter()
+        .filter(|(_, at)| *at > window.len() / 3)
+        .max()
+        .map_or(window.len(), |(_, at)| at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn pieces(text: &str, size: usize) -> Vec<&str> {
+        let Ok(ranges) = cut::<std::convert::Infallible>(text, |_| Ok(size));
+        ranges.into_iter().map(|range| &text[range]).collect()
+    }
+
+    #[test]
+    fn prefers_paragraphs_then_sentences() {
+        assert_eq!(
+            pieces("One two three.\n\nFour. Five six.", 26),
+            ["One two three.", "Four. Five six."]
+        );
+        assert_eq!(
+            pieces("One two three. Four five six.", 26),
+            ["One two three.", "Four five six."]
+        );
+    }
+
+    #[test]
+    fn keeps_a_code_block_together() {
+        let text = "Run this to build:\n```\nmake\n\nmake test\n```";
+        assert_eq!(pieces(text, 32), ["Run this to build:", "```\nmake\n\nmake test\n```"]);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn nothing_is_unseen(text in "([a-zé。 .\n]|```){0,200}", size in 0..40_usize) {
+            let solid = |text: &str| text.split_whitespace().collect::<String>();
+            let pieces = pieces(&text, size);
+            proptest::prop_assert_eq!(solid(&pieces.concat()), solid(&text));
+            proptest::prop_assert!(pieces.iter().all(|piece| !piece.is_empty() && piece.len() <= size.max(3)));
+        }
+    }
+}

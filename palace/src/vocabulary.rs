@@ -1,0 +1,138 @@
+//! The closed sets of words. Each is spelled the same in the database, in JSON and in flags.
+
+/// A word outside its set.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{word:?} is not one of {}", known.join(", "))]
+pub struct UnknownWord {
+    pub(crate) word: String,
+    pub(crate) known: &'static [&'static str],
+}
+
+macro_rules! words {
+    ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)* }) => {
+        $(#[$meta])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+        #[non_exhaustive]
+        $vis enum $name {
+            $($(#[$doc])* #[serde(rename = $word)] $variant,)*
+        }
+
+        impl $name {
+            /// Every value's spelling.
+            $vis const WORDS: &[&str] = &[$($word),*];
+
+            /// This value's spelling.
+            $vis fn as_str(self) -> &'static str {
+                Self::WORDS[self as usize]
+            }
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = $crate::UnknownWord;
+
+            fn from_str(word: &str) -> std::result::Result<Self, Self::Err> {
+                $(if word.eq_ignore_ascii_case($word) {
+                    return Ok(Self::$variant);
+                })*
+                Err($crate::UnknownWord { word: word.to_owned(), known: Self::WORDS })
+            }
+        }
+
+        impl rusqlite::types::ToSql for $name {
+            fn to_sql(&self, slot: rusqlite::types::Assign) -> rusqlite::Result<()> {
+                slot.assign_transient_text(self.as_str())
+            }
+        }
+
+        impl rusqlite::types::FromSql for $name {
+            fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+                value.as_str()?.parse().map_err(rusqlite::types::FromSqlError::other)
+            }
+        }
+    };
+}
+pub(crate) use words;
+
+words! {
+    /// Who or what produced a drawer's text.
+    pub enum Voice {
+        /// Words that a human typed or chose, and nothing else.
+        User = "user",
+        /// An agent's reply.
+        Assistant = "assistant",
+        /// An agent's reasoning.
+        Thinking = "thinking",
+        /// A tool's input, as raw JSON.
+        ToolCall = "tool_call",
+        /// A tool's output.
+        ToolResult = "tool_result",
+        /// A summary written by a host or another tool.
+        Summary = "summary",
+        /// One agent, or a program, instructing another agent.
+        Prompt = "prompt",
+        /// A note added on purpose.
+        Note = "note",
+        /// An entry in an agent's diary.
+        Diary = "diary",
+        /// A file, or the marker left by an attachment.
+        Document = "document",
+    }
+}
+
+words! {
+    /// What kind of memory a drawer holds, across all rooms.
+    pub enum Hall {
+        /// Decisions and standing truths.
+        Facts = "facts",
+        /// What happened or was done.
+        Events = "events",
+        /// What was found out.
+        Discoveries = "discoveries",
+        /// What someone likes or wants as a rule.
+        Preferences = "preferences",
+        /// Recommendations and warnings.
+        Advice = "advice",
+    }
+}
+
+words! {
+    /// How a drawer is meant to be remembered.
+    pub enum Memory {
+        /// Something that was said or happened at a time.
+        Episodic = "episodic",
+        /// Something that is so.
+        Semantic = "semantic",
+        /// How to do something.
+        Procedural = "procedural",
+        /// Needed only for the work in hand.
+        Working = "working",
+    }
+}
+
+words! {
+    /// How a drawer reads, which decides whether it is embedded, and how soon.
+    pub(crate) enum Register {
+        /// A person's words, and notes.
+        Human = "human",
+        /// Replies, summaries, documents, and the plans and reports inside tool traffic.
+        Prose = "prose",
+        /// Thinking and other tool traffic: most of the bytes, found by keyword alone.
+        Traffic = "traffic",
+    }
+}
+
+impl Voice {
+    pub(crate) fn register(self) -> Register {
+        match self {
+            Self::User | Self::Note | Self::Diary => Register::Human,
+            Self::Assistant | Self::Summary | Self::Prompt | Self::Document => Register::Prose,
+            Self::Thinking | Self::ToolCall | Self::ToolResult => Register::Traffic,
+        }
+    }
+}

@@ -1,0 +1,66 @@
+use std::io::Read;
+
+use anyhow::{Context, Result};
+use loci_palace::{Hall, Memory, Note};
+
+use super::App;
+use super::filters::one_of;
+use super::render::place;
+use super::terminal::{ID, paint};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example: loci add \"Staging listens on 8443\" --wing harbour --room deploys"
+)]
+pub(super) struct Args {
+    /// The note, or - to read it from standard input
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// The project or person it is about; `personal` for what applies everywhere
+    #[arg(long, value_name = "NAME")]
+    wing: String,
+    /// Its topic [default: general]
+    #[arg(long, value_name = "NAME")]
+    room: Option<String>,
+    /// Its hall [default: told from the text]
+    #[arg(long, value_parser = one_of::<Hall>(Hall::WORDS), ignore_case = true)]
+    hall: Option<Hall>,
+    /// When it was said [default: now]
+    #[arg(long, value_name = "TIME")]
+    at: Option<String>,
+    /// Its kind of memory
+    #[arg(long, value_parser = one_of::<Memory>(Memory::WORDS), ignore_case = true, default_value = "semantic")]
+    memory: Memory,
+    /// How sure you are, from 0 to 1
+    #[arg(long, value_name = "X")]
+    confidence: Option<f64>,
+    /// Who said it
+    #[arg(long, value_name = "NAME")]
+    author: Option<String>,
+}
+
+/// An argument's text, or for `-`, that of standard input.
+pub(super) fn text_or_stdin(text: String) -> Result<String> {
+    if text != "-" {
+        return Ok(text);
+    }
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+    Ok(loci_palace::decode(&bytes).into_owned())
+}
+
+pub(super) fn run(app: &App, args: Args) -> Result<()> {
+    let mut note = Note::new(text_or_stdin(args.text)?, args.wing);
+    note.said_at = app.time("--at", args.at.as_deref())?;
+    note.room = args.room;
+    note.hall = args.hall;
+    note.memory = args.memory;
+    note.confidence = args.confidence;
+    note.author = args.author;
+
+    let added = app.create()?.add(&note)?;
+    app.terminal.print(&added, |out| {
+        let verb = if added.is_new { "Filed" } else { "Already filed as" };
+        writeln!(out, "{verb} {} in {}", paint(ID, added.card.id.short()), place(&added.card))
+    })
+}

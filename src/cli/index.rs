@@ -1,0 +1,75 @@
+//! `index` and `model`.
+
+use std::io;
+use std::path::Path;
+
+use anyhow::Result;
+use loci_palace::{Indexed, Indexing, Palace};
+
+use super::terminal::{Out, count, inert};
+use super::{App, progress};
+
+#[derive(clap::Args)]
+pub(super) struct Args {
+    /// Build both indexes anew, reusing the current model's vectors
+    #[arg(long)]
+    rebuild: bool,
+}
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: loci model multilingual")]
+pub(super) struct ModelArgs {
+    /// default, multilingual, or a BERT sentence model's Hugging Face name or folder
+    name: Option<String>,
+}
+
+pub(super) fn run(app: &App, args: &Args) -> Result<()> {
+    index(app, &app.open()?, args.rebuild)
+}
+
+fn index(app: &App, palace: &Palace, rebuild: bool) -> Result<()> {
+    let mut indexing = Indexing::default();
+    indexing.rebuild = rebuild;
+    let indexed = palace.index(indexing, &mut progress::bars())?;
+    app.terminal.warn(&indexed.warnings);
+    app.terminal.print(&indexed, |out| {
+        if indexed.keywords > 0 {
+            writeln!(out, "Indexed the words of {}.", count(indexed.keywords, "drawer"))?;
+        } else if indexed.embedded + indexed.pending_vectors == 0 {
+            writeln!(out, "Nothing is pending.")?;
+        }
+        describe_vectors(out, &indexed)
+    })
+}
+
+pub(super) fn describe_vectors(out: Out, indexed: &Indexed) -> io::Result<()> {
+    if indexed.embedded > 0 {
+        writeln!(out, "Embedded {}.", count(indexed.embedded, "drawer"))?;
+    }
+    if indexed.pending_vectors > 0 {
+        writeln!(
+            out,
+            "{} can be found only by keyword until `loci index` has embedded them.",
+            count(indexed.pending_vectors, "drawer")
+        )?;
+    }
+    Ok(())
+}
+
+pub(super) fn model(app: &App, args: ModelArgs) -> Result<()> {
+    let Some(name) = args.name else {
+        let status = app.open()?.status()?;
+        app.terminal.warn(&status.warnings);
+        return app.terminal.print(&status.model, |out| {
+            writeln!(out, "{}", inert(status.model.name.as_deref().unwrap_or("unknown")))
+        });
+    };
+    // The settings are read from the palace's folder, not from here.
+    let is_folder = Path::new(&name).join("config.json").exists() || name.starts_with('.');
+    let name =
+        if is_folder { std::path::absolute(&name)?.to_string_lossy().into_owned() } else { name };
+    let palace = app.create()?;
+    palace.set_model(&name, &mut progress::bars())?;
+    app.terminal.say(|out| writeln!(out, "The model is now {}.", inert(&name)))?;
+    index(app, &palace, false)
+}

@@ -1,0 +1,136 @@
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use indicatif::HumanCount;
+use loci_palace::{Indexing, Palace, Placement};
+use serde::Serialize;
+
+use super::App;
+use super::progress::{self, Unit};
+use super::terminal::{BOLD, Out, count, paint};
+use crate::sources::{Miner, Report, discover};
+
+/// Keywords are indexed after this much of the sources, so a search never meets a large backlog.
+const BYTES_PER_INDEXING: u64 = 32 << 20;
+
+#[derive(clap::Args, Default)]
+#[command(after_help = "Example: loci mine ~/.claude/projects")]
+pub(super) struct Args {
+    /// Files, or folders to search for them; formats are told by content
+    #[arg(required = true)]
+    pub(super) paths: Vec<PathBuf>,
+    /// File everything in this wing [default: each conversation's project]
+    #[arg(long, value_name = "NAME")]
+    wing: Option<String>,
+    /// File everything in this room [default: each conversation's topic]
+    #[arg(long, value_name = "NAME")]
+    room: Option<String>,
+    /// Leave embedding to a later `loci index`; keyword search works at once
+    #[arg(long)]
+    no_embed: bool,
+    /// Say what would be filed, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+}
+
+#[derive(Serialize)]
+pub(super) struct Mined {
+    #[serde(flatten)]
+    pub(super) report: Report,
+    embedded: u64,
+    pending_vectors: u64,
+    dry_run: bool,
+}
+
+pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
+    // A mistyped path should not leave an empty palace behind.
+    let writes = !args.dry_run && args.paths.iter().any(|path| path.exists());
+    let mined = mine(app, &if writes { app.create()? } else { app.open()? }, args)?;
+    app.terminal.print(&mined, |_| Ok(()))?;
+    Ok(if mined.report.failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+/// Files and indexes, and tells people how it went after each.
+pub(super) fn mine(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
+    let mut indexing = Indexing::default();
+    (indexing.keywords_only, indexing.share) = (true, true);
+
+    let (sources, failures) = discover(&args.paths);
+    let mut miner = Miner::new(
+        palace,
+        &app.calendar,
+        Placement { wing: args.wing, room: args.room },
+        args.dry_run,
+    );
+    failures.into_iter().for_each(|failure| miner.report.fail(failure));
+    let bar = progress::bar("Filing", Unit::Bytes, sources.iter().map(|source| source.bytes).sum());
+    let mut unindexed = 0;
+    for source in &sources {
+        let end = bar.position() + source.bytes;
+        miner.mine(source, &mut |bytes| {
+            bar.inc(bytes);
+            unindexed += bytes;
+            if unindexed >= BYTES_PER_INDEXING && !args.dry_run {
+                unindexed = 0;
+                palace.index(indexing, &mut |_| {})?;
+            }
+            Ok(())
+        })?;
+        bar.set_position(end);
+    }
+    drop(bar);
+
+    let mut mined =
+        Mined { report: miner.report, embedded: 0, pending_vectors: 0, dry_run: args.dry_run };
+    if mined.report.files + mined.report.failed == 0 {
+        mined.report.warnings.push(
+            "found no Claude Code transcripts or plain chat files; check the path".to_owned(),
+        );
+    }
+    app.terminal.warn(&mined.report.warnings);
+    app.terminal.say(|out| describe(out, &mined))?;
+    if args.dry_run || mined.report.files == 0 {
+        return Ok(mined);
+    }
+
+    indexing.keywords_only = args.no_embed;
+    let indexed = palace.index(indexing, &mut progress::bars())?;
+    app.terminal.warn(&indexed.warnings);
+    app.terminal.say(|out| super::index::describe_vectors(out, &indexed))?;
+    (mined.embedded, mined.pending_vectors) = (indexed.embedded, indexed.pending_vectors);
+    mined.report.warnings.extend(indexed.warnings);
+    Ok(mined)
+}
+
+fn describe(out: Out, Mined { report, dry_run, .. }: &Mined) -> io::Result<()> {
+    let verb = if *dry_run { "Would file" } else { "Filed" };
+    write!(
+        out,
+        "{verb} {} from {}",
+        paint(BOLD, count(report.added, "new drawer")),
+        count(report.files, "file")
+    )?;
+    for (number, what) in [(report.unchanged, "already filed"), (report.revised, "revised")] {
+        if number > 0 {
+            write!(out, "; {} {what}", HumanCount(number))?;
+        }
+    }
+    writeln!(out, ".")?;
+    let mut skipped: Vec<String> = report
+        .skipped
+        .iter()
+        .map(|(why, number)| format!("{} {}", HumanCount(*number), why.describe()))
+        .collect();
+    if report.ignored > 0 {
+        skipped.push(format!("{} in other formats", count(report.ignored, "file")));
+    }
+    if !skipped.is_empty() {
+        writeln!(out, "Skipped: {}.", skipped.join(", "))?;
+    }
+    if report.failed > 0 {
+        writeln!(out, "Could not read {}.", count(report.failed, "path"))?;
+    }
+    Ok(())
+}

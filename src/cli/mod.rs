@@ -1,0 +1,187 @@
+//! The command line. Each command parses its flags, calls [`Palace`], and prints.
+
+mod add;
+mod demo;
+mod filters;
+mod index;
+mod mine;
+mod overview;
+mod progress;
+mod read;
+mod render;
+mod search;
+mod terminal;
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Parser, Subcommand};
+use etcetera::BaseStrategy;
+use loci_palace::{Calendar, DateError, Palace, Time};
+
+use self::terminal::Terminal;
+
+/// A memory for AI agents: every word kept, filed by project and topic, and found again.
+#[derive(Parser)]
+#[command(name = "loci", version, max_term_width = 100)]
+#[command(
+    after_help = "Start with `loci demo`, then file your own history: loci mine ~/.claude/projects"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+
+    /// The palace's folder [default: `loci` in your data folder]
+    #[arg(long, global = true, env = "LOCI_PALACE", value_name = "DIR", help_heading = "Global options", value_parser = folder)]
+    palace: Option<PathBuf>,
+
+    /// Print one JSON document
+    #[arg(long, global = true, help_heading = "Global options")]
+    json: bool,
+
+    /// Take this to be the present time
+    #[arg(
+        long,
+        global = true,
+        env = "LOCI_NOW",
+        value_name = "TIME",
+        help_heading = "Global options"
+    )]
+    now: Option<String>,
+}
+
+/// Unlike clap's own parser, lets an empty `LOCI_PALACE` through, to count as unset.
+fn folder(text: &str) -> Result<PathBuf, std::convert::Infallible> {
+    text.parse()
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// File some sample conversations in a scratch palace, and search them
+    Demo(demo::Args),
+    /// File Claude Code transcripts and plain chat files
+    Mine(mine::Args),
+    /// Add a note
+    Add(add::Args),
+    /// Find drawers by their words and their meaning
+    Search(search::Args),
+    /// Print whole drawers
+    Show(read::ShowArgs),
+    /// Print a drawer among its neighbours
+    Timeline(read::TimelineArgs),
+    /// List drawers, newest first
+    List(read::ListArgs),
+    /// List conversations, newest first
+    Threads(read::ListArgs),
+    /// Print the wings and their rooms
+    Map,
+    /// Say what the palace holds, and whether anything is amiss
+    Status,
+    /// Bring the indexes up to date, downloading the model if need be
+    Index(index::Args),
+    /// Print or change the embedding model
+    Model(index::ModelArgs),
+    /// Write every drawer to standard output
+    Export(read::ExportArgs),
+}
+
+/// What every command works with.
+struct App {
+    folder: PathBuf,
+    calendar: Calendar,
+    /// Whether the clock is stopped at the calendar's present.
+    is_stopped: bool,
+    terminal: Terminal,
+}
+
+impl App {
+    fn new(cli: &Cli) -> Result<Self> {
+        let folder = match cli.palace.clone().filter(|folder| !folder.as_os_str().is_empty()) {
+            Some(folder) => folder,
+            None => etcetera::base_strategy::choose_native_strategy()
+                .context("there is no home folder; name a palace with --palace")?
+                .data_dir()
+                .join("loci"),
+        };
+        let calendar = Calendar::local(Time::now());
+        let now = cli
+            .now
+            .as_deref()
+            .filter(|now| !now.is_empty())
+            .map(|now| calendar.parse(now))
+            .transpose()
+            .context("--now")?;
+        Ok(Self {
+            folder,
+            calendar: now.map_or(calendar, Calendar::local),
+            is_stopped: now.is_some(),
+            terminal: Terminal::new(cli.json),
+        })
+    }
+
+    fn open(&self) -> Result<Palace> {
+        Ok(self.clocked(Palace::open(&self.folder)?))
+    }
+
+    fn create(&self) -> Result<Palace> {
+        Ok(self.clocked(Palace::create(&self.folder)?))
+    }
+
+    fn clocked(&self, palace: Palace) -> Palace {
+        if self.is_stopped { palace.at(self.calendar.now()) } else { palace }
+    }
+
+    /// The value of a flag that takes a time.
+    fn time(&self, flag: &'static str, text: Option<&str>) -> Result<Option<Time>> {
+        text.map(|text| self.calendar.parse(text)).transpose().context(flag)
+    }
+}
+
+/// Exits 0 on success, 1 on failure and 2 on misuse.
+pub(crate) fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let terminal = Terminal::new(cli.json);
+    run(cli).unwrap_or_else(|error| {
+        // Whoever was reading has seen enough.
+        if error
+            .downcast_ref::<std::io::Error>()
+            .is_some_and(|error| error.kind() == ErrorKind::BrokenPipe)
+        {
+            return ExitCode::SUCCESS;
+        }
+        terminal.error(&format!("{error:#}"));
+        let is_misuse = error.is::<DateError>()
+            || matches!(error.downcast_ref(), Some(loci_palace::Error::Invalid(_)));
+        ExitCode::from(if is_misuse { 2 } else { 1 })
+    })
+}
+
+fn run(cli: Cli) -> Result<ExitCode> {
+    let app = &App::new(&cli)?;
+    match cli.command {
+        Command::Mine(args) => return mine::run(app, args),
+        Command::Demo(args) => demo::run(app, &args),
+        Command::Add(args) => add::run(app, args),
+        Command::Search(args) => search::run(app, args),
+        Command::Show(args) => read::show(app, &args),
+        Command::Timeline(args) => read::timeline(app, &args),
+        Command::List(args) => read::list(app, args),
+        Command::Threads(args) => read::threads(app, args),
+        Command::Map => overview::map(app),
+        Command::Status => overview::status(app),
+        Command::Index(args) => index::run(app, &args),
+        Command::Model(args) => index::model(app, args),
+        Command::Export(args) => read::export(app, &args),
+    }
+    .map(|()| ExitCode::SUCCESS)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_flags_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

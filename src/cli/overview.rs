@@ -1,0 +1,103 @@
+//! `status` and `map`.
+
+use std::io;
+
+use anyhow::Result;
+use indicatif::{DecimalBytes, HumanCount};
+use loci_palace::Wing;
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
+
+use super::App;
+use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
+
+pub(super) fn status(app: &App) -> Result<()> {
+    let status = app.open()?.status()?;
+    app.terminal.warn(&status.warnings);
+    app.terminal.print(&status, |out| {
+        let mut row =
+            |name: &str, value: String| writeln!(out, "{:8} {}", paint(BOLD, name), inert(&value));
+        row("Palace", status.palace.clone())?;
+        let sizes = [
+            (status.drawers, "drawer"),
+            (status.threads, "thread"),
+            (status.rooms, "room"),
+            (status.wings, "wing"),
+        ];
+        row("Holds", sizes.map(|(number, noun)| count(number, noun)).join(", "))?;
+        if let Some((first, last)) = status.first_said_at.zip(status.last_said_at) {
+            let voices: Vec<String> = status
+                .voices
+                .iter()
+                .map(|(voice, number)| format!("{} {voice}", HumanCount(*number)))
+                .collect();
+            row("Voices", voices.join(", "))?;
+            row("Said", format!("{} to {}", app.calendar.day(first), app.calendar.day(last)))?;
+        }
+        let readiness = if status.model.ready { "" } else { " (not available)" };
+        row("Model", format!("{}{readiness}", status.model.name.as_deref().unwrap_or("unknown")))?;
+        row(
+            "Vectors",
+            match status.pending_vectors {
+                0 => "up to date".to_owned(),
+                pending => format!("{} pending; run `loci index`", count(pending, "drawer")),
+            },
+        )?;
+        row(
+            "Disk",
+            format!(
+                "{} of memories, {} of indexes",
+                DecimalBytes(status.database_bytes),
+                DecimalBytes(status.index_bytes)
+            ),
+        )
+    })
+}
+
+pub(super) fn map(app: &App) -> Result<()> {
+    let wings = app.open()?.map()?;
+    app.terminal.print(&json!({ "wings": wings }), |out| describe_map(out, app, &wings))
+}
+
+pub(super) fn describe_map(out: Out, app: &App, wings: &[Wing]) -> io::Result<()> {
+    if wings.is_empty() {
+        return writeln!(out, "The palace is empty; `loci mine PATH` files conversations.");
+    }
+    let widest =
+        wings.iter().flat_map(|wing| &wing.rooms).map(|room| room.name.width()).max().unwrap_or(0);
+    for wing in wings {
+        writeln!(
+            out,
+            "{}  {}",
+            paint(PLACE.bold(), &wing.name),
+            paint(DIM, count(wing.drawers, "drawer"))
+        )?;
+        for (room, place) in wing.rooms.iter().zip(1..) {
+            let branch = if place == wing.rooms.len() { "└─" } else { "├─" };
+            let name =
+                format!("{}{}", paint(PLACE, &room.name), " ".repeat(widest - room.name.width()));
+            write!(
+                out,
+                "{} {name} {:>6}  {}",
+                paint(DIM, branch),
+                HumanCount(room.drawers).to_string(),
+                app.calendar.day(room.last_said_at)
+            )?;
+            let halls: Vec<String> =
+                room.halls.iter().map(|(hall, number)| format!("{hall} {number}")).collect();
+            writeln!(
+                out,
+                "{}",
+                paint(
+                    DIM,
+                    if halls.is_empty() {
+                        String::new()
+                    } else {
+                        format!("  {}", halls.join(", "))
+                    }
+                )
+            )?;
+        }
+    }
+    Ok(())
+}

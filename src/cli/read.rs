@@ -1,0 +1,170 @@
+//! `show`, `timeline`, `list`, `threads` and `export`: reading without ranking.
+
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Result;
+use indicatif::HumanCount;
+use loci_palace::{Drawer, Listing, Thread, readable};
+use serde::Serialize;
+use serde_json::json;
+
+use super::App;
+use super::filters::Filters;
+use super::render::{self, Snippet};
+use super::terminal::{BOLD, DIM, ID, Out, PLACE, count, inert, paint};
+
+/// How many a person is shown unasked. A program gets them all.
+const PAGE: usize = 20;
+
+#[derive(clap::Args)]
+pub(super) struct ShowArgs {
+    /// Drawers' ids, or any unique prefixes of them
+    #[arg(required = true)]
+    ids: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub(super) struct TimelineArgs {
+    /// A drawer's id, or a thread's to start at its beginning
+    id: String,
+    /// How many neighbours on each side
+    #[arg(long, value_name = "N", default_value_t = 5)]
+    around: u32,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ListArgs {
+    /// How many at most [default: 20, or all with --json]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+#[derive(clap::Args)]
+pub(super) struct ExportArgs {
+    /// One JSON object a line
+    #[arg(long, value_enum, ignore_case = true, default_value = "jsonl")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Jsonl,
+}
+
+pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
+    let drawers = app.open()?.show(&args.ids)?;
+    app.terminal.print(&json!({ "drawers": drawers }), |out| {
+        for (index, Drawer { card, text, .. }) in drawers.iter().enumerate() {
+            writeln!(out, "{}{}", if index > 0 { "\n" } else { "" }, render::heading(app, card))?;
+            let details = [
+                ("thread", card.thread.map(|thread| thread.short())),
+                ("source", card.source.clone()),
+                ("regarding", card.regarding.clone()),
+            ];
+            for (name, value) in
+                details.into_iter().filter_map(|(name, value)| Some((name, value?)))
+            {
+                writeln!(out, "{}", paint(DIM, format!("{name}: {value}")))?;
+            }
+            writeln!(out, "\n{}", inert(text.strip_suffix('\n').unwrap_or(text)))?;
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn timeline(app: &App, args: &TimelineArgs) -> Result<()> {
+    let drawers = app.open()?.timeline(&args.id, args.around)?;
+    app.terminal.print(&json!({ "drawers": drawers }), |out| {
+        drawers.iter().try_for_each(|drawer| {
+            let is_centre = drawer.card.id.to_string().starts_with(&args.id.trim().to_lowercase());
+            write!(out, "{}", paint(BOLD, if is_centre { "▶ " } else { "" }))?;
+            brief(out, app, drawer, if is_centre { 12 } else { 3 })
+        })
+    })
+}
+
+pub(super) fn brief(out: Out, app: &App, drawer: &Drawer, lines: usize) -> io::Result<()> {
+    render::entry(
+        out,
+        app,
+        &drawer.card,
+        &Snippet { text: &readable(drawer), highlights: &[], lines },
+    )
+}
+
+impl ListArgs {
+    fn limit(&self, app: &App) -> Option<usize> {
+        self.limit.or((!app.terminal.json).then_some(PAGE))
+    }
+}
+
+pub(super) fn list(app: &App, args: ListArgs) -> Result<()> {
+    let limit = args.limit(app);
+    let listing = app.open()?.list(&args.filters.resolve(app)?, limit)?;
+    print(app, "drawer", &listing, |out, drawer| brief(out, app, drawer, 2))
+}
+
+pub(super) fn threads(app: &App, args: ListArgs) -> Result<()> {
+    let limit = args.limit(app);
+    let listing = app.open()?.threads(&args.filters.resolve(app)?, limit)?;
+    print(app, "thread", &listing, |out, thread: &Thread| {
+        let place = paint(PLACE, format!("{}/{}", thread.wing, thread.room));
+        let role = thread.parent.map(|parent| {
+            format!(", {} of {}", thread.agent.as_deref().unwrap_or("subagent"), parent.short())
+        });
+        let size = paint(DIM, count(thread.drawers, "drawer") + &role.unwrap_or_default());
+        writeln!(
+            out,
+            "{}  {}  {place}  {size}",
+            paint(ID, thread.id.short()),
+            app.calendar.minute(thread.last_said_at)
+        )?;
+        Snippet { text: &thread.title, highlights: &[], lines: 1 }.write(out, app.terminal.width)
+    })
+}
+
+fn print<T: Serialize>(
+    app: &App,
+    noun: &str,
+    listing: &Listing<T>,
+    describe: impl Fn(Out, &T) -> io::Result<()>,
+) -> Result<()> {
+    let Listing { items, total, warnings, .. } = listing;
+    app.terminal.warn(warnings);
+    app.terminal.print(
+        &json!({ format!("{noun}s"): items, "total": total, "warnings": warnings }),
+        |out| {
+            items.iter().try_for_each(|item| describe(out, item))?;
+            match total.saturating_sub(items.len() as u64) {
+                _ if *total == 0 => writeln!(out, "No {noun}s."),
+                0 => Ok(()),
+                more => writeln!(
+                    out,
+                    "{}",
+                    paint(
+                        DIM,
+                        format!("{} more; raise --limit, or add a filter", HumanCount(more))
+                    )
+                ),
+            }
+        },
+    )
+}
+
+pub(super) fn export(app: &App, ExportArgs { format: Format::Jsonl }: &ExportArgs) -> Result<()> {
+    #[derive(Serialize)]
+    #[serde(tag = "type", rename_all = "snake_case")]
+    enum Line {
+        Drawer(Drawer),
+    }
+
+    let palace = app.open()?;
+    let mut out = BufWriter::new(io::stdout().lock());
+    for drawer in palace.export()? {
+        serde_json::to_writer(&mut out, &Line::Drawer(drawer?)).map_err(io::Error::from)?;
+        writeln!(out)?;
+    }
+    Ok(out.flush()?)
+}

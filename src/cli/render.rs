@@ -1,0 +1,166 @@
+//! A drawer in a few lines: its heading, and a stretch of its text.
+
+use std::fmt::{self, Display};
+use std::io;
+use std::ops::Range;
+
+use loci_palace::{Card, Voice};
+use unicode_width::UnicodeWidthChar;
+
+use super::App;
+use super::terminal::{BAD, BOLD, DIM, ID, MATCH, Out, PLACE, PLAIN, paint};
+
+const INDENT: &str = "    ";
+
+pub(super) fn place(card: &Card) -> impl Display {
+    paint(PLACE, format!("{}/{}", card.wing, card.room))
+}
+
+pub(super) fn heading(app: &App, card: &Card) -> impl Display {
+    fmt::from_fn(|f| {
+        let voice = paint(if card.voice == Voice::User { BOLD } else { PLAIN }, card.voice);
+        write!(
+            f,
+            "{}  {}  {}  {voice}",
+            paint(ID, card.id.short()),
+            app.calendar.minute(card.said_at),
+            place(card)
+        )?;
+        let speaker = card
+            .author
+            .as_ref()
+            .filter(|_| matches!(card.voice, Voice::User | Voice::Note | Voice::Diary));
+        for detail in speaker.into_iter().chain(&card.tool).chain(&card.paths) {
+            write!(f, " {}", paint(DIM, detail.replace('\n', " ")))?;
+        }
+        card.hall.map_or(Ok(()), |hall| write!(f, "  {}", paint(DIM, format!("[{hall}]"))))?;
+        for (_, flag) in [(card.is_error, "failed"), (card.abandoned, "rewound")]
+            .into_iter()
+            .filter(|(holds, _)| *holds)
+        {
+            write!(f, "  {}", paint(BAD, flag))?;
+        }
+        Ok(())
+    })
+}
+
+pub(super) fn entry(out: Out, app: &App, card: &Card, snippet: &Snippet) -> io::Result<()> {
+    writeln!(out, "{}", heading(app, card))?;
+    if let Some(regarding) = &card.regarding {
+        let text = format!("re: {regarding}");
+        let line = Snippet { text: &text, highlights: &[], lines: 1 }.lay_out(app.terminal.width);
+        writeln!(
+            out,
+            "{INDENT}{}",
+            paint(DIM, line.concat().iter().map(|cell| cell.c).collect::<String>())
+        )?;
+    }
+    snippet.write(out, app.terminal.width)
+}
+
+/// A text to show in at most so many lines, around where its highlights are thickest.
+pub(super) struct Snippet<'a> {
+    pub(super) text: &'a str,
+    pub(super) highlights: &'a [Range<usize>],
+    pub(super) lines: usize,
+}
+
+#[derive(Clone, Copy)]
+struct Cell {
+    c: char,
+    is_lit: bool,
+}
+
+const ELLIPSIS: Cell = Cell { c: '…', is_lit: false };
+
+impl Snippet<'_> {
+    pub(super) fn write(&self, out: Out, width: usize) -> io::Result<()> {
+        for line in self.lay_out(width) {
+            write!(out, "{INDENT}")?;
+            for run in line.chunk_by(|a, b| a.is_lit == b.is_lit) {
+                write!(
+                    out,
+                    "{}",
+                    paint(
+                        if run[0].is_lit { MATCH } else { PLAIN },
+                        run.iter().map(|cell| cell.c).collect::<String>()
+                    )
+                )?;
+            }
+            writeln!(out)?;
+        }
+        Ok(())
+    }
+
+    fn lay_out(&self, width: usize) -> Vec<Vec<Cell>> {
+        // Room for an ellipsis at each end.
+        let mut lines = wrap(&self.cells(), width - INDENT.len() - 2);
+        let lit = |first: usize| {
+            let runs = lines
+                .iter()
+                .skip(first)
+                .take(self.lines)
+                .flat_map(|line| line.split(|cell| !cell.is_lit));
+            let mut words: Vec<String> = runs
+                .map(|run| run.iter().flat_map(|cell| cell.c.to_lowercase()).collect())
+                .collect();
+            words.sort();
+            words.dedup();
+            words.iter().map(String::len).sum::<usize>()
+        };
+        let first = (0..=lines.len().saturating_sub(self.lines))
+            .rev()
+            .max_by_key(|first| lit(*first))
+            .unwrap_or(0);
+        let is_cut = lines.len() > first + self.lines;
+        lines = lines.into_iter().skip(first).take(self.lines).collect();
+        if let Some(line) = lines.first_mut().filter(|_| first > 0) {
+            line.insert(0, ELLIPSIS);
+        }
+        if let Some(line) = lines.last_mut().filter(|_| is_cut) {
+            line.push(ELLIPSIS);
+        }
+        lines
+    }
+
+    /// The text with each run of white space as one space.
+    fn cells(&self) -> Vec<Cell> {
+        /// Far more than is ever shown; a drawer may hold megabytes.
+        const MOST: usize = 8192;
+
+        let mut cells: Vec<Cell> = Vec::new();
+        for (at, c) in self.text.char_indices().take(MOST) {
+            if !c.is_whitespace() {
+                cells.push(Cell {
+                    c,
+                    is_lit: self.highlights.iter().any(|range| range.contains(&at)),
+                });
+            } else if cells.last().is_some_and(|last| last.c != ' ') {
+                cells.push(Cell { c: ' ', is_lit: false });
+            }
+        }
+        cells.pop_if(|last| last.c == ' ');
+        cells
+    }
+}
+
+/// Breaks at spaces where there are any. (Wrapping crates would lose track of the highlights.)
+fn wrap(mut cells: &[Cell], width: usize) -> Vec<Vec<Cell>> {
+    let mut lines = Vec::new();
+    while !cells.is_empty() {
+        let mut used = 0;
+        let fitting = cells.iter().take_while(|cell| {
+            used += cell.c.width().unwrap_or(1);
+            used <= width
+        });
+        let fits = fitting.count().max(1);
+        let space = cells
+            .get(..=fits)
+            .and_then(|line| line.iter().rposition(|cell| cell.c == ' '))
+            .filter(|at| *at > fits / 2);
+        let end = space.unwrap_or(fits);
+        lines.push(cells[..end].to_vec());
+        cells = &cells[end + usize::from(space.is_some())..];
+    }
+    lines
+}

@@ -1,0 +1,74 @@
+use std::io;
+
+use anyhow::Result;
+use loci_palace::{Found, Mode, Search};
+
+use super::App;
+use super::filters::{Filters, one_of};
+use super::render::{self, Snippet};
+use super::terminal::{DIM, Out, paint};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example: loci search \"why did we drop the cache\" --wing harbour --since 2025-03"
+)]
+pub(super) struct Args {
+    /// A question, some words or an identifier; nothing in it is an operator
+    #[arg(allow_hyphen_values = true)]
+    query: String,
+    /// The rest of a query that was not quoted
+    #[arg(hide = true)]
+    more: Vec<String>,
+    /// How many hits at most
+    #[arg(long, value_name = "N", default_value_t = 10)]
+    limit: usize,
+    /// Search by words, by meaning, or by both
+    #[arg(long, value_parser = one_of::<Mode>(Mode::WORDS), ignore_case = true, default_value = "hybrid")]
+    mode: Mode,
+    /// Only the best hit of each conversation
+    #[arg(long)]
+    by_thread: bool,
+    #[command(flatten)]
+    filters: Filters,
+}
+
+pub(super) fn run(app: &App, args: Args) -> Result<()> {
+    let mut search = Search::new([vec![args.query], args.more].concat().join(" "));
+    search.filter = args.filters.resolve(app)?;
+    search.limit = args.limit;
+    search.mode = args.mode;
+    search.by_thread = args.by_thread;
+
+    let found = app.open()?.search(&search)?;
+    app.terminal.warn(&found.warnings);
+    app.terminal.print(&found, |out| {
+        describe(out, app, &found)?;
+        match found.hits.first() {
+            Some(best) => {
+                let id = best.card.id.short();
+                writeln!(
+                    out,
+                    "{}",
+                    paint(
+                        DIM,
+                        format!("Whole text: loci show {id}    In context: loci timeline {id}")
+                    )
+                )
+            }
+            None => writeln!(out, "Nothing found."),
+        }
+    })
+}
+
+pub(super) fn describe(out: Out, app: &App, found: &Found) -> io::Result<()> {
+    for hit in &found.hits {
+        render::entry(
+            out,
+            app,
+            &hit.card,
+            &Snippet { text: &hit.excerpt, highlights: &hit.highlights, lines: 3 },
+        )?;
+        writeln!(out)?;
+    }
+    Ok(())
+}

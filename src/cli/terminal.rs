@@ -1,0 +1,104 @@
+//! Standard output and standard error. Stored text is data, so none of it can drive the terminal.
+
+use std::borrow::Cow;
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, Write};
+
+use anstyle::{AnsiColor, Style};
+use serde::Serialize;
+
+pub(super) const PLAIN: Style = Style::new();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const ID: Style = AnsiColor::Yellow.on_default();
+pub(super) const PLACE: Style = AnsiColor::Cyan.on_default();
+pub(super) const MATCH: Style = AnsiColor::Green.on_default().bold();
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+
+pub(super) type Out<'a> = &'a mut dyn Write;
+
+pub(super) struct Terminal {
+    pub(super) json: bool,
+    pub(super) width: usize,
+}
+
+impl Terminal {
+    pub(super) fn new(json: bool) -> Self {
+        let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+        let width = columns.or_else(|| {
+            terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into())
+        });
+        Self { json, width: width.unwrap_or(100).clamp(40, 140) }
+    }
+
+    /// Prints `value` as JSON, or has `for_people` describe it.
+    pub(super) fn print(
+        &self,
+        value: &impl Serialize,
+        for_people: impl FnOnce(Out) -> io::Result<()>,
+    ) -> anyhow::Result<()> {
+        if self.json {
+            let mut out = BufWriter::new(io::stdout().lock());
+            serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from)?;
+            writeln!(out)?;
+            Ok(out.flush()?)
+        } else {
+            self.say(for_people)
+        }
+    }
+
+    /// Prints for people only.
+    pub(super) fn say(&self, for_people: impl FnOnce(Out) -> io::Result<()>) -> anyhow::Result<()> {
+        if !self.json {
+            let mut out = BufWriter::new(anstream::stdout().lock());
+            for_people(&mut out)?;
+            out.flush()?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn warn(&self, warnings: &[String]) {
+        for warning in warnings {
+            // With standard error closed, there is nowhere left to complain.
+            let _ =
+                writeln!(anstream::stderr(), "{} {}", paint(ID.bold(), "warning:"), inert(warning));
+        }
+    }
+
+    pub(super) fn error(&self, message: &str) {
+        let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), inert(message));
+        let _ = self.print(&serde_json::json!({ "error": message }), |_| Ok(()));
+    }
+}
+
+/// Text in a style, made inert. Padding applies to the text, not to its escape codes.
+pub(super) fn paint(style: Style, text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| {
+        write!(f, "{}", style.render())?;
+        f.pad(&inert(&text.to_string()))?;
+        write!(f, "{}", style.render_reset())
+    })
+}
+
+/// Shows control characters as their pictures, but for tabs and the ends of lines.
+pub(super) fn inert(text: &str) -> Cow<'_, str> {
+    let is_active = |c: char| {
+        (c.is_control() && c != '\n' && c != '\t')
+            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(is_active) {
+        return text.into();
+    }
+    let picture =
+        |c: char| char::from_u32(0x2400 + u32::from(c)).filter(|_| c < ' ').unwrap_or('\u{fffd}');
+    text.replace("\r\n", "\n")
+        .chars()
+        .map(|c| if is_active(c) { picture(c) } else { c })
+        .collect::<String>()
+        .into()
+}
+
+/// "1 drawer", "1,200 drawers".
+pub(super) fn count(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+}

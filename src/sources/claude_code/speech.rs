@@ -1,0 +1,235 @@
+//! Is it a human? Most text in the user's turn is not.
+
+use std::borrow::Cow;
+
+use loci_palace::Voice;
+use serde_json::value::RawValue;
+
+use super::threads::Thread;
+use super::wire::{Attachment, Origin, Record};
+use crate::sources::harvest::Skip;
+
+/// Elements that the host wraps its own text in. A person's words may follow or precede them.
+const INJECTED: &[&str] = &[
+    "system-reminder",
+    "ide_opened_file",
+    "ide_selection",
+    "ide_diagnostics",
+    "local-command-caveat",
+    "local-command-stdout",
+    "local-command-stderr",
+    "user-prompt-submit-hook",
+    "session-start-hook",
+    "post-tool-use-hook",
+    "bash-notification",
+];
+
+/// Openings of text that is the host's from start to end.
+const NOTICES: &[&str] = &[
+    "[Request interrupted by user",
+    "Caveat: The messages below were generated",
+    "Stop hook feedback",
+    "SubagentStop hook feedback",
+    "Base directory for this skill:",
+];
+
+/// Early versions do not flag the summary that follows a compaction.
+const COMPACTED: &str = "This session is being continued from a previous conversation";
+
+/// Whom a record's flags point to, before its text is looked at.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Speaker {
+    Human,
+    /// Only a command's arguments are a person's.
+    Terminal,
+    Agent,
+    Summariser,
+    Host,
+}
+
+impl Speaker {
+    pub(super) fn of(record: &Record, thread: &Thread) -> Self {
+        if record.is_compact_summary.is_true() {
+            Self::Summariser
+        } else if let Some(speaker) =
+            Self::of_origin(record.origin.as_ref()).filter(|speaker| *speaker != Self::Human)
+        {
+            speaker
+        } else if record.is_meta.is_true()
+            || thread.is_compactor()
+            || record.prompt_source.text() == Some("system")
+        {
+            Self::Host
+        } else if thread.is_subagent() {
+            Self::Agent
+        } else {
+            Self::Human
+        }
+    }
+
+    /// A prompt typed in the middle of a turn is an attachment, and is never repeated as a message.
+    pub(super) fn of_queued<'a>(attachment: &Attachment<'a>) -> Option<(Self, &'a RawValue)> {
+        let prompt =
+            attachment.prompt.filter(|_| attachment.kind.text() == Some("queued_command"))?;
+        let is_prompt = attachment.command_mode.text().is_none_or(|mode| mode == "prompt")
+            && !attachment.is_meta.is_true();
+        let speaker = Self::of_origin(attachment.origin.as_ref()).unwrap_or(if is_prompt {
+            Self::Human
+        } else {
+            Self::Host
+        });
+        Some((speaker, prompt))
+    }
+
+    fn of_origin(origin: Option<&Origin>) -> Option<Self> {
+        Some(match origin?.kind.text()? {
+            "human" => Self::Human,
+            "peer" | "coordinator" | "channel" => Self::Agent,
+            _ => Self::Host,
+        })
+    }
+}
+
+/// What a piece of text in the user's turn is.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Speech<'a> {
+    Said(Voice, Cow<'a, str>),
+    /// A slash command's arguments, or a shell command.
+    Typed {
+        text: &'a str,
+        command: &'a str,
+    },
+    /// The output of a shell command that the user typed.
+    ShellOutput,
+    /// A background agent's result.
+    Report(&'a str),
+    Skipped(Skip),
+}
+
+pub(super) fn interpret(text: &str, speaker: Speaker) -> Speech<'_> {
+    if text.trim().is_empty() {
+        return Speech::Skipped(Skip::Empty);
+    }
+    let opening = after_injected(text).trim_start();
+    let opens_with = |name: &str| {
+        opening.strip_prefix('<').is_some_and(|rest| rest.starts_with(name))
+            && opening.contains(&format!("</{name}>"))
+    };
+    let is_person = matches!(speaker, Speaker::Human | Speaker::Terminal);
+    let typed = |name, command| match inside(opening, name) {
+        Some(text) if is_person && !text.trim().is_empty() => Speech::Typed { text, command },
+        _ => Speech::Skipped(Skip::Injected),
+    };
+
+    if speaker == Speaker::Summariser
+        || (speaker == Speaker::Human && opening.starts_with(COMPACTED))
+    {
+        Speech::Said(Voice::Summary, text.into())
+    } else if opens_with("task-notification") {
+        inside(opening, "result").map_or(Speech::Skipped(Skip::Injected), Speech::Report)
+    } else if opens_with("command-name") || opens_with("command-message") {
+        typed("command-args", inside(opening, "command-name").unwrap_or("a slash command"))
+    } else if opens_with("bash-input") {
+        typed("bash-input", "a shell command")
+    } else if opens_with("user-memory-input") {
+        typed("user-memory-input", "a memory")
+    } else if opens_with("bash-stdout") || opens_with("bash-stderr") {
+        Speech::ShellOutput
+    } else if opens_with("teammate-message") {
+        Speech::Said(Voice::Prompt, text.into())
+    } else if opening.is_empty() || NOTICES.iter().any(|notice| opening.starts_with(notice)) {
+        Speech::Skipped(Skip::Injected)
+    } else {
+        match speaker {
+            Speaker::Human => Speech::Said(Voice::User, without_reminders(after_injected(text))),
+            Speaker::Agent => Speech::Said(Voice::Prompt, without_reminders(after_injected(text))),
+            _ => Speech::Skipped(Skip::Injected),
+        }
+    }
+}
+
+/// From the first opening tag to the last closing one, since the content may quote either.
+fn inside<'a>(text: &'a str, name: &str) -> Option<&'a str> {
+    Some(text.split_once(&format!("<{name}>"))?.1.rsplit_once(&format!("</{name}>"))?.0)
+}
+
+/// What follows the injected elements at the start of `text`; all of it if there are none.
+fn after_injected(mut text: &str) -> &str {
+    loop {
+        let element = |name: &&str| {
+            let content =
+                text.trim_start().strip_prefix('<')?.strip_prefix(*name)?.strip_prefix('>')?;
+            Some(content.split_once(&format!("</{name}>"))?.1)
+        };
+        match INJECTED.iter().find_map(element) {
+            Some(rest) => text = rest.trim_start(),
+            None => return text,
+        }
+    }
+}
+
+/// Removes the reminders that the host adds to a prompt, which open a line or end the text. One
+/// inside a sentence or a code block is the person quoting it.
+fn without_reminders(text: &str) -> Cow<'_, str> {
+    const OPEN: &str = "<system-reminder>";
+    const CLOSE: &str = "</system-reminder>";
+
+    if !text.contains(OPEN) {
+        return text.into();
+    }
+    let mut kept = String::new();
+    let mut rest = text;
+    while let Some((before, element)) = rest.split_once(OPEN)
+        && let Some((content, after)) = element.split_once(CLOSE)
+    {
+        kept.push_str(before);
+        let is_added = before.ends_with('\n') || after_injected(after).trim().is_empty();
+        if is_added && kept.matches("```").count().is_multiple_of(2) {
+            kept.truncate(kept.trim_end().len());
+            rest = if after.trim().is_empty() { "" } else { after };
+        } else {
+            kept.extend([OPEN, content, CLOSE]);
+            rest = after;
+        }
+    }
+    (kept + rest).into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_persons_words_are_kept_without_the_hosts() {
+        for (text, words) in [
+            ("  spaced \r\n", "  spaced \r\n"),
+            ("<ide_selection>x</ide_selection>\nwhy?", "why?"),
+            (
+                "why?\n\n<system-reminder>a</system-reminder><system-reminder>b</system-reminder>\n",
+                "why?",
+            ),
+            ("one\n<system-reminder>a</system-reminder>\ntwo", "one\ntwo"),
+            (
+                "is <system-reminder>a</system-reminder> yours?",
+                "is <system-reminder>a</system-reminder> yours?",
+            ),
+            ("<command-name> is a tag, right?", "<command-name> is a tag, right?"),
+            ("Caveat: I have not tested this", "Caveat: I have not tested this"),
+        ] {
+            assert_eq!(interpret(text, Speaker::Human), Speech::Said(Voice::User, words.into()));
+        }
+    }
+
+    #[test]
+    fn the_hosts_words_are_skipped_without_any_flag() {
+        for text in [
+            "<local-command-stdout></local-command-stdout>",
+            "<command-name>/clear</command-name>\n<command-args></command-args>",
+            "[Request interrupted by user for tool use]",
+            "<task-notification><status>done</status></task-notification>\nRead the output file.",
+            "Stop hook feedback:\nkeep going",
+        ] {
+            assert_eq!(interpret(text, Speaker::Human), Speech::Skipped(Skip::Injected), "{text}");
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Which thread a record belongs to: a session, or one of its subagents.
+
+use std::collections::VecDeque;
+use std::path::Path;
+
+use loci_palace::{Conversation, DrawerId, Entry, Identity, ThreadId, Title, Voice};
+use serde::{Deserialize, Serialize};
+
+use super::FORMAT;
+use super::wire::Record;
+use crate::sources::harvest::Harvest;
+use crate::sources::json::Lenient;
+
+/// How far back a record's parent is looked for. It bounds the bookmark's size.
+const REMEMBERED: usize = 128;
+
+/// The latest of many pairs.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Recent<T>(VecDeque<(String, T)>);
+
+impl<T> Default for Recent<T> {
+    fn default() -> Self {
+        Self(VecDeque::new())
+    }
+}
+
+impl<T> Recent<T> {
+    fn get(&self, key: &str) -> Option<&T> {
+        self.0.iter().rev().find(|(held, _)| held == key).map(|(_, value)| value)
+    }
+
+    pub(super) fn take(&mut self, key: &str) -> Option<T> {
+        let at = self.0.iter().rposition(|(held, _)| held == key)?;
+        self.0.remove(at).map(|(_, value)| value)
+    }
+
+    pub(super) fn put(&mut self, key: &str, value: T) {
+        if self.0.len() == REMEMBERED {
+            self.0.pop_front();
+        }
+        self.0.push_back((key.to_owned(), value));
+    }
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Threads {
+    /// For the records that do not repeat it.
+    session: String,
+    /// Version 1.0 interleaves subagents in the main file with no id, so each record is traced to
+    /// the first of its chain.
+    chains: Recent<String>,
+    /// Prompts by the record that they follow. A second one there means a rewind.
+    prompts: Recent<DrawerId>,
+}
+
+pub(super) struct Thread {
+    session: String,
+    agent: Option<String>,
+}
+
+impl Threads {
+    pub(super) fn of(&mut self, record: &Record, path: &Path) -> Thread {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        if let Some(session) = record.session_id.text().or(self.session.is_empty().then_some(&stem))
+        {
+            session.clone_into(&mut self.session);
+        }
+        let agent = match (record.agent_id.text(), record.is_sidechain.is_true()) {
+            (Some(agent), _) => Some(agent.to_owned()),
+            (None, true) => {
+                Some(stem.strip_prefix("agent-").map_or_else(|| self.chain(record), str::to_owned))
+            }
+            (None, false) => None,
+        };
+        Thread { session: self.session.clone(), agent }
+    }
+
+    fn chain(&mut self, record: &Record) -> String {
+        let (uuid, parent) = (record.uuid.text().unwrap_or_default(), record.parent_uuid.text());
+        let first = parent
+            .and_then(|parent| self.chains.get(parent))
+            .map_or(uuid, String::as_str)
+            .to_owned();
+        self.chains.put(uuid, first.clone());
+        first
+    }
+
+    pub(super) fn subagent(&self, agent: &str) -> Thread {
+        Thread { session: self.session.clone(), agent: Some(agent.to_owned()) }
+    }
+
+    /// Marks a prompt that takes the place of an earlier one.
+    pub(super) fn note_prompt(&mut self, record: &Record, entries: &mut [Entry]) {
+        let prompt =
+            entries.iter_mut().find(|entry| entry.voice == Voice::User && entry.reply_to.is_none());
+        if let (Some(prompt), Some(parent)) = (prompt, record.parent_uuid.text())
+            && let Identity::Hosted { id, .. } = prompt.identity
+        {
+            prompt.rewinds = self.prompts.take(parent);
+            self.prompts.put(parent, id);
+        }
+    }
+}
+
+/// The file that lies beside a subagent's transcript.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Meta {
+    agent_type: Lenient<String>,
+    description: Lenient<String>,
+}
+
+impl Thread {
+    pub(super) fn is_subagent(&self) -> bool {
+        self.agent.is_some()
+    }
+
+    /// The subagent that writes the summary when a conversation is compacted.
+    pub(super) fn is_compactor(&self) -> bool {
+        self.agent.as_ref().is_some_and(|agent| agent.starts_with("acompact"))
+    }
+
+    fn within<'a>(&self, harvest: &'a mut Harvest) -> &'a mut Conversation {
+        let session = ThreadId::new(FORMAT, &[&self.session]);
+        let Some(agent) = &self.agent else {
+            return harvest.conversation(session, FORMAT, &self.session);
+        };
+        let conversation = harvest.conversation(
+            ThreadId::new(FORMAT, &[&self.session, agent]),
+            FORMAT,
+            &format!("agent-{agent}"),
+        );
+        conversation.parent = Some(session);
+        conversation
+    }
+
+    /// Records the kind of a subagent, as its parent's transcript gives it.
+    pub(super) fn named(&self, kind: String, harvest: &mut Harvest) {
+        self.within(harvest).agent = Some(kind);
+    }
+
+    /// The thread's part of the harvest, with what `record` reveals about it.
+    pub(super) fn conversation<'a>(
+        &self,
+        record: &Record,
+        path: &Path,
+        harvest: &'a mut Harvest,
+    ) -> &'a mut Conversation {
+        let conversation = self.within(harvest);
+        if self.is_subagent() && conversation.entries.is_empty() && conversation.agent.is_none() {
+            let bytes = std::fs::read(path.with_extension("meta.json")).unwrap_or_default();
+            let meta: Meta = serde_json::from_str(&loci_palace::decode(&bytes)).unwrap_or_default();
+            conversation.agent = meta.agent_type.0;
+            conversation.titles.extend(meta.description.0.map(Title::Host));
+        }
+        if conversation.folder.is_none() {
+            conversation.folder = record.cwd.text().map(str::to_owned);
+        }
+        // Outside a repository, the branch is given as `HEAD`.
+        if let Some(branch) = record.git_branch.text().filter(|branch| *branch != "HEAD")
+            && conversation.branches.last().is_none_or(|last| last != branch)
+        {
+            conversation.branches.push(branch.to_owned());
+        }
+        conversation
+    }
+}

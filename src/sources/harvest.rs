@@ -1,0 +1,74 @@
+use std::collections::BTreeMap;
+
+use loci_palace::{Batch, Conversation, ThreadId};
+use serde::Serialize;
+
+/// Why something in a source did not become a drawer.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Skip {
+    /// Text that the host put into the conversation: reminders, hook output, skill bodies.
+    Injected,
+    /// Loci's own output, which would otherwise feed on itself.
+    Recalled,
+    /// Records that hold nothing said: progress, snapshots, settings.
+    Bookkeeping,
+    Empty,
+    Private,
+    Forgotten,
+    /// A kind of block that this version does not know.
+    Unknown,
+    /// A line that was reported as bad.
+    Unreadable,
+}
+
+impl Skip {
+    pub(crate) fn describe(self) -> &'static str {
+        match self {
+            Self::Injected => "injected by the host",
+            Self::Recalled => "recalled from Loci",
+            Self::Bookkeeping => "bookkeeping",
+            Self::Empty => "empty",
+            Self::Private => "private",
+            Self::Forgotten => "forgotten earlier",
+            Self::Unknown => "of unknown kinds",
+            Self::Unreadable => "unreadable",
+        }
+    }
+}
+
+/// What a reader has gathered since the last batch was filed.
+#[derive(Debug, Default)]
+pub(super) struct Harvest {
+    pub(super) batch: Batch,
+    pub(super) skipped: BTreeMap<Skip, u64>,
+    /// About the record being read, which was filed all the same.
+    pub(super) remarks: Vec<String>,
+}
+
+impl Harvest {
+    pub(super) fn skip(&mut self, why: Skip) {
+        *self.skipped.entry(why).or_default() += 1;
+    }
+
+    pub(super) fn conversation(
+        &mut self,
+        id: ThreadId,
+        host: &str,
+        key: &str,
+    ) -> &mut Conversation {
+        let conversations = &mut self.batch.conversations;
+        let at = conversations
+            .iter()
+            .rposition(|conversation| conversation.id == id)
+            .unwrap_or_else(|| {
+                conversations.push(Conversation::new(id, host, key));
+                conversations.len() - 1
+            });
+        &mut conversations[at]
+    }
+
+    pub(super) fn entries(&self) -> u64 {
+        self.batch.conversations.iter().map(|conversation| conversation.entries.len() as u64).sum()
+    }
+}

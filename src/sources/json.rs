@@ -1,0 +1,109 @@
+//! JSON as it is found in the wild.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::de::IgnoredAny;
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
+
+/// A field that counts as absent if it has an unexpected type, so that a host changing one
+/// field never costs the whole record.
+#[derive(Debug, Clone)]
+pub(super) struct Lenient<T>(pub(super) Option<T>);
+
+impl<T> Default for Lenient<T> {
+    fn default() -> Self {
+        Self(None)
+    }
+}
+
+impl<T> std::ops::Deref for Lenient<T> {
+    type Target = Option<T>;
+
+    fn deref(&self) -> &Option<T> {
+        &self.0
+    }
+}
+
+impl Lenient<bool> {
+    pub(super) fn is_true(&self) -> bool {
+        self.0 == Some(true)
+    }
+}
+
+impl Lenient<String> {
+    /// The string, unless it is empty.
+    pub(super) fn text(&self) -> Option<&str> {
+        self.0.as_deref().filter(|text| !text.is_empty())
+    }
+}
+
+impl<'de, T: Deserialize<'de>> Deserialize<'de> for Lenient<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        <&RawValue>::deserialize(deserializer).map(|raw| Self(parse(raw)))
+    }
+}
+
+pub(super) fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {
+    serde_json::from_str(raw.get()).ok()
+}
+
+/// An object's keys, in lower case.
+pub(super) fn keys(record: &str) -> Option<Vec<String>> {
+    let object: BTreeMap<String, IgnoredAny> = serde_json::from_str(record).ok()?;
+    Some(object.keys().map(|key| key.to_lowercase()).collect())
+}
+
+/// The values on a line: usually one, but a lost newline must not lose two records.
+pub(super) fn values(line: &str) -> impl Iterator<Item = serde_json::Result<&str>> {
+    serde_json::Deserializer::from_str(line)
+        .into_iter::<&RawValue>()
+        .map(|value| value.map(RawValue::get))
+}
+
+/// serde_json's message, less a line number that would always be 1.
+pub(super) fn describe(error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+    format!("{cause} at column {}", error.column())
+}
+
+/// Turns escapes such as `\ud83d`, left where a host cut an emoji in two, into U+FFFD.
+pub(super) fn mend_surrogates(line: &str) -> Cow<'_, str> {
+    if !line.contains("\\ud") && !line.contains("\\uD") {
+        return line.into();
+    }
+    let unit = |at: usize| u16::from_str_radix(line.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let mut mended = Cow::Borrowed(line);
+    let mut at = 0;
+    while let Some(found) =
+        line.as_bytes().get(at..).and_then(|rest| rest.iter().position(|byte| *byte == b'\\'))
+    {
+        at += found;
+        at += match (unit(at), unit(at + 6)) {
+            (Some(0xd800..=0xdbff), Some(0xdc00..=0xdfff)) => 12,
+            (Some(0xd800..=0xdfff), _) => {
+                mended.to_mut().replace_range(at..at + 6, "\\ufffd");
+                6
+            }
+            _ => 2,
+        };
+    }
+    mended
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_lone_surrogates_are_mended() {
+        let read = |json| serde_json::from_str::<String>(&mend_surrogates(json)).unwrap();
+        assert_eq!(
+            read(r#""a\ud83d b\uDE00 \ud83d\ud83d\ude00""#),
+            "a\u{fffd} b\u{fffd} \u{fffd}😀"
+        );
+        assert_eq!(read(r#""\\ud83d""#), r"\ud83d");
+    }
+}

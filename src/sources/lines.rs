@@ -1,0 +1,95 @@
+//! The lines of a file in UTF-8 or UTF-16, with the byte offsets that let reading resume.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
+
+use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+
+const FINGERPRINT_HEAD: u64 = 4 << 10;
+const FINGERPRINT_TAIL: u64 = 64 << 10;
+
+pub(super) struct Lines {
+    file: BufReader<File>,
+    encoding: &'static Encoding,
+}
+
+pub(super) struct Line {
+    pub(super) text: String,
+    /// How many bytes of the file it took.
+    pub(super) bytes: u64,
+    /// False for a last line that its writer may not have finished.
+    pub(super) is_ended: bool,
+    /// Whether it was valid in the file's encoding.
+    pub(super) is_valid: bool,
+}
+
+impl Lines {
+    pub(super) fn new(file: File) -> io::Result<Self> {
+        let mut file = BufReader::with_capacity(64 << 10, file);
+        let encoding = match file.fill_buf()? {
+            [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => UTF_16LE,
+            [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => UTF_16BE,
+            _ => UTF_8,
+        };
+        Ok(Self { file, encoding })
+    }
+
+    pub(super) fn seek(&mut self, offset: u64) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(offset)).map(drop)
+    }
+
+    /// Whether a record could start anywhere in the first few kilobytes. Asked before reading a
+    /// line, since a binary file may be one line of gigabytes.
+    pub(super) fn may_hold_json(&mut self) -> io::Result<bool> {
+        self.seek(0)?;
+        let head = self.encoding.decode(self.file.fill_buf()?).0;
+        Ok(head.trim().is_empty()
+            || head.lines().any(|line| line.trim_start_matches(is_padding).starts_with('{')))
+    }
+
+    pub(super) fn next(&mut self) -> io::Result<Option<Line>> {
+        let mut raw = Vec::new();
+        let is_ended = loop {
+            if self.file.read_until(b'\n', &mut raw)? == 0 || raw.last() != Some(&b'\n') {
+                break false;
+            }
+            if self.encoding == UTF_8 {
+                break true;
+            }
+            // In UTF-16 that byte is also half of many other characters.
+            if raw.len() % 2 == 1 && self.encoding == UTF_16LE {
+                self.file.by_ref().take(1).read_to_end(&mut raw)?;
+            }
+            let newline = if self.encoding == UTF_16LE { b"\n\0" } else { b"\0\n" };
+            if raw.len() % 2 == 0 && raw.ends_with(newline) {
+                break true;
+            }
+        };
+        if raw.is_empty() {
+            return Ok(None);
+        }
+        let (text, had_errors) = self.encoding.decode_without_bom_handling(&raw);
+        let text =
+            if had_errors && self.encoding == UTF_8 { loci_palace::decode(&raw) } else { text };
+        let text = text.trim_matches(is_padding).to_owned();
+        Ok(Some(Line { text, bytes: raw.len() as u64, is_ended, is_valid: !had_errors }))
+    }
+
+    /// A hash of the file's head and of what lies just before `offset`, where reading goes on.
+    pub(super) fn fingerprint(&mut self, offset: u64) -> io::Result<String> {
+        let mut hasher = blake3::Hasher::new();
+        for (start, end) in
+            [(0, offset.min(FINGERPRINT_HEAD)), (offset.saturating_sub(FINGERPRINT_TAIL), offset)]
+        {
+            self.seek(start)?;
+            io::copy(&mut self.file.by_ref().take(end - start), &mut hasher)?;
+        }
+        self.seek(offset)?;
+        Ok(hasher.finalize().to_hex()[..32].to_owned())
+    }
+}
+
+/// Besides spaces: a byte-order mark, the zeros that a crash can leave, and DOS's end of file.
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || matches!(c, '\u{feff}' | '\0' | '\x1a')
+}

@@ -1,0 +1,66 @@
+//! Reading what was said out of other programs' files.
+//!
+//! Each format has a reader that turns one record at a time into a [`Harvest`], and knows nothing
+//! of storage. [`mine`] runs the right one over a file, from where it stopped the last time.
+
+mod chat;
+mod claude_code;
+mod discover;
+mod harvest;
+mod json;
+mod lines;
+mod mine;
+
+use std::path::Path;
+
+use loci_palace::{Calendar, Time};
+use serde::{Deserialize, Serialize};
+
+pub(crate) use self::discover::discover;
+use self::harvest::Harvest;
+pub(crate) use self::mine::{Miner, Report};
+
+/// What a reader may know about the file that it is reading.
+struct Context<'a> {
+    path: &'a Path,
+    /// Stands in for the time of a record that has none, and follows none that has.
+    modified: Time,
+    calendar: &'a Calendar,
+}
+
+/// A reader part-way through a file. It is saved in the file's bookmark, so it holds no text.
+#[derive(Debug, Serialize, Deserialize)]
+enum Reader {
+    ClaudeCode(claude_code::Reader),
+    Chat(chat::Reader),
+}
+
+impl Reader {
+    /// The reader for a file that holds this record, if the record shows the format.
+    fn recognise(record: &str) -> Option<Self> {
+        let keys = json::keys(record)?;
+        if claude_code::recognises(&keys) {
+            Some(Self::ClaudeCode(claude_code::Reader::default()))
+        } else {
+            chat::recognises(&keys).then(|| Self::Chat(chat::Reader::default()))
+        }
+    }
+
+    /// Fails with the reason why the record could not be used.
+    fn read(
+        &mut self,
+        record: &str,
+        context: &Context,
+        harvest: &mut Harvest,
+    ) -> Result<(), String> {
+        match self {
+            Self::ClaudeCode(reader) => reader.read(record, context, harvest),
+            Self::Chat(reader) => reader.read(record, context, harvest),
+        }
+    }
+}
+
+/// What stands in for an image or another attachment, whose bytes are not kept.
+fn marker(kind: &str, media_type: Option<&str>) -> String {
+    media_type.map_or_else(|| format!("[{kind}]"), |media_type| format!("[{kind}: {media_type}]"))
+}
