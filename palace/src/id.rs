@@ -184,7 +184,16 @@ mod tests {
             DrawerId::unhosted(thread, "user", "yes", 1).to_string(),
             DrawerId(checksum("yes")).to_string(),
         ];
-        assert_eq!(ids, ["1a08b8f1210ff0eebb30a348ec3570f7", "413884dffcc07d4c710fc35104f32170", "cde0f8b40a5cc1ef75721c330b765c3e", "60cd3d064c377b73896b83ea4c047734", "77f7d77bdefec74228ce2a60cebf099d"]);
+        assert_eq!(
+            ids,
+            [
+                "1a08b8f1210ff0eebb30a348ec3570f7",
+                "413884dffcc07d4c710fc35104f32170",
+                "cde0f8b40a5cc1ef75721c330b765c3e",
+                "60cd3d064c377b73896b83ea4c047734",
+                "77f7d77bdefec74228ce2a60cebf099d"
+            ]
+        );
     }
 
     #[test]

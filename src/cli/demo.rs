@@ -13,7 +13,7 @@ use super::{App, mine, overview, search};
 const SEARCHES: &[(&str, &str, Option<&str>)] = &[
     (
         "By meaning: the answer shares no word with the question.",
-        "boats leaving sixty minutes too soon",
+        "clock change broke our schedule",
         None,
     ),
     ("By exact identifier, from deep inside a tool's output.", "E_TIDE_4417", None),

@@ -1,1 +1,29 @@
-//! x
+//! End-to-end tests of the real binary, the real SQLite and the real model, linked as one program.
+#![cfg(test)]
+
+mod support;
+
+mod chat;
+mod claude_code;
+mod command_line;
+mod concurrency;
+mod filing;
+mod halls;
+mod input;
+mod models;
+mod recovery;
+mod resuming;
+mod samples;
+mod scale;
+mod search;
+mod store;
+
+#[test]
+fn no_test_file_is_left_out() {
+    let listed = include_str!("main.rs");
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/e2e")).unwrap() {
+        let name = entry.unwrap().path().file_stem().unwrap().to_string_lossy().into_owned();
+        let is_module = !matches!(&*name, "main" | "snapshots");
+        assert!(!is_module || listed.contains(&format!("mod {name};")), "{name} is not in main.rs");
+    }
+}

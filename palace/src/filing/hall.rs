@@ -2,7 +2,9 @@
 
 mod cues;
 
-use self::cues::{CUES, IRREGULAR_PAST, NARRATION, PRESENT, REQUESTS, Speaker};
+use self::cues::{
+    ASKS_FOR_A_PREFERENCE, CUES, IRREGULAR_PAST, NARRATION, PRESENT, REQUESTS, Speaker,
+};
 use crate::vocabulary::{Hall, Voice};
 
 const HEAD_BYTES: usize = 700;
@@ -33,6 +35,18 @@ pub(super) fn classify(voice: Voice, text: &str) -> Option<Hall> {
         }
     }
     votes.into_iter().filter(|(_, total)| *total >= 0.7).max_by(|a, b| a.1.total_cmp(&b.1))?.0
+}
+
+/// What a person says in reply to an agent's question or call is a wish, or else a decision.
+pub(super) fn classify_reply(text: &str) -> Hall {
+    classify(Voice::User, text).filter(|hall| *hall == Hall::Preferences).unwrap_or(Hall::Facts)
+}
+
+/// The hall that a query plainly asks about.
+pub(crate) fn asked_about(query: &str) -> Option<Hall> {
+    sentences(query)
+        .any(|sentence| sentence.has_any(ASKS_FOR_A_PREFERENCE))
+        .then_some(Hall::Preferences)
 }
 
 struct Sentence {

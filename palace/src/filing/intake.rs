@@ -207,7 +207,10 @@ impl Intake<'_> {
             id,
             text: &entry.text,
             room: destination.room,
-            hall: hall::classify(entry.voice, &entry.text),
+            hall: match (entry.voice, entry.reply_to) {
+                (Voice::User, Some(_)) => Some(hall::classify_reply(&entry.text)),
+                (voice, _) => hall::classify(voice, &entry.text),
+            },
             room_chosen: false,
             hall_chosen: false,
             voice: entry.voice,

@@ -17,6 +17,7 @@ mod wing;
 pub use batch::{
     Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Placement, Title,
 };
+pub(crate) use hall::asked_about;
 pub(crate) use intake::file;
 pub(crate) use names::{gist, label};
 pub(crate) use note::add;

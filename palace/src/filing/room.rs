@@ -15,7 +15,7 @@ pub(super) const GENERAL: &str = "general";
 /// turn costs no more than an early one.
 const OPENING_DRAWERS: u32 = 300;
 const OPENING_PROMPTS: u32 = 6;
-const OPENING_REPLIES: u32 = 30;
+const OPENING_REPLIES: u32 = 60;
 
 /// Reads a thread's first texts in one voice, up to a number.
 type Opening<'a> = &'a dyn Fn(Voice, u32) -> Result<Vec<String>>;

@@ -46,15 +46,18 @@ fn of_project(writer: &Writer, project: &Project) -> Result<WingNo> {
     locators.extend(project.config.id.clone().map(Locator::Id));
     locators.extend(project.remote.clone().map(Locator::Remote));
 
-    // The first is the one that the others merge into.
+    // The others merge into the first: the one named, else the one above, else the oldest.
     let mut wings = Vec::new();
     if project.config.wing.is_some() {
         wings.push(named(writer, &name)?);
     }
     wings.extend(enclosing(writer, project)?);
+    let mut located = Vec::new();
     for locator in &locators {
-        wings.extend(writer.wing_at(locator)?.map(|(wing, _)| wing));
+        located.extend(writer.wing_at(locator)?.map(|(wing, _)| wing));
     }
+    located.sort();
+    wings.extend(located);
     if wings.is_empty() {
         wings.push(newcomer(writer, project, &name)?);
     }

@@ -16,6 +16,7 @@ pub(crate) use self::rank::weight;
 use self::rank::{Evidence, Ranked};
 use crate::drawer::Card;
 use crate::error::Result;
+use crate::filing::asked_about;
 use crate::filter::Filter;
 use crate::id::DrawerNo;
 use crate::index::{KeywordReader, Likeness, Vectors};
@@ -106,6 +107,7 @@ pub(crate) struct Legs<'a> {
     pub(crate) meaning: Option<(&'a Vectors, &'a [f32])>,
 }
 
+/// `filter` has been resolved to `candidates`.
 pub(crate) fn run(
     store: &Store,
     search: &Search,
@@ -113,9 +115,23 @@ pub(crate) fn run(
     legs: &Legs,
 ) -> Result<Vec<Hit>> {
     let query = Query::new(&search.query, legs.keywords)?;
+    let favoured = match asked_about(&search.query)
+        .filter(|_| legs.keywords.is_some() && search.filter.halls.is_empty())
+    {
+        Some(hall) => store
+            .selected(&store.select(&Filter { halls: vec![hall], ..search.filter.clone() })?)?,
+        None => Vec::new(),
+    };
+    let favoured = Candidates::only(favoured);
+
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
     loop {
-        let (pool, is_complete) = nominate(&query, candidates, legs, size)?;
+        let (mut pool, is_complete) = nominate(&query, candidates, legs, size)?;
+        if favoured.listed().is_some_and(|drawers| !drawers.is_empty()) {
+            pool.extend(nominate(&query, &favoured, legs, search.limit.min(size))?.0);
+        }
+        pool.sort();
+        pool.dedup();
         let likenesses = legs
             .meaning
             .map(|(vectors, query)| vectors.likenesses(query, &pool))
@@ -123,7 +139,7 @@ pub(crate) fn run(
             .unwrap_or_default();
         let evidence =
             Evidence::gather(&query, legs.keywords, legs.meaning.is_some(), &likenesses, &pool)?;
-        let mut ranked = evidence.rank(store, &pool)?;
+        let mut ranked = evidence.rank(store, &pool, &favoured)?;
         if search.by_thread {
             let mut threads = HashSet::new();
             ranked.retain(|ranked| ranked.thread.is_none_or(|thread| threads.insert(thread)));
@@ -155,10 +171,7 @@ fn nominate(
         lists.push(vectors.nearest(query, candidates, size)?);
     }
     let is_complete = lists.iter().all(|list| list.len() < size);
-    let mut pool = lists.concat();
-    pool.sort();
-    pool.dedup();
-    Ok((pool, is_complete))
+    Ok((lists.concat(), is_complete))
 }
 
 /// Reads the winners from `palace.db`, which has the last word on what exists.

@@ -9,7 +9,7 @@ use std::collections::HashMap;
 
 use loci_graph::Time;
 
-use super::Query;
+use super::{Candidates, Query};
 use crate::error::Result;
 use crate::id::{DrawerId, DrawerNo, ThreadNo};
 use crate::index::{KeywordReader, Likeness};
@@ -22,6 +22,14 @@ const THREAD: f32 = 0.15;
 
 /// More than the rest can add up to, so that a rare identifier comes first wherever it was seen.
 const EXACT: f32 = 4.0;
+
+/// "Which package manager do I want?" has little in common with "use pnpm". So a drawer in the hall
+/// that the query asks about is lifted from a faint match to a fair one, but never past a strong one.
+fn lift(relevance: f32) -> f32 {
+    const FAIR: f32 = 1.5;
+    const FAINT: f32 = 0.25;
+    relevance.max(FAIR * (1.0 - (-relevance / FAINT).exp()))
+}
 
 /// How much a match counts, from 0 to 1. Most of a transcript is tool traffic, which holds every
 /// word somewhere.
@@ -99,13 +107,22 @@ impl<'a> Evidence<'a> {
         Ok(evidence)
     }
 
-    /// The pool, best first.
-    pub(super) fn rank(&self, store: &Store, pool: &[DrawerNo]) -> Result<Vec<Ranked>> {
+    /// The pool, best first. `favoured` is the hall that the query asks about.
+    pub(super) fn rank(
+        &self,
+        store: &Store,
+        pool: &[DrawerNo],
+        favoured: &Candidates,
+    ) -> Result<Vec<Ranked>> {
         let mut drawers = Vec::new();
         for &no in pool {
-            drawers.extend(
-                store.standing(no)?.map(|standing| (no, standing, self.relevance(no, &standing))),
-            );
+            let Some(standing) = store.standing(no)? else { continue };
+            let relevance = self.relevance(no, &standing);
+            drawers.push((
+                no,
+                standing,
+                if favoured.contains(no) { lift(relevance) } else { relevance },
+            ));
         }
         let mut best_two: HashMap<ThreadNo, [f32; 2]> = HashMap::new();
         for (_, standing, relevance) in &drawers {

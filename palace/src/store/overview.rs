@@ -67,7 +67,8 @@ impl Store {
             last_said_at: cells.iter().fold(cells[0].last, |last, cell| last.max(cell.last)),
         };
         let wing = |cells: &[Cell]| {
-            let mut rooms: Vec<Room> = cells.chunk_by(|a, b| a.label == b.label).map(room).collect();
+            let mut rooms: Vec<Room> =
+                cells.chunk_by(|a, b| a.label == b.label).map(room).collect();
             rooms.sort_by_key(|room| std::cmp::Reverse(room.last_said_at));
             let (id, name) = cells[0].wing.clone();
             Wing { id, name, drawers: rooms.iter().map(|room| room.drawers).sum(), rooms }

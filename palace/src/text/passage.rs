@@ -11,12 +11,22 @@ pub(crate) fn cut<E>(
     let mut passages = Vec::new();
     let mut rest = text.trim();
     let end = text.trim_end().len();
-    let mut fenced = false;
+    let (mut fenced, mut edge) = (false, Edge::Block);
     while !rest.is_empty() {
         let window =
             &rest[..rest.floor_char_boundary(reach(rest)?).max(rest.ceil_char_boundary(1))];
-        let length =
-            if window.len() == rest.len() { rest.len() } else { best_edge(window, fenced) };
+        let edges = edges(window, fenced);
+        // The rest of a block that was too long is a passage of its own, or it would drown the next.
+        let block_end = edges
+            .iter()
+            .find(|(kind, at)| edge != Edge::Block && *kind == Edge::Block && *at > 0)
+            .copied();
+        let best = edges
+            .into_iter()
+            .filter(|(_, at)| window.len() < rest.len() && *at > window.len() / 3)
+            .max();
+        let length;
+        (edge, length) = block_end.or(best).unwrap_or((Edge::Word, window.len()));
         let start = end - rest.len();
         passages.push(start..start + rest[..length].trim_end().len());
         fenced ^= rest[..length].lines().filter(|line| is_fence(line)).count() % 2 == 1;
@@ -30,7 +40,8 @@ fn is_fence(line: &str) -> bool {
     line.starts_with("```") || line.starts_with("~~~")
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+/// From the worst place to cut to the best.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Edge {
     Word,
     Sentence,
@@ -40,8 +51,8 @@ enum Edge {
     Block,
 }
 
-/// The last of the strongest edges in `window`, leaving at least a third of it.
-fn best_edge(window: &str, mut fenced: bool) -> usize {
+/// Every place in `window` that could be cut.
+fn edges(window: &str, mut fenced: bool) -> Vec<(Edge, usize)> {
     let mut edges = Vec::new();
     let mut start = 0;
     for line in window.split_inclusive('\n') {
@@ -66,10 +77,6 @@ fn best_edge(window: &str, mut fenced: bool) -> usize {
         before = c;
     }
     edges
-        .into_iter()
-        .filter(|(_, at)| *at > window.len() / 3)
-        .max()
-        .map_or(window.len(), |(_, at)| at)
 }
 
 #[cfg(test)]
@@ -90,6 +97,14 @@ mod tests {
         assert_eq!(
             pieces("One two three. Four five six.", 26),
             ["One two three.", "Four five six."]
+        );
+    }
+
+    #[test]
+    fn the_rest_of_a_long_paragraph_stands_alone() {
+        assert_eq!(
+            pieces("One two three. Four five six.\n\nEnd.", 26),
+            ["One two three.", "Four five six.", "End."]
         );
     }
 

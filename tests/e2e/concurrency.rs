@@ -1,0 +1,86 @@
+//! Many processes at once, with no daemon.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+
+use crate::support::{Home, chat, sorted};
+
+#[test]
+fn eight_writers_an_import_and_a_searcher_lose_nothing() {
+    let home = &Home::new();
+    let imported: Vec<String> =
+        (0..6000).map(|number| format!("cargo manifest {number}")).collect();
+    home.write("big.jsonl", chat(&imported));
+    let note = |writer: u32, number: u32| format!("mark_{writer}_{number}");
+    let is_done = AtomicBool::new(false);
+
+    // They also race to create the palace.
+    thread::scope(|scope| {
+        let searcher = scope.spawn(|| {
+            let mut searches = 0;
+            while !is_done.load(Ordering::Relaxed) {
+                home.search(&["cargo manifest", "--mode", "keyword"]);
+                searches += 1;
+            }
+            searches
+        });
+        let writers = (0..8).map(|writer| {
+            scope.spawn(move || {
+                for number in 0..15 {
+                    let text = note(writer, number);
+                    home.note(&text);
+                    if number % 5 == 0 {
+                        assert_eq!(
+                            home.search(&[&text, "--mode", "keyword"])[0],
+                            text,
+                            "acknowledged means findable"
+                        );
+                    }
+                }
+            })
+        });
+        let mut workers: Vec<_> = writers.collect();
+        workers.push(scope.spawn(|| drop(home.json(&["mine", "big.jsonl", "--no-embed"]))));
+        let outcomes: Vec<_> = workers.into_iter().map(|worker| worker.join()).collect();
+        is_done.store(true, Ordering::Relaxed);
+        assert!(outcomes.iter().all(Result::is_ok) && searcher.join().unwrap() > 0);
+    });
+
+    let expected = sorted(
+        (0..8)
+            .flat_map(|writer| (0..15).map(move |number| note(writer, number)))
+            .chain(imported)
+            .collect(),
+    );
+    assert!(sorted(home.list(&[])) == expected);
+    assert!(
+        sorted(home.search(&["mark cargo", "--mode", "keyword", "--limit", "9999"])) == expected
+    );
+}
+
+#[test]
+fn several_imports_of_one_file_add_it_once() {
+    let home = &Home::new();
+    home.write("c.jsonl", chat(["yes"; 3000]));
+    let added: u64 = thread::scope(|scope| {
+        let imports: Vec<_> =
+            (0..4).map(|_| scope.spawn(|| home.json(&["mine", "c.jsonl", "--no-embed"]))).collect();
+        imports.into_iter().map(|import| import.join().unwrap()["added"].as_u64().unwrap()).sum()
+    });
+    assert_eq!((added, home.drawers().len()), (3000, 3000));
+}
+
+#[test]
+fn a_search_waits_for_neither_a_writer_nor_an_indexer() {
+    let home = Home::new();
+    home.mine("c.jsonl", chat(["indexed anchor"]));
+    home.note("fresh anchor");
+    let lock = std::fs::File::open(home.path("palace/locks/keywords")).unwrap();
+    lock.lock().unwrap();
+    let database = home.database();
+    database.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_eq!(
+        sorted(home.search(&["anchor", "--mode", "keyword"])),
+        ["fresh anchor", "indexed anchor"]
+    );
+}

@@ -1,0 +1,96 @@
+//! Behaviour that only shows among thousands of drawers.
+
+use loci_models::{Model, ModelSpec};
+use loci_palace::{Note, Palace};
+
+use crate::support::{Home, MODEL, chat, sorted};
+
+#[test]
+fn an_identifier_ranks_first_among_5000_notes_like_it() {
+    let home = Home::with_model();
+    let palace = Palace::create(&home.path("palace")).unwrap();
+    let wanted =
+        "After a long evening on call we finally rolled back deploy-v2.4.7-hotfix and went home.";
+    for number in 0..5000 {
+        // A note's room is part of its identity, so 500 texts make 5,000 notes and embed quickly.
+        let (variant, room) = (number % 500, number / 500);
+        let version = format!("v{}.{}.{}", 2 + variant / 200, variant / 20 % 10, variant / 2 % 10);
+        let mut note = Note::new(
+            if variant % 2 == 0 {
+                format!("deploy-{version}")
+            } else {
+                format!("hotfix deploy {version}")
+            },
+            "ops",
+        );
+        note.room = Some(format!("week {room}"));
+        palace.add(&if number == 2500 { Note::new(wanted, "ops") } else { note }).unwrap();
+    }
+    assert_eq!(home.json(&["index"])["embedded"], 5000);
+    for mode in ["hybrid", "keyword"] {
+        assert_eq!(home.search(&["deploy-v2.4.7-hotfix", "--mode", mode])[0], wanted);
+    }
+}
+
+#[test]
+fn a_narrow_filter_gives_what_an_exact_scan_would() {
+    let home = Home::with_model();
+    let foods =
+        ["soup", "bread", "rice", "cheese", "apples", "fish", "beans", "pasta", "eggs", "cake"];
+    let things = [
+        "hammers", "engines", "rain", "violins", "taxes", "ladders", "gravel", "maps", "coats",
+        "kites",
+    ];
+    let few: Vec<String> =
+        foods.iter().chain(&things).map(|thing| format!("We talked about {thing}.")).collect();
+    // Every one of the others is nearer to the query. They repeat, so that they embed quickly.
+    let many = |count: usize, what: &'static str| {
+        (0..count).map(move |number| format!("{what} {}", number % 150))
+    };
+    for (wing, file) in [
+        ("few", chat(&few)),
+        ("some", chat(many(4980, "a snack"))),
+        ("many", chat(many(45_000, "something to eat"))),
+    ] {
+        home.write(&format!("{wing}.jsonl"), file);
+        home.json(&["mine", &format!("{wing}.jsonl"), "--wing", wing]);
+    }
+    let status = home.json(&["status"]);
+    assert_eq!(
+        (status["drawers"].as_u64(), status["pending_vectors"].as_u64()),
+        (Some(50_000), Some(0))
+    );
+    let snapshots = || {
+        home.files("palace/index")
+            .into_iter()
+            .filter(|file| file.extension().is_some_and(|it| it == "usearch"))
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(snapshots().len(), 1);
+
+    let query = "something to eat";
+    let embedder =
+        Model::locate(&ModelSpec::new(MODEL.to_str().unwrap(), &MODEL)).unwrap().load().unwrap();
+    let asked = embedder.embed_query(query).unwrap();
+    let vectors =
+        embedder.embed_passages(&few.iter().map(String::as_str).collect::<Vec<_>>()).unwrap();
+    let mut exact: Vec<(f32, &String)> = vectors
+        .iter()
+        .map(|vector| vector.iter().zip(&asked).map(|(a, b)| a * b).sum())
+        .zip(&few)
+        .collect();
+    exact.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let exact: Vec<String> = exact[..10].iter().map(|(_, text)| (*text).clone()).collect();
+    for mode in ["vector", "hybrid"] {
+        assert_eq!(home.search(&[query, "--wing", "few", "--mode", mode]), exact, "{mode}");
+    }
+
+    // A filter too wide to scan goes through the graph, and still fills its limit.
+    let wide = || home.search(&[query, "--wing", "some", "--mode", "vector"]);
+    let through_graph = wide();
+    assert!(
+        through_graph.len() == 10 && through_graph.iter().all(|text| text.starts_with("a snack"))
+    );
+    std::fs::File::options().write(true).open(&snapshots()[0]).unwrap().set_len(1000).unwrap();
+    assert_eq!(sorted(wide()).len(), 10, "a truncated snapshot is passed over");
+}

@@ -1,0 +1,254 @@
+//! A sealed place to run `loci` in, and a way to write transcripts for it.
+
+mod transcript;
+
+use std::ffi::OsStr;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+use std::{fmt, fs};
+
+use loci_models::{Model, ModelSpec};
+use serde_json::Value;
+use tempfile::TempDir;
+pub(crate) use transcript::Transcript;
+
+pub(crate) const NOW: &str = "2025-06-15T12:00:00Z";
+
+/// Downloads a model on the first run, and returns its folder in the Hugging Face cache.
+pub(crate) fn fetch_model(name: &str) -> PathBuf {
+    Model::fetch(&ModelSpec::new(name, Path::new("")), &mut |_| {}).unwrap().folder().to_owned()
+}
+
+pub(crate) static MODEL: LazyLock<PathBuf> = LazyLock::new(|| fetch_model("default"));
+
+/// Its own home folder, palace, zone and clock, and no network.
+pub(crate) struct Home {
+    root: TempDir,
+    variables: Vec<(&'static str, String)>,
+}
+
+impl Home {
+    /// Without a model.
+    pub(crate) fn new() -> Self {
+        let base = std::env::temp_dir();
+        // On macOS it lies behind a link, and Loci prints resolved paths.
+        let base = if cfg!(unix) { base.canonicalize().unwrap() } else { base };
+        Self { root: tempfile::tempdir_in(base).unwrap(), variables: Vec::new() }
+    }
+
+    pub(crate) fn with_model() -> Self {
+        Self::new().set("HF_HUB_CACHE", MODEL.ancestors().nth(3).unwrap().to_str().unwrap())
+    }
+
+    pub(crate) fn set(mut self, variable: &'static str, value: &str) -> Self {
+        self.variables.push((variable, value.to_owned()));
+        self
+    }
+
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
+        self.root.path().join(relative)
+    }
+
+    pub(crate) fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
+        let path = self.path(relative);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+
+    pub(crate) fn append(&self, relative: &str, content: impl AsRef<[u8]>) {
+        fs::File::options()
+            .append(true)
+            .open(self.path(relative))
+            .unwrap()
+            .write_all(content.as_ref())
+            .unwrap();
+    }
+
+    pub(crate) fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_loci"));
+        command.args(args).current_dir(self.root.path()).env_clear().stdin(Stdio::null());
+        // Windows cannot start a program without it.
+        command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
+        fs::create_dir_all(self.path("home")).unwrap();
+        for variable in ["HOME", "USERPROFILE", "APPDATA", "TMPDIR", "TMP"] {
+            command.env(variable, self.path("home"));
+        }
+        command.env("LOCI_PALACE", self.path("palace"));
+        command.envs([
+            ("TZ", "UTC"),
+            ("LOCI_NOW", NOW),
+            ("COLUMNS", "100"),
+            ("HF_HUB_OFFLINE", "1"),
+        ]);
+        command.envs(self.variables.iter().cloned());
+        command
+    }
+
+    pub(crate) fn run(&self, args: &[&str]) -> Output {
+        self.finish(self.command(args).output().unwrap())
+    }
+
+    pub(crate) fn run_with_input(&self, args: &[&str], input: &[u8]) -> Output {
+        let mut child = self
+            .command(args)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
+        child.stdin.take().unwrap().write_all(input).unwrap();
+        self.finish(child.wait_with_output().unwrap())
+    }
+
+    fn finish(&self, output: std::process::Output) -> Output {
+        let root = self.root.path().to_str().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        let (raw, stderr) = (text(output.stdout), text(output.stderr));
+        let portable =
+            |text: &str| text.replace(root, "$ROOT").replace(std::path::MAIN_SEPARATOR, "/");
+        Output {
+            code: output.status.code().unwrap(),
+            stdout: portable(&raw),
+            stderr: portable(&stderr),
+            raw,
+        }
+    }
+
+    /// Runs a command that must succeed, with `--json`.
+    #[track_caller]
+    pub(crate) fn json(&self, args: &[&str]) -> Value {
+        let output = self.run(&[&["--json"], args].concat());
+        assert_eq!(output.code, 0, "{args:?}\n{output}");
+        output.json()
+    }
+
+    /// Writes a file and files it, without embedding.
+    #[track_caller]
+    pub(crate) fn mine(&self, relative: &str, content: impl AsRef<[u8]>) -> Value {
+        self.write(relative, content);
+        self.json(&["mine", relative, "--no-embed"])
+    }
+
+    /// Adds a note to the wing `w`, and returns its id.
+    #[track_caller]
+    pub(crate) fn note(&self, text: &str) -> String {
+        self.json(&["add", text, "--wing", "w"])["id"].as_str().unwrap().to_owned()
+    }
+
+    /// Every drawer, in the order of filing.
+    pub(crate) fn drawers(&self) -> Vec<Value> {
+        self.run(&["export"]).raw.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    /// Every drawer as `voice: text`.
+    pub(crate) fn said(&self) -> Vec<String> {
+        self.drawers()
+            .iter()
+            .map(|drawer| format!("{}: {}", string(&drawer["voice"]), string(&drawer["text"])))
+            .collect()
+    }
+
+    /// Every room as `wing/room`, sorted.
+    pub(crate) fn rooms(&self) -> Vec<String> {
+        let map = self.json(&["map"]);
+        let rooms = |wing: &Value| {
+            column(&wing["rooms"], "name")
+                .iter()
+                .map(|room| format!("{}/{room}", string(&wing["name"])))
+                .collect::<Vec<_>>()
+        };
+        sorted(map["wings"].as_array().unwrap().iter().flat_map(rooms).collect())
+    }
+
+    /// The passages that a search finds, best first.
+    #[track_caller]
+    pub(crate) fn search(&self, args: &[&str]) -> Vec<String> {
+        column(&self.json(&[&["search"], args].concat())["hits"], "text")
+    }
+
+    /// The texts that `list` gives.
+    #[track_caller]
+    pub(crate) fn list(&self, filters: &[&str]) -> Vec<String> {
+        column(&self.json(&[&["list"], filters].concat())["drawers"], "text")
+    }
+
+    pub(crate) fn database(&self) -> rusqlite::Connection {
+        rusqlite::Connection::open(self.path("palace/palace.db")).unwrap()
+    }
+
+    /// Every file under a folder.
+    pub(crate) fn files(&self, relative: &str) -> Vec<PathBuf> {
+        let entries = walkdir::WalkDir::new(self.path(relative))
+            .sort_by_file_name()
+            .into_iter()
+            .map(Result::unwrap);
+        entries
+            .filter(|entry| entry.file_type().is_file())
+            .map(walkdir::DirEntry::into_path)
+            .collect()
+    }
+}
+
+#[must_use]
+pub(crate) struct Output {
+    pub(crate) code: i32,
+    /// With the scratch folder written as `$ROOT`.
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+    raw: String,
+}
+
+impl Output {
+    #[track_caller]
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.raw).unwrap()
+    }
+
+    /// Checks the exit code, and that standard error has these words.
+    #[track_caller]
+    pub(crate) fn says(&self, code: i32, words: &[&str]) {
+        assert!(
+            self.code == code && words.iter().all(|word| self.stderr.contains(word)),
+            "wanted {code} and {words:?}\n{self}"
+        );
+    }
+}
+
+impl fmt::Display for Output {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.stdout)?;
+        if !self.stderr.is_empty() {
+            write!(f, "--- stderr\n{}", self.stderr)?;
+        }
+        write!(f, "[exit {}]", self.code)
+    }
+}
+
+#[track_caller]
+pub(crate) fn string(value: &Value) -> &str {
+    value.as_str().unwrap()
+}
+
+/// One field of each object in a list, with `-` for null.
+#[track_caller]
+pub(crate) fn column(objects: &Value, field: &str) -> Vec<String> {
+    let cell = |object: &Value| match &object[field] {
+        Value::String(text) => text.clone(),
+        Value::Null => "-".to_owned(),
+        other => other.to_string(),
+    };
+    objects.as_array().unwrap().iter().map(cell).collect()
+}
+
+pub(crate) fn sorted(mut texts: Vec<String>) -> Vec<String> {
+    texts.sort();
+    texts
+}
+
+/// A file in the plain chat format, of the user's messages.
+pub(crate) fn chat(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
+    let line = |text: &str| serde_json::json!({ "role": "user", "content": text, "timestamp": "2025-03-01T10:00:00Z" });
+    texts.into_iter().map(|text| format!("{}\n", line(text.as_ref()))).collect()
+}
