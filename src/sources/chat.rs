@@ -84,7 +84,7 @@ impl Reader {
                 ],
             )
         });
-        let speaker = string("name");
+        let speaker = string("name").map(|name| name.trim().to_owned());
         let entries = parts.into_iter().enumerate().map(|(index, Part { voice, text, tool })| {
             let mut entry =
                 Entry::new(Identity::Unhosted { role: voice.to_string() }, voice, text, said_at);

@@ -230,7 +230,7 @@ fn subagents_of_every_layout_get_their_own_thread_in_their_parents_room() {
     let home = Home::new();
     let subagent = |id: &str| {
         Transcript::new("s")
-            .from_now(json!({ "isSidechain": true, "agentId": id, "cwd": "/gone/elsewhere" }))
+            .henceforth(json!({ "isSidechain": true, "agentId": id, "cwd": "/gone/elsewhere" }))
     };
     let inline = |parent: Value| json!({ "isSidechain": true, "parentUuid": parent });
     let main = Transcript::new("s")

@@ -72,7 +72,7 @@ fn folders_that_are_gone_join_their_project_in_either_order() {
 fn a_folder_of_projects_does_not_swallow_them() {
     let home = Home::new();
     let outside_git =
-        Transcript::new("top").in_folder("/gone/code").from_now(json!({ "gitBranch": "HEAD" }));
+        Transcript::new("top").in_folder("/gone/code").henceforth(json!({ "gitBranch": "HEAD" }));
     home.mine("top.jsonl", outside_git.user("top").text());
     work_in(&home, "dotfiles", "/Users/sam");
     work_in(&home, "a", "/gone/code/ferry");
@@ -138,8 +138,8 @@ fn a_room_follows_the_best_name_so_far_and_ends_where_one_import_would() {
     ];
     let titled = stages[1].0.clone().title("Speed up the barcode reader");
     let branched =
-        titled.clone().from_now(json!({ "gitBranch": "fix/88-laser-driver" })).reply("ok");
-    let back = branched.clone().from_now(json!({ "gitBranch": "main" })).reply("merged");
+        titled.clone().henceforth(json!({ "gitBranch": "fix/88-laser-driver" })).reply("ok");
+    let back = branched.clone().henceforth(json!({ "gitBranch": "main" })).reply("merged");
     let named = back
         .clone()
         .metadata(json!({ "type": "custom-title", "customTitle": "Gate 4" }))

@@ -26,13 +26,13 @@ impl Transcript {
     }
 
     /// Sets fields of all later records.
-    pub(crate) fn from_now(mut self, fields: Value) -> Self {
+    pub(crate) fn henceforth(mut self, fields: Value) -> Self {
         merge(&mut self.common, fields);
         self
     }
 
     pub(crate) fn in_folder(self, folder: impl AsRef<std::path::Path>) -> Self {
-        self.from_now(json!({ "cwd": folder.as_ref() }))
+        self.henceforth(json!({ "cwd": folder.as_ref() }))
     }
 
     /// Sets fields of the last record.
@@ -103,7 +103,7 @@ impl Transcript {
 
     /// The same records in a new session, as resuming or `--fork-session` copies them.
     pub(crate) fn resumed(&self, session: &str) -> Self {
-        let mut copy = self.clone().from_now(json!({ "sessionId": session }));
+        let mut copy = self.clone().henceforth(json!({ "sessionId": session }));
         copy.records.iter_mut().for_each(|record| record["sessionId"] = json!(session));
         copy
     }
