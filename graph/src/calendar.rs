@@ -68,42 +68,76 @@ impl Calendar {
     /// Reads a date or time. A year, month or day stands for its first instant, and a spelling
     /// without an offset is in this calendar's zone.
     pub fn parse(&self, text: &str) -> Result<Time, DateError> {
+        self.read(text, Purpose::Moment)
+    }
+
+    /// Like [`Calendar::parse`], but a bare span such as `7d` lies ahead.
+    pub fn parse_deadline(&self, text: &str) -> Result<Time, DateError> {
+        self.read(text, Purpose::Deadline)
+    }
+
+    /// Like [`Calendar::parse`], but a day without a time of day starts at 00:00 UTC, so that a
+    /// fact's dates are the same for everyone who shares it.
+    pub fn parse_for_fact(&self, text: &str) -> Result<Time, DateError> {
+        self.read(text, Purpose::Fact)
+    }
+
+    /// A fact's time as it was most likely typed: a day, else a minute in this calendar's zone.
+    pub fn for_fact(&self, time: Time) -> String {
+        match TimeZone::UTC.to_datetime(time.timestamp()) {
+            utc if utc.time() == civil::Time::midnight() => utc.date().to_string(),
+            _ => self.minute(time),
+        }
+    }
+
+    fn read(&self, text: &str, purpose: Purpose) -> Result<Time, DateError> {
         let text = text.trim();
         if let Ok(timestamp) = text.parse::<Timestamp>() {
             return Ok(timestamp.into());
         }
         let lower = text.to_lowercase();
-        if let Some(time) = since_epoch(&lower).or_else(|| self.ago(&lower)) {
+        if let Some(time) = since_epoch(&lower).or_else(|| self.relative(&lower, purpose)) {
             return Ok(time);
         }
-        self.spelled(&lower).map_err(|fault| match fault {
+        self.spelled(&lower, purpose).map_err(|fault| match fault {
             Fault::Ambiguous => DateError::Ambiguous(text.to_owned()),
             Fault::Unreadable => DateError::Unreadable(text.to_owned()),
         })
     }
 
-    /// `now`, `3 days ago`, `2w`, `last month`.
-    fn ago(&self, text: &str) -> Option<Time> {
+    /// `now`, `3 days ago`, `2w`, `last month`, `in an hour`.
+    fn relative(&self, text: &str, purpose: Purpose) -> Option<Time> {
         if text == "now" {
             return Some(self.now());
         }
+        let is_past = text.ends_with(" ago") || text.starts_with("last ");
+        let is_ahead = text.starts_with("in ")
+            || text.starts_with("next ")
+            || (purpose == Purpose::Deadline && !is_past);
+        let text = text.strip_prefix("in ").unwrap_or(text);
         let span = match text.split_once(' ') {
-            Some(("last" | "a" | "an", unit)) => format!("1 {unit}"),
+            Some(("last" | "next" | "a" | "an", unit)) => format!("1 {unit}"),
             _ => text.to_owned(),
         };
         // Only the friendly format ends in a unit; `10:30` would also parse, as a duration.
         if !span.starts_with(|c: char| c.is_ascii_digit()) || span.contains(':') {
             return None;
         }
-        let span: Span = span.parse().ok()?;
-        Some(self.now.checked_sub(span.abs()).ok()?.timestamp().into())
+        let span = span.parse::<Span>().ok()?.abs();
+        Some(self.now.checked_add(if is_ahead { span } else { -span }).ok()?.timestamp().into())
     }
 
-    fn spelled(&self, text: &str) -> Result<Time, Fault> {
+    fn spelled(&self, text: &str, purpose: Purpose) -> Result<Time, Fault> {
         let (date, clock, zone) = split_clock(text).ok_or(Fault::Unreadable)?;
-        let zone = zone.unwrap_or_else(|| self.now.time_zone().clone());
-        let moment = self.date(&date)?.to_datetime(clock);
-        Ok(zone.to_timestamp(moment).map_err(|_| Fault::Unreadable)?.into())
+        let zone = match (zone, clock, purpose) {
+            (Some(zone), ..) => zone,
+            (None, None, Purpose::Fact) => TimeZone::UTC,
+            _ => self.now.time_zone().clone(),
+        };
+        let moment = self.date(&date)?.to_datetime(clock.unwrap_or_default());
+        let time = Time::from(zone.to_timestamp(moment).map_err(|_| Fault::Unreadable)?);
+        // East of Greenwich, today begins before 00:00 UTC does.
+        Ok(if text == "today" { time.min(self.now()) } else { time })
     }
 
     fn date(&self, text: &str) -> Result<Date, Fault> {
@@ -124,6 +158,13 @@ impl Calendar {
         };
         date.ok_or(Fault::Unreadable)
     }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Purpose {
+    Moment,
+    Deadline,
+    Fact,
 }
 
 enum Fault {
@@ -171,7 +212,7 @@ fn since_epoch(text: &str) -> Option<Time> {
 }
 
 /// Takes the time of day and its offset out of `text`, and returns what is left with them.
-fn split_clock(text: &str) -> Option<(String, civil::Time, Option<TimeZone>)> {
+fn split_clock(text: &str) -> Option<(String, Option<civil::Time>, Option<TimeZone>)> {
     static CLOCK: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(
             r"(?x) (?:^|[\st,]) (?<hour>[0-9]{1,2}) : (?<minute>[0-9]{2})
@@ -183,7 +224,7 @@ fn split_clock(text: &str) -> Option<(String, civil::Time, Option<TimeZone>)> {
         .expect("the pattern is valid")
     });
     let Some(found) = CLOCK.captures(text) else {
-        return Some((text.to_owned(), civil::Time::midnight(), None));
+        return Some((text.to_owned(), None, None));
     };
     let part = |name| found.name(name).map(|part| part.as_str());
     let number = |name| part(name).and_then(|digits| digits.parse::<i8>().ok()).unwrap_or(0);
@@ -204,7 +245,7 @@ fn split_clock(text: &str) -> Option<(String, civil::Time, Option<TimeZone>)> {
         _ => Some(Offset::from_seconds(seconds).ok()?.to_time_zone()),
     };
     let whole = found.get(0)?;
-    Some((format!("{} {}", &text[..whole.start()], &text[whole.end()..]), clock, zone))
+    Some((format!("{} {}", &text[..whole.start()], &text[whole.end()..]), Some(clock), zone))
 }
 
 fn day_of(year: i16, month: i16, day: i16) -> Option<Date> {
@@ -320,6 +361,28 @@ mod tests {
         ] {
             assert!(matches!(calendar().parse(text), Err(DateError::Unreadable(_))), "{text}");
         }
+    }
+
+    #[test]
+    fn a_facts_day_is_in_utc_and_a_deadline_lies_ahead() {
+        for (text, expected) in [
+            ("2025", "2025-01-01T00:00:00Z"),
+            ("2025-03", "2025-03-01T00:00:00Z"),
+            ("3 March 2025", "2025-03-03T00:00:00Z"),
+            ("yesterday", "2025-06-14T00:00:00Z"),
+            ("2025-03-03 10:00", "2025-03-03T08:00:00Z"),
+            ("2025-03-03T10:00-05:00", "2025-03-03T15:00:00Z"),
+        ] {
+            assert_eq!(calendar().parse_for_fact(text).unwrap().to_string(), expected);
+        }
+        for text in ["7d", "in a week", "next week", "7 days"] {
+            assert_eq!(
+                calendar().parse_deadline(text).unwrap().to_string(),
+                "2025-06-22T12:00:00Z",
+                "{text}"
+            );
+        }
+        assert_eq!(calendar().parse_deadline("7 days ago"), calendar().parse("7d"));
     }
 
     #[test]

@@ -1,10 +1,32 @@
-//! When was it so? The time that every part of Loci shares.
+//! What was true, and when did we know? A knowledge graph with two time axes, in SQLite.
 //!
-//! [`Time`] is an instant as it is stored and printed; [`Calendar`] reads dates as people type
-//! them.
+//! Nothing is ever updated. A [`Recorder`] appends assertions, ends, retractions, cardinalities
+//! and aliases, each with the time of its recording. A [`Graph`] derives [`Fact`]s from those that
+//! were known at some time, whatever order they arrived in, and reads only the entities asked about.
+//!
+//! The caller owns the connection and its transactions, so a fact can commit with its evidence.
 
 mod calendar;
+mod diagram;
+mod error;
+mod fact;
+mod graph;
+mod names;
+mod recorder;
+mod survey;
 mod time;
+mod walk;
+mod windows;
 
 pub use calendar::{Calendar, DateError};
+pub use diagram::{Diagram, Notation};
+pub use error::GraphError;
+pub use fact::{Cardinality, EvidenceId, Fact, Quote, Triple};
+pub use graph::Graph;
+pub use recorder::{Assertion, Recorded, Recorder, Stamp, Start};
+pub use survey::{Alias, Predicate, Stats};
 pub use time::Time;
+pub use walk::Walk;
+
+/// The graph's tables. The database's owner applies this once, as one of its migrations.
+pub const MIGRATION_1: &str = include_str!("migrations/0001_graph.sql");

@@ -2,6 +2,7 @@ use std::fmt;
 use std::time::SystemTime;
 
 use jiff::Timestamp;
+use rusqlite::types::{Assign, FromSql, FromSqlResult, ToSql, ValueRef};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// An instant, to the millisecond. It prints and serialises as RFC 3339 in UTC.
@@ -49,6 +50,18 @@ impl fmt::Display for Time {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let digits = if self.0 % 1000 == 0 { 0 } else { 3 };
         write!(f, "{:.digits$}", self.timestamp())
+    }
+}
+
+impl ToSql for Time {
+    fn to_sql(&self, slot: Assign) -> rusqlite::Result<()> {
+        self.0.to_sql(slot)
+    }
+}
+
+impl FromSql for Time {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        value.as_i64().map(Self::from_millis)
     }
 }
 

@@ -13,6 +13,18 @@ pub struct Drawer {
     pub card: Card,
     /// The whole text, byte for byte.
     pub text: String,
+    /// Its earlier texts, the oldest first.
+    pub revisions: Vec<Revision>,
+}
+
+/// A text that a drawer had before an edit, or before its source changed.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Revision {
+    /// Byte for byte.
+    pub text: String,
+    /// When another took its place.
+    pub replaced_at: Time,
 }
 
 /// The card on a drawer's front: everything about it but its text.

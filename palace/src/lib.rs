@@ -32,7 +32,7 @@ mod store;
 mod text;
 mod vocabulary;
 
-pub use drawer::{Card, Drawer};
+pub use drawer::{Card, Drawer, Revision};
 pub use error::{Error, Result};
 pub use filing::{
     Added, Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Note, Placement,
@@ -44,6 +44,7 @@ pub use index::{Indexed, Indexing, Progress};
 pub use loci_graph::{Calendar, DateError, Time};
 pub use overview::{Listing, ModelStatus, Room, Status, Thread, Wing};
 pub use palace::Palace;
+pub use privacy::open_private_spans;
 pub use search::{Found, Hit, Mode, Search};
 pub use text::{decode, readable};
 pub use vocabulary::{Hall, Memory, UnknownWord, Voice};

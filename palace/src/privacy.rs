@@ -11,11 +11,18 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// How many private spans are open after `text`, if `open` were before it.
+pub fn open_private_spans(open: usize, text: &str) -> usize {
+    let mut redactor = Redactor { depth: open };
+    redactor.redact(text);
+    redactor.depth
+}
+
 /// Drops private spans from the blocks of one message. Spans nest, and one that is never closed
 /// hides the rest.
 #[derive(Debug, Default)]
 pub(crate) struct Redactor {
-    depth: usize,
+    pub(crate) depth: usize,
 }
 
 impl Redactor {

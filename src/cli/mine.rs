@@ -112,7 +112,11 @@ fn describe(out: Out, Mined { report, dry_run, .. }: &Mined) -> io::Result<()> {
         paint(BOLD, count(report.added, "new drawer")),
         count(report.files, "file")
     )?;
-    for (number, what) in [(report.unchanged, "already filed"), (report.revised, "revised")] {
+    for (number, what) in [
+        (report.unchanged, "already filed"),
+        (report.revised, "revised"),
+        (report.redacted, "with private spans left out"),
+    ] {
         if number > 0 {
             write!(out, "; {} {what}", HumanCount(number))?;
         }

@@ -21,6 +21,9 @@ pub(super) struct ShowArgs {
     /// Drawers' ids, or any unique prefixes of them
     #[arg(required = true)]
     ids: Vec<String>,
+    /// Print each drawer's earlier texts too
+    #[arg(long)]
+    revisions: bool,
 }
 
 #[derive(clap::Args)]
@@ -56,19 +59,29 @@ enum Format {
 pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
     let drawers = app.open()?.show(&args.ids)?;
     app.terminal.print(&json!({ "drawers": drawers }), |out| {
-        for (index, Drawer { card, text, .. }) in drawers.iter().enumerate() {
+        for (index, Drawer { card, text, revisions, .. }) in drawers.iter().enumerate() {
             writeln!(out, "{}{}", if index > 0 { "\n" } else { "" }, render::heading(app, card))?;
             let details = [
                 ("thread", card.thread.map(|thread| thread.short())),
                 ("source", card.source.clone()),
                 ("regarding", card.regarding.clone()),
+                (
+                    "earlier texts",
+                    (!revisions.is_empty() && !args.revisions)
+                        .then(|| format!("{}; see --revisions", revisions.len())),
+                ),
             ];
             for (name, value) in
                 details.into_iter().filter_map(|(name, value)| Some((name, value?)))
             {
                 writeln!(out, "{}", paint(DIM, format!("{name}: {value}")))?;
             }
-            writeln!(out, "\n{}", inert(text.strip_suffix('\n').unwrap_or(text)))?;
+            let whole = |text: &str| inert(text.strip_suffix('\n').unwrap_or(text)).into_owned();
+            writeln!(out, "\n{}", whole(text))?;
+            for revision in revisions.iter().rev().filter(|_| args.revisions) {
+                let until = format!("Until {}:", app.calendar.minute(revision.replaced_at));
+                writeln!(out, "\n{}\n{}", paint(DIM, until), whole(&revision.text))?;
+            }
         }
         Ok(())
     })

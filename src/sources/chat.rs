@@ -5,11 +5,12 @@ use std::collections::BTreeMap;
 
 use loci_palace::{Calendar, Entry, Identity, ThreadId, Time, Voice};
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::Context;
+use super::blocks::{Block, blocks};
 use super::harvest::{Harvest, Skip};
-use super::{Context, json, marker};
+use super::json::{self, Lenient};
 
 /// Part of every id, so it can never change.
 const FORMAT: &str = "chat";
@@ -25,78 +26,110 @@ pub(super) struct Reader {
 }
 
 impl Reader {
+    /// Finds the first message that is not a system prompt, since many chats share theirs.
+    pub(super) fn look_ahead(&mut self, record: &str, context: &Context) -> bool {
+        let message = Message::parse(record).ok().filter(|message| message.voice != Voice::Prompt);
+        self.thread = message.and_then(|message| message.thread(context));
+        self.thread.is_some()
+    }
+
     pub(super) fn read(
         &mut self,
         record: &str,
         context: &Context,
         harvest: &mut Harvest,
     ) -> Result<(), String> {
-        let fields: BTreeMap<String, &RawValue> =
-            serde_json::from_str(record).map_err(|error| json::describe(&error))?;
-        let field = |name: &str| {
-            let found = fields.iter().find(|(key, _)| key.trim().eq_ignore_ascii_case(name));
-            found.map(|(_, value)| *value).filter(|value| value.get() != "null")
-        };
-        let string = |name| {
-            field(name).and_then(json::parse::<String>).filter(|text| !text.trim().is_empty())
-        };
-
-        let voice = voice(&string("role").ok_or("it has no \"role\"")?)?;
-        let calls = field("tool_calls").and_then(json::parse::<Vec<Value>>).unwrap_or_default();
-        let mut parts = match field("content") {
-            Some(content) => parts(content, voice)?,
-            None if calls.is_empty() && !recognises(&json::keys(record).unwrap_or_default()) => {
-                return Err("it has no \"content\"".to_owned());
-            }
-            None => Vec::new(),
-        };
-        parts.retain(|part| !part.text.trim().is_empty());
-        parts.extend(calls.iter().map(call));
-        if parts.is_empty() {
+        let message = Message::parse(record)?;
+        self.thread = self.thread.or_else(|| message.thread(context));
+        let Some(thread) = self.thread.filter(|_| !message.parts.is_empty()) else {
             harvest.skip(Skip::Empty);
             return Ok(());
-        }
-
-        let stamp = string("timestamp").or_else(|| {
-            field("timestamp").map(|raw| raw.get().trim_matches(['"', ' ']).to_owned())
-        });
-        let stamp = stamp.filter(|stamp| !stamp.is_empty());
-        let said_at = match stamp.as_deref().map(|stamp| context.calendar.parse(stamp)) {
-            Some(Ok(time)) => time,
-            // Filed under a guessed date, it would look right and be wrong.
-            Some(Err(error)) => return Err(format!("the timestamp {error}")),
-            None => self.last_time.unwrap_or(context.modified),
         };
-        self.last_time = Some(said_at);
+        // Filed under a guessed date, it would look right and be wrong.
+        let time = message
+            .stamp
+            .map(|stamp| context.calendar.parse(&stamp))
+            .transpose()
+            .map_err(|error| format!("the timestamp {error}"))?;
+        self.last_time = time.or(self.last_time);
 
-        let name = context.path.file_name().unwrap_or_default().to_string_lossy();
-        let thread = *self.thread.get_or_insert_with(|| {
-            // In UTC, so that the thread is the same on a machine in another zone.
-            let time =
-                stamp.and_then(|stamp| Calendar::utc(Time::from_millis(0)).parse(&stamp).ok());
-            ThreadId::new(
-                FORMAT,
-                &[
-                    &name,
-                    voice.as_str(),
-                    &parts[0].text,
-                    &time.map(|time| time.to_string()).unwrap_or_default(),
-                ],
-            )
-        });
-        let speaker = string("name").map(|name| name.trim().to_owned());
-        let entries = parts.into_iter().enumerate().map(|(index, Part { voice, text, tool })| {
+        let name = file_name(context);
+        let entries = message.parts.into_iter().map(|Part { voice, text, tool }| {
+            let identity = Identity::Unhosted {
+                role: voice.to_string(),
+                timed_in: time.map(|_| name.clone()),
+            };
             let mut entry =
-                Entry::new(Identity::Unhosted { role: voice.to_string() }, voice, text, said_at);
+                Entry::new(identity, voice, text, self.last_time.unwrap_or(context.modified));
             match voice {
-                Voice::ToolResult => entry.tool.clone_from(&speaker),
-                _ => (entry.author, entry.tool) = (speaker.clone(), tool),
+                Voice::ToolResult => entry.tool.clone_from(&message.speaker),
+                _ => (entry.author, entry.tool) = (message.speaker.clone(), tool),
             }
-            entry.continues = index > 0;
             entry
         });
+        let mut entries: Vec<Entry> = entries.collect();
+        harvest.carry_private_spans(0, &mut entries);
         harvest.conversation(thread, FORMAT, &name).entries.extend(entries);
         Ok(())
+    }
+}
+
+fn file_name(context: &Context) -> String {
+    context.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+struct Message {
+    voice: Voice,
+    parts: Vec<Part>,
+    stamp: Option<String>,
+    speaker: Option<String>,
+}
+
+impl Message {
+    fn parse(record: &str) -> Result<Self, String> {
+        let fields: BTreeMap<String, &RawValue> =
+            serde_json::from_str(record).map_err(|error| json::describe(&error))?;
+        let present = |name: &str| {
+            fields
+                .iter()
+                .find(|(key, _)| key.trim().eq_ignore_ascii_case(name))
+                .map(|(_, value)| *value)
+        };
+        let field = |name| present(name).filter(|value| value.get() != "null");
+        let label = |name| {
+            field(name)
+                .map(|raw| text_or_json(raw).trim().to_owned())
+                .filter(|text| !text.is_empty())
+        };
+
+        let voice = voice(&label("role").ok_or("it has no \"role\"")?)?;
+        let calls = field("tool_calls").and_then(json::parse::<Vec<Call>>).unwrap_or_default();
+        if present("content").is_none() && calls.is_empty() {
+            return Err("it has no \"content\"".to_owned());
+        }
+        let mut parts: Vec<Part> = field("content")
+            .map(blocks)
+            .unwrap_or_default()
+            .iter()
+            .map(|block| Part::of(block, voice))
+            .collect();
+        parts.retain(|part| !part.text.trim().is_empty());
+        parts.extend(calls.into_iter().map(Call::into_part));
+        Ok(Self { voice, parts, stamp: label("timestamp"), speaker: label("name") })
+    }
+
+    /// The id of a conversation that opens with this message.
+    fn thread(&self, context: &Context) -> Option<ThreadId> {
+        // In UTC, so that the thread is the same on a machine in another zone.
+        let time = self
+            .stamp
+            .as_ref()
+            .and_then(|stamp| Calendar::utc(Time::from_millis(0)).parse(stamp).ok());
+        let time = time.map(|time| time.to_string()).unwrap_or_default();
+        Some(ThreadId::new(
+            FORMAT,
+            &[&file_name(context), self.voice.as_str(), &self.parts.first()?.text, &time],
+        ))
     }
 }
 
@@ -118,45 +151,50 @@ struct Part {
     tool: Option<String>,
 }
 
-/// Content is text, or a list of parts as the chat APIs have it.
-fn parts(content: &RawValue, voice: Voice) -> Result<Vec<Part>, String> {
-    let said = |voice, text: &str| Part { voice, text: text.to_owned(), tool: None };
-    let part = |raw: &RawValue| {
-        let value: Value =
-            serde_json::from_str(raw.get()).map_err(|error| json::describe(&error))?;
-        Ok(match (value.as_str().or(value["text"].as_str()), value["type"].as_str()) {
-            (Some(text), _) => said(voice, text),
-            (None, Some("thinking")) => {
-                said(Voice::Thinking, value["thinking"].as_str().unwrap_or_default())
+impl Part {
+    fn of(block: &Block, voice: Voice) -> Self {
+        let (voice, text) = match (block.kind.text(), block.text.as_ref(), block.attachment()) {
+            (_, Some(text), _) => (voice, text.clone()),
+            (_, _, Some(marker)) => (Voice::Document, marker),
+            (Some("thinking"), ..) => {
+                (Voice::Thinking, block.thinking.text().unwrap_or_default().to_owned())
             }
-            (None, Some("tool_use")) => call(&value),
-            (None, Some("tool_result")) => {
-                said(Voice::ToolResult, &text_or_json(&value["content"]))
+            (Some("tool_use"), ..) => {
+                (Voice::ToolCall, block.input.map_or("", RawValue::get).to_owned())
             }
-            (None, Some(kind)) if voice != Voice::ToolResult => said(
-                Voice::Document,
-                &marker(if kind.contains("image") { "image" } else { kind }, None),
-            ),
-            (None, _) => said(voice, raw.get()),
-        })
-    };
-    json::parse::<Vec<&RawValue>>(content)
-        .unwrap_or_else(|| vec![content])
-        .into_iter()
-        .map(part)
-        .collect()
-}
-
-fn call(call: &Value) -> Part {
-    let call = call.get("function").unwrap_or(call);
-    let input = call.get("arguments").or(call.get("input")).unwrap_or(call);
-    Part {
-        voice: Voice::ToolCall,
-        text: text_or_json(input),
-        tool: call["name"].as_str().map(str::to_owned),
+            (Some("tool_result"), ..) => (Voice::ToolResult, block.result_text()),
+            // No one typed a block of an unknown kind.
+            (Some(_), ..) if voice == Voice::User => (Voice::Document, block.raw.to_owned()),
+            _ => (voice, block.raw.to_owned()),
+        };
+        Self { voice, text, tool: block.name.0.clone().filter(|_| voice == Voice::ToolCall) }
     }
 }
 
-fn text_or_json(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+/// An item of `tool_calls`, which has its fields in `function` or at the top.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Call<'a> {
+    #[serde(borrow)]
+    function: Option<Box<Call<'a>>>,
+    name: Lenient<String>,
+    #[serde(borrow, alias = "input", alias = "args")]
+    arguments: Option<&'a RawValue>,
+}
+
+impl Call<'_> {
+    fn into_part(self) -> Part {
+        match self.function {
+            Some(function) => function.into_part(),
+            None => Part {
+                voice: Voice::ToolCall,
+                text: self.arguments.map(text_or_json).unwrap_or_default(),
+                tool: self.name.0,
+            },
+        }
+    }
+}
+
+fn text_or_json(raw: &RawValue) -> String {
+    json::parse(raw).unwrap_or_else(|| raw.get().to_owned())
 }

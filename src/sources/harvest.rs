@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use loci_palace::{Batch, Conversation, ThreadId};
+use loci_palace::{Batch, Conversation, Entry, ThreadId, Voice, open_private_spans};
 use serde::Serialize;
 
 /// Why something in a source did not become a drawer.
@@ -66,6 +66,24 @@ impl Harvest {
                 conversations.len() - 1
             });
         &mut conversations[at]
+    }
+
+    /// Carries private spans through the blocks of one message, and returns how many stay open.
+    /// Tool traffic and reasoning stand apart from what is said around them.
+    pub(super) fn carry_private_spans(&mut self, mut open: usize, entries: &mut [Entry]) -> usize {
+        for entry in entries {
+            let is_apart = entry.reply_to.is_some()
+                || matches!(entry.voice, Voice::ToolCall | Voice::ToolResult | Voice::Thinking);
+            entry.open_spans = if is_apart { 0 } else { open };
+            let left_open = open_private_spans(entry.open_spans, &entry.text);
+            if left_open > entry.open_spans {
+                self.remarks.push(
+                    "a <private> tag is left open, which hides the rest of its message".to_owned(),
+                );
+            }
+            open = if is_apart { open } else { left_open };
+        }
+        open
     }
 
     pub(super) fn entries(&self) -> u64 {

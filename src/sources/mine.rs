@@ -29,6 +29,8 @@ pub(crate) struct Report {
     pub(crate) added: u64,
     pub(crate) unchanged: u64,
     pub(crate) revised: u64,
+    /// Filed without a private span.
+    pub(crate) redacted: u64,
     pub(crate) skipped: BTreeMap<Skip, u64>,
     /// Files in a known format.
     pub(crate) files: u64,
@@ -51,6 +53,7 @@ impl Report {
         self.added += filed.added;
         self.unchanged += filed.unchanged;
         self.revised += filed.revised;
+        self.redacted += filed.redacted;
         for (why, count) in skipped
             .into_iter()
             .chain([(Skip::Private, filed.private), (Skip::Forgotten, filed.forgotten)])
@@ -151,9 +154,9 @@ impl<'a> Miner<'a> {
         let context = Context { path: &source.path, modified, calendar: self.calendar };
         let mut lines = Lines::new(file)?;
 
-        let (mut from, mut position) = match self.resume(&name, &mut lines)? {
+        let (mut from, mut position) = match self.resume(&name, &mut lines, &context)? {
             Some((bookmark, position)) => (Some(bookmark), position),
-            None => match recognise(&mut lines)? {
+            None => match recognise(&mut lines, &context)? {
                 Start::Of(reader) => (
                     None,
                     Position {
@@ -163,7 +166,12 @@ impl<'a> Miner<'a> {
                         reader,
                     },
                 ),
-                Start::Empty => return Ok(()),
+                Start::Empty => {
+                    self.report
+                        .warnings
+                        .extend((source.bytes > 0).then(|| format!("{name}: {NO_MESSAGES}")));
+                    return Ok(());
+                }
                 Start::Unfinished if source.is_expected => {
                     self.report.warnings.push(format!("{name}:1: {UNFINISHED}"));
                     return Ok(());
@@ -203,9 +211,7 @@ impl<'a> Miner<'a> {
         }
         self.report.warnings.extend(warnings.finish());
         if entries == 0 {
-            self.report
-                .warnings
-                .push(format!("{name}: holds no messages, so nothing was filed from it"));
+            self.report.warnings.push(format!("{name}: {NO_MESSAGES}"));
         }
         Ok(())
     }
@@ -219,7 +225,12 @@ impl<'a> Miner<'a> {
 
     /// Where the last run stopped, unless the file has changed before that point. It is then read
     /// again, and ids absorb the repeats.
-    fn resume(&self, name: &str, lines: &mut Lines) -> Result<Option<(Bookmark, Position)>, Fault> {
+    fn resume(
+        &self,
+        name: &str,
+        lines: &mut Lines,
+        context: &Context,
+    ) -> Result<Option<(Bookmark, Position)>, Fault> {
         let Some(bookmark) = self.palace.bookmark(name)?.filter(|_| self.rehearsal.is_none())
         else {
             return Ok(None);
@@ -227,13 +238,15 @@ impl<'a> Miner<'a> {
         let Ok(position) = serde_json::from_str::<Position>(&bookmark.state) else {
             return Ok(None);
         };
-        let is_current =
-            position.version == READERS_VERSION && position.placement == self.placement;
+        let is_current = position.version == READERS_VERSION
+            && position.placement == self.placement
+            && !position.reader.is_outdated(context);
         Ok((is_current && lines.fingerprint(bookmark.offset)? == bookmark.fingerprint)
             .then_some((bookmark, position)))
     }
 }
 
+const NO_MESSAGES: &str = "holds no messages, so nothing was filed from it";
 const UNFINISHED: &str = "the last line is unfinished, and waits for the next run";
 
 /// Returns how many bytes it used, which is none for a line that is still being written.
@@ -280,27 +293,28 @@ enum Start {
     Unknown,
 }
 
-fn recognise(lines: &mut Lines) -> io::Result<Start> {
+fn recognise(lines: &mut Lines, context: &Context) -> io::Result<Start> {
     if !lines.may_hold_json()? {
         return Ok(Start::Unknown);
     }
-    let mut seen = 0;
-    while seen < LINES_TO_RECOGNISE
+    let (mut reader, mut seen) = (None, 0);
+    'lines: while seen < LINES_TO_RECOGNISE
         && let Some(line) = lines.next()?
     {
-        let text = json::mend_surrogates(&line.text);
-        match json::values(&text).next() {
-            None => continue,
-            Some(Err(error)) if seen == 0 && !line.is_ended && error.is_eof() => {
+        for record in json::values(&json::mend_surrogates(&line.text)) {
+            if seen == 0 && !line.is_ended && record.as_ref().is_err_and(serde_json::Error::is_eof)
+            {
                 return Ok(Start::Unfinished);
             }
-            Some(record) => match record.ok().and_then(Reader::recognise) {
-                Some(reader) => return Ok(Start::Of(reader)),
-                None => seen += 1,
-            },
+            seen += 1;
+            let Ok(record) = record else { break };
+            reader = reader.or_else(|| Reader::recognise(record));
+            if reader.as_mut().is_some_and(|reader| reader.look_ahead(record, context)) {
+                break 'lines;
+            }
         }
     }
-    Ok(if seen == 0 { Start::Empty } else { Start::Unknown })
+    Ok(reader.map_or(if seen == 0 { Start::Empty } else { Start::Unknown }, Start::Of))
 }
 
 /// One file's warnings, of which a damaged file could give thousands.

@@ -3,6 +3,7 @@
 //! Each format has a reader that turns one record at a time into a [`Harvest`], and knows nothing
 //! of storage. [`mine`] runs the right one over a file, from where it stopped the last time.
 
+mod blocks;
 mod chat;
 mod claude_code;
 mod discover;
@@ -10,6 +11,7 @@ mod harvest;
 mod json;
 mod lines;
 mod mine;
+mod recall;
 
 use std::path::Path;
 
@@ -46,6 +48,22 @@ impl Reader {
         }
     }
 
+    /// Shown the file's first records before any is read, until it says that it has seen enough.
+    fn look_ahead(&mut self, record: &str, context: &Context) -> bool {
+        match self {
+            Self::ClaudeCode(_) => true,
+            Self::Chat(reader) => reader.look_ahead(record, context),
+        }
+    }
+
+    /// Whether reading the file again would now give more than it did.
+    fn is_outdated(&self, context: &Context) -> bool {
+        match self {
+            Self::ClaudeCode(reader) => reader.is_outdated(context.path),
+            Self::Chat(_) => false,
+        }
+    }
+
     /// Fails with the reason why the record could not be used.
     fn read(
         &mut self,
@@ -58,9 +76,4 @@ impl Reader {
             Self::Chat(reader) => reader.read(record, context, harvest),
         }
     }
-}
-
-/// What stands in for an image or another attachment, whose bytes are not kept.
-fn marker(kind: &str, media_type: Option<&str>) -> String {
-    media_type.map_or_else(|| format!("[{kind}]"), |media_type| format!("[{kind}: {media_type}]"))
 }

@@ -42,7 +42,7 @@ fn repeats_stay_apart_however_the_file_is_read() {
     home.append("a/c.jsonl", chat(["yes", "yes"]));
     assert_eq!(home.json(&["mine", "a", "--no-embed"])["added"], 1);
     assert_eq!(home.mine("a/c.jsonl", chat(["yes", "no", "yes"]))["added"], 1);
-    assert_eq!(home.list(&["--thread", "c.jsonl"]), ["yes", "yes", "yes", "yes", "no"]);
+    assert_eq!(home.list(&["--thread", "c.jsonl"]), ["yes", "no", "yes", "yes", "yes"]);
 }
 
 #[test]
@@ -71,4 +71,40 @@ fn a_message_that_cannot_be_trusted_is_named_and_can_be_corrected() {
         &["c.jsonl:2: the role \"Sam\"", "c.jsonl:3: the timestamp \"03/04/2025\" is ambiguous"],
     );
     assert_eq!(home.mine("c.jsonl", file("user", "2025-04-03"))["added"], 2);
+}
+
+#[test]
+fn a_shared_system_prompt_does_not_join_two_chats() {
+    let home = Home::new();
+    let untimed = |texts: &[&str]| {
+        let messages =
+            texts.iter().map(|text| format!("{}\n", json!({ "role": "user", "content": text })));
+        format!("{}\n", json!({ "role": "system", "content": "Be helpful." }))
+            + &messages.collect::<String>()
+    };
+    home.mine("a/chat.jsonl", untimed(&["oars", "yes"]));
+    home.mine("b/chat.jsonl", untimed(&["sails", "yes"]));
+    assert_eq!((home.json(&["status"])["threads"].as_u64(), home.drawers().len()), (Some(2), 6));
+
+    home.write("c/chat.jsonl", untimed(&["oars", "no"]));
+    home.run(&["mine", "c", "--no-embed"]).says(0, &["has the name and opening of another file"]);
+}
+
+#[test]
+fn correcting_or_trimming_a_files_head_doubles_nothing() {
+    let home = Home::new();
+    let rest = chat(["yes", "yes", "no"]);
+    home.mine("c.jsonl", chat(["first"]).replace("2025-03-01T10:00:00Z", "03/04/2025") + &rest);
+    assert_eq!(home.mine("c.jsonl", chat(["first"]) + &rest)["added"], 1);
+    assert_eq!(home.mine("c.jsonl", rest + &chat(["later"]))["added"], 1);
+    assert_eq!(home.drawers().len(), 5);
+}
+
+#[test]
+fn tool_traffic_in_parts_is_verbatim() {
+    let home = Home::new();
+    let input = r#"{"z": 1.10, "a": 12345678901234567890123}"#;
+    let result = r#"{"type": "tool_result", "content": [{"type": "text", "text": "ok"}, {"type": "image", "source": {"data": "AAAA"}}]}"#;
+    home.mine("c.jsonl", format!(r#"{{"role": "assistant", "content": [{{"type": "tool_use", "input": {input}}}, {result}]}}"#));
+    assert_eq!(home.said(), [format!("tool_call: {input}"), "tool_result: ok\n[image]".to_owned()]);
 }

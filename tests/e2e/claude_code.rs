@@ -316,3 +316,43 @@ fn a_field_of_an_unexpected_type_costs_only_itself() {
         .with(json!({ "gitBranch": 7, "origin": "x", "isMeta": null, "toolUseResult": [] }));
     assert_eq!(said(&transcript).0, ["user: still here"]);
 }
+
+#[test]
+fn a_private_span_runs_on_through_a_replys_records_and_is_reported() {
+    let home = Home::new();
+    let opened = Transcript::new("s").reply("a <private>walrus");
+    home.write("s.jsonl", opened.text());
+    home.run(&["mine", "s.jsonl", "--no-embed"])
+        .says(0, &["s.jsonl:1: a <private> tag is left open"]);
+    assert_eq!(
+        home.mine("s.jsonl", opened.reply("walrus</private> b").user("c").text())["redacted"],
+        1
+    );
+    assert_eq!(home.said(), ["assistant: a ", "assistant:  b", "user: c"]);
+
+    home.write("later.jsonl", Transcript::new("s").reply("<private>a</private> now hidden").text());
+    home.run(&["mine", "later.jsonl", "--no-embed"]).says(0, &["its earlier text is still kept"]);
+}
+
+#[test]
+fn the_output_of_a_typed_recall_is_not_filed() {
+    let typed = |command| {
+        Transcript::new("s")
+            .user(format!("<bash-input>{command}</bash-input>"))
+            .user("<bash-stdout>out</bash-stdout>")
+    };
+    assert_eq!(
+        said(&typed("loci search pnpm")),
+        (vec!["user: loci search pnpm".to_owned()], json!({ "recalled": 1 }))
+    );
+    assert_eq!(said(&typed("ls")).0.len(), 2);
+}
+
+#[test]
+fn an_offloaded_file_that_turns_up_later_replaces_its_preview() {
+    let home = Home::new();
+    home.mine("s.jsonl", offloaded("/elsewhere/big.txt").text());
+    home.write("s/tool-results/big.txt", "the whole");
+    assert_eq!(home.json(&["mine", "s.jsonl", "--no-embed"])["revised"], 1);
+    assert_eq!(home.list(&["--voice", "tool_result"]), ["the whole"]);
+}

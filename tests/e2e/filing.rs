@@ -221,3 +221,16 @@ fn paths_are_relative_to_the_repository_in_every_worktree() {
     }
     assert_eq!(column(&home.drawers().into(), "paths"), [r#"["src/fare.rs"]"#; 4]);
 }
+
+#[test]
+fn settings_written_later_rename_a_project_when_it_is_next_worked_on() {
+    let home = Home::new();
+    work_in(&home, "a", home.path("app"));
+    work_in(&home, "b", home.path("app"));
+    home.write("app/.loci.toml", "wing = \"Ferries\"");
+    home.mine(
+        "t/a.jsonl",
+        Transcript::new("a").in_folder(home.path("app")).user("a").reply("ok").text(),
+    );
+    assert_eq!(wings(&home), ["Ferries"; 3]);
+}

@@ -106,6 +106,8 @@ fn a_missing_path_fails_and_creates_no_palace() {
 #[test]
 fn a_folder_with_nothing_to_file_warns() {
     let home = Home::new();
+    home.write("blank.jsonl", " \n");
+    home.run(&["mine", "blank.jsonl"]).says(0, &["holds no messages"]);
     home.write("p/notes.txt", "hello");
     home.run(&["mine", "p"]).says(0, &["found no Claude Code transcripts"]);
     home.run(&["mine", "p/notes.txt"]).says(1, &["notes.txt: not a Claude Code transcript"]);

@@ -100,9 +100,13 @@ fn new_text_under_an_old_id_is_a_revision() {
 
     assert_eq!(home.search(&["egret heron", "--mode", "keyword"]), ["the egret"]);
     assert!(home.search(&["heron", "--mode", "keyword"]).is_empty());
-    let kept: Vec<u8> =
-        home.database().query_row("SELECT body FROM revisions", [], |row| row.get(0)).unwrap();
-    assert_eq!(kept, b"the heron");
+    let drawer = home.drawers().remove(0);
+    assert_eq!(column(&drawer["revisions"], "text"), ["the heron"]);
+    assert!(
+        home.run(&["show", string(&drawer["id"]), "--revisions"])
+            .stdout
+            .ends_with("the egret\n\nUntil 2025-06-15 12:00:\nthe heron\n")
+    );
 }
 
 #[test]
@@ -171,4 +175,13 @@ fn a_dry_run_counts_truly_and_writes_nothing() {
         (&mined["added"], &home.json(&["mine", "p", "--dry-run"])["added"]),
         (&json!(8), &json!(0))
     );
+}
+
+#[test]
+fn a_corrected_line_takes_its_place_in_the_thread() {
+    let home = Home::new();
+    let whole = opening().text();
+    home.mine("s.jsonl", whole.replace("\"first\"", "first"));
+    home.mine("s.jsonl", whole);
+    assert_eq!(home.list(&["--thread", "s"]), ["yes", "and?", "first", "yes", "second"]);
 }

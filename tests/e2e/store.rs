@@ -70,15 +70,22 @@ fn the_same_note_in_the_same_room_is_the_first() {
 }
 
 #[test]
-fn the_journals_clock_only_advances() {
+fn the_journals_clock_only_advances_and_ignores_a_stopped_clock() {
     let home = Home::new();
-    for (text, now) in [("a", "2025-06-01"), ("b", "2020-01-01"), ("c", "2025-06-01")] {
-        home.json(&["add", text, "--wing", "w", "--now", now]);
-    }
-    let sql = "SELECT count(*), sum(b.clock <= a.clock) FROM journal a JOIN journal b ON b.seq = a.seq + 1";
-    let (steps, backwards): (u32, u32) =
-        home.database().query_row(sql, [], |row| row.try_into()).unwrap();
-    assert!(steps >= 2 && backwards == 0);
+    let last = || {
+        home.database()
+            .query_row("SELECT clock FROM journal ORDER BY seq DESC", [], |row| {
+                row.get::<_, i64>(0)
+            })
+            .unwrap()
+    };
+    home.json(&["add", "a", "--wing", "w", "--now", "4999-01-01"]);
+    // The year 4000: as if the system's clock had since been set back.
+    let ahead = 64_060_588_800_000_i64 << 16;
+    assert!(last() < ahead);
+    home.database().execute("UPDATE palace SET clock = ?", [ahead]).unwrap();
+    home.note("b");
+    assert_eq!(last(), ahead + 1);
 }
 
 #[test]

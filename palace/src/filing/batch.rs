@@ -95,19 +95,15 @@ impl Conversation {
     /// Drops private spans, and the entries that held nothing else. Returns how many those were.
     pub(super) fn redact(&mut self) -> u64 {
         let before = self.entries.len();
-        let mut redactor = Redactor::default();
         self.entries.retain_mut(|entry| {
-            if !entry.continues {
-                redactor = Redactor::default();
-            }
             for field in entry.regarding.iter_mut().chain(&mut entry.author).chain(&mut entry.paths)
             {
                 *field = redact(field).into_owned();
             }
-            match redactor.redact(&entry.text) {
+            match (Redactor { depth: entry.open_spans }).redact(&entry.text) {
                 std::borrow::Cow::Borrowed(_) => true,
                 std::borrow::Cow::Owned(public) => {
-                    entry.text = public;
+                    (entry.text, entry.is_redacted) = (public, true);
                     !entry.text.trim().is_empty()
                 }
             }
@@ -148,6 +144,9 @@ pub enum Identity {
     Unhosted {
         /// The speaker, in the format's own terms.
         role: String,
+        /// If it has a time of its own, the file's name. It is then recognised in a file of that
+        /// name even after the file's head has changed, and with it the thread.
+        timed_in: Option<String>,
     },
 }
 
@@ -193,8 +192,9 @@ pub struct Entry {
     pub regarding: Option<String>,
     /// The prompt that was taken back to make way for this one.
     pub rewinds: Option<DrawerId>,
-    /// Whether it is a further block of the entry before it, so that a private span runs on.
-    pub continues: bool,
+    /// How many private spans the earlier blocks of its message left open.
+    pub open_spans: usize,
+    pub(super) is_redacted: bool,
 }
 
 impl Entry {
@@ -214,7 +214,8 @@ impl Entry {
             reply_to: None,
             regarding: None,
             rewinds: None,
-            continues: false,
+            open_spans: 0,
+            is_redacted: false,
         }
     }
 
@@ -222,7 +223,7 @@ impl Entry {
     pub(super) fn keys<E>(
         &self,
         thread: ThreadId,
-        repeats: impl FnOnce(DrawerId) -> Result<u64, E>,
+        mut repeats: impl FnMut(DrawerId) -> Result<u64, E>,
     ) -> Result<Keys, E> {
         let replay = |slot: &str| {
             let time = self.said_at.millis().to_le_bytes();
@@ -238,9 +239,13 @@ impl Entry {
             Identity::Timed { slot } => {
                 Keys { id: DrawerId(replay(slot)), copy: None, replay: None }
             }
-            Identity::Unhosted { role } => {
+            Identity::Unhosted { role, timed_in } => {
                 let id = |repeats| DrawerId::unhosted(thread, role, &self.text, repeats);
-                Keys { id: id(repeats(id(0))?), copy: None, replay: None }
+                let mut nth = |file: &str| {
+                    Ok(replay(&format!("{file} {}", repeats(DrawerId(replay(file)))?)))
+                };
+                let replay = timed_in.as_deref().map(&mut nth).transpose()?;
+                Keys { id: id(repeats(id(0))?), copy: None, replay }
             }
         })
     }
@@ -275,6 +280,8 @@ pub struct Filed {
     pub unchanged: u64,
     /// Already here with another text, which is kept as a revision.
     pub revised: u64,
+    /// Filed without a private span.
+    pub redacted: u64,
     /// Wholly private, and so dropped.
     pub private: u64,
     /// Forgotten earlier, and so not filed again.
@@ -288,6 +295,7 @@ impl AddAssign for Filed {
         self.added += other.added;
         self.unchanged += other.unchanged;
         self.revised += other.revised;
+        self.redacted += other.redacted;
         self.private += other.private;
         self.forgotten += other.forgotten;
         self.warnings.extend(other.warnings);

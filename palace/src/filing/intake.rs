@@ -2,7 +2,7 @@
 
 use loci_graph::Time;
 
-use super::batch::{Batch, Conversation, Entry, Filed, Keys, Placement, Title};
+use super::batch::{Batch, Conversation, Entry, Filed, Identity, Keys, Placement, Title};
 use super::project::Project;
 use super::{hall, names, room, wing};
 use crate::error::{Error, Result};
@@ -30,7 +30,7 @@ pub(crate) fn file(store: &Store, now: Time, mut batch: Batch) -> Result<Filed> 
         writer.clear_repeats(source)?;
     }
     let filed = Filed { private, ..Filed::default() };
-    let mut intake = Intake { writer: &writer, source, placement: &batch.placement, filed };
+    let mut intake = Intake { writer: &writer, source, batch: &batch, filed };
     for (drawer, title) in &batch.titles {
         intake.title_by_drawer(*drawer, title)?;
     }
@@ -45,7 +45,7 @@ pub(crate) fn file(store: &Store, now: Time, mut batch: Batch) -> Result<Filed> 
 struct Intake<'a> {
     writer: &'a Writer<'a>,
     source: SourceNo,
-    placement: &'a Placement,
+    batch: &'a Batch,
     filed: Filed,
 }
 
@@ -79,39 +79,74 @@ impl Intake<'_> {
             .as_deref()
             .map(|folder| Project::at(folder, conversation.remote.as_deref(), in_repository));
         self.filed.warnings.extend(project.as_ref().and_then(|project| project.fault.clone()));
-        let wing = wing::of_thread(writer, &thread, self.placement, project.as_ref())?;
+        let wing = wing::of_thread(writer, &thread, &self.batch.placement, project.as_ref())?;
 
         // A new thread is placed by the entries in hand, so that they need not be moved at once.
         let room = match thread.room {
             Some(room) => room,
-            None => {
-                room::first(writer, &mut thread, wing, self.placement, project.as_ref(), entries)?
-            }
+            None => room::first(
+                writer,
+                &mut thread,
+                wing,
+                &self.batch.placement,
+                project.as_ref(),
+                entries,
+            )?,
         };
         let destination =
             Destination { thread: &thread, host, project: project.as_ref(), wing, room };
+        let facts = self.entries(entries, &destination)?;
+        writer.update_thread(&mut thread, facts)?;
+        room::settle(writer, &mut thread, wing, &self.batch.placement, project.as_ref())
+    }
+
+    /// Files entries into their thread, in order. Returns its facts, with any title that they brought.
+    fn entries(&mut self, entries: &[Entry], destination: &Destination) -> Result<ThreadFacts> {
+        let (writer, thread) = (self.writer, destination.thread);
         let mut facts = thread.facts.clone();
-        let mut grew = false;
+        // The position after the last entry that was in the thread already, and of the first new
+        // one since. A batch from the middle of a file cannot tell the former at first.
+        let (mut expected, mut first_new) = (self.batch.from.is_none().then_some(0), None);
+        let (mut grew, mut diverged) = (false, false);
         for entry in entries {
-            let keys = entry.keys(*id, |first| writer.count_repeat(self.source, first))?;
-            let Some(drawer) = self.entry(entry, &keys, &destination)? else { continue };
-            if writer.join(thread.no, drawer)? {
-                grew = true;
-                if let Some(title) = writer.take_title_for(keys.id)? {
-                    entitle(&mut facts, TitleKind::Host, &title);
-                }
-                if let Some(taken_back) =
-                    entry.rewinds.map(|id| writer.known(id.0)).transpose()?.flatten()
+            let keys = entry.keys(thread.id, |first| writer.count_repeat(self.source, first))?;
+            let Some(drawer) = self.entry(entry, &keys, destination)? else { continue };
+            if let Some(mut position) = writer.position(thread.no, drawer)? {
+                // A line that was corrected goes where it stands in the file, not at the end.
+                if let Some((expected, first_new)) = expected.zip(first_new.take())
+                    && (expected..first_new).contains(&position)
                 {
-                    writer.abandon(thread.no, taken_back.no, drawer)?;
+                    position += writer.move_last_before(thread.no, first_new, position)?;
+                    diverged = false;
                 }
+                expected = Some(position + 1);
+                continue;
+            }
+            let position = writer.join(thread.no, drawer)?;
+            let is_unhosted = matches!(entry.identity, Identity::Unhosted { .. });
+            diverged |= is_unhosted
+                && first_new.is_none()
+                && expected.is_some_and(|expected| expected < position);
+            (grew, first_new) = (true, first_new.or(Some(position)));
+            if let Some(title) = writer.take_title_for(keys.id)? {
+                entitle(&mut facts, TitleKind::Host, &title);
+            }
+            if let Some(taken_back) =
+                entry.rewinds.map(|id| writer.known(id.0)).transpose()?.flatten()
+            {
+                writer.abandon(thread.no, taken_back.no, drawer)?;
             }
         }
         if grew {
-            writer.touch_thread(*id)?;
+            writer.touch_thread(thread.id)?;
         }
-        writer.update_thread(&mut thread, facts)?;
-        room::settle(writer, &mut thread, wing, self.placement, project.as_ref())
+        if diverged && thread.source != Some(self.source) {
+            self.filed.warnings.push(format!(
+                "{}: has the name and opening of another file, so both are one thread though they differ; give chats distinct names or timestamps",
+                self.batch.source
+            ));
+        }
+        Ok(facts)
     }
 
     fn learn(&self, mut facts: ThreadFacts, conversation: &Conversation) -> ThreadFacts {
@@ -128,8 +163,8 @@ impl Intake<'_> {
                 Title::Host(title) => entitle(&mut facts, TitleKind::Host, title),
             }
         }
-        facts.wing_chosen |= self.placement.wing.is_some();
-        facts.room_chosen |= self.placement.room.is_some();
+        facts.wing_chosen |= self.batch.placement.wing.is_some();
+        facts.room_chosen |= self.batch.placement.room.is_some();
         facts
     }
 
@@ -164,6 +199,7 @@ impl Intake<'_> {
                 return Ok(None);
             }
         }
+        self.filed.redacted += u64::from(entry.is_redacted);
         let Some(known) = recognise(writer, keys, Some(destination.wing))? else {
             let drawer = self.insert(entry, keys.id, destination)?;
             keys.all().skip(1).try_for_each(|key| writer.add_alias(key, drawer).map(drop))?;
@@ -174,11 +210,14 @@ impl Intake<'_> {
         if writer.is_revision(&known, &entry.text, entry.fidelity)? {
             writer.revise(&known, &entry.text, entry.fidelity)?;
             self.filed.revised += 1;
+            if entry.is_redacted {
+                self.filed.warnings.push(format!("drawer {} was filed before part of it was marked private, and its earlier text is still kept", known.id.short()));
+            }
         } else {
             self.filed.unchanged += 1;
         }
         // A fork gives its last record the time of forking.
-        if keys.replay.is_some() && entry.said_at < known.said_at {
+        if matches!(entry.identity, Identity::Hosted { .. }) && entry.said_at < known.said_at {
             writer.set_said_at(&known, entry.said_at)?;
         }
         for key in keys.all().filter(|key| *key != known.id.0) {

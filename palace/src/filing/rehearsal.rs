@@ -31,6 +31,7 @@ impl<'a> Rehearsal<'a> {
                 let Ok(keys) = entry.keys::<Infallible>(conversation.id, |first| {
                     Ok(*self.repeats.entry(first).and_modify(|before| *before += 1).or_insert(0))
                 });
+                filed.redacted += u64::from(entry.is_redacted);
                 let met = keys.all().any(|key| self.seen.contains(&key));
                 self.seen.extend(keys.all());
                 let count = match recognise(self.store, &keys, None)? {

@@ -22,6 +22,15 @@ pub(super) fn of_thread(
     if let Some(name) = &placement.wing {
         return named(writer, name);
     }
+    // Settings may have been written since the thread was placed.
+    let is_configured =
+        |project: &&Project| project.config.wing.is_some() || project.config.id.is_some();
+    if let Some(project) = project
+        .filter(is_configured)
+        .filter(|_| thread.parent.is_none() && !thread.facts.wing_chosen)
+    {
+        return of_project(writer, project);
+    }
     let parent = thread.parent.map(|parent| writer.thread(parent)).transpose()?.flatten();
     match (thread.room.or(parent.and_then(|parent| parent.room)), project) {
         (Some(room), _) => writer.wing_of(room),

@@ -156,11 +156,7 @@ impl Vectors {
                     if let Some(drawer) =
                         store.standing(no)?.filter(|drawer| drawer.register != Register::Traffic)
                     {
-                        let row = params![
-                            no,
-                            drawer.register == Register::Prose,
-                            drawer.said_at.millis()
-                        ];
+                        let row = params![no, drawer.register == Register::Prose, drawer.said_at];
                         self.db
                             .run("INSERT OR REPLACE INTO queue VALUES (?, ?, ?)", row)
                             .in_index()?;

@@ -3,8 +3,8 @@
 use loci_graph::Time;
 use rusqlite::params;
 
-use super::{Queries, Store, codec, time};
-use crate::drawer::{Card, Drawer};
+use super::{Queries, Store, codec};
+use crate::drawer::{Card, Drawer, Revision};
 use crate::error::{Error, Result};
 use crate::id::{self, DrawerId, DrawerNo, RoomNo, ThreadNo};
 use crate::text::View;
@@ -44,6 +44,10 @@ impl Store {
     pub(crate) fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
         let paths =
             self.db.rows("SELECT path FROM paths WHERE drawer = ?", [no], |row| row.get(0))?;
+        let sql = "SELECT replaced_at, codec, body FROM revisions WHERE drawer = ? ORDER BY no";
+        let revisions = self.db.rows(sql, [no], |row| {
+            Ok(Revision { replaced_at: row.get(0)?, text: codec::text(row)? })
+        })?;
         Ok(self.db.row(
             "SELECT d.id, home.name AS wing, r.name AS room, d.hall, d.voice, d.author, d.host, th.id AS thread,
                     d.said_at, d.filed_at, s.path AS source, d.memory, d.confidence, d.tool, d.is_error,
@@ -68,8 +72,8 @@ impl Store {
                     author: row.get("author")?,
                     host: row.get("host")?,
                     thread: row.get("thread")?,
-                    said_at: time(row, "said_at")?,
-                    filed_at: time(row, "filed_at")?,
+                    said_at: row.get("said_at")?,
+                    filed_at: row.get("filed_at")?,
                     source: row.get("source")?,
                     memory: row.get("memory")?,
                     confidence: row.get("confidence")?,
@@ -79,7 +83,7 @@ impl Store {
                     regarding: row.get("regarding")?,
                     abandoned: row.get("abandoned")?,
                 };
-                Ok(Drawer { card, text: codec::text(row)? })
+                Ok(Drawer { card, text: codec::text(row)?, revisions })
             },
         )?)
     }
@@ -98,7 +102,7 @@ impl Store {
                     voice: row.get(1)?,
                     register: row.get(2)?,
                     thread: row.get(3)?,
-                    said_at: time(row, 4)?,
+                    said_at: row.get(4)?,
                 })
             },
         )?)

@@ -4,7 +4,7 @@ use loci_graph::Time;
 use rusqlite::params;
 
 use super::journal::{Change, Field};
-use super::{Queries, Store, Writer, codec, time};
+use super::{Queries, Store, Writer, codec};
 use crate::error::Result;
 use crate::filing::Fidelity;
 use crate::id::{self, DrawerId, DrawerNo, Key, RoomNo, SourceNo, ThreadNo, WingNo};
@@ -60,7 +60,7 @@ impl Store {
                     id: row.get(1)?,
                     wing: row.get(2)?,
                     thread: row.get(3)?,
-                    said_at: time(row, 4)?,
+                    said_at: row.get(4)?,
                     fidelity: row.get(5)?,
                     checksum: row.get(6)?,
                 })
@@ -103,7 +103,7 @@ impl Writer<'_> {
              ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 new.id, new.room, new.hall, new.room_chosen, new.hall_chosen, new.voice, new.register, new.author, new.host,
-                new.said_at.millis(), self.now.millis(), new.source, new.thread, new.reply_to, new.tool, new.is_error,
+                new.said_at, self.now, new.source, new.thread, new.reply_to, new.tool, new.is_error,
                 new.memory, new.confidence, new.fidelity, id::checksum(new.text), stamp.clock, stamp.origin,
             ],
         )?;
@@ -126,7 +126,7 @@ impl Writer<'_> {
              SELECT d.no, ?2, d.checksum, coalesce(s.clock, d.clock), coalesce(s.origin, d.origin), t.codec, t.body
              FROM drawers d JOIN texts t ON t.drawer = d.no LEFT JOIN stamps s ON s.key = d.id AND s.field = ?3
              WHERE d.no = ?1",
-            params![drawer.no, self.now.millis(), Field::Text],
+            params![drawer.no, self.now, Field::Text],
         )?;
         let (codec, body) = codec::encode(text);
         self.db.run(
@@ -141,10 +141,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn set_said_at(&self, drawer: &Known, said_at: Time) -> Result<()> {
-        self.db.run(
-            "UPDATE drawers SET said_at = ? WHERE no = ?",
-            params![said_at.millis(), drawer.no],
-        )?;
+        self.db.run("UPDATE drawers SET said_at = ? WHERE no = ?", params![said_at, drawer.no])?;
         self.record_field(Change::Card, drawer.id.0, Field::SaidAt, false)
     }
 

@@ -79,7 +79,8 @@ impl Writer<'_> {
     }
 
     pub(super) fn record(&self, change: Change, key: Key) -> Result<Stamp> {
-        let wall = self.now.millis().clamp(0, i64::MAX >> 17) << 16;
+        // Never the stopped clock, which could put this origin ahead of all others for good.
+        let wall = Time::now().millis().clamp(0, i64::MAX >> 17) << 16;
         let stamp = Stamp { clock: wall.max(self.clock.get() + 1), origin: self.origin };
         self.clock.set(stamp.clock);
         let sql = "INSERT INTO journal (origin, clock, kind, key) VALUES (?, ?, ?, ?)";

@@ -99,7 +99,3 @@ impl Queries for Connection {
         self.prepare_cached(sql)?.query_map(params, read)?.collect()
     }
 }
-
-fn time(row: &Row, column: impl rusqlite::RowIndex) -> rusqlite::Result<loci_graph::Time> {
-    row.get(column).map(loci_graph::Time::from_millis)
-}

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use loci_graph::Time;
 
 use super::select::sql_limit;
-use super::{Queries, Selection, Store, time};
+use super::{Queries, Selection, Store};
 use crate::error::Result;
 use crate::id::{ThreadNo, WingId};
 use crate::overview::{Room, Thread, Wing};
@@ -36,9 +36,7 @@ impl Store {
     /// When the earliest and the latest drawer were said.
     pub(crate) fn time_span(&self) -> Result<(Option<Time>, Option<Time>)> {
         let sql = "SELECT (SELECT min(said_at) FROM drawers), (SELECT max(said_at) FROM drawers)";
-        let (first, last): (Option<i64>, Option<i64>) =
-            self.db.query_row(sql, [], |row| row.try_into())?;
-        Ok((first.map(Time::from_millis), last.map(Time::from_millis)))
+        Ok(self.db.query_row(sql, [], |row| row.try_into())?)
     }
 
     pub(crate) fn map(&self) -> Result<Vec<Wing>> {
@@ -58,7 +56,7 @@ impl Store {
              JOIN rooms r ON r.no = c.room JOIN wings w ON w.no = r.wing JOIN wings home ON home.no = w.home
              GROUP BY home.label, home.no, r.label, c.hall ORDER BY home.label, home.no, r.label",
             [],
-            |row| Ok(Cell { wing: (row.get(0)?, row.get(1)?), label: row.get(2)?, room: row.get(3)?, hall: row.get(4)?, drawers: row.get(5)?, last: time(row, 6)? }),
+            |row| Ok(Cell { wing: (row.get(0)?, row.get(1)?), label: row.get(2)?, room: row.get(3)?, hall: row.get(4)?, drawers: row.get(5)?, last: row.get(6)? }),
         )?;
         let room = |cells: &[Cell]| Room {
             name: cells[0].room.clone(),
@@ -120,8 +118,8 @@ impl Store {
                 wing: row.get("wing")?,
                 room: row.get("room")?,
                 drawers: row.get("drawers")?,
-                first_said_at: time(row, "first")?,
-                last_said_at: time(row, "last")?,
+                first_said_at: row.get("first")?,
+                last_said_at: row.get("last")?,
                 source: row.get("source")?,
             })
         })?;

@@ -35,6 +35,7 @@ pub(crate) struct ThreadRow {
     pub(crate) id: ThreadId,
     pub(crate) parent: Option<ThreadId>,
     pub(crate) room: Option<RoomNo>,
+    pub(crate) source: Option<SourceNo>,
     pub(crate) facts: ThreadFacts,
 }
 
@@ -54,6 +55,7 @@ fn thread_row(row: &Row) -> rusqlite::Result<ThreadRow> {
         id: row.get("id")?,
         parent: row.get("parent")?,
         room: row.get("room")?,
+        source: row.get("source")?,
         facts,
     })
 }
@@ -152,11 +154,44 @@ impl Writer<'_> {
         })
     }
 
-    /// Puts a drawer at the end of a thread, unless it is in it. Returns whether it joined.
-    pub(crate) fn join(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<bool> {
-        let sql = "INSERT OR IGNORE INTO members (thread, position, drawer)
-                   VALUES (?1, (SELECT coalesce(max(position) + 1, 0) FROM members WHERE thread = ?1), ?2)";
-        Ok(self.db.run(sql, params![thread, drawer])? > 0)
+    pub(crate) fn position(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<Option<u64>> {
+        Ok(self.db.value(
+            "SELECT position FROM members WHERE thread = ? AND drawer = ?",
+            params![thread, drawer],
+        )?)
+    }
+
+    /// Puts a drawer at the end of a thread, and returns its position.
+    pub(crate) fn join(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<u64> {
+        let position = self.length(thread)?;
+        self.db.run(
+            "INSERT INTO members (thread, position, drawer) VALUES (?, ?, ?)",
+            params![thread, position, drawer],
+        )?;
+        Ok(position)
+    }
+
+    fn length(&self, thread: ThreadNo) -> Result<u64> {
+        Ok(self
+            .db
+            .value("SELECT coalesce(max(position) + 1, 0) FROM members WHERE thread = ?", [thread])?
+            .unwrap_or(0))
+    }
+
+    /// Moves a thread's drawers from position `from` on to just before position `before`, and
+    /// returns how many they were.
+    pub(crate) fn move_last_before(&self, thread: ThreadNo, from: u64, before: u64) -> Result<u64> {
+        let count = self.length(thread)? - from;
+        // By way of negative positions, since two may never be the same.
+        self.db.run(
+            "UPDATE members SET position = -1 - iif(position >= ?2, position - ?2 + ?3, position + ?4) WHERE thread = ?1 AND position >= ?3",
+            params![thread, from, before, count],
+        )?;
+        self.db.run(
+            "UPDATE members SET position = -1 - position WHERE thread = ? AND position < 0",
+            [thread],
+        )?;
+        Ok(count)
     }
 
     /// Marks what a rewind left behind: from the drawer that was taken back up to its successor.

@@ -31,6 +31,12 @@ pub(crate) fn terms(text: &str, emit: impl FnMut(&str, Range<usize>, Grain)) {
         } else if first.is_alphanumeric() {
             let token = &rest[..token_length(rest)];
             splitter.token(token);
+            // C, C++ and C# are three languages.
+            if let Some(sign) =
+                ["++", "#"].iter().find(|sign| token.len() == 1 && rest[1..].starts_with(**sign))
+            {
+                splitter.emit(&rest[..1 + sign.len()], Grain::Whole);
+            }
             token.len()
         } else {
             first.len_utf8()
@@ -215,6 +221,7 @@ mod tests {
         assert_eq!(split("parseHTTPHeader(E0502)"), "parsehttphead pars http header e0502 0502");
         assert_eq!(split("src/a_b.rs:12"), "src a_b.rs a_b a b rs 12");
         assert_eq!(split("wait...no--yes"), "wait no yes");
+        assert_eq!(split("C++, C# or C"), "c c++ c c# or c");
     }
 
     #[test]

@@ -15,12 +15,17 @@ use serde_json::value::RawValue;
 use self::speech::{Speaker, Speech};
 use self::threads::Threads;
 use self::tools::Calls;
-use self::wire::{Block, Record};
+use self::wire::Record;
+use super::blocks::{Block, blocks};
 use super::harvest::{Harvest, Skip};
+use super::recall::only_recalls;
 use super::{Context, json};
 
 /// Part of every id, so it can never change.
 const FORMAT: &str = "claude-code";
+
+/// The tool that a shell command typed by the user is filed under.
+const SHELL: &str = "Shell";
 
 pub(super) fn recognises(keys: &[String]) -> bool {
     let has = |wanted: &str| keys.iter().any(|key| key == wanted);
@@ -43,6 +48,12 @@ pub(super) struct Reader {
     threads: Threads,
     calls: Calls,
     last_time: Option<Time>,
+    /// A reply spans records, and a private span may too: the reply's id, and how many are open.
+    open_spans: Option<(String, usize)>,
+    /// Whether the last shell command that the user typed only read the palace.
+    shell_recalls: bool,
+    /// The offloaded files that could not be found.
+    missing: Vec<String>,
 }
 
 /// One record, and the entries that it gives.
@@ -84,12 +95,9 @@ impl Turn<'_> {
                 Identity::Hosted { id, copy: own.filter(|own| *own != id), slot }
             }
             (None, Some(_)) => Identity::Timed { slot },
-            (None, None) => Identity::Unhosted { role: voice.to_string() },
+            (None, None) => Identity::Unhosted { role: voice.to_string(), timed_in: None },
         };
-        let mut entry = Entry::new(identity, voice, text, self.said_at);
-        entry.continues =
-            call.is_none() && self.entries.last().is_some_and(|last| last.tool.is_none());
-        self.entries.push_mut(entry)
+        self.entries.push_mut(Entry::new(identity, voice, text, self.said_at))
     }
 
     /// Text in the user's turn, which is often not the user's.
@@ -101,7 +109,7 @@ impl Turn<'_> {
                 self.add(place, None, Voice::User, text).regarding = Some(command.to_owned())
             }
             Speech::ShellOutput => {
-                self.add(place, None, Voice::ToolResult, text).tool = Some("Shell".to_owned())
+                self.add(place, None, Voice::ToolResult, text).tool = Some(SHELL.to_owned())
             }
             Speech::Report(report) => {
                 let entry = self.add(place, None, Voice::ToolResult, report);
@@ -120,6 +128,13 @@ impl Turn<'_> {
 }
 
 impl Reader {
+    /// Whether a file that only a preview was filed for has turned up.
+    pub(super) fn is_outdated(&self, path: &Path) -> bool {
+        self.missing
+            .iter()
+            .any(|name| offload::find(name, path, Some(self.threads.session())).is_some())
+    }
+
     pub(super) fn read(
         &mut self,
         json: &str,
@@ -193,6 +208,8 @@ impl Reader {
 
         let Turn { mut entries, skipped, .. } = turn;
         skipped.into_iter().for_each(|why| harvest.skip(why));
+        self.drop_recalled_shell_output(&mut entries, harvest);
+        self.carry_private_spans(&record, &mut entries, harvest);
         if kind == "user" && !thread.is_subagent() {
             self.threads.note_prompt(&record, &mut entries);
         }
@@ -212,13 +229,40 @@ impl Reader {
         Ok(())
     }
 
+    fn drop_recalled_shell_output(&mut self, entries: &mut Vec<Entry>, harvest: &mut Harvest) {
+        entries.retain(|entry| {
+            if entry.regarding.as_deref() == Some(speech::SHELL_COMMAND) {
+                self.shell_recalls = only_recalls(&entry.text);
+            }
+            let is_recalled = self.shell_recalls && entry.tool.as_deref() == Some(SHELL);
+            if is_recalled {
+                harvest.skip(Skip::Recalled);
+            }
+            !is_recalled
+        });
+    }
+
+    fn carry_private_spans(
+        &mut self,
+        record: &Record,
+        entries: &mut [Entry],
+        harvest: &mut Harvest,
+    ) {
+        let reply = record.message.as_ref().and_then(|message| message.id.text());
+        let carried = self.open_spans.take_if(|(id, _)| Some(id.as_str()) == reply);
+        let open = harvest.carry_private_spans(carried.map_or(0, |(_, open)| open), entries);
+        if let Some(reply) = reply.filter(|_| open > 0) {
+            self.open_spans = Some((reply.to_owned(), open));
+        }
+    }
+
     fn assistant(&mut self, turn: &mut Turn, content: &RawValue, thread: &threads::Thread) {
         let model = turn.record.message.as_ref().and_then(|message| message.model.text());
         if turn.record.is_api_error_message.is_true() || model == Some("<synthetic>") {
             return turn.skipped.push(Skip::Injected);
         }
         let reply = if thread.is_compactor() { Voice::Summary } else { Voice::Assistant };
-        for (index, block) in wire::blocks(content).iter().enumerate() {
+        for (index, block) in blocks(content).iter().enumerate() {
             let mut said = |voice, text: Option<&str>| match text {
                 Some(text) => drop(turn.add((index, None), None, voice, text)),
                 None => turn.skipped.push(Skip::Empty),
@@ -244,13 +288,15 @@ impl Reader {
         context: &Context,
         harvest: &mut Harvest,
     ) {
-        let blocks = wire::blocks(content);
-        for (index, block) in blocks.iter().enumerate() {
+        for (index, block) in blocks(content).iter().enumerate() {
             match block.kind.text().unwrap_or_default() {
                 "text" => turn.add_speech(index, block.text.text().unwrap_or_default(), speaker),
                 "tool_result" => {
                     let outcome = self.calls.result(turn, index, block, Some(context.path));
-                    harvest.remarks.extend(outcome.remark);
+                    if let Some(name) = outcome.missing {
+                        harvest.remarks.push(format!("{name}, which holds this tool's whole output, is missing; its preview was filed"));
+                        self.missing.push(name);
+                    }
                     if let Some((agent, kind)) = outcome.subagent {
                         self.threads.subagent(&agent).named(kind, harvest);
                     }

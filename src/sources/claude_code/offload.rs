@@ -1,6 +1,6 @@
 //! Tool output too long for the transcript, which then holds only a preview and a path.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use loci_palace::Fidelity;
 use serde_json::Value;
@@ -22,8 +22,11 @@ pub(super) fn restore(
     if !text.starts_with(OPENING) {
         return (text, Fidelity::Whole);
     }
-    if let Some(whole) = transcript.and_then(|transcript| from_file(&text, transcript, session)) {
-        return (whole, Fidelity::Whole);
+    let file = transcript
+        .zip(file_name(&text))
+        .and_then(|(transcript, name)| find(name, transcript, session));
+    if let Some(bytes) = file.and_then(|file| std::fs::read(file).ok()) {
+        return (String::from_utf8_lossy(&bytes).into_owned(), Fidelity::Whole);
     }
     match recorded.and_then(json::parse::<Value>).map(|recorded| from_record(&recorded)) {
         Some(recovered) if recovered.len() > text.len() => (recovered, Fidelity::Recovered),
@@ -31,11 +34,13 @@ pub(super) fn restore(
     }
 }
 
-/// Only the file's name is taken from the transcript, and it is looked for only in the session's
+pub(super) fn file_name(preview: &str) -> Option<&str> {
+    preview.split_once("saved to: ")?.1.lines().next()?.trim().rsplit(['/', '\\']).next()
+}
+
+/// Only a file's name is taken from the transcript, and it is looked for only in the session's
 /// folder: the transcript may have been moved, and must not be able to name any other file.
-fn from_file(preview: &str, transcript: &Path, session: Option<&str>) -> Option<String> {
-    let path = preview.split_once("saved to: ")?.1.lines().next()?;
-    let name = path.trim().rsplit(['/', '\\']).next()?;
+pub(super) fn find(name: &str, transcript: &Path, session: Option<&str>) -> Option<PathBuf> {
     let is_plain = |name: &&str| {
         !name.is_empty() && !name.starts_with('.') && !name.contains(['/', '\\', ':'])
     };
@@ -50,8 +55,7 @@ fn from_file(preview: &str, transcript: &Path, session: Option<&str>) -> Option<
     [Some(own), of_subagent, by_id].into_iter().flatten().find_map(|session| {
         let file = session.join(FOLDER).join(Some(name).filter(is_plain)?);
         let is_within = file.canonicalize().ok()?.starts_with(session.canonicalize().ok()?);
-        let bytes = std::fs::read(Some(&file).filter(|file| is_within && file.is_file())?).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        (is_within && file.is_file()).then_some(file)
     })
 }
 

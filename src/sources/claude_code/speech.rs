@@ -28,10 +28,13 @@ const INJECTED: &[&str] = &[
 const NOTICES: &[&str] = &[
     "[Request interrupted by user",
     "Caveat: The messages below were generated",
-    "Stop hook feedback",
-    "SubagentStop hook feedback",
+    "Stop hook feedback:",
+    "SubagentStop hook feedback:",
     "Base directory for this skill:",
 ];
+
+/// What a typed shell command is regarding.
+pub(super) const SHELL_COMMAND: &str = "a shell command";
 
 /// Early versions do not flag the summary that follows a compaction.
 const COMPACTED: &str = "This session is being continued from a previous conversation";
@@ -130,7 +133,7 @@ pub(super) fn interpret(text: &str, speaker: Speaker) -> Speech<'_> {
     } else if opens_with("command-name") || opens_with("command-message") {
         typed("command-args", inside(opening, "command-name").unwrap_or("a slash command"))
     } else if opens_with("bash-input") {
-        typed("bash-input", "a shell command")
+        typed("bash-input", SHELL_COMMAND)
     } else if opens_with("user-memory-input") {
         typed("user-memory-input", "a memory")
     } else if opens_with("bash-stdout") || opens_with("bash-stderr") {
@@ -141,6 +144,8 @@ pub(super) fn interpret(text: &str, speaker: Speaker) -> Speech<'_> {
         Speech::Skipped(Skip::Injected)
     } else {
         match speaker {
+            // The host's own rehearsal, to warm its cache.
+            Speaker::Agent if text == "Warmup" => Speech::Skipped(Skip::Injected),
             Speaker::Human => Speech::Said(Voice::User, without_reminders(after_injected(text))),
             Speaker::Agent => Speech::Said(Voice::Prompt, without_reminders(after_injected(text))),
             _ => Speech::Skipped(Skip::Injected),
@@ -162,7 +167,8 @@ fn after_injected(mut text: &str) -> &str {
             Some(content.split_once(&format!("</{name}>"))?.1)
         };
         match INJECTED.iter().find_map(element) {
-            Some(rest) => text = rest.trim_start(),
+            // The indentation of what follows is the person's.
+            Some(rest) => text = rest.trim_start_matches(' ').trim_start_matches(['\r', '\n']),
             None => return text,
         }
     }
@@ -215,6 +221,8 @@ mod tests {
             ),
             ("<command-name> is a tag, right?", "<command-name> is a tag, right?"),
             ("Caveat: I have not tested this", "Caveat: I have not tested this"),
+            ("Stop hook feedback is too noisy", "Stop hook feedback is too noisy"),
+            ("<system-reminder>a</system-reminder>\n    indented", "    indented"),
         ] {
             assert_eq!(interpret(text, Speaker::Human), Speech::Said(Voice::User, words.into()));
         }

@@ -85,6 +85,10 @@ impl Threads {
         first
     }
 
+    pub(super) fn session(&self) -> &str {
+        &self.session
+    }
+
     pub(super) fn subagent(&self, agent: &str) -> Thread {
         Thread { session: self.session.clone(), agent: Some(agent.to_owned()) }
     }

@@ -7,16 +7,11 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::threads::Recent;
-use super::wire::{self, Block};
 use super::{Turn, offload};
+use crate::sources::blocks::Block;
 use crate::sources::harvest::Skip;
 use crate::sources::json::{self, Lenient};
-
-/// The commands that print what the palace holds.
-const RECALLING: &[&str] = &[
-    "search", "show", "timeline", "list", "threads", "map", "export", "wake-up", "kg", "diary",
-    "todo", "tunnel",
-];
+use crate::sources::recall::{is_locis_tool, only_recalls};
 
 /// The calls that still await a result.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -55,7 +50,8 @@ struct Details {
 pub(super) struct Outcome {
     /// A subagent's id and kind.
     pub(super) subagent: Option<(String, String)>,
-    pub(super) remark: Option<String>,
+    /// The name of the file that should hold its whole text, if only a preview was found.
+    pub(super) missing: Option<String>,
 }
 
 impl Calls {
@@ -108,8 +104,14 @@ impl Calls {
         }
         let recorded = turn.record.tool_use_result;
         let details: Details = recorded.and_then(json::parse).unwrap_or_default();
-        let (text, fidelity) =
-            offload::restore(text_of(block), transcript, turn.record.session_id.text(), recorded);
+        let (text, fidelity) = offload::restore(
+            block.result_text(),
+            transcript,
+            turn.record.session_id.text(),
+            recorded,
+        );
+        let missing =
+            offload::file_name(&text).filter(|_| fidelity == Fidelity::Preview).map(str::to_owned);
         let words = match call.tool.as_deref() {
             _ if is_error => rejection_reason(&text)
                 .map(|reason| (None, reason.to_owned()))
@@ -133,57 +135,9 @@ impl Calls {
         }
         Outcome {
             subagent: details.agent_id.0.zip(details.agent_type.0.or(call.subagent)),
-            remark: (fidelity == Fidelity::Preview).then(|| {
-                "the file that holds this tool's whole output is gone; its preview was filed"
-                    .to_owned()
-            }),
+            missing,
         }
     }
-}
-
-fn text_of(result: &Block) -> String {
-    let blocks = result.content.map(wire::blocks).unwrap_or_default();
-    let texts = blocks
-        .into_iter()
-        .map(|block| block.attachment().or(block.text.0).unwrap_or_else(|| block.raw.to_owned()));
-    texts.collect::<Vec<_>>().join("\n")
-}
-
-/// `mcp__loci__search`, or from a plugin, `mcp__plugin_loci_loci__search`.
-fn is_locis_tool(tool: &str) -> bool {
-    let server = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
-    server.is_some_and(|(server, _)| {
-        server == "loci" || (server.starts_with("plugin_") && server.ends_with("_loci"))
-    })
-}
-
-/// Whether all that a shell line prints comes from the palace. If other commands print too, the
-/// result is kept, since dropping it would lose their output.
-fn only_recalls(line: &str) -> bool {
-    let unquoted: String = line
-        .split(['"', '\''])
-        .enumerate()
-        .map(|(at, part)| {
-            if at % 2 == 0 {
-                part.to_owned()
-            } else {
-                part.replace([' ', ';', '&', '|', '\n'], "_")
-            }
-        })
-        .collect();
-    let unquoted = unquoted.replace("||", ";").replace("&&", ";");
-    let commands = unquoted.split([';', '\n']).map(|command| {
-        command.split_whitespace().skip_while(|word| word.contains('=')).collect::<Vec<_>>()
-    });
-    let mut printing = commands
-        .filter(|words| !matches!(words.first(), None | Some(&("cd" | "export" | "echo" | "true"))))
-        .peekable();
-    printing.peek().is_some()
-        && printing.all(|words| {
-            let program = words[0].rsplit(['/', '\\']).next().unwrap_or_default();
-            matches!(program, "loci" | "loci.exe")
-                && words.iter().any(|word| RECALLING.contains(word))
-        })
 }
 
 /// What the user typed when refusing a call.
@@ -232,29 +186,4 @@ fn answers(details: &Details, text: &str) -> Vec<(Option<String>, String)> {
         .flat_map(|(pairs, _)| pairs.split("\", \""))
         .filter_map(|pair| pair.split_once("\"=\""));
     pairs.map(|(question, answer)| (Some(question.to_owned()), answer.to_owned())).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn recognises_recall_on_the_command_line() {
-        for line in [
-            "loci search 'a; b'",
-            "cd app && LOCI_PALACE=/p ~/bin/loci --json show 3f | head",
-            "\"/my tools/loci\" list",
-        ] {
-            assert!(only_recalls(line), "{line}");
-        }
-        for line in [
-            "cargo test && loci search x",
-            "grep 'loci search' README.md",
-            "loci mine .",
-            "cd loci",
-            "",
-        ] {
-            assert!(!only_recalls(line), "{line}");
-        }
-    }
 }

@@ -1,0 +1,36 @@
+use crate::{Time, Triple};
+
+/// Why the graph could not be read or changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message documents its variant")]
+pub enum GraphError {
+    #[error(transparent)]
+    Database(#[from] rusqlite::Error),
+    #[error("there is no fact \"{triple}\"; {}", suggest(near))]
+    NoSuchFact { triple: Box<Triple>, near: Vec<Triple> },
+    #[error(
+        "it would end at {end}, which is not after its start at {start}; give a later end or an earlier start"
+    )]
+    EndBeforeStart { start: Time, end: Time },
+    #[error(
+        "\"{triple}\" had already ended at {ended_at}; to move its end later, add it again from then"
+    )]
+    AlreadyEnded { triple: Box<Triple>, ended_at: Time },
+    #[error("{0:?} is not an alias, so there is nothing to undo")]
+    NoSuchAlias(String),
+    #[error("{0}")]
+    Invalid(String),
+}
+
+fn suggest(near: &[Triple]) -> String {
+    match near {
+        [] => "add it first, or check the spelling".to_owned(),
+        _ => format!(
+            "did you mean {}?",
+            near.iter().map(|triple| format!("\"{triple}\"")).collect::<Vec<_>>().join(" or ")
+        ),
+    }
+}
+
+pub(crate) type Result<T> = std::result::Result<T, GraphError>;

@@ -1,0 +1,307 @@
+//! Reading facts, an entity at a time.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use rusqlite::{Connection, OptionalExtension, ToSql, params};
+
+use crate::error::Result;
+use crate::names::{Entity, predicate_key};
+use crate::windows::{Claim, Edge, Window, windows};
+use crate::{Cardinality, EvidenceId, Fact, Quote, Time, Triple};
+
+/// The graph as it was known at one time. It remembers what it has read, so make a new one after
+/// a write.
+pub struct Graph<'a> {
+    pub(crate) db: &'a Connection,
+    pub(crate) known_at: Time,
+    pub(crate) resolved: RefCell<HashMap<Entity, Entity>>,
+    cardinalities: RefCell<HashMap<String, Option<Cardinality>>>,
+}
+
+/// The query for the claims that meet a condition. `?1` is the time of knowing.
+macro_rules! claims_where {
+    ($condition:literal) => {
+        concat!(
+            "SELECT no, subject, predicate, object, valid_from, valid_to, clock, origin, recorded_at, confidence,
+                    EXISTS (SELECT 1 FROM evidence WHERE assertion = no),
+                    EXISTS (SELECT 1 FROM closures WHERE assertion = no)
+             FROM assertions WHERE recorded_at <= ?1 AND ",
+            $condition
+        )
+    };
+}
+
+impl<'a> Graph<'a> {
+    /// With everything that has been recorded.
+    pub fn new(db: &'a Connection) -> Self {
+        Self::known_at(db, Time::from_millis(i64::MAX))
+    }
+
+    /// With only what had been recorded by `time`, aliases and cardinalities too.
+    pub fn known_at(db: &'a Connection, time: Time) -> Self {
+        Self { db, known_at: time, resolved: RefCell::default(), cardinalities: RefCell::default() }
+    }
+
+    /// The facts that an entity is the subject or object of: those that held at `as_of`, or its
+    /// whole history.
+    pub fn about(&self, name: &str, as_of: Option<Time>) -> Result<Vec<Fact>> {
+        let Some(spelled) = self.spelled(name)? else { return Ok(Vec::new()) };
+        let mut windows = self.touching(self.resolve(spelled)?)?;
+        // An alias of today may be used to ask about a time before it was made.
+        if windows.is_empty() {
+            windows = self.touching(self.resolve(Self::new(self.db).resolve(spelled)?)?)?;
+        }
+        self.facts(windows, as_of)
+    }
+
+    /// Whether a name is in the graph at all.
+    pub fn knows(&self, name: &str) -> Result<bool> {
+        Ok(self.spelled(name)?.is_some())
+    }
+
+    /// The facts that a drawer is evidence for, with any that were replaced as they began.
+    pub fn citing(&self, drawer: EvidenceId) -> Result<Vec<Fact>> {
+        let claims = self.claims(
+            claims_where!("no IN (SELECT assertion FROM evidence WHERE drawer = ?2)"),
+            &[&drawer.0],
+        )?;
+        self.windows_of(claims)?.iter().map(|window| self.fact(window)).collect()
+    }
+
+    /// The fact that took an ended fact's place.
+    pub fn successor(&self, fact: &Fact) -> Result<Option<Fact>> {
+        let Triple { subject, predicate, .. } = &fact.triple;
+        let Some((object, end)) = fact.replaced_by.as_ref().zip(fact.valid_to) else {
+            return Ok(None);
+        };
+        let windows = self.windows_for(&Triple::new(subject, predicate, object))?;
+        let window = windows
+            .iter()
+            .find(|window| window.contains(end))
+            .or(windows.iter().find(|window| window.from == Edge::At(end)));
+        window.map(|window| self.fact(window)).transpose()
+    }
+
+    /// The facts behind the last `assertions` assertions, the latest first.
+    pub fn latest(&self, assertions: u32, as_of: Option<Time>) -> Result<Vec<Fact>> {
+        let claims =
+            self.claims(claims_where!("true ORDER BY no DESC LIMIT ?2"), &[&assertions])?;
+        self.facts(self.windows_of(claims)?, as_of)
+    }
+
+    /// Like [`Graph::latest`], among those made in a scope, or in none.
+    pub fn latest_in(
+        &self,
+        scope: Option<[u8; 16]>,
+        assertions: u32,
+        as_of: Option<Time>,
+    ) -> Result<Vec<Fact>> {
+        let claims = self.claims(
+            claims_where!("scope IS ?3 ORDER BY no DESC LIMIT ?2"),
+            &[&assertions, &scope],
+        )?;
+        self.facts(self.windows_of(claims)?, as_of)
+    }
+
+    /// How a predicate has been declared, if at all. One that has not holds many values.
+    pub fn cardinality(&self, predicate: &str) -> Result<Option<Cardinality>> {
+        if let Some(known) = self.cardinalities.borrow().get(predicate) {
+            return Ok(*known);
+        }
+        let sql = "SELECT is_single FROM cardinalities WHERE predicate = ? AND recorded_at <= ? ORDER BY clock DESC, origin DESC LIMIT 1";
+        let is_single = self
+            .db
+            .prepare_cached(sql)?
+            .query_row(params![predicate_key(predicate), self.known_at], |row| row.get(0))
+            .optional()?;
+        let cardinality = is_single
+            .map(|is_single| if is_single { Cardinality::Single } else { Cardinality::Multi });
+        self.cardinalities.borrow_mut().insert(predicate.to_owned(), cardinality);
+        Ok(cardinality)
+    }
+
+    fn is_single(&self, predicate: &str) -> Result<bool> {
+        Ok(self.cardinality(predicate)? == Some(Cardinality::Single))
+    }
+
+    /// The windows that a resolved entity is the subject of.
+    pub(crate) fn outgoing(&self, entity: Entity) -> Result<Vec<Window>> {
+        self.derive(self.claims_of(entity, claims_where!("subject = ?2"), None)?)
+    }
+
+    /// Those, and then the ones that it is the object of.
+    pub(crate) fn touching(&self, entity: Entity) -> Result<Vec<Window>> {
+        let mut windows = self.outgoing(entity)?;
+        let mut incoming = self.claims_of(entity, claims_where!("object = ?2"), None)?;
+        incoming.retain(|claim| claim.subject != entity);
+        for ((subject, predicate), claims) in grouped(incoming) {
+            // Another object can end this one only if the predicate is single-valued.
+            let derived = if self.is_single(&predicate)? {
+                self.group(subject, &predicate)?
+            } else {
+                self.derive(claims)?
+            };
+            windows.extend(derived.into_iter().filter(|window| window.first().object == entity));
+        }
+        Ok(windows)
+    }
+
+    /// The windows of one resolved subject and predicate.
+    pub(crate) fn group(&self, subject: Entity, predicate: &str) -> Result<Vec<Window>> {
+        self.derive(self.claims_of(
+            subject,
+            claims_where!("subject = ?2 AND predicate = ?3"),
+            Some(predicate),
+        )?)
+    }
+
+    pub(crate) fn windows_for(&self, triple: &Triple) -> Result<Vec<Window>> {
+        let Some((subject, object)) = self.find(&triple.subject)?.zip(self.find(&triple.object)?)
+        else {
+            return Ok(Vec::new());
+        };
+        let mut windows = self.group(subject, &predicate_key(&triple.predicate))?;
+        windows.retain(|window| window.first().object == object);
+        Ok(windows)
+    }
+
+    /// The windows that these claims are part of, in the claims' order.
+    fn windows_of(&self, claims: Vec<Claim>) -> Result<Vec<Window>> {
+        let places: HashMap<i64, usize> = claims.iter().map(|claim| claim.no).zip(0..).collect();
+        let place = |window: &Window| {
+            window.claims.iter().filter_map(|claim| places.get(&claim.no).copied()).min()
+        };
+        let mut windows = Vec::new();
+        for (subject, predicate) in grouped(claims).into_keys() {
+            windows.extend(
+                self.group(subject, &predicate)?
+                    .into_iter()
+                    .filter(|window| place(window).is_some()),
+            );
+        }
+        windows.sort_by_key(place);
+        Ok(windows)
+    }
+
+    fn derive(&self, claims: Vec<Claim>) -> Result<Vec<Window>> {
+        let mut derived = Vec::new();
+        for ((_, predicate), claims) in grouped(claims) {
+            derived.extend(windows(claims, self.is_single(&predicate)?));
+        }
+        Ok(derived)
+    }
+
+    /// Runs a query for claims once for each spelling of an entity.
+    fn claims_of(&self, entity: Entity, sql: &str, predicate: Option<&str>) -> Result<Vec<Claim>> {
+        let mut claims = Vec::new();
+        for spelling in self.spellings(entity)? {
+            claims.extend(match &predicate {
+                Some(predicate) => self.claims(sql, &[&spelling.0, predicate])?,
+                None => self.claims(sql, &[&spelling.0])?,
+            });
+        }
+        Ok(claims)
+    }
+
+    fn claims(&self, sql: &str, values: &[&dyn ToSql]) -> Result<Vec<Claim>> {
+        let mut statement = self.db.prepare_cached(sql)?;
+        let mut rows = statement.query(&*[&[&self.known_at as &dyn ToSql], values].concat())?;
+        let mut claims = Vec::new();
+        while let Some(row) = rows.next()? {
+            let claim = Claim {
+                no: row.get(0)?,
+                subject: self.resolve(Entity(row.get(1)?))?,
+                predicate: row.get(2)?,
+                object: self.resolve(Entity(row.get(3)?))?,
+                from: row.get::<_, Option<Time>>(4)?.map_or(Edge::Always, Edge::At),
+                to: row.get::<_, Option<Time>>(5)?.map_or(Edge::Never, Edge::At),
+                successor: None,
+                order: (row.get(6)?, row.get(7)?),
+                recorded_at: row.get(8)?,
+                confidence: row.get(9)?,
+                has_evidence: row.get(10)?,
+            };
+            claims.extend(if row.get(11)? { self.close(claim)? } else { Some(claim) });
+        }
+        Ok(claims)
+    }
+
+    /// Applies a claim's earliest end; none if it was retracted.
+    fn close(&self, mut claim: Claim) -> Result<Option<Claim>> {
+        let mut statement = self.db.prepare_cached(
+            "SELECT ends_at, (SELECT object FROM assertions WHERE no = c.successor AND NOT EXISTS (
+                        SELECT 1 FROM closures WHERE assertion = c.successor AND ends_at IS NULL AND recorded_at <= ?2))
+             FROM closures c WHERE assertion = ?1 AND recorded_at <= ?2 ORDER BY ends_at, clock DESC, origin DESC LIMIT 1",
+        )?;
+        match statement
+            .query_row(params![claim.no, self.known_at], |row| {
+                <(Option<Time>, Option<i64>)>::try_from(row)
+            })
+            .optional()?
+        {
+            Some((None, _)) => return Ok(None),
+            Some((Some(end), successor)) if Edge::At(end) <= claim.to => {
+                claim.to = Edge::At(end);
+                claim.successor =
+                    successor.map(|object| self.resolve(Entity(object))).transpose()?;
+            }
+            _ => {}
+        }
+        Ok(Some(claim))
+    }
+
+    /// The facts of the windows that held at `as_of`, or of all that ever held.
+    pub(crate) fn facts(&self, windows: Vec<Window>, as_of: Option<Time>) -> Result<Vec<Fact>> {
+        let held =
+            |window: &&Window| as_of.map_or(window.from < window.to, |time| window.contains(time));
+        windows.iter().filter(held).map(|window| self.fact(window)).collect()
+    }
+
+    pub(crate) fn triple(&self, claim: &Claim) -> Result<Triple> {
+        Ok(Triple::new(self.name(claim.subject)?, &claim.predicate, self.name(claim.object)?))
+    }
+
+    pub(crate) fn fact(&self, window: &Window) -> Result<Fact> {
+        let mut claims: Vec<&Claim> = window.claims.iter().collect();
+        claims.sort_by_key(|claim| claim.order);
+        let mut fact = Fact {
+            triple: self.triple(window.first())?,
+            valid_from: window.from.time(),
+            valid_to: window.to.time(),
+            replaced_by: window.replaced_by.map(|object| self.name(object)).transpose()?,
+            recorded_at: claims
+                .iter()
+                .fold(window.first().recorded_at, |first, claim| first.min(claim.recorded_at)),
+            confidence: claims.iter().rev().find_map(|claim| claim.confidence),
+            evidence: Vec::new(),
+            quotes: Vec::new(),
+        };
+        let mut cited = HashSet::new();
+        for claim in claims.iter().filter(|claim| claim.has_evidence) {
+            let mut statement = self.db.prepare_cached(
+                "SELECT drawer, quote FROM evidence WHERE assertion = ? ORDER BY rowid",
+            )?;
+            for row in statement.query_map([claim.no], |row| {
+                Ok((EvidenceId(row.get(0)?), row.get::<_, Option<String>>(1)?))
+            })? {
+                let (drawer, quote) = row?;
+                fact.evidence.extend(cited.insert(drawer).then_some(drawer));
+                fact.quotes.extend(
+                    quote
+                        .map(|text| Quote { drawer, text })
+                        .filter(|quote| !fact.quotes.contains(quote)),
+                );
+            }
+        }
+        Ok(fact)
+    }
+}
+
+fn grouped(claims: Vec<Claim>) -> BTreeMap<(Entity, String), Vec<Claim>> {
+    let mut groups: BTreeMap<_, Vec<Claim>> = BTreeMap::new();
+    for claim in claims {
+        groups.entry((claim.subject, claim.predicate.clone())).or_default().push(claim);
+    }
+    groups
+}

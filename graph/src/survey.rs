@@ -1,0 +1,164 @@
+//! The graph as a whole. These read every fact, but hold only one subject's at a time.
+
+use std::collections::{BTreeMap, HashSet};
+use std::ops::ControlFlow;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::names::Entity;
+use crate::windows::Window;
+use crate::{Cardinality, Fact, Graph, Time};
+
+/// The size of the graph.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Entities in any fact. An alias is not one more.
+    pub entities: u64,
+    /// Different triples that have not been retracted.
+    pub facts: u64,
+    /// Those of them that hold at the time asked about.
+    pub current: u64,
+    /// Every assertion ever made.
+    pub assertions: u64,
+    /// Those in use or declared.
+    pub predicates: Vec<Predicate>,
+    /// Those in force.
+    pub aliases: Vec<Alias>,
+}
+
+/// A predicate, and how it is used.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Predicate {
+    /// In lower case, with underscores between its words.
+    pub name: String,
+    /// None if it has not been declared.
+    pub cardinality: Option<Cardinality>,
+    /// How many facts have it.
+    pub facts: u64,
+}
+
+/// Another name for an entity.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Alias {
+    /// The other name.
+    pub name: String,
+    /// The name that it leads to in the end.
+    pub entity: String,
+}
+
+impl Graph<'_> {
+    /// Calls `visit` with every fact that held at `as_of`, until it breaks.
+    pub fn each_fact<B>(
+        &self,
+        as_of: Time,
+        mut visit: impl FnMut(Fact) -> ControlFlow<B>,
+    ) -> Result<ControlFlow<B>> {
+        for subject in self.subjects()? {
+            let flow = self
+                .facts(self.windows_of_subject(subject)?, Some(as_of))?
+                .into_iter()
+                .try_for_each(&mut visit);
+            if flow.is_break() {
+                return Ok(flow);
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    }
+
+    /// [`Stats::facts`] alone, which SQLite can count without deriving any windows.
+    pub fn count_facts(&self) -> Result<u64> {
+        let pairs: Vec<String> = self
+            .aliases()?
+            .iter()
+            .map(|(name, entity)| format!("[{}, {}]", name.0, entity.0))
+            .collect();
+        Ok(self.db.query_row(
+            "WITH aliases AS MATERIALIZED (SELECT value ->> 0 AS name, value ->> 1 AS entity FROM json_each(?1))
+             SELECT count(*) FROM (
+                 SELECT DISTINCT coalesce(s.entity, subject), predicate, coalesce(o.entity, object)
+                 FROM assertions LEFT JOIN aliases s ON s.name = subject LEFT JOIN aliases o ON o.name = object
+                 WHERE recorded_at <= ?2 AND no NOT IN (SELECT assertion FROM closures WHERE ends_at IS NULL AND recorded_at <= ?2))",
+            (format!("[{}]", pairs.join(", ")), self.known_at),
+            |row| row.get(0),
+        )?)
+    }
+
+    /// Counts entities, facts and predicates, and those facts that hold at `as_of`.
+    pub fn stats(&self, as_of: Time) -> Result<Stats> {
+        let mut stats = Stats::default();
+        let mut declared = self
+            .db
+            .prepare("SELECT DISTINCT predicate FROM cardinalities WHERE recorded_at <= ?")?;
+        let mut predicates: BTreeMap<String, u64> = declared
+            .query_map([self.known_at], |row| Ok((row.get(0)?, 0)))?
+            .collect::<rusqlite::Result<_>>()?;
+        let mut entities = HashSet::new();
+        for subject in self.subjects()? {
+            let windows = self.windows_of_subject(subject)?;
+            stats.current += windows.iter().filter(|window| window.contains(as_of)).count() as u64;
+            for (predicate, object) in windows
+                .iter()
+                .map(|window| (&window.first().predicate, window.first().object))
+                .collect::<HashSet<_>>()
+            {
+                stats.facts += 1;
+                *predicates.entry(predicate.clone()).or_default() += 1;
+                entities.extend([subject, object]);
+            }
+        }
+        stats.entities = entities.len() as u64;
+        stats.assertions = self.db.query_row(
+            "SELECT count(*) FROM assertions WHERE recorded_at <= ?",
+            [self.known_at],
+            |row| row.get(0),
+        )?;
+        for (name, facts) in predicates {
+            stats.predicates.push(Predicate { cardinality: self.cardinality(&name)?, name, facts });
+        }
+        for (name, entity) in self.aliases()? {
+            stats.aliases.push(Alias { name: self.name(name)?, entity: self.name(entity)? });
+        }
+        Ok(stats)
+    }
+
+    fn windows_of_subject(&self, subject: Entity) -> Result<Vec<Window>> {
+        // Or the cache would grow to hold every entity.
+        self.resolved.borrow_mut().clear();
+        self.outgoing(subject)
+    }
+
+    /// Every resolved entity that was ever a subject.
+    fn subjects(&self) -> Result<Vec<Entity>> {
+        let aliases: BTreeMap<Entity, Entity> = self.aliases()?.into_iter().collect();
+        let mut subjects = self.entities("SELECT DISTINCT subject FROM assertions")?;
+        subjects
+            .iter_mut()
+            .for_each(|subject| *subject = aliases.get(subject).copied().unwrap_or(*subject));
+        subjects.sort();
+        subjects.dedup();
+        Ok(subjects)
+    }
+
+    /// Each alias in force, and the entity that it resolves to.
+    fn aliases(&self) -> Result<Vec<(Entity, Entity)>> {
+        let names = self.entities("SELECT DISTINCT name FROM entity_aliases")?;
+        let mut pairs = names
+            .into_iter()
+            .map(|name| Ok((name, self.resolve(name)?)))
+            .collect::<Result<Vec<_>>>()?;
+        pairs.retain(|(name, entity)| name != entity);
+        Ok(pairs)
+    }
+
+    fn entities(&self, sql: &str) -> Result<Vec<Entity>> {
+        Ok(self
+            .db
+            .prepare(sql)?
+            .query_map([], |row| row.get(0).map(Entity))?
+            .collect::<rusqlite::Result<_>>()?)
+    }
+}

@@ -1,0 +1,89 @@
+//! Telling Loci's own output, which must not be filed as a new memory.
+
+/// The commands that print what the palace holds.
+const RECALLING: &[&str] = &[
+    "search", "show", "timeline", "list", "threads", "map", "export", "wake-up", "kg", "diary",
+    "todo", "tunnel",
+];
+
+/// Programs that only select from what is piped into them.
+const FILTERS: &[&str] =
+    &["head", "tail", "grep", "rg", "jq", "cut", "sort", "uniq", "cat", "less", "sed", "tr"];
+
+/// `mcp__loci__search`, or from a plugin, `mcp__plugin_loci_loci__search`.
+pub(super) fn is_locis_tool(tool: &str) -> bool {
+    let server = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
+    server.is_some_and(|(server, _)| {
+        server == "loci" || (server.starts_with("plugin_") && server.ends_with("_loci"))
+    })
+}
+
+/// Whether all that a shell line prints comes from the palace. If other commands print too, the
+/// result is kept, since dropping it would lose their output.
+pub(super) fn only_recalls(line: &str) -> bool {
+    let unquoted = unquote(line).replace(">&", ">").replace("||", ";");
+    let pipelines = unquoted
+        .split([';', '&', '\n'])
+        .map(|pipeline| pipeline.split('|').map(words).collect::<Vec<_>>());
+    let mut printing = pipelines
+        .filter(|stages| {
+            !matches!(stages[0].first(), None | Some(&("cd" | "export" | "echo" | "true")))
+        })
+        .peekable();
+    printing.peek().is_some()
+        && printing.all(|stages| {
+            let is_loci =
+                matches!(stages[0][0].rsplit(['/', '\\']).next(), Some("loci" | "loci.exe"));
+            let only_filters = stages[1..]
+                .iter()
+                .all(|words| words.first().is_some_and(|program| FILTERS.contains(program)));
+            is_loci && only_filters && stages[0].iter().any(|word| RECALLING.contains(word))
+        })
+}
+
+/// A command's words, after any variables that it sets.
+fn words(command: &str) -> Vec<&str> {
+    command.split_whitespace().skip_while(|word| word.contains('=')).collect()
+}
+
+/// Removes quotes, and makes what they held part of one word.
+fn unquote(line: &str) -> String {
+    let mut quote = None;
+    let unquoted = line.chars().filter_map(|c| match quote {
+        None if c == '"' || c == '\'' => quote.replace(c),
+        None => Some(c),
+        Some(open) if c == open => {
+            quote = None;
+            None
+        }
+        Some(_) => Some(if " ;&|\n".contains(c) { '_' } else { c }),
+    });
+    unquoted.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn recognises_recall_on_the_command_line() {
+        for line in [
+            "loci search \"what's a; b\" 2>&1",
+            "cd app && LOCI_PALACE=/p ~/bin/loci --json show 3f | head",
+            "\"/my tools/loci\" list",
+        ] {
+            assert!(only_recalls(line), "{line}");
+        }
+        for line in [
+            "cargo test && loci search x",
+            "loci search x & make",
+            "loci list | python3 a.py",
+            "grep 'loci search' README.md",
+            "loci mine .",
+            "cd loci",
+            "",
+        ] {
+            assert!(!only_recalls(line), "{line}");
+        }
+    }
+}
