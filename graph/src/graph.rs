@@ -104,6 +104,12 @@ impl<'a> Graph<'a> {
         self.facts(self.windows_of(claims)?, as_of)
     }
 
+    /// Whether [`Graph::latest`] leaves any out when it is asked for this many.
+    pub fn has_more_assertions_than(&self, count: u32) -> Result<bool> {
+        let sql = "SELECT 1 FROM assertions WHERE recorded_at <= ? LIMIT 1 OFFSET ?";
+        Ok(self.db.prepare_cached(sql)?.exists(params![self.known_at, count])?)
+    }
+
     /// How a predicate has been declared, if at all. One that has not holds many values.
     pub fn cardinality(&self, predicate: &str) -> Result<Option<Cardinality>> {
         if let Some(known) = self.cardinalities.borrow().get(predicate) {

@@ -77,6 +77,30 @@ pub struct Recorded {
     pub alongside: Vec<Fact>,
 }
 
+impl Recorded {
+    /// Names the values that hold alongside, which their writer may have meant to replace.
+    pub fn notice(&self) -> Option<String> {
+        const NAMED: usize = 5;
+
+        let mut others: Vec<String> = self
+            .alongside
+            .iter()
+            .rev()
+            .take(NAMED)
+            .map(|fact| format!("\"{}\"", fact.triple))
+            .collect();
+        others.extend(
+            self.alongside
+                .len()
+                .checked_sub(NAMED)
+                .filter(|more| *more > 0)
+                .map(|more| format!("{more} more")),
+        );
+        let verb = if self.alongside.len() == 1 { "holds" } else { "hold" };
+        (!others.is_empty()).then(|| format!("{} {verb} as well", others.join(" and ")))
+    }
+}
+
 /// Writes within the caller's transaction, which must be rolled back after an error.
 pub struct Recorder<'a> {
     db: &'a Connection,

@@ -66,7 +66,7 @@ impl ProjectConfig {
     }
 }
 
-fn read_text(path: &Path) -> Result<Option<String>> {
+pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
     match std::fs::read(path) {
         Ok(bytes) => Ok(Some(decode(&bytes).into_owned())),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),

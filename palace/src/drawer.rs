@@ -1,8 +1,8 @@
-use loci_graph::Time;
+use loci_graph::{Fact, Time, Triple};
 use serde::Serialize;
 
 use crate::id::{DrawerId, ThreadId};
-use crate::vocabulary::{Hall, Memory, Voice};
+use crate::vocabulary::{Hall, Memory, Todo, Voice};
 
 /// One verbatim unit: a message, tool call, tool result or note.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -57,6 +57,19 @@ pub struct Card {
     pub memory: Memory,
     /// How sure its writer was, from 0 to 1.
     pub confidence: Option<f64>,
+    /// When it leaves search and wake-up.
+    pub expires_at: Option<Time>,
+    /// Whether that time has come.
+    pub is_expired: bool,
+    /// What would make it untrue, in its writer's words.
+    pub invalidates_when: Option<String>,
+    /// Whether every wake-up of its wing includes it.
+    pub pinned: bool,
+    /// Where it stands, if it is on a work list.
+    pub todo: Option<Todo>,
+    /// Set if it is evidence for a fact that has since ended.
+    #[serde(flatten)]
+    pub outdated: Option<Box<Outdated>>,
     /// The tool that was called.
     pub tool: Option<String>,
     /// The files that the tool was given, relative to the repository where they lie in it.
@@ -68,4 +81,17 @@ pub struct Card {
     pub regarding: Option<String>,
     /// Whether its thread was rewound to before it.
     pub abandoned: bool,
+}
+
+/// How the knowledge graph has moved on from what a drawer says.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outdated {
+    /// What the drawer was evidence for.
+    pub ended_fact: Triple,
+    /// When that stopped being so.
+    pub ended_at: Time,
+    /// The fact that took its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<Fact>,
 }

@@ -1,6 +1,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use loci_graph::GraphError;
 use loci_models::ModelError;
 use rusqlite::ErrorCode;
 
@@ -37,6 +38,10 @@ pub enum Error {
     AmbiguousId { prefix: String, first: String, second: String },
     #[error("another process filed part of this source meanwhile; read it again from its bookmark")]
     Overtaken,
+    #[error(transparent)]
+    Graph(GraphError),
+    #[error("{0}")]
+    NotFound(String),
     #[error("{0}")]
     Invalid(String),
 }
@@ -52,6 +57,16 @@ impl From<rusqlite::Error> for Error {
                 Self::Damaged(error.to_string())
             }
             _ => Self::Database(error.to_string()),
+        }
+    }
+}
+
+impl From<GraphError> for Error {
+    fn from(error: GraphError) -> Self {
+        match error {
+            GraphError::Database(error) => error.into(),
+            GraphError::Invalid(message) => Self::Invalid(message),
+            error => Self::Graph(error),
         }
     }
 }

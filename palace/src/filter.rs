@@ -1,6 +1,6 @@
 use loci_graph::Time;
 
-use crate::vocabulary::{Hall, Memory, Voice};
+use crate::vocabulary::{Hall, Memory, Todo, Voice};
 
 /// Which drawers to consider. Every field that is set must hold, and within a list any one
 /// value. Names are matched without regard to letter case.
@@ -11,6 +11,8 @@ pub struct Filter {
     pub wings: Vec<String>,
     /// Names of rooms, in any wing.
     pub rooms: Vec<String>,
+    /// Also the rooms that a tunnel joins to those wings and rooms.
+    pub tunnels: bool,
     /// Halls.
     pub halls: Vec<Hall>,
     /// Voices.
@@ -29,6 +31,20 @@ pub struct Filter {
     pub tools: Vec<String>,
     /// Only the results of tools that failed.
     pub failed: bool,
+    /// Only pinned drawers.
+    pub pinned: bool,
+    /// Only todos in these states.
+    pub todos: Vec<Todo>,
+    /// At least this sure. A drawer that states no confidence counts as certain.
+    pub min_confidence: Option<f64>,
+    /// Stated to be at most this sure.
+    pub max_confidence: Option<f64>,
+    /// Only drawers that have expired.
+    pub expired: bool,
+    /// Only drawers that expire before this time.
+    pub expires_before: Option<Time>,
+    /// Only drawers that say what would invalidate them.
+    pub conditional: bool,
     /// Said at or after this time.
     pub since: Option<Time>,
     /// Said before this time.

@@ -46,6 +46,10 @@ impl Folder {
         self.0.join("config.toml")
     }
 
+    pub(crate) fn identity(&self) -> PathBuf {
+        self.0.join("identity.md")
+    }
+
     pub(crate) fn index(&self) -> PathBuf {
         self.0.join("index")
     }

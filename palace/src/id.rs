@@ -126,6 +126,8 @@ ids! {
     ThreadId,
     /// Names a wing, whatever it is called.
     WingId,
+    /// Names an explicit tunnel.
+    TunnelId,
 }
 
 row_numbers!(DrawerNo, ThreadNo, RoomNo, WingNo, SourceNo);

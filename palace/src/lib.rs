@@ -17,6 +17,7 @@
 //! ```
 
 mod config;
+mod diary;
 mod drawer;
 mod error;
 mod filing;
@@ -24,27 +25,37 @@ mod filter;
 mod folder;
 mod id;
 mod index;
+mod knowledge;
 mod overview;
 mod palace;
 mod privacy;
 mod search;
 mod store;
 mod text;
+mod tunnels;
 mod vocabulary;
+mod wake;
 
-pub use drawer::{Card, Drawer, Revision};
+pub use diary::Diary;
+pub use drawer::{Card, Drawer, Outdated, Revision};
 pub use error::{Error, Result};
 pub use filing::{
-    Added, Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Note, Placement,
-    Rehearsal, Title,
+    Added, Amendment, Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Note,
+    PERSONAL, Placement, Rehearsal, Title, WingRef,
 };
 pub use filter::Filter;
-pub use id::{DrawerId, ThreadId, WingId};
+pub use id::{DrawerId, ThreadId, TunnelId, WingId};
 pub use index::{Indexed, Indexing, Progress};
-pub use loci_graph::{Calendar, DateError, Time};
+pub use knowledge::{Facts, Knowledge, Moment, NewFact};
+pub use loci_graph::{
+    Alias, Calendar, Cardinality, DateError, EvidenceId, Fact, GraphError, Notation, Predicate,
+    Quote, Recorded, Start, Stats, Time, Triple,
+};
 pub use overview::{Listing, ModelStatus, Room, Status, Thread, Wing};
 pub use palace::Palace;
 pub use privacy::open_private_spans;
 pub use search::{Found, Hit, Mode, Search};
-pub use text::{decode, readable};
-pub use vocabulary::{Hall, Memory, UnknownWord, Voice};
+pub use text::{brief, decode, readable};
+pub use tunnels::{Place, Tunnel, TunnelKind};
+pub use vocabulary::{Hall, Memory, Todo, UnknownWord, Voice};
+pub use wake::{Briefing, WakeUp};

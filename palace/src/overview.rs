@@ -22,6 +22,8 @@ pub struct Status {
     pub wings: u64,
     /// How many rooms hold a drawer.
     pub rooms: u64,
+    /// How many facts the knowledge graph holds, ended ones included.
+    pub facts: u64,
     /// Drawers by voice.
     pub voices: BTreeMap<Voice, u64>,
     /// When the earliest drawer was said.

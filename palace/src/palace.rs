@@ -2,6 +2,7 @@
 
 mod finding;
 mod indexing;
+mod tending;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -9,20 +10,23 @@ use std::path::Path;
 use loci_graph::Time;
 
 use self::indexing::Loaded;
+use crate::diary::{self, Diary};
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
-use crate::filing::{self, Added, Batch, Bookmark, Filed, Note, Rehearsal};
+use crate::filing::{self, Added, Batch, Bookmark, Filed, Note, Rehearsal, WingRef};
 use crate::filter::Filter;
 use crate::folder::{self, Folder};
+use crate::knowledge::Knowledge;
 use crate::overview::{Listing, Status, Thread, Wing};
 use crate::store::Store;
+use crate::tunnels::{Network, Tunnel};
+use crate::wake::{self, Briefing, WakeUp};
 
 /// A palace on disk. Any number of processes may have it open: reads never wait, and writes take
 /// turns. It holds no transaction between calls.
 pub struct Palace {
     folder: Folder,
     store: Store,
-    now: Option<Time>,
     /// Loaded when first needed, and kept.
     model: RefCell<Option<std::sync::Arc<Loaded>>>,
 }
@@ -31,7 +35,7 @@ impl Palace {
     /// Opens the palace in `folder`. If there is none, it reads as empty and nothing is created.
     pub fn open(folder: &Path) -> Result<Self> {
         let folder = Folder::new(folder)?;
-        Ok(Self { store: Store::open(&folder)?, folder, now: None, model: RefCell::default() })
+        Ok(Self { store: Store::open(&folder)?, folder, model: RefCell::default() })
     }
 
     /// Opens the palace in `folder` for writing, and makes it first if there is none.
@@ -42,12 +46,9 @@ impl Palace {
 
     /// Stops the palace's clock at `now`.
     #[must_use]
-    pub fn at(self, now: Time) -> Self {
-        Self { now: Some(now), ..self }
-    }
-
-    fn now(&self) -> Time {
-        self.now.unwrap_or_else(Time::now)
+    pub fn at(mut self, now: Time) -> Self {
+        self.store.stopped_at = Some(now);
+        self
     }
 
     /// How far a source has been filed.
@@ -60,7 +61,7 @@ impl Palace {
     ///
     /// Fails with [`Error::Overtaken`] if the source's bookmark is no longer the batch's start.
     pub fn file(&self, batch: Batch) -> Result<Filed> {
-        filing::file(&self.store, self.now(), batch)
+        filing::file(&self.store, batch)
     }
 
     /// For finding out what filing would do.
@@ -68,9 +69,50 @@ impl Palace {
         Rehearsal::new(&self.store)
     }
 
-    /// Adds a note, with the guarantees of [`Palace::file`].
+    /// Adds a note, todo or diary entry, with the guarantees of [`Palace::file`].
     pub fn add(&self, note: &Note) -> Result<Added> {
-        filing::add(&self.store, self.now(), note)
+        filing::add(&self.store, note)
+    }
+
+    /// The knowledge graph.
+    pub fn knowledge(&self) -> Knowledge<'_> {
+        Knowledge::new(&self.store)
+    }
+
+    /// What an agent should know as a conversation starts, within a budget.
+    pub fn wake_up(&self, request: &WakeUp) -> Result<Briefing> {
+        let _moment = self.store.snapshot()?;
+        wake::brief(&self.store, &self.folder, request)
+    }
+
+    /// An agent's last entries, newest first.
+    pub fn diary(&self, agent: &str, last: usize) -> Result<Listing<Drawer>> {
+        let _moment = self.store.snapshot()?;
+        diary::read(&self.store, agent, last)
+    }
+
+    /// Every agent's diary, the most recently written first.
+    pub fn diaries(&self) -> Result<Vec<Diary>> {
+        self.store.diaries()
+    }
+
+    /// Every tunnel, or those with an end in one wing.
+    pub fn tunnels(&self, wing: Option<&str>) -> Result<Vec<Tunnel>> {
+        let _moment = self.store.snapshot()?;
+        let wing = wing.map(|name| self.store.find_wing(name)).transpose()?;
+        Ok(Network::read(&self.store)?.list(wing))
+    }
+
+    /// The tunnels that lead away from `WING/ROOM`, up to `hops` deep, the nearest first.
+    pub fn walk(&self, room: &str, hops: u32) -> Result<Vec<Tunnel>> {
+        let _moment = self.store.snapshot()?;
+        Ok(Network::read(&self.store)?.walk(self.store.find_room(room)?, hops))
+    }
+
+    /// The name of the wing that work in `folder` is filed in, if any has been.
+    pub fn wing_of(&self, folder: &Path) -> Result<Option<String>> {
+        let wing = filing::find_wing(&self.store, &WingRef::Of(folder.to_owned()))?;
+        wing.map(|wing| self.store.wing_name(wing)).transpose()
     }
 
     /// The whole drawers that these ids, or unique prefixes of them, name.
@@ -143,6 +185,7 @@ impl Palace {
             threads,
             wings,
             rooms,
+            facts: self.store.graph(None).count_facts()?,
             voices,
             first_said_at,
             last_said_at,

@@ -116,6 +116,16 @@ words! {
 }
 
 words! {
+    /// Where an item on a wing's work list stands.
+    pub enum Todo {
+        /// Still to do.
+        Open = "open",
+        /// Finished.
+        Done = "done",
+    }
+}
+
+words! {
     /// How a drawer reads, which decides whether it is embedded, and how soon.
     pub(crate) enum Register {
         /// A person's words, and notes.

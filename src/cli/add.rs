@@ -1,7 +1,7 @@
 use std::io::Read;
 
 use anyhow::{Context, Result};
-use loci_palace::{Hall, Memory, Note};
+use loci_palace::{Hall, Memory, Note, Palace};
 
 use super::App;
 use super::filters::one_of;
@@ -28,12 +28,21 @@ pub(super) struct Args {
     /// When it was said [default: now]
     #[arg(long, value_name = "TIME")]
     at: Option<String>,
-    /// Its kind of memory
-    #[arg(long, value_parser = one_of::<Memory>(Memory::WORDS), ignore_case = true, default_value = "semantic")]
-    memory: Memory,
+    /// Its kind of memory [default: semantic]
+    #[arg(long, value_parser = one_of::<Memory>(Memory::WORDS), ignore_case = true)]
+    memory: Option<Memory>,
     /// How sure you are, from 0 to 1
     #[arg(long, value_name = "X")]
     confidence: Option<f64>,
+    /// When it leaves search and wake-up: 2026-03-01, tomorrow, 30d
+    #[arg(long, value_name = "TIME")]
+    expires: Option<String>,
+    /// What would make it untrue
+    #[arg(long, value_name = "TEXT")]
+    invalidates_when: Option<String>,
+    /// Put it in every wake-up of its wing
+    #[arg(long)]
+    pin: bool,
     /// Who said it
     #[arg(long, value_name = "NAME")]
     author: Option<String>,
@@ -56,9 +65,20 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     note.hall = args.hall;
     note.memory = args.memory;
     note.confidence = args.confidence;
+    note.expires_at = app.deadline("--expires", args.expires.as_deref())?;
+    note.invalidates_when = args.invalidates_when;
+    note.pinned = args.pin;
     note.author = args.author;
+    file(app, &app.create()?, &note)
+}
 
-    let added = app.create()?.add(&note)?;
+pub(super) fn file(app: &App, palace: &Palace, note: &Note) -> Result<()> {
+    let added = palace.add(note)?;
+    if added.card.is_expired {
+        app.terminal.warn(&[
+            "it has expired already, so search shows it only with --include-expired".to_owned(),
+        ]);
+    }
     app.terminal.print(&added, |out| {
         let verb = if added.is_new { "Filed" } else { "Already filed as" };
         writeln!(out, "{verb} {} in {}", paint(ID, added.card.id.short()), place(&added.card))

@@ -3,11 +3,11 @@
 mod script;
 
 use anyhow::{Context, Result};
-use loci_palace::{Palace, Search};
-use serde_json::json;
+use loci_palace::{Cardinality, Moment, NewFact, Palace, Search, Start, Triple};
+use serde_json::{Value, json};
 
 use super::terminal::{BOLD, DIM, Out, paint};
-use super::{App, mine, overview, search};
+use super::{App, kg, mine, overview, search, tunnel};
 
 /// What each search shows, its query, and the wing that it is confined to.
 const SEARCHES: &[(&str, &str, Option<&str>)] = &[
@@ -23,6 +23,12 @@ const SEARCHES: &[(&str, &str, Option<&str>)] = &[
         None,
     ),
     ("Filtered first, then ranked.", "why SQLite", Some("orchard")),
+];
+
+/// What the kiosks kept their sales in, from when, and a query that finds the evidence for it.
+const STORES: &[(&str, &str, Option<&str>)] = &[
+    ("the office server", "2023-05-01", None),
+    ("SQLite", "2025-02-11", Some("Agreed, SQLite on the kiosks")),
 ];
 
 #[derive(clap::Args)]
@@ -88,9 +94,21 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         searches.push(json!({ "query": query, "hits": found.hits }));
     }
 
+    let tunnels = palace.tunnels(None)?;
+    app.terminal.say(|out| {
+        step(
+            out,
+            "Two projects met the same topic, so a tunnel joins their rooms.",
+            "tunnel list",
+        )?;
+        tunnel::describe(out, &tunnels)?;
+        writeln!(out)
+    })?;
+    let questions = ask_about_time(app, &palace)?;
+
     let kept = args.keep.then(|| folder.display().to_string());
     app.terminal.print(
-        &json!({ "mined": mined, "wings": wings, "searches": searches, "palace": kept }),
+        &json!({ "mined": mined, "wings": wings, "searches": searches, "tunnels": tunnels, "questions": questions, "palace": kept }),
         |out| {
             if let Some(folder) = &kept {
                 writeln!(out, "Try more:   loci --palace {folder:?} list")?;
@@ -98,4 +116,55 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
             writeln!(out, "Now yours:  {}", paint(BOLD, "loci mine ~/.claude/projects"))
         },
     )
+}
+
+fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
+    let knowledge = palace.knowledge();
+    knowledge.declare("keep_sales_in", Cardinality::Single)?;
+    app.terminal.say(|out| {
+        step(
+            out,
+            "Facts have dates. This predicate holds one value at a time.",
+            "kg predicate keep_sales_in --single",
+        )
+    })?;
+    for (store, day, evidence) in STORES {
+        let mut fact = NewFact::new(Triple::new("kiosks", "keep_sales_in", *store));
+        fact.from = Start::At(app.calendar.parse_for_fact(day)?);
+        if let Some(query) = evidence {
+            fact.evidence.extend(
+                palace.search(&Search::new(*query))?.hits.first().map(|hit| hit.card.id.short()),
+            );
+        }
+        knowledge.add(&fact)?;
+        let flags: String = fact.evidence.iter().map(|id| format!(" --evidence {id}")).collect();
+        let command = format!("$ loci kg add kiosks keep_sales_in {store:?} --from {day}{flags}");
+        app.terminal.say(|out| writeln!(out, "{}", paint(BOLD, command)))?;
+    }
+
+    let mut questions = Vec::new();
+    for (comment, as_of) in
+        [("What is true now?", None), ("And what was true then?", Some("2024-06"))]
+    {
+        let moment = Moment {
+            as_of: as_of.map(|day| app.calendar.parse_for_fact(day)).transpose()?,
+            known_at: None,
+        };
+        let facts = knowledge.about("kiosks", moment)?.facts;
+        app.terminal.say(|out| {
+            writeln!(out)?;
+            step(
+                out,
+                comment,
+                &format!(
+                    "kg query kiosks{}",
+                    as_of.map(|day| format!(" --as-of {day}")).unwrap_or_default()
+                ),
+            )?;
+            facts.iter().try_for_each(|fact| writeln!(out, "{}", kg::line(app, fact)))
+        })?;
+        questions.push(json!({ "entity": "kiosks", "as_of": moment.as_of, "facts": facts }));
+    }
+    app.terminal.say(|out| writeln!(out))?;
+    Ok(questions)
 }

@@ -23,6 +23,9 @@ pub(super) struct Filters {
     /// In a room of this name
     #[arg(long, value_name = "NAME")]
     room: Vec<String>,
+    /// Also in the rooms that a tunnel joins to those
+    #[arg(long, requires = "wing")]
+    tunnels: bool,
     /// In this hall
     #[arg(long, value_parser = one_of::<Hall>(Hall::WORDS), ignore_case = true, value_delimiter = ',')]
     hall: Vec<Hall>,
@@ -50,6 +53,24 @@ pub(super) struct Filters {
     /// Results of tools that failed
     #[arg(long)]
     failed: bool,
+    /// Pinned
+    #[arg(long)]
+    pinned: bool,
+    /// At least this sure, from 0 to 1; a drawer that does not say counts as certain
+    #[arg(long, value_name = "X")]
+    min_confidence: Option<f64>,
+    /// Stated to be at most this sure
+    #[arg(long, value_name = "X")]
+    max_confidence: Option<f64>,
+    /// Expired
+    #[arg(long)]
+    expired: bool,
+    /// Due to expire before this time
+    #[arg(long, value_name = "TIME")]
+    expires_before: Option<String>,
+    /// With a note on what would invalidate it
+    #[arg(long)]
+    conditional: bool,
     /// Said at or after this time, in your zone: 2025-03-14, yesterday, 2 weeks ago
     #[arg(long, value_name = "TIME")]
     since: Option<String>,
@@ -74,6 +95,13 @@ impl Filters {
         filter.files = self.file;
         filter.tools = self.tool;
         filter.failed = self.failed;
+        filter.tunnels = self.tunnels;
+        filter.pinned = self.pinned;
+        filter.min_confidence = self.min_confidence;
+        filter.max_confidence = self.max_confidence;
+        filter.expired = self.expired;
+        filter.expires_before = app.deadline("--expires-before", self.expires_before.as_deref())?;
+        filter.conditional = self.conditional;
         Ok(filter)
     }
 }

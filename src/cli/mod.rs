@@ -2,15 +2,21 @@
 
 mod add;
 mod demo;
+mod diary;
 mod filters;
 mod index;
+mod kg;
 mod mine;
 mod overview;
 mod progress;
 mod read;
 mod render;
 mod search;
+mod tend;
 mod terminal;
+mod todo;
+mod tunnel;
+mod wake;
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -19,7 +25,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
 use etcetera::BaseStrategy;
-use loci_palace::{Calendar, DateError, Palace, Time};
+use loci_palace::{Calendar, DateError, Palace, Time, WingRef};
 
 use self::terminal::Terminal;
 
@@ -75,6 +81,34 @@ enum Command {
     List(read::ListArgs),
     /// List conversations, newest first
     Threads(read::ListArgs),
+    /// Print what an agent should know as a conversation starts
+    WakeUp(wake::Args),
+    /// Record facts, and ask what was true when
+    #[command(subcommand)]
+    Kg(kg::Command),
+    /// Write and read agents' diaries
+    #[command(subcommand)]
+    Diary(diary::Command),
+    /// Keep a wing's work list
+    #[command(subcommand)]
+    Todo(todo::Command),
+    /// List, add and walk the tunnels between rooms
+    #[command(subcommand)]
+    Tunnel(tunnel::Command),
+    /// Change a drawer's text or its memory record; earlier texts stay
+    Edit(tend::EditArgs),
+    /// Put drawers in every wake-up of their wing
+    Pin(tend::PinArgs),
+    /// Take pinned drawers out of the wake-up
+    Unpin(tend::PinArgs),
+    /// Move a drawer or a whole thread
+    Move(tend::MoveArgs),
+    /// Rename and merge wings
+    #[command(subcommand)]
+    Wing(tend::WingCommand),
+    /// Rename and merge rooms
+    #[command(subcommand)]
+    Room(tend::RoomCommand),
     /// Print the wings and their rooms
     Map,
     /// Say what the palace holds, and whether anything is amiss
@@ -129,6 +163,10 @@ impl App {
         Ok(self.clocked(Palace::create(&self.folder)?))
     }
 
+    fn now(&self) -> Time {
+        if self.is_stopped { self.calendar.now() } else { Time::now() }
+    }
+
     fn clocked(&self, palace: Palace) -> Palace {
         if self.is_stopped { palace.at(self.calendar.now()) } else { palace }
     }
@@ -137,6 +175,18 @@ impl App {
     fn time(&self, flag: &'static str, text: Option<&str>) -> Result<Option<Time>> {
         text.map(|text| self.calendar.parse(text)).transpose().context(flag)
     }
+
+    /// Like [`App::time`], but a bare span such as `7d` lies ahead.
+    fn deadline(&self, flag: &'static str, text: Option<&str>) -> Result<Option<Time>> {
+        text.map(|text| self.calendar.parse_deadline(text)).transpose().context(flag)
+    }
+}
+
+/// The wing that `--wing` names, else that of the current folder.
+fn wing_or_here(name: Option<String>) -> Result<WingRef> {
+    let here =
+        || std::env::current_dir().context("the current folder is gone; name a wing with --wing");
+    name.map_or_else(|| here().map(WingRef::Of), |name| Ok(name.into()))
 }
 
 /// Exits 0 on success, 1 on failure and 2 on misuse.
@@ -169,6 +219,17 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Timeline(args) => read::timeline(app, &args),
         Command::List(args) => read::list(app, args),
         Command::Threads(args) => read::threads(app, args),
+        Command::WakeUp(args) => wake::run(app, args),
+        Command::Kg(command) => kg::run(app, command),
+        Command::Diary(command) => diary::run(app, command),
+        Command::Todo(command) => todo::run(app, command),
+        Command::Tunnel(command) => tunnel::run(app, command),
+        Command::Edit(args) => tend::edit(app, args),
+        Command::Pin(args) => tend::pin(app, &args, true),
+        Command::Unpin(args) => tend::pin(app, &args, false),
+        Command::Move(args) => tend::relocate(app, args),
+        Command::Wing(command) => tend::wing(app, command),
+        Command::Room(command) => tend::room(app, command),
         Command::Map => overview::map(app),
         Command::Status => overview::status(app),
         Command::Index(args) => index::run(app, &args),

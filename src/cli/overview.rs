@@ -23,6 +23,7 @@ pub(super) fn status(app: &App) -> Result<()> {
             (status.threads, "thread"),
             (status.rooms, "room"),
             (status.wings, "wing"),
+            (status.facts, "fact"),
         ];
         row("Holds", sizes.map(|(number, noun)| count(number, noun)).join(", "))?;
         if let Some((first, last)) = status.first_said_at.zip(status.last_said_at) {

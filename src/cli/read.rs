@@ -11,7 +11,7 @@ use serde_json::json;
 use super::App;
 use super::filters::Filters;
 use super::render::{self, Snippet};
-use super::terminal::{BOLD, DIM, ID, Out, PLACE, count, inert, paint};
+use super::terminal::{BAD, BOLD, DIM, ID, Out, PLACE, count, inert, paint};
 
 /// How many a person is shown unasked. A program gets them all.
 const PAGE: usize = 20;
@@ -58,33 +58,41 @@ enum Format {
 
 pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
     let drawers = app.open()?.show(&args.ids)?;
-    app.terminal.print(&json!({ "drawers": drawers }), |out| {
-        for (index, Drawer { card, text, revisions, .. }) in drawers.iter().enumerate() {
-            writeln!(out, "{}{}", if index > 0 { "\n" } else { "" }, render::heading(app, card))?;
-            let details = [
-                ("thread", card.thread.map(|thread| thread.short())),
-                ("source", card.source.clone()),
-                ("regarding", card.regarding.clone()),
-                (
-                    "earlier texts",
-                    (!revisions.is_empty() && !args.revisions)
-                        .then(|| format!("{}; see --revisions", revisions.len())),
-                ),
-            ];
-            for (name, value) in
-                details.into_iter().filter_map(|(name, value)| Some((name, value?)))
-            {
-                writeln!(out, "{}", paint(DIM, format!("{name}: {value}")))?;
-            }
-            let whole = |text: &str| inert(text.strip_suffix('\n').unwrap_or(text)).into_owned();
-            writeln!(out, "\n{}", whole(text))?;
-            for revision in revisions.iter().rev().filter(|_| args.revisions) {
-                let until = format!("Until {}:", app.calendar.minute(revision.replaced_at));
-                writeln!(out, "\n{}\n{}", paint(DIM, until), whole(&revision.text))?;
-            }
+    app.terminal
+        .print(&json!({ "drawers": drawers }), |out| whole(out, app, &drawers, args.revisions))
+}
+
+pub(super) fn whole(
+    out: Out,
+    app: &App,
+    drawers: &[Drawer],
+    with_revisions: bool,
+) -> io::Result<()> {
+    for (index, Drawer { card, text, revisions, .. }) in drawers.iter().enumerate() {
+        writeln!(out, "{}{}", if index > 0 { "\n" } else { "" }, render::heading(app, card))?;
+        let earlier = (!revisions.is_empty() && !with_revisions)
+            .then(|| format!("{}; see `loci show --revisions`", revisions.len()));
+        for (name, value) in [
+            ("memory", Some(render::record(app, card))),
+            ("thread", card.thread.map(|thread| thread.short())),
+            ("source", card.source.clone()),
+            ("regarding", card.regarding.clone()),
+            ("earlier texts", earlier),
+        ] {
+            value.map_or(Ok(()), |value| {
+                writeln!(out, "{}", paint(DIM, format!("{name}: {value}")))
+            })?;
         }
-        Ok(())
-    })
+        render::outdated(app, card)
+            .map_or(Ok(()), |notice| writeln!(out, "{}", paint(BAD, notice)))?;
+        let body = |text: &str| inert(text.strip_suffix('\n').unwrap_or(text)).into_owned();
+        writeln!(out, "\n{}", body(text))?;
+        for revision in revisions.iter().rev().filter(|_| with_revisions) {
+            let until = format!("Until {}:", app.calendar.minute(revision.replaced_at));
+            writeln!(out, "\n{}\n{}", paint(DIM, until), body(&revision.text))?;
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn timeline(app: &App, args: &TimelineArgs) -> Result<()> {

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 use std::io;
 use std::ops::Range;
 
-use loci_palace::{Card, Voice};
+use loci_palace::{Card, Todo, Voice};
 use unicode_width::UnicodeWidthChar;
 
 use super::App;
@@ -34,11 +34,17 @@ pub(super) fn heading(app: &App, card: &Card) -> impl Display {
             write!(f, " {}", paint(DIM, detail.replace('\n', " ")))?;
         }
         card.hall.map_or(Ok(()), |hall| write!(f, "  {}", paint(DIM, format!("[{hall}]"))))?;
-        for (_, flag) in [(card.is_error, "failed"), (card.abandoned, "rewound")]
-            .into_iter()
-            .filter(|(holds, _)| *holds)
-        {
-            write!(f, "  {}", paint(BAD, flag))?;
+        for (holds, style, flag) in [
+            (card.pinned, BOLD, "pinned"),
+            (card.todo == Some(Todo::Open), BOLD, "to do"),
+            (card.todo == Some(Todo::Done), DIM, "done"),
+            (card.is_error, BAD, "failed"),
+            (card.abandoned, BAD, "rewound"),
+            (card.is_expired, BAD, "expired"),
+        ] {
+            if holds {
+                write!(f, "  {}", paint(style, flag))?;
+            }
         }
         Ok(())
     })
@@ -55,7 +61,42 @@ pub(super) fn entry(out: Out, app: &App, card: &Card, snippet: &Snippet) -> io::
             paint(DIM, line.concat().iter().map(|cell| cell.c).collect::<String>())
         )?;
     }
-    snippet.write(out, app.terminal.width)
+    snippet.write(out, app.terminal.width)?;
+    outdated(app, card).map_or(Ok(()), |notice| writeln!(out, "{INDENT}{}", paint(BAD, notice)))
+}
+
+/// How the knowledge graph has moved on from a drawer.
+pub(super) fn outdated(app: &App, card: &Card) -> Option<String> {
+    let outdated = card.outdated.as_ref()?;
+    let successor =
+        outdated.superseded_by.as_ref().map(|fact| format!(", replaced by {}", fact.triple.object));
+    Some(format!(
+        "Outdated: \"{}\" ended {}{}",
+        outdated.ended_fact,
+        app.calendar.for_fact(outdated.ended_at),
+        successor.unwrap_or_default()
+    ))
+}
+
+/// The memory record: its kind, and whatever else was stated.
+pub(super) fn record(app: &App, card: &Card) -> String {
+    let tense = if card.is_expired { "expired" } else { "expires" };
+    let parts = [
+        Some(card.memory.to_string()),
+        card.confidence.map(|confidence| format!("confidence {confidence}")),
+        card.expires_at.map(|time| format!("{tense} {}", app.calendar.minute(time))),
+        card.invalidates_when
+            .as_ref()
+            .map(|condition| format!("void when {}", loci_palace::brief(condition, 200))),
+    ];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
+}
+
+/// The memory record and the source, under a hit.
+pub(super) fn provenance(out: Out, app: &App, card: &Card) -> io::Result<()> {
+    let file = card.source.as_ref().and_then(|path| path.rsplit(['/', '\\']).next());
+    let source = file.map_or("added directly".to_owned(), |file| format!("from {file}"));
+    writeln!(out, "{INDENT}{}", paint(DIM, format!("{} · {source}", record(app, card))))
 }
 
 /// A text to show in at most so many lines, around where its highlights are thickest.

@@ -3,10 +3,10 @@ use std::io;
 use anyhow::Result;
 use loci_palace::{Found, Mode, Search};
 
-use super::App;
 use super::filters::{Filters, one_of};
 use super::render::{self, Snippet};
-use super::terminal::{DIM, Out, paint};
+use super::terminal::{BOLD, DIM, Out, paint};
+use super::{App, kg};
 
 #[derive(clap::Args)]
 #[command(
@@ -28,6 +28,9 @@ pub(super) struct Args {
     /// Only the best hit of each conversation
     #[arg(long)]
     by_thread: bool,
+    /// Expired drawers too
+    #[arg(long)]
+    include_expired: bool,
     #[command(flatten)]
     filters: Filters,
 }
@@ -38,6 +41,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     search.limit = args.limit;
     search.mode = args.mode;
     search.by_thread = args.by_thread;
+    search.include_expired = args.include_expired;
 
     let found = app.open()?.search(&search)?;
     app.terminal.warn(&found.warnings);
@@ -55,12 +59,18 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
                     )
                 )
             }
-            None => writeln!(out, "Nothing found."),
+            None if found.facts.is_empty() => writeln!(out, "Nothing found."),
+            None => writeln!(out, "No drawer matches."),
         }
     })
 }
 
 pub(super) fn describe(out: Out, app: &App, found: &Found) -> io::Result<()> {
+    if !found.facts.is_empty() {
+        writeln!(out, "{}", paint(BOLD, "Current facts"))?;
+        found.facts.iter().try_for_each(|fact| writeln!(out, "    {}", kg::line(app, fact)))?;
+        writeln!(out)?;
+    }
     for hit in &found.hits {
         render::entry(
             out,
@@ -68,6 +78,7 @@ pub(super) fn describe(out: Out, app: &App, found: &Found) -> io::Result<()> {
             &hit.card,
             &Snippet { text: &hit.excerpt, highlights: &hit.highlights, lines: 3 },
         )?;
+        render::provenance(out, app, &hit.card)?;
         writeln!(out)?;
     }
     Ok(())

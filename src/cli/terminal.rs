@@ -98,7 +98,12 @@ pub(super) fn inert(text: &str) -> Cow<'_, str> {
         .into()
 }
 
-/// "1 drawer", "1,200 drawers".
+/// "1 drawer", "1,200 drawers", "2 entries".
 pub(super) fn count(number: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(number), if number == 1 { "" } else { "s" })
+    let number_text = indicatif::HumanCount(number);
+    match noun.strip_suffix('y') {
+        _ if number == 1 => format!("1 {noun}"),
+        Some(stem) => format!("{number_text} {stem}ies"),
+        None => format!("{number_text} {noun}s"),
+    }
 }

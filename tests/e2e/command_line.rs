@@ -106,7 +106,7 @@ fn a_note_from_standard_input_is_kept_whole() {
 fn misuse_exits_2_and_failure_1() {
     let home = Home::new();
     home.mine("c.jsonl", chat((0..40).map(|number| number.to_string())));
-    home.run(&["add", " ", "--wing", "w"]).says(2, &["the note is empty"]);
+    home.run(&["add", " ", "--wing", "w"]).says(2, &["the text is empty"]);
     home.run(&["add", "x", "--wing", " "]).says(2, &["is empty"]);
     home.run(&["add", "x", "--wing", "w", "--confidence", "2"]).says(2, &["from 0 to 1"]);
     home.run(&["list", "--voice", "robot"]).says(2, &["possible values"]);

@@ -8,6 +8,7 @@ mod claude_code;
 mod command_line;
 mod concurrency;
 mod filing;
+mod graph;
 mod halls;
 mod input;
 mod models;
@@ -17,6 +18,9 @@ mod samples;
 mod scale;
 mod search;
 mod store;
+mod tending;
+mod tunnels;
+mod wake_up;
 
 #[test]
 fn no_test_file_is_left_out() {

@@ -1,7 +1,5 @@
 //! Filing a batch: each entry becomes a drawer, or is recognised as one.
 
-use loci_graph::Time;
-
 use super::batch::{Batch, Conversation, Entry, Filed, Identity, Keys, Placement, Title};
 use super::project::Project;
 use super::{hall, names, room, wing};
@@ -15,31 +13,30 @@ use crate::vocabulary::{Memory, Register, Voice};
 /// Enough of a call to tell what was rejected, or what failed.
 const REGARDING_CHARS: usize = 200;
 
-pub(crate) fn file(store: &Store, now: Time, mut batch: Batch) -> Result<Filed> {
+pub(crate) fn file(store: &Store, mut batch: Batch) -> Result<Filed> {
     for name in [&mut batch.placement.wing, &mut batch.placement.room].into_iter().flatten() {
         *name = names::checked(name)?;
     }
     let private = batch.conversations.iter_mut().map(Conversation::redact).sum();
 
-    let writer = store.write(now)?;
-    if batch.from.is_some() && writer.bookmark(&batch.source)? != batch.from {
-        return Err(Error::Overtaken);
-    }
-    let source = writer.save_bookmark(&batch.source, &batch.to)?;
-    if batch.from.is_none() {
-        writer.clear_repeats(source)?;
-    }
-    let filed = Filed { private, ..Filed::default() };
-    let mut intake = Intake { writer: &writer, source, batch: &batch, filed };
-    for (drawer, title) in &batch.titles {
-        intake.title_by_drawer(*drawer, title)?;
-    }
-    for conversation in &batch.conversations {
-        intake.conversation(conversation)?;
-    }
-    let filed = intake.filed;
-    writer.commit()?;
-    Ok(filed)
+    store.change(|writer| {
+        if batch.from.is_some() && writer.bookmark(&batch.source)? != batch.from {
+            return Err(Error::Overtaken);
+        }
+        let source = writer.save_bookmark(&batch.source, &batch.to)?;
+        if batch.from.is_none() {
+            writer.clear_repeats(source)?;
+        }
+        let filed = Filed { private, ..Filed::default() };
+        let mut intake = Intake { writer, source, batch: &batch, filed };
+        for (drawer, title) in &batch.titles {
+            intake.title_by_drawer(*drawer, title)?;
+        }
+        for conversation in &batch.conversations {
+            intake.conversation(conversation)?;
+        }
+        Ok(intake.filed)
+    })
 }
 
 struct Intake<'a> {
@@ -208,7 +205,7 @@ impl Intake<'_> {
         };
 
         if writer.is_revision(&known, &entry.text, entry.fidelity)? {
-            writer.revise(&known, &entry.text, entry.fidelity)?;
+            writer.revise(&known, &entry.text, entry.fidelity, false)?;
             self.filed.revised += 1;
             if entry.is_redacted {
                 self.filed.warnings.push(format!("drawer {} was filed before part of it was marked private, and its earlier text is still kept", known.id.short()));
@@ -251,7 +248,6 @@ impl Intake<'_> {
                 (voice, _) => hall::classify(voice, &entry.text),
             },
             room_chosen: false,
-            hall_chosen: false,
             voice: entry.voice,
             register: if entry.is_prose { Register::Prose } else { entry.voice.register() },
             author: entry.author.as_deref(),
@@ -265,7 +261,6 @@ impl Intake<'_> {
             paths: &paths,
             is_error: entry.is_error,
             memory: Memory::Episodic,
-            confidence: None,
             fidelity: entry.fidelity,
         })
     }

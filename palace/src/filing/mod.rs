@@ -3,6 +3,7 @@
 //! No model is involved, so filing is quick and comes out the same whether a conversation
 //! arrives whole or a turn at a time.
 
+mod amend;
 mod batch;
 mod hall;
 mod intake;
@@ -14,12 +15,18 @@ mod room;
 mod topic;
 mod wing;
 
+pub use amend::Amendment;
+pub(crate) use amend::{amend, confidence, move_thread};
 pub use batch::{
     Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Placement, Title,
 };
 pub(crate) use hall::asked_about;
 pub(crate) use intake::file;
-pub(crate) use names::{gist, label};
+pub(crate) use names::{checked, gist, label};
 pub(crate) use note::add;
 pub use note::{Added, Note};
+pub(crate) use project::branch_at;
 pub use rehearsal::Rehearsal;
+pub(crate) use room::is_topic;
+pub use wing::{PERSONAL, WingRef};
+pub(crate) use wing::{find as find_wing, find_or_make as find_or_make_wing};

@@ -69,7 +69,7 @@ const ABBREVIATIONS: &[(&str, &str)] = &[
 ];
 
 /// A name that the user gave, as it will be shown.
-pub(super) fn checked(name: &str) -> Result<String> {
+pub(crate) fn checked(name: &str) -> Result<String> {
     let name = redact(name).trim().to_owned();
     let fault = match &name {
         name if label(name).is_empty() => "is empty",

@@ -1,16 +1,19 @@
-//! Notes: drawers added on purpose.
+//! Drawers added on purpose: notes, todos and diary entries.
 
 use loci_graph::Time;
 use serde::Serialize;
 
+use super::amend::{Amendment, amend, public};
 use super::batch::Fidelity;
-use super::{hall, names, room, wing};
+use super::wing::{self, PERSONAL, WingRef};
+use super::{hall, names, room};
+use crate::diary;
 use crate::drawer::Card;
-use crate::error::{Error, Result};
-use crate::id::{self, DrawerId};
+use crate::error::Result;
+use crate::id::{self, DrawerId, DrawerNo, RoomNo, WingNo};
 use crate::privacy::redact;
-use crate::store::{NewDrawer, Store};
-use crate::vocabulary::{Hall, Memory, Voice};
+use crate::store::{NewDrawer, Setting, Store, Writer};
+use crate::vocabulary::{Hall, Memory, Todo, Voice};
 
 /// Something to remember.
 #[derive(Debug, Clone)]
@@ -18,35 +21,77 @@ use crate::vocabulary::{Hall, Memory, Voice};
 pub struct Note {
     /// Kept byte for byte, but for private spans.
     pub text: String,
-    /// The wing's name. It is made if there is none of that name.
-    pub wing: String,
-    /// The room's name; `general` by default.
+    /// It is made if there is none yet.
+    pub wing: WingRef,
+    /// The room's name; `general`, `todo` or `diary` by default.
     pub room: Option<String>,
     /// Classified from the text by default.
     pub hall: Option<Hall>,
     /// Now by default.
     pub said_at: Option<Time>,
-    /// Semantic by default.
-    pub memory: Memory,
+    /// By default semantic for a note, working for a todo and episodic for a diary entry.
+    pub memory: Option<Memory>,
     /// From 0 to 1.
     pub confidence: Option<f64>,
+    /// When it leaves search and wake-up.
+    pub expires_at: Option<Time>,
+    /// What would make it untrue.
+    pub invalidates_when: Option<String>,
+    /// Whether every wake-up of its wing includes it.
+    pub pinned: bool,
     /// Who wrote it.
     pub author: Option<String>,
+    kind: Kind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Note,
+    Todo,
+    Diary,
+}
+
+impl Kind {
+    fn defaults(self) -> (Voice, &'static str, Memory) {
+        match self {
+            Self::Note => (Voice::Note, room::GENERAL, Memory::Semantic),
+            Self::Todo => (Voice::Note, room::TODO, Memory::Working),
+            Self::Diary => (Voice::Diary, room::DIARY, Memory::Episodic),
+        }
+    }
 }
 
 impl Note {
     /// A note with every default.
-    pub fn new(text: impl Into<String>, wing: impl Into<String>) -> Self {
+    pub fn new(text: impl Into<String>, wing: impl Into<WingRef>) -> Self {
         Self {
             text: text.into(),
             wing: wing.into(),
             room: None,
             hall: None,
             said_at: None,
-            memory: Memory::Semantic,
+            memory: None,
             confidence: None,
+            expires_at: None,
+            invalidates_when: None,
+            pinned: false,
             author: None,
+            kind: Kind::Note,
         }
+    }
+
+    /// An open item on a wing's work list.
+    pub fn todo(text: impl Into<String>, wing: impl Into<WingRef>) -> Self {
+        Self { kind: Kind::Todo, ..Self::new(text, wing) }
+    }
+
+    /// An entry in an agent's diary. If `wing` is a folder that has none, it goes in the personal one.
+    pub fn diary(
+        agent: impl Into<String>,
+        text: impl Into<String>,
+        wing: impl Into<WingRef>,
+    ) -> Self {
+        Self { kind: Kind::Diary, author: Some(agent.into()), ..Self::new(text, wing) }
     }
 }
 
@@ -57,57 +102,73 @@ pub struct Added {
     /// Where it is filed.
     #[serde(flatten)]
     pub card: Card,
-    /// False if the room already held this very note.
+    /// False if the room already held this very note, which then takes the fields that were given.
     pub is_new: bool,
 }
 
-pub(crate) fn add(store: &Store, now: Time, note: &Note) -> Result<Added> {
-    let text = redact(&note.text);
-    if text.trim().is_empty() {
-        return Err(Error::Invalid(
-            "the note is empty, or wholly private; give it some text to keep".to_owned(),
-        ));
-    }
-    if let Some(confidence) = note.confidence.filter(|confidence| !(0.0..=1.0).contains(confidence))
-    {
-        return Err(Error::Invalid(format!(
-            "a confidence of {confidence} is out of range; give one from 0 to 1"
-        )));
-    }
-    let wing_name = names::checked(&note.wing)?;
-    let room_name = names::checked(note.room.as_deref().unwrap_or(room::GENERAL))?;
-
-    let writer = store.write(now)?;
-    let room = writer.room(wing::named(&writer, &wing_name)?, &room_name)?;
-    let existing = writer.note_in(room, &text)?;
-    let no = match existing {
-        Some(no) => no,
-        None => writer.insert_drawer(&NewDrawer {
-            id: DrawerId(id::random()),
-            text: &text,
-            room,
-            hall: note.hall.or_else(|| hall::classify(Voice::Note, &text)),
-            room_chosen: true,
-            hall_chosen: note.hall.is_some(),
-            voice: Voice::Note,
-            register: Voice::Note.register(),
-            author: note.author.as_deref().map(redact).as_deref(),
-            host: None,
-            said_at: note.said_at.unwrap_or(now),
-            source: None,
-            thread: None,
-            reply_to: None,
-            regarding: None,
-            tool: None,
-            paths: &[],
-            is_error: false,
+pub(crate) fn add(store: &Store, note: &Note) -> Result<Added> {
+    let text = public(&note.text)?;
+    let room_name = names::checked(note.room.as_deref().unwrap_or(note.kind.defaults().1))?;
+    store.change(|writer| {
+        let room = writer.room(wing_for(writer, note)?, &room_name)?;
+        // A diary may say the same on two days.
+        let existing = writer.note_in(room, &text)?.filter(|_| note.kind != Kind::Diary);
+        let no = existing.map_or_else(|| insert(writer, note, &text, room), Ok)?;
+        let card = writer.drawer_at(no)?.card;
+        if note.kind == Kind::Todo && card.todo != Some(Todo::Open) {
+            writer.set(card.id, Setting::Todo(Todo::Open))?;
+        }
+        let amendment = Amendment {
+            hall: note.hall.map(Some),
             memory: note.memory,
-            confidence: note.confidence,
-            fidelity: Fidelity::Whole,
-        })?,
+            confidence: note.confidence.map(Some),
+            // Said again, it holds again.
+            expires_at: (note.expires_at.is_some() || card.is_expired).then_some(note.expires_at),
+            invalidates_when: note.invalidates_when.clone().map(Some),
+            pinned: note.pinned.then_some(true),
+            ..Amendment::default()
+        };
+        Ok(Added { card: amend(writer, no, &amendment)?.card, is_new: existing.is_none() })
+    })
+}
+
+fn wing_for(writer: &Writer, note: &Note) -> Result<WingNo> {
+    match (note.kind, &note.wing) {
+        (Kind::Diary, WingRef::Of(_)) if wing::find(writer, &note.wing)?.is_none() => {
+            wing::named(writer, PERSONAL)
+        }
+        (_, wing) => wing::find_or_make(writer, wing),
+    }
+}
+
+fn insert(writer: &Writer, note: &Note, text: &str, room: RoomNo) -> Result<DrawerNo> {
+    let (voice, _, memory) = note.kind.defaults();
+    let author = match (note.kind, note.author.as_deref()) {
+        (Kind::Diary, agent) => {
+            let agent = names::checked(agent.unwrap_or_default())?;
+            Some(diary::of(writer, &agent)?.map_or(agent, |diary| diary.agent))
+        }
+        (_, author) => author.map(|author| redact(author).into_owned()),
     };
-    let drawer =
-        writer.drawer(no)?.ok_or_else(|| Error::Damaged("a note has no text".to_owned()))?;
-    writer.commit()?;
-    Ok(Added { card: drawer.card, is_new: existing.is_none() })
+    writer.insert_drawer(&NewDrawer {
+        id: DrawerId(id::random()),
+        text,
+        room,
+        hall: hall::classify(voice, text).filter(|_| note.kind != Kind::Todo),
+        room_chosen: true,
+        voice,
+        register: voice.register(),
+        author: author.as_deref(),
+        host: None,
+        said_at: note.said_at.unwrap_or_else(|| writer.now()),
+        source: None,
+        thread: None,
+        reply_to: None,
+        regarding: None,
+        tool: None,
+        paths: &[],
+        is_error: false,
+        memory,
+        fidelity: Fidelity::Whole,
+    })
 }

@@ -3,7 +3,7 @@
 //! The folder may be gone, or may have been on another machine with another kind of paths, so
 //! paths are handled as text with forward slashes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::config::ProjectConfig;
 use crate::store::Footing;
@@ -144,14 +144,29 @@ fn split_worktree(path: &str) -> Option<(&str, &str)> {
     Some((&path[..at], &path[..end]))
 }
 
+fn read(path: &Path) -> Option<String> {
+    std::fs::read(path).ok().map(|bytes| decode(&bytes).trim().to_owned())
+}
+
+/// A checkout's `.git`, which in a worktree is a file that points to the folder.
+fn git_folder(checkout: &Path) -> Option<PathBuf> {
+    let git = checkout.join(".git");
+    match read(&git) {
+        Some(link) => Some(checkout.join(link.strip_prefix("gitdir:")?.trim())),
+        None => Some(git),
+    }
+}
+
+/// The git branch that is checked out in a folder.
+pub(crate) fn branch_at(folder: &Path) -> Option<String> {
+    let checkout = folder.ancestors().find(|folder| folder.join(".git").exists())?;
+    Some(read(&git_folder(checkout)?.join("HEAD"))?.strip_prefix("ref: refs/heads/")?.to_owned())
+}
+
 /// The main checkout of the repository at `checkout`, and its remote. git itself is not run: it
 /// may be missing, and starting it costs more than filing a turn.
 fn read_repository(checkout: &Path) -> Option<(String, Option<String>)> {
-    let read = |path: &Path| std::fs::read(path).ok().map(|bytes| decode(&bytes).trim().to_owned());
-    let mut git = checkout.join(".git");
-    if let Some(link) = read(&git) {
-        git = checkout.join(link.strip_prefix("gitdir:")?.trim());
-    }
+    let git = git_folder(checkout)?;
     let common = read(&git.join("commondir")).map(|common| git.join(common));
     let remote =
         read(&common.as_ref().unwrap_or(&git).join("config")).and_then(|config| remote_in(&config));

@@ -11,6 +11,14 @@ use crate::vocabulary::Voice;
 /// For what has no topic.
 pub(super) const GENERAL: &str = "general";
 
+pub(super) const DIARY: &str = "diary";
+pub(super) const TODO: &str = "todo";
+
+/// Whether a room's label says what it is about, and is not one that any wing may have.
+pub(crate) fn is_topic(label: &str) -> bool {
+    ![GENERAL, DIARY, TODO].contains(&label)
+}
+
 /// A key phrase comes from a thread's opening alone, so a long thread keeps its room, and a new
 /// turn costs no more than an early one.
 const OPENING_DRAWERS: u32 = 300;

@@ -1,17 +1,66 @@
 //! Which wing: one for each project, however many folders it is worked on in.
 
+use std::path::PathBuf;
+
 use super::batch::Placement;
 use super::names::{self, label};
 use super::project::{Project, ancestors};
 use crate::error::Result;
 use crate::id::WingNo;
-use crate::store::{Footing, Locator, ThreadRow, Writer};
+use crate::store::{Footing, Locator, Store, ThreadRow, Writer};
 
 /// For conversations that took place in no folder.
 const CHATS: &str = "chats";
 
-/// Holds what applies everywhere, so no project may take its name.
-const PERSONAL: &str = "personal";
+/// The wing that holds what applies everywhere. No project may take its name.
+pub const PERSONAL: &str = "personal";
+
+/// A way to say which wing.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum WingRef {
+    /// By its name.
+    Named(String),
+    /// That of the project that this folder lies in.
+    Of(PathBuf),
+}
+
+impl From<&str> for WingRef {
+    fn from(name: &str) -> Self {
+        Self::Named(name.to_owned())
+    }
+}
+
+impl From<String> for WingRef {
+    fn from(name: String) -> Self {
+        Self::Named(name)
+    }
+}
+
+/// The wing, if there is one yet. For a folder it is the one that filing would choose.
+pub(crate) fn find(store: &Store, wing: &WingRef) -> Result<Option<WingNo>> {
+    let project = match wing {
+        WingRef::Named(name) => return store.wing_named(name),
+        WingRef::Of(folder) => Project::at(&folder.to_string_lossy(), None, false),
+    };
+    let configured = project.config.wing.as_deref().map(|name| store.wing_named(name));
+    let located = configured.transpose()?.flatten().or(located(store, &project)?.first().copied());
+    located.map_or_else(|| namesake(store, project.name()), |wing| Ok(Some(wing)))
+}
+
+/// The wing, made if need be. A home folder is no project, and stands for the personal wing.
+pub(crate) fn find_or_make(writer: &Writer, wing: &WingRef) -> Result<WingNo> {
+    match wing {
+        WingRef::Named(name) => named(writer, &names::checked(name)?),
+        WingRef::Of(folder) => {
+            let project = Project::at(&folder.to_string_lossy(), None, false);
+            if ancestors(&project.root).next().is_none() && find(writer, wing)?.is_none() {
+                return named(writer, PERSONAL);
+            }
+            of_project(writer, &project)
+        }
+    }
+}
 
 pub(super) fn of_thread(
     writer: &Writer,
@@ -51,22 +100,12 @@ pub(super) fn named(writer: &Writer, name: &str) -> Result<WingNo> {
 
 fn of_project(writer: &Writer, project: &Project) -> Result<WingNo> {
     let name = names::checked(project.name()).unwrap_or_else(|_| "unnamed".to_owned());
-    let mut locators = vec![Locator::Path(project.root.clone(), project.footing)];
-    locators.extend(project.config.id.clone().map(Locator::Id));
-    locators.extend(project.remote.clone().map(Locator::Remote));
-
     // The others merge into the first: the one named, else the one above, else the oldest.
     let mut wings = Vec::new();
     if project.config.wing.is_some() {
         wings.push(named(writer, &name)?);
     }
-    wings.extend(enclosing(writer, project)?);
-    let mut located = Vec::new();
-    for locator in &locators {
-        located.extend(writer.wing_at(locator)?.map(|(wing, _)| wing));
-    }
-    located.sort();
-    wings.extend(located);
+    wings.extend(located(writer, project)?);
     if wings.is_empty() {
         wings.push(newcomer(writer, project, &name)?);
     }
@@ -78,20 +117,48 @@ fn of_project(writer: &Writer, project: &Project) -> Result<WingNo> {
     wings.sort();
     wings.dedup();
     for other in wings.into_iter().filter(|wing| *wing != home) {
-        writer.merge_wing(other, home)?;
+        writer.merge_wing(other, home, false)?;
     }
-    locators.iter().try_for_each(|locator| writer.add_locator(home, locator))?;
+    locators(project).try_for_each(|locator| writer.add_locator(home, &locator))?;
     Ok(home)
 }
 
+fn locators(project: &Project) -> impl Iterator<Item = Locator> {
+    std::iter::once(Locator::Path(project.root.clone(), project.footing))
+        .chain(project.config.id.clone().map(Locator::Id))
+        .chain(project.remote.clone().map(Locator::Remote))
+}
+
+/// The wings that a project is already known as: the one above it, then the oldest first.
+fn located(store: &Store, project: &Project) -> Result<Vec<WingNo>> {
+    let mut wings = Vec::new();
+    for locator in locators(project) {
+        wings.extend(store.wing_at(&locator)?.map(|(wing, _)| wing));
+    }
+    wings.sort();
+    Ok(enclosing(store, project)?.into_iter().chain(wings).collect())
+}
+
+/// The wing of a project's name, if no other project is known by it.
+fn namesake(store: &Store, name: &str) -> Result<Option<WingNo>> {
+    match store.wing_named(name)? {
+        Some(wing) if !is_reserved(name) && store.has_only_a_name(wing)? => Ok(Some(wing)),
+        _ => Ok(None),
+    }
+}
+
+fn is_reserved(name: &str) -> bool {
+    [PERSONAL, CHATS].contains(&label(name).as_str())
+}
+
 /// A folder that is gone belongs to the nearest repository known to lie above it.
-fn enclosing(writer: &Writer, project: &Project) -> Result<Option<WingNo>> {
+fn enclosing(store: &Store, project: &Project) -> Result<Option<WingNo>> {
     if project.footing == Footing::Root {
         return Ok(None);
     }
     for folder in ancestors(&project.root).skip(1) {
         if let Some((wing, Some(Footing::Inside | Footing::Root))) =
-            writer.wing_at(&Locator::Path(folder.to_owned(), Footing::Loose))?
+            store.wing_at(&Locator::Path(folder.to_owned(), Footing::Loose))?
         {
             return Ok(Some(wing));
         }
@@ -102,11 +169,11 @@ fn enclosing(writer: &Writer, project: &Project) -> Result<Option<WingNo>> {
 /// A wing for a project seen for the first time. It takes over a wing of its name that only
 /// holds notes; another project of that name gets its parent folder's name in front.
 fn newcomer(writer: &Writer, project: &Project, name: &str) -> Result<WingNo> {
-    let is_reserved = [PERSONAL, CHATS].contains(&label(name).as_str());
-    match writer.wing_named(name)? {
-        None if !is_reserved => return writer.create_wing(name),
-        Some(wing) if !is_reserved && writer.has_only_a_name(wing)? => return Ok(wing),
-        _ => {}
+    if let Some(wing) = namesake(writer, name)? {
+        return Ok(wing);
+    }
+    if !is_reserved(name) && writer.wing_named(name)?.is_none() {
+        return writer.create_wing(name);
     }
     let parent = project.root.rsplit('/').nth(1).and_then(|parent| names::checked(parent).ok());
     let mut name_to_try =

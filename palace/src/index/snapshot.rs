@@ -203,7 +203,7 @@ mod tests {
         remove_others(folder.path(), Some(&second));
         assert_eq!((second.passages, first.is_whole(folder.path())), (400, false));
 
-        let tens = Candidates::only((1..=40).map(|no| DrawerNo(no * 10)).collect());
+        let tens = Candidates::all_but(&[]).among((1..=40).map(|no| DrawerNo(no * 10)).collect());
         let mut found = second.search(folder.path(), &point(204), &tens, 2).unwrap();
         found.sort();
         assert_eq!(found, [190, 200, 210, 220].map(DrawerNo));
@@ -219,7 +219,7 @@ mod tests {
             .unwrap()
             .set_len(snapshot.bytes / 2)
             .unwrap();
-        assert!(snapshot.search(folder.path(), &point(1), &Candidates::All, 1).is_err());
+        assert!(snapshot.search(folder.path(), &point(1), &Candidates::all_but(&[]), 1).is_err());
         assert_eq!(Builder::resume(folder.path(), Some(&snapshot)).folded(), 0);
     }
 }

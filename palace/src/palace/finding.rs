@@ -16,17 +16,20 @@ impl Palace {
                 "the query is empty; say what to look for, or use `loci list`".to_owned(),
             ));
         }
-        let mut found = Found { hits: Vec::new(), mode: search.mode, warnings: Vec::new() };
+        let mut found =
+            Found { hits: Vec::new(), facts: Vec::new(), mode: search.mode, warnings: Vec::new() };
         if !self.store.exists() {
             found.warnings.push(Error::NoPalace(self.folder.path().to_owned()).to_string());
             return Ok(found);
         }
         let selection = self.store.select(&search.filter)?;
-        let candidates = if selection.keeps_all() {
-            Candidates::All
-        } else {
-            Candidates::only(self.store.selected(&selection)?)
-        };
+        let hides_expired = !search.include_expired && !search.filter.expired;
+        let mut candidates =
+            Candidates::all_but(&if hides_expired { self.store.expired()? } else { Vec::new() });
+        if !selection.keeps_all() {
+            candidates = candidates.among(self.store.selected(&selection)?);
+        }
+        found.facts = self.knowledge().mentioned_in(&search.query)?;
         found.warnings = selection.warnings;
 
         let mut model = None;

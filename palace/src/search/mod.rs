@@ -8,6 +8,7 @@ mod rank;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::ops::Range;
 
+use loci_graph::Fact;
 use serde::Serialize;
 
 pub(crate) use self::candidates::{Candidates, Scored};
@@ -55,6 +56,8 @@ pub struct Search {
     pub mode: Mode,
     /// Only the best hit of each thread.
     pub by_thread: bool,
+    /// Expired drawers too. A filter for expired drawers implies it.
+    pub include_expired: bool,
 }
 
 impl Search {
@@ -66,6 +69,7 @@ impl Search {
             limit: 10,
             mode: Mode::Hybrid,
             by_thread: false,
+            include_expired: false,
         }
     }
 }
@@ -76,6 +80,8 @@ impl Search {
 pub struct Found {
     /// The best first.
     pub hits: Vec<Hit>,
+    /// What holds now for the entities that the query names.
+    pub facts: Vec<Fact>,
     /// The mode that was used, which is `keyword` when there is no model.
     pub mode: Mode,
     /// What the search had to do without, and what to do about it.
@@ -122,7 +128,7 @@ pub(crate) fn run(
             .selected(&store.select(&Filter { halls: vec![hall], ..search.filter.clone() })?)?,
         None => Vec::new(),
     };
-    let favoured = Candidates::only(favoured);
+    let favoured = candidates.among(favoured);
 
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
     loop {

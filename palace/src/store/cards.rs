@@ -42,16 +42,15 @@ impl Indexable {
 
 impl Store {
     pub(crate) fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
-        let paths =
-            self.db.rows("SELECT path FROM paths WHERE drawer = ?", [no], |row| row.get(0))?;
+        let paths = self.paths(no)?;
         let sql = "SELECT replaced_at, codec, body FROM revisions WHERE drawer = ? ORDER BY no";
         let revisions = self.db.rows(sql, [no], |row| {
             Ok(Revision { replaced_at: row.get(0)?, text: codec::text(row)? })
         })?;
-        Ok(self.db.row(
+        let mut drawer = self.db.row(
             "SELECT d.id, home.name AS wing, r.name AS room, d.hall, d.voice, d.author, d.host, th.id AS thread,
                     d.said_at, d.filed_at, s.path AS source, d.memory, d.confidence, d.tool, d.is_error,
-                    t.regarding, t.codec, t.body,
+                    d.expires_at, d.invalidates_when, d.pinned, d.todo, t.regarding, t.codec, t.body,
                     coalesce((SELECT min(abandoned) FROM members WHERE drawer = d.no), 0) AS abandoned
              FROM drawers d
              JOIN texts t ON t.drawer = d.no
@@ -63,6 +62,7 @@ impl Store {
              WHERE d.no = ?",
             [no],
             |row| {
+                let expires_at: Option<Time> = row.get("expires_at")?;
                 let card = Card {
                     id: row.get("id")?,
                     wing: row.get("wing")?,
@@ -77,6 +77,12 @@ impl Store {
                     source: row.get("source")?,
                     memory: row.get("memory")?,
                     confidence: row.get("confidence")?,
+                    expires_at,
+                    is_expired: expires_at.is_some_and(|end| end <= self.now()),
+                    invalidates_when: row.get("invalidates_when")?,
+                    pinned: row.get("pinned")?,
+                    todo: row.get("todo")?,
+                    outdated: None,
                     tool: row.get("tool")?,
                     paths,
                     is_error: row.get("is_error")?,
@@ -85,7 +91,16 @@ impl Store {
                 };
                 Ok(Drawer { card, text: codec::text(row)?, revisions })
             },
-        )?)
+        )?;
+        if let Some(Drawer { card, .. }) = &mut drawer {
+            card.outdated = self.outdated(card.id)?.map(Box::new);
+        }
+        Ok(drawer)
+    }
+
+    /// A drawer that was seen in this same transaction.
+    pub(crate) fn drawer_at(&self, no: DrawerNo) -> Result<Drawer> {
+        self.drawer(no)?.ok_or_else(|| Error::Damaged("a drawer has no text".to_owned()))
     }
 
     pub(crate) fn drawers(&self, nos: impl IntoIterator<Item = DrawerNo>) -> Result<Vec<Drawer>> {

@@ -16,7 +16,6 @@ pub(crate) struct NewDrawer<'a> {
     pub(crate) room: RoomNo,
     pub(crate) hall: Option<Hall>,
     pub(crate) room_chosen: bool,
-    pub(crate) hall_chosen: bool,
     pub(crate) voice: Voice,
     pub(crate) register: Register,
     pub(crate) author: Option<&'a str>,
@@ -30,7 +29,6 @@ pub(crate) struct NewDrawer<'a> {
     pub(crate) paths: &'a [String],
     pub(crate) is_error: bool,
     pub(crate) memory: Memory,
-    pub(crate) confidence: Option<f64>,
     pub(crate) fidelity: Fidelity,
 }
 
@@ -73,7 +71,8 @@ impl Store {
     }
 
     /// Whether `text` should replace the drawer's. A poorer copy never does, nor does a text
-    /// that was replaced before, so two copies of a file cannot take turns.
+    /// that was replaced before, so two copies of a file cannot take turns; and none replaces a
+    /// person's edit.
     pub(crate) fn is_revision(
         &self,
         drawer: &Known,
@@ -84,7 +83,8 @@ impl Store {
         let sql = "SELECT 1 FROM revisions WHERE drawer = ? AND checksum = ?";
         Ok(checksum != drawer.checksum
             && fidelity >= drawer.fidelity
-            && self.db.value::<u8>(sql, params![drawer.no, checksum])?.is_none())
+            && self.db.value::<u8>(sql, params![drawer.no, checksum])?.is_none()
+            && !self.is_chosen(drawer.id.0, Field::Text)?)
     }
 
     pub(crate) fn note_in(&self, room: RoomNo, text: &str) -> Result<Option<DrawerNo>> {
@@ -98,13 +98,30 @@ impl Writer<'_> {
         let stamp = self.record(Change::Text, new.id.0)?;
         self.db.run(
             "INSERT INTO drawers (
-                 id, room, hall, room_chosen, hall_chosen, voice, register, author, host, said_at, filed_at,
-                 source, thread, reply_to, tool, is_error, memory, confidence, fidelity, checksum, clock, origin
-             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                 id, room, hall, room_chosen, voice, register, author, host, said_at, filed_at,
+                 source, thread, reply_to, tool, is_error, memory, fidelity, checksum, clock, origin
+             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
-                new.id, new.room, new.hall, new.room_chosen, new.hall_chosen, new.voice, new.register, new.author, new.host,
-                new.said_at, self.now, new.source, new.thread, new.reply_to, new.tool, new.is_error,
-                new.memory, new.confidence, new.fidelity, id::checksum(new.text), stamp.clock, stamp.origin,
+                new.id,
+                new.room,
+                new.hall,
+                new.room_chosen,
+                new.voice,
+                new.register,
+                new.author,
+                new.host,
+                new.said_at,
+                self.now,
+                new.source,
+                new.thread,
+                new.reply_to,
+                new.tool,
+                new.is_error,
+                new.memory,
+                new.fidelity,
+                id::checksum(new.text),
+                stamp.clock,
+                stamp.origin,
             ],
         )?;
         let no = DrawerNo(self.db.last_insert_rowid().cast_unsigned());
@@ -120,7 +137,13 @@ impl Writer<'_> {
     }
 
     /// Gives a drawer new text, and keeps the old as a revision.
-    pub(crate) fn revise(&self, drawer: &Known, text: &str, fidelity: Fidelity) -> Result<()> {
+    pub(crate) fn revise(
+        &self,
+        drawer: &Known,
+        text: &str,
+        fidelity: Fidelity,
+        by_person: bool,
+    ) -> Result<()> {
         self.db.run(
             "INSERT INTO revisions (drawer, replaced_at, checksum, clock, origin, codec, body)
              SELECT d.no, ?2, d.checksum, coalesce(s.clock, d.clock), coalesce(s.origin, d.origin), t.codec, t.body
@@ -137,7 +160,7 @@ impl Writer<'_> {
             "UPDATE drawers SET checksum = ?, fidelity = ? WHERE no = ?",
             params![id::checksum(text), fidelity, drawer.no],
         )?;
-        self.record_field(Change::Text, drawer.id.0, Field::Text, false)
+        self.record_field(Change::Text, drawer.id.0, Field::Text, by_person)
     }
 
     pub(crate) fn set_said_at(&self, drawer: &Known, said_at: Time) -> Result<()> {
@@ -152,6 +175,6 @@ impl Writer<'_> {
 
     /// For a change to a drawer that no stamp covers.
     pub(crate) fn touch_drawer(&self, drawer: DrawerId) -> Result<()> {
-        self.record(Change::Card, drawer.0).map(drop)
+        Ok(self.record(Change::Card, drawer.0).map(drop)?)
     }
 }

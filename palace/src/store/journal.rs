@@ -22,6 +22,9 @@ words! {
         Thread = "thread",
         Wing = "wing",
         Room = "room",
+        Tunnel = "tunnel",
+        /// Any statement in the knowledge graph.
+        Fact = "fact",
     }
 }
 
@@ -35,6 +38,16 @@ words! {
         Branch = "branch",
         Agent = "agent",
         MergedInto = "merged_into",
+        Name = "name",
+        Hall = "hall",
+        Memory = "memory",
+        Confidence = "confidence",
+        ExpiresAt = "expires_at",
+        InvalidatesWhen = "invalidates_when",
+        Pinned = "pinned",
+        Todo = "todo",
+        Label = "label",
+        Removed = "removed",
     }
 }
 
@@ -54,12 +67,11 @@ pub(crate) struct Watermark {
     clock: i64,
 }
 
-/// One write transaction. Dropping it without [`Writer::commit`] undoes everything.
+/// One write transaction; see [`Store::change`].
 pub(crate) struct Writer<'a> {
     store: &'a Store,
     tx: Transaction<'a>,
     pub(super) now: Time,
-    pub(super) machine: Key,
     origin: i64,
     clock: Cell<i64>,
 }
@@ -73,12 +85,12 @@ impl Deref for Writer<'_> {
 }
 
 impl Writer<'_> {
-    pub(crate) fn commit(self) -> Result<()> {
+    fn commit(self) -> Result<()> {
         self.db.run("UPDATE palace SET clock = ?1 WHERE clock <> ?1", [self.clock.get()])?;
         Ok(self.tx.commit()?)
     }
 
-    pub(super) fn record(&self, change: Change, key: Key) -> Result<Stamp> {
+    pub(super) fn record(&self, change: Change, key: Key) -> rusqlite::Result<Stamp> {
         // Never the stopped clock, which could put this origin ahead of all others for good.
         let wall = Time::now().millis().clamp(0, i64::MAX >> 17) << 16;
         let stamp = Stamp { clock: wall.max(self.clock.get() + 1), origin: self.origin };
@@ -103,7 +115,13 @@ impl Writer<'_> {
 }
 
 impl Store {
-    pub(crate) fn write(&self, now: Time) -> Result<Writer<'_>> {
+    /// Whether a person set a field last, in which case no rule may change it.
+    pub(super) fn is_chosen(&self, key: Key, field: Field) -> Result<bool> {
+        let sql = "SELECT by_person FROM stamps WHERE key = ? AND field = ?";
+        Ok(self.db.value(sql, params![key, field])?.unwrap_or(false))
+    }
+
+    fn write(&self) -> Result<Writer<'_>> {
         if !self.exists {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
@@ -113,10 +131,17 @@ impl Store {
         let renew =
             "UPDATE palace SET home = ?1, incarnation = ?2, origin = random() WHERE home <> ?1";
         self.db.run(renew, [home, id::random()])?;
-        let (machine, origin, clock) =
-            self.db
-                .query_row("SELECT machine, origin, clock FROM palace", [], |row| row.try_into())?;
-        Ok(Writer { store: self, tx, now, machine, origin, clock: Cell::new(clock) })
+        let (origin, clock) =
+            self.db.query_row("SELECT origin, clock FROM palace", [], |row| row.try_into())?;
+        Ok(Writer { store: self, tx, now: self.now(), origin, clock: Cell::new(clock) })
+    }
+
+    /// Runs `change` in one transaction, which is committed if it succeeds.
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        let writer = self.write()?;
+        let outcome = change(&writer)?;
+        writer.commit()?;
+        Ok(outcome)
     }
 
     /// Tells this very file from any copy of it.

@@ -3,27 +3,35 @@
 //! Reads are methods of [`Store`]. Writes are methods of [`Writer`], which is one transaction
 //! and journals what it changes.
 
+mod amend;
 mod cards;
 mod codec;
 mod drawers;
+mod facts;
 mod journal;
 mod overview;
 mod places;
+mod recent;
 mod schema;
 mod select;
 mod sources;
 mod threads;
+mod tunnels;
 
+use loci_graph::Time;
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction};
 
+pub(crate) use self::amend::Setting;
 pub(crate) use self::cards::Standing;
 pub(crate) use self::drawers::{Known, NewDrawer};
 pub(crate) use self::journal::{Watermark, Writer};
 pub(crate) use self::places::{Footing, Locator};
+pub(crate) use self::recent::{Kept, Step};
 pub(crate) use self::schema::wait_for_turn;
-pub(crate) use self::select::Selection;
+pub(crate) use self::select::{Selection, no_such};
 pub(crate) use self::threads::{ThreadFacts, ThreadRow, TitleKind};
+pub(crate) use self::tunnels::{Dug, Site};
 use crate::error::Result;
 use crate::folder::Folder;
 
@@ -31,6 +39,7 @@ pub(crate) struct Store {
     db: Connection,
     folder: Folder,
     exists: bool,
+    pub(crate) stopped_at: Option<Time>,
 }
 
 impl Store {
@@ -38,7 +47,11 @@ impl Store {
         let database = folder.database();
         let exists = database.try_exists().map_err(crate::error::at(&database))?;
         let db = if exists { schema::open(folder)? } else { schema::open_empty()? };
-        Ok(Self { db, folder: folder.clone(), exists })
+        Ok(Self { db, folder: folder.clone(), exists, stopped_at: None })
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.stopped_at.unwrap_or_else(Time::now)
     }
 
     /// Whether there is a file behind this store; if not, it is empty and cannot be written.

@@ -96,7 +96,7 @@ impl Store {
         Ok((threads, found.first().map_or(0, |(_, total)| *total)))
     }
 
-    fn summarise(&self, no: ThreadNo) -> Result<Thread> {
+    pub(crate) fn summarise(&self, no: ThreadNo) -> Result<Thread> {
         let mut statement = self.db.prepare_cached(
             "SELECT t.id, t.key, t.title, t.parent, t.agent, t.host, t.branch, home.name AS wing, r.name AS room,
                     s.path AS source, count(*) AS drawers, min(d.said_at) AS first, max(d.said_at) AS last

@@ -1,14 +1,15 @@
 //! A [`Filter`] as SQL. Users' words only ever travel as parameters.
 
-use rusqlite::params_from_iter;
 use rusqlite::types::Value;
+use rusqlite::{params, params_from_iter};
 
 use super::{Queries, Store};
 use crate::error::{Error, Result};
-use crate::filing::label;
+use crate::filing::{confidence, label};
 use crate::filter::Filter;
-use crate::id::{self, DrawerNo, ThreadId, ThreadNo};
+use crate::id::{self, DrawerNo, RoomNo, ThreadId, ThreadNo, WingNo};
 use crate::text::fold;
+use crate::tunnels::Network;
 
 /// Conditions on `drawers d`.
 #[derive(Debug, Default)]
@@ -55,22 +56,22 @@ impl Selection {
 impl Store {
     pub(crate) fn select(&self, filter: &Filter) -> Result<Selection> {
         let mut selection = Selection::default();
-        let labels = |names: &[String]| names.iter().map(|name| label(name)).collect::<Vec<_>>();
-
-        selection.any_of(
-            "d.room IN (SELECT r.no FROM rooms r JOIN wings w ON w.no = r.wing
-                        WHERE w.home IN (SELECT home FROM wings WHERE label IN (?)))",
-            labels(&filter.wings),
-        );
-        selection
-            .any_of("d.room IN (SELECT no FROM rooms WHERE label IN (?))", labels(&filter.rooms));
-        selection.warnings.extend(self.unknown_names("wing", "wings", &filter.wings)?);
-        selection.warnings.extend(self.unknown_names("room", "rooms", &filter.rooms)?);
-
+        self.select_rooms(filter, &mut selection)?;
         selection.any_of("d.hall IN (?)", filter.halls.iter().map(ToString::to_string));
         selection.any_of("d.voice IN (?)", filter.voices.iter().map(ToString::to_string));
         selection.any_of("d.memory IN (?)", filter.memories.iter().map(ToString::to_string));
         selection.any_of("d.is_error AND ?", filter.failed.then_some(true));
+        selection.any_of("d.pinned AND ?", filter.pinned.then_some(true));
+        selection.any_of("d.todo IN (?)", filter.todos.iter().map(ToString::to_string));
+        selection.any_of("d.expires_at <= ?", filter.expired.then(|| self.now().millis()));
+        selection.any_of("d.expires_at < ?", filter.expires_before.map(|time| time.millis()));
+        selection
+            .any_of("d.invalidates_when IS NOT NULL AND ?", filter.conditional.then_some(true));
+        selection.any_of(
+            "coalesce(d.confidence, 1) >= ?",
+            filter.min_confidence.map(confidence).transpose()?,
+        );
+        selection.any_of("d.confidence <= ?", filter.max_confidence.map(confidence).transpose()?);
         selection.any_of("d.said_at >= ?", filter.since.map(|time| time.millis()));
         selection.any_of("d.said_at < ?", filter.before.map(|time| time.millis()));
         if filter.since.zip(filter.before).is_some_and(|(since, before)| since >= before) {
@@ -117,6 +118,45 @@ impl Store {
         Ok(selection)
     }
 
+    fn select_rooms(&self, filter: &Filter, selection: &mut Selection) -> Result<()> {
+        if filter.wings.is_empty() && filter.rooms.is_empty() {
+            return Ok(());
+        }
+        let mut wings = Vec::new();
+        for name in &filter.wings {
+            match self.wing_named(name)? {
+                Some(wing) => wings.push(wing.0),
+                None => selection.warnings.push(self.no_such_wing(name)?),
+            }
+        }
+        let labels: Vec<String> = filter.rooms.iter().map(|name| label(name)).collect();
+        for (name, label) in filter.rooms.iter().zip(&labels) {
+            if self.db.value::<u8>("SELECT 1 FROM rooms WHERE label = ?", [label])?.is_none() {
+                selection.warnings.push(self.no_such_room(None, name)?);
+            }
+        }
+        let mut rooms: Vec<RoomNo> = self.db.rows(
+            "SELECT coalesce(r.merged_into, r.no) FROM rooms r JOIN wings w ON w.no = r.wing
+             WHERE (?1 OR w.home IN (SELECT value FROM json_each(?2)))
+               AND iif(?3, r.merged_into IS NULL, r.label IN (SELECT value FROM json_each(?4)))",
+            params![
+                filter.wings.is_empty(),
+                json_list(wings),
+                labels.is_empty(),
+                json_list(labels)
+            ],
+            |row| row.get(0),
+        )?;
+        if filter.tunnels {
+            rooms = Network::read(self)?.widen(&rooms);
+        }
+        selection.any_of(
+            "d.room IN (SELECT value FROM json_each(?))",
+            [json_list(rooms.iter().map(|room| room.0))],
+        );
+        Ok(())
+    }
+
     /// Keeps the stored spellings that match. SQLite folds case in ASCII only, so Rust compares.
     fn spellings(
         &self,
@@ -136,27 +176,35 @@ impl Store {
         if matching.is_empty() {
             selection.nothing(no_such(noun, first, &stored));
         } else {
-            // One JSON array, as a folder may match more files than a statement has parameters.
-            let list = serde_json::Value::from_iter(matching.into_iter().cloned()).to_string();
+            let list = json_list(matching.into_iter().cloned());
             selection.any_of(&condition.replace('?', "SELECT value FROM json_each(?)"), [list]);
         }
         Ok(())
     }
 
-    fn unknown_names(&self, noun: &str, table: &str, names: &[String]) -> Result<Vec<String>> {
-        let mut warnings = Vec::new();
-        for name in names {
-            if self
-                .db
-                .value::<u8>(&format!("SELECT 1 FROM {table} WHERE label = ?"), [label(name)])?
-                .is_none()
-            {
-                let known: Vec<String> =
-                    self.db.rows(&format!("SELECT name FROM {table}"), [], |row| row.get(0))?;
-                warnings.push(format!("{} `loci map` lists them.", no_such(noun, name, &known)));
-            }
-        }
-        Ok(warnings)
+    pub(super) fn no_such_wing(&self, name: &str) -> Result<String> {
+        let known = self.db.rows("SELECT name FROM wings WHERE home = no", [], |row| row.get(0))?;
+        Ok(format!("{} `loci map` lists them.", no_such("wing", name, &known)))
+    }
+
+    pub(super) fn no_such_room(&self, wing: Option<WingNo>, name: &str) -> Result<String> {
+        let known = self.db.rows(
+            "SELECT r.name FROM rooms r JOIN wings w ON w.no = r.wing WHERE r.merged_into IS NULL AND w.home = coalesce(?, w.home)",
+            [wing],
+            |row| row.get(0),
+        )?;
+        let noun = wing
+            .map(|wing| self.wing_name(wing))
+            .transpose()?
+            .map_or("room".to_owned(), |wing| format!("room in {wing}"));
+        Ok(format!("{} `loci map` lists them.", no_such(&noun, name, &known)))
+    }
+
+    /// The drawers whose time is up.
+    pub(crate) fn expired(&self) -> Result<Vec<DrawerNo>> {
+        Ok(self
+            .db
+            .rows("SELECT no FROM drawers WHERE expires_at <= ?", [self.now()], |row| row.get(0))?)
     }
 
     /// The thread that its host calls `name`, or whose id or host's name starts with it.
@@ -166,7 +214,7 @@ impl Store {
         let read = |row: &rusqlite::Row| <(ThreadNo, ThreadId)>::try_from(row);
         let mut found = self.db.rows(
             "SELECT no, id FROM threads WHERE room IS NOT NULL AND (key = ? OR id BETWEEN ? AND ?) LIMIT 2",
-            rusqlite::params![name, low, high],
+            params![name, low, high],
             read,
         )?;
         if found.is_empty() && !name.is_empty() {
@@ -215,11 +263,16 @@ impl Store {
     }
 }
 
+/// One parameter for `json_each`, as a list may be longer than a statement has parameters.
+pub(super) fn json_list<T: Into<serde_json::Value>>(values: impl IntoIterator<Item = T>) -> String {
+    serde_json::Value::from_iter(values).to_string()
+}
+
 pub(super) fn sql_limit(limit: Option<usize>) -> i64 {
     limit.and_then(|limit| limit.try_into().ok()).unwrap_or(-1)
 }
 
-fn no_such(noun: &str, name: &str, known: &[String]) -> String {
+pub(crate) fn no_such(noun: &str, name: &str, known: &[String]) -> String {
     let wanted = label(name);
     let likeness = |known: &String| match label(known) {
         known if known.contains(&wanted) => 1.0,

@@ -76,6 +76,13 @@ impl Store {
         Ok(self.db.rows("SELECT * FROM threads WHERE parent = ?", [parent], thread_row)?)
     }
 
+    pub(crate) fn position(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<Option<u64>> {
+        Ok(self.db.value(
+            "SELECT position FROM members WHERE thread = ? AND drawer = ?",
+            params![thread, drawer],
+        )?)
+    }
+
     /// The first texts in one voice among a thread's first `within` drawers.
     pub(crate) fn opening(
         &self,
@@ -154,13 +161,6 @@ impl Writer<'_> {
         })
     }
 
-    pub(crate) fn position(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<Option<u64>> {
-        Ok(self.db.value(
-            "SELECT position FROM members WHERE thread = ? AND drawer = ?",
-            params![thread, drawer],
-        )?)
-    }
-
     /// Puts a drawer at the end of a thread, and returns its position.
     pub(crate) fn join(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<u64> {
         let position = self.length(thread)?;
@@ -207,7 +207,13 @@ impl Writer<'_> {
 
     /// Journals a change to a thread's members.
     pub(crate) fn touch_thread(&self, thread: ThreadId) -> Result<()> {
-        self.record(Change::Thread, thread.0).map(drop)
+        self.db.run(
+            "UPDATE threads SET active_at = (SELECT said_at FROM members m JOIN drawers d ON d.no = m.drawer
+                                             WHERE m.thread = threads.no ORDER BY position DESC LIMIT 1)
+             WHERE id = ?",
+            [thread],
+        )?;
+        Ok(self.record(Change::Thread, thread.0).map(drop)?)
     }
 
     pub(crate) fn keep_title_for(&self, drawer: DrawerId, title: &str) -> Result<()> {

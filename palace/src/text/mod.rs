@@ -14,7 +14,7 @@ pub(crate) use view::View;
 pub use view::readable;
 
 /// At most `most` characters of `text` on one line, with an ellipsis if there was more.
-pub(crate) fn brief(text: &str, most: usize) -> String {
+pub fn brief(text: &str, most: usize) -> String {
     let mut chars =
         text.split_whitespace().flat_map(|word| " ".chars().chain(word.chars())).skip(1);
     let mut brief: String = chars.by_ref().take(most).collect();

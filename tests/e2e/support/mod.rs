@@ -27,6 +27,8 @@ pub(crate) static MODEL: LazyLock<PathBuf> = LazyLock::new(|| fetch_model("defau
 pub(crate) struct Home {
     root: TempDir,
     variables: Vec<(&'static str, String)>,
+    /// Where commands are run, under the root.
+    folder: &'static str,
 }
 
 impl Home {
@@ -35,7 +37,7 @@ impl Home {
         let base = std::env::temp_dir();
         // On macOS it lies behind a link, and Loci prints resolved paths.
         let base = if cfg!(unix) { base.canonicalize().unwrap() } else { base };
-        Self { root: tempfile::tempdir_in(base).unwrap(), variables: Vec::new() }
+        Self { root: tempfile::tempdir_in(base).unwrap(), variables: Vec::new(), folder: "" }
     }
 
     pub(crate) fn with_model() -> Self {
@@ -45,6 +47,10 @@ impl Home {
     pub(crate) fn set(mut self, variable: &'static str, value: &str) -> Self {
         self.variables.push((variable, value.to_owned()));
         self
+    }
+
+    pub(crate) fn within(self, folder: &'static str) -> Self {
+        Self { folder, ..self }
     }
 
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
@@ -68,7 +74,7 @@ impl Home {
 
     pub(crate) fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_loci"));
-        command.args(args).current_dir(self.root.path()).env_clear().stdin(Stdio::null());
+        command.args(args).current_dir(self.path(self.folder)).env_clear().stdin(Stdio::null());
         // Windows cannot start a program without it.
         command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
         fs::create_dir_all(self.path("home")).unwrap();
@@ -128,7 +134,7 @@ impl Home {
     #[track_caller]
     pub(crate) fn mine(&self, relative: &str, content: impl AsRef<[u8]>) -> Value {
         self.write(relative, content);
-        self.json(&["mine", relative, "--no-embed"])
+        self.json(&["mine", self.path(relative).to_str().unwrap(), "--no-embed"])
     }
 
     /// Adds a note to the wing `w`, and returns its id.

@@ -69,6 +69,7 @@ CREATE TABLE rooms (
     label       TEXT NOT NULL,
     -- The sorted stems of the name's telling words, shared by names of like meaning.
     gist        TEXT NOT NULL,
+    -- A merged or renamed room stays, empty, to send what is filed under its name onward.
     merged_into INTEGER REFERENCES rooms,
     clock       INTEGER NOT NULL,
     origin      INTEGER NOT NULL
@@ -76,6 +77,17 @@ CREATE TABLE rooms (
 CREATE INDEX rooms_by_label ON rooms (label, wing);
 CREATE INDEX rooms_by_wing ON rooms (wing);
 CREATE INDEX rooms_by_gist ON rooms (gist);
+
+-- Explicit tunnels. A removed one keeps its row, so that the removal can reach other machines.
+CREATE TABLE tunnels (
+    id      BLOB PRIMARY KEY,
+    one     INTEGER NOT NULL REFERENCES rooms,
+    other   INTEGER NOT NULL REFERENCES rooms,
+    label   TEXT,
+    removed INTEGER NOT NULL DEFAULT 0,
+    clock   INTEGER NOT NULL,
+    origin  INTEGER NOT NULL
+) STRICT;
 
 -- Files, and how far each has been read. Local to this machine, so not journalled.
 CREATE TABLE sources (
@@ -116,11 +128,14 @@ CREATE TABLE threads (
     room         INTEGER REFERENCES rooms,
     wing_chosen  INTEGER NOT NULL DEFAULT 0,
     room_chosen  INTEGER NOT NULL DEFAULT 0,
+    -- When its last drawer was said, kept here so that recent threads are found without a scan.
+    active_at    INTEGER,
     clock        INTEGER NOT NULL,
     origin       INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX threads_by_parent ON threads (parent) WHERE parent IS NOT NULL;
 CREATE INDEX threads_by_key ON threads (key);
+CREATE INDEX threads_by_room ON threads (room, active_at);
 
 -- A host's title for whichever thread holds a drawer that has not been filed yet.
 CREATE TABLE waiting_titles (
@@ -135,7 +150,7 @@ CREATE TABLE drawers (
     hall             TEXT,
     -- Whether a person chose it, in which case no rule changes it.
     room_chosen      INTEGER NOT NULL,
-    hall_chosen      INTEGER NOT NULL,
+    hall_chosen      INTEGER NOT NULL DEFAULT 0,
     voice            TEXT NOT NULL,
     register         TEXT NOT NULL,
     author           TEXT,
@@ -152,6 +167,8 @@ CREATE TABLE drawers (
     confidence       REAL,
     expires_at       INTEGER,
     invalidates_when TEXT,
+    pinned           INTEGER NOT NULL DEFAULT 0,
+    todo             TEXT,
     fidelity         TEXT NOT NULL,
     checksum         BLOB NOT NULL,
     clock            INTEGER NOT NULL,
@@ -162,6 +179,10 @@ CREATE INDEX drawers_by_time ON drawers (said_at);
 CREATE INDEX drawers_by_voice ON drawers (voice, register);
 CREATE INDEX drawers_by_hall ON drawers (hall) WHERE hall IS NOT NULL;
 CREATE INDEX drawers_that_failed ON drawers (is_error) WHERE is_error;
+CREATE INDEX drawers_that_expire ON drawers (expires_at) WHERE expires_at IS NOT NULL;
+CREATE INDEX pinned_drawers ON drawers (room) WHERE pinned;
+CREATE INDEX todos ON drawers (todo, room) WHERE todo IS NOT NULL;
+CREATE INDEX diaries ON drawers (author, said_at) WHERE voice = 'diary';
 CREATE INDEX notes_by_checksum ON drawers (checksum, room) WHERE voice = 'note';
 
 -- Apart from `drawers`, so that filters scan narrow rows. `body` is UTF-8, or zstd of it.

@@ -1,0 +1,290 @@
+//! The knowledge graph as part of a palace: its evidence is drawers, and its scopes are wings.
+
+mod mentions;
+
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+
+use loci_graph::{
+    Assertion, Cardinality, Diagram, EvidenceId, Fact, Graph, Notation, Recorded, Start, Stats,
+    Time, Triple, Walk,
+};
+use serde::Serialize;
+
+use crate::drawer::Drawer;
+use crate::error::{Error, Result};
+use crate::filing::{WingRef, find_or_make_wing};
+use crate::privacy::redact;
+use crate::store::{Store, Writer};
+use crate::text::{brief, readable};
+
+/// A statement that a triple holds.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct NewFact {
+    /// What holds.
+    pub triple: Triple,
+    /// From when.
+    pub from: Start,
+    /// The first instant at which it no longer does.
+    pub to: Option<Time>,
+    /// From 0 to 1.
+    pub confidence: Option<f64>,
+    /// The drawers that bear it out.
+    pub evidence: Vec<String>,
+    /// Words that stand in one of those drawers, but for spacing.
+    pub quotes: Vec<String>,
+    /// The wing whose wake-up it belongs in. Otherwise its evidence decides, and a fact with
+    /// neither belongs in all.
+    pub wing: Option<WingRef>,
+}
+
+impl NewFact {
+    /// That `triple` holds from now on.
+    pub fn new(triple: Triple) -> Self {
+        Self {
+            triple,
+            from: Start::Now,
+            to: None,
+            confidence: None,
+            evidence: Vec::new(),
+            quotes: Vec::new(),
+            wing: None,
+        }
+    }
+}
+
+/// A point on both time axes. Each is the present by default.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Moment {
+    /// What was true then?
+    pub as_of: Option<Time>,
+    /// Going only by what had been recorded by then.
+    pub known_at: Option<Time>,
+}
+
+/// The answer to a question about facts.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Facts {
+    /// In an order that suits the question.
+    pub facts: Vec<Fact>,
+    /// Names that are not in the graph, and limits that were reached.
+    pub warnings: Vec<String>,
+}
+
+/// A palace's knowledge graph; see [`Palace::knowledge`](crate::Palace::knowledge).
+pub struct Knowledge<'a> {
+    store: &'a Store,
+}
+
+impl<'a> Knowledge<'a> {
+    pub(crate) fn new(store: &'a Store) -> Self {
+        Self { store }
+    }
+
+    /// Records a fact, in one transaction with the check of its evidence.
+    pub fn add(&self, fact: &NewFact) -> Result<Recorded> {
+        self.store.change(|writer| {
+            let assertion = assertion(writer, fact)?;
+            writer.state(|recorder| recorder.assert(&assertion))
+        })
+    }
+
+    /// Ends the fact with the `old` object where the new one starts.
+    pub fn supersede(&self, old: &str, new: &NewFact) -> Result<Recorded> {
+        self.store.change(|writer| {
+            let assertion = assertion(writer, new)?;
+            writer.state(|recorder| recorder.supersede(&redact(old), &assertion))
+        })
+    }
+
+    /// Records that a fact stopped being so, at a time or now.
+    pub fn end(&self, triple: &Triple, at: Option<Time>) -> Result<Fact> {
+        self.store.change(|writer| {
+            writer
+                .state(|recorder| recorder.end(&public(triple), at.unwrap_or_else(|| writer.now())))
+        })
+    }
+
+    /// Records that a triple never held: at all, or in its window at `at`. Returns those facts.
+    pub fn retract(&self, triple: &Triple, at: Option<Time>) -> Result<Vec<Fact>> {
+        self.store.change(|writer| writer.state(|recorder| recorder.retract(&public(triple), at)))
+    }
+
+    /// Declares how many values a predicate holds, for its past facts too.
+    pub fn declare(&self, predicate: &str, cardinality: Cardinality) -> Result<()> {
+        self.store.change(|writer| {
+            writer.state(|recorder| recorder.declare(&redact(predicate), cardinality))
+        })
+    }
+
+    /// Makes `name` another name for `entity`.
+    pub fn alias(&self, name: &str, entity: &str) -> Result<()> {
+        self.store.change(|writer| {
+            writer.state(|recorder| recorder.alias(&redact(name), &redact(entity)))
+        })
+    }
+
+    /// Makes an alias an entity of its own again, with the facts that were asserted under it.
+    pub fn unalias(&self, name: &str) -> Result<()> {
+        self.store.change(|writer| writer.state(|recorder| recorder.unalias(name)))
+    }
+
+    /// The facts that an entity is the subject of, and then those that it is the object of.
+    pub fn about(&self, entity: &str, moment: Moment) -> Result<Facts> {
+        self.ask(&[entity], moment, |graph, as_of| Ok(graph.about(entity, Some(as_of))?.into()))
+    }
+
+    /// Every fact that ever held for an entity, or the last `limit` that were recorded about any,
+    /// in the order of their starts.
+    pub fn history(
+        &self,
+        entity: Option<&str>,
+        known_at: Option<Time>,
+        limit: u32,
+    ) -> Result<Facts> {
+        self.ask(entity.as_slice(), Moment { as_of: None, known_at }, |graph, _| {
+            let mut facts = match entity {
+                Some(entity) => graph.about(entity, None)?,
+                None => graph.latest(limit, None)?,
+            };
+            facts.sort_by_key(|fact| (fact.valid_from, fact.recorded_at));
+            let is_cut = entity.is_none() && graph.has_more_assertions_than(limit)?;
+            let warning = format!(
+                "only the last {limit} assertions are covered; name an entity, or raise --limit"
+            );
+            Ok(Facts { facts, warnings: is_cut.then_some(warning).into_iter().collect() })
+        })
+    }
+
+    /// A shortest chain of facts between two entities; none if they are not connected.
+    pub fn path(&self, from: &str, to: &str, moment: Moment) -> Result<Facts> {
+        self.ask(&[from, to], moment, |graph, as_of| {
+            Ok(walked(
+                graph.path(from, to, as_of)?,
+                "the search gave up before it had tried every way; try an entity between the two",
+            ))
+        })
+    }
+
+    /// Up to `limit` facts within `hops` of an entity, the nearest first.
+    pub fn neighbourhood(
+        &self,
+        entity: &str,
+        hops: u32,
+        moment: Moment,
+        limit: usize,
+    ) -> Result<Facts> {
+        self.ask(&[entity], moment, |graph, as_of| {
+            Ok(walked(
+                graph.neighbourhood(entity, hops, as_of, limit)?,
+                "more facts lie within reach; raise --limit, or lower --hops",
+            ))
+        })
+    }
+
+    /// Counts entities, facts and predicates.
+    pub fn stats(&self, moment: Moment) -> Result<Stats> {
+        let _moment = self.store.snapshot()?;
+        Ok(self.store.graph(moment.known_at).stats(self.as_of(moment))?)
+    }
+
+    /// Draws every fact that held at a moment, one at a time. The inner error is `out`'s.
+    pub fn draw(
+        &self,
+        out: impl Write,
+        notation: Notation,
+        moment: Moment,
+    ) -> Result<io::Result<()>> {
+        let _moment = self.store.snapshot()?;
+        let mut diagram = match Diagram::new(out, notation) {
+            Ok(diagram) => diagram,
+            Err(error) => return Ok(Err(error)),
+        };
+        let add = |fact: Fact| {
+            diagram.add(&fact.triple).map_or_else(ControlFlow::Break, ControlFlow::Continue)
+        };
+        let flow = self.store.graph(moment.known_at).each_fact(self.as_of(moment), add)?;
+        Ok(flow.break_value().map_or_else(|| diagram.finish(), Err))
+    }
+
+    fn as_of(&self, moment: Moment) -> Time {
+        moment.as_of.unwrap_or_else(|| self.store.now())
+    }
+
+    /// Asks on one snapshot, and warns of each entity that is not in the graph.
+    fn ask(
+        &self,
+        entities: &[&str],
+        moment: Moment,
+        question: impl FnOnce(&Graph, Time) -> Result<Facts>,
+    ) -> Result<Facts> {
+        let _moment = self.store.snapshot()?;
+        let graph = self.store.graph(moment.known_at);
+        let mut answer = question(&graph, self.as_of(moment))?;
+        for entity in entities {
+            if answer.facts.is_empty() && !graph.knows(entity)? {
+                answer.warnings.push(match graph.similar_names(entity)?.first() {
+                    Some(near) => format!("no entity is called {entity:?}; did you mean {near:?}?"),
+                    None => format!(
+                        "no entity is called {entity:?}; `loci kg timeline` lists the latest facts"
+                    ),
+                });
+            }
+        }
+        Ok(answer)
+    }
+}
+
+impl From<Vec<Fact>> for Facts {
+    fn from(facts: Vec<Fact>) -> Self {
+        Self { facts, warnings: Vec::new() }
+    }
+}
+
+fn walked(walk: Walk, if_cut_short: &str) -> Facts {
+    Facts {
+        facts: walk.facts,
+        warnings: walk.is_cut_short.then(|| if_cut_short.to_owned()).into_iter().collect(),
+    }
+}
+
+fn public(Triple { subject, predicate, object }: &Triple) -> Triple {
+    Triple::new(redact(subject), redact(predicate), redact(object))
+}
+
+fn assertion(writer: &Writer, fact: &NewFact) -> Result<Assertion> {
+    let mut assertion = Assertion::new(public(&fact.triple));
+    (assertion.from, assertion.to, assertion.confidence) = (fact.from, fact.to, fact.confidence);
+    if let Some(wing) = &fact.wing {
+        assertion.scope = writer.wing_ids(find_or_make_wing(writer, wing)?)?.first().copied();
+    }
+    let drawers = fact
+        .evidence
+        .iter()
+        .map(|id| writer.drawer_at(writer.find_drawer(id)?))
+        .collect::<Result<Vec<_>>>()?;
+    let cite = |drawer: &Drawer| EvidenceId(drawer.card.id.0);
+    assertion.evidence = drawers.iter().map(|drawer| (cite(drawer), None)).collect();
+    for quote in &fact.quotes {
+        let Some(source) = drawers.iter().find(|drawer| is_quoted_from(quote, drawer)) else {
+            let fault = if drawers.is_empty() {
+                "has no evidence to stand in; name its drawer too"
+            } else {
+                "is not in the evidence; copy the words from `loci show`"
+            };
+            return Err(Error::NotFound(format!("the quote {:?} {fault}", brief(quote, 60))));
+        };
+        assertion.evidence.push((cite(source), Some(quote.trim().to_owned())));
+    }
+    Ok(assertion)
+}
+
+/// Spacing is ignored, since a quote is often copied from wrapped output.
+fn is_quoted_from(quote: &str, drawer: &Drawer) -> bool {
+    let flat = |text: &str| brief(text, usize::MAX);
+    let quote = flat(quote);
+    !quote.is_empty()
+        && (flat(&drawer.text).contains(&quote) || flat(&readable(drawer)).contains(&quote))
+}

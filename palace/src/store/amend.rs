@@ -1,0 +1,65 @@
+//! Changing what a drawer's card says.
+
+use loci_graph::Time;
+use rusqlite::{ToSql, params};
+
+use super::journal::{Change, Field};
+use super::{Queries, Store, Writer};
+use crate::error::Result;
+use crate::id::{DrawerId, DrawerNo, RoomNo};
+use crate::vocabulary::{Hall, Memory, Todo};
+
+/// A value that a person gives to one field of a card.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Setting<'a> {
+    Room(RoomNo),
+    Hall(Option<Hall>),
+    Memory(Memory),
+    Confidence(Option<f64>),
+    ExpiresAt(Option<Time>),
+    InvalidatesWhen(Option<&'a str>),
+    Pinned(bool),
+    Todo(Todo),
+}
+
+impl Store {
+    pub(crate) fn room_of(&self, drawer: DrawerNo) -> Result<RoomNo> {
+        Ok(self
+            .db
+            .query_row("SELECT room FROM drawers WHERE no = ?", [drawer], |row| row.get(0))?)
+    }
+}
+
+impl Writer<'_> {
+    pub(crate) fn set(&self, drawer: DrawerId, setting: Setting) -> Result<()> {
+        let (field, value): (Field, &dyn ToSql) = match &setting {
+            Setting::Room(room) => (Field::Room, room),
+            Setting::Hall(hall) => (Field::Hall, hall),
+            Setting::Memory(memory) => (Field::Memory, memory),
+            Setting::Confidence(confidence) => (Field::Confidence, confidence),
+            Setting::ExpiresAt(time) => (Field::ExpiresAt, time),
+            Setting::InvalidatesWhen(condition) => (Field::InvalidatesWhen, condition),
+            Setting::Pinned(pinned) => (Field::Pinned, pinned),
+            Setting::Todo(todo) => (Field::Todo, todo),
+        };
+        // Each of these fields is spelled as its column.
+        let sql = match field {
+            Field::Room | Field::Hall => {
+                format!("UPDATE drawers SET {field} = ?, {field}_chosen = 1 WHERE id = ?")
+            }
+            _ => format!("UPDATE drawers SET {field} = ? WHERE id = ?"),
+        };
+        self.db.run(&sql, params![value, drawer])?;
+        self.record_field(Change::Card, drawer.0, field, true)
+    }
+
+    /// Gives a drawer the hall that the rules now find, unless a person has chosen one.
+    pub(crate) fn reclassify(&self, drawer: DrawerId, hall: Option<Hall>) -> Result<()> {
+        let sql =
+            "UPDATE drawers SET hall = ?1 WHERE id = ?2 AND NOT hall_chosen AND hall IS NOT ?1";
+        if self.db.run(sql, params![hall, drawer])? > 0 {
+            self.record_field(Change::Card, drawer.0, Field::Hall, false)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,130 @@
+//! What wake-up and diaries read. Each query goes through an index and has a limit, since a hook
+//! is waiting for it.
+
+use loci_graph::Time;
+use rusqlite::{Row, params};
+
+use super::select::{json_list, sql_limit};
+use super::{Queries, Store};
+use crate::diary::Diary;
+use crate::error::Result;
+use crate::id::{DrawerId, DrawerNo, ThreadNo, WingNo};
+use crate::vocabulary::Voice;
+
+/// The kinds of drawer that a wake-up repeats.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Kept {
+    Pinned,
+    Notes,
+    OpenTodos,
+}
+
+/// A drawer as a step in its thread, short of its text.
+#[derive(Debug, Clone)]
+pub(crate) struct Step {
+    pub(crate) no: DrawerNo,
+    pub(crate) id: DrawerId,
+    pub(crate) voice: Voice,
+    pub(crate) said_at: Time,
+    pub(crate) tool: Option<String>,
+    pub(crate) reply_to: Option<DrawerId>,
+    pub(crate) is_error: bool,
+}
+
+fn step(row: &Row) -> rusqlite::Result<Step> {
+    let (no, id, voice, said_at, tool, reply_to, is_error) = row.try_into()?;
+    Ok(Step { no, id, voice, said_at, tool, reply_to, is_error })
+}
+
+/// The rooms of the wings listed in `?1`.
+const ROOMS: &str = "(SELECT r.no FROM rooms r JOIN wings w ON w.no = r.wing WHERE w.home IN (SELECT value FROM json_each(?1)))";
+
+fn list(wings: &[WingNo]) -> String {
+    json_list(wings.iter().map(|wing| wing.0))
+}
+
+impl Store {
+    /// Those that have not expired: todos in the order they were added, others newest first.
+    pub(crate) fn kept(&self, kind: Kept, wings: &[WingNo], limit: usize) -> Result<Vec<DrawerNo>> {
+        let (index, condition, order) = match kind {
+            Kept::Pinned => ("pinned_drawers", "pinned", "DESC"),
+            Kept::Notes => {
+                ("drawers_by_room", "voice = 'note' AND todo IS NULL AND NOT pinned", "DESC")
+            }
+            Kept::OpenTodos => ("todos", "todo = 'open' AND NOT pinned", "ASC"),
+        };
+        let sql = format!(
+            "SELECT no FROM drawers INDEXED BY {index} WHERE {condition} AND room IN {ROOMS}
+               AND (expires_at IS NULL OR expires_at > ?2) ORDER BY said_at {order}, no {order} LIMIT ?3"
+        );
+        Ok(self.db.rows(&sql, params![list(wings), self.now(), limit], |row| row.get(0))?)
+    }
+
+    /// A wing's main threads, the most recently active first; with `branch`, only those last on it.
+    pub(crate) fn recent_threads(
+        &self,
+        wing: WingNo,
+        branch: Option<&str>,
+        limit: usize,
+    ) -> Result<Vec<ThreadNo>> {
+        let sql = format!(
+            "SELECT no FROM threads INDEXED BY threads_by_room WHERE room IN {ROOMS} AND parent IS NULL AND (?2 IS NULL OR branch = ?2)
+             ORDER BY active_at DESC, no DESC LIMIT ?3"
+        );
+        Ok(self.db.rows(&sql, params![list(&[wing]), branch, limit], |row| row.get(0))?)
+    }
+
+    /// A thread's first drawers, or its last, in its order. Those that were rewound or have expired
+    /// are left out.
+    pub(crate) fn steps(
+        &self,
+        thread: ThreadNo,
+        from_end: bool,
+        limit: usize,
+    ) -> Result<Vec<Step>> {
+        let sql = format!(
+            "SELECT d.no, d.id, d.voice, d.said_at, d.tool, d.reply_to, d.is_error
+             FROM members m CROSS JOIN drawers d ON d.no = m.drawer
+             WHERE m.thread = ? AND NOT m.abandoned AND (d.expires_at IS NULL OR d.expires_at > ?)
+             ORDER BY m.position {} LIMIT ?",
+            if from_end { "DESC" } else { "ASC" }
+        );
+        let mut steps = self.db.rows(&sql, params![thread, self.now(), limit], step)?;
+        if from_end {
+            steps.reverse();
+        }
+        Ok(steps)
+    }
+
+    pub(crate) fn paths(&self, drawer: DrawerNo) -> Result<Vec<String>> {
+        Ok(self.db.rows("SELECT path FROM paths WHERE drawer = ?", [drawer], |row| row.get(0))?)
+    }
+
+    pub(crate) fn diaries(&self) -> Result<Vec<Diary>> {
+        Ok(self.db.rows(
+            "SELECT author, count(*), max(said_at) FROM drawers INDEXED BY diaries WHERE voice = 'diary'
+             GROUP BY author ORDER BY 3 DESC, author",
+            [],
+            |row| Ok(Diary { agent: row.get(0)?, entries: row.get(1)?, last_said_at: row.get(2)? }),
+        )?)
+    }
+
+    /// One agent's entries, newest first.
+    pub(crate) fn entries(&self, agent: &str, limit: usize) -> Result<Vec<DrawerNo>> {
+        let sql = "SELECT no FROM drawers INDEXED BY diaries WHERE voice = 'diary' AND author = ? ORDER BY said_at DESC, no DESC LIMIT ?";
+        Ok(self.db.rows(sql, params![agent, sql_limit(Some(limit))], |row| row.get(0))?)
+    }
+
+    /// The latest entry that has not expired, by one agent or any, in some wings or in all.
+    pub(crate) fn latest_entry(
+        &self,
+        agent: Option<&str>,
+        wings: Option<&[WingNo]>,
+    ) -> Result<Option<DrawerNo>> {
+        let sql = format!(
+            "SELECT no FROM drawers INDEXED BY diaries WHERE voice = 'diary' AND (?1 IS NULL OR room IN {ROOMS})
+               AND (?2 IS NULL OR author = ?2) AND (expires_at IS NULL OR expires_at > ?3) ORDER BY said_at DESC, no DESC LIMIT 1"
+        );
+        Ok(self.db.value(&sql, params![wings.map(list), agent, self.now()])?)
+    }
+}

@@ -1,0 +1,247 @@
+//! `kg`: the knowledge graph.
+
+mod args;
+mod chart;
+
+use std::fmt::{self, Display};
+use std::io::{self, BufWriter, Write};
+
+use anyhow::{Context, Result};
+use loci_palace::{
+    Cardinality, Fact, Facts, Knowledge, Moment, Notation, Recorded, Start, Time, brief,
+};
+use serde_json::json;
+
+pub(super) use self::args::Command;
+use self::args::{Format, When};
+use super::App;
+use super::terminal::{BOLD, DIM, ID, Out, PLACE, count, paint};
+
+pub(super) fn run(app: &App, command: Command) -> Result<()> {
+    let creates =
+        matches!(command, Command::Add { .. } | Command::Predicate { .. } | Command::Alias { .. });
+    let palace = if creates { app.create()? } else { app.open()? };
+    let knowledge = palace.knowledge();
+    match command {
+        Command::Add { triple, from, to, support } => {
+            let mut fact = support.for_triple(triple.into());
+            fact.to = time(app, "--to", to.as_deref())?;
+            fact.from = match from.as_deref() {
+                Some(from) if from.eq_ignore_ascii_case("unknown") => Start::Unknown,
+                from => time(app, "--from", from)?.map_or(Start::Now, Start::At),
+            };
+            recorded(app, &knowledge.add(&fact)?)
+        }
+        Command::Supersede { old, new, at, support } => {
+            let mut fact =
+                support.for_triple(loci_palace::Triple::new(old.subject, old.predicate, new));
+            fact.from = time(app, "--at", at.as_deref())?.map_or(Start::Now, Start::At);
+            recorded(app, &knowledge.supersede(&old.object, &fact)?)
+        }
+        Command::End { triple, at } => changed(
+            app,
+            "Ended",
+            &[knowledge.end(&triple.into(), time(app, "--at", at.as_deref())?)?],
+        ),
+        Command::Retract { triple, at } => changed(
+            app,
+            "Retracted",
+            &knowledge.retract(&triple.into(), time(app, "--at", at.as_deref())?)?,
+        ),
+        Command::Predicate { predicate, single, .. } => {
+            let (cardinality, holds) = if single {
+                (Cardinality::Single, "one value at a time; a later one ends the earlier")
+            } else {
+                (Cardinality::Multi, "any number of values")
+            };
+            knowledge.declare(&predicate, cardinality)?;
+            app.terminal
+                .print(&json!({ "predicate": predicate, "cardinality": cardinality }), |out| {
+                    writeln!(out, "{} holds {holds}.", paint(BOLD, &predicate))
+                })
+        }
+        Command::Alias { name, entity, .. } => {
+            entity.as_ref().map_or_else(
+                || knowledge.unalias(&name),
+                |entity| knowledge.alias(&name, entity),
+            )?;
+            app.terminal.print(&json!({ "name": name, "entity": entity }), |out| match &entity {
+                Some(entity) => writeln!(
+                    out,
+                    "{} is now another name for {}.",
+                    paint(PLACE, &name),
+                    paint(PLACE, entity)
+                ),
+                None => writeln!(out, "{} is an entity of its own again.", paint(PLACE, &name)),
+            })
+        }
+        Command::Query { entity, when } => answer(
+            app,
+            &knowledge.about(&entity, when.moment(app)?)?,
+            "No facts held then; `loci kg timeline` shows those of all times.",
+        ),
+        Command::Path { from, to, when } => answer(
+            app,
+            &knowledge.path(&from, &to, when.moment(app)?)?,
+            "No chain of facts joined them then.",
+        ),
+        Command::Neighbourhood { entity, hops, limit, when } => answer(
+            app,
+            &knowledge.neighbourhood(&entity, hops, when.moment(app)?, limit)?,
+            "No facts held then.",
+        ),
+        Command::Timeline { entity, known_at, limit } => {
+            let history = knowledge.history(
+                entity.as_deref(),
+                time(app, "--known-at", known_at.as_deref())?,
+                limit,
+            )?;
+            app.terminal.warn(&history.warnings);
+            app.terminal.print(&history, |out| chart::draw(out, app, &history.facts))
+        }
+        Command::Stats { when } => stats(app, &knowledge, when.moment(app)?),
+        Command::Export { format, when } => export(app, &knowledge, format, when.moment(app)?),
+    }
+}
+
+/// A fact's bare date is 00:00 UTC, wherever it is typed.
+fn time(app: &App, flag: &'static str, text: Option<&str>) -> Result<Option<Time>> {
+    text.map(|text| app.calendar.parse_for_fact(text)).transpose().context(flag)
+}
+
+impl When {
+    fn moment(&self, app: &App) -> Result<Moment> {
+        Ok(Moment {
+            as_of: time(app, "--as-of", self.as_of.as_deref())?,
+            known_at: time(app, "--known-at", self.known_at.as_deref())?,
+        })
+    }
+}
+
+fn window(app: &App, fact: &Fact) -> String {
+    match [fact.valid_from, fact.valid_to].map(|time| time.map(|time| app.calendar.for_fact(time)))
+    {
+        [Some(from), Some(to)] => format!("{from} to {to}"),
+        [Some(from), None] if fact.valid_from > Some(app.now()) => format!("from {from}"),
+        [Some(from), None] => format!("since {from}"),
+        [None, Some(to)] => format!("until {to}"),
+        [None, None] => "start unknown".to_owned(),
+    }
+}
+
+/// A fact on one line, with its window and evidence.
+pub(super) fn line(app: &App, fact: &Fact) -> impl Display {
+    fmt::from_fn(|f| {
+        let triple = &fact.triple;
+        write!(
+            f,
+            "{} {} {}  ",
+            paint(PLACE, &triple.subject),
+            paint(BOLD, &triple.predicate),
+            paint(PLACE, &triple.object)
+        )?;
+        let remarks = [
+            Some(window(app, fact)),
+            fact.replaced_by.as_ref().map(|object| format!("then {object}")),
+            fact.confidence.map(|confidence| format!("confidence {confidence}")),
+        ];
+        write!(f, "{}", paint(DIM, remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")))?;
+        fact.evidence.iter().try_for_each(|id| write!(f, "  {}", paint(ID, format!("{id:.10}"))))
+    })
+}
+
+fn answer(app: &App, answer: &Facts, if_none: &str) -> Result<()> {
+    app.terminal.warn(&answer.warnings);
+    app.terminal.print(answer, |out| {
+        if answer.facts.is_empty() && answer.warnings.is_empty() {
+            writeln!(out, "{if_none}")?;
+        }
+        for fact in &answer.facts {
+            writeln!(out, "{}", line(app, fact))?;
+            for quote in &fact.quotes {
+                writeln!(out, "    {}", paint(DIM, format!("“{}”", brief(&quote.text, 300))))?;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn told(out: Out, app: &App, verb: &str, facts: &[Fact]) -> io::Result<()> {
+    facts.iter().try_for_each(|fact| writeln!(out, "{verb}: {}", line(app, fact)))
+}
+
+fn changed(app: &App, verb: &str, facts: &[Fact]) -> Result<()> {
+    app.terminal.print(&json!({ "facts": facts }), |out| told(out, app, verb, facts))
+}
+
+fn recorded(app: &App, recorded: &Recorded) -> Result<()> {
+    let warnings = Vec::from_iter(recorded.notice().map(|notice| {
+        format!("{notice}. If one replaces the other, use `loci kg supersede`; `loci kg predicate --single` or `--multi` settles it for good")
+    }));
+    app.terminal.warn(&warnings);
+    let mut document = json!(recorded);
+    (document["facts"], document["warnings"]) = (json!([recorded.fact]), json!(warnings));
+    app.terminal.print(&document, |out| {
+        told(
+            out,
+            app,
+            if recorded.is_new { "Recorded" } else { "Confirmed" },
+            std::slice::from_ref(&recorded.fact),
+        )?;
+        told(out, app, "Ended", &recorded.ended)
+    })
+}
+
+fn stats(app: &App, knowledge: &Knowledge, moment: Moment) -> Result<()> {
+    let stats = knowledge.stats(moment)?;
+    app.terminal.print(&stats, |out| {
+        let (facts, entities) = (count(stats.facts, "fact"), count(stats.entities, "entity"));
+        writeln!(
+            out,
+            "{facts} ({} current) about {entities}, from {}.",
+            stats.current,
+            count(stats.assertions, "assertion")
+        )?;
+        let widest = stats
+            .predicates
+            .iter()
+            .map(|predicate| predicate.name.chars().count())
+            .max()
+            .unwrap_or(0);
+        for predicate in &stats.predicates {
+            let declared = predicate.cardinality.map_or("", |cardinality| {
+                if cardinality == Cardinality::Single { "  single" } else { "  multi" }
+            });
+            writeln!(
+                out,
+                "{:widest$} {:>7}{}",
+                paint(BOLD, &predicate.name),
+                predicate.facts,
+                paint(DIM, declared)
+            )?;
+        }
+        stats.aliases.iter().try_for_each(|alias| {
+            writeln!(
+                out,
+                "{} is an alias of {}",
+                paint(PLACE, &alias.name),
+                paint(PLACE, &alias.entity)
+            )
+        })
+    })
+}
+
+fn export(app: &App, knowledge: &Knowledge, format: Format, moment: Moment) -> Result<()> {
+    let notation = match format {
+        Format::Dot => Notation::Dot,
+        Format::Mermaid => Notation::Mermaid,
+    };
+    if app.terminal.json {
+        let mut text = Vec::new();
+        knowledge.draw(&mut text, notation, moment)??;
+        return app.terminal.print(&json!({ "text": String::from_utf8_lossy(&text) }), |_| Ok(()));
+    }
+    let mut out = BufWriter::new(io::stdout().lock());
+    knowledge.draw(&mut out, notation, moment)??;
+    Ok(out.flush()?)
+}

@@ -1,0 +1,91 @@
+use anyhow::Result;
+use loci_palace::{Amendment, Filter, Note, Todo};
+use serde_json::json;
+
+use super::add::{file, text_or_stdin};
+use super::terminal::{DIM, ID, PLACE, PLAIN, paint};
+use super::{App, tend, wing_or_here};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Add an item, or reopen one that is done
+    #[command(after_help = "Example: loci todo add \"Rotate the staging keys\"")]
+    Add {
+        /// The item, or - to read it from standard input
+        #[arg(allow_hyphen_values = true)]
+        text: String,
+        /// Whose list [default: the current folder's wing]
+        #[arg(long, value_name = "NAME")]
+        wing: Option<String>,
+        /// When it drops off the list
+        #[arg(long, value_name = "TIME")]
+        expires: Option<String>,
+    },
+    /// Mark items as done
+    Done {
+        /// Their ids, or any unique prefixes of them
+        #[arg(required = true)]
+        ids: Vec<String>,
+    },
+    /// List the open items, oldest first
+    List {
+        /// Whose list [default: the current folder's wing if it has one, else every wing's]
+        #[arg(long, value_name = "NAME")]
+        wing: Option<String>,
+        /// Done and expired items too
+        #[arg(long)]
+        all: bool,
+    },
+}
+
+pub(super) fn run(app: &App, command: Command) -> Result<()> {
+    match command {
+        Command::Add { text, wing, expires } => {
+            let mut todo = Note::todo(text_or_stdin(text)?, wing_or_here(wing)?);
+            todo.expires_at = app.deadline("--expires", expires.as_deref())?;
+            file(app, &app.create()?, &todo)
+        }
+        Command::Done { ids } => {
+            let mut amendment = Amendment::default();
+            amendment.todo = Some(Todo::Done);
+            tend::amend_each(app, &ids, &amendment, "Finished")
+        }
+        Command::List { wing, all } => list(app, wing, all),
+    }
+}
+
+fn list(app: &App, wing: Option<String>, all: bool) -> Result<()> {
+    let palace = app.open()?;
+    let mut filter = Filter::default();
+    filter.todos = if all { vec![Todo::Open, Todo::Done] } else { vec![Todo::Open] };
+    filter.wings.extend(match wing {
+        None => std::env::current_dir().map_or(Ok(None), |here| palace.wing_of(&here))?,
+        named => named,
+    });
+    let listing = palace.list(&filter, None)?;
+    let todos: Vec<_> =
+        listing.items.iter().rev().filter(|todo| all || !todo.card.is_expired).collect();
+    app.terminal.warn(&listing.warnings);
+    app.terminal.print(&json!({ "drawers": todos, "warnings": listing.warnings }), |out| {
+        if todos.is_empty() {
+            writeln!(out, "Nothing to do.")?;
+        }
+        for todo in &todos {
+            let card = &todo.card;
+            let (style, mark) = match card.todo {
+                Some(Todo::Done) => (DIM, "[x]"),
+                _ if card.is_expired => (DIM, "[-]"),
+                _ => (PLAIN, "[ ]"),
+            };
+            let text = paint(style, format!("{mark} {}", loci_palace::brief(&todo.text, 200)));
+            writeln!(
+                out,
+                "{}  {}  {}  {text}",
+                paint(ID, card.id.short()),
+                app.calendar.day(card.said_at),
+                paint(PLACE, &card.wing)
+            )?;
+        }
+        Ok(())
+    })
+}

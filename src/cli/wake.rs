@@ -1,0 +1,41 @@
+use anyhow::Result;
+use loci_palace::WakeUp;
+
+use super::terminal::inert;
+use super::{App, wing_or_here};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: loci wake-up --wing harbour --budget 3000")]
+pub(super) struct Args {
+    /// The project or person [default: the current folder's]
+    #[arg(long, value_name = "NAME")]
+    wing: Option<String>,
+    /// Whose diary to quote [default: whoever wrote last]
+    #[arg(long, value_name = "NAME")]
+    agent: Option<String>,
+    /// The most characters to print
+    #[arg(long, value_name = "CHARS", default_value_t = 6000)]
+    budget: usize,
+}
+
+pub(super) fn run(app: &App, args: Args) -> Result<()> {
+    let is_here = args.wing.is_none();
+    let mut request = WakeUp::new(wing_or_here(args.wing)?);
+    request.agent = args.agent;
+    // The line break at the end counts too.
+    request.budget = args.budget.saturating_sub(1);
+
+    let mut briefing = app.open()?.wake_up(&request)?;
+    if is_here && briefing.wing.is_none() {
+        briefing.warnings.push("nothing has been filed for this folder; name a wing with --wing (`loci map` lists them)".to_owned());
+    }
+    if briefing.text.is_empty() && briefing.is_cut {
+        briefing.warnings.push("nothing fits in this budget; raise --budget".to_owned());
+    } else if briefing.text.is_empty() && briefing.wing.is_some() {
+        briefing.warnings.push("this wing has no pinned drawers, todos, facts, diary entries or conversations; `loci list` prints what it holds".to_owned());
+    }
+    app.terminal.warn(&briefing.warnings);
+    app.terminal.print(&briefing, |out| {
+        briefing.text.lines().try_for_each(|line| writeln!(out, "{}", inert(line)))
+    })
+}

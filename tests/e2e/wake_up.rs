@@ -1,0 +1,185 @@
+use serde_json::json;
+
+use crate::support::{Home, Transcript, string};
+
+/// A real piece of work in the project `ferry`, on a day in March.
+fn work(session: &str, day: u32, branch: &str) -> Transcript {
+    let start = Transcript::new(session).henceforth(
+        json!({ "gitBranch": branch, "timestamp": format!("2025-03-{day:02}T10:00:00Z") }),
+    );
+    start
+        .user(format!("Build the {session} feature"))
+        .call("Edit", json!({ "file_path": format!("/gone/ferry/src/{session}.rs") }))
+        .result("ok")
+        .reply(&format!("The {session} feature is built."))
+}
+
+fn wake(home: &Home, more: &[&str]) -> String {
+    string(&home.json(&[&["wake-up"], more].concat())["text"]).to_owned()
+}
+
+fn full_palace() -> Home {
+    let home = Home::new();
+    let plan = |states: [&str; 3]| {
+        let items =
+            ["Parse the feed", "Handle leap seconds", "Update the manual"].into_iter().zip(states);
+        json!({ "todos": items.map(|(content, status)| json!({ "content": content, "status": status })).collect::<Vec<_>>() })
+    };
+    let latest = work("tides", 20, "main")
+        .call("TodoWrite", plan(["pending"; 3]))
+        .result("ok")
+        .user("Now read the\nharbour feed too")
+        .call("Write", json!({ "file_path": "/gone/ferry/src/feed.rs" }))
+        .result("ok")
+        .call("Edit", json!({ "file_path": "/gone/ferry/src/untouched.rs" }))
+        .failure("no match")
+        .call("TodoWrite", plan(["completed", "in_progress", "pending"]))
+        .result("ok")
+        .reply("The feed is parsed. Leap seconds are next.")
+        .user("Great, thanks!")
+        .reply("You're welcome!");
+    let trial = Transcript::new("trial")
+        .henceforth(json!({ "timestamp": "2025-03-25T10:00:00Z" }))
+        .user("what is 2+2")
+        .reply("4");
+    for (name, talk) in [
+        ("a", work("fares", 1, "main")),
+        ("b", work("crews", 2, "main")),
+        ("c", work("berths", 3, "berths")),
+        ("d", latest),
+        ("e", trial),
+    ] {
+        home.mine(&format!("{name}.jsonl"), talk.text());
+    }
+    home.write("palace/identity.md", "I am the ferry team's agent.\n");
+    for command in [
+        &["add", "Never deploy on a Friday.", "--wing", "ferry", "--pin"][..],
+        &["add", "Pinned in another project.", "--wing", "orchard", "--pin"],
+        &["add", "I write British English.", "--wing", "personal"],
+        &["todo", "add", "Renew the certificate", "--wing", "ferry"],
+        &["kg", "add", "ferry", "hosted_on", "Fly.io", "--from", "2025"],
+        &["kg", "add", "ferry", "uses", "Redis", "--from", "2024", "--to", "2025"],
+        &["kg", "add", "sensors", "use", "LoRa", "--wing", "orchard"],
+        &[
+            "diary",
+            "write",
+            "claude-code",
+            "Mind the tide tests.",
+            "--wing",
+            "ferry",
+            "--at",
+            "2025-03-20",
+        ],
+        &["diary", "write", "planner", "Orchard next.", "--wing", "orchard"],
+    ] {
+        home.json(command);
+    }
+    home
+}
+
+#[test]
+fn a_wake_up_says_where_work_stopped() {
+    let home = full_palace();
+    insta::with_settings!({ filters => vec![(r"\[[0-9a-f]{10}\]", "[ID]")] }, {
+        insta::assert_snapshot!(home.run(&["wake-up", "--wing", "ferry"]).to_string());
+    });
+    let text = wake(&home, &["--wing", "ferry", "--agent", "Planner"]);
+    assert!(text.contains("In orchard") && !text.contains("tide tests"), "{text}");
+
+    let ids = text.split('[').skip(1).map(|rest| &rest[..10]);
+    ids.for_each(|id| drop(home.json(&["timeline", id])));
+}
+
+#[test]
+fn a_smaller_budget_cuts_by_priority() {
+    let home = full_palace();
+    let priorities = [
+        "team's agent",
+        "Friday",
+        "British",
+        "certificate",
+        "Fly.io",
+        "Leap seconds",
+        "tide tests",
+        "fares",
+    ];
+    let mut counts = Vec::new();
+    for budget in (0..=2200).step_by(50) {
+        let text =
+            home.run(&["wake-up", "--wing", "ferry", "--budget", &budget.to_string()]).stdout;
+        assert!(text.chars().count() <= budget, "{budget}: {text}");
+        let shown = priorities.map(|words| text.contains(words));
+        assert!(shown.is_sorted_by(|a, b| a >= b), "{budget}: {text}");
+        counts.push(shown.iter().filter(|shown| **shown).count());
+    }
+    assert!(
+        counts.is_sorted() && counts[0] == 0 && counts.last() == Some(&priorities.len()),
+        "{counts:?}"
+    );
+}
+
+#[test]
+fn the_folder_gives_the_wing_and_its_branch_comes_first() {
+    let home = Home::new();
+    home.write("app/.git/HEAD", "ref: refs/heads/fares\n");
+    home.write("app/src/main.rs", "");
+    for (session, day) in [("fares", 1), ("crews", 2), ("berths", 3), ("tides", 4)] {
+        let text = work(session, day, session).text();
+        home.mine(
+            &format!("{session}.jsonl"),
+            text.replace("/gone/ferry", &home.path("app").to_str().unwrap().replace('\\', "/")),
+        );
+    }
+    home.run(&["wake-up"]).says(0, &["nothing has been filed for this folder"]);
+
+    let text = wake(&home.within("app/src"), &[]);
+    let places =
+        ["The fares feature", "The tides feature", "The berths feature", "Recent threads", "crews"]
+            .map(|words| text.find(words));
+    assert!(places.is_sorted() && places[0].is_some(), "{text}");
+}
+
+#[test]
+fn a_resumed_thread_is_told_once_with_its_subagents_edits_and_open_tasks() {
+    let home = Home::new();
+    let first = work("tides", 1, "main");
+    let resumed = first
+        .resumed("later")
+        .henceforth(json!({ "timestamp": "2025-03-02T10:00:00Z" }))
+        .call("TaskCreate", json!({ "subject": "Draw the chart" }))
+        .result("Task #7 created successfully")
+        .call("TaskCreate", json!({ "subject": "Label the axes" }))
+        .result("Task #8 created successfully")
+        .call("TaskUpdate", json!({ "taskId": "7", "status": "completed" }))
+        .result("ok")
+        .user("Make it blue");
+    let helper = Transcript::new("later")
+        .henceforth(json!({ "agentId": "x", "isSidechain": true }))
+        .user("Draw")
+        .call("Write", json!({ "file_path": "/gone/ferry/chart.svg" }))
+        .result("ok");
+    for (name, talk) in [("first", first), ("later", resumed), ("agent-x", helper)] {
+        home.mine(&format!("{name}.jsonl"), talk.text());
+    }
+    let text = wake(&home, &["--wing", "ferry"]);
+    assert_eq!(text.matches("### Thread").count(), 1, "{text}");
+    for words in [
+        "“Make it blue”\n- That request got no reply.",
+        "chart.svg",
+        "Unfinished plan items: “Label the axes”",
+    ] {
+        assert!(text.contains(words), "{words}\n{text}");
+    }
+}
+
+#[test]
+fn an_identity_in_another_encoding_reads_the_same() {
+    let home = Home::new();
+    home.note("x");
+    let utf16: Vec<u8> =
+        "\u{feff}Je suis Zoé.\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for bytes in [&utf16[..], b"Je suis Zo\xe9.\n"] {
+        home.write("palace/identity.md", bytes);
+        assert!(wake(&home, &[]).ends_with("## Identity\nJe suis Zoé."));
+    }
+}
