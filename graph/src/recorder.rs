@@ -22,7 +22,7 @@ pub struct Stamp {
 /// When a fact began to hold.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Start {
-    /// When it is recorded.
+    /// When it is recorded, unless the fact holds already.
     #[default]
     Now,
     /// At this time.
@@ -75,13 +75,16 @@ pub struct Recorded {
     pub ended: Vec<Fact>,
     /// Other values that hold alongside a new one, if the predicate's cardinality is undeclared.
     pub alongside: Vec<Fact>,
+    /// What its writer may not expect, and what to do about it.
+    pub warnings: Vec<String>,
 }
 
 impl Recorded {
-    /// Names the values that hold alongside, which their writer may have meant to replace.
-    pub fn notice(&self) -> Option<String> {
+    /// What came out otherwise than the writer of `assertion` may expect.
+    fn surprises(&self, assertion: &Assertion, now: Time) -> Vec<String> {
         const NAMED: usize = 5;
 
+        let Fact { triple, valid_to, replaced_by, .. } = &self.fact;
         let mut others: Vec<String> = self
             .alongside
             .iter()
@@ -89,15 +92,19 @@ impl Recorded {
             .take(NAMED)
             .map(|fact| format!("\"{}\"", fact.triple))
             .collect();
-        others.extend(
-            self.alongside
-                .len()
-                .checked_sub(NAMED)
-                .filter(|more| *more > 0)
-                .map(|more| format!("{more} more")),
-        );
+        let more = self.alongside.len() - others.len();
+        others.extend((more > 0).then(|| format!("{more} more")));
         let verb = if self.alongside.len() == 1 { "holds" } else { "hold" };
-        (!others.is_empty()).then(|| format!("{} {verb} as well", others.join(" and ")))
+        let alongside = (!others.is_empty()).then(|| {
+            format!("{} {verb} as well; if one replaces the other, supersede it, or declare the predicate single or multi", others.join(" and "))
+        });
+        let replaced = replaced_by.as_ref().zip(*valid_to).filter(|(_, end)| assertion.to.is_none() && *end <= now).map(|(other, end)| {
+            format!("\"{triple}\" is not current, since {other} starts later, at {end}; if it should be, give it a later start")
+        });
+        let outlasts = assertion.to.filter(|to| valid_to.is_none_or(|end| end > *to)).map(|to| {
+            format!("\"{triple}\" was already known to hold beyond {to}, and still does; to cut it short, end it")
+        });
+        [alongside, replaced, outlasts].into_iter().flatten().collect()
     }
 }
 
@@ -122,11 +129,17 @@ impl<'a> Recorder<'a> {
         Graph::new(self.db)
     }
 
-    /// Records that a triple holds. Even a repeat is kept: a value that arrives later may end the
-    /// first assertion and not the second.
+    /// Records that a triple holds. A repeat with a start of its own is kept as it is: a value that
+    /// arrives later may end the first assertion and not the second. One without only confirms.
     pub fn assert(&self, assertion: &Assertion) -> Result<Recorded> {
-        let no = self.insert(assertion)?;
-        self.outcome(no, &assertion.triple)
+        let mut assertion = assertion.clone();
+        if assertion.from == Start::Now && assertion.to.is_none() {
+            let windows = self.graph().windows_for(&assertion.triple)?;
+            if let Some(window) = windows.iter().find(|window| window.contains(self.now)) {
+                assertion.from = window.from.time().map_or(Start::Unknown, Start::At);
+            }
+        }
+        self.outcome(self.insert(&assertion)?, &assertion)
     }
 
     /// Ends the fact that holds at `at`.
@@ -151,11 +164,13 @@ impl<'a> Recorder<'a> {
                 old.object
             )));
         }
-        let no = self.insert(new)?;
+        let sql = "SELECT scope FROM assertions WHERE no = ?";
+        let old_scope = self.db.query_row(sql, [window.first().no], |row| row.get(0))?;
+        let no = self.insert(&Assertion { scope: new.scope.or(old_scope), ..new.clone() })?;
         self.close(std::slice::from_ref(&window), Some(at), Some(no))?;
         Ok(Recorded {
             ended: vec![self.fact_with(window.first().no, &old)?],
-            ..self.outcome(no, &new.triple)?
+            ..self.outcome(no, new)?
         })
     }
 
@@ -330,8 +345,8 @@ impl<'a> Recorder<'a> {
         self.graph().fact(&self.split(no, triple)?.0)
     }
 
-    fn outcome(&self, no: i64, triple: &Triple) -> Result<Recorded> {
-        let graph = self.graph();
+    fn outcome(&self, no: i64, assertion: &Assertion) -> Result<Recorded> {
+        let (graph, triple) = (self.graph(), &assertion.triple);
         let (own, others) = self.split(no, triple)?;
         let is_new = own.claims.len() == 1;
         let starts_it = own.first().no == no;
@@ -339,7 +354,7 @@ impl<'a> Recorder<'a> {
         let facts = |test: &dyn Fn(&&Window) -> bool| {
             others.iter().filter(test).map(|window| graph.fact(window)).collect::<Result<Vec<_>>>()
         };
-        Ok(Recorded {
+        let recorded = Recorded {
             ended: facts(&|other| {
                 starts_it && other.to == own.from && other.replaced_by == Some(own.first().object)
             })?,
@@ -348,7 +363,9 @@ impl<'a> Recorder<'a> {
             })?,
             fact: graph.fact(&own)?,
             is_new,
-        })
+            warnings: Vec::new(),
+        };
+        Ok(Recorded { warnings: recorded.surprises(assertion, self.now), ..recorded })
     }
 }
 

@@ -34,8 +34,8 @@ pub struct NewFact {
     pub evidence: Vec<String>,
     /// Words that stand in one of those drawers, but for spacing.
     pub quotes: Vec<String>,
-    /// The wing whose wake-up it belongs in. Otherwise its evidence decides, and a fact with
-    /// neither belongs in all.
+    /// The wing whose wake-up it belongs in. By default it is that of its first evidence, else
+    /// that of the fact it supersedes; with none of these it belongs in all.
     pub wing: Option<WingRef>,
 }
 
@@ -108,8 +108,32 @@ impl<'a> Knowledge<'a> {
     }
 
     /// Records that a triple never held: at all, or in its window at `at`. Returns those facts.
-    pub fn retract(&self, triple: &Triple, at: Option<Time>) -> Result<Vec<Fact>> {
-        self.store.change(|writer| writer.state(|recorder| recorder.retract(&public(triple), at)))
+    pub fn retract(&self, triple: &Triple, at: Option<Time>) -> Result<Facts> {
+        self.store.change(|writer| {
+            let facts = writer.state(|recorder| recorder.retract(&public(triple), at))?;
+            let is_left_ended = |other: &Fact| {
+                let begins_at_its_end =
+                    |fact: &Fact| fact.valid_from.is_some() && fact.valid_from == other.valid_to;
+                facts
+                    .iter()
+                    .filter(|fact| {
+                        (&fact.triple.subject, &fact.triple.predicate)
+                            == (&other.triple.subject, &other.triple.predicate)
+                    })
+                    .any(begins_at_its_end)
+            };
+            let others =
+                writer.graph(None).about(&triple.subject, None)?.into_iter().filter(is_left_ended);
+            let warnings = others
+                .map(|other| {
+                    format!(
+                        "\"{}\" stays ended; if it still holds, add it again from its end",
+                        other.triple
+                    )
+                })
+                .collect();
+            Ok(Facts { facts, warnings })
+        })
     }
 
     /// Declares how many values a predicate holds, for its past facts too.
@@ -119,10 +143,19 @@ impl<'a> Knowledge<'a> {
         })
     }
 
-    /// Makes `name` another name for `entity`.
-    pub fn alias(&self, name: &str, entity: &str) -> Result<()> {
+    /// Makes `name` another name for `entity`. Returns a warning if that looks misspelt.
+    pub fn alias(&self, name: &str, entity: &str) -> Result<Option<String>> {
         self.store.change(|writer| {
-            writer.state(|recorder| recorder.alias(&redact(name), &redact(entity)))
+            let graph = writer.graph(None);
+            let near = if graph.knows(entity)? {
+                None
+            } else {
+                graph.similar_names(entity)?.into_iter().find(|near| near != name)
+            };
+            writer.state(|recorder| recorder.alias(&redact(name), &redact(entity)))?;
+            Ok(near.map(|near| {
+                format!("{entity:?} is a new entity; if you meant {near:?}, give the alias again")
+            }))
         })
     }
 
@@ -257,14 +290,15 @@ fn public(Triple { subject, predicate, object }: &Triple) -> Triple {
 fn assertion(writer: &Writer, fact: &NewFact) -> Result<Assertion> {
     let mut assertion = Assertion::new(public(&fact.triple));
     (assertion.from, assertion.to, assertion.confidence) = (fact.from, fact.to, fact.confidence);
-    if let Some(wing) = &fact.wing {
-        assertion.scope = writer.wing_ids(find_or_make_wing(writer, wing)?)?.first().copied();
-    }
     let drawers = fact
         .evidence
         .iter()
         .map(|id| writer.drawer_at(writer.find_drawer(id)?))
         .collect::<Result<Vec<_>>>()?;
+    let wing = fact.wing.clone().or_else(|| Some(drawers.first()?.card.wing.as_str().into()));
+    if let Some(wing) = wing {
+        assertion.scope = writer.wing_ids(find_or_make_wing(writer, &wing)?)?.first().copied();
+    }
     let cite = |drawer: &Drawer| EvidenceId(drawer.card.id.0);
     assertion.evidence = drawers.iter().map(|drawer| (cite(drawer), None)).collect();
     for quote in &fact.quotes {

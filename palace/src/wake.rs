@@ -114,9 +114,13 @@ pub(crate) fn brief(store: &Store, folder: &Folder, request: &WakeUp) -> Result<
     page.section("Pinned", kept(Kept::Pinned, &wings)?);
     page.section("Personal notes", kept(Kept::Notes, personal.as_slice())?);
     page.section("Open todos", kept(Kept::OpenTodos, &wings)?);
+    let facts = facts(store, name.as_deref(), &wings)?;
+    let more = (facts.len() > MOST_FACTS).then(|| {
+        Line::plain("- There are more; a search that names an entity gives its facts.".to_owned())
+    });
     page.section(
         "Current facts",
-        facts(store, name.as_deref(), &wings)?.iter().map(|fact| author.fact(fact)),
+        facts.iter().take(MOST_FACTS).map(|fact| author.fact(fact)).chain(more),
     );
 
     let branch = if let WingRef::Of(folder) = &request.wing { branch_at(folder) } else { None };
@@ -182,35 +186,27 @@ impl Author<'_> {
     }
 }
 
-/// Those stated for these wings or about the wing itself, then those whose evidence lies in them,
-/// then those tied to no wing at all.
+/// Those of these wings, about the wing itself, or tied to no wing, with one more than is shown if
+/// there are more. The sources take turns, so that none crowds out the others.
 fn facts(store: &Store, name: Option<&str>, wings: &[WingNo]) -> Result<Vec<Fact>> {
     let (graph, now) = (store.graph(None), Some(store.now()));
-    let mut facts = Vec::new();
+    let mut sources = Vec::new();
     for wing in wings {
         for id in store.wing_ids(*wing)? {
-            facts.extend(graph.latest_in(Some(id), FACTS_TRIED, now)?);
+            sources.push(graph.latest_in(Some(id), FACTS_TRIED, now)?);
         }
     }
-    facts.extend(name.map(|name| graph.about(name, now)).transpose()?.unwrap_or_default());
-    let (untied, cited): (Vec<Fact>, Vec<Fact>) = graph
-        .latest_in(None, FACTS_TRIED, now)?
-        .into_iter()
-        .partition(|fact| fact.evidence.is_empty());
-    for fact in cited {
-        let drawers = fact
-            .evidence
-            .iter()
-            .filter_map(|id| store.known(id.0).transpose())
-            .collect::<Result<Vec<_>>>()?;
-        facts.extend(drawers.iter().any(|drawer| wings.contains(&drawer.wing)).then_some(fact));
-    }
+    sources.extend(name.map(|name| graph.about(name, now)).transpose()?);
+    sources.push(graph.latest_in(None, FACTS_TRIED, now)?);
+    let mut facts: Vec<(usize, Fact)> =
+        sources.into_iter().flat_map(|facts| facts.into_iter().enumerate()).collect();
+    facts.sort_by_key(|(turn, _)| *turn);
     let mut seen = HashSet::new();
     Ok(facts
         .into_iter()
-        .chain(untied)
+        .map(|(_, fact)| fact)
         .filter(|fact| seen.insert(fact.triple.clone()))
-        .take(MOST_FACTS)
+        .take(MOST_FACTS + 1)
         .collect())
 }
 

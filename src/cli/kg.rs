@@ -41,7 +41,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         Command::End { triple, at } => changed(
             app,
             "Ended",
-            &[knowledge.end(&triple.into(), time(app, "--at", at.as_deref())?)?],
+            &vec![knowledge.end(&triple.into(), time(app, "--at", at.as_deref())?)?].into(),
         ),
         Command::Retract { triple, at } => changed(
             app,
@@ -61,10 +61,10 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 })
         }
         Command::Alias { name, entity, .. } => {
-            entity.as_ref().map_or_else(
-                || knowledge.unalias(&name),
-                |entity| knowledge.alias(&name, entity),
-            )?;
+            match &entity {
+                Some(entity) => app.terminal.warn(knowledge.alias(&name, entity)?.as_slice()),
+                None => knowledge.unalias(&name)?,
+            }
             app.terminal.print(&json!({ "name": name, "entity": entity }), |out| match &entity {
                 Some(entity) => writeln!(
                     out,
@@ -170,17 +170,15 @@ fn told(out: Out, app: &App, verb: &str, facts: &[Fact]) -> io::Result<()> {
     facts.iter().try_for_each(|fact| writeln!(out, "{verb}: {}", line(app, fact)))
 }
 
-fn changed(app: &App, verb: &str, facts: &[Fact]) -> Result<()> {
-    app.terminal.print(&json!({ "facts": facts }), |out| told(out, app, verb, facts))
+fn changed(app: &App, verb: &str, changed: &Facts) -> Result<()> {
+    app.terminal.warn(&changed.warnings);
+    app.terminal.print(changed, |out| told(out, app, verb, &changed.facts))
 }
 
 fn recorded(app: &App, recorded: &Recorded) -> Result<()> {
-    let warnings = Vec::from_iter(recorded.notice().map(|notice| {
-        format!("{notice}. If one replaces the other, use `loci kg supersede`; `loci kg predicate --single` or `--multi` settles it for good")
-    }));
-    app.terminal.warn(&warnings);
+    app.terminal.warn(&recorded.warnings);
     let mut document = json!(recorded);
-    (document["facts"], document["warnings"]) = (json!([recorded.fact]), json!(warnings));
+    document["facts"] = json!([recorded.fact]);
     app.terminal.print(&document, |out| {
         told(
             out,

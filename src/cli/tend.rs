@@ -199,7 +199,9 @@ pub(super) fn wing(app: &App, command: WingCommand) -> Result<()> {
             (wing, "is now part of", palace.merge_wing(wing, into)?)
         }
         WingCommand::Merge { wing, into: None, .. } => {
-            (wing, "stands apart again as", palace.unmerge_wing(wing)?)
+            let name = palace.unmerge_wing(wing)?;
+            app.terminal.warn(&["rooms that were made since the merge stay in the other wing; `loci move` brings a thread or drawer back".to_owned()]);
+            (wing, "stands apart again as", name)
         }
     };
     app.terminal.print(&json!({ "wing": name }), |out| {

@@ -36,7 +36,7 @@ fn an_undeclared_predicate_keeps_every_value_and_says_so() {
     let home = Home::new();
     home.run(&["kg", "add", "api", "uses", "Redis"]).says(0, &[]);
     home.run(&["kg", "add", "api", "uses", "Postgres"])
-        .says(0, &["\"api uses Redis\" holds as well", "kg supersede"]);
+        .says(0, &["\"api uses Redis\" holds as well", "supersede it"]);
     assert_eq!(kg(&home, "add Redis uses TLS")["warnings"], serde_json::json!([]));
     assert_eq!(objects(&home, "query api"), ["Postgres", "Redis"]);
     assert_eq!(objects(&home, "query redis"), ["Redis", "TLS"]);
@@ -94,9 +94,23 @@ fn a_correction_changes_what_was_true_and_not_what_was_believed() {
     assert_eq!(objects(&home, "query api --as-of 2025-03-05"), ["B"]);
     assert_eq!(objects(&home, "query api --as-of 2025-03-05 --known-at 2025-03-05"), ["A"]);
 
-    kg(&home, "retract api hosted_on B --now 2025-03-20");
+    assert!(
+        kg(&home, "retract api hosted_on B --now 2025-03-20")["warnings"]
+            .to_string()
+            .contains("stays ended")
+    );
     assert!(objects(&home, "query api --as-of 2025-03-05").is_empty());
     assert_eq!(objects(&home, "query api --known-at 2025-03-15"), ["B"]);
+}
+
+#[test]
+fn confirming_a_fact_does_not_shield_it_from_a_correction() {
+    let home = Home::new();
+    kg(&home, "add Ed lives_in Oslo --now 2024-01-01");
+    kg(&home, "add Ed lives_in Oslo --now 2025-03-08");
+    kg(&home, "add Ed lives_in Rome --from 2025-03-03 --now 2025-03-10");
+    assert_eq!(objects(&home, "query Ed"), ["Rome"]);
+    assert_eq!(objects(&home, "query Ed --now 2025-03-05"), ["Oslo"]);
 }
 
 #[test]
@@ -143,6 +157,10 @@ fn mistakes_are_refused_with_a_way_forward() {
         ("add api uses Kafka --from 2025 --to 2024", 1, "not after its start"),
         ("add api uses Kafka --from 03/04/2025", 2, "is ambiguous"),
         ("add api uses Kafka --confidence 2", 2, "from 0 to 1"),
+        ("add api uses Redis --from 2025-03 --to 2025-04", 0, "to cut it short, end it"),
+        ("add Ed lives_in Rome --from 2025", 0, ""),
+        ("add Ed lives_in Oslo --from 2020", 0, "is not current, since Rome starts later"),
+        ("alias cache Reddis", 0, "if you meant \"Redis\""),
         ("query apy", 0, "did you mean \"api\"?"),
     ] {
         home.run(&format!("kg {line}").split(' ').collect::<Vec<_>>()).says(code, &[words]);

@@ -183,3 +183,48 @@ fn an_identity_in_another_encoding_reads_the_same() {
         assert!(wake(&home, &[]).ends_with("## Identity\nJe suis Zoé."));
     }
 }
+
+#[test]
+fn facts_stay_in_their_wing_and_none_crowds_out_the_rest() {
+    let home = Home::new();
+    let evidence = home.note("We chose Postgres.");
+    home.json(&["kg", "add", "db", "is", "Postgres", "--evidence", &evidence]);
+    home.json(&["kg", "add", "I", "prefer", "tabs", "--wing", "personal"]);
+    for number in 0..20 {
+        home.json(&["kg", "add", "api", "serves", &format!("route-{number}"), "--wing", "busy"]);
+    }
+    home.json(&["kg", "supersede", "api", "serves", "route-0", "the-new-route"]);
+
+    let (quiet, busy) = (wake(&home, &["--wing", "w"]), wake(&home, &["--wing", "busy"]));
+    assert!(
+        quiet.contains("Postgres") && quiet.contains("tabs") && !quiet.contains("route"),
+        "{quiet}"
+    );
+    assert!(
+        busy.contains("the-new-route")
+            && busy.contains("tabs")
+            && busy.contains("There are more")
+            && !busy.contains("Postgres"),
+        "{busy}"
+    );
+}
+
+#[test]
+fn interrupted_work_is_told_as_such() {
+    let home = Home::new();
+    let approved = work("tides", 1, "main")
+        .reply("Shall I migrate too?")
+        .user("yes")
+        .call("Bash", json!({ "command": "migrate --all" }));
+    home.mine("a.jsonl", approved.text());
+    home.mine(
+        "b.jsonl",
+        Transcript::new("b").user("Move the whole timetable over to the new harbour feed").text(),
+    );
+    let text = wake(&home, &["--wing", "ferry"]);
+    assert!(
+        text.contains("Stopped mid-turn, at a call to Bash")
+            && text.contains("new harbour feed”\n- That request got no reply."),
+        "{text}"
+    );
+}

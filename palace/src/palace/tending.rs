@@ -3,7 +3,7 @@
 use super::Palace;
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
-use crate::filing::{self, Amendment, Placement, checked, label};
+use crate::filing::{self, Amendment, PERSONAL, Placement, checked, label};
 use crate::overview::Thread;
 use crate::tunnels::{self, Place, Tunnel};
 
@@ -35,6 +35,9 @@ impl Palace {
                 && label(&writer.wing_name(other)?) == label(&name)
             {
                 return Err(Error::Invalid(format!("there is a wing called {name:?} already; choose another name, or join the two with `loci wing merge`")));
+            }
+            if label(&name) == PERSONAL && writer.wing_named(PERSONAL)?.is_some_and(|personal| personal != wing) {
+                return Err(Error::Invalid("the personal wing still goes by that name; choose another, or use `loci wing merge`".to_owned()));
             }
             writer.rename_wing(wing, &name)?;
             Ok(name)

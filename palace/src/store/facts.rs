@@ -10,7 +10,10 @@ use crate::id::{self, DrawerId};
 
 impl Store {
     pub(crate) fn graph(&self, known_at: Option<Time>) -> Graph<'_> {
-        known_at.map_or_else(|| Graph::new(&self.db), |time| Graph::known_at(&self.db, time))
+        // A running clock may step back, and must not hide what was just recorded.
+        known_at
+            .or(self.stopped_at)
+            .map_or_else(|| Graph::new(&self.db), |time| Graph::known_at(&self.db, time))
     }
 
     /// The last to have ended of the facts that a drawer is evidence for.

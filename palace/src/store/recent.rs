@@ -47,7 +47,7 @@ impl Store {
     /// Those that have not expired: todos in the order they were added, others newest first.
     pub(crate) fn kept(&self, kind: Kept, wings: &[WingNo], limit: usize) -> Result<Vec<DrawerNo>> {
         let (index, condition, order) = match kind {
-            Kept::Pinned => ("pinned_drawers", "pinned", "DESC"),
+            Kept::Pinned => ("pinned_drawers", "pinned AND todo IS NOT 'done'", "DESC"),
             Kept::Notes => {
                 ("drawers_by_room", "voice = 'note' AND todo IS NULL AND NOT pinned", "DESC")
             }

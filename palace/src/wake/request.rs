@@ -4,21 +4,35 @@ use crate::text::{fold, is_stop_word, is_unspaced};
 
 /// Words that ask for nothing by themselves.
 const PLEASANTRIES: &str = "
-    ack agreed ahead alright amazing appreciate appreciated awesome brilliant bye carry cheers clear continue cool correct
-    day done excellent exactly exit fantastic fine go going good goodbye got great hello help hey hi job k keep later lgtm looks lot
-    lovely makes morning much nice night nope ok okay perfect ping please pls proceed quit really right see sense sounds super
-    sure test testing thank thanks thx today ty warmup well wonderful work worked works wow y yeah yep yes yup
-    danke gut ja bitte merci oui beaucoup gracias si vale obrigado obrigada grazie спасибо да хорошо 谢谢 好的 继续 ありがとう はい";
+    ack agreed ahead alright amazing awesome brilliant carry clear continue cool correct day done excellent exactly exit
+    fantastic fine go going good got great hello hey hi job k keep lgtm looks lot lovely makes morning much nice ok okay perfect
+    ping please pls proceed quit really right sense sounds super sure warmup well wonderful work worked works wow y yeah yep yes yup
+    gut ja bitte oui beaucoup si vale да хорошо 好的 继续 はい";
 
-/// Whether a prompt holds a word that is neither filler nor a pleasantry.
+const FAREWELLS: &str = "
+    appreciate appreciated bye cheers goodbye night thank thanks thx ty danke merci gracias obrigado obrigada grazie спасибо 谢谢 ありがとう";
+
+/// Words that ask for nothing in a farewell: "thanks, that fixed it, talk tomorrow".
+const IN_FAREWELLS: &str = "
+    enough everything fixed fixes help helped helpful helps later needed no see solved soon talk today tomorrow tonight trick wanted";
+
+/// Function words that turn "it works" into something to act on. The `t` is that of "don't".
+const OBJECTIONS: &str = "but cannot how never no nope not still t why";
+
+/// Whether a prompt asks or objects, or holds a word that is neither filler nor a pleasantry.
 pub(super) fn is_real(prompt: &str) -> bool {
     let words = prompt
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| word.chars().any(char::is_alphabetic));
-    words.map(|word| (word.to_lowercase(), fold(word))).any(|(lower, folded)| {
-        !is_stop_word(&folded)
-            && !PLEASANTRIES.split_whitespace().any(|known| known == lower || known == folded)
-    })
+    let words: Vec<String> = words.map(str::to_lowercase).collect();
+    let is_in = |list: &str, word: &str| list.split_whitespace().any(|known| known == word);
+    let is_farewell = words.iter().any(|word| is_in(FAREWELLS, word));
+    let is_idle = |word: &String| match word {
+        _ if is_farewell && (is_in(FAREWELLS, word) || is_in(IN_FAREWELLS, word)) => true,
+        _ if is_in(OBJECTIONS, word) => false,
+        _ => is_in(PLEASANTRIES, word) || is_stop_word(&fold(word)),
+    };
+    !words.iter().all(is_idle) || (words.len() > 1 && prompt.contains('?'))
 }
 
 /// Numbers do not count. In a script without spaces, two characters make a word.
@@ -42,12 +56,23 @@ mod tests {
             "2",
             "Merci beaucoup",
             "that works, thanks!",
+            "Thanks, that fixed it",
+            "Thanks, that's all for now, talk tomorrow",
+            "no thanks",
         ] {
             assert!(!is_real(prompt), "{prompt}");
         }
-        for prompt in
-            ["commit it", "thanks, now add a changelog", "why is the build red?", "修复登录"]
-        {
+        for prompt in [
+            "commit it",
+            "it does not work",
+            "no, don't do that",
+            "test it",
+            "how to test",
+            "is it done?",
+            "thanks, now add a changelog",
+            "why is the build red?",
+            "修复登录",
+        ] {
             assert!(is_real(prompt), "{prompt}");
         }
     }

@@ -60,7 +60,12 @@ impl Work {
         let replies = self.opening.iter().filter(|step| step.voice == Voice::Assistant);
         let replies = store.drawers(replies.map(|step| step.no))?;
         let replied: usize = replies.iter().map(|reply| request::count_words(&reply.text)).sum();
-        Ok(replied >= if request::count_words(&request.text) >= 5 { 12 } else { 40 })
+        Ok(match request::count_words(&request.text) {
+            // It was cut off before any reply.
+            8.. if replies.is_empty() => true,
+            5.. => replied >= 12,
+            _ => replied >= 40,
+        })
     }
 
     pub(super) fn has_request(&self) -> bool {
@@ -133,6 +138,12 @@ impl Work {
                     author.quote("- Reply before it", &reply, 200 * scale, 600 * scale)
                 }));
             }
+        }
+        let last_act =
+            steps.iter().rfind(|step| matches!(step.voice, Voice::Assistant | Voice::ToolCall));
+        if let Some(Step { no, tool: Some(tool), .. }) = last_act {
+            let lead = format!("- Stopped mid-turn, at a call to {}", brief(tool, 60));
+            lines.push(author.quote(&lead, &store.drawer_at(*no)?, 120, 200));
         }
         lines.extend(self.loose_ends(store, &steps)?);
         Ok(lines)
@@ -224,7 +235,7 @@ fn requests<'a>(
 ) -> impl Iterator<Item = Result<(&'a Step, Drawer)>> {
     let is_request = |drawer: &Drawer| {
         let is_command =
-            |command: &str| !command.starts_with('/') || drawer.text.split_whitespace().count() < 3;
+            |command: &str| !command.starts_with('/') || request::count_words(&drawer.text) < 3;
         !drawer.card.regarding.as_deref().is_some_and(is_command) && request::is_real(&drawer.text)
     };
     steps
