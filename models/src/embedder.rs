@@ -1,68 +1,70 @@
-//! Text to vectors, on candle's BERT.
+//! Text to vectors.
 
-use candle_core::{DType, Device, IndexOp, Tensor};
-use candle_nn::VarBuilder;
-use candle_transformers::models::bert::BertModel;
-use rayon::prelude::*;
 use tokenizers::{Encoding, Tokenizer};
 
+use crate::bert::{Bert, Runtime, Sequence};
 use crate::error::{ModelError, Result};
-use crate::model::{Model, TOKENIZER, WEIGHTS};
+use crate::model::Model;
 use crate::recipe::{Pooling, Recipe};
 
 /// No text worth embedding averages more bytes a token, so no more than this is ever tokenised.
 const MOST_BYTES_PER_TOKEN: usize = 12;
+const USUAL_BYTES_PER_TOKEN: usize = 6;
 
 /// `[CLS]`, `[SEP]`, and room for a cut word to tokenise differently on its own.
 const RESERVED_TOKENS: usize = 6;
 
 /// A loaded model. Its vectors have length 1, so their dot product is their cosine.
 pub struct Embedder {
-    bert: BertModel,
+    bert: Bert,
     tokenizer: Tokenizer,
     recipe: Recipe,
     window: usize,
-    dimensions: usize,
+    /// How many of a passage's own tokens fit in the window.
+    room: usize,
 }
 
 impl Embedder {
-    pub(crate) fn load(model: &Model) -> Result<Self> {
-        let (tokenizer, bert) = rayon::join(|| load_tokenizer(model), || load_bert(model));
-        let positions = model.config.max_position_embeddings;
-        Ok(Self {
-            bert: bert?,
-            tokenizer: tokenizer?,
-            recipe: model.recipe.clone(),
-            window: model.recipe.window.map_or(positions, |window| window.min(positions)).max(2),
-            dimensions: model.config.hidden_size,
-        })
+    pub(crate) fn load(model: &Model, runtime: Runtime) -> Result<Self> {
+        let (tokenizer, bert) = model.load_parts(runtime)?;
+        let mut embedder =
+            Self { bert, tokenizer, recipe: model.recipe.clone(), window: model.window(), room: 0 };
+        let prefix = embedder.tokenize(&embedder.recipe.passage_prefix, false)?.len();
+        embedder.room = embedder.window.saturating_sub(prefix + RESERVED_TOKENS).max(1);
+        Ok(embedder)
     }
 
     /// How many numbers a vector has.
     pub fn dimensions(&self) -> usize {
-        self.dimensions
+        self.bert.width()
     }
 
     /// How many bytes from the start of `text` the model can see as one passage.
     pub fn reach(&self, text: &str) -> Result<usize> {
+        if text.len() < self.room {
+            return Ok(text.len());
+        }
+        // Most texts fill the window well before the end of their head, and tokenising is not free.
         let head = self.head(text);
-        let prefix = self.tokenize(&self.recipe.passage_prefix, false)?.len();
-        let room = self.window.saturating_sub(prefix + RESERVED_TOKENS).max(1);
-        let encoding = self.tokenize(head, false)?;
-        Ok(encoding
-            .get_offsets()
-            .get(room)
-            .map_or(head.len(), |(start, _)| head.floor_char_boundary(*start)))
+        for head in [&head[..head.floor_char_boundary(self.room * USUAL_BYTES_PER_TOKEN)], head] {
+            let encoding = self.tokenizer.encode(head, false).map_err(ModelError::inference)?;
+            match encoding.get_offsets().get(self.room) {
+                Some((start, _)) => return Ok(head.floor_char_boundary(*start)),
+                None if head.len() == text.len() => break,
+                None => {}
+            }
+        }
+        Ok(head.len())
     }
 
     /// The vector of a question. Text beyond the model's window is not seen.
     pub fn embed_query(&self, text: &str) -> Result<Vec<f32>> {
-        self.embed(&self.recipe.query_prefix, text)
+        Ok(self.embed(&self.recipe.query_prefix, &[text])?.concat())
     }
 
-    /// The vectors of stored texts, one text to a thread so that none is padded.
+    /// The vectors of stored texts. Each is the same whatever it is embedded with.
     pub fn embed_passages(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
-        texts.par_iter().map(|text| self.embed(&self.recipe.passage_prefix, text)).collect()
+        self.embed(&self.recipe.passage_prefix, texts)
     }
 
     fn head<'a>(&self, text: &'a str) -> &'a str {
@@ -70,10 +72,22 @@ impl Embedder {
     }
 
     fn tokenize(&self, text: &str, special_tokens: bool) -> Result<Encoding> {
-        self.tokenizer.encode(text, special_tokens).map_err(ModelError::inference)
+        self.tokenizer.encode_fast(text, special_tokens).map_err(ModelError::inference)
     }
 
-    fn embed(&self, prefix: &str, text: &str) -> Result<Vec<f32>> {
+    fn embed(&self, prefix: &str, texts: &[&str]) -> Result<Vec<Vec<f32>>> {
+        let unpooled = match self.recipe.pools_prefix || prefix.is_empty() {
+            true => 0,
+            false => 1 + self.tokenize(prefix, false)?.len(),
+        };
+        self.bert.run(
+            texts,
+            |text| self.sequence(prefix, text),
+            |tokens| self.pool(tokens, unpooled),
+        )
+    }
+
+    fn sequence(&self, prefix: &str, text: &str) -> Result<Sequence> {
         let mut text = format!("{prefix}{}", self.head(text));
         if self.recipe.lowercase {
             text = text.to_lowercase();
@@ -83,11 +97,25 @@ impl Embedder {
             // The closing `[SEP]` stays.
             ids.drain(self.window - 1..ids.len() - 1);
         }
-        let unpooled = match self.recipe.pools_prefix || prefix.is_empty() {
-            true => 0,
-            false => (1 + self.tokenize(prefix, false)?.len()).min(ids.len().saturating_sub(1)),
+        Ok(Sequence { first_part: ids.len(), ids })
+    }
+
+    /// A mean needs no dividing, since the vector is then scaled to length 1.
+    fn pool(&self, tokens: &[f32], unpooled: usize) -> Result<Vec<f32>> {
+        let width = self.dimensions();
+        let pooled = match self.recipe.pooling {
+            Pooling::First => &tokens[..width],
+            _ => &tokens[(unpooled * width).min(tokens.len() - width)..],
         };
-        let mut vector = self.forward(&ids, unpooled).map_err(ModelError::inference)?;
+        let (first, rest) = pooled.split_at(width);
+        let mut vector = first.to_vec();
+        for token in rest.chunks_exact(width) {
+            let pairs = vector.iter_mut().zip(token);
+            match self.recipe.pooling {
+                Pooling::Max => pairs.for_each(|(most, number)| *most = most.max(*number)),
+                _ => pairs.for_each(|(sum, number)| *sum += number),
+            }
+        }
         let length = vector.iter().map(|x| x * x).sum::<f32>().sqrt();
         if !length.is_normal() {
             return Err(ModelError::inference("its weights give no usable vector"));
@@ -95,35 +123,4 @@ impl Embedder {
         vector.iter_mut().for_each(|x| *x /= length);
         Ok(vector)
     }
-
-    fn forward(&self, ids: &[u32], unpooled: usize) -> candle_core::Result<Vec<f32>> {
-        let ids = Tensor::new(ids, &Device::Cpu)?.unsqueeze(0)?;
-        let tokens = self.bert.forward(&ids, &ids.zeros_like()?, None)?.squeeze(0)?;
-        match self.recipe.pooling {
-            Pooling::Mean => tokens.i(unpooled..)?.mean(0)?,
-            Pooling::Max => tokens.i(unpooled..)?.max(0)?,
-            Pooling::First => tokens.i(0)?,
-        }
-        .to_vec1()
-    }
-}
-
-fn load_tokenizer(model: &Model) -> Result<Tokenizer> {
-    let path = model.folder.join(TOKENIZER);
-    let damaged = |cause| ModelError::damaged(&path, cause);
-    let mut tokenizer = Tokenizer::from_file(&path).map_err(damaged)?;
-    // The file's own limits are those of training, and are often below the model's window.
-    tokenizer.with_padding(None).with_truncation(None).map_err(damaged)?;
-    Ok(tokenizer)
-}
-
-fn load_bert(model: &Model) -> Result<BertModel> {
-    let path = model.folder.join(WEIGHTS);
-    // SAFETY: the mapping is only read while the tensors are copied out below, and the hub's
-    // cache replaces files by renaming, never in place.
-    let weights =
-        unsafe { VarBuilder::from_mmaped_safetensors(&[&path], DType::F32, &Device::Cpu) };
-    weights
-        .and_then(|weights| BertModel::load(weights, &model.config))
-        .map_err(|cause| ModelError::damaged(&path, cause))
 }

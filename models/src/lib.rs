@@ -3,15 +3,20 @@
 //! A [`ModelSpec`] names a model, [`Model::locate`] or [`Model::fetch`] finds its files, and
 //! [`Model::load`] turns them into an [`Embedder`].
 
+mod bert;
 mod embedder;
+mod encoder;
 mod error;
 mod hub;
 mod model;
 mod recipe;
+mod reranker;
 mod spec;
 
+pub use bert::Runtime;
 pub use embedder::Embedder;
 pub use error::ModelError;
 pub use hub::Download;
 pub use model::Model;
+pub use reranker::Reranker;
 pub use spec::ModelSpec;

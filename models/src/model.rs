@@ -6,15 +6,18 @@ use std::path::{Path, PathBuf};
 
 use candle_transformers::models::bert;
 use serde_json::{Map, Value, json};
+use tokenizers::Tokenizer;
 
+use crate::bert::{Bert, Runtime};
 use crate::embedder::Embedder;
 use crate::error::{ModelError, Result};
 use crate::hub::{self, Download};
 use crate::recipe::{Recipe, read_json};
+use crate::reranker::Reranker;
 use crate::spec::{ModelSpec, Origin};
 
 const CONFIG: &str = "config.json";
-pub(crate) const TOKENIZER: &str = "tokenizer.json";
+const TOKENIZER: &str = "tokenizer.json";
 pub(crate) const WEIGHTS: &str = "model.safetensors";
 pub(crate) const REQUIRED_FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
 
@@ -91,7 +94,37 @@ impl Model {
 
     /// Reads the weights into memory.
     pub fn load(&self) -> Result<Embedder> {
-        Embedder::load(self)
+        self.embedder(Runtime::default())
+    }
+
+    /// Like [`Model::load`], with a choice of how to run it.
+    pub fn embedder(&self, runtime: Runtime) -> Result<Embedder> {
+        Embedder::load(self, runtime)
+    }
+
+    /// Reads the weights of a cross-encoder into memory.
+    pub fn reranker(&self, runtime: Runtime) -> Result<Reranker> {
+        Reranker::load(self, runtime)
+    }
+
+    /// The most tokens that it reads at once.
+    pub(crate) fn window(&self) -> usize {
+        let positions = self.config.max_position_embeddings;
+        self.recipe.window.map_or(positions, |window| window.min(positions)).max(2)
+    }
+
+    pub(crate) fn load_parts(&self, runtime: Runtime) -> Result<(Tokenizer, Bert)> {
+        let (tokenizer, bert) = rayon::join(|| self.tokenizer(), || Bert::load(self, runtime));
+        Ok((tokenizer?, bert?))
+    }
+
+    fn tokenizer(&self) -> Result<Tokenizer> {
+        let path = self.folder.join(TOKENIZER);
+        let damaged = |cause| ModelError::damaged(&path, cause);
+        let mut tokenizer = Tokenizer::from_file(&path).map_err(damaged)?;
+        // The file's own limits are those of training, and are often below the model's window.
+        tokenizer.with_padding(None).with_truncation(None).map_err(damaged)?;
+        Ok(tokenizer)
     }
 }
 

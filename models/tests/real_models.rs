@@ -4,10 +4,46 @@
 use std::fs;
 use std::path::Path;
 
-use loci_models::{Embedder, Model, ModelError, ModelSpec};
+use loci_models::{Embedder, Model, ModelError, ModelSpec, Runtime};
 
 fn fetch(name: &str) -> Model {
     Model::fetch(&ModelSpec::new(name, Path::new("")), &mut |_| {}).unwrap()
+}
+
+fn reference() -> Runtime {
+    let mut runtime = Runtime::default();
+    runtime.reference = true;
+    runtime
+}
+
+/// Short and long, prose and code, in several scripts.
+fn varied() -> Vec<String> {
+    let short = [
+        "",
+        "ok",
+        "?!",
+        "Кошка спит на диване.",
+        "明日の会議は三時からです。",
+        "ERR_GAUGE_7731 at 0x7ffe",
+        "🚢 🚢 🚢",
+    ];
+    let source = include_str!("real_models.rs");
+    let code = [30, 200, 900].map(|length| source[..length].to_owned());
+    let prose = (1..6).map(|times| {
+        "We moved the night sailing to the north berth because of the tide. ".repeat(times)
+    });
+    short.map(str::to_owned).into_iter().chain(code).chain(prose).collect()
+}
+
+fn assert_agrees_with_candle(model: &Model) {
+    let texts = varied();
+    let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
+    let tuned = model.load().unwrap().embed_passages(&texts).unwrap();
+    let exact = model.embedder(reference()).unwrap().embed_passages(&texts).unwrap();
+    assert_ne!(tuned, exact);
+    let cosines: Vec<f32> = tuned.iter().zip(&exact).map(|(a, b)| cosine(a, b)).collect();
+    let mean = cosines.iter().sum::<f32>() / cosines.len() as f32;
+    assert!(mean >= 0.99 && cosines.iter().all(|cosine| *cosine >= 0.97), "{cosines:?}");
 }
 
 fn cosine(a: &[f32], b: &[f32]) -> f32 {
@@ -32,7 +68,7 @@ fn bare_copy() -> (tempfile::TempDir, ModelSpec) {
 /// The expected cosines are those printed in the sentence-transformers quickstart.
 #[test]
 fn the_default_model_agrees_with_sentence_transformers() {
-    let embedder = fetch("default").load().unwrap();
+    let embedder = fetch("default").embedder(reference()).unwrap();
     let texts =
         ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."];
     let vectors = embedder.embed_passages(&texts).unwrap();
@@ -97,4 +133,81 @@ fn truncated_weights_are_named() {
             matches!(Model::locate(&spec), Err(ModelError::Damaged { path, .. }) if path == weights)
         );
     }
+}
+
+#[test]
+fn the_tuned_encoder_agrees_with_candle() {
+    assert_agrees_with_candle(&fetch("default"));
+}
+
+#[test]
+fn so_it_does_for_the_multilingual_preset() {
+    assert_agrees_with_candle(&fetch("multilingual"));
+}
+
+#[test]
+fn so_it_does_for_weights_in_half_precision_and_other_activations() {
+    let (folder, spec) = bare_copy();
+    let weights = folder.path().join("model.safetensors");
+    let mut tensors = candle_core::safetensors::load(&weights, &candle_core::Device::Cpu).unwrap();
+    tensors
+        .values_mut()
+        .for_each(|tensor| *tensor = tensor.to_dtype(candle_core::DType::F16).unwrap());
+    candle_core::safetensors::save(&tensors, &weights).unwrap();
+    let config = fs::read_to_string(folder.path().join("config.json")).unwrap();
+    for activation in ["\"gelu_new\"", "\"relu\""] {
+        fs::write(folder.path().join("config.json"), config.replace("\"gelu\"", activation))
+            .unwrap();
+        assert_agrees_with_candle(&Model::locate(&spec).unwrap());
+    }
+}
+
+#[test]
+fn a_shape_that_the_tuned_encoder_cannot_take_runs_on_candle() {
+    let (folder, spec) = bare_copy();
+    let path = folder.path().join("config.json");
+    let heads = fs::read_to_string(&path)
+        .unwrap()
+        .replace("attention_heads\": 12", "attention_heads\": 64");
+    fs::write(path, heads).unwrap();
+    let model = Model::locate(&spec).unwrap();
+    assert_eq!(
+        passage(&model.load().unwrap(), "tea"),
+        passage(&model.embedder(reference()).unwrap(), "tea")
+    );
+}
+
+#[test]
+fn a_vector_depends_on_neither_its_company_nor_the_threads() {
+    let (model, texts) = (fetch("default"), varied());
+    let mut one_thread = Runtime::default();
+    one_thread.threads = std::num::NonZero::new(1);
+    let alone = model.embedder(one_thread).unwrap();
+    let together =
+        model.load().unwrap().embed_passages(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+    assert_eq!(
+        together.unwrap(),
+        texts.iter().map(|text| passage(&alone, text)).collect::<Vec<_>>()
+    );
+}
+
+#[test]
+fn a_cross_encoder_scores_pairs_as_candle_does() {
+    let model = fetch("cross-encoder/ms-marco-MiniLM-L6-v2");
+    let long = "The harbour office is closed on Sundays. ".repeat(200);
+    let passages = ["The night ferry leaves at eleven.", "Lentils take twenty minutes.", &long];
+    let score = |runtime| {
+        model
+            .reranker(runtime)
+            .unwrap()
+            .score("when does the night ferry leave", &passages)
+            .unwrap()
+    };
+    let (tuned, exact) = (score(Runtime::default()), score(reference()));
+    assert!(exact[0] > 5.0 && exact[1] < -5.0, "{exact:?}");
+    assert!(
+        tuned.iter().zip(&exact).all(|(a, b)| (a - b).abs() < 0.5),
+        "{tuned:?} against {exact:?}"
+    );
+    assert!(matches!(fetch("default").reranker(reference()), Err(ModelError::Unsupported { .. })));
 }
