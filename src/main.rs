@@ -1,6 +1,11 @@
 //! `loci`: how people and agents get into a palace.
 
+mod address;
+mod cite;
 mod cli;
+mod hooks;
+mod hosts;
+mod mcp;
 mod sources;
 
 fn main() -> std::process::ExitCode {

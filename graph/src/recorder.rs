@@ -125,6 +125,12 @@ impl<'a> Recorder<'a> {
         Self { db, now, stamp }
     }
 
+    /// Removes every citation of a drawer that was forgotten, with its quotes. The facts stay.
+    pub fn withdraw(&self, drawer: EvidenceId) -> Result<()> {
+        self.db.execute("DELETE FROM evidence WHERE drawer = ?", [drawer.0])?;
+        Ok(())
+    }
+
     fn graph(&self) -> Graph<'a> {
         Graph::new(self.db)
     }

@@ -1,15 +1,17 @@
 //! Settings files: the palace's `config.toml` and a project's `.loci.toml`.
 
 use std::io::{ErrorKind, Write};
+use std::num::NonZero;
 use std::path::Path;
 
-use loci_models::ModelSpec;
-use serde::Deserialize;
+use loci_models::{ModelSpec, Runtime};
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer};
 
 use crate::error::{Error, Result, at};
 use crate::folder::Folder;
 use crate::text::decode;
+use crate::vocabulary::words;
 
 /// Unknown keys are refused, since a misspelt one would silently change nothing.
 #[derive(Debug, Default, Deserialize)]
@@ -18,11 +20,57 @@ pub(crate) struct Config {
     model: String,
     query_prefix: Option<String>,
     passage_prefix: Option<String>,
+    threads: Option<NonZero<usize>>,
+    pub(crate) hooks: HookSettings,
+}
+
+/// What hooks do besides saving.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct HookSettings {
+    /// How the agent is reminded to record facts and write its diary.
+    #[serde(deserialize_with = "any_case")]
+    pub reminder: Reminder,
+    /// After how many human messages; 0 for never.
+    pub remind_every: u64,
+    /// Whether a prompt may get hints.
+    pub hints: bool,
+    /// The most characters in a wake-up; 0 for none.
+    pub wake_up_budget: usize,
+}
+
+impl Default for HookSettings {
+    fn default() -> Self {
+        Self { reminder: Reminder::Prompt, remind_every: 15, hints: true, wake_up_budget: 6000 }
+    }
+}
+
+words! {
+    /// How a reminder reaches the agent.
+    pub enum Reminder {
+        /// With the next prompt, which costs no turn.
+        Prompt = "prompt",
+        /// By keeping the agent from stopping, once.
+        Stop = "stop",
+        /// Not at all.
+        Off = "off",
+    }
+}
+
+fn any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Reminder, D::Error> {
+    String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
 }
 
 impl Config {
     pub(crate) fn read(folder: &Folder) -> Result<Self> {
         read_toml(&folder.config()).map(Option::unwrap_or_default)
+    }
+
+    pub(crate) fn runtime(&self) -> Runtime {
+        let mut runtime = Runtime::default();
+        runtime.threads = self.threads;
+        runtime
     }
 
     pub(crate) fn model(self, folder: &Folder) -> ModelSpec {

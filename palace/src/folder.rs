@@ -16,6 +16,7 @@ pub(crate) enum Task {
     Migrate,
     Keywords,
     Vectors,
+    Spool,
 }
 
 /// What to do when another process is already at a task.
@@ -54,18 +55,23 @@ impl Folder {
         self.0.join("index")
     }
 
-    /// Makes the folder and an empty database file, both for their owner alone. A folder that
-    /// already holds other things keeps its permissions.
-    pub(crate) fn create(&self) -> Result<()> {
+    /// Makes the folder, for its owner alone. One that already holds things keeps its permissions.
+    pub(crate) fn make(&self) -> Result<()> {
         create_private_dir(&self.0)?;
+        #[cfg(unix)]
+        if fs::read_dir(&self.0).is_ok_and(|mut entries| entries.next().is_none()) {
+            use std::os::unix::fs::PermissionsExt;
+            // Fails on someone else's folder, where the files' own permissions still hold.
+            let _ = fs::set_permissions(&self.0, fs::Permissions::from_mode(0o700));
+        }
+        Ok(())
+    }
+
+    /// Makes the folder and an empty database file.
+    pub(crate) fn create(&self) -> Result<()> {
         let database = self.database();
         if !database.exists() {
-            #[cfg(unix)]
-            if fs::read_dir(&self.0).is_ok_and(|mut entries| entries.next().is_none()) {
-                use std::os::unix::fs::PermissionsExt;
-                // Fails on someone else's folder, where the files' own permissions still hold.
-                let _ = fs::set_permissions(&self.0, fs::Permissions::from_mode(0o700));
-            }
+            self.make()?;
             // Under the lock, because closing any handle to a database drops the POSIX locks
             // that another thread's connection holds on it.
             let _lock = self.lock(Task::Migrate, IfBusy::Wait)?;
@@ -101,11 +107,11 @@ pub(crate) fn create_private_dir(path: &Path) -> Result<()> {
     builder.recursive(true).create(path).map_err(at(path))
 }
 
-fn open_private(path: &Path) -> io::Result<File> {
+pub(crate) fn open_private(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
+    options.read(true).write(true).create(true).truncate(false).open(path)
 }
 
 /// Makes new names in a folder durable, on systems where a folder can be opened.

@@ -28,6 +28,7 @@ mod index;
 mod knowledge;
 mod overview;
 mod palace;
+mod porch;
 mod privacy;
 mod search;
 mod store;
@@ -36,12 +37,13 @@ mod tunnels;
 mod vocabulary;
 mod wake;
 
+pub use config::{HookSettings, Reminder};
 pub use diary::Diary;
 pub use drawer::{Card, Drawer, Outdated, Revision};
 pub use error::{Error, Result};
 pub use filing::{
     Added, Amendment, Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Note,
-    PERSONAL, Placement, Rehearsal, Title, WingRef,
+    PERSONAL, Placement, Recollection, Rehearsal, Title, WingRef,
 };
 pub use filter::Filter;
 pub use id::{DrawerId, ThreadId, TunnelId, WingId};
@@ -53,8 +55,9 @@ pub use loci_graph::{
 };
 pub use overview::{Listing, ModelStatus, Room, Status, Thread, Wing};
 pub use palace::Palace;
+pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};
 pub use privacy::open_private_spans;
-pub use search::{Found, Hit, Mode, Search};
+pub use search::{Attention, Change, Found, Hit, Mode, Search};
 pub use text::{brief, decode, readable};
 pub use tunnels::{Place, Tunnel, TunnelKind};
 pub use vocabulary::{Hall, Memory, Todo, UnknownWord, Voice};

@@ -6,6 +6,7 @@ use loci_graph::Time;
 use serde::Serialize;
 
 use crate::id::{ThreadId, WingId};
+use crate::porch::Capture;
 use crate::vocabulary::{Hall, Voice};
 
 /// What a palace holds, and what it has yet to index.
@@ -38,6 +39,8 @@ pub struct Status {
     pub database_bytes: u64,
     /// The size of `index/`.
     pub index_bytes: u64,
+    /// How well the hooks are doing.
+    pub capture: Capture,
     /// What is amiss, and what to do about it.
     pub warnings: Vec<String>,
 }

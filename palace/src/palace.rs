@@ -1,6 +1,7 @@
 //! The one door.
 
 mod finding;
+mod hinting;
 mod indexing;
 mod tending;
 
@@ -18,7 +19,8 @@ use crate::filter::Filter;
 use crate::folder::{self, Folder};
 use crate::knowledge::Knowledge;
 use crate::overview::{Listing, Status, Thread, Wing};
-use crate::store::Store;
+use crate::porch::Porch;
+use crate::store::{Patience, Store};
 use crate::tunnels::{Network, Tunnel};
 use crate::wake::{self, Briefing, WakeUp};
 
@@ -34,14 +36,36 @@ pub struct Palace {
 impl Palace {
     /// Opens the palace in `folder`. If there is none, it reads as empty and nothing is created.
     pub fn open(folder: &Path) -> Result<Self> {
-        let folder = Folder::new(folder)?;
-        Ok(Self { store: Store::open(&folder)?, folder, model: RefCell::default() })
+        Self::with(Folder::new(folder)?, Patience::Long)
     }
 
     /// Opens the palace in `folder` for writing, and makes it first if there is none.
     pub fn create(folder: &Path) -> Result<Self> {
         Folder::new(folder)?.create()?;
         Self::open(folder)
+    }
+
+    /// Like [`Palace::create`], for a caller that keeps a person waiting: a write gives up with
+    /// [`Error::Busy`] within a second.
+    pub fn create_in_haste(folder: &Path) -> Result<Self> {
+        let folder = Folder::new(folder)?;
+        folder.create()?;
+        Self::with(folder, Patience::Short)
+    }
+
+    fn with(folder: Folder, patience: Patience) -> Result<Self> {
+        Ok(Self { store: Store::open(&folder, patience)?, folder, model: RefCell::default() })
+    }
+
+    /// For a long-lived process: follows the palace if it has been made, replaced or removed since
+    /// it was opened. The model stays loaded.
+    pub fn refresh(&mut self) -> Result<()> {
+        self.store.refresh()
+    }
+
+    /// Whether it has been made, and so can be written.
+    pub fn exists(&self) -> bool {
+        self.store.exists()
     }
 
     /// Stops the palace's clock at `now`.
@@ -62,6 +86,16 @@ impl Palace {
     /// Fails with [`Error::Overtaken`] if the source's bookmark is no longer the batch's start.
     pub fn file(&self, batch: Batch) -> Result<Filed> {
         filing::file(&self.store, batch)
+    }
+
+    /// Files what hooks had to leave in the spool.
+    pub fn unspool(&self) -> Result<Filed> {
+        self.porch().unspool(&self.store)
+    }
+
+    /// Where hooks leave memos, faults, and what they could not file.
+    pub fn porch(&self) -> Porch {
+        Porch::new(self.folder.clone())
     }
 
     /// For finding out what filing would do.
@@ -113,6 +147,11 @@ impl Palace {
     pub fn wing_of(&self, folder: &Path) -> Result<Option<String>> {
         let wing = filing::find_wing(&self.store, &WingRef::Of(folder.to_owned()))?;
         wing.map(|wing| self.store.wing_name(wing)).transpose()
+    }
+
+    /// The present name of the wing that goes or went by `name`, however it is spelled.
+    pub fn wing_named(&self, name: &str) -> Result<String> {
+        self.store.wing_name(self.store.find_wing(name)?)
     }
 
     /// The whole drawers that these ids, or unique prefixes of them, name.
@@ -174,6 +213,8 @@ impl Palace {
         if !self.store.exists() {
             warnings = vec![Error::NoPalace(self.folder.path().to_owned()).to_string()];
         }
+        let capture = self.porch().capture(self.store.now());
+        warnings.extend(capture.warnings());
         let pending_vectors = self.count_pending()?;
         let _moment = self.store.snapshot()?;
         let voices = self.store.count_by_voice()?;
@@ -193,6 +234,7 @@ impl Palace {
             model,
             database_bytes: folder::size(&self.folder.database()),
             index_bytes: folder::size(&self.folder.index()),
+            capture,
             warnings,
         })
     }

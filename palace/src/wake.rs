@@ -11,6 +11,8 @@ use loci_graph::{Calendar, Fact};
 use serde::Serialize;
 
 use self::page::{Line, Page};
+pub(crate) use self::request::{count_words, is_real};
+pub(crate) use self::work::EDITORS;
 use self::work::Work;
 use crate::config::read_text;
 use crate::diary;
@@ -18,7 +20,7 @@ use crate::drawer::Drawer;
 use crate::error::Result;
 use crate::filing::{PERSONAL, WingRef, branch_at, find_wing};
 use crate::folder::Folder;
-use crate::id::{ThreadNo, WingNo};
+use crate::id::{DrawerId, ThreadNo, WingNo};
 use crate::privacy::redact;
 use crate::store::{Kept, Store};
 use crate::text::{brief as clip, readable};
@@ -69,6 +71,9 @@ pub struct Briefing {
     pub wing: Option<String>,
     /// Whether anything was left out to keep within the budget.
     pub is_cut: bool,
+    /// The drawers that it quotes whole.
+    #[serde(skip)]
+    pub quoted: Vec<DrawerId>,
     /// What it had to do without.
     pub warnings: Vec<String>,
 }
@@ -143,7 +148,7 @@ pub(crate) fn brief(store: &Store, folder: &Folder, request: &WakeUp) -> Result<
     );
 
     let (text, is_cut) = page.fit(request.budget);
-    Ok(Briefing { text, wing: name, is_cut, warnings })
+    Ok(Briefing { text, wing: name, is_cut, quoted: page.quoted(), warnings })
 }
 
 /// Turns drawers and facts into lines.
@@ -170,7 +175,7 @@ impl Author<'_> {
             remarks.into_iter().flatten().map(|remark| format!(", {remark}")).collect();
         let lead =
             format!("{lead} [{}] {}{remarks}: ", card.id.short(), self.calendar.day(card.said_at));
-        Line::quote(lead, &readable(drawer), least, most)
+        Line::quote(lead, &readable(drawer), least, most).of(card.id)
     }
 
     fn fact(&self, fact: &Fact) -> Line {

@@ -59,9 +59,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let palace = Palace::create(&folder)?;
 
     app.terminal.say(|out| step(out, "Made-up Claude Code sessions, filed in a scratch palace. The first run downloads a 90 MB model.", "mine transcripts"))?;
-    let mut import = mine::Args::default();
-    import.paths.push(transcripts);
-    let mined = mine::mine(app, &palace, import)?;
+    let mined = mine::mine(app, &palace, mine::Args::of(vec![transcripts]))?;
 
     let wings = palace.map()?;
     app.terminal.say(|out| {
@@ -113,7 +111,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
             if let Some(folder) = &kept {
                 writeln!(out, "Try more:   loci --palace {folder:?} list")?;
             }
-            writeln!(out, "Now yours:  {}", paint(BOLD, "loci mine ~/.claude/projects"))
+            writeln!(out, "Now yours:  {}", paint(BOLD, "loci setup"))
         },
     )
 }

@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use anyhow::Result;
-use loci_palace::{Indexed, Indexing, Palace};
+use loci_palace::{Indexed, Indexing, Palace, Porch};
 
 use super::terminal::{Out, count, inert};
 use super::{App, progress};
@@ -24,7 +24,9 @@ pub(super) struct ModelArgs {
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
-    index(app, &app.open()?, args.rebuild)
+    // The palace may have been beyond making when a hook last ran.
+    let has_spool = Porch::of(&app.address.folder)?.has_spool();
+    index(app, &if has_spool { app.create()? } else { app.open()? }, args.rebuild)
 }
 
 fn index(app: &App, palace: &Palace, rebuild: bool) -> Result<()> {
@@ -33,6 +35,9 @@ fn index(app: &App, palace: &Palace, rebuild: bool) -> Result<()> {
     let indexed = palace.index(indexing, &mut progress::bars())?;
     app.terminal.warn(&indexed.warnings);
     app.terminal.print(&indexed, |out| {
+        if indexed.unspooled > 0 {
+            writeln!(out, "Filed {} from the spool.", count(indexed.unspooled, "drawer"))?;
+        }
         if indexed.keywords > 0 {
             writeln!(out, "Indexed the words of {}.", count(indexed.keywords, "drawer"))?;
         } else if indexed.embedded + indexed.pending_vectors == 0 {

@@ -16,6 +16,7 @@ pub(super) use self::args::Command;
 use self::args::{Format, When};
 use super::App;
 use super::terminal::{BOLD, DIM, ID, Out, PLACE, count, paint};
+use crate::cite;
 
 pub(super) fn run(app: &App, command: Command) -> Result<()> {
     let creates =
@@ -118,17 +119,6 @@ impl When {
     }
 }
 
-fn window(app: &App, fact: &Fact) -> String {
-    match [fact.valid_from, fact.valid_to].map(|time| time.map(|time| app.calendar.for_fact(time)))
-    {
-        [Some(from), Some(to)] => format!("{from} to {to}"),
-        [Some(from), None] if fact.valid_from > Some(app.now()) => format!("from {from}"),
-        [Some(from), None] => format!("since {from}"),
-        [None, Some(to)] => format!("until {to}"),
-        [None, None] => "start unknown".to_owned(),
-    }
-}
-
 /// A fact on one line, with its window and evidence.
 pub(super) fn line(app: &App, fact: &Fact) -> impl Display {
     fmt::from_fn(|f| {
@@ -140,12 +130,7 @@ pub(super) fn line(app: &App, fact: &Fact) -> impl Display {
             paint(BOLD, &triple.predicate),
             paint(PLACE, &triple.object)
         )?;
-        let remarks = [
-            Some(window(app, fact)),
-            fact.replaced_by.as_ref().map(|object| format!("then {object}")),
-            fact.confidence.map(|confidence| format!("confidence {confidence}")),
-        ];
-        write!(f, "{}", paint(DIM, remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")))?;
+        write!(f, "{}", paint(DIM, cite::standing(fact, app.now(), &app.calendar)))?;
         fact.evidence.iter().try_for_each(|id| write!(f, "  {}", paint(ID, format!("{id:.10}"))))
     })
 }

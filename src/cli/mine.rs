@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -10,7 +11,7 @@ use serde::Serialize;
 use super::App;
 use super::progress::{self, Unit};
 use super::terminal::{BOLD, Out, count, paint};
-use crate::sources::{Miner, Report, discover};
+use crate::sources::{Miner, Report, Sink, discover};
 
 /// Keywords are indexed after this much of the sources, so a search never meets a large backlog.
 const BYTES_PER_INDEXING: u64 = 32 << 20;
@@ -20,7 +21,7 @@ const BYTES_PER_INDEXING: u64 = 32 << 20;
 pub(super) struct Args {
     /// Files, or folders to search for them; formats are told by content
     #[arg(required = true)]
-    pub(super) paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
     /// File everything in this wing [default: each conversation's project]
     #[arg(long, value_name = "NAME")]
     wing: Option<String>,
@@ -35,6 +36,12 @@ pub(super) struct Args {
     dry_run: bool,
 }
 
+impl Args {
+    pub(super) fn of(paths: Vec<PathBuf>) -> Self {
+        Self { paths, ..Self::default() }
+    }
+}
+
 #[derive(Serialize)]
 pub(super) struct Mined {
     #[serde(flatten)]
@@ -44,26 +51,51 @@ pub(super) struct Mined {
     dry_run: bool,
 }
 
+impl Mined {
+    pub(super) fn exit_code(&self) -> ExitCode {
+        if self.report.failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+    }
+}
+
 pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
     // A mistyped path should not leave an empty palace behind.
     let writes = !args.dry_run && args.paths.iter().any(|path| path.exists());
     let mined = mine(app, &if writes { app.create()? } else { app.open()? }, args)?;
     app.terminal.print(&mined, |_| Ok(()))?;
-    Ok(if mined.report.failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+    Ok(mined.exit_code())
+}
+
+pub(super) fn keywords_only() -> Indexing {
+    let mut indexing = Indexing::default();
+    (indexing.keywords_only, indexing.share) = (true, true);
+    indexing
 }
 
 /// Files and indexes, and tells people how it went after each.
 pub(super) fn mine(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
-    let mut indexing = Indexing::default();
-    (indexing.keywords_only, indexing.share) = (true, true);
+    let mut indexing = keywords_only();
+    indexing.keywords_only = args.no_embed;
+    let mut mined = file(app, palace, args)?;
+    if mined.dry_run || mined.report.files == 0 {
+        return Ok(mined);
+    }
 
+    let indexed = palace.index(indexing, &mut progress::bars())?;
+    app.terminal.warn(&indexed.warnings);
+    app.terminal.say(|out| super::index::describe_vectors(out, &indexed))?;
+    (mined.embedded, mined.pending_vectors) = (indexed.embedded, indexed.pending_vectors);
+    mined.report.warnings.extend(indexed.warnings);
+    Ok(mined)
+}
+
+pub(super) fn file(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
     let (sources, failures) = discover(&args.paths);
-    let mut miner = Miner::new(
-        palace,
-        &app.calendar,
-        Placement { wing: args.wing, room: args.room },
-        args.dry_run,
-    );
+    let sink = if args.dry_run { Sink::Rehearsal(palace.rehearse()) } else { Sink::Palace(palace) };
+    let mut miner = Miner::new(sink, &app.calendar, Placement { wing: args.wing, room: args.room });
+    // It may hold the start of what is about to be read.
+    if !args.dry_run && palace.exists() {
+        miner.report.count(palace.unspool()?, BTreeMap::new());
+    }
     failures.into_iter().for_each(|failure| miner.report.fail(failure));
     let bar = progress::bar("Filing", Unit::Bytes, sources.iter().map(|source| source.bytes).sum());
     let mut unindexed = 0;
@@ -74,7 +106,7 @@ pub(super) fn mine(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
             unindexed += bytes;
             if unindexed >= BYTES_PER_INDEXING && !args.dry_run {
                 unindexed = 0;
-                palace.index(indexing, &mut |_| {})?;
+                palace.index(keywords_only(), &mut |_| {})?;
             }
             Ok(())
         })?;
@@ -91,16 +123,6 @@ pub(super) fn mine(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
     }
     app.terminal.warn(&mined.report.warnings);
     app.terminal.say(|out| describe(out, &mined))?;
-    if args.dry_run || mined.report.files == 0 {
-        return Ok(mined);
-    }
-
-    indexing.keywords_only = args.no_embed;
-    let indexed = palace.index(indexing, &mut progress::bars())?;
-    app.terminal.warn(&indexed.warnings);
-    app.terminal.say(|out| super::index::describe_vectors(out, &indexed))?;
-    (mined.embedded, mined.pending_vectors) = (indexed.embedded, indexed.pending_vectors);
-    mined.report.warnings.extend(indexed.warnings);
     Ok(mined)
 }
 

@@ -4,6 +4,8 @@ mod add;
 mod demo;
 mod diary;
 mod filters;
+mod forget;
+mod hook;
 mod index;
 mod kg;
 mod mine;
@@ -12,6 +14,7 @@ mod progress;
 mod read;
 mod render;
 mod search;
+mod setup;
 mod tend;
 mod terminal;
 mod todo;
@@ -24,17 +27,15 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use etcetera::BaseStrategy;
 use loci_palace::{Calendar, DateError, Palace, Time, WingRef};
 
 use self::terminal::Terminal;
+use crate::address::Address;
 
 /// A memory for AI agents: every word kept, filed by project and topic, and found again.
 #[derive(Parser)]
 #[command(name = "loci", version, max_term_width = 100)]
-#[command(
-    after_help = "Start with `loci demo`, then file your own history: loci mine ~/.claude/projects"
-)]
+#[command(after_help = "Start with `loci demo`, then let Claude Code remember: loci setup")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -67,6 +68,8 @@ fn folder(text: &str) -> Result<PathBuf, std::convert::Infallible> {
 enum Command {
     /// File some sample conversations in a scratch palace, and search them
     Demo(demo::Args),
+    /// Wire Loci into Claude Code, and file the history that is already there
+    Setup(setup::Args),
     /// File Claude Code transcripts and plain chat files
     Mine(mine::Args),
     /// Add a note
@@ -103,6 +106,8 @@ enum Command {
     Unpin(tend::PinArgs),
     /// Move a drawer or a whole thread
     Move(tend::MoveArgs),
+    /// Remove drawers for good
+    Forget(forget::Args),
     /// Rename and merge wings
     #[command(subcommand)]
     Wing(tend::WingCommand),
@@ -119,56 +124,55 @@ enum Command {
     Model(index::ModelArgs),
     /// Write every drawer to standard output
     Export(read::ExportArgs),
+    /// Serve the palace to an agent over MCP, on standard input and output
+    Mcp {
+        /// Offer only the tools that change nothing
+        #[arg(long)]
+        read_only: bool,
+        /// Offer no tools if `loci setup` has registered a server too
+        #[arg(long)]
+        plugin: bool,
+    },
+    /// Answer one of a host's events
+    Hook(hook::Args),
+    /// Finish what hooks have left, and exit
+    #[command(hide = true)]
+    Worker,
+}
+
+impl Cli {
+    fn address(&self) -> Result<Address> {
+        let address = Address::new(self.palace.clone())?;
+        let now = self.now.as_deref().filter(|now| !now.is_empty());
+        let stopped_at =
+            now.map(|now| address.calendar().parse(now)).transpose().context("--now")?;
+        Ok(Address { stopped_at, ..address })
+    }
 }
 
 /// What every command works with.
 struct App {
-    folder: PathBuf,
+    address: Address,
     calendar: Calendar,
-    /// Whether the clock is stopped at the calendar's present.
-    is_stopped: bool,
     terminal: Terminal,
 }
 
 impl App {
     fn new(cli: &Cli) -> Result<Self> {
-        let folder = match cli.palace.clone().filter(|folder| !folder.as_os_str().is_empty()) {
-            Some(folder) => folder,
-            None => etcetera::base_strategy::choose_native_strategy()
-                .context("there is no home folder; name a palace with --palace")?
-                .data_dir()
-                .join("loci"),
-        };
-        let calendar = Calendar::local(Time::now());
-        let now = cli
-            .now
-            .as_deref()
-            .filter(|now| !now.is_empty())
-            .map(|now| calendar.parse(now))
-            .transpose()
-            .context("--now")?;
-        Ok(Self {
-            folder,
-            calendar: now.map_or(calendar, Calendar::local),
-            is_stopped: now.is_some(),
-            terminal: Terminal::new(cli.json),
-        })
+        let address = cli.address()?;
+        Ok(Self { calendar: address.calendar(), address, terminal: Terminal::new(cli.json) })
     }
 
     fn open(&self) -> Result<Palace> {
-        Ok(self.clocked(Palace::open(&self.folder)?))
+        Ok(self.address.open()?)
     }
 
     fn create(&self) -> Result<Palace> {
-        Ok(self.clocked(Palace::create(&self.folder)?))
+        Ok(self.address.create()?)
     }
 
     fn now(&self) -> Time {
-        if self.is_stopped { self.calendar.now() } else { Time::now() }
-    }
-
-    fn clocked(&self, palace: Palace) -> Palace {
-        if self.is_stopped { palace.at(self.calendar.now()) } else { palace }
+        self.address.now()
     }
 
     /// The value of a flag that takes a time.
@@ -191,7 +195,11 @@ fn wing_or_here(name: Option<String>) -> Result<WingRef> {
 
 /// Exits 0 on success, 1 on failure and 2 on misuse.
 pub(crate) fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() && hook::salvage(&error) => return ExitCode::SUCCESS,
+        Err(error) => error.exit(),
+    };
     let terminal = Terminal::new(cli.json);
     run(cli).unwrap_or_else(|error| {
         // Whoever was reading has seen enough.
@@ -209,9 +217,14 @@ pub(crate) fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<ExitCode> {
+    if let Command::Hook(args) = &cli.command {
+        hook::run(&cli, args);
+        return Ok(ExitCode::SUCCESS);
+    }
     let app = &App::new(&cli)?;
     match cli.command {
         Command::Mine(args) => return mine::run(app, args),
+        Command::Setup(args) => return setup::run(app, &args),
         Command::Demo(args) => demo::run(app, &args),
         Command::Add(args) => add::run(app, args),
         Command::Search(args) => search::run(app, args),
@@ -235,6 +248,12 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Index(args) => index::run(app, &args),
         Command::Model(args) => index::model(app, args),
         Command::Export(args) => read::export(app, &args),
+        Command::Forget(args) => forget::run(app, &args),
+        Command::Mcp { read_only, plugin } => {
+            crate::mcp::serve(app.address.clone(), read_only, plugin)
+        }
+        Command::Worker => crate::hooks::worker::run(&app.address),
+        Command::Hook(_) => Ok(()),
     }
     .map(|()| ExitCode::SUCCESS)
 }

@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use indicatif::{DecimalBytes, HumanCount};
-use loci_palace::Wing;
+use loci_palace::{Porch, Wing};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
@@ -12,7 +12,11 @@ use super::App;
 use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
 
 pub(super) fn status(app: &App) -> Result<()> {
-    let status = app.open()?.status()?;
+    let status = app.open().and_then(|palace| Ok(palace.status()?)).inspect_err(|_| {
+        // The hooks' faults lie outside the database, for just this case.
+        let capture = Porch::of(&app.address.folder).map(|porch| porch.capture(app.now()));
+        app.terminal.warn(&capture.unwrap_or_default().warnings());
+    })?;
     app.terminal.warn(&status.warnings);
     app.terminal.print(&status, |out| {
         let mut row =
@@ -44,6 +48,29 @@ pub(super) fn status(app: &App) -> Result<()> {
                 pending => format!("{} pending; run `loci index`", count(pending, "drawer")),
             },
         )?;
+        row(
+            "Hooks",
+            match status.capture.last_saved_at {
+                Some(time) => format!("last saved {}", app.calendar.minute(time)),
+                None => "have saved nothing yet; `loci setup` installs them".to_owned(),
+            },
+        )?;
+        for fault in &status.capture.faults {
+            let outcome = if fault.is_resolved {
+                format!(", since recovered: {}", fault.message)
+            } else {
+                "; see the warning".to_owned()
+            };
+            row(
+                "Fault",
+                format!(
+                    "{} failed {}, last on {}{outcome}",
+                    fault.hook,
+                    count(fault.count, "time"),
+                    app.calendar.minute(fault.last_at)
+                ),
+            )?;
+        }
         row(
             "Disk",
             format!(

@@ -71,6 +71,16 @@ impl Terminal {
     }
 }
 
+/// On standard error, so that standard output can stay one JSON document. No answer is a no.
+pub(super) fn confirm(question: &str) -> io::Result<bool> {
+    write!(io::stderr(), "{question} [y/N] ")?;
+    let mut answer = String::new();
+    if io::stdin().read_line(&mut answer)? == 0 {
+        writeln!(io::stderr())?;
+    }
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+}
+
 /// Text in a style, made inert. Padding applies to the text, not to its escape codes.
 pub(super) fn paint(style: Style, text: impl Display) -> impl Display {
     fmt::from_fn(move |f| {

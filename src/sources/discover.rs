@@ -1,5 +1,6 @@
 //! From the paths that the user named to the files to read.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -10,10 +11,31 @@ use super::claude_code;
 /// A file to try.
 #[derive(Debug)]
 pub(crate) struct Source {
-    pub(super) path: PathBuf,
+    pub(crate) path: PathBuf,
     pub(crate) bytes: u64,
-    /// It was named, or is named like a transcript, so it is a failure if it is not one.
-    pub(super) is_expected: bool,
+    pub(super) standing: Standing,
+}
+
+/// Why a file is being tried, which decides what it means if it is of no known format.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Standing {
+    /// It was named, or is named like a transcript, so that is a failure.
+    Expected,
+    /// It lies in a folder that was named.
+    Found,
+    /// No one asked for it, so it is read only if it is one of Claude Code's, and has grown or shrunk.
+    Unbidden,
+}
+
+impl Source {
+    pub(crate) fn unbidden(self) -> Self {
+        Self { standing: Standing::Unbidden, ..self }
+    }
+
+    /// What its bookmark is kept under.
+    pub(crate) fn name(&self) -> Cow<'_, str> {
+        self.path.to_string_lossy()
+    }
 }
 
 /// The files under `paths` in a stable order, and a message for each path that could not be read.
@@ -40,7 +62,11 @@ pub(crate) fn discover(paths: &[PathBuf]) -> (Vec<Source>, Vec<String>) {
                         sources.push(Source {
                             path,
                             bytes,
-                            is_expected: entry.depth() == 0 || is_jsonl,
+                            standing: if entry.depth() == 0 || is_jsonl {
+                                Standing::Expected
+                            } else {
+                                Standing::Found
+                            },
                         });
                     }
                 }
@@ -61,11 +87,13 @@ pub(crate) fn discover(paths: &[PathBuf]) -> (Vec<Source>, Vec<String>) {
             }
         }
     }
+    // It fills the gaps that the transcripts leave.
+    sources.sort_by_key(|source| source.path.ends_with("history.jsonl"));
     (sources, failures)
 }
 
 /// One spelling for each file, so that it has one bookmark.
-fn absolute(path: &Path) -> PathBuf {
+pub(super) fn absolute(path: &Path) -> PathBuf {
     // On Windows the canonical form starts with `\\?\`, which no one would recognise.
     let resolved = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
     resolved.unwrap_or_else(|_| path.to_owned())

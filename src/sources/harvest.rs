@@ -13,6 +13,8 @@ pub(crate) enum Skip {
     Recalled,
     /// Records that hold nothing said: progress, snapshots, settings.
     Bookkeeping,
+    /// A prompt in the history whose transcript still exists.
+    Transcribed,
     Empty,
     Private,
     Forgotten,
@@ -28,6 +30,7 @@ impl Skip {
             Self::Injected => "injected by the host",
             Self::Recalled => "recalled from Loci",
             Self::Bookkeeping => "bookkeeping",
+            Self::Transcribed => "also in a transcript",
             Self::Empty => "empty",
             Self::Private => "private",
             Self::Forgotten => "forgotten earlier",

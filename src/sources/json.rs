@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 /// A field that counts as absent if it has an unexpected type, so that a host changing one
 /// field never costs the whole record.
 #[derive(Debug, Clone)]
-pub(super) struct Lenient<T>(pub(super) Option<T>);
+pub(crate) struct Lenient<T>(pub(crate) Option<T>);
 
 impl<T> Default for Lenient<T> {
     fn default() -> Self {
@@ -27,14 +27,14 @@ impl<T> std::ops::Deref for Lenient<T> {
 }
 
 impl Lenient<bool> {
-    pub(super) fn is_true(&self) -> bool {
+    pub(crate) fn is_true(&self) -> bool {
         self.0 == Some(true)
     }
 }
 
 impl Lenient<String> {
     /// The string, unless it is empty.
-    pub(super) fn text(&self) -> Option<&str> {
+    pub(crate) fn text(&self) -> Option<&str> {
         self.0.as_deref().filter(|text| !text.is_empty())
     }
 }
@@ -45,7 +45,7 @@ impl<'de, T: Deserialize<'de>> Deserialize<'de> for Lenient<T> {
     }
 }
 
-pub(super) fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {
+pub(crate) fn parse<'a, T: Deserialize<'a>>(raw: &'a RawValue) -> Option<T> {
     serde_json::from_str(raw.get()).ok()
 }
 
@@ -63,14 +63,14 @@ pub(super) fn values(line: &str) -> impl Iterator<Item = serde_json::Result<&str
 }
 
 /// serde_json's message, less a line number that would always be 1.
-pub(super) fn describe(error: &serde_json::Error) -> String {
+pub(crate) fn describe(error: &serde_json::Error) -> String {
     let message = error.to_string();
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
     format!("{cause} at column {}", error.column())
 }
 
 /// Turns escapes such as `\ud83d`, left where a host cut an emoji in two, into U+FFFD.
-pub(super) fn mend_surrogates(line: &str) -> Cow<'_, str> {
+pub(crate) fn mend_surrogates(line: &str) -> Cow<'_, str> {
     if !line.contains("\\ud") && !line.contains("\\uD") {
         return line.into();
     }

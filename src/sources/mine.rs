@@ -3,14 +3,15 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::io;
+use std::path::Path;
 
-use loci_palace::{Batch, Bookmark, Calendar, Filed, Palace, Placement, Rehearsal, Time};
+use loci_palace::{Bookmark, Calendar, Filed, Palace, Placement, ThreadId, Time};
 use serde::{Deserialize, Serialize};
 
-use super::discover::Source;
+use super::discover::{Source, Standing, absolute};
 use super::harvest::{Harvest, Skip};
 use super::lines::{Line, Lines};
-use super::{Context, Reader, json};
+use super::{Context, Reader, Sink, json};
 
 /// Raise it when a reader learns to file more: every source is then read again from its start.
 const READERS_VERSION: u32 = 1;
@@ -41,15 +42,19 @@ pub(crate) struct Report {
     /// Less than the files' size where they had been filed before.
     pub(crate) bytes_read: u64,
     pub(crate) warnings: Vec<String>,
+    /// Those of the warnings that mean that something said was not filed.
+    #[serde(skip)]
+    pub(crate) losses: Vec<String>,
 }
 
 impl Report {
     pub(crate) fn fail(&mut self, warning: String) {
         self.failed += 1;
+        self.losses.push(warning.clone());
         self.warnings.push(warning);
     }
 
-    fn count(&mut self, filed: Filed, skipped: BTreeMap<Skip, u64>) {
+    pub(crate) fn count(&mut self, filed: Filed, skipped: BTreeMap<Skip, u64>) {
         self.added += filed.added;
         self.unchanged += filed.unchanged;
         self.revised += filed.revised;
@@ -101,8 +106,9 @@ impl From<loci_palace::Error> for Fault {
 }
 
 pub(crate) struct Miner<'a> {
-    palace: &'a Palace,
-    rehearsal: Option<Rehearsal<'a>>,
+    sink: Sink<'a>,
+    /// No batch is begun once this many bytes have been read.
+    allowance: u64,
     placement: Placement,
     calendar: &'a Calendar,
     pub(crate) report: Report,
@@ -112,19 +118,19 @@ pub(crate) struct Miner<'a> {
 type OnBatch<'a> = &'a mut dyn FnMut(u64) -> loci_palace::Result<()>;
 
 impl<'a> Miner<'a> {
-    pub(crate) fn new(
-        palace: &'a Palace,
-        calendar: &'a Calendar,
-        placement: Placement,
-        dry_run: bool,
-    ) -> Self {
-        Self {
-            palace,
-            rehearsal: dry_run.then(|| palace.rehearse()),
-            placement,
-            calendar,
-            report: Report::default(),
-        }
+    pub(crate) fn new(sink: Sink<'a>, calendar: &'a Calendar, placement: Placement) -> Self {
+        Self { sink, allowance: u64::MAX, placement, calendar, report: Report::default() }
+    }
+
+    /// Leaves what lies beyond about this many new bytes for the next run.
+    pub(crate) fn within(self, allowance: u64) -> Self {
+        Self { allowance, ..self }
+    }
+
+    /// Tells without opening it that a file no one asked for has nothing new.
+    pub(crate) fn has_read(&self, source: &Source) -> bool {
+        source.standing == Standing::Unbidden
+            && matches!(self.sink.bookmark(&source.name()), Ok(Some(read)) if read.offset == source.bytes)
     }
 
     /// A fault in the file goes into the report. Only one in the palace is an error.
@@ -136,7 +142,7 @@ impl<'a> Miner<'a> {
                 Err(Fault::Palace(loci_palace::Error::Overtaken)) => continue,
                 Err(Fault::Palace(error)) => return Err(error),
                 Err(Fault::Io(cause)) => self.report.fail(format!("{path}: {cause}; check the file and its permissions")),
-                Err(Fault::Unrecognised) if source.is_expected => self.report.fail(format!(
+                Err(Fault::Unrecognised) if source.standing == Standing::Expected => self.report.fail(format!(
                     "{path}: not a Claude Code transcript, nor JSON Lines of {{\"role\", \"content\"}}; convert it to one of those"
                 )),
                 Err(Fault::Unrecognised) => self.report.ignored += 1,
@@ -148,7 +154,7 @@ impl<'a> Miner<'a> {
 
     /// `counted` is how many entries the report held before this source.
     fn read(&mut self, source: &Source, counted: u64, on_batch: OnBatch) -> Result<(), Fault> {
-        let name = source.path.to_string_lossy();
+        let name = source.name();
         let file = File::open(&source.path)?;
         let modified = file.metadata()?.modified().map_or(self.calendar.now(), Time::from);
         let context = Context { path: &source.path, modified, calendar: self.calendar };
@@ -157,6 +163,11 @@ impl<'a> Miner<'a> {
         let (mut from, mut position) = match self.resume(&name, &mut lines, &context)? {
             Some((bookmark, position)) => (Some(bookmark), position),
             None => match recognise(&mut lines, &context)? {
+                Start::Of(Reader::Chat(_) | Reader::ClaudeHistory(_))
+                    if source.standing == Standing::Unbidden =>
+                {
+                    return Err(Fault::Unrecognised);
+                }
                 Start::Of(reader) => (
                     None,
                     Position {
@@ -172,7 +183,7 @@ impl<'a> Miner<'a> {
                         .extend((source.bytes > 0).then(|| format!("{name}: {NO_MESSAGES}")));
                     return Ok(());
                 }
-                Start::Unfinished if source.is_expected => {
+                Start::Unfinished if source.standing == Standing::Expected => {
                     self.report.warnings.push(format!("{name}:1: {UNFINISHED}"));
                     return Ok(());
                 }
@@ -184,9 +195,15 @@ impl<'a> Miner<'a> {
         self.report.unchanged += entries.saturating_sub(so_far);
         lines.seek(offset)?;
 
-        let mut warnings = Warnings { name: &name, lines: Vec::new(), more: 0, has_invalid: false };
+        let mut warnings = Warnings {
+            name: &name,
+            lines: Vec::new(),
+            more: 0,
+            has_invalid: false,
+            first_loss: None,
+        };
         let mut at_end = false;
-        while !at_end {
+        while !at_end && self.report.bytes_read < self.allowance {
             let (mut harvest, start) = (Harvest::default(), offset);
             while !at_end && harvest.entries() < BATCH_ENTRIES && offset - start < BATCH_BYTES {
                 let line = lines.next()?;
@@ -204,23 +221,17 @@ impl<'a> Miner<'a> {
             let mut batch = harvest.batch;
             (batch.source, batch.placement) = (name.to_string(), self.placement.clone());
             (batch.from, batch.to) = (from.replace(to.clone()), to);
-            let filed = self.file(batch)?;
+            let filed = self.sink.take(batch)?;
             self.report.count(filed, harvest.skipped);
             self.report.bytes_read += offset - start;
             on_batch(offset - start)?;
         }
+        self.report.losses.extend(warnings.first_loss.take());
         self.report.warnings.extend(warnings.finish());
-        if entries == 0 {
+        if entries == 0 && !matches!(position.reader, Reader::ClaudeHistory(_)) {
             self.report.warnings.push(format!("{name}: {NO_MESSAGES}"));
         }
         Ok(())
-    }
-
-    fn file(&mut self, batch: Batch) -> loci_palace::Result<Filed> {
-        match &mut self.rehearsal {
-            Some(rehearsal) => rehearsal.file(batch),
-            None => self.palace.file(batch),
-        }
     }
 
     /// Where the last run stopped, unless the file has changed before that point. It is then read
@@ -231,8 +242,7 @@ impl<'a> Miner<'a> {
         lines: &mut Lines,
         context: &Context,
     ) -> Result<Option<(Bookmark, Position)>, Fault> {
-        let Some(bookmark) = self.palace.bookmark(name)?.filter(|_| self.rehearsal.is_none())
-        else {
+        let Some(bookmark) = self.sink.bookmark(name)? else {
             return Ok(None);
         };
         let Ok(position) = serde_json::from_str::<Position>(&bookmark.state) else {
@@ -243,6 +253,15 @@ impl<'a> Miner<'a> {
             && !position.reader.is_outdated(context);
         Ok((is_current && lines.fingerprint(bookmark.offset)? == bookmark.fingerprint)
             .then_some((bookmark, position)))
+    }
+}
+
+/// The thread that a transcript's last lines were filed in.
+pub(crate) fn thread_of(palace: &Palace, transcript: &Path) -> Option<ThreadId> {
+    let bookmark = palace.bookmark(&absolute(transcript).to_string_lossy()).ok()??;
+    match serde_json::from_str::<Position>(&bookmark.state).ok()?.reader {
+        Reader::ClaudeCode(reader) => Some(reader.thread()),
+        _ => None,
     }
 }
 
@@ -278,7 +297,11 @@ fn read_line(
         harvest.remarks.drain(..).for_each(|remark| warnings.add(number, &remark));
         if let Err(cause) = outcome {
             harvest.skip(Skip::Unreadable);
-            warnings.add(number, &format!("{cause}; skipped until the line is corrected"));
+            let message = format!("{cause}; skipped until the line is corrected");
+            warnings
+                .first_loss
+                .get_or_insert_with(|| format!("{}:{number}: {message}", warnings.name));
+            warnings.add(number, &message);
             break;
         }
     }
@@ -323,6 +346,7 @@ struct Warnings<'a> {
     lines: Vec<String>,
     more: u64,
     has_invalid: bool,
+    first_loss: Option<String>,
 }
 
 impl Warnings<'_> {

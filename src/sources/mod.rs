@@ -5,22 +5,24 @@
 
 mod blocks;
 mod chat;
-mod claude_code;
+pub(crate) mod claude_code;
 mod discover;
 mod harvest;
-mod json;
+pub(crate) mod json;
 mod lines;
 mod mine;
 mod recall;
+mod sink;
 
 use std::path::Path;
 
 use loci_palace::{Calendar, Time};
 use serde::{Deserialize, Serialize};
 
-pub(crate) use self::discover::discover;
+pub(crate) use self::discover::{Source, discover};
 use self::harvest::Harvest;
-pub(crate) use self::mine::{Miner, Report};
+pub(crate) use self::mine::{Miner, Report, thread_of};
+pub(crate) use self::sink::Sink;
 
 /// What a reader may know about the file that it is reading.
 struct Context<'a> {
@@ -33,7 +35,8 @@ struct Context<'a> {
 /// A reader part-way through a file. It is saved in the file's bookmark, so it holds no text.
 #[derive(Debug, Serialize, Deserialize)]
 enum Reader {
-    ClaudeCode(claude_code::Reader),
+    ClaudeCode(Box<claude_code::Reader>),
+    ClaudeHistory(claude_code::history::Reader),
     Chat(chat::Reader),
 }
 
@@ -42,7 +45,9 @@ impl Reader {
     fn recognise(record: &str) -> Option<Self> {
         let keys = json::keys(record)?;
         if claude_code::recognises(&keys) {
-            Some(Self::ClaudeCode(claude_code::Reader::default()))
+            Some(Self::ClaudeCode(Box::default()))
+        } else if claude_code::history::recognises(&keys) {
+            Some(Self::ClaudeHistory(claude_code::history::Reader::default()))
         } else {
             chat::recognises(&keys).then(|| Self::Chat(chat::Reader::default()))
         }
@@ -51,7 +56,7 @@ impl Reader {
     /// Shown the file's first records before any is read, until it says that it has seen enough.
     fn look_ahead(&mut self, record: &str, context: &Context) -> bool {
         match self {
-            Self::ClaudeCode(_) => true,
+            Self::ClaudeCode(_) | Self::ClaudeHistory(_) => true,
             Self::Chat(reader) => reader.look_ahead(record, context),
         }
     }
@@ -60,7 +65,7 @@ impl Reader {
     fn is_outdated(&self, context: &Context) -> bool {
         match self {
             Self::ClaudeCode(reader) => reader.is_outdated(context.path),
-            Self::Chat(_) => false,
+            Self::ClaudeHistory(_) | Self::Chat(_) => false,
         }
     }
 
@@ -73,6 +78,7 @@ impl Reader {
     ) -> Result<(), String> {
         match self {
             Self::ClaudeCode(reader) => reader.read(record, context, harvest),
+            Self::ClaudeHistory(reader) => reader.read(record, context, harvest),
             Self::Chat(reader) => reader.read(record, context, harvest),
         }
     }

@@ -1,5 +1,56 @@
 //! Telling Loci's own output, which must not be filed as a new memory.
 
+use loci_palace::{Entry, Identity, Recollection, Voice};
+use serde::{Deserialize, Serialize};
+
+/// A page of hits and a wake-up, with room to spare.
+const MOST_CITED: usize = 40;
+
+/// Follows each turn for as long as it draws on nothing but the palace.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Recalls {
+    turn: Recollection,
+    has_worked: bool,
+}
+
+impl Recalls {
+    /// Takes one record: Loci's own output in it, and its entries.
+    pub(super) fn follow(&mut self, recalled: &str, entries: &mut [Entry]) {
+        for id in cited(recalled) {
+            if self.turn.cited.len() < MOST_CITED
+                && !self.turn.cited.iter().any(|known| known == id)
+            {
+                self.turn.cited.push(id.to_owned());
+            }
+        }
+        for entry in entries {
+            match (entry.voice, &entry.identity) {
+                (Voice::User | Voice::Prompt, identity) if entry.reply_to.is_none() => {
+                    *self = Self::default();
+                    self.turn.prompt =
+                        if let Identity::Hosted { id, .. } = identity { Some(*id) } else { None };
+                }
+                // The host loads a tool's definition this way before its first use.
+                (Voice::ToolCall, _) => {
+                    self.has_worked |= entry.tool.as_deref() != Some("ToolSearch")
+                }
+                (Voice::Assistant, _) if !self.has_worked && !self.turn.cited.is_empty() => {
+                    entry.recollection = Some(self.turn.clone());
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// The ids in Loci's output, which are ten digits long or whole.
+fn cited(output: &str) -> impl Iterator<Item = &str> {
+    let words = output.split(|c: char| !c.is_ascii_alphanumeric());
+    words.filter(|word| {
+        matches!(word.len(), 10 | 32) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
+    })
+}
+
 /// The commands that print what the palace holds.
 const RECALLING: &[&str] = &[
     "search", "show", "timeline", "list", "threads", "map", "export", "wake-up", "kg", "diary",

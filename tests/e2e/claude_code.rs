@@ -176,11 +176,8 @@ fn recalled_memories_are_not_filed_again() {
         .call("mcp__velocity__search", json!({}))
         .result("another server");
     let (said, skipped) = said(&transcript);
-    assert_eq!(
-        said.iter().filter(|said| said.starts_with("tool_result")).collect::<Vec<_>>(),
-        ["tool_result: another server"]
-    );
-    assert_eq!(skipped, json!({ "recalled": 3 }));
+    assert_eq!(said, ["tool_call: {}", "tool_result: another server"]);
+    assert_eq!(skipped, json!({ "recalled": 6 }));
 }
 
 fn offloaded(file: &str) -> Transcript {

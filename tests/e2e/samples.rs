@@ -193,3 +193,37 @@ fn halls_of_real_messages() {
         .collect();
     assert!(crate::halls::score("transcripts", &pairs) > 0.75);
 }
+
+/// Each transcript grows a line at a time, with the hook that its host would fire after each, and is
+/// deleted as soon as its last hook has returned.
+#[test]
+#[ignore = "needs LOCI_SAMPLES"]
+fn replaying_with_hooks_gives_the_same_drawers_as_mining() {
+    let (hooked, root) = (Home::new(), projects());
+    let relative =
+        |path: &PathBuf| format!("projects/{}", path.strip_prefix(&root).unwrap().display());
+    let files = walkdir::WalkDir::new(&root)
+        .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
+    let files =
+        files.into_iter().map(|entry| entry.unwrap().into_path()).filter(|path| path.is_file());
+    let (transcripts, companions): (Vec<_>, Vec<_>) =
+        files.partition(|path| path.extension().is_some_and(|extension| extension == "jsonl"));
+    companions.iter().for_each(|path| hooked.write(&relative(path), std::fs::read(path).unwrap()));
+    for path in transcripts {
+        let copy = relative(&path);
+        let payload = serde_json::json!({ "transcript_path": hooked.path(&copy) }).to_string();
+        hooked.write(&copy, "");
+        for line in std::fs::read_to_string(&path).unwrap().split_inclusive('\n') {
+            hooked.append(&copy, line);
+            let event = if line.contains("\"compact_boundary\"") { "pre-compact" } else { "stop" };
+            hooked.raw_hook(&["hook", event], payload.as_bytes());
+        }
+        hooked.raw_hook(&["hook", "session-end"], payload.as_bytes());
+        std::fs::remove_file(hooked.path(&copy)).unwrap();
+    }
+    hooked.settle();
+    let (mut hooked, mut mined) = (by_id(&hooked), by_id(&mined(Home::new())));
+    hooked.values_mut().chain(mined.values_mut()).for_each(|drawer| drawer["source"] = Value::Null);
+    assert_eq!(hooked.len(), mined.len());
+    mined.iter().for_each(|(id, drawer)| assert_eq!(&hooked[id], drawer));
+}

@@ -109,7 +109,7 @@ fn a_tombstone_keeps_a_drawer_out() {
     let home = Home::new();
     home.note("hello");
     let id = loci_palace::DrawerId::hosted("claude-code", "s-0", 0);
-    home.database().execute("INSERT INTO tombstones VALUES (?, 0, 0)", [id]).unwrap();
+    home.database().execute("INSERT INTO tombstones VALUES (?, NULL, 0, 0)", [id]).unwrap();
     let report = home.mine("s.jsonl", Transcript::new("s").user("gone").user("kept").text());
     assert_eq!(
         (report["added"].as_u64(), report["skipped"]["forgotten"].as_u64()),

@@ -164,7 +164,7 @@ fn a_resumed_thread_is_told_once_with_its_subagents_edits_and_open_tasks() {
     let text = wake(&home, &["--wing", "ferry"]);
     assert_eq!(text.matches("### Thread").count(), 1, "{text}");
     for words in [
-        "“Make it blue”\n- That request got no reply.",
+        "“Make it blue”\n- No reply to that request is on record.",
         "chart.svg",
         "Unfinished plan items: “Label the axes”",
     ] {
@@ -224,7 +224,7 @@ fn interrupted_work_is_told_as_such() {
     let text = wake(&home, &["--wing", "ferry"]);
     assert!(
         text.contains("Stopped mid-turn, at a call to Bash")
-            && text.contains("new harbour feed”\n- That request got no reply."),
+            && text.contains("new harbour feed”\n- No reply to that request is on record."),
         "{text}"
     );
 }

@@ -26,8 +26,11 @@ CREATE TABLE assertions (
     clock       INTEGER NOT NULL,
     origin      INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX assertions_by_subject ON assertions (subject, predicate, object);
-CREATE INDEX assertions_by_object ON assertions (object);
+-- Both hold all that a query reads. An entity's rows lie far apart, and would cost a page each.
+CREATE INDEX assertions_by_subject
+    ON assertions (subject, predicate, object, valid_from, valid_to, confidence, recorded_at, clock, origin);
+CREATE INDEX assertions_by_object
+    ON assertions (object, subject, predicate, valid_from, valid_to, confidence, recorded_at, clock, origin);
 CREATE INDEX assertions_by_scope ON assertions (scope);
 
 CREATE TABLE evidence (

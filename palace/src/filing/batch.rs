@@ -10,7 +10,7 @@ use crate::privacy::{Redactor, redact};
 use crate::vocabulary::{Voice, words};
 
 /// A stretch of one source, filed in one transaction together with its bookmark.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Batch {
     /// The file's absolute path.
@@ -27,8 +27,18 @@ pub struct Batch {
     pub titles: Vec<(DrawerId, String)>,
 }
 
+impl Batch {
+    /// Drops private spans, and the entries that held nothing else. Returns how many those were.
+    pub(crate) fn redact(&mut self) -> u64 {
+        for (_, title) in &mut self.titles {
+            *title = redact(title).into_owned();
+        }
+        self.conversations.iter_mut().map(Conversation::redact).sum()
+    }
+}
+
 /// How far a source has been read. Its reader gives the fields their meaning.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bookmark {
     /// Bytes read.
     pub offset: u64,
@@ -50,7 +60,7 @@ pub struct Placement {
 }
 
 /// New messages of one thread, and what they reveal about it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Conversation {
     /// The thread.
@@ -71,6 +81,9 @@ pub struct Conversation {
     pub branches: Vec<String>,
     /// The titles that it was given, in order.
     pub titles: Vec<Title>,
+    /// Set if it holds only the prompts of a thread whose transcript is gone. It is left out if
+    /// that thread was filed, and so is any prompt that another source gave at about that time.
+    pub stands_in_for: Option<ThreadId>,
     /// Its messages, in order.
     pub entries: Vec<Entry>,
 }
@@ -88,14 +101,21 @@ impl Conversation {
             remote: None,
             branches: Vec::new(),
             titles: Vec::new(),
+            stands_in_for: None,
             entries: Vec::new(),
         }
     }
 
-    /// Drops private spans, and the entries that held nothing else. Returns how many those were.
-    pub(super) fn redact(&mut self) -> u64 {
+    fn redact(&mut self) -> u64 {
+        for Title::User(title) | Title::Host(title) in &mut self.titles {
+            *title = redact(title).into_owned();
+        }
         let before = self.entries.len();
         self.entries.retain_mut(|entry| {
+            // It has been through the spool.
+            if entry.is_redacted {
+                return true;
+            }
             for field in entry.regarding.iter_mut().chain(&mut entry.author).chain(&mut entry.paths)
             {
                 *field = redact(field).into_owned();
@@ -113,7 +133,7 @@ impl Conversation {
 }
 
 /// A thread's title.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Title {
     /// Set by the user.
@@ -123,7 +143,7 @@ pub enum Title {
 }
 
 /// How an entry is recognised when it is met again.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Identity {
     /// By its host's id for it.
@@ -163,7 +183,7 @@ words! {
 }
 
 /// Something said, on its way to becoming a drawer.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Entry {
     /// How it is recognised.
@@ -194,7 +214,19 @@ pub struct Entry {
     pub rewinds: Option<DrawerId>,
     /// How many private spans the earlier blocks of its message left open.
     pub open_spans: usize,
+    /// For a reply: what its turn drew from the palace, if it drew on nothing else.
+    pub recollection: Option<Recollection>,
     pub(super) is_redacted: bool,
+}
+
+/// The memories that an agent was shown in one turn.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Recollection {
+    /// The prompt that opened the turn.
+    pub prompt: Option<DrawerId>,
+    /// Drawers' ids, or prefixes of them.
+    pub cited: Vec<String>,
 }
 
 impl Entry {
@@ -215,6 +247,7 @@ impl Entry {
             regarding: None,
             rewinds: None,
             open_spans: 0,
+            recollection: None,
             is_redacted: false,
         }
     }

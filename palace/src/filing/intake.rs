@@ -2,10 +2,9 @@
 
 use super::batch::{Batch, Conversation, Entry, Filed, Identity, Keys, Placement, Title};
 use super::project::Project;
-use super::{hall, names, room, wing};
+use super::{echo, hall, names, room, wing};
 use crate::error::{Error, Result};
 use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, WingNo};
-use crate::privacy::redact;
 use crate::store::{Known, NewDrawer, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
 use crate::text::{brief, readable};
 use crate::vocabulary::{Memory, Register, Voice};
@@ -17,7 +16,7 @@ pub(crate) fn file(store: &Store, mut batch: Batch) -> Result<Filed> {
     for name in [&mut batch.placement.wing, &mut batch.placement.room].into_iter().flatten() {
         *name = names::checked(name)?;
     }
-    let private = batch.conversations.iter_mut().map(Conversation::redact).sum();
+    let private = batch.redact();
 
     store.change(|writer| {
         if batch.from.is_some() && writer.bookmark(&batch.source)? != batch.from {
@@ -27,7 +26,8 @@ pub(crate) fn file(store: &Store, mut batch: Batch) -> Result<Filed> {
         if batch.from.is_none() {
             writer.clear_repeats(source)?;
         }
-        let filed = Filed { private, ..Filed::default() };
+        let unchanged = drop_covered(writer, &mut batch)?;
+        let filed = Filed { private, unchanged, ..Filed::default() };
         let mut intake = Intake { writer, source, batch: &batch, filed };
         for (drawer, title) in &batch.titles {
             intake.title_by_drawer(*drawer, title)?;
@@ -171,7 +171,7 @@ impl Intake<'_> {
             return if writer.is_forgotten(drawer.0)? {
                 Ok(())
             } else {
-                writer.keep_title_for(drawer, &redact(title))
+                writer.keep_title_for(drawer, title)
             };
         };
         let mut thread = writer.thread_at(thread)?;
@@ -239,17 +239,23 @@ impl Intake<'_> {
         let quoted = call
             .filter(|_| entry.voice == Voice::User || entry.is_error)
             .map(|call| brief(&readable(&call), REGARDING_CHARS));
+        let is_echo = echo::judge(writer, entry)?;
         writer.insert_drawer(&NewDrawer {
             id,
             text: &entry.text,
             room: destination.room,
             hall: match (entry.voice, entry.reply_to) {
+                _ if is_echo => None,
                 (Voice::User, Some(_)) => Some(hall::classify_reply(&entry.text)),
                 (voice, _) => hall::classify(voice, &entry.text),
             },
             room_chosen: false,
             voice: entry.voice,
-            register: if entry.is_prose { Register::Prose } else { entry.voice.register() },
+            register: match entry.voice.register() {
+                _ if is_echo => Register::Traffic,
+                _ if entry.is_prose => Register::Prose,
+                register => register,
+            },
             author: entry.author.as_deref(),
             host: Some(destination.host),
             said_at: entry.said_at,
@@ -266,6 +272,26 @@ impl Intake<'_> {
     }
 }
 
+/// Drops the stand-ins for prompts that a transcript has given, and returns how many they were.
+pub(super) fn drop_covered(store: &Store, batch: &mut Batch) -> Result<u64> {
+    let mut covered = 0;
+    for conversation in &mut batch.conversations {
+        let Some(original) = conversation.stands_in_for else { continue };
+        let is_filed = store.thread(original)?.is_some_and(|thread| thread.room.is_some());
+        for entry in std::mem::take(&mut conversation.entries) {
+            if is_filed || store.has_prompt_near(&entry.text, entry.said_at, &batch.source)? {
+                covered += 1;
+            } else {
+                conversation.entries.push(entry);
+            }
+        }
+    }
+    batch
+        .conversations
+        .retain(|thread| thread.stands_in_for.is_none() || !thread.entries.is_empty());
+    Ok(covered)
+}
+
 /// The drawer that an entry already is. The same words in the same millisecond are a replay
 /// only within one wing; in another project they are a coincidence, or a script.
 pub(super) fn recognise(store: &Store, keys: &Keys, wing: Option<WingNo>) -> Result<Option<Known>> {
@@ -280,7 +306,7 @@ pub(super) fn recognise(store: &Store, keys: &Keys, wing: Option<WingNo>) -> Res
 
 /// The latest title wins, but a host's never replaces the user's.
 fn entitle(facts: &mut ThreadFacts, kind: TitleKind, title: &str) {
-    let title = brief(&redact(title), 200);
+    let title = brief(title, 200);
     if !title.is_empty() && facts.title.as_ref().is_none_or(|(held, _)| *held <= kind) {
         facts.title = Some((kind, title));
     }

@@ -5,6 +5,7 @@
 
 mod amend;
 mod batch;
+mod echo;
 mod hall;
 mod intake;
 mod names;
@@ -18,14 +19,14 @@ mod wing;
 pub use amend::Amendment;
 pub(crate) use amend::{amend, confidence, move_thread};
 pub use batch::{
-    Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Placement, Title,
+    Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Placement, Recollection, Title,
 };
 pub(crate) use hall::asked_about;
 pub(crate) use intake::file;
 pub(crate) use names::{checked, gist, label};
 pub(crate) use note::add;
 pub use note::{Added, Note};
-pub(crate) use project::branch_at;
+pub(crate) use project::{branch_at, relative_path};
 pub use rehearsal::Rehearsal;
 pub(crate) use room::is_topic;
 pub use wing::{PERSONAL, WingRef};

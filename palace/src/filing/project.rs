@@ -157,6 +157,11 @@ fn git_folder(checkout: &Path) -> Option<PathBuf> {
     }
 }
 
+/// A file's path as it is filed for work in `folder`.
+pub(crate) fn relative_path(folder: &Path, file: &str) -> String {
+    Project::at(&folder.to_string_lossy(), None, false).relative(file)
+}
+
 /// The git branch that is checked out in a folder.
 pub(crate) fn branch_at(folder: &Path) -> Option<String> {
     let checkout = folder.ancestors().find(|folder| folder.join(".git").exists())?;

@@ -2,7 +2,7 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use super::batch::{Batch, Filed};
-use super::intake::recognise;
+use super::intake::{drop_covered, recognise};
 use crate::error::Result;
 use crate::id::{DrawerId, Key};
 use crate::store::Store;
@@ -20,13 +20,14 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// What [`Palace::file`](crate::Palace::file) would return, after the batches before it.
-    pub fn file(&mut self, batch: Batch) -> Result<Filed> {
+    pub fn file(&mut self, mut batch: Batch) -> Result<Filed> {
         if batch.from.is_none() {
             self.repeats.clear();
         }
-        let mut filed = Filed::default();
-        for mut conversation in batch.conversations {
-            filed.private += conversation.redact();
+        let private = batch.redact();
+        let unchanged = drop_covered(self.store, &mut batch)?;
+        let mut filed = Filed { private, unchanged, ..Filed::default() };
+        for conversation in batch.conversations {
             for entry in &conversation.entries {
                 let Ok(keys) = entry.keys::<Infallible>(conversation.id, |first| {
                     Ok(*self.repeats.entry(first).and_modify(|before| *before += 1).or_insert(0))

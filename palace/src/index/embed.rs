@@ -17,17 +17,14 @@ const DRAWERS_PER_ROUND: usize = 32;
 /// Vectors are saved this often, so that little is lost when a long run is interrupted.
 const PASSAGES_PER_SAVE: usize = 64;
 
-/// How much text a search embeds on its way, which takes the default model about a second.
-const SLICE_BYTES: usize = 12_000;
-
 /// How much of the queue to take on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Effort {
     /// Everything, after discarding all but the vectors.
     Rebuild,
     All,
-    /// What a waiting search can spare the time for.
-    Slice,
+    /// As many bytes as a waiting search can spare the time for.
+    Slice(usize),
 }
 
 pub(crate) struct Embedding<'a> {
@@ -59,7 +56,7 @@ impl Embedding<'_> {
             };
             drop(lock);
             // A writer that found the lock taken has left its drawers to us.
-            if effort == Effort::Slice
+            if matches!(effort, Effort::Slice(_))
                 || if_busy == IfBusy::Wait
                 || vectors.count_pending(self.store)? == 0
             {
@@ -92,13 +89,13 @@ impl Embedding<'_> {
         vectors.calibrate(|| self.floor())?;
         vectors.follow_journal(self.store)?;
         let total = vectors.count_pending(self.store)?;
-        let mut allowance = if effort == Effort::Slice { SLICE_BYTES } else { usize::MAX };
+        let mut allowance = if let Effort::Slice(bytes) = effort { bytes } else { usize::MAX };
         let mut done = 0;
         loop {
             progress(Progress::Embedding { done, total: total.max(done) });
             let finished = self.round(vectors, &mut allowance)?;
             done += finished;
-            if effort != Effort::Slice {
+            if !matches!(effort, Effort::Slice(_)) {
                 vectors.fold()?;
             }
             // New words go to the front of the queue, however long it is.

@@ -22,12 +22,16 @@ pub struct Indexing {
     pub keywords_only: bool,
     /// Leave a task to another process that is already at it, rather than wait for it.
     pub share: bool,
+    /// Do without a model that is not on this machine, rather than download it.
+    pub offline: bool,
 }
 
 /// What indexing did.
 #[derive(Debug, Clone, Default, Serialize)]
 #[non_exhaustive]
 pub struct Indexed {
+    /// Drawers filed from the spool.
+    pub unspooled: u64,
     /// Drawers added to the keyword index.
     pub keywords: u64,
     /// Drawers made findable by meaning.

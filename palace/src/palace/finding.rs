@@ -7,6 +7,17 @@ use crate::folder::IfBusy;
 use crate::index::{Effort, Vectors};
 use crate::search::{self, Candidates, Found, Hit, Legs, Mode, Search};
 
+/// How much of a backlog a search embeds on its way.
+const SLICE_BYTES: usize = 12_000;
+
+pub(super) struct Answer {
+    pub(super) hits: Vec<Hit>,
+    /// How many drawers the vector leg could not see.
+    pending: u64,
+    /// Why there was no vector leg, and what to do about it.
+    no_model: Option<String>,
+}
+
 impl Palace {
     /// The drawers that best answer a query. It repairs a missing or damaged index on its way,
     /// never downloads anything, and falls back on keywords when there is no model.
@@ -32,35 +43,14 @@ impl Palace {
         found.facts = self.knowledge().mentioned_in(&search.query)?;
         found.warnings = selection.warnings;
 
-        let mut model = None;
-        if search.mode != Mode::Keyword {
-            let prepared = self
-                .spec()
-                .and_then(|spec| self.load(&spec))
-                .and_then(|loaded| Ok((loaded.embedder.embed_query(&search.query)?, loaded)));
-            match prepared {
-                Ok(prepared) => model = Some(prepared),
-                Err(error) => {
-                    found.warnings.push(self.explain(error)?);
-                    found.mode = Mode::Keyword;
-                }
-            }
+        let answer = self.on_legs(&search.query, search.mode, SLICE_BYTES, |legs| {
+            search::run(&self.store, search, &candidates, legs)
+        })?;
+        let Answer { hits, pending, no_model } = answer;
+        if let Some(warning) = no_model {
+            found.warnings.push(warning);
+            found.mode = Mode::Keyword;
         }
-        let meaning = model.as_ref().map(|(query, loaded)| (query.as_slice(), loaded.as_ref()));
-
-        let attempt = || self.find(search, found.mode, &candidates, meaning);
-        let (hits, pending) = match attempt() {
-            // Damage that opening did not show. Keywords are cheap to redo, so they are suspected first.
-            Err(Error::Index(_)) => {
-                match (self.keywords().discard().and_then(|()| attempt()), meaning) {
-                    (Err(Error::Index(_)), Some((_, loaded))) => {
-                        self.embedding(loaded).discard().and_then(|()| attempt())?
-                    }
-                    (outcome, _) => outcome?,
-                }
-            }
-            outcome => outcome?,
-        };
         found.hits = hits;
         if pending > 0 {
             let noun = if pending == 1 { "drawer" } else { "drawers" };
@@ -71,28 +61,50 @@ impl Palace {
         Ok(found)
     }
 
-    /// The hits, and how many drawers the vector leg could not see.
-    fn find(
+    /// Readies both legs for a query, embedding up to `slice` bytes of any backlog, and runs `find`
+    /// on one snapshot.
+    pub(super) fn on_legs(
         &self,
-        search: &Search,
+        query: &str,
         mode: Mode,
-        candidates: &Candidates,
-        meaning: Option<(&[f32], &Loaded)>,
-    ) -> Result<(Vec<Hit>, u64)> {
-        let keywords = (mode != Mode::Vector).then(|| self.keywords().reader()).transpose()?;
-        let (vectors, pending) =
-            meaning.map(|(_, loaded)| self.vectors(loaded)).transpose()?.unwrap_or_default();
-        let legs = Legs {
-            keywords: keywords.as_ref(),
-            meaning: vectors.as_ref().zip(meaning.map(|(query, _)| query)),
+        slice: usize,
+        find: impl Fn(&Legs) -> Result<Vec<Hit>>,
+    ) -> Result<Answer> {
+        let prepare = || {
+            let loaded = self.load(&self.spec()?)?;
+            Ok((loaded.embedder.embed_query(query)?, loaded))
         };
-        let _moment = self.store.snapshot()?;
-        Ok((search::run(&self.store, search, candidates, &legs)?, pending))
+        let (meaning, no_model) = match (mode != Mode::Keyword).then(prepare).transpose() {
+            Ok(meaning) => (meaning, None),
+            Err(error) => (None, Some(self.explain(error)?)),
+        };
+        let by_words = mode != Mode::Vector || meaning.is_none();
+        let attempt = || {
+            let keywords = by_words.then(|| self.keywords().reader()).transpose()?;
+            let vectors = meaning.as_ref().map(|(_, loaded)| self.vectors(loaded, slice));
+            let (vectors, pending) = vectors.transpose()?.unwrap_or_default();
+            let query = meaning.as_ref().map(|(query, _)| query.as_slice());
+            let _moment = self.store.snapshot()?;
+            let legs = Legs { keywords: keywords.as_ref(), meaning: vectors.as_ref().zip(query) };
+            Ok(Answer { hits: find(&legs)?, pending, no_model: no_model.clone() })
+        };
+        match attempt() {
+            // Damage that opening did not show. Keywords are cheap to redo, so they are suspected first.
+            Err(Error::Index(_)) => {
+                match (self.keywords().discard().and_then(|()| attempt()), &meaning) {
+                    (Err(Error::Index(_)), Some((_, loaded))) => {
+                        self.embedding(loaded).discard().and_then(|()| attempt())
+                    }
+                    (outcome, _) => outcome,
+                }
+            }
+            outcome => outcome,
+        }
     }
 
     /// The model is loaded anyway, so the newest drawers are embedded first: a note is found by
     /// meaning on the next search, and a lost index grows back.
-    fn vectors(&self, loaded: &Loaded) -> Result<(Option<Vectors>, u64)> {
+    fn vectors(&self, loaded: &Loaded, slice: usize) -> Result<(Option<Vectors>, u64)> {
         let open = || {
             let vectors = Vectors::open(&self.folder, &loaded.model, &self.store);
             let pending = vectors.as_ref().map_or_else(
@@ -105,7 +117,7 @@ impl Palace {
             return Ok(ready);
         }
         // On a full or read-only disk, what is already there serves.
-        let _ = self.embedding(loaded).run(Effort::Slice, IfBusy::Leave, &mut |_| {});
+        let _ = self.embedding(loaded).run(Effort::Slice(slice), IfBusy::Leave, &mut |_| {});
         open()
     }
 }

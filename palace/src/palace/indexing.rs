@@ -17,14 +17,17 @@ pub(super) struct Loaded {
 }
 
 impl Palace {
-    /// Brings the indexes up to date, downloading the model if it is needed. Having no model is
-    /// not an error: keywords are indexed all the same, and a warning says what is missing.
+    /// Files the spool and brings the indexes up to date, downloading the model if it is needed.
+    /// Having no model is not an error: keywords are indexed all the same, and a warning says what
+    /// is missing.
     pub fn index(&self, indexing: Indexing, progress: &mut dyn FnMut(Progress)) -> Result<Indexed> {
         let mut indexed = Indexed::default();
         if !self.store.exists() {
             indexed.warnings.push(Error::NoPalace(self.folder.path().to_owned()).to_string());
             return Ok(indexed);
         }
+        let filed = self.unspool()?;
+        (indexed.unspooled, indexed.warnings) = (filed.added, filed.warnings);
         let if_busy = if indexing.share { IfBusy::Leave } else { IfBusy::Wait };
         if indexing.rebuild {
             self.keywords().discard()?;
@@ -34,7 +37,9 @@ impl Palace {
         // Someone who shares the work is not here to check the model.
         if !indexing.keywords_only && (!indexing.share || self.count_pending()? > 0) {
             let effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
-            let loaded = self.spec().and_then(|spec| self.fetch(&spec, progress));
+            let loaded = self.spec().and_then(|spec| {
+                if indexing.offline { self.load(&spec) } else { self.fetch(&spec, progress) }
+            });
             match loaded.and_then(|loaded| self.embedding(&loaded).run(effort, if_busy, progress)) {
                 Ok(embedded) => indexed.embedded = embedded,
                 Err(error) => indexed.warnings.push(self.explain(error)?),
@@ -77,7 +82,10 @@ impl Palace {
             Some(loaded) if loaded.model.fingerprint() == model.fingerprint() => {
                 Ok(Arc::clone(loaded))
             }
-            _ => Ok(Arc::clone(kept.insert(Arc::new(Loaded { embedder: model.load()?, model })))),
+            _ => {
+                let embedder = model.embedder(Config::read(&self.folder)?.runtime())?;
+                Ok(Arc::clone(kept.insert(Arc::new(Loaded { embedder, model }))))
+            }
         }
     }
 

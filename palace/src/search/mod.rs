@@ -2,6 +2,7 @@
 
 mod candidates;
 mod excerpt;
+mod hints;
 mod query;
 mod rank;
 
@@ -12,6 +13,8 @@ use loci_graph::Fact;
 use serde::Serialize;
 
 pub(crate) use self::candidates::{Candidates, Scored};
+pub(crate) use self::hints::hints;
+pub use self::hints::{Attention, Change};
 pub(crate) use self::query::Query;
 pub(crate) use self::rank::weight;
 use self::rank::{Evidence, Ranked};
@@ -58,6 +61,8 @@ pub struct Search {
     pub by_thread: bool,
     /// Expired drawers too. A filter for expired drawers implies it.
     pub include_expired: bool,
+    /// A wing whose hits come before any but much better ones from elsewhere.
+    pub home: Option<String>,
 }
 
 impl Search {
@@ -70,6 +75,7 @@ impl Search {
             mode: Mode::Hybrid,
             by_thread: false,
             include_expired: false,
+            home: None,
         }
     }
 }
@@ -128,13 +134,20 @@ pub(crate) fn run(
             .selected(&store.select(&Filter { halls: vec![hall], ..search.filter.clone() })?)?,
         None => Vec::new(),
     };
-    let favoured = candidates.among(favoured);
+    let at_home = match &search.home {
+        Some(wing) => store
+            .selected(&store.select(&Filter { wings: vec![wing.clone()], ..Filter::default() })?)?,
+        None => Vec::new(),
+    };
+    let (favoured, at_home) = (candidates.among(favoured), candidates.among(at_home));
 
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
     loop {
         let (mut pool, is_complete) = nominate(&query, candidates, legs, size)?;
-        if favoured.listed().is_some_and(|drawers| !drawers.is_empty()) {
-            pool.extend(nominate(&query, &favoured, legs, search.limit.min(size))?.0);
+        for preferred in [&favoured, &at_home] {
+            if preferred.listed().is_some_and(|drawers| !drawers.is_empty()) {
+                pool.extend(nominate(&query, preferred, legs, search.limit.min(size))?.0);
+            }
         }
         pool.sort();
         pool.dedup();
@@ -145,14 +158,19 @@ pub(crate) fn run(
             .unwrap_or_default();
         let evidence =
             Evidence::gather(&query, legs.keywords, legs.meaning.is_some(), &likenesses, &pool)?;
-        let mut ranked = evidence.rank(store, &pool, &favoured)?;
+        let mut ranked = evidence.rank(store, &pool, &favoured, &at_home)?;
         if search.by_thread {
             let mut threads = HashSet::new();
             ranked.retain(|ranked| ranked.thread.is_none_or(|thread| threads.insert(thread)));
         }
         // One long thread can fill the pool.
         if ranked.len() >= search.limit || is_complete {
-            return read_hits(store, ranked, &query, &likenesses, search.limit);
+            let mut hits = read_hits(store, ranked, &query, &likenesses, search.limit)?;
+            let fair = hits.first().map_or(0.0, |best| best.score / 2.0);
+            hits.sort_by_key(|hit| {
+                search.home.as_ref() != Some(&hit.card.wing) || hit.score < fair
+            });
+            return Ok(hits);
         }
         size *= 4;
     }

@@ -28,6 +28,11 @@ impl QueryTerm {
     pub(super) fn worth(&self) -> f32 {
         self.boost * self.idf
     }
+
+    /// The same, as a share of what the rarest whole word is worth.
+    pub(super) fn weight(&self) -> f32 {
+        self.boost * self.rarity
+    }
 }
 
 #[derive(Debug)]

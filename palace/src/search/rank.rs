@@ -20,6 +20,9 @@ use crate::vocabulary::{Register, Voice};
 const MEANING: f32 = 2.0;
 const THREAD: f32 = 0.15;
 
+/// How many times a match counts in the wing that the searcher is working in.
+const HOME: f32 = 2.0;
+
 /// More than the rest can add up to, so that a rare identifier comes first wherever it was seen.
 const EXACT: f32 = 4.0;
 
@@ -113,6 +116,7 @@ impl<'a> Evidence<'a> {
         store: &Store,
         pool: &[DrawerNo],
         favoured: &Candidates,
+        at_home: &Candidates,
     ) -> Result<Vec<Ranked>> {
         let mut drawers = Vec::new();
         for &no in pool {
@@ -144,13 +148,14 @@ impl<'a> Evidence<'a> {
                         (if relevance * weight >= *first { second } else { first }).min(relevance)
                     },
                 );
+                let home = if at_home.contains(no) && relevance > 0.0 { HOME } else { 1.0 };
                 let score = match self.words {
                     Some(_) => {
-                        weight * (relevance + THREAD * context)
+                        home * weight * (relevance + THREAD * context)
                             + EXACT * self.identifiers.get(&no).unwrap_or(&0.0)
                     }
                     // Asked for meaning alone, give exactly that.
-                    None => relevance / MEANING,
+                    None => home * relevance / MEANING,
                 };
                 Ranked { no, score, thread, tie: (said_at, id) }
             })

@@ -87,6 +87,15 @@ impl Store {
             && !self.is_chosen(drawer.id.0, Field::Text)?)
     }
 
+    /// Whether another source has these words of the user's within ten minutes of `time`.
+    pub(crate) fn has_prompt_near(&self, text: &str, time: Time, source: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM drawers INDEXED BY drawers_by_time
+                   WHERE said_at BETWEEN ?1 - 600000 AND ?1 + 600000 AND voice = 'user' AND checksum IN (?2, ?3)
+                   AND source IS NOT (SELECT no FROM sources WHERE path = ?4)";
+        let params = params![time, id::checksum(text), id::checksum(text.trim()), source];
+        Ok(self.db.value::<u8>(sql, params)?.is_some())
+    }
+
     pub(crate) fn note_in(&self, room: RoomNo, text: &str) -> Result<Option<DrawerNo>> {
         let sql = "SELECT no FROM drawers WHERE voice = 'note' AND checksum = ? AND room = ?";
         Ok(self.db.value(sql, params![id::checksum(text), room])?)
@@ -161,6 +170,15 @@ impl Writer<'_> {
             params![id::checksum(text), fidelity, drawer.no],
         )?;
         self.record_field(Change::Text, drawer.id.0, Field::Text, by_person)
+    }
+
+    /// Makes a drawer rank as tool traffic does.
+    pub(crate) fn mark_as_echo(&self, drawer: DrawerId) -> Result<()> {
+        let sql = "UPDATE drawers SET register = ?1 WHERE id = ?2 AND register <> ?1";
+        if self.db.run(sql, params![Register::Traffic, drawer])? > 0 {
+            self.record_field(Change::Text, drawer.0, Field::Register, false)?;
+        }
+        Ok(())
     }
 
     pub(crate) fn set_said_at(&self, drawer: &Known, said_at: Time) -> Result<()> {

@@ -19,6 +19,8 @@ words! {
         Text = "text",
         /// A drawer whose card changed, or that gained an alias.
         Card = "card",
+        /// A drawer that is gone, and so must leave the indexes.
+        Forgotten = "forgotten",
         Thread = "thread",
         Wing = "wing",
         Room = "room",
@@ -34,6 +36,7 @@ words! {
         Text = "text",
         Room = "room",
         SaidAt = "said_at",
+        Register = "register",
         Title = "title",
         Branch = "branch",
         Agent = "agent",
@@ -122,7 +125,7 @@ impl Store {
     }
 
     fn write(&self) -> Result<Writer<'_>> {
-        if !self.exists {
+        if !self.exists() {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
         let home = self.home()?;
@@ -145,7 +148,7 @@ impl Store {
     }
 
     /// Tells this very file from any copy of it.
-    fn home(&self) -> Result<Key> {
+    pub(super) fn home(&self) -> Result<Key> {
         let path = self.folder.database();
         let metadata = path.metadata().map_err(at(&path))?;
         #[cfg(unix)]
@@ -175,7 +178,7 @@ impl Store {
         Ok(head.saturating_sub(mark.seq))
     }
 
-    /// The drawers with new text among the next `limit` entries past `mark`, and the mark after
+    /// The drawers with new text, or none any more, among the next `limit` entries past `mark`, and the mark after
     /// those entries; `None` at the end of the journal.
     pub(crate) fn new_texts(
         &self,
@@ -184,9 +187,10 @@ impl Store {
     ) -> Result<Option<(Vec<DrawerNo>, Watermark)>> {
         let entries = self.db.rows(
             "SELECT incarnation, seq, journal.clock,
-                    CASE kind WHEN ?3 THEN (SELECT no FROM drawers WHERE id = journal.key) END
+                    CASE kind WHEN ?3 THEN (SELECT no FROM drawers WHERE id = journal.key)
+                              WHEN ?4 THEN (SELECT drawer FROM tombstones t WHERE t.key = journal.key) END
              FROM journal CROSS JOIN palace WHERE seq > ?1 ORDER BY seq LIMIT ?2",
-            params![mark.seq, limit, Change::Text],
+            params![mark.seq, limit, Change::Text, Change::Forgotten],
             |row| {
                 Ok((
                     Watermark { incarnation: row.get(0)?, seq: row.get(1)?, clock: row.get(2)? },

@@ -8,6 +8,7 @@ mod cards;
 mod codec;
 mod drawers;
 mod facts;
+mod forget;
 mod journal;
 mod overview;
 mod places;
@@ -17,6 +18,7 @@ mod select;
 mod sources;
 mod threads;
 mod tunnels;
+mod turns;
 
 use loci_graph::Time;
 use rusqlite::types::FromSql;
@@ -28,26 +30,40 @@ pub(crate) use self::drawers::{Known, NewDrawer};
 pub(crate) use self::journal::{Watermark, Writer};
 pub(crate) use self::places::{Footing, Locator};
 pub(crate) use self::recent::{Kept, Step};
-pub(crate) use self::schema::wait_for_turn;
+pub(crate) use self::schema::{Patience, wait_for_turn};
 pub(crate) use self::select::{Selection, no_such};
 pub(crate) use self::threads::{ThreadFacts, ThreadRow, TitleKind};
 pub(crate) use self::tunnels::{Dug, Site};
 use crate::error::Result;
 use crate::folder::Folder;
+use crate::id::Key;
 
 pub(crate) struct Store {
     db: Connection,
     folder: Folder,
-    exists: bool,
+    /// Which file this is; none if there is none.
+    file: Option<Key>,
+    patience: Patience,
     pub(crate) stopped_at: Option<Time>,
 }
 
 impl Store {
-    pub(crate) fn open(folder: &Folder) -> Result<Self> {
+    pub(crate) fn open(folder: &Folder, patience: Patience) -> Result<Self> {
         let database = folder.database();
         let exists = database.try_exists().map_err(crate::error::at(&database))?;
-        let db = if exists { schema::open(folder)? } else { schema::open_empty()? };
-        Ok(Self { db, folder: folder.clone(), exists, stopped_at: None })
+        let db = if exists { schema::open(folder, patience)? } else { schema::open_empty()? };
+        let mut store = Self { db, folder: folder.clone(), file: None, patience, stopped_at: None };
+        store.file = exists.then(|| store.home()).transpose()?;
+        Ok(store)
+    }
+
+    /// Opens the file again if it has been made, replaced or removed since.
+    pub(crate) fn refresh(&mut self) -> Result<()> {
+        if self.home().ok() != self.file {
+            *self =
+                Self { stopped_at: self.stopped_at, ..Self::open(&self.folder, self.patience)? };
+        }
+        Ok(())
     }
 
     pub(crate) fn now(&self) -> Time {
@@ -56,7 +72,7 @@ impl Store {
 
     /// Whether there is a file behind this store; if not, it is empty and cannot be written.
     pub(crate) fn exists(&self) -> bool {
-        self.exists
+        self.file.is_some()
     }
 
     /// Until it is dropped, every read sees the same moment.

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
 use crate::error::{Error, Result};
@@ -14,10 +15,30 @@ const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_palace.sql"), loci_g
 /// "LOCI", in the file's header.
 const APPLICATION_ID: i32 = 0x4c4f_4349;
 
-pub(super) fn open(folder: &Folder) -> Result<Connection> {
+/// How long a writer waits for its turn.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Patience {
+    /// About a minute.
+    Long,
+    /// Some tenths of a second, for a hook.
+    Short,
+}
+
+impl Patience {
+    fn handler(self) -> fn(i32) -> bool {
+        match self {
+            Self::Long => wait_for_turn,
+            Self::Short => |attempts| attempts < 350 && wait_for_turn(attempts),
+        }
+    }
+}
+
+pub(super) fn open(folder: &Folder, patience: Patience) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut db = Connection::open_with_flags(folder.database(), flags)?;
-    configure(&mut db)?;
+    configure(&mut db, patience)?;
+    // A checkpoint costs two more syncs, and the worker that follows a hook does it.
+    db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, patience == Patience::Short)?;
     if format(&db, folder)? < MIGRATIONS.len() {
         // Switching to WAL fails at once, without waiting, if another process is doing the same.
         let _lock = folder.lock(Task::Migrate, IfBusy::Wait)?;
@@ -31,13 +52,13 @@ pub(super) fn open(folder: &Folder) -> Result<Connection> {
 /// Stands in for a palace that does not exist yet, so that reading one needs no special case.
 pub(super) fn open_empty() -> Result<Connection> {
     let mut db = Connection::open_in_memory()?;
-    configure(&mut db)?;
+    configure(&mut db, Patience::Long)?;
     migrate(&mut db, 0)?;
     Ok(db)
 }
 
-fn configure(db: &mut Connection) -> Result<()> {
-    db.busy_handler(Some(wait_for_turn))?;
+fn configure(db: &mut Connection, patience: Patience) -> Result<()> {
+    db.busy_handler(Some(patience.handler()))?;
     db.set_prepared_statement_cache_capacity(96);
     db.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;

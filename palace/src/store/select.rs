@@ -25,6 +25,12 @@ impl Selection {
         self.conditions.is_empty()
     }
 
+    /// Keeps only what people and agents said to each other.
+    pub(crate) fn only_prose(&mut self) {
+        self.conditions
+            .push("d.register <> 'traffic' AND d.voice NOT IN ('prompt', 'document')".to_owned());
+    }
+
     pub(super) fn sql(&self) -> String {
         if self.keeps_all() { "true".to_owned() } else { self.conditions.join(" AND ") }
     }

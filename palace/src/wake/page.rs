@@ -3,6 +3,7 @@
 //! Each line first gets its least length, until one does not fit; that one and all later ones are
 //! left out. If all fit, what remains lengthens the clipped quotes, again in order.
 
+use crate::id::DrawerId;
 use crate::text::brief;
 
 const CUT: &str = "\n(More was left out to save space.)";
@@ -24,11 +25,12 @@ pub(super) struct Line {
     /// How much of the body is shown, and may be.
     shown: usize,
     most: usize,
+    source: Option<DrawerId>,
 }
 
 impl Line {
     pub(super) fn plain(text: String) -> Self {
-        Self { lead: text, body: String::new(), is_quote: false, shown: 0, most: 0 }
+        Self { lead: text, body: String::new(), is_quote: false, shown: 0, most: 0, source: None }
     }
 
     /// The user's own text, as it was laid out; none if it is empty.
@@ -40,6 +42,7 @@ impl Line {
             is_quote: false,
             shown: size,
             most: size,
+            source: None,
         })
     }
 
@@ -47,7 +50,18 @@ impl Line {
     pub(super) fn quote(lead: String, text: &str, least: usize, most: usize) -> Self {
         let body = brief(text, usize::MAX);
         let size = size(&body);
-        Self { lead, body, is_quote: true, shown: least.min(size), most: most.min(size) }
+        Self {
+            lead,
+            body,
+            is_quote: true,
+            shown: least.min(size),
+            most: most.min(size),
+            source: None,
+        }
+    }
+
+    pub(super) fn of(self, drawer: DrawerId) -> Self {
+        Self { source: Some(drawer), ..self }
     }
 
     /// With the line break before it.
@@ -111,8 +125,14 @@ impl Page {
         }
     }
 
+    /// The drawers that it quotes whole, once it has been fitted.
+    pub(super) fn quoted(&self) -> Vec<DrawerId> {
+        let whole = self.lines.iter().filter(|line| line.shown >= size(&line.body));
+        whole.filter_map(|line| line.source).collect()
+    }
+
     /// The text, and whether any line was left out.
-    pub(super) fn fit(mut self, budget: usize) -> (String, bool) {
+    pub(super) fn fit(&mut self, budget: usize) -> (String, bool) {
         // On a small page, the trimmings would cost more than they tell.
         let is_roomy = budget >= 5 * size(&self.title);
         let title = if is_roomy { self.title.as_str() } else { "" };

@@ -14,13 +14,13 @@ const FAREWELLS: &str = "
 
 /// Words that ask for nothing in a farewell: "thanks, that fixed it, talk tomorrow".
 const IN_FAREWELLS: &str = "
-    enough everything fixed fixes help helped helpful helps later needed no see solved soon talk today tomorrow tonight trick wanted";
+    enough everything fixed fixes help helped helpful helps later needed no now see solved soon talk today tomorrow tonight trick wanted";
 
 /// Function words that turn "it works" into something to act on. The `t` is that of "don't".
 const OBJECTIONS: &str = "but cannot how never no nope not still t why";
 
 /// Whether a prompt asks or objects, or holds a word that is neither filler nor a pleasantry.
-pub(super) fn is_real(prompt: &str) -> bool {
+pub(crate) fn is_real(prompt: &str) -> bool {
     let words = prompt
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| word.chars().any(char::is_alphabetic));
@@ -36,7 +36,7 @@ pub(super) fn is_real(prompt: &str) -> bool {
 }
 
 /// Numbers do not count. In a script without spaces, two characters make a word.
-pub(super) fn count_words(text: &str) -> usize {
+pub(crate) fn count_words(text: &str) -> usize {
     let spaced = text.split_whitespace().filter(|word| word.chars().any(char::is_alphabetic));
     spaced.count() + text.chars().filter(|c| is_unspaced(*c)).count() / 2
 }

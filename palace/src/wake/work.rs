@@ -24,7 +24,7 @@ const MOST_PLAN_ITEMS: usize = 8;
 const LATEST_REQUESTS: usize = 4;
 
 /// The tools that change the file that they are given.
-const EDITORS: &[&str] = &["Edit", "MultiEdit", "Write", "NotebookEdit"];
+pub(crate) const EDITORS: &[&str] = &["Edit", "MultiEdit", "Write", "NotebookEdit"];
 
 pub(super) struct Work {
     thread: ThreadRow,
@@ -133,7 +133,7 @@ impl Work {
                 lines.push(author.quote("- Final reply", &reply, 300 * scale, 900 * scale));
             }
             None => {
-                lines.push(Line::plain("- That request got no reply.".to_owned()));
+                lines.push(Line::plain("- No reply to that request is on record.".to_owned()));
                 lines.extend(final_reply(store, &steps)?.map(|reply| {
                     author.quote("- Reply before it", &reply, 200 * scale, 600 * scale)
                 }));

@@ -5,7 +5,7 @@ use std::io;
 use loci_palace::{Fact, Time};
 use unicode_width::UnicodeWidthStr;
 
-use super::window;
+use crate::cite::window;
 use crate::cli::App;
 use crate::cli::terminal::{DIM, MATCH, Out, PLACE, PLAIN, paint};
 
@@ -17,8 +17,10 @@ pub(super) fn draw(out: Out, app: &App, facts: &[Fact]) -> io::Result<()> {
     let edges =
         || facts.iter().flat_map(|fact| [fact.valid_from, fact.valid_to]).flatten().chain([now]);
     let (first, last) = (edges().min().unwrap_or(now), edges().max().unwrap_or(now));
-    let rows: Vec<(String, String)> =
-        facts.iter().map(|fact| (fact.triple.to_string(), window(app, fact))).collect();
+    let rows: Vec<(String, String)> = facts
+        .iter()
+        .map(|fact| (fact.triple.to_string(), window(fact, app.now(), &app.calendar)))
+        .collect();
     let Some(label_width) = rows.iter().map(|(label, _)| label.width()).max() else {
         return writeln!(out, "No facts; `loci kg add SUBJECT PREDICATE OBJECT` records one.");
     };

@@ -1,5 +1,6 @@
 //! Claude Code's transcripts, from version 1.0 on.
 
+pub(super) mod history;
 mod offload;
 mod speech;
 mod threads;
@@ -8,7 +9,7 @@ mod wire;
 
 use std::path::Path;
 
-use loci_palace::{DrawerId, Entry, Identity, Time, Title, Voice};
+use loci_palace::{DrawerId, Entry, Identity, ThreadId, Time, Title, Voice};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -18,7 +19,7 @@ use self::tools::Calls;
 use self::wire::Record;
 use super::blocks::{Block, blocks};
 use super::harvest::{Harvest, Skip};
-use super::recall::only_recalls;
+use super::recall::{Recalls, only_recalls};
 use super::{Context, json};
 
 /// Part of every id, so it can never change.
@@ -32,6 +33,19 @@ pub(super) fn recognises(keys: &[String]) -> bool {
     has("type")
         && (["sessionid", "parentuuid", "leafuuid", "messageid"].into_iter().any(has)
             || (has("uuid") && has("message")))
+}
+
+pub(crate) fn thread_id(session: &str) -> ThreadId {
+    ThreadId::new(FORMAT, &[session])
+}
+
+/// What a person typed of a prompt as the host hands it to a hook; none if the host made it.
+pub(crate) fn human_words(prompt: &str) -> Option<String> {
+    match speech::interpret(prompt, Speaker::Human) {
+        Speech::Said(Voice::User, text) => Some(text.into_owned()),
+        Speech::Typed { text, .. } => Some(text.to_owned()),
+        _ => None,
+    }
 }
 
 /// Whether a file or folder is one that is read through a transcript, or holds nothing said.
@@ -54,6 +68,7 @@ pub(super) struct Reader {
     shell_recalls: bool,
     /// The offloaded files that could not be found.
     missing: Vec<String>,
+    recalls: Recalls,
 }
 
 /// One record, and the entries that it gives.
@@ -64,6 +79,8 @@ struct Turn<'a> {
     said_at: Time,
     entries: Vec<Entry>,
     skipped: Vec<Skip>,
+    /// What it holds of Loci's own output.
+    recalled: String,
 }
 
 impl Turn<'_> {
@@ -128,6 +145,10 @@ impl Turn<'_> {
 }
 
 impl Reader {
+    pub(super) fn thread(&self) -> ThreadId {
+        thread_id(self.threads.session())
+    }
+
     /// Whether a file that only a preview was filed for has turned up.
     pub(super) fn is_outdated(&self, path: &Path) -> bool {
         self.missing
@@ -157,8 +178,14 @@ impl Reader {
         });
         self.last_time = stamp.or(self.last_time);
         let said_at = self.last_time.unwrap_or(context.modified);
-        let mut turn =
-            Turn { record: &record, stamp, said_at, entries: Vec::new(), skipped: Vec::new() };
+        let mut turn = Turn {
+            record: &record,
+            stamp,
+            said_at,
+            entries: Vec::new(),
+            skipped: Vec::new(),
+            recalled: String::new(),
+        };
 
         let thread = self.threads.of(&record, context.path);
         let content = || {
@@ -176,7 +203,14 @@ impl Reader {
             }
             ("attachment", _) => match record.attachment.as_ref().and_then(Speaker::of_queued) {
                 Some((speaker, prompt)) => self.user(&mut turn, prompt, speaker, context, harvest),
-                None => turn.skipped.push(Skip::Injected),
+                None => {
+                    let content =
+                        record.attachment.as_ref().and_then(|attachment| attachment.content);
+                    let context =
+                        content.map(RawValue::get).filter(|context| context.contains("Loci"));
+                    turn.recalled.extend(context);
+                    turn.skipped.push(Skip::Injected);
+                }
             },
             ("system", Some(subtype @ ("away_summary" | "local_command"))) => {
                 let speaker =
@@ -206,9 +240,10 @@ impl Reader {
             _ => turn.skipped.push(Skip::Bookkeeping),
         }
 
-        let Turn { mut entries, skipped, .. } = turn;
+        let Turn { mut entries, skipped, recalled, .. } = turn;
         skipped.into_iter().for_each(|why| harvest.skip(why));
         self.drop_recalled_shell_output(&mut entries, harvest);
+        self.recalls.follow(&recalled, &mut entries);
         self.carry_private_spans(&record, &mut entries, harvest);
         if kind == "user" && !thread.is_subagent() {
             self.threads.note_prompt(&record, &mut entries);

@@ -6,8 +6,8 @@ use std::path::Path;
 use loci_palace::{Conversation, DrawerId, Entry, Identity, ThreadId, Title, Voice};
 use serde::{Deserialize, Serialize};
 
-use super::FORMAT;
 use super::wire::Record;
+use super::{FORMAT, thread_id};
 use crate::sources::harvest::Harvest;
 use crate::sources::json::Lenient;
 
@@ -125,7 +125,7 @@ impl Thread {
     }
 
     fn within<'a>(&self, harvest: &'a mut Harvest) -> &'a mut Conversation {
-        let session = ThreadId::new(FORMAT, &[&self.session]);
+        let session = thread_id(&self.session);
         let Some(agent) = &self.agent else {
             return harvest.conversation(session, FORMAT, &self.session);
         };

@@ -65,12 +65,16 @@ impl Calls {
         self.0.put(
             id,
             Call {
-                drawer: turn.id(index),
+                drawer: turn.id(index).filter(|_| !recalls),
                 tool: Some(tool.to_owned()),
                 recalls,
                 subagent: input.subagent_type.0,
             },
         );
+        // It holds a query, or the text of a note that is a drawer already.
+        if recalls {
+            return turn.skipped.push(Skip::Recalled);
+        }
 
         let entry = turn.add(
             (index, None),
@@ -99,6 +103,7 @@ impl Calls {
         let call = self.0.take(id).unwrap_or_default();
         let is_error = block.is_error.is_true();
         if call.recalls && !is_error {
+            turn.recalled.push_str(&block.result_text());
             turn.skipped.push(Skip::Recalled);
             return Outcome::default();
         }

@@ -75,4 +75,6 @@ pub(super) struct Attachment<'a> {
     pub(super) is_meta: Flag,
     #[serde(borrow)]
     pub(super) prompt: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub(super) content: Option<&'a RawValue>,
 }

@@ -1,5 +1,6 @@
 //! A sealed place to run `loci` in, and a way to write transcripts for it.
 
+mod agent;
 mod transcript;
 
 use std::ffi::OsStr;
@@ -9,6 +10,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 use std::{fmt, fs};
 
+pub(crate) use agent::{Mcp, cited, context, transcript};
 use loci_models::{Model, ModelSpec};
 use serde_json::Value;
 use tempfile::TempDir;

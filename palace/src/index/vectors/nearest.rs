@@ -56,8 +56,9 @@ impl Vectors {
         };
         // The snapshot only nominates: its vectors are coarse, and may be of a text since revised.
         for drawer in nominated {
-            cosines
-                .extend(self.closest_passage(query, drawer)?.map(|(cosine, _)| (drawer, cosine)));
+            cosines.extend(
+                self.closest_passage(query, drawer)?.map(|closest| (drawer, closest.cosine)),
+            );
         }
         let mut scored: Vec<Scored> =
             cosines.into_iter().map(|(no, score)| Scored { no, score }).collect();
@@ -72,26 +73,49 @@ impl Vectors {
         drawers: &[DrawerNo],
     ) -> Result<HashMap<DrawerNo, Likeness>> {
         let _moment = self.db.unchecked_transaction().in_index()?;
-        let floor = self.state()?.floor.unwrap_or(0.0).min(0.99);
+        let scale = self.scale()?;
         let mut likenesses = HashMap::new();
         for &drawer in drawers {
-            if let Some((cosine, passage)) = self.closest_passage(query, drawer)? {
-                likenesses
-                    .insert(drawer, Likeness { score: (cosine - floor) / (1.0 - floor), passage });
+            if let Some(Closest { cosine, passage, .. }) = self.closest_passage(query, drawer)? {
+                likenesses.insert(drawer, Likeness { score: scale(cosine), passage });
             }
         }
         Ok(likenesses)
     }
 
-    fn closest_passage(
-        &self,
-        query: &[f32],
-        drawer: DrawerNo,
-    ) -> Result<Option<(f32, Range<usize>)>> {
+    /// The likeness of these drawers as one text, each by its closest passage.
+    pub(crate) fn joint_likeness(&self, query: &[f32], drawers: &[DrawerNo]) -> Result<f32> {
+        let mut sum = vec![0.0; query.len()];
+        for &drawer in drawers {
+            if let Some(closest) = self.closest_passage(query, drawer)? {
+                sum.iter_mut().zip(&closest.vector).for_each(|(sum, number)| *sum += number);
+            }
+        }
+        Ok(self.scale()?(cosine(query, &sum) / cosine(&sum, &sum).sqrt().max(f32::MIN_POSITIVE)))
+    }
+
+    /// From a cosine to a likeness.
+    fn scale(&self) -> Result<impl Fn(f32) -> f32> {
+        let floor = self.state()?.floor.unwrap_or(0.0).min(0.99);
+        Ok(move |cosine| (cosine - floor) / (1.0 - floor))
+    }
+
+    fn closest_passage(&self, query: &[f32], drawer: DrawerNo) -> Result<Option<Closest>> {
         let sql = "SELECT numbers, start, end FROM passages p JOIN vectors v ON v.no = p.vector WHERE drawer = ?";
         let passages = self.db.rows(sql, [drawer], |row| {
-            Ok((cosine(query, &unpack(row, 0)?), row.get(1)?..row.get(2)?))
+            let vector = unpack(row, 0)?;
+            Ok(Closest {
+                cosine: cosine(query, &vector),
+                vector,
+                passage: row.get(1)?..row.get(2)?,
+            })
         });
-        Ok(passages.in_index()?.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)))
+        Ok(passages.in_index()?.into_iter().max_by(|a, b| a.cosine.total_cmp(&b.cosine)))
     }
+}
+
+struct Closest {
+    cosine: f32,
+    vector: Vec<f32>,
+    passage: Range<usize>,
 }

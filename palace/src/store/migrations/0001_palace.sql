@@ -211,6 +211,7 @@ CREATE TABLE paths (
     path   TEXT NOT NULL,
     PRIMARY KEY (drawer, path)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX paths_by_path ON paths (path);
 
 -- Forks share drawers, so a drawer may be in many threads.
 CREATE TABLE members (
@@ -232,6 +233,8 @@ CREATE INDEX aliases_by_drawer ON aliases (drawer);
 -- Ids and aliases that must never be filed again. A tombstone beats every other stamp.
 CREATE TABLE tombstones (
     key    BLOB PRIMARY KEY,
+    -- The row that it had here, by which the indexes still know it.
+    drawer INTEGER,
     clock  INTEGER NOT NULL,
     origin INTEGER NOT NULL
 ) STRICT, WITHOUT ROWID;

@@ -1,0 +1,122 @@
+//! Batches that could not be filed, each in a synced file of its own.
+//!
+//! A file's name is its source's hash and a serial number, so a source's batches are filed in order.
+
+use std::fs;
+use std::io::{ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Porch, Trouble, file_name};
+use crate::error::{Error, Result, at};
+use crate::filing::{self, Batch, Bookmark, Filed};
+use crate::folder::{IfBusy, Task, sync_dir};
+use crate::store::Store;
+
+const SPOOL: &str = "spool";
+const EXTENSION: &str = "json";
+
+/// A spool may outlive the release that wrote it, so a variant is never changed.
+#[derive(Serialize, Deserialize)]
+enum Parcel {
+    V1(Batch),
+}
+
+impl Porch {
+    /// Keeps a batch, less its private spans, until it can be filed. When this returns, it is on disk.
+    ///
+    /// Fails with [`Error::Overtaken`] if another process has just done so for the same source.
+    pub fn spool(&self, mut batch: Batch) -> Result<()> {
+        batch.redact();
+        let serial = self.last_of(&batch.source).and_then(|last| {
+            last.file_stem()?.to_str()?.rsplit_once('-')?.1.parse::<u64>().ok()?.checked_add(1)
+        });
+        let source = file_name(batch.source.as_bytes());
+        let name = format!("{source}-{:08}.{EXTENSION}", serial.unwrap_or(0));
+        let bytes = serde_json::to_vec(&Parcel::V1(batch)).expect("a batch has only string keys");
+        let is_kept = self.somewhere(SPOOL, |place| {
+            let write = || {
+                let mut file = tempfile::NamedTempFile::new_in(place)?;
+                file.write_all(&bytes)?;
+                file.as_file().sync_all()?;
+                match file.persist_noclobber(place.join(&name)) {
+                    Err(failure) if failure.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+                    outcome => outcome.map(|_| true).map_err(|failure| failure.error),
+                }
+            };
+            let is_kept = write().map_err(at(place))?;
+            place.ancestors().take(2).for_each(sync_dir);
+            Ok(is_kept)
+        })?;
+        if is_kept { Ok(()) } else { Err(Error::Overtaken) }
+    }
+
+    /// How far a source has been spooled; none if nothing of it waits.
+    pub fn bookmark(&self, source: &str) -> Option<Bookmark> {
+        let Parcel::V1(batch) =
+            serde_json::from_slice(&fs::read(self.last_of(source)?).ok()?).ok()?;
+        Some(batch.to)
+    }
+
+    fn last_of(&self, source: &str) -> Option<PathBuf> {
+        let prefix = file_name(source.as_bytes());
+        let is_of_source = |path: &PathBuf| {
+            path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(&prefix))
+        };
+        self.spooled().into_iter().rfind(is_of_source)
+    }
+
+    pub(super) fn spooled(&self) -> Vec<PathBuf> {
+        let entries = self.places(SPOOL).flat_map(fs::read_dir).flatten().flatten();
+        let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
+        files.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        files.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
+        files
+    }
+
+    /// Whether anything waits to be filed.
+    pub fn has_spool(&self) -> bool {
+        !self.spooled().is_empty()
+    }
+
+    /// A file is removed only after its batch has been committed.
+    pub(crate) fn unspool(&self, store: &Store) -> Result<Filed> {
+        let mut filed = Filed::default();
+        if !self.has_spool() {
+            return Ok(filed);
+        }
+        let _lock = self.folder.lock(Task::Spool, IfBusy::Wait)?;
+        for path in self.spooled() {
+            match serde_json::from_slice(&fs::read(&path).map_err(at(&path))?) {
+                Ok(Parcel::V1(batch)) => {
+                    filed += file(store, batch)?;
+                    fs::remove_file(&path).map_err(at(&path))?;
+                }
+                Err(_) => filed.warnings.push(set_aside(&path)?),
+            }
+        }
+        self.report("spool", &[(Trouble::Save, Ok(()))], store.now())?;
+        Ok(filed)
+    }
+}
+
+fn file(store: &Store, batch: Batch) -> Result<Filed> {
+    match filing::file(store, batch.clone()) {
+        // The source was filed some other way meanwhile, perhaps after it had changed. Ids absorb the
+        // repeats, and the empty bookmark has it read from its start next time.
+        Err(Error::Overtaken) => {
+            filing::file(store, Batch { from: None, to: Bookmark::default(), ..batch })
+        }
+        outcome => outcome,
+    }
+}
+
+fn set_aside(path: &Path) -> Result<String> {
+    let aside = path.with_extension("unreadable");
+    fs::rename(path, &aside).map_err(at(path))?;
+    Ok(format!(
+        "{} is damaged, or from a newer Loci, and was set aside; `loci mine` files its transcript if that still exists",
+        aside.display()
+    ))
+}

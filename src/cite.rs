@@ -1,0 +1,105 @@
+//! Memories as an agent is shown them: a line each, with the id that opens the whole.
+
+use std::collections::HashSet;
+
+use loci_palace::{Calendar, Card, Fact, Hit, Time, Todo, Voice, brief};
+
+/// A drawer's id, date, place and voice, and whatever should colour its reading.
+pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
+    let speaker = card
+        .author
+        .as_deref()
+        .filter(|_| matches!(card.voice, Voice::User | Voice::Note | Voice::Diary));
+    let subject = speaker
+        .into_iter()
+        .chain(card.tool.as_deref())
+        .chain(card.paths.iter().map(String::as_str));
+    let subject: String = subject.map(|detail| format!(" {}", brief(detail, 100))).collect();
+    let flags = [
+        (card.is_error, "failed"),
+        (card.abandoned, "rewound"),
+        (card.is_expired, "expired"),
+        (card.todo == Some(Todo::Open), "to do"),
+        (card.todo == Some(Todo::Done), "done"),
+    ];
+    let remarks = [
+        card.confidence.map(|confidence| format!("confidence {confidence}")),
+        card.expires_at.map(|time| format!("until {}", calendar.day(time))),
+        card.invalidates_when
+            .as_ref()
+            .map(|condition| format!("void when {}", brief(condition, 100))),
+        card.outdated.as_ref().map(|outdated| {
+            let successor = outdated.superseded_by.as_ref();
+            let successor = successor.map(|fact| format!(" by {}", brief(&fact.triple.object, 60)));
+            format!(
+                "OUTDATED {}{}",
+                calendar.for_fact(outdated.ended_at),
+                successor.unwrap_or_default()
+            )
+        }),
+        card.regarding.as_ref().map(|regarding| format!("re “{}”", brief(regarding, 80))),
+    ];
+    let flags = flags.into_iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag.to_owned());
+    let remarks: String =
+        flags.chain(remarks.into_iter().flatten()).map(|remark| format!(", {remark}")).collect();
+    let Card { id, wing, room, voice, .. } = card;
+    format!(
+        "[{}] {} {wing}/{room} {voice}{subject}{remarks}",
+        id.short(),
+        calendar.day(card.said_at)
+    )
+}
+
+/// On one line, so that nothing in the text can pass for another memory.
+pub(crate) fn line(card: &Card, text: &str, most: usize, calendar: &Calendar) -> String {
+    format!("{}: “{}”", heading(card, calendar), brief(text, most))
+}
+
+/// Quotes from the sentence at which the most of the query's words follow.
+pub(crate) fn hit(hit: &Hit, most: usize, calendar: &Calendar) -> String {
+    let text = hit.excerpt.as_str();
+    let words_from = |start: usize| {
+        let shown =
+            hit.highlights.iter().filter(|word| word.start >= start && word.end <= start + most);
+        shown.map(|word| text[word.clone()].to_lowercase()).collect::<HashSet<_>>().len()
+    };
+    let sentence_of = |word: usize| {
+        let near = text.ceil_char_boundary(word.saturating_sub(most / 2));
+        let lead = &text[near..word];
+        let edge = [". ", "? ", "! ", "\n"]
+            .iter()
+            .filter_map(|edge| Some(lead.rfind(edge)? + edge.len()))
+            .max();
+        near + edge.or(lead.find(' ').filter(|_| near > 0)).unwrap_or(0)
+    };
+    let starts =
+        hit.highlights.iter().map(|word| sentence_of(word.start)).filter(|_| text.len() > most);
+    let start = starts.rev().chain([0]).max_by_key(|start| words_from(*start)).unwrap_or(0);
+    let opening = if start > 0 || hit.range.start > 0 && hit.card.voice != Voice::ToolCall {
+        "…"
+    } else {
+        ""
+    };
+    line(&hit.card, &format!("{opening}{}", text[start..].trim_start()), most, calendar)
+}
+
+/// When a fact held.
+pub(crate) fn window(fact: &Fact, now: Time, calendar: &Calendar) -> String {
+    match [fact.valid_from, fact.valid_to].map(|time| time.map(|time| calendar.for_fact(time))) {
+        [Some(from), Some(to)] => format!("{from} to {to}"),
+        [Some(from), None] if fact.valid_from > Some(now) => format!("from {from}"),
+        [Some(from), None] => format!("since {from}"),
+        [None, Some(to)] => format!("until {to}"),
+        [None, None] => "start unknown".to_owned(),
+    }
+}
+
+/// When a fact held, what followed it, and how sure it is.
+pub(crate) fn standing(fact: &Fact, now: Time, calendar: &Calendar) -> String {
+    let remarks = [
+        Some(window(fact, now, calendar)),
+        fact.replaced_by.as_ref().map(|object| format!("then {object}")),
+        fact.confidence.map(|confidence| format!("confidence {confidence}")),
+    ];
+    remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,103 @@
+//! `setup`: wiring Loci into a host, and filing the history that is already there.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Result, bail};
+use serde_json::json;
+
+use super::terminal::{BOLD, Out, confirm, inert, paint};
+use super::{App, mine};
+use crate::hooks::worker;
+use crate::hosts::claude_code::Files;
+use crate::hosts::{Edit, Host, Launch};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: loci setup --dry-run")]
+pub(super) struct Args {
+    /// Set up this host even if it is not found [default: those that are found]
+    #[arg(long, value_enum, ignore_case = true)]
+    host: Option<Host>,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Take Loci out of the host's settings again; the palace stays
+    #[arg(long)]
+    remove: bool,
+    /// Ask no questions
+    #[arg(long, short)]
+    yes: bool,
+    /// When the agent reads a file, tell it in one line what was last done to it
+    #[arg(long, conflicts_with_all = ["remove", "no_file_hints"])]
+    file_hints: bool,
+    /// Turn that off again
+    #[arg(long, conflicts_with = "remove")]
+    no_file_hints: bool,
+}
+
+pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
+    let files = Files::find()?;
+    if args.host.is_none() && !args.remove && !files.is_present() {
+        bail!(
+            "found no Claude Code on this machine; start it once, or insist with --host claude-code"
+        );
+    }
+    let launch = Launch::new(&app.address)?;
+    let file_hints = (args.file_hints || args.no_file_hints).then_some(args.file_hints);
+    let (edits, history, warnings) = match args.remove {
+        true => (files.remove()?, Vec::new(), Vec::new()),
+        false => (files.install(&launch, file_hints)?, files.history(), files.warnings()),
+    };
+    app.terminal.say(|out| describe(out, app, &edits, &history))?;
+    app.terminal.warn(&warnings);
+
+    let mut mined = None;
+    if !args.dry_run {
+        let has_work = edits.iter().any(|edit| !edit.changes.is_empty()) || !history.is_empty();
+        if has_work && !args.yes && !confirm("Go ahead?")? {
+            bail!("nothing was changed; answer y, or pass --yes");
+        }
+        // Before the settings, so that no host is wired to a palace that cannot be made.
+        let palace = (!args.remove).then(|| app.create()).transpose()?;
+        edits.iter().try_for_each(Edit::apply)?;
+        if let Some(palace) = palace.filter(|_| !history.is_empty()) {
+            mined = Some(mine::file(app, &palace, mine::Args::of(history.clone()))?);
+            palace.index(mine::keywords_only(), &mut super::progress::bars())?;
+            worker::summon(&app.address, &palace.porch(), &[], None)?;
+        }
+    }
+    let hosts = [json!({ "host": Host::ClaudeCode, "edits": edits, "history": history })];
+    let document =
+        json!({ "hosts": hosts, "mined": mined, "dry_run": args.dry_run, "warnings": warnings });
+    app.terminal.print(&document, |out| match args {
+        Args { dry_run: true, .. } => writeln!(out, "That was a dry run; nothing was changed."),
+        Args { remove: true, .. } => {
+            writeln!(out, "Loci is out of Claude Code's settings. Your memories stay in {}.", shown(&app.address.folder))
+        }
+        _ => {
+            if mined.is_some() {
+                writeln!(out, "Search by keyword works now; search by meaning is being prepared in the background.")?;
+            }
+            writeln!(out, "Loci is set up, from Claude Code's next conversation on. `loci setup --remove` undoes it.")
+        }
+    })?;
+    Ok(mined.map_or(ExitCode::SUCCESS, |mined| mined.exit_code()))
+}
+
+fn shown(path: &std::path::Path) -> String {
+    inert(&path.to_string_lossy()).into_owned()
+}
+
+fn describe(out: Out, app: &App, edits: &[Edit], history: &[PathBuf]) -> io::Result<()> {
+    writeln!(out, "{}", paint(BOLD, "Claude Code"))?;
+    for edit in edits {
+        let state = if edit.changes.is_empty() { " needs no change" } else { ":" };
+        writeln!(out, "  {}{state}", shown(&edit.file))?;
+        edit.changes.iter().try_for_each(|change| writeln!(out, "    {}", inert(change)))?;
+    }
+    history.iter().try_for_each(|path| {
+        writeln!(out, "  file {} in {}", shown(path), shown(&app.address.folder))
+    })?;
+    writeln!(out)
+}

@@ -1,0 +1,293 @@
+//! One run of a hook: what each event saves, and what it answers.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use loci_palace::{
+    Attention, Calendar, DrawerId, HookSettings, Palace, Porch, Reminder, ThreadId, Trouble,
+    WakeUp, WingRef,
+};
+use serde::{Deserialize, Serialize};
+
+use super::guard::{Log, failpoint};
+use super::save::{self, Saver};
+use super::wire::{Event, Payload, Reply};
+use super::{context, worker};
+use crate::address::Address;
+use crate::hosts::claude_code::{AGENT, project_folder};
+use crate::sources::claude_code;
+
+/// How much a hook files itself before it leaves the rest to the worker: some tenths of a second.
+const INLINE_BYTES: u64 = 8 << 20;
+
+/// With a notice before it, a wake-up stays under the host's cap of 10,000 characters.
+const LONGEST_WAKE_UP: usize = 9000;
+
+const DIARY_ENTRIES: usize = 5;
+
+/// What the hooks of one conversation tell each other.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memo {
+    /// Human messages so far, and how many there were at the last reminder.
+    prompts: u64,
+    reminded_at: u64,
+    last_prompt: Option<String>,
+    /// The thread's length at its last compaction.
+    compacted_at: u64,
+    /// The drawers that each agent has been shown, the main one under the empty name.
+    given: BTreeMap<String, Vec<DrawerId>>,
+}
+
+pub(super) struct Visit<'a> {
+    address: &'a Address,
+    porch: &'a Porch,
+    payload: Payload,
+    log: &'a Log,
+    calendar: Calendar,
+    settings: HookSettings,
+    transcript: Option<PathBuf>,
+}
+
+impl<'a> Visit<'a> {
+    pub(super) fn new(
+        address: &'a Address,
+        porch: &'a Porch,
+        payload: Payload,
+        log: &'a Log,
+    ) -> Self {
+        Self {
+            address,
+            porch,
+            log,
+            calendar: address.calendar(),
+            settings: log.note(Trouble::Config, porch.settings()).unwrap_or_default(),
+            transcript: Payload::path(&payload.transcript_path),
+            payload,
+        }
+    }
+
+    /// An event that this version does not know still saves.
+    pub(super) fn answer(&self, event: Option<Event>) -> Reply {
+        let saves = !matches!(event, Some(Event::SubagentStart | Event::FileRead));
+        let subagent = Payload::path(&self.payload.agent_transcript_path);
+        let transcripts: Vec<PathBuf> = self.transcript.iter().cloned().chain(subagent).collect();
+        if saves {
+            // First, so that the work is done even if this process is killed.
+            let sweep = self.transcript.as_deref().filter(|_| event == Some(Event::SessionStart));
+            let summoned = worker::summon(self.address, self.porch, &transcripts, sweep);
+            self.log.note(Trouble::Index, summoned);
+        }
+        failpoint();
+        let palace = self.address.create_in_haste();
+        if saves {
+            self.save(event, &transcripts, &palace);
+        }
+        let recall = |palace: &Palace| match event {
+            Some(Event::SessionStart) => self.start(palace),
+            Some(Event::Prompt) => self.hints(palace),
+            Some(Event::SubagentStart) => self.diary(palace),
+            Some(Event::FileRead) => self.last_change(palace),
+            _ => Ok(None),
+        };
+        let recalled = match &palace {
+            Ok(palace) => self.log.note(Trouble::Recall, recall(palace)).flatten(),
+            Err(_) if saves => None,
+            Err(error) => self.log.note(Trouble::Recall, Err(error)),
+        };
+        let mut reply = Reply { context: recalled.into_iter().collect(), ..Reply::default() };
+        match (event, palace.as_ref().ok()) {
+            (Some(Event::Prompt), palace) => reply.context.extend(self.count_prompt(palace)),
+            (Some(Event::Stop), Some(palace)) => reply.block = self.remind_at_stop(palace),
+            _ => {}
+        }
+        reply
+    }
+
+    fn save(
+        &self,
+        event: Option<Event>,
+        transcripts: &[PathBuf],
+        palace: &loci_palace::Result<Palace>,
+    ) {
+        let mut sources = save::with_subagents(transcripts);
+        if let (Some(Event::SessionEnd | Event::PreCompact), Some(transcript)) =
+            (event, &self.transcript)
+        {
+            sources.extend(save::subagents_beside(transcript));
+        }
+        let allowance = match event {
+            Some(Event::PreCompact) => u64::MAX,
+            // Someone is waiting to begin.
+            Some(Event::SessionStart | Event::Prompt) => INLINE_BYTES / 8,
+            _ => INLINE_BYTES,
+        };
+        Saver { palace, porch: self.porch, calendar: &self.calendar, log: self.log }
+            .save(&sources, allowance);
+
+        // The host makes the file with the first message.
+        let should_exist = match event {
+            Some(Event::SessionStart | Event::Prompt) => false,
+            Some(Event::SessionEnd) => self.peek().prompts > 0,
+            _ => true,
+        };
+        match &self.transcript {
+            None if event != Some(Event::SessionStart) && event != Some(Event::Prompt) => self.log.fail(
+                Trouble::Input,
+                "its input named no transcript_path, so nothing was saved; check that the host keeps transcripts",
+            ),
+            Some(path) if should_exist && !path.is_file() => self.log.fail(
+                Trouble::Transcript,
+                format_args!(
+                    "there is no transcript at {}; if the host was told to keep none, nothing can be saved",
+                    path.display()
+                ),
+            ),
+            _ => {}
+        }
+    }
+
+    fn start(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let mut request = WakeUp::new(WingRef::Of(self.folder()));
+        request.budget = self.settings.wake_up_budget.min(LONGEST_WAKE_UP);
+        let keeps_diary = palace.diary(AGENT, 0)?.total > 0;
+        request.agent = keeps_diary.then(|| AGENT.to_owned());
+        if self.payload.source.text() == Some("compact") {
+            let thread = self.thread(palace);
+            let length = palace.thread_length(thread)?;
+            self.memo(|memo| memo.compacted_at = length);
+            request.compacted = Some(thread.to_string());
+        }
+        let briefing = palace.wake_up(&request)?;
+        self.give(briefing.quoted);
+        Ok(Some(briefing.text).filter(|text| !text.is_empty()))
+    }
+
+    fn hints(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let Some(prompt) = self.human_words().filter(|_| self.settings.hints) else {
+            return Ok(None);
+        };
+        let mut hints = palace.hints(&prompt, &self.attention(palace))?;
+        let new = self.give(hints.iter().map(|hint| hint.card.id).collect());
+        hints.retain(|hint| new.contains(&hint.card.id));
+        Ok(context::hints(&hints, &self.calendar))
+    }
+
+    fn diary(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let Some(agent) = self.payload.agent_type.text() else { return Ok(None) };
+        let mut entries = palace.diary(agent, 10 * DIARY_ENTRIES)?.items;
+        entries.retain(|entry| !entry.card.is_expired);
+        // This project's first, and within each, still the newest first.
+        let wing = palace.wing_of(&self.folder())?;
+        entries.sort_by_key(|entry| Some(&entry.card.wing) != wing.as_ref());
+        entries.truncate(DIARY_ENTRIES);
+        Ok(context::diary(&entries, &self.calendar))
+    }
+
+    fn last_change(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let file = self.payload.tool_input.as_ref().and_then(|input| input.file_path.text());
+        let Some(file) = file.filter(|_| self.payload.tool_name.text() == Some("Read")) else {
+            return Ok(None);
+        };
+        let change = palace.last_change(file, &self.attention(palace))?;
+        let change = change.filter(|change| !self.give(vec![change.call.card.id]).is_empty());
+        Ok(change.map(|change| context::change(&change, &self.calendar)))
+    }
+
+    /// Counts a human message, and gives the reminder if it was due before this one.
+    fn count_prompt(&self, palace: Option<&Palace>) -> Option<String> {
+        self.human_words()?;
+        let filed = palace.map_or(0, |palace| self.filed_prompts(palace));
+        let id = self.payload.prompt_id.0.clone();
+        self.memo(|memo| {
+            if id.is_some() && std::mem::replace(&mut memo.last_prompt, id.clone()) == id {
+                return None;
+            }
+            let reminder = self.reminder(Reminder::Prompt, memo, filed);
+            memo.prompts += 1;
+            reminder
+        })?
+    }
+
+    /// It cannot loop: it blocks only once the memo says that it has, and never in a turn that
+    /// was itself continued by a hook.
+    fn remind_at_stop(&self, palace: &Palace) -> Option<String> {
+        if self.settings.reminder != Reminder::Stop || self.payload.stop_hook_active.is_true() {
+            return None;
+        }
+        let filed = self.filed_prompts(palace);
+        self.memo(|memo| self.reminder(Reminder::Stop, memo, filed))?
+    }
+
+    /// Messages typed in the middle of a turn fire no hook, so the transcript may know of more.
+    fn reminder(&self, way: Reminder, memo: &mut Memo, filed: u64) -> Option<String> {
+        memo.prompts = memo.prompts.max(filed);
+        let (every, since) =
+            (self.settings.remind_every, memo.prompts.saturating_sub(memo.reminded_at));
+        (self.settings.reminder == way && every > 0 && since >= every).then(|| {
+            memo.reminded_at = memo.prompts;
+            context::reminder(since, way)
+        })
+    }
+
+    fn filed_prompts(&self, palace: &Palace) -> u64 {
+        palace.count_prompts(self.thread(palace)).unwrap_or(0)
+    }
+
+    /// None for a prompt that the host made up.
+    fn human_words(&self) -> Option<String> {
+        let is_typed = matches!(self.payload.source.text(), None | Some("user" | "sdk"));
+        claude_code::human_words(self.payload.prompt.text().filter(|_| is_typed)?)
+    }
+
+    fn folder(&self) -> PathBuf {
+        project_folder(Payload::path(&self.payload.cwd))
+    }
+
+    /// The transcript has the last word, as a resumed session may write on under its old id.
+    fn thread(&self, palace: &Palace) -> ThreadId {
+        let filed =
+            self.transcript.as_deref().and_then(|path| crate::sources::thread_of(palace, path));
+        filed.unwrap_or_else(|| claude_code::thread_id(self.session()))
+    }
+
+    fn attention(&self, palace: &Palace) -> Attention {
+        let (mut attention, mut memo) =
+            (Attention::new(self.folder(), self.thread(palace)), self.peek());
+        attention.from = memo.compacted_at;
+        attention.given = memo.given.remove(self.agent()).unwrap_or_default();
+        attention
+    }
+
+    /// Notes drawers as shown, and returns those that had not been. Without a memo that is none,
+    /// since nothing could keep them from being shown again and again.
+    fn give(&self, mut drawers: Vec<DrawerId>) -> Vec<DrawerId> {
+        if drawers.is_empty() {
+            return drawers;
+        }
+        let new = self.memo(|memo| {
+            let given = memo.given.entry(self.agent().to_owned()).or_default();
+            drawers.retain(|drawer| !given.contains(drawer));
+            given.extend(&drawers);
+            drawers
+        });
+        new.unwrap_or_default()
+    }
+
+    fn agent(&self) -> &str {
+        self.payload.agent_id.text().unwrap_or_default()
+    }
+
+    fn session(&self) -> &str {
+        self.payload.session_id.text().or(self.payload.transcript_path.text()).unwrap_or_default()
+    }
+
+    fn memo<T>(&self, change: impl FnOnce(&mut Memo) -> T) -> Option<T> {
+        let changed = self.porch.memo(&format!("session {}", self.session()), change);
+        changed.map_err(|error| self.log.fail(Trouble::Recall, error)).ok()
+    }
+
+    fn peek(&self) -> Memo {
+        self.porch.peek(&format!("session {}", self.session()))
+    }
+}

@@ -1,0 +1,225 @@
+//! The one background process of a palace. It looks again for what the host wrote after a hook
+//! had run, files the spool, indexes, embeds and exits.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use loci_palace::{Finding, Indexing, Palace, Porch, Progress, Shift, Time, Trouble};
+use serde::{Deserialize, Serialize};
+
+use super::guard::Log;
+use super::save::{self, Saver};
+use crate::address::Address;
+
+const ERRANDS: &str = "errands";
+const DOWNLOAD: &str = "download";
+
+/// How often transcripts are looked at, and for how long after the last hook.
+const PAUSE: Duration = Duration::from_millis(300);
+const LINGER: Duration = Duration::from_millis(2500);
+
+/// A machine without a network should not try for the model at every turn.
+const DOWNLOAD_PAUSE_MILLIS: i64 = 3_600_000;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Errands {
+    is_wanted: bool,
+    transcripts: BTreeSet<PathBuf>,
+    /// Transcripts whose neighbours should be caught up on.
+    sweeps: BTreeSet<PathBuf>,
+}
+
+/// Leaves an errand, and starts the worker unless it is there.
+pub(crate) fn summon(
+    address: &Address,
+    porch: &Porch,
+    transcripts: &[PathBuf],
+    sweep: Option<&Path>,
+) -> Result<()> {
+    porch.memo(ERRANDS, |errands: &mut Errands| {
+        errands.is_wanted = true;
+        errands.transcripts.extend(transcripts.iter().cloned());
+        errands.sweeps.extend(sweep.map(Path::to_owned));
+    })?;
+    if porch.take_shift()?.is_none() {
+        return Ok(());
+    }
+    let spawn = || {
+        let mut command = Command::new(std::env::current_exe()?);
+        command.arg("worker").arg("--palace").arg(&address.folder).env_remove("LOCI_NOW");
+        command.args(address.stopped_at.map(|now| format!("--now={now}")));
+        // It must hold on to neither the host's pipes nor the user's folder.
+        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        command.current_dir(address.folder.ancestors().last().unwrap_or(&address.folder));
+        detach(&mut command);
+        command.spawn().map(drop)
+    };
+    spawn().context("the background worker could not be started; run `loci index` instead")
+}
+
+#[cfg(unix)]
+fn detach(command: &mut Command) {
+    // In a group of its own, it outlives the signal that ends the host's.
+    std::os::unix::process::CommandExt::process_group(command, 0);
+}
+
+#[cfg(windows)]
+fn detach(command: &mut Command) {
+    use std::os::windows::io::{AsRawHandle, RawHandle};
+
+    const DETACHED_PROCESS: u32 = 0x8;
+    const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+    const BELOW_NORMAL_PRIORITY_CLASS: u32 = 0x4000;
+    const HANDLE_FLAG_INHERIT: u32 = 1;
+    unsafe extern "system" {
+        fn SetHandleInformation(handle: RawHandle, mask: u32, flags: u32) -> i32;
+    }
+    // A child inherits these even when it is given others, and the host would wait for it to close them.
+    for handle in [std::io::stdout().as_raw_handle(), std::io::stderr().as_raw_handle()] {
+        // SAFETY: it changes one flag of a handle, and fails harmlessly on an invalid one.
+        unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
+    }
+    let flags = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS;
+    std::os::windows::process::CommandExt::creation_flags(command, flags);
+}
+
+pub(crate) fn run(address: &Address) -> Result<()> {
+    // Where that is refused, it only runs at the usual priority.
+    #[cfg(unix)]
+    let _ = rustix::process::nice(10);
+    let porch = Porch::of(&address.folder)?;
+    // A hook that found the shift taken has left its errand to us, so we look once more after it.
+    while porch.peek::<Errands>(ERRANDS).is_wanted
+        && let Some(shift) = porch.take_shift()?
+    {
+        let (log, findings) = Log::new();
+        log.catch_panics();
+        let mut worker = Worker {
+            address,
+            porch: &porch,
+            shift,
+            log,
+            findings,
+            watched: BTreeSet::new(),
+            summoned_at: Instant::now(),
+        };
+        let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| worker.work()));
+        worker.report();
+        if !matches!(outcome, Ok(Ok(()))) {
+            break;
+        }
+    }
+    Ok(())
+}
+
+struct Worker<'a> {
+    address: &'a Address,
+    porch: &'a Porch,
+    shift: Shift,
+    log: Log,
+    findings: Receiver<Finding>,
+    watched: BTreeSet<PathBuf>,
+    summoned_at: Instant,
+}
+
+impl Worker<'_> {
+    fn work(&mut self) -> Result<()> {
+        let mut palace = None;
+        while self.summoned_at.elapsed() < LINGER {
+            std::thread::sleep(PAUSE);
+            if self.shift.is_orphaned() {
+                return Ok(());
+            }
+            let opened =
+                palace.take().filter(Result::is_ok).unwrap_or_else(|| self.address.create());
+            if self.look(&opened)?
+                && let Ok(opened_palace) = &opened
+            {
+                self.index(opened_palace, &opened);
+                // It may have taken long, and the host may have written meanwhile.
+                self.look(&opened)?.then(|| self.index(opened_palace, &opened));
+            }
+            self.report();
+            palace = Some(opened);
+        }
+        self.porch.prune();
+        self.log.pass(Trouble::Crash);
+        Ok(())
+    }
+
+    /// Takes on new errands and saves what has been written. Returns whether there was any of either.
+    fn look(&mut self, palace: &loci_palace::Result<Palace>) -> Result<bool> {
+        let errands: Errands = self.porch.memo(ERRANDS, std::mem::take)?;
+        self.watched.extend(errands.transcripts);
+        let mut sources = save::with_subagents(&self.watched);
+        sources.extend(errands.sweeps.iter().flat_map(|transcript| save::all_around(transcript)));
+        let unspooled = palace.as_ref().is_ok_and(|palace| self.unspool(palace));
+        let saver =
+            Saver { palace, porch: self.porch, calendar: &self.address.calendar(), log: &self.log };
+        let saved = saver.save(&sources, u64::MAX);
+        if errands.is_wanted {
+            self.summoned_at = Instant::now();
+        }
+        Ok(errands.is_wanted || unspooled || saved > 0)
+    }
+
+    fn unspool(&self, palace: &Palace) -> bool {
+        if !self.porch.has_spool() {
+            return false;
+        }
+        let filed = self.log.note(Trouble::Save, palace.unspool());
+        filed
+            .iter()
+            .flat_map(|filed| &filed.warnings)
+            .for_each(|warning| self.log.fail(Trouble::Index, warning));
+        filed.is_some()
+    }
+
+    fn index(&mut self, palace: &Palace, opened: &loci_palace::Result<Palace>) {
+        if self.porch.has_spool() {
+            return;
+        }
+        let mut indexing = Indexing::default();
+        indexing.share = true;
+        let now = self.address.now();
+        let is_recent =
+            |tried: Time| (0..DOWNLOAD_PAUSE_MILLIS).contains(&(now.millis() - tried.millis()));
+        indexing.offline = self.porch.peek::<Option<Time>>(DOWNLOAD).is_some_and(is_recent);
+        let mut looked_at = Instant::now();
+        let indexed = palace.index(indexing, &mut |progress| {
+            // An hour of embedding must not hold up the next turn.
+            if matches!(progress, Progress::Embedding { .. }) && looked_at.elapsed() > PAUSE {
+                if self.shift.is_orphaned() {
+                    std::process::exit(0);
+                }
+                if self.look(opened).unwrap_or(false) {
+                    let mut keywords = indexing;
+                    keywords.keywords_only = true;
+                    self.log.note(Trouble::Index, palace.index(keywords, &mut |_| {}));
+                }
+                looked_at = Instant::now();
+            }
+        });
+        // A missing model is no fault of capture, and `status` tells of it anyway.
+        let lacks_model = self
+            .log
+            .note(Trouble::Index, indexed)
+            .is_some_and(|indexed| !indexed.warnings.is_empty());
+        if lacks_model && !indexing.offline {
+            self.log.note(Trouble::Index, self.porch.memo(DOWNLOAD, |tried| *tried = Some(now)));
+        }
+    }
+
+    fn report(&self) {
+        let findings: Vec<Finding> = self.findings.try_iter().collect();
+        if !findings.is_empty() && !self.shift.is_orphaned() {
+            // If the porch cannot be written, the next hook finds that out too, and has someone to tell.
+            let _ = self.porch.report("worker", &findings, self.address.now());
+        }
+    }
+}

@@ -1,0 +1,55 @@
+use anyhow::{Context, Result};
+use loci_palace::{Calendar, Fact, Palace, Time, WingRef};
+
+use crate::address::Address;
+use crate::cite;
+use crate::hosts::claude_code::project_folder;
+
+/// What every tool works with.
+pub(super) struct Desk<'a> {
+    pub(super) palace: &'a Palace,
+    pub(super) calendar: Calendar,
+    address: &'a Address,
+    client: Option<String>,
+}
+
+impl<'a> Desk<'a> {
+    pub(super) fn new(palace: &'a Palace, address: &'a Address, client: Option<String>) -> Self {
+        Self { palace, calendar: address.calendar(), address, client }
+    }
+
+    /// The wing that was named, else that of the project that the host has open.
+    pub(super) fn wing(&self, name: Option<String>) -> WingRef {
+        name.map_or_else(|| WingRef::Of(project_folder(None)), WingRef::Named)
+    }
+
+    /// None until something has been filed for the project.
+    pub(super) fn current_wing(&self) -> Result<Option<String>> {
+        Ok(self.palace.wing_of(&project_folder(None))?)
+    }
+
+    /// The agent that was named, else the host.
+    pub(super) fn agent(&self, name: Option<String>) -> String {
+        name.or(self.client.clone())
+            .filter(|name| !name.trim().is_empty())
+            .unwrap_or_else(|| "agent".to_owned())
+    }
+
+    pub(super) fn now(&self) -> Time {
+        self.address.now()
+    }
+
+    pub(super) fn time(&self, name: &'static str, text: Option<&str>) -> Result<Option<Time>> {
+        text.map(|text| self.calendar.parse(text)).transpose().context(name)
+    }
+
+    /// A fact's bare date is 00:00 UTC.
+    pub(super) fn fact_time(&self, name: &'static str, text: Option<&str>) -> Result<Option<Time>> {
+        text.map(|text| self.calendar.parse_for_fact(text)).transpose().context(name)
+    }
+
+    pub(super) fn fact(&self, fact: &Fact) -> String {
+        let evidence: String = fact.evidence.iter().map(|id| format!(" [{id:.10}]")).collect();
+        format!("{} ({}){evidence}", fact.triple, cite::standing(fact, self.now(), &self.calendar))
+    }
+}

@@ -1,0 +1,138 @@
+//! What a tool is: a type that holds its arguments. Its documentation is what the agent reads.
+
+use anyhow::{Context, Result, anyhow};
+use rmcp::model::{JsonObject, ToolAnnotations};
+use rmcp::schemars::{JsonSchema, schema_for};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::desk::Desk;
+use super::page::Answer;
+
+/// What a tool does to the palace, from least to most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Effect {
+    Reads,
+    Adds,
+    Removes,
+}
+
+pub(super) trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const EFFECT: Effect;
+
+    fn run(self, desk: &Desk) -> Result<Answer>;
+}
+
+/// A tool, whatever its type.
+pub(super) struct Entry {
+    pub(super) name: &'static str,
+    pub(super) effect: Effect,
+    schema: JsonObject,
+    description: String,
+    run: fn(Value, &Desk) -> Result<Answer>,
+}
+
+impl Entry {
+    pub(super) fn of<T: Tool>() -> Self {
+        let derived = schema_for!(T).to_value();
+        let fields = derived["properties"].as_object().into_iter().flatten();
+        let mut properties: JsonObject =
+            fields.map(|(name, field)| (name.clone(), plain(field))).collect();
+        if T::EFFECT == Effect::Reads {
+            properties.insert("page".to_owned(), json!({ "type": "integer" }));
+        }
+        let mut schema = JsonObject::from_iter([
+            ("type".to_owned(), json!("object")),
+            ("properties".to_owned(), properties.into()),
+        ]);
+        schema.extend(
+            derived.get("required").map(|required| ("required".to_owned(), required.clone())),
+        );
+        Self {
+            name: T::NAME,
+            effect: T::EFFECT,
+            schema,
+            description: one_line(&derived["description"]),
+            run: |arguments, desk| {
+                let tool: T = serde_json::from_value(arguments).map_err(|error| {
+                    anyhow!("{error}; correct the arguments and call {} again", T::NAME)
+                })?;
+                tool.run(desk)
+            },
+        }
+    }
+
+    pub(super) fn describe(&self) -> rmcp::model::Tool {
+        let annotations =
+            ToolAnnotations::new().read_only(self.effect == Effect::Reads).open_world(false);
+        let annotations = match self.effect {
+            Effect::Reads => annotations,
+            effect => annotations.destructive(effect == Effect::Removes),
+        };
+        rmcp::model::Tool::new(self.name, self.description.clone(), self.schema.clone())
+            .annotate(annotations)
+    }
+
+    pub(super) fn call(&self, desk: &Desk, mut arguments: JsonObject) -> Result<String> {
+        // Models fill in what they mean to leave out.
+        let is_required = |name: &str| {
+            self.schema
+                .get("required")
+                .and_then(Value::as_array)
+                .is_some_and(|names| names.iter().any(|required| required == name))
+        };
+        arguments.retain(|name, value| !value.is_null() && (value != "" || is_required(name)));
+        for (name, value) in &mut arguments {
+            conform(name, value, &self.schema["properties"])?;
+        }
+        let page =
+            arguments.remove("page").map_or(Ok(1), serde_json::from_value).context("page")?;
+        (self.run)(arguments.into(), desk)?.page(page)
+    }
+}
+
+/// Takes a number in quotes, or one item for a list, and names an argument that is of no use.
+fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<()> {
+    let Some(wanted) = properties[name]["type"].as_str() else {
+        let known: Vec<&str> =
+            properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+        return Err(anyhow!("there is no argument {name:?}; use {}", known.join(", ")));
+    };
+    match (wanted, &*value) {
+        ("array", Value::String(_)) => *value = json!([value.take()]),
+        ("integer" | "number" | "boolean", Value::String(text)) => {
+            *value = text.parse().unwrap_or_default()
+        }
+        ("string", Value::Number(number)) => *value = number.to_string().into(),
+        _ => {}
+    }
+    let (fits, kind) = match wanted {
+        "array" => (
+            value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
+            "a list of strings",
+        ),
+        "integer" => (value.is_u64(), "a whole number"),
+        "number" => (value.is_number(), "a number"),
+        "boolean" => (value.is_boolean(), "true or false"),
+        _ => (value.is_string(), "a string"),
+    };
+    if fits { Ok(()) } else { Err(anyhow!("{name} is of the wrong kind; give {kind}")) }
+}
+
+/// A field's schema, less what costs the agent tokens and tells it nothing.
+fn plain(field: &Value) -> Value {
+    let kind = field["type"].as_array().and_then(|kinds| kinds.first()).unwrap_or(&field["type"]);
+    let mut plain = json!({ "type": kind });
+    for key in ["items", "enum"].into_iter().filter(|key| field.get(key).is_some()) {
+        plain[key] = field[key].clone();
+    }
+    if field.get("description").is_some() {
+        plain["description"] = one_line(&field["description"]).into();
+    }
+    plain
+}
+
+fn one_line(documentation: &Value) -> String {
+    loci_palace::brief(documentation.as_str().unwrap_or_default(), usize::MAX)
+}

@@ -1,0 +1,127 @@
+//! The knowledge graph.
+
+use anyhow::{Result, bail};
+use loci_palace::{Moment, NewFact, Recorded, Start, Triple, brief};
+use rmcp::schemars::{self, JsonSchema};
+use serde::Deserialize;
+
+use super::id;
+use crate::mcp::desk::Desk;
+use crate::mcp::page::Answer;
+use crate::mcp::tool::{Effect, Tool};
+
+const MOST_FACTS: u32 = 200;
+
+/// What is true of an entity now, or was on a date, with dates and evidence. Without an entity, the
+/// latest facts.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Facts {
+    entity: Option<String>,
+    /// What was true on this date
+    as_of: Option<String>,
+    /// Going by what had been recorded by this date
+    known_at: Option<String>,
+    /// Ended facts too
+    history: Option<bool>,
+    /// Give the chain of facts from entity to this one
+    path_to: Option<String>,
+}
+
+impl Tool for Facts {
+    const NAME: &str = "facts";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let knowledge = desk.palace.knowledge();
+        let as_of = desk.fact_time("as_of", self.as_of.as_deref())?;
+        let moment =
+            Moment { as_of, known_at: desk.fact_time("known_at", self.known_at.as_deref())? };
+        let history = self.history.unwrap_or(false);
+        let mut answer = match (self.entity.as_deref(), self.path_to) {
+            (Some(entity), Some(other)) => knowledge.path(entity, &other, moment)?,
+            (None, Some(_)) => bail!("path_to needs a start; give entity too"),
+            (Some(entity), None) if !history => knowledge.about(entity, moment)?,
+            (entity, None) => knowledge.history(entity, moment.known_at, MOST_FACTS)?,
+        };
+        if self.entity.is_none() && !history {
+            answer.facts.retain(|fact| fact.holds_at(as_of.unwrap_or_else(|| desk.now())));
+        }
+        let lines = answer.facts.iter().map(|fact| {
+            let quotes: String =
+                fact.quotes.iter().map(|quote| format!(" “{}”", brief(&quote.text, 200))).collect();
+            desk.fact(fact) + &quotes
+        });
+        Ok(Answer::quoting(lines)
+            .or_say("No such facts. Try history, or `search`.")
+            .noting(answer.warnings))
+    }
+}
+
+/// Record a decision or lasting truth as subject, predicate, object (api, uses, Postgres), with
+/// evidence. Facts hold side by side, so when one takes another's place, give replaces.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct RecordFact {
+    subject: String,
+    predicate: String,
+    object: String,
+    /// Default add. end: it is no longer so. retract: it never was
+    #[schemars(extend("enum" = ["add", "end", "retract"]))]
+    action: Option<String>,
+    /// The old object, which ends where this begins
+    replaces: Option<String>,
+    /// When it began or ended; default now
+    at: Option<String>,
+    /// Ids of memories that bear it out
+    #[serde(default)]
+    evidence: Vec<String>,
+    /// Exact words from the evidence
+    quote: Option<String>,
+    /// 0 to 1
+    confidence: Option<f64>,
+    /// Default: the evidence's, else the current project
+    wing: Option<String>,
+}
+
+impl Tool for RecordFact {
+    const NAME: &str = "record_fact";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let knowledge = desk.palace.knowledge();
+        let triple = Triple::new(self.subject, self.predicate, self.object);
+        let at = desk.fact_time("at", self.at.as_deref())?;
+        let told = |verb: &str, fact| format!("{verb}: {}", desk.fact(fact));
+        match self.action.map(|action| action.to_lowercase()).as_deref() {
+            None | Some("add") => {}
+            Some("end") => {
+                return Ok(Answer::saying([format!(
+                    "Ended: {}",
+                    desk.fact(&knowledge.end(&triple, at)?)
+                )]));
+            }
+            Some("retract") => {
+                let retracted = knowledge.retract(&triple, at)?;
+                let lines =
+                    retracted.facts.iter().map(|fact| format!("Retracted: {}", desk.fact(fact)));
+                return Ok(Answer::saying(lines).noting(retracted.warnings));
+            }
+            Some(other) => bail!("action: {other:?} is not one of add, end, retract"),
+        }
+        let mut fact = NewFact::new(triple);
+        fact.from = at.map_or(Start::Now, Start::At);
+        fact.evidence = self.evidence.iter().map(|evidence| id(evidence).to_owned()).collect();
+        fact.quotes.extend(self.quote);
+        fact.confidence = self.confidence;
+        let has_wing = !fact.evidence.is_empty() || self.replaces.is_some();
+        fact.wing = (self.wing.is_some() || !has_wing).then(|| desk.wing(self.wing));
+        let Recorded { fact, is_new, ended, warnings, .. } = match self.replaces {
+            Some(old) => knowledge.supersede(&old, &fact)?,
+            None => knowledge.add(&fact)?,
+        };
+        let recorded = told(if is_new { "Recorded" } else { "Confirmed" }, &fact);
+        Ok(Answer::saying(
+            [recorded].into_iter().chain(ended.iter().map(|fact| told("Ended", fact))),
+        )
+        .noting(warnings))
+    }
+}

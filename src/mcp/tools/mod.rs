@@ -1,0 +1,45 @@
+//! The tools. Together their descriptions must stay small, since an agent pays for them.
+
+mod facts;
+mod notes;
+mod places;
+mod recall;
+
+use std::str::FromStr;
+
+use anyhow::{Context, Result};
+use loci_palace::UnknownWord;
+
+use super::tool::Entry;
+
+pub(super) fn all() -> Vec<Entry> {
+    vec![
+        Entry::of::<recall::Search>(),
+        Entry::of::<recall::Timeline>(),
+        Entry::of::<recall::Read>(),
+        Entry::of::<notes::Remember>(),
+        Entry::of::<facts::Facts>(),
+        Entry::of::<facts::RecordFact>(),
+        Entry::of::<notes::DiaryRead>(),
+        Entry::of::<notes::DiaryWrite>(),
+        Entry::of::<notes::Todos>(),
+        Entry::of::<notes::UpdateTodos>(),
+        Entry::of::<places::Status>(),
+        Entry::of::<places::Tunnels>(),
+        Entry::of::<places::EditTunnel>(),
+        Entry::of::<notes::Forget>(),
+    ]
+}
+
+/// An argument that is one of the palace's closed sets of words.
+fn word<T: FromStr<Err = UnknownWord>>(
+    name: &'static str,
+    text: Option<String>,
+) -> Result<Option<T>> {
+    text.map(|text| text.trim().parse()).transpose().context(name)
+}
+
+/// An id, which an agent may copy with its brackets.
+fn id(text: &str) -> &str {
+    text.trim().trim_matches(['[', ']'])
+}

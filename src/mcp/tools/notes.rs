@@ -1,0 +1,192 @@
+//! Drawers that an agent writes on purpose, and removes.
+
+use anyhow::{Context, Result, ensure};
+use loci_palace::{Amendment, Filter, Hall, Memory, Note, Todo, brief};
+use rmcp::schemars::{self, JsonSchema};
+use serde::Deserialize;
+
+use super::{id, word};
+use crate::cite;
+use crate::mcp::desk::Desk;
+use crate::mcp::page::Answer;
+use crate::mcp::tool::{Effect, Tool};
+
+fn file(desk: &Desk, note: &Note) -> Result<String> {
+    let added = desk.palace.add(note)?;
+    let (card, verb) = (&added.card, if added.is_new { "Filed" } else { "Already filed as" });
+    let expired =
+        if card.is_expired { " It has expired already, so search leaves it out." } else { "" };
+    Ok(format!("{verb} [{}] in {}/{}.{expired}", card.id.short(), card.wing, card.room))
+}
+
+/// Keep a note word for word. Conversations are saved anyway, so use it for what the user asks you
+/// to remember, or for a lesson worth finding on its own.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Remember {
+    text: String,
+    /// Default: the current project. "personal" applies everywhere
+    wing: Option<String>,
+    /// Its topic
+    room: Option<String>,
+    #[schemars(extend("enum" = Hall::WORDS))]
+    hall: Option<String>,
+    #[schemars(extend("enum" = Memory::WORDS))]
+    memory: Option<String>,
+    /// 0 to 1
+    confidence: Option<f64>,
+    /// A date, or a span such as 30d
+    expires: Option<String>,
+    /// Show it at the start of every conversation
+    pin: Option<bool>,
+}
+
+impl Tool for Remember {
+    const NAME: &str = "remember";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let mut note = Note::new(self.text, desk.wing(self.wing));
+        note.room = self.room;
+        note.hall = word("hall", self.hall)?;
+        note.memory = word("memory", self.memory)?;
+        note.confidence = self.confidence;
+        note.expires_at = self
+            .expires
+            .map(|time| desk.calendar.parse_deadline(&time))
+            .transpose()
+            .context("expires")?;
+        note.pinned = self.pin.unwrap_or(false);
+        note.author = Some(desk.agent(None));
+        Ok(Answer::saying([file(desk, &note)?]))
+    }
+}
+
+/// Read an agent's diary, newest entry first.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct DiaryRead {
+    /// Default: this host
+    agent: Option<String>,
+    /// How many entries; default 5
+    last: Option<usize>,
+}
+
+impl Tool for DiaryRead {
+    const NAME: &str = "diary_read";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let diary = desk.palace.diary(&desk.agent(self.agent), self.last.unwrap_or(5))?;
+        let entries = diary.items.iter().map(|entry| {
+            format!("{}:\n{}\n", cite::heading(&entry.card, &desk.calendar), entry.text)
+        });
+        Ok(Answer::quoting(entries).or_say("No entries.").noting(diary.warnings))
+    }
+}
+
+/// Add an entry to your diary when you finish a piece of work: what was done, learned and left open.
+/// The next conversation starts with it.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct DiaryWrite {
+    text: String,
+    /// A subagent gives its type; default: this host
+    agent: Option<String>,
+}
+
+impl Tool for DiaryWrite {
+    const NAME: &str = "diary_write";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        Ok(Answer::saying([file(
+            desk,
+            &Note::diary(desk.agent(self.agent), self.text, desk.wing(None)),
+        )?]))
+    }
+}
+
+/// List a project's open todos, which outlive conversations.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Todos {
+    /// Default: the current project
+    wing: Option<String>,
+}
+
+impl Tool for Todos {
+    const NAME: &str = "todos";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let mut filter = Filter::default();
+        filter.todos.push(Todo::Open);
+        filter.wings.extend(self.wing.or(desk.current_wing()?));
+        let listing = desk.palace.list(&filter, None)?;
+        let open = listing.items.iter().rev().filter(|todo| !todo.card.is_expired);
+        let lines = open.map(|todo| cite::line(&todo.card, &todo.text, 1000, &desk.calendar));
+        Ok(Answer::quoting(lines).or_say("Nothing to do.").noting(listing.warnings))
+    }
+}
+
+/// Add todos for later conversations, or mark some as done.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct UpdateTodos {
+    /// Texts
+    #[serde(default)]
+    add: Vec<String>,
+    /// Ids
+    #[serde(default)]
+    done: Vec<String>,
+    /// Default: the current project
+    wing: Option<String>,
+}
+
+impl Tool for UpdateTodos {
+    const NAME: &str = "update_todos";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        const MOST: usize = 50;
+        ensure!(
+            (1..=MOST).contains(&(self.add.len() + self.done.len())),
+            "give 1 to {MOST} items in add and done"
+        );
+        let mut amendment = Amendment::default();
+        amendment.todo = Some(Todo::Done);
+        let done = desk
+            .palace
+            .amend(&self.done.iter().map(|done| id(done)).collect::<Vec<_>>(), &amendment)?;
+        let mut lines: Vec<String> =
+            done.iter().map(|todo| format!("Finished [{}].", todo.card.id.short())).collect();
+        for text in self.add {
+            let filed = file(desk, &Note::todo(&text, desk.wing(self.wing.clone())));
+            lines.push(filed.with_context(|| {
+                format!("{} Stopped at {:?}", lines.join(" "), brief(&text, 40))
+            })?);
+        }
+        Ok(Answer::saying(lines))
+    }
+}
+
+/// Delete one memory for good. Only when the user asks for it; to correct one, record a newer fact or note.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Forget {
+    id: String,
+}
+
+impl Tool for Forget {
+    const NAME: &str = "forget";
+    const EFFECT: Effect = Effect::Removes;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        // A guess such as "1" could name some drawer.
+        ensure!(
+            id(&self.id).len() >= 8,
+            "that id is too short to be sure of; give it as `search` does"
+        );
+        let cards = desk.palace.forget(&[id(&self.id)])?;
+        Ok(Answer::saying(
+            cards.iter().map(|card| {
+                format!("Forgot [{}] in {}/{}.", card.id.short(), card.wing, card.room)
+            }),
+        ))
+    }
+}

@@ -1,0 +1,129 @@
+//! The palace from above: its state, its map and its tunnels.
+
+use anyhow::{Result, bail};
+use loci_palace::{Tunnel, WakeUp};
+use rmcp::schemars::{self, JsonSchema};
+use serde::Deserialize;
+
+use super::id;
+use crate::mcp::desk::Desk;
+use crate::mcp::page::Answer;
+use crate::mcp::tool::{Effect, Tool};
+
+/// How many of a wing's rooms the map of the whole palace names.
+const ROOMS_AT_A_GLANCE: usize = 8;
+
+/// The memory's size and health, and its map: wings (projects) with their rooms (topics), and who
+/// keeps a diary.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Status {
+    /// All of this wing's rooms
+    wing: Option<String>,
+    /// Instead, brief me on the wing: where work stopped, todos, facts
+    wake_up: Option<bool>,
+}
+
+impl Tool for Status {
+    const NAME: &str = "status";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        if self.wake_up.unwrap_or(false) {
+            let briefing = desk.palace.wake_up(&WakeUp::new(desk.wing(self.wing)))?;
+            return Ok(Answer::quoting([briefing.text])
+                .or_say("Nothing is filed for this wing yet.")
+                .noting(briefing.warnings));
+        }
+        let status = desk.palace.status()?;
+        let mut lines = vec![format!(
+            "{} drawers (memories), {} conversations, {} facts; {} not yet searchable by meaning. Current wing: {}.",
+            status.drawers,
+            status.threads,
+            status.facts,
+            status.pending_vectors,
+            desk.current_wing()?.as_deref().unwrap_or("none yet")
+        )];
+        let only = self.wing.map(|wing| desk.palace.wing_named(&wing)).transpose()?;
+        for wing in desk
+            .palace
+            .map()?
+            .iter()
+            .filter(|wing| only.as_ref().is_none_or(|only| *only == wing.name))
+        {
+            let shown =
+                wing.rooms.iter().take(if only.is_some() { usize::MAX } else { ROOMS_AT_A_GLANCE });
+            let mut rooms: Vec<String> =
+                shown.map(|room| format!("{} ({})", room.name, room.drawers)).collect();
+            rooms.extend(
+                (rooms.len() < wing.rooms.len())
+                    .then(|| format!("{} more", wing.rooms.len() - rooms.len())),
+            );
+            lines.push(format!("Wing {} ({}): {}", wing.name, wing.drawers, rooms.join(", ")));
+        }
+        let diaries: Vec<String> =
+            desk.palace.diaries()?.into_iter().map(|diary| diary.agent).collect();
+        lines.extend((!diaries.is_empty()).then(|| format!("Diaries: {}", diaries.join(", "))));
+        Ok(Answer::quoting(lines).noting(status.warnings))
+    }
+}
+
+fn line(Tunnel { id, from, to, label, .. }: &Tunnel) -> String {
+    let kind = id.map_or("(same name)".to_owned(), |id| format!("[{}]", id.short()));
+    format!(
+        "{from} - {to} {kind}{}",
+        label.as_ref().map(|label| format!(" {label}")).unwrap_or_default()
+    )
+}
+
+/// List tunnels, which join related rooms across projects.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Tunnels {
+    /// Only those that touch this wing
+    wing: Option<String>,
+    /// Walk from this WING/ROOM
+    from: Option<String>,
+    /// Default 2
+    hops: Option<u32>,
+}
+
+impl Tool for Tunnels {
+    const NAME: &str = "tunnels";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let tunnels = match self.from {
+            Some(room) => desk.palace.walk(&room, self.hops.unwrap_or(2))?,
+            None => desk.palace.tunnels(self.wing.as_deref())?,
+        };
+        Ok(Answer::quoting(tunnels.iter().map(line)).or_say("No tunnels."))
+    }
+}
+
+/// Join two rooms with a tunnel, or remove one.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct EditTunnel {
+    /// WING/ROOM
+    from: Option<String>,
+    /// WING/ROOM
+    to: Option<String>,
+    /// Why they belong together
+    label: Option<String>,
+    /// A tunnel's id
+    remove: Option<String>,
+}
+
+impl Tool for EditTunnel {
+    const NAME: &str = "edit_tunnel";
+    const EFFECT: Effect = Effect::Removes;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let (verb, tunnel) = match (self.from, self.to, self.remove) {
+            (Some(from), Some(to), None) => {
+                ("Joined", desk.palace.add_tunnel(&from, &to, self.label.as_deref())?)
+            }
+            (None, None, Some(tunnel)) => ("Removed", desk.palace.remove_tunnel(id(&tunnel))?),
+            _ => bail!("give either from and to, or remove"),
+        };
+        Ok(Answer::saying([format!("{verb}: {}", line(&tunnel))]))
+    }
+}

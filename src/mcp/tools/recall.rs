@@ -1,0 +1,174 @@
+//! Recall in steps: a line per hit, then its neighbours, then whole drawers.
+
+use anyhow::{Result, ensure};
+use loci_palace::{Filter, Hall, Memory, Mode, Voice, readable};
+use rmcp::schemars::{self, JsonSchema};
+use serde::Deserialize;
+
+use super::{id, word};
+use crate::cite;
+use crate::mcp::desk::Desk;
+use crate::mcp::page::Answer;
+use crate::mcp::tool::{Effect, Tool};
+
+const LINE_CHARS: usize = 240;
+const MOST_HITS: usize = 200;
+
+/// Search all past conversations, notes and diaries by words and meaning. Use it before answering
+/// about earlier work, decisions or preferences. Covers all wings (projects), the current one first.
+/// Gives a dated line per hit, and the current facts about anything the query names.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Search {
+    /// A question, words or an identifier. Empty lists what the filters keep, newest first
+    query: String,
+    /// Only this project, or "personal"
+    wing: Option<String>,
+    /// Only this topic
+    room: Option<String>,
+    #[schemars(extend("enum" = Hall::WORDS))]
+    hall: Option<String>,
+    /// "user" is what the person typed
+    #[schemars(extend("enum" = Voice::WORDS))]
+    voice: Option<String>,
+    #[schemars(extend("enum" = Memory::WORDS))]
+    memory: Option<String>,
+    /// A conversation's id
+    thread: Option<String>,
+    author: Option<String>,
+    host: Option<String>,
+    /// Only tool calls on this path
+    file: Option<String>,
+    /// Only calls to this tool
+    tool: Option<String>,
+    /// Only failed tool calls
+    failed: Option<bool>,
+    /// Such as 2025-03-14, yesterday, 2 weeks ago
+    since: Option<String>,
+    before: Option<String>,
+    /// With wing: also rooms joined to it
+    tunnels: Option<bool>,
+    /// One hit per conversation
+    by_thread: Option<bool>,
+    #[schemars(extend("enum" = Mode::WORDS))]
+    mode: Option<String>,
+    /// Default 10
+    limit: Option<usize>,
+}
+
+impl Tool for Search {
+    const NAME: &str = "search";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let mut filter = Filter::default();
+        filter.wings.extend(self.wing);
+        filter.rooms.extend(self.room);
+        filter.halls.extend(word::<Hall>("hall", self.hall)?);
+        filter.voices.extend(word::<Voice>("voice", self.voice)?);
+        filter.memories.extend(word::<Memory>("memory", self.memory)?);
+        filter.thread = self.thread.map(|thread| id(&thread).to_owned());
+        filter.authors.extend(self.author);
+        filter.hosts.extend(self.host);
+        filter.files.extend(self.file);
+        filter.tools.extend(self.tool);
+        filter.failed = self.failed.unwrap_or(false);
+        filter.since = desk.time("since", self.since.as_deref())?;
+        filter.before = desk.time("before", self.before.as_deref())?;
+        filter.tunnels = self.tunnels.unwrap_or(false);
+        let limit = self.limit.unwrap_or(10).min(MOST_HITS);
+        if self.query.trim().is_empty() {
+            return list(desk, &filter, limit);
+        }
+
+        let mut search = loci_palace::Search::new(self.query);
+        search.home = if filter.wings.is_empty() { desk.current_wing()? } else { None };
+        (search.filter, search.limit) = (filter, limit);
+        search.by_thread = self.by_thread.unwrap_or(false);
+        search.mode = word("mode", self.mode)?.unwrap_or(Mode::Hybrid);
+        let found = desk.palace.search(&search)?;
+        let facts = found.facts.iter().map(|fact| format!("Fact: {}", desk.fact(fact)));
+        let hits = found.hits.iter().map(|hit| cite::hit(hit, LINE_CHARS, &desk.calendar));
+        Ok(Answer::quoting(facts.chain(hits))
+            .or_say("Nothing found. Try other words or fewer filters.")
+            .noting(found.warnings))
+    }
+}
+
+fn list(desk: &Desk, filter: &Filter, limit: usize) -> Result<Answer> {
+    ensure!(
+        *filter != Filter::default(),
+        "the query is empty; say what to look for, or give a filter"
+    );
+    let listing = desk.palace.list(filter, Some(limit))?;
+    let lines = listing
+        .items
+        .iter()
+        .map(|drawer| cite::line(&drawer.card, &readable(drawer), LINE_CHARS, &desk.calendar));
+    let more = listing.total - listing.items.len() as u64;
+    let more = (more > 0).then(|| format!("{more} more; raise limit, or add a filter"));
+    Ok(Answer::quoting(lines)
+        .or_say("Nothing passes those filters.")
+        .noting(listing.warnings.into_iter().chain(more)))
+}
+
+/// Show the messages around one, a line each, in order.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Timeline {
+    /// A hit's id, or a conversation's to start at its beginning
+    id: String,
+    /// How many on each side; default 5
+    around: Option<u32>,
+}
+
+impl Tool for Timeline {
+    const NAME: &str = "timeline";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        let centre = id(&self.id).to_lowercase();
+        let drawers =
+            desk.palace.timeline(id(&self.id), self.around.unwrap_or(5).min(MOST_HITS as u32))?;
+        let thread = drawers.iter().find_map(|drawer| drawer.card.thread);
+        let lines = drawers.iter().map(|drawer| {
+            let is_centre = drawer.card.id.to_string().starts_with(&centre);
+            let (mark, most) = if is_centre { ("> ", 4 * LINE_CHARS) } else { ("", LINE_CHARS) };
+            format!("{mark}{}", cite::line(&drawer.card, &readable(drawer), most, &desk.calendar))
+        });
+        Ok(Answer::quoting(
+            thread
+                .map(|thread| format!("Conversation {}", thread.short()))
+                .into_iter()
+                .chain(lines),
+        ))
+    }
+}
+
+/// Read whole memories, word for word, by their ids. A long result comes in pages.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Read {
+    ids: Vec<String>,
+}
+
+impl Tool for Read {
+    const NAME: &str = "read";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Answer> {
+        ensure!(!self.ids.is_empty(), "ids is empty; give at least one, from `search`");
+        let mut texts = Vec::new();
+        for wanted in self.ids.iter().map(|wanted| id(wanted)) {
+            let drawers = match desk.palace.show(&[wanted]) {
+                Err(loci_palace::Error::NoSuchDrawer(_))
+                    if desk.palace.timeline(wanted, 0).is_ok() =>
+                {
+                    anyhow::bail!("{wanted:?} is a conversation; open it with `timeline`")
+                }
+                drawers => drawers?,
+            };
+            texts.extend(drawers.iter().map(|drawer| {
+                format!("{}:\n{}", cite::heading(&drawer.card, &desk.calendar), drawer.text)
+            }));
+        }
+        Ok(Answer::quoting([texts.join("\n\n")]))
+    }
+}

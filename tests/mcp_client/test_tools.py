@@ -1,0 +1,88 @@
+"""Calls every tool through the official MCP client. LOCI names the binary to test."""
+
+import asyncio
+import os
+import re
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+
+def first_id(text):
+    return re.search(r"\[([0-9a-f]{10})\]", text).group(1)
+
+
+async def call_every_tool(client):
+    uncalled = {tool.name for tool in (await client.list_tools()).tools}
+
+    async def call(tool, **arguments):
+        result = await client.call_tool(tool, arguments)
+        assert not result.is_error, result
+        uncalled.discard(tool)
+        return result.content[0].text
+
+    filed = await call("remember", text="We moved the api to Postgres.", room="storage")
+    assert "ferry/storage" in filed
+    note = first_id(filed)
+    await call("remember", text="Backups run nightly.", wing="harbour", room="backups")
+    assert first_id(await call("search", query="postgres")) == note
+    assert f"> [{note}]" in await call("timeline", id=note)
+    assert "\nWe moved the api to Postgres.\n" in await call("read", ids=[note])
+
+    api = {"subject": "api", "predicate": "uses"}
+    await call("record_fact", **api, object="MySQL", at="2024")
+    replaced = await call(
+        "record_fact", **api, object="Postgres", replaces="MySQL", evidence=[note]
+    )
+    assert "Ended: api uses MySQL" in replaced
+    now = await call("facts", entity="api")
+    assert f"api uses Postgres (since 2025-06-15 12:00) [{note}]" in now
+    assert "MySQL" not in now
+    assert "api uses MySQL" in await call("facts", entity="api", as_of="2024-06")
+
+    await call("diary_write", text="Finished the move.", agent="reviewer")
+    assert "Finished the move." in await call("diary_read", agent="reviewer")
+
+    todo = first_id(await call("update_todos", add=["Drop the old tables"]))
+    assert "Drop the old tables" in await call("todos")
+    await call("update_todos", done=[todo])
+    assert await call("todos") == "Nothing to do."
+
+    ends = {"from": "ferry/storage", "to": "harbour/backups"}
+    tunnel = first_id(await call("edit_tunnel", **ends, label="one disk"))
+    assert "harbour/backups" in await call("tunnels", **{"from": "ferry/storage"})
+    await call("edit_tunnel", remove=tunnel)
+    assert await call("tunnels") == "No tunnels."
+
+    assert "Wing harbour (1): backups (1)" in await call("status")
+    assert "Finished the move." in await call("status", wake_up=True)
+
+    await call("forget", id=note)
+    assert (await client.call_tool("read", {"ids": [note]})).is_error
+    assert not uncalled
+
+
+@pytest.mark.parametrize(
+    ("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")]
+)
+def test_every_tool(tmp_path, mode, version):
+    server = StdioServerParameters(
+        command=os.environ["LOCI"],
+        args=["mcp"],
+        env={
+            "HOME": str(tmp_path),
+            "LOCI_PALACE": str(tmp_path / "palace"),
+            "LOCI_NOW": "2025-06-15T12:00:00Z",
+            "TZ": "UTC",
+            "HF_HUB_OFFLINE": "1",
+            "CLAUDE_PROJECT_DIR": "/gone/ferry",
+        },
+    )
+
+    async def session():
+        async with Client(server, mode=mode) as client:
+            assert client.protocol_version == version
+            assert "Search it before" in client.instructions
+            await call_every_tool(client)
+
+    asyncio.run(session())
