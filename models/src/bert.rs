@@ -75,6 +75,10 @@ impl Bert {
         })
     }
 
+    pub(crate) fn threads(&self) -> usize {
+        self.lanes.len()
+    }
+
     pub(crate) fn width(&self) -> usize {
         self.width
     }

@@ -39,6 +39,11 @@ impl Embedder {
         self.bert.width()
     }
 
+    /// How many threads it may use.
+    pub fn threads(&self) -> usize {
+        self.bert.threads()
+    }
+
     /// How many bytes from the start of `text` the model can see as one passage.
     pub fn reach(&self, text: &str) -> Result<usize> {
         if text.len() < self.room {

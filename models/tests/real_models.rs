@@ -211,3 +211,15 @@ fn a_cross_encoder_scores_pairs_as_candle_does() {
     );
     assert!(matches!(fetch("default").reranker(reference()), Err(ModelError::Unsupported { .. })));
 }
+
+/// Small enough for an emulator.
+#[test]
+fn a_short_text_agrees_with_candle_too() {
+    let (model, text) = (
+        fetch("default"),
+        "We moved the night sailing to the north berth because of the spring tide.",
+    );
+    let [tuned, exact] = [Runtime::default(), reference()]
+        .map(|runtime| passage(&model.embedder(runtime).unwrap(), text));
+    assert!(cosine(&tuned, &exact) >= 0.99);
+}

@@ -3,6 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::num::NonZero;
 use std::path::Path;
+use std::str::FromStr;
 
 use loci_models::{ModelSpec, Runtime};
 use serde::de::DeserializeOwned;
@@ -11,7 +12,7 @@ use serde::{Deserialize, Deserializer};
 use crate::error::{Error, Result, at};
 use crate::folder::Folder;
 use crate::text::decode;
-use crate::vocabulary::words;
+use crate::vocabulary::{UnknownWord, words};
 
 /// Unknown keys are refused, since a misspelt one would silently change nothing.
 #[derive(Debug, Default, Deserialize)]
@@ -36,13 +37,22 @@ pub struct HookSettings {
     pub remind_every: u64,
     /// Whether a prompt may get hints.
     pub hints: bool,
+    /// Which transcripts that no hook saw are filed when a conversation starts.
+    #[serde(deserialize_with = "any_case")]
+    pub catch_up: CatchUp,
     /// The most characters in a wake-up; 0 for none.
     pub wake_up_budget: usize,
 }
 
 impl Default for HookSettings {
     fn default() -> Self {
-        Self { reminder: Reminder::Prompt, remind_every: 15, hints: true, wake_up_budget: 6000 }
+        Self {
+            reminder: Reminder::Prompt,
+            remind_every: 15,
+            hints: true,
+            catch_up: CatchUp::All,
+            wake_up_budget: 6000,
+        }
     }
 }
 
@@ -58,7 +68,21 @@ words! {
     }
 }
 
-fn any_case<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Reminder, D::Error> {
+words! {
+    /// How far a catch-up reaches, from least to most.
+    pub enum CatchUp {
+        /// Nowhere.
+        Off = "off",
+        /// The current project's transcripts.
+        Project = "project",
+        /// Those of every project.
+        All = "all",
+    }
+}
+
+fn any_case<'de, D: Deserializer<'de>, T: FromStr<Err = UnknownWord>>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     String::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
 }
 

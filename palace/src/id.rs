@@ -18,9 +18,8 @@ pub(crate) fn derive(kind: &str, parts: &[&[u8]]) -> Key {
     for part in [b"loci id 1", kind.as_bytes()].iter().chain(parts) {
         hasher.update(&(part.len() as u64).to_le_bytes()).update(part);
     }
-    let mut key = Key::default();
-    hasher.finalize_xof().fill(&mut key);
-    key
+    let hash = hasher.finalize();
+    std::array::from_fn(|at| hash.as_bytes()[at])
 }
 
 pub(crate) fn checksum(text: &str) -> Key {

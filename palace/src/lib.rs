@@ -37,12 +37,12 @@ mod tunnels;
 mod vocabulary;
 mod wake;
 
-pub use config::{HookSettings, Reminder};
+pub use config::{CatchUp, HookSettings, Reminder};
 pub use diary::Diary;
 pub use drawer::{Card, Drawer, Outdated, Revision};
 pub use error::{Error, Result};
 pub use filing::{
-    Added, Amendment, Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Note,
+    Added, Amendment, Batch, Bookmark, Bulk, Conversation, Entry, Fidelity, Filed, Identity, Note,
     PERSONAL, Placement, Recollection, Rehearsal, Title, WingRef,
 };
 pub use filter::Filter;

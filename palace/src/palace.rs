@@ -14,9 +14,10 @@ use self::indexing::Loaded;
 use crate::diary::{self, Diary};
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
-use crate::filing::{self, Added, Batch, Bookmark, Filed, Note, Rehearsal, WingRef};
+use crate::filing::{self, Added, Batch, Bookmark, Bulk, Filed, Note, Rehearsal, WingRef};
 use crate::filter::Filter;
 use crate::folder::{self, Folder};
+use crate::index::{Kept, OnDisk, Vectors};
 use crate::knowledge::Knowledge;
 use crate::overview::{Listing, Status, Thread, Wing};
 use crate::porch::Porch;
@@ -31,6 +32,8 @@ pub struct Palace {
     store: Store,
     /// Loaded when first needed, and kept.
     model: RefCell<Option<std::sync::Arc<Loaded>>>,
+    open_keywords: Kept<OnDisk>,
+    open_vectors: Kept<Vectors>,
 }
 
 impl Palace {
@@ -54,7 +57,13 @@ impl Palace {
     }
 
     fn with(folder: Folder, patience: Patience) -> Result<Self> {
-        Ok(Self { store: Store::open(&folder, patience)?, folder, model: RefCell::default() })
+        Ok(Self {
+            store: Store::open(&folder, patience)?,
+            folder,
+            model: RefCell::default(),
+            open_keywords: Kept::default(),
+            open_vectors: Kept::default(),
+        })
     }
 
     /// For a long-lived process: follows the palace if it has been made, replaced or removed since
@@ -85,7 +94,12 @@ impl Palace {
     ///
     /// Fails with [`Error::Overtaken`] if the source's bookmark is no longer the batch's start.
     pub fn file(&self, batch: Batch) -> Result<Filed> {
-        filing::file(&self.store, batch)
+        self.store.change(|writer| filing::file(writer, batch))
+    }
+
+    /// For an import, which files many batches before it needs any to be kept.
+    pub fn bulk(&self) -> Bulk<'_> {
+        Bulk::new(&self.store)
     }
 
     /// Files what hooks had to leave in the spool.

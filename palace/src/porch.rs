@@ -19,6 +19,7 @@ use crate::folder::{Folder, create_private_dir, open_private};
 use crate::id;
 
 const MEMOS: &str = "hooks";
+const SHIFT: &str = "worker.lock";
 
 /// A memo is held for microseconds, so a longer wait means that its holder is suspended.
 const LOCK_WAIT_MILLIS: u32 = 500;
@@ -116,12 +117,22 @@ impl Porch {
 
     /// None if another process is the worker.
     pub fn take_shift(&self) -> Result<Option<Shift>> {
-        let (file, path) = self.open("worker.lock")?;
-        match file.try_lock() {
-            Ok(()) => Ok(Some(Shift { _lock: file, path })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(cause)) => Err(at(&path)(cause)),
+        let (file, path) = self.open(SHIFT)?;
+        // Someone who only looks holds it for a moment too.
+        for _ in 0..20 {
+            match file.try_lock() {
+                Ok(()) => return Ok(Some(Shift { _lock: file, path })),
+                Err(TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(5)),
+                Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),
+            }
         }
+        Ok(None)
+    }
+
+    /// Whether some process is the worker.
+    pub fn has_worker(&self) -> bool {
+        let mut locks = self.places(MEMOS).flat_map(|place| File::open(place.join(SHIFT)));
+        locks.any(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
     /// The palace's own folder of this name, and then the annex's.

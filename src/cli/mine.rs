@@ -2,6 +2,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc;
 
 use anyhow::Result;
 use indicatif::HumanCount;
@@ -14,7 +15,7 @@ use super::terminal::{BOLD, Out, count, paint};
 use crate::sources::{Miner, Report, Sink, discover};
 
 /// Keywords are indexed after this much of the sources, so a search never meets a large backlog.
-const BYTES_PER_INDEXING: u64 = 32 << 20;
+const BYTES_PER_INDEXING: u64 = 2 << 20;
 
 #[derive(clap::Args, Default)]
 #[command(after_help = "Example: loci mine ~/.claude/projects")]
@@ -90,7 +91,8 @@ pub(super) fn mine(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
 
 pub(super) fn file(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
     let (sources, failures) = discover(&args.paths);
-    let sink = if args.dry_run { Sink::Rehearsal(palace.rehearse()) } else { Sink::Palace(palace) };
+    let sink =
+        if args.dry_run { Sink::Rehearsal(palace.rehearse()) } else { Sink::Bulk(palace.bulk()) };
     let mut miner = Miner::new(sink, &app.calendar, Placement { wing: args.wing, room: args.room });
     // It may hold the start of what is about to be read.
     if !args.dry_run && palace.exists() {
@@ -98,24 +100,33 @@ pub(super) fn file(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
     }
     failures.into_iter().for_each(|failure| miner.report.fail(failure));
     let bar = progress::bar("Filing", Unit::Bytes, sources.iter().map(|source| source.bytes).sum());
-    let mut unindexed = 0;
-    for source in &sources {
-        let end = bar.position() + source.bytes;
-        miner.mine(source, &mut |bytes| {
-            bar.inc(bytes);
-            unindexed += bytes;
-            if unindexed >= BYTES_PER_INDEXING && !args.dry_run {
-                unindexed = 0;
-                palace.index(keywords_only(), &mut |_| {})?;
-            }
-            Ok(())
-        })?;
-        bar.set_position(end);
-    }
+    let report = std::thread::scope(|scope| {
+        let (nudge, nudges) = mpsc::sync_channel(1);
+        let address = &app.address;
+        // On the other core, and a connection of its own. Whatever fails here is met again, and told, by
+        // the indexing that follows the import.
+        scope.spawn(move || {
+            nudges.iter().try_for_each(|()| {
+                address.open()?.index_alongside(&|| nudges.recv().is_ok()).map(drop)
+            })
+        });
+        let mut unindexed = 0;
+        for source in &sources {
+            let end = bar.position() + source.bytes;
+            miner.mine(source, &mut |bytes| {
+                bar.inc(bytes);
+                unindexed += bytes;
+                if unindexed >= BYTES_PER_INDEXING && !args.dry_run && nudge.try_send(()).is_ok() {
+                    unindexed = 0;
+                }
+            })?;
+            bar.set_position(end);
+        }
+        miner.finish()
+    })?;
     drop(bar);
 
-    let mut mined =
-        Mined { report: miner.report, embedded: 0, pending_vectors: 0, dry_run: args.dry_run };
+    let mut mined = Mined { report, embedded: 0, pending_vectors: 0, dry_run: args.dry_run };
     if mined.report.files + mined.report.failed == 0 {
         mined.report.warnings.push(
             "found no Claude Code transcripts or plain chat files; check the path".to_owned(),

@@ -10,13 +10,19 @@ use unicode_width::UnicodeWidthStr;
 
 use super::App;
 use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
+use crate::hosts::claude_code::{self, Wiring};
 
 pub(super) fn status(app: &App) -> Result<()> {
-    let status = app.open().and_then(|palace| Ok(palace.status()?)).inspect_err(|_| {
+    let mut status = app.open().and_then(|palace| Ok(palace.status()?)).inspect_err(|_| {
         // The hooks' faults lie outside the database, for just this case.
         let capture = Porch::of(&app.address.folder).map(|porch| porch.capture(app.now()));
         app.terminal.warn(&capture.unwrap_or_default().warnings());
     })?;
+    let wiring = claude_code::wiring();
+    if let Wiring::Broken { program } = &wiring {
+        status.warnings.push(format!("nothing is being saved: Claude Code's hooks start {program}, which is gone; run `loci setup`"));
+    }
+    let is_tended = Porch::of(&app.address.folder)?.has_worker();
     app.terminal.warn(&status.warnings);
     app.terminal.print(&status, |out| {
         let mut row =
@@ -45,6 +51,10 @@ pub(super) fn status(app: &App) -> Result<()> {
             "Vectors",
             match status.pending_vectors {
                 0 => "up to date".to_owned(),
+                pending if is_tended => format!(
+                    "{} pending, and being embedded in the background",
+                    count(pending, "drawer")
+                ),
                 pending => format!("{} pending; run `loci index`", count(pending, "drawer")),
             },
         )?;
@@ -52,12 +62,15 @@ pub(super) fn status(app: &App) -> Result<()> {
             "Hooks",
             match status.capture.last_saved_at {
                 Some(time) => format!("last saved {}", app.calendar.minute(time)),
+                None if matches!(wiring, Wiring::Sound) => {
+                    "installed; they have saved nothing yet".to_owned()
+                }
                 None => "have saved nothing yet; `loci setup` installs them".to_owned(),
             },
         )?;
         for fault in &status.capture.faults {
             let outcome = if fault.is_resolved {
-                format!(", since recovered: {}", fault.message)
+                format!(", though it has worked since: {}", fault.message)
             } else {
                 "; see the warning".to_owned()
             };

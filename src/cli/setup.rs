@@ -5,11 +5,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
+use loci_palace::{Palace, Trouble};
 use serde_json::json;
 
 use super::terminal::{BOLD, Out, confirm, inert, paint};
 use super::{App, mine};
-use crate::hooks::worker;
+use crate::hooks::{UNKNOWN_EVENT, worker};
 use crate::hosts::claude_code::Files;
 use crate::hosts::{Edit, Host, Launch};
 
@@ -47,7 +48,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     let file_hints = (args.file_hints || args.no_file_hints).then_some(args.file_hints);
     let (edits, history, warnings) = match args.remove {
         true => (files.remove()?, Vec::new(), Vec::new()),
-        false => (files.install(&launch, file_hints)?, files.history(), files.warnings()),
+        false => (files.install(&launch, file_hints)?, files.history(), files.warnings(&launch)),
     };
     app.terminal.say(|out| describe(out, app, &edits, &history))?;
     app.terminal.warn(&warnings);
@@ -61,6 +62,14 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
         // Before the settings, so that no host is wired to a palace that cannot be made.
         let palace = (!args.remove).then(|| app.create()).transpose()?;
         edits.iter().try_for_each(Edit::apply)?;
+        if let Some(porch) = palace
+            .as_ref()
+            .map(Palace::porch)
+            .filter(|porch| !porch.capture(app.now()).faults.is_empty())
+        {
+            // No later run of a hook with a wrong event can show that it was put right.
+            porch.report(UNKNOWN_EVENT, &[(Trouble::Usage, Ok(()))], app.now())?;
+        }
         if let Some(palace) = palace.filter(|_| !history.is_empty()) {
             mined = Some(mine::file(app, &palace, mine::Args::of(history.clone()))?);
             palace.index(mine::keywords_only(), &mut super::progress::bars())?;

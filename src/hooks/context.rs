@@ -60,8 +60,8 @@ pub(super) fn reminder(messages: u64, way: Reminder) -> String {
         "the user's request still comes first"
     };
     format!(
-        "Loci reminder, after {messages} messages: the conversation is saved word for word, but its decisions are not yet \
-         facts. This is the time to record any that were made (record_fact, with evidence) and to write a short diary \
+        "Loci reminder, after {messages} messages: the conversation is saved word for word, but a decision becomes a \
+         fact only when it is recorded. This is the time to record any new ones (record_fact, with evidence) and to write a short diary \
          entry (diary_write, as {AGENT}); {ending}."
     )
 }

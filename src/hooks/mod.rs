@@ -21,6 +21,9 @@ use self::wire::Reply;
 use crate::address::Address;
 use crate::hosts;
 
+/// What the faults of a hook go under when its event could not be told.
+pub(crate) const UNKNOWN_EVENT: &str = "unknown";
+
 /// A hook's command line, as far as it could be understood.
 pub(crate) struct Call {
     pub(crate) event: Option<Event>,
@@ -51,13 +54,13 @@ fn answer(address: Address, Call { event, is_plugin, misuse }: Call) -> anyhow::
         }
         log.note(Trouble::Usage, misuse.map_or(Ok(()), Err));
         let Some(payload) = log.note(Trouble::Input, payload) else { return Reply::default() };
-        Visit::new(&address, &own_porch, payload, log).answer(event)
+        Visit::new(&address, &own_porch, payload, log).for_plugin(is_plugin).answer(event)
     });
     if findings.is_empty() {
         return Ok(reply.unwrap_or_default());
     }
     let mut reply = reply.unwrap_or_default();
-    let reported = porch.report(event.map_or("unknown", Event::name), &findings, now);
+    let reported = porch.report(event.map_or(UNKNOWN_EVENT, Event::name), &findings, now);
     if event == Some(Event::SessionStart) || reported.is_err() {
         reply.notice = match reported.and_then(|()| porch.take_untold()) {
             Ok(faults) => notice(&faults),
@@ -70,8 +73,11 @@ fn answer(address: Address, Call { event, is_plugin, misuse }: Call) -> anyhow::
 /// The worst of the faults, which is the latest that still holds.
 fn notice(faults: &[Fault]) -> Option<String> {
     let fault = faults.iter().find(|fault| !fault.is_resolved).or(faults.first())?;
-    let state =
-        if fault.is_resolved { "was failing, and has recovered" } else { "has been failing" };
+    let state = if fault.is_resolved {
+        "has been failing, though it is working now"
+    } else {
+        "has been failing"
+    };
     Some(format!(
         "Loci's capture {state}. Its {} hook reported: {}. `loci status` has the details.",
         fault.hook,

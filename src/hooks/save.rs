@@ -1,8 +1,9 @@
 //! Saving transcripts: into the palace, or into its spool when the palace cannot take them.
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use loci_palace::{Calendar, Palace, Placement, Porch, Trouble};
+use loci_palace::{Calendar, CatchUp, Error, Palace, Placement, Porch, Trouble};
 
 use super::guard::Log;
 use crate::sources::{Miner, Report, Sink, Source, discover};
@@ -18,7 +19,7 @@ impl Saver<'_> {
     /// Saves about `allowance` bytes at most, and returns how many it did.
     pub(super) fn save(&self, sources: &[Source], allowance: u64) -> u64 {
         let palace = self.palace.as_ref().ok();
-        let mut fault = self.palace.as_ref().err().map(ToString::to_string);
+        let mut fault = self.palace.as_ref().err().map(describe);
         let (mut saved, mut has_spooled) = (0, false);
         for source in sources {
             let left = allowance.saturating_sub(saved);
@@ -30,21 +31,24 @@ impl Saver<'_> {
                         saved += bytes;
                         continue;
                     }
-                    Err(error) => fault = Some(error.to_string()),
+                    Err(error) => fault = Some(describe(&error)),
                 }
             }
             has_spooled = true;
             match self.mine(Sink::Spool(self.porch, palace), source, left) {
                 Ok(bytes) => saved += bytes,
                 Err(error) => {
-                    let cause = fault.map(|fault| format!("{fault}; and ")).unwrap_or_default();
+                    let cause =
+                        fault.map(|(_, fault)| format!("{fault}; and ")).unwrap_or_default();
                     self.log.fail(Trouble::Save, format_args!("{cause}the spool failed: {error}"));
                     return saved;
                 }
             }
         }
         match fault {
-            Some(fault) => self.log.fail(Trouble::Save, fault),
+            Some((step, fault)) => {
+                self.log.fail(step, format_args!("{fault}. What is new is safe in the spool"))
+            }
             // Only a write shows that writing works.
             None if saved > 0 && !has_spooled => self.log.pass(Trouble::Save),
             None => {}
@@ -57,14 +61,21 @@ impl Saver<'_> {
         if miner.has_read(source) {
             return Ok(0);
         }
-        miner.mine(source, &mut |_| Ok(()))?;
-        let Report { losses, bytes_read, .. } = miner.report;
+        miner.mine(source, &mut |_| {})?;
+        let Report { losses, bytes_read, .. } = miner.finish()?;
         match losses.first() {
             Some(loss) => self.log.fail(Trouble::Transcript, loss),
             None if bytes_read > 0 => self.log.pass(Trouble::Transcript),
             None => {}
         }
         Ok(bytes_read)
+    }
+}
+
+fn describe(error: &Error) -> (Trouble, String) {
+    match error {
+        Error::Busy => (Trouble::Lock, "the palace stayed locked by another process".to_owned()),
+        error => (Trouble::Save, error.to_string()),
     }
 }
 
@@ -87,14 +98,22 @@ pub(super) fn subagents_beside(transcript: &Path) -> Vec<Source> {
     found_in(&siblings(transcript, "agent-"))
 }
 
-/// Every transcript that the host keeps where it keeps this one. If that is not a `projects`
-/// folder, it may be any folder at all, so only Claude Code's own files right beside it count.
-pub(super) fn all_around(transcript: &Path) -> Vec<Source> {
+/// The project's last few sessions, one of which may have been killed before its hooks ran.
+pub(super) fn latest_beside(transcript: &Path) -> Vec<Source> {
+    let mut sessions = siblings(transcript, "");
+    sessions
+        .sort_by_cached_key(|path| Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+    sessions.truncate(4);
+    found_in(&sessions)
+}
+
+/// Every transcript of this one's project, or of all projects. Outside a `projects` folder it may
+/// lie anywhere at all, so only Claude Code's own files right beside it count.
+pub(super) fn all_around(transcript: &Path, reach: CatchUp) -> Vec<Source> {
     match transcript.ancestors().nth(2).filter(|root| root.ends_with("projects")) {
-        Some(projects) => found_in(&[projects.to_owned()]),
-        None => {
-            with_subagents(&siblings(transcript, "")).into_iter().map(Source::unbidden).collect()
-        }
+        _ if reach == CatchUp::Off => Vec::new(),
+        Some(projects) if reach == CatchUp::All => found_in(&[projects.to_owned()]),
+        _ => with_subagents(&siblings(transcript, "")).into_iter().map(Source::unbidden).collect(),
     }
 }
 

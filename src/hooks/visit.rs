@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use loci_palace::{
-    Attention, Calendar, DrawerId, HookSettings, Palace, Porch, Reminder, ThreadId, Trouble,
-    WakeUp, WingRef,
+    Attention, Calendar, CatchUp, DrawerId, HookSettings, Palace, Porch, Reminder, ThreadId,
+    Trouble, WakeUp, WingRef,
 };
 use serde::{Deserialize, Serialize};
 
@@ -67,6 +67,14 @@ impl<'a> Visit<'a> {
         }
     }
 
+    /// A plugin may be enabled for one project alone, and so does not reach into the others.
+    pub(super) fn for_plugin(mut self, is_plugin: bool) -> Self {
+        if is_plugin {
+            self.settings.catch_up = self.settings.catch_up.min(CatchUp::Project);
+        }
+        self
+    }
+
     /// An event that this version does not know still saves.
     pub(super) fn answer(&self, event: Option<Event>) -> Reply {
         let saves = !matches!(event, Some(Event::SubagentStart | Event::FileRead));
@@ -74,7 +82,8 @@ impl<'a> Visit<'a> {
         let transcripts: Vec<PathBuf> = self.transcript.iter().cloned().chain(subagent).collect();
         if saves {
             // First, so that the work is done even if this process is killed.
-            let sweep = self.transcript.as_deref().filter(|_| event == Some(Event::SessionStart));
+            let sweep = self.transcript.clone().filter(|_| event == Some(Event::SessionStart));
+            let sweep = sweep.map(|transcript| (transcript, self.settings.catch_up));
             let summoned = worker::summon(self.address, self.porch, &transcripts, sweep);
             self.log.note(Trouble::Index, summoned);
         }
@@ -111,11 +120,13 @@ impl<'a> Visit<'a> {
         palace: &loci_palace::Result<Palace>,
     ) {
         let mut sources = save::with_subagents(transcripts);
-        if let (Some(Event::SessionEnd | Event::PreCompact), Some(transcript)) =
-            (event, &self.transcript)
-        {
-            sources.extend(save::subagents_beside(transcript));
-        }
+        sources.extend(match (event, &self.transcript) {
+            (Some(Event::SessionEnd | Event::PreCompact), Some(own)) => save::subagents_beside(own),
+            (Some(Event::SessionStart), Some(own)) if self.settings.catch_up != CatchUp::Off => {
+                save::latest_beside(own)
+            }
+            _ => Vec::new(),
+        });
         let allowance = match event {
             Some(Event::PreCompact) => u64::MAX,
             // Someone is waiting to begin.
@@ -128,6 +139,7 @@ impl<'a> Visit<'a> {
         // The host makes the file with the first message.
         let should_exist = match event {
             Some(Event::SessionStart | Event::Prompt) => false,
+            _ if std::env::var_os("CLAUDE_CODE_SKIP_PROMPT_HISTORY").is_some() => false,
             Some(Event::SessionEnd) => self.peek().prompts > 0,
             _ => true,
         };

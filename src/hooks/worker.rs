@@ -2,13 +2,13 @@
 //! had run, files the spool, indexes, embeds and exits.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use loci_palace::{Finding, Indexing, Palace, Porch, Progress, Shift, Time, Trouble};
+use loci_palace::{CatchUp, Finding, Indexing, Palace, Porch, Progress, Shift, Time, Trouble};
 use serde::{Deserialize, Serialize};
 
 use super::guard::Log;
@@ -31,7 +31,7 @@ struct Errands {
     is_wanted: bool,
     transcripts: BTreeSet<PathBuf>,
     /// Transcripts whose neighbours should be caught up on.
-    sweeps: BTreeSet<PathBuf>,
+    sweeps: BTreeSet<(PathBuf, CatchUp)>,
 }
 
 /// Leaves an errand, and starts the worker unless it is there.
@@ -39,14 +39,14 @@ pub(crate) fn summon(
     address: &Address,
     porch: &Porch,
     transcripts: &[PathBuf],
-    sweep: Option<&Path>,
+    sweep: Option<(PathBuf, CatchUp)>,
 ) -> Result<()> {
     porch.memo(ERRANDS, |errands: &mut Errands| {
         errands.is_wanted = true;
         errands.transcripts.extend(transcripts.iter().cloned());
-        errands.sweeps.extend(sweep.map(Path::to_owned));
+        errands.sweeps.extend(sweep);
     })?;
-    if porch.take_shift()?.is_none() {
+    if porch.has_worker() {
         return Ok(());
     }
     let spawn = || {
@@ -157,7 +157,12 @@ impl Worker<'_> {
         let errands: Errands = self.porch.memo(ERRANDS, std::mem::take)?;
         self.watched.extend(errands.transcripts);
         let mut sources = save::with_subagents(&self.watched);
-        sources.extend(errands.sweeps.iter().flat_map(|transcript| save::all_around(transcript)));
+        sources.extend(
+            errands
+                .sweeps
+                .iter()
+                .flat_map(|(transcript, reach)| save::all_around(transcript, *reach)),
+        );
         let unspooled = palace.as_ref().is_ok_and(|palace| self.unspool(palace));
         let saver =
             Saver { palace, porch: self.porch, calendar: &self.address.calendar(), log: &self.log };

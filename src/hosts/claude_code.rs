@@ -53,13 +53,24 @@ impl Files {
         paths.into_iter().filter(|path| path.exists()).collect()
     }
 
-    pub(crate) fn warnings(&self) -> Vec<String> {
-        let is_off = json_file::peek(&self.settings)["disableAllHooks"] == true;
-        let warning = format!(
-            "{} sets disableAllHooks, so nothing is saved until you remove that",
-            self.settings.display()
-        );
-        is_off.then_some(warning).into_iter().collect()
+    pub(crate) fn warnings(&self, launch: &Launch) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if json_file::peek(&self.settings)["disableAllHooks"] == true {
+            warnings.push(format!(
+                "{} sets disableAllHooks, so nothing is saved until you remove that",
+                self.settings.display()
+            ));
+        }
+        let state = json_file::peek(&self.state);
+        let arguments = state["mcpServers"][SERVER]["args"].as_array().into_iter().flatten();
+        let wired =
+            arguments.skip_while(|argument| *argument != "--palace").nth(1).and_then(Value::as_str);
+        if let Some(wired) = wired.filter(|wired| launch.palace.as_deref() != Some(wired)) {
+            warnings.push(format!(
+                "this leaves the palace in {wired} for another; name it with --palace to keep it"
+            ));
+        }
+        warnings
     }
 
     /// `file_hints` turns the hook on reading a file on or off; by default it stays as it is.
@@ -107,10 +118,28 @@ pub(crate) fn project_folder(cwd: Option<PathBuf>) -> PathBuf {
 
 /// Whether `setup` has installed a hook for this event that can still run.
 pub(crate) fn has_hook(event: Event) -> bool {
-    let settings = Files::find().map(|files| json_file::peek(&files.settings)).unwrap_or_default();
-    let groups = settings["hooks"][event.host_name()].as_array().into_iter().flatten();
-    let mut handlers = groups.filter_map(|group| group["hooks"].as_array()).flatten();
-    handlers.any(|handler| our_program(handler).is_some_and(|program| is_installed(&program)))
+    hooked_program(event).is_some_and(|program| is_installed(&program))
+}
+
+/// The state of the saving hook in the user's settings.
+pub(crate) enum Wiring {
+    Absent,
+    Sound,
+    Broken { program: String },
+}
+
+pub(crate) fn wiring() -> Wiring {
+    match hooked_program(Event::Stop) {
+        None => Wiring::Absent,
+        Some(program) if is_installed(&program) => Wiring::Sound,
+        Some(program) => Wiring::Broken { program },
+    }
+}
+
+fn hooked_program(event: Event) -> Option<String> {
+    let settings = json_file::peek(&Files::find().ok()?.settings);
+    let groups = settings["hooks"][event.host_name()].as_array()?;
+    groups.iter().filter_map(|group| group["hooks"].as_array()).flatten().find_map(our_program)
 }
 
 /// Whether `setup` has registered an MCP server that can still run.
@@ -141,7 +170,9 @@ fn our_program(handler: &Value) -> Option<String> {
     let is_compound =
         words.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|") || word.ends_with(';'));
     let is_hook = words.iter().any(|word| word == "hook") && !is_compound;
-    words.into_iter().next().filter(|program| is_hook && is_loci(program))
+    let is_variable =
+        |word: &String| word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
+    words.into_iter().find(|word| !is_variable(word)).filter(|program| is_hook && is_loci(program))
 }
 
 /// Loci's handlers for an event, each with the group that it is in.

@@ -156,7 +156,9 @@ fn read(file: &Path) -> Result<Option<Vec<u8>>> {
 /// In one step, through any link, and with the permissions of `like`.
 fn write(file: &Path, bytes: &[u8], like: &Path) -> Result<()> {
     let replace = || {
-        let target = file.canonicalize().unwrap_or_else(|_| file.to_owned());
+        let target =
+            file.canonicalize().or_else(|_| file.read_link().map(|link| file.with_file_name(link)));
+        let target = target.unwrap_or_else(|_| file.to_owned());
         let folder = target.parent().unwrap_or(&target);
         fs::create_dir_all(folder)?;
         let mut new = tempfile::NamedTempFile::new_in(folder)?;

@@ -1,6 +1,7 @@
 //! The MCP server, over standard input and output, for clients with and without a handshake.
 
 mod desk;
+mod input;
 mod page;
 mod tool;
 mod tools;
@@ -57,7 +58,7 @@ pub(crate) fn serve(address: Address, read_only: bool, is_plugin: bool) -> Resul
     // One thread, so that calls are answered in the order they were made.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((input::mended(), tokio::io::stdout())).await {
             Ok(running) => Ok(running.waiting().await.map(drop)?),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(anyhow!("the MCP client did not open properly: {error}")),

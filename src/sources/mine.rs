@@ -16,7 +16,7 @@ use super::{Context, Reader, Sink, json};
 /// Raise it when a reader learns to file more: every source is then read again from its start.
 const READERS_VERSION: u32 = 1;
 
-/// A batch is one transaction, and other writers wait for it.
+/// A batch is never split between transactions, and other writers wait for it.
 const BATCH_ENTRIES: u64 = 500;
 const BATCH_BYTES: u64 = 2 << 20;
 
@@ -115,7 +115,7 @@ pub(crate) struct Miner<'a> {
 }
 
 /// Told each batch's size in the source, once it is filed.
-type OnBatch<'a> = &'a mut dyn FnMut(u64) -> loci_palace::Result<()>;
+type OnBatch<'a> = &'a mut dyn FnMut(u64);
 
 impl<'a> Miner<'a> {
     pub(crate) fn new(sink: Sink<'a>, calendar: &'a Calendar, placement: Placement) -> Self {
@@ -128,9 +128,14 @@ impl<'a> Miner<'a> {
     }
 
     /// Tells without opening it that a file no one asked for has nothing new.
-    pub(crate) fn has_read(&self, source: &Source) -> bool {
+    pub(crate) fn has_read(&mut self, source: &Source) -> bool {
         source.standing == Standing::Unbidden
             && matches!(self.sink.bookmark(&source.name()), Ok(Some(read)) if read.offset == source.bytes)
+    }
+
+    /// Whatever it reports is on disk by then.
+    pub(crate) fn finish(mut self) -> loci_palace::Result<Report> {
+        self.sink.finish().map(|()| self.report)
     }
 
     /// A fault in the file goes into the report. Only one in the palace is an error.
@@ -224,7 +229,7 @@ impl<'a> Miner<'a> {
             let filed = self.sink.take(batch)?;
             self.report.count(filed, harvest.skipped);
             self.report.bytes_read += offset - start;
-            on_batch(offset - start)?;
+            on_batch(offset - start);
         }
         self.report.losses.extend(warnings.first_loss.take());
         self.report.warnings.extend(warnings.finish());
@@ -237,7 +242,7 @@ impl<'a> Miner<'a> {
     /// Where the last run stopped, unless the file has changed before that point. It is then read
     /// again, and ids absorb the repeats.
     fn resume(
-        &self,
+        &mut self,
         name: &str,
         lines: &mut Lines,
         context: &Context,

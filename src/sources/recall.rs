@@ -3,10 +3,10 @@
 use loci_palace::{Entry, Identity, Recollection, Voice};
 use serde::{Deserialize, Serialize};
 
-/// A page of hits and a wake-up, with room to spare.
-const MOST_CITED: usize = 40;
+/// A wake-up and some pages of hits.
+const MOST_CITED: usize = 64;
 
-/// Follows each turn for as long as it draws on nothing but the palace.
+/// Follows the memories that a conversation was last shown, and whether its turn has drawn on anything else.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Recalls {
     turn: Recollection,
@@ -17,16 +17,14 @@ impl Recalls {
     /// Takes one record: Loci's own output in it, and its entries.
     pub(super) fn follow(&mut self, recalled: &str, entries: &mut [Entry]) {
         for id in cited(recalled) {
-            if self.turn.cited.len() < MOST_CITED
-                && !self.turn.cited.iter().any(|known| known == id)
-            {
-                self.turn.cited.push(id.to_owned());
-            }
+            self.turn.cited.retain(|known| known != id);
+            self.turn.cited.push(id.to_owned());
         }
+        self.turn.cited.drain(..self.turn.cited.len().saturating_sub(MOST_CITED));
         for entry in entries {
             match (entry.voice, &entry.identity) {
                 (Voice::User | Voice::Prompt, identity) if entry.reply_to.is_none() => {
-                    *self = Self::default();
+                    self.has_worked = false;
                     self.turn.prompt =
                         if let Identity::Hosted { id, .. } = identity { Some(*id) } else { None };
                 }

@@ -1,17 +1,19 @@
-use loci_palace::{Batch, Bookmark, Filed, Palace, Porch, Rehearsal, Result};
+use loci_palace::{Batch, Bookmark, Bulk, Filed, Palace, Porch, Rehearsal, Result};
 
 /// Where a miner's batches go.
 pub(crate) enum Sink<'a> {
     Palace(&'a Palace),
+    Bulk(Bulk<'a>),
     Rehearsal(Rehearsal<'a>),
     /// A palace that cannot be written may still know how far a source was read.
     Spool(&'a Porch, Option<&'a Palace>),
 }
 
 impl Sink<'_> {
-    pub(super) fn bookmark(&self, source: &str) -> Result<Option<Bookmark>> {
+    pub(super) fn bookmark(&mut self, source: &str) -> Result<Option<Bookmark>> {
         match self {
             Self::Palace(palace) => palace.bookmark(source),
+            Self::Bulk(bulk) => bulk.bookmark(source),
             Self::Rehearsal(_) => Ok(None),
             Self::Spool(porch, palace) => {
                 Ok(porch.bookmark(source).or_else(|| (*palace)?.bookmark(source).ok()?))
@@ -19,9 +21,14 @@ impl Sink<'_> {
         }
     }
 
+    pub(super) fn finish(&mut self) -> Result<()> {
+        if let Self::Bulk(bulk) = self { bulk.commit() } else { Ok(()) }
+    }
+
     pub(super) fn take(&mut self, batch: Batch) -> Result<Filed> {
         match self {
             Self::Palace(palace) => palace.file(batch),
+            Self::Bulk(bulk) => bulk.file(batch),
             Self::Rehearsal(rehearsal) => rehearsal.file(batch),
             Self::Spool(porch, _) => porch.spool(batch).map(|()| Filed::default()),
         }

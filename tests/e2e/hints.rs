@@ -109,6 +109,7 @@ fn a_reply_that_corrects_or_goes_beyond_a_memory_keeps_its_rank() {
     let recalled = format!("[{}] {MEMORY}", &home.note(MEMORY)[..10]);
     for (session, reply) in [
         ("a", "The staging database listens on port 9443."),
+        ("c", "Yes: drop that port for the staging database, and listen on a socket instead."),
         ("b", "Nothing there explains the timeouts, so I will read the logs."),
     ] {
         let conversation = Transcript::new(session)
@@ -117,7 +118,55 @@ fn a_reply_that_corrects_or_goes_beyond_a_memory_keeps_its_rank() {
             .result(recalled.as_str());
         home.mine(&transcript(session), conversation.reply(reply).text());
     }
-    assert_eq!(home.json(&["index"])["embedded"], 5);
+    assert_eq!(home.json(&["index"])["embedded"], 7);
+}
+
+#[test]
+fn nor_do_recalls_from_the_wake_up_or_in_other_words() {
+    const CHOICE: &str =
+        "We picked RabbitMQ for the billing queue because Kafka needs too much upkeep.";
+    const QUESTION: &str = "Why did we pick RabbitMQ for the billing queue?";
+    let home = Home::with_model();
+    let id =
+        string(&home.json(&["add", CHOICE, "--wing", "ferry", "--pin"])["id"])[..10].to_owned();
+    let replies = [
+        "RabbitMQ was picked for the billing queue since Kafka needs a lot of upkeep.".to_owned(),
+        format!(
+            "According to my memory [{id}], you chose RabbitMQ back then, feeling that Kafka would be too heavy a burden for a small team."
+        ),
+    ];
+    for (number, reply) in replies.iter().cycle().take(6).enumerate() {
+        let session = format!("s{number}");
+        let wake_up = home.hook("session-start", &session, json!({}));
+        let attachment =
+            json!({ "type": "hook_additional_context", "content": [context(&wake_up)] });
+        let woken = Transcript::new(&session)
+            .record(json!({ "type": "attachment", "attachment": attachment }));
+        home.mine(&transcript(&session), woken.user(QUESTION).reply(reply).text());
+    }
+    home.json(&["index"]);
+    assert_eq!(home.search(&[QUESTION])[0], CHOICE);
+}
+
+#[test]
+fn chores_get_no_hints_and_asides_are_none() {
+    let home = Home::with_model();
+    let work = Transcript::new("s")
+        .user("Please run all of the tests and then commit these changes")
+        .reply("Now let me look at how the fare table is rounded:")
+        .call("Read", json!({}))
+        .result("")
+        .reply("I ran the tests, fixed the failing ones, and pushed the commit.");
+    home.mine(&transcript("s"), work.text());
+    home.json(&["index"]);
+    for prompt in [
+        "can you run the tests?",
+        "commit these changes and push them",
+        "fix the failing tests please",
+        "how is the fare table rounded?",
+    ] {
+        assert_eq!(home.prompt(prompt, prompt), "", "{prompt}");
+    }
 }
 
 /// Files a set's conversations, and sends each of its prompts as the first of a new conversation.

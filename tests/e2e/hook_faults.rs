@@ -57,7 +57,7 @@ fn bad_input_is_recorded_and_the_next_good_call_clears_it() {
     home.run(&["status"]).says(0, &["the stop hook failed: its input was not valid JSON"]);
     fire_all(&home);
     assert!(home.faults().is_empty());
-    assert!(home.run(&["status"]).stdout.contains("since recovered"));
+    assert!(home.run(&["status"]).stdout.contains("it has worked since"));
     assert_eq!(home.said(), SAID);
 }
 

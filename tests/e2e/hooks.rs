@@ -88,6 +88,35 @@ fn a_start_gives_the_wake_up_and_catches_up_on_what_no_hook_saw() {
 }
 
 #[test]
+fn the_wake_up_knows_of_a_turn_that_was_killed_before_its_hook() {
+    let home = Home::new();
+    home.mine(&transcript("s"), first_turn().text());
+    home.write(&transcript("s"), first_turn().user("Now make children ride free").text());
+    assert!(context(&home.hook("session-start", "next", json!({}))).contains("children ride free"));
+}
+
+#[test]
+fn catching_up_can_be_kept_to_the_project_or_turned_off() {
+    for (reach, flags, filed) in
+        [("project", &[][..], 1), ("all", &["--plugin"], 1), ("off", &[], 0)]
+    {
+        let home = Home::new();
+        home.write("palace/config.toml", format!("[hooks]\ncatch_up = '{reach}'"));
+        home.write(&transcript("s"), first_turn().text());
+        home.write(
+            "home/.claude/projects/-other/o.jsonl",
+            Transcript::new("o").user("elsewhere").text(),
+        );
+        home.raw_hook(
+            &[&["hook", "session-start"], flags].concat(),
+            home.payload("new", json!({})).to_string().as_bytes(),
+        );
+        home.settle();
+        assert_eq!(home.list(&["--voice", "user"]).len(), filed, "{reach}");
+    }
+}
+
+#[test]
 fn after_a_compaction_the_conversations_own_requests_and_todos_come_first() {
     let home = Home::new();
     let plan = json!({ "todos": [{ "content": "Update the fare table", "status": "pending" }] });

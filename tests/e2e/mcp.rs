@@ -99,6 +99,8 @@ fn it_outlives_a_bad_line_and_ends_with_its_input() {
     drop(home.bare_mcp(&[]));
     let mut server = home.mcp(&[]);
     server.send(&"not json");
+    server.send(&r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"remember","arguments":{"text":"cut \ud83d"}}}"#);
+    assert!(server.call("search", json!({ "query": "cut" })).contains("cut \u{fffd}"));
     assert!(server.call("remember", json!({ "text": "still here" })).starts_with("Filed"));
 }
 
@@ -136,6 +138,13 @@ fn recall_goes_in_steps_and_puts_the_current_wing_first() {
         quoted(&server.call("read", json!({ "ids": id })))
             .ends_with(":\nThe berth is number\nnine, by the old crane.")
     );
+}
+
+#[test]
+fn a_new_project_has_no_todos_of_another() {
+    let home = Home::new();
+    home.json(&["todo", "add", "Another's", "--wing", "other"]);
+    assert_eq!(home.mcp(&[]).call("todos", json!({})), "Nothing to do.");
 }
 
 #[test]
@@ -233,6 +242,40 @@ fn a_server_follows_a_palace_that_was_replaced() {
     std::fs::remove_dir_all(home.path("palace")).unwrap();
     server.call("remember", json!({ "text": "in the new palace" }));
     assert_eq!(home.said(), ["note: in the new palace"]);
+}
+
+#[test]
+fn a_warm_server_outlives_the_loss_of_its_indexes() {
+    let home = Home::with_model();
+    home.mine(
+        "c.jsonl",
+        crate::support::chat((0..2500).map(|number| format!("crate {}", number % 50))),
+    );
+    home.note("The cat sleeps on the sofa");
+    let mut server = home.mcp(&[]);
+    for truncate in [true, false] {
+        home.json(&["index"]);
+        for _ in 0..2 {
+            assert!(
+                server
+                    .call("search", json!({ "query": "kitten napping", "limit": 1 }))
+                    .contains("sofa")
+            );
+        }
+        for file in home
+            .files("palace/index")
+            .iter()
+            .filter(|file| !file.to_str().unwrap().ends_with("-shm"))
+        {
+            match truncate {
+                true => {
+                    std::fs::File::options().write(true).open(file).unwrap().set_len(10).unwrap()
+                }
+                false => std::fs::remove_file(file).unwrap(),
+            }
+        }
+        assert!(server.call("search", json!({ "query": "sofa", "limit": 1 })).contains("The cat"));
+    }
 }
 
 #[test]

@@ -60,13 +60,13 @@ fn a_narrow_filter_gives_what_an_exact_scan_would() {
         (status["drawers"].as_u64(), status["pending_vectors"].as_u64()),
         (Some(50_000), Some(0))
     );
-    let snapshots = || {
+    let sketches = || {
         home.files("palace/index")
             .into_iter()
-            .filter(|file| file.extension().is_some_and(|it| it == "usearch"))
+            .filter(|file| file.extension().is_some_and(|it| it == "sketches"))
             .collect::<Vec<_>>()
     };
-    assert_eq!(snapshots().len(), 1);
+    assert_eq!(sketches().len(), 1);
 
     let query = "something to eat";
     let embedder =
@@ -85,12 +85,12 @@ fn a_narrow_filter_gives_what_an_exact_scan_would() {
         assert_eq!(home.search(&[query, "--wing", "few", "--mode", mode]), exact, "{mode}");
     }
 
-    // A filter too wide to scan goes through the graph, and still fills its limit.
+    // A filter too wide for a look at each goes through the sketches, and still fills its limit.
     let wide = || home.search(&[query, "--wing", "some", "--mode", "vector"]);
-    let through_graph = wide();
-    assert!(
-        through_graph.len() == 10 && through_graph.iter().all(|text| text.starts_with("a snack"))
-    );
-    std::fs::File::options().write(true).open(&snapshots()[0]).unwrap().set_len(1000).unwrap();
-    assert_eq!(sorted(wide()).len(), 10, "a truncated snapshot is passed over");
+    let nominated = wide();
+    assert!(nominated.len() == 10 && nominated.iter().all(|text| text.starts_with("a snack")));
+    std::fs::File::options().write(true).open(&sketches()[0]).unwrap().set_len(1000).unwrap();
+    assert_eq!(sorted(wide()).len(), 10, "truncated sketches are passed over");
+    home.json(&["index"]);
+    assert!(sketches().len() == 1 && sketches()[0].metadata().unwrap().len() == 50_000 * 64);
 }

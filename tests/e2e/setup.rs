@@ -128,6 +128,26 @@ fn it_follows_the_config_folder_updates_stale_entries_and_keeps_choices() {
 }
 
 #[test]
+fn status_tells_whether_the_hooks_can_run() {
+    let home = lived_in();
+    let hook = json!({ "type": "command", "command": "TZ=UTC /gone/loci hook stop" });
+    home.write(SETTINGS, json!({ "hooks": { "Stop": [{ "hooks": [hook] }] } }).to_string());
+    home.raw_hook(&["hook", "teatime"], b"{}");
+    home.run(&["status"]).says(
+        0,
+        &["nothing is being saved", "/gone/loci", "the unknown hook failed: its command line"],
+    );
+    home.json(&["setup", "--yes"]);
+    let status = home.run(&["status"]);
+    assert!(
+        status.stdout.contains("installed;") && !status.stderr.contains("loci setup"),
+        "{status}"
+    );
+    home.run(&["setup", "--dry-run", "--palace", "another"])
+        .says(0, &["leaves the palace in $ROOT/palace"]);
+}
+
+#[test]
 fn prompts_whose_transcripts_expired_are_filed_and_no_others() {
     let home = lived_in();
     home.mine("gone.jsonl", Transcript::new("filed").user("filed before it expired").text());

@@ -62,9 +62,7 @@ async def call_every_tool(client):
     assert not uncalled
 
 
-@pytest.mark.parametrize(
-    ("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")]
-)
+@pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 def test_every_tool(tmp_path, mode, version):
     server = StdioServerParameters(
         command=os.environ["LOCI"],

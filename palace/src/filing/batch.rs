@@ -214,12 +214,12 @@ pub struct Entry {
     pub rewinds: Option<DrawerId>,
     /// How many private spans the earlier blocks of its message left open.
     pub open_spans: usize,
-    /// For a reply: what its turn drew from the palace, if it drew on nothing else.
+    /// For a reply: what its agent had been shown from the palace, if its turn drew on nothing else.
     pub recollection: Option<Recollection>,
     pub(super) is_redacted: bool,
 }
 
-/// The memories that an agent was shown in one turn.
+/// The memories that an agent had before it in one turn.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Recollection {
@@ -265,19 +265,25 @@ impl Entry {
                 &[&time, self.voice.as_str().as_bytes(), slot.as_bytes(), self.text.as_bytes()],
             )
         };
+        // Led by its time, so that a conversation's aliases lie together in their index.
+        let alias = |mut key: Key| {
+            key[..6].copy_from_slice(&self.said_at.millis().to_be_bytes()[2..]);
+            key
+        };
         Ok(match &self.identity {
             Identity::Hosted { id, copy, slot } => {
-                Keys { id: *id, copy: copy.map(|copy| copy.0), replay: Some(replay(slot)) }
+                Keys { id: *id, copy: copy.map(|copy| copy.0), replay: Some(alias(replay(slot))) }
             }
             Identity::Timed { slot } => {
-                Keys { id: DrawerId(replay(slot)), copy: None, replay: None }
+                let key = replay(slot);
+                Keys { id: DrawerId(key), copy: None, replay: Some(alias(key)) }
             }
             Identity::Unhosted { role, timed_in } => {
                 let id = |repeats| DrawerId::unhosted(thread, role, &self.text, repeats);
                 let mut nth = |file: &str| {
                     Ok(replay(&format!("{file} {}", repeats(DrawerId(replay(file)))?)))
                 };
-                let replay = timed_in.as_deref().map(&mut nth).transpose()?;
+                let replay = timed_in.as_deref().map(&mut nth).transpose()?.map(alias);
                 Keys { id: id(repeats(id(0))?), copy: None, replay }
             }
         })

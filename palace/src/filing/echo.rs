@@ -1,21 +1,34 @@
-//! Telling a turn that only repeats memories.
+//! Telling a turn that only repeats a memory.
 //!
 //! Such a turn is filed like any other, but ranks as tool traffic does. Otherwise each recall of a
 //! memory would leave a question and an answer that are newer than the memory and as good a match.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use loci_graph::Calendar;
 
 use super::batch::{Entry, Recollection};
+use crate::drawer::Drawer;
 use crate::error::{Error, Result};
-use crate::id::DrawerNo;
 use crate::store::{Store, Writer};
-use crate::text::{Grain, fold, is_stop_word, readable, terms};
+use crate::text::{Grain, fold, is_stop_word, readable, stem, terms};
 
 /// A longer reply or prompt has something of its own to say.
 const LONGEST_REPLY: usize = 1500;
 const LONGEST_PROMPT: usize = 240;
+
+/// A hit or a hint shows a passage, and a memory is compared by this much of its beginning.
+const HEAD_BYTES: usize = 4000;
+
+/// Any of these that the memory lacks may overturn it. The `t` is that of "don't".
+static CHANGES: LazyLock<Words> = LazyLock::new(|| {
+    let words = "abandon anymore change correct deprecate drop incorrect instead longer migrate move never \
+                 no not obsolete outdated remove rename replace revert stale stop switch t wrong";
+    words.split(' ').map(|word| stem(word).into_owned()).collect()
+});
+
+type Words = HashSet<String>;
 
 /// Whether a reply is an echo. If so, the prompt that only asked for it steps back too.
 pub(super) fn judge(writer: &Writer, reply: &Entry) -> Result<bool> {
@@ -23,49 +36,64 @@ pub(super) fn judge(writer: &Writer, reply: &Entry) -> Result<bool> {
     if reply.text.len() > LONGEST_REPLY {
         return Ok(false);
     }
-    let mut recalled: HashSet<String> = cited.iter().cloned().collect();
-    for id in cited {
-        if let Some(drawer) = find(writer, id)?.map(|no| writer.drawer_at(no)).transpose()? {
-            // The date of a memory is recalled with it.
-            let day = Calendar::utc(writer.now()).day(drawer.card.said_at);
-            recalled.extend(day.split('-').map(|part| part.trim_start_matches('0').to_owned()));
-            recalled.extend(words(&readable(&drawer)).into_iter().chain([day]));
+    let mut said = words(&reply.text);
+    said.retain(|word| !cited.contains(word));
+    for id in cited.iter().rev() {
+        let Some(memory) = find(writer, id)? else { continue };
+        let recalled = words_of(&memory);
+        let shared = said.intersection(&recalled).count();
+        let is_alike = 2 * shared >= said.len().min(recalled.len()) && 4 * shared >= said.len();
+        if shared < 2
+            || !(is_alike || reply.text.contains(id))
+            || departs(&said, &recalled, &memory)
+        {
+            continue;
         }
-    }
-    let said = words(&reply.text);
-    if !repeats(&said, &recalled) {
-        return Ok(false);
-    }
-    if let Some(known) = prompt.map(|prompt| writer.known(prompt.0)).transpose()?.flatten() {
-        let prompt = writer.drawer_at(known.no)?;
-        let asks = prompt.text.trim_end().ends_with(['?', '？'])
-            || repeats(&words(&prompt.text), &recalled);
-        if asks && prompt.text.len() <= LONGEST_PROMPT && prompt.card.hall.is_none() {
-            writer.mark_as_echo(known.id)?;
+        let Some(prompt) =
+            prompt.map(|prompt| find(writer, &prompt.to_string())).transpose()?.flatten()
+        else {
+            return Ok(true);
+        };
+        let asked = words(&prompt.text);
+        let only_asks = prompt.text.trim_end().ends_with(['?', '？'])
+            || 2 * asked.intersection(&recalled).count() >= asked.len();
+        if only_asks
+            && prompt.text.len() <= LONGEST_PROMPT
+            && prompt.card.hall.is_none()
+            && !departs(&asked, &recalled, &memory)
+        {
+            writer.mark_as_echo(prompt.card.id)?;
         }
+        return Ok(true);
     }
-    Ok(true)
+    Ok(false)
 }
 
-fn find(store: &Store, id: &str) -> Result<Option<DrawerNo>> {
+fn find(store: &Store, id: &str) -> Result<Option<Drawer>> {
     match store.find_drawer(id) {
         Err(Error::NoSuchDrawer(_) | Error::AmbiguousId { .. }) => Ok(None),
-        found => found.map(Some),
+        found => store.drawer(found?),
     }
 }
 
-/// At least half of the words were recalled, and so was every number.
-fn repeats(said: &HashSet<String>, recalled: &HashSet<String>) -> bool {
-    let new: Vec<&String> = said.difference(recalled).collect();
-    new.len() * 2 <= said.len()
-        && new.len() < said.len()
-        && !new.iter().any(|word| word.contains(char::is_numeric))
+/// Whether a text brings a word of change, or a number other than the memory's own date.
+fn departs(said: &Words, recalled: &Words, memory: &Drawer) -> bool {
+    let day = Calendar::utc(memory.card.said_at).day(memory.card.said_at);
+    let is_of_date =
+        |word: &str| day == word || day.split('-').any(|part| part.trim_start_matches('0') == word);
+    let mut new = said.difference(recalled);
+    new.any(|word| CHANGES.contains(word) || (word.contains(char::is_numeric) && !is_of_date(word)))
 }
 
-fn words(text: &str) -> HashSet<String> {
-    let mut words = HashSet::new();
+fn words_of(memory: &Drawer) -> Words {
+    let text = readable(memory);
+    words(&text[..text.floor_char_boundary(HEAD_BYTES)])
+}
+
+fn words(text: &str) -> Words {
+    let mut words = Words::new();
     terms(text, |term, range, grain| {
-        if grain == Grain::Whole && !is_stop_word(&fold(&text[range])) {
+        if grain == Grain::Whole && (CHANGES.contains(term) || !is_stop_word(&fold(&text[range]))) {
             words.insert(term.to_owned());
         }
     });

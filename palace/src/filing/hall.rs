@@ -2,6 +2,10 @@
 
 mod cues;
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use self::cues::{
     ASKS_FOR_A_PREFERENCE, CUES, IRREGULAR_PAST, NARRATION, PRESENT, REQUESTS, Speaker,
 };
@@ -44,10 +48,36 @@ pub(super) fn classify_reply(text: &str) -> Hall {
 
 /// The hall that a query plainly asks about.
 pub(crate) fn asked_about(query: &str) -> Option<Hall> {
-    sentences(query)
-        .any(|sentence| sentence.has_any(ASKS_FOR_A_PREFERENCE))
-        .then_some(Hall::Preferences)
+    sentences(query).any(|sentence| sentence.lists() >> ASKS & 1 == 1).then_some(Hall::Preferences)
 }
+
+/// The lists of phrases, each with its bit in [`Sentence::lists`]. The cues' own come after these.
+const LISTS: [&str; 3] = [ASKS_FOR_A_PREFERENCE, NARRATION, REQUESTS];
+const ASKS: usize = 0;
+const NARRATES: usize = 1;
+const REQUESTS_SOMETHING: usize = 2;
+const _: () = assert!(LISTS.len() + CUES.len() <= u64::BITS as usize);
+
+/// Each phrase with the lists that it is in. The beginnings of phrases are there too, so that a
+/// word which begins none costs one look.
+static PHRASES: LazyLock<HashMap<&str, u64>> = LazyLock::new(|| {
+    let mut phrases = HashMap::default();
+    for (bit, list) in LISTS.into_iter().chain(CUES.iter().map(|cue| cue.phrases)).enumerate() {
+        for phrase in list.split('|').map(str::trim) {
+            *phrases.entry(phrase).or_default() |= 1 << bit;
+            for (end, _) in phrase.match_indices(' ') {
+                phrases.entry(&phrase[..end]).or_default();
+            }
+        }
+    }
+    phrases
+});
+
+/// Verbs whose tense no ending shows, and whether each is in the past.
+static VERBS: LazyLock<HashMap<&str, bool>> = LazyLock::new(|| {
+    let past = IRREGULAR_PAST.split(' ').map(|verb| (verb, true));
+    PRESENT.split(' ').map(|verb| (verb, false)).chain(past).collect()
+});
 
 struct Sentence {
     /// Lower-case words with a space on each side, after `^` and before `$`.
@@ -57,15 +87,17 @@ struct Sentence {
 }
 
 impl Sentence {
-    fn has(&self, phrase: &str) -> bool {
-        let is_edge = |at: usize| self.text.as_bytes().get(at).is_none_or(|byte| *byte == b' ');
-        self.text
-            .match_indices(phrase)
-            .any(|(at, _)| is_edge(at.wrapping_sub(1)) && is_edge(at + phrase.len()))
-    }
-
-    fn has_any(&self, phrases: &str) -> bool {
-        phrases.split('|').any(|phrase| self.has(phrase.trim()))
+    /// A bit for each list that it has a phrase of.
+    fn lists(&self) -> u64 {
+        let text = self.text.as_str();
+        let ends: Vec<usize> = (0..=text.len())
+            .filter(|at| text.as_bytes().get(*at).is_none_or(|byte| *byte == b' '))
+            .collect();
+        let starts = std::iter::once(0).chain(ends.iter().map(|end| end + 1));
+        let phrases = starts.zip(0..ends.len()).flat_map(|(start, first)| {
+            ends[first..].iter().map_while(move |end| PHRASES.get(&text[start..*end]))
+        });
+        phrases.fold(0, |all, lists| all | lists)
     }
 }
 
@@ -88,21 +120,33 @@ fn sentences(text: &str) -> impl Iterator<Item = Sentence> {
     ];
 
     let prose = text.split("```").step_by(2);
-    let parts = prose
-        .flat_map(str::lines)
-        .flat_map(|line| line.split_inclusive(". "))
-        .flat_map(|part| part.split_inclusive(['!', '?']));
-    parts.filter_map(|part| {
-        let lower = part.to_lowercase().replace('’', "'");
-        let words = lower
-            .split(|c: char| !c.is_alphanumeric() && c != '\'')
-            .filter(|word| !word.is_empty());
-        let words: Vec<&str> = words.skip_while(|word| OPENERS.contains(word)).collect();
-        (!words.is_empty()).then(|| Sentence {
-            text: format!("^ {} $", words.join(" ")),
-            words: words.len(),
-            is_question: part.ends_with('?'),
+    let parts = prose.flat_map(str::lines).flat_map(|line| {
+        let mut before = ' ';
+        line.split_inclusive(move |c| {
+            matches!((std::mem::replace(&mut before, c), c), (_, '!' | '?') | ('.', ' '))
         })
+    });
+    parts.filter_map(|part| {
+        let (mut text, mut words) = (String::with_capacity(part.len() + 4), 0);
+        text.push_str("^ ");
+        let is_gap = |c: char| !c.is_alphanumeric() && c != '\'' && c != '’';
+        for word in part.split(is_gap).filter(|word| !word.is_empty()) {
+            let start = text.len();
+            if word.is_ascii() {
+                text.push_str(word);
+                text[start..].make_ascii_lowercase();
+            } else {
+                text.push_str(&word.to_lowercase().replace('’', "'"));
+            }
+            if words == 0 && OPENERS.contains(&&text[start..]) {
+                text.truncate(start);
+            } else {
+                text.push(' ');
+                words += 1;
+            }
+        }
+        text.push('$');
+        (words > 0).then(|| Sentence { text, words, is_question: part.ends_with('?') })
     })
 }
 
@@ -111,28 +155,27 @@ fn judge(sentence: &Sentence, speaker: Speaker) -> Vec<(Option<Hall>, f32)> {
     if sentence.is_question {
         return vec![(None, 2.0)];
     }
-    if speaker == Speaker::Agent && sentence.has_any(NARRATION) {
+    let lists = sentence.lists();
+    let has = |list: usize| lists >> list & 1 == 1;
+    if speaker == Speaker::Agent && has(NARRATES) {
         return vec![(None, 3.0)];
     }
-    let cued = CUES.iter().filter(|cue| {
-        cue.speaker.is_none_or(|only| only == speaker) && sentence.has_any(cue.phrases)
-    });
-    let mut votes: Vec<_> = cued.map(|cue| (Some(cue.hall), cue.strength)).collect();
+    let cued = CUES
+        .iter()
+        .zip(LISTS.len()..)
+        .filter(|(cue, list)| cue.speaker.is_none_or(|only| only == speaker) && has(*list));
+    let mut votes: Vec<_> = cued.map(|(cue, _)| (Some(cue.hall), cue.strength)).collect();
 
     // Failing a cue, the tense tells what happened from what is so.
-    let is_past = |word: &str| {
-        (word.len() > 4 && word.ends_with("ed") && !word.ends_with("eed"))
-            || IRREGULAR_PAST.split(' ').any(|past| past == word)
-    };
-    let first_verb = sentence
-        .text
-        .split(' ')
-        .find(|word| is_past(word) || PRESENT.split(' ').any(|verb| verb == *word));
-    if speaker == Speaker::Person && sentence.has_any(REQUESTS) {
+    let is_past = sentence.text.split(' ').find_map(|word| {
+        let is_regular = word.len() > 4 && word.ends_with("ed") && !word.ends_with("eed");
+        is_regular.then_some(true).or_else(|| VERBS.get(word).copied())
+    });
+    if speaker == Speaker::Person && has(REQUESTS_SOMETHING) {
         votes.push((None, 1.9));
-    } else if first_verb.is_some_and(is_past) {
+    } else if is_past == Some(true) {
         votes.push((Some(Hall::Events), 1.0));
-    } else if first_verb.is_some() && sentence.words > 3 {
+    } else if is_past.is_some() && sentence.words > 3 {
         votes.push((Some(Hall::Facts), 1.0));
     }
     votes

@@ -12,31 +12,31 @@ use crate::vocabulary::{Memory, Register, Voice};
 /// Enough of a call to tell what was rejected, or what failed.
 const REGARDING_CHARS: usize = 200;
 
-pub(crate) fn file(store: &Store, mut batch: Batch) -> Result<Filed> {
+/// Fails with [`Error::Overtaken`] before it has written anything.
+pub(crate) fn file(writer: &Writer, mut batch: Batch) -> Result<Filed> {
     for name in [&mut batch.placement.wing, &mut batch.placement.room].into_iter().flatten() {
         *name = names::checked(name)?;
     }
     let private = batch.redact();
 
-    store.change(|writer| {
-        if batch.from.is_some() && writer.bookmark(&batch.source)? != batch.from {
-            return Err(Error::Overtaken);
-        }
-        let source = writer.save_bookmark(&batch.source, &batch.to)?;
-        if batch.from.is_none() {
-            writer.clear_repeats(source)?;
-        }
-        let unchanged = drop_covered(writer, &mut batch)?;
-        let filed = Filed { private, unchanged, ..Filed::default() };
-        let mut intake = Intake { writer, source, batch: &batch, filed };
-        for (drawer, title) in &batch.titles {
-            intake.title_by_drawer(*drawer, title)?;
-        }
-        for conversation in &batch.conversations {
-            intake.conversation(conversation)?;
-        }
-        Ok(intake.filed)
-    })
+    if batch.from.is_some() && writer.bookmark(&batch.source)? != batch.from {
+        return Err(Error::Overtaken);
+    }
+    let source = writer.save_bookmark(&batch.source, &batch.to)?;
+    if batch.from.is_none() {
+        writer.clear_repeats(source)?;
+    }
+    let unchanged = drop_covered(writer, &mut batch)?;
+    let filed = Filed { private, unchanged, ..Filed::default() };
+    let mut intake =
+        Intake { writer, source, batch: &batch, filed, has_tombstones: writer.has_tombstones()? };
+    for (drawer, title) in &batch.titles {
+        intake.title_by_drawer(*drawer, title)?;
+    }
+    for conversation in &batch.conversations {
+        intake.conversation(conversation)?;
+    }
+    Ok(intake.filed)
 }
 
 struct Intake<'a> {
@@ -44,6 +44,8 @@ struct Intake<'a> {
     source: SourceNo,
     batch: &'a Batch,
     filed: Filed,
+    /// Most palaces have none, and then need not look for each entry's.
+    has_tombstones: bool,
 }
 
 /// The thread that entries are being filed into.
@@ -105,6 +107,8 @@ impl Intake<'_> {
         // one since. A batch from the middle of a file cannot tell the former at first.
         let (mut expected, mut first_new) = (self.batch.from.is_none().then_some(0), None);
         let (mut grew, mut diverged) = (false, false);
+        let (mut length, titles_wait) =
+            (writer.thread_length(thread.id)?, writer.has_waiting_titles()?);
         for entry in entries {
             let keys = entry.keys(thread.id, |first| writer.count_repeat(self.source, first))?;
             let Some(drawer) = self.entry(entry, &keys, destination)? else { continue };
@@ -119,13 +123,15 @@ impl Intake<'_> {
                 expected = Some(position + 1);
                 continue;
             }
-            let position = writer.join(thread.no, drawer)?;
+            let position = length;
+            writer.join(thread.no, position, drawer)?;
+            length += 1;
             let is_unhosted = matches!(entry.identity, Identity::Unhosted { .. });
             diverged |= is_unhosted
                 && first_new.is_none()
                 && expected.is_some_and(|expected| expected < position);
             (grew, first_new) = (true, first_new.or(Some(position)));
-            if let Some(title) = writer.take_title_for(keys.id)? {
+            if titles_wait && let Some(title) = writer.take_title_for(keys.id)? {
                 entitle(&mut facts, TitleKind::Host, &title);
             }
             if let Some(taken_back) =
@@ -190,7 +196,7 @@ impl Intake<'_> {
         destination: &Destination,
     ) -> Result<Option<DrawerNo>> {
         let writer = self.writer;
-        for key in keys.all() {
+        for key in keys.all().filter(|_| self.has_tombstones) {
             if writer.is_forgotten(key)? {
                 self.filed.forgotten += 1;
                 return Ok(None);

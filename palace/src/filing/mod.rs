@@ -5,6 +5,7 @@
 
 mod amend;
 mod batch;
+mod bulk;
 mod echo;
 mod hall;
 mod intake;
@@ -21,6 +22,7 @@ pub(crate) use amend::{amend, confidence, move_thread};
 pub use batch::{
     Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Placement, Recollection, Title,
 };
+pub use bulk::Bulk;
 pub(crate) use hall::asked_about;
 pub(crate) use intake::file;
 pub(crate) use names::{checked, gist, label};
@@ -29,5 +31,6 @@ pub use note::{Added, Note};
 pub(crate) use project::{branch_at, relative_path};
 pub use rehearsal::Rehearsal;
 pub(crate) use room::is_topic;
+pub(crate) use topic::is_filler;
 pub use wing::{PERSONAL, WingRef};
 pub(crate) use wing::{find as find_wing, find_or_make as find_or_make_wing};

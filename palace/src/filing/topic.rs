@@ -32,6 +32,10 @@ static FILLER: LazyLock<HashSet<String>> = LazyLock::new(|| {
         .collect()
 });
 
+pub(crate) fn is_filler(stem: &str) -> bool {
+    FILLER.contains(stem)
+}
+
 fn stem_of(word: &str) -> String {
     stem(&fold(word)).into_owned()
 }

@@ -5,17 +5,17 @@ use std::collections::HashMap;
 use loci_models::{Embedder, Model};
 
 use super::Progress;
-use super::vectors::{Passage, Vectors, cosine};
+use super::vectors::{Passage, SHORT_BACKLOG, Vectors, dot};
 use crate::error::{Error, Result};
 use crate::folder::{self, Folder, IfBusy, Task};
 use crate::id::{self, DrawerNo, Key};
-use crate::store::Store;
+use crate::store::{Indexable, Store};
 use crate::text::cut;
 
-const DRAWERS_PER_ROUND: usize = 32;
+const DRAWERS_PER_ROUND: usize = 128;
 
 /// Vectors are saved this often, so that little is lost when a long run is interrupted.
-const PASSAGES_PER_SAVE: usize = 64;
+const PASSAGES_PER_SAVE: usize = 256;
 
 /// How much of the queue to take on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -86,6 +86,9 @@ impl Embedding<'_> {
             vectors.reset()?;
             self.remove_other_models()?;
         }
+        if matches!(effort, Effort::Slice(_)) && vectors.backlog(self.store)? > SHORT_BACKLOG {
+            return Ok(0);
+        }
         vectors.calibrate(|| self.floor())?;
         vectors.follow_journal(self.store)?;
         let total = vectors.count_pending(self.store)?;
@@ -110,9 +113,10 @@ impl Embedding<'_> {
     fn round(&self, vectors: &Vectors, allowance: &mut usize) -> Result<u64> {
         let mut finished = Vec::new();
         let mut missing: HashMap<Key, String> = HashMap::new();
-        'drawers: for no in vectors.queued(DRAWERS_PER_ROUND)? {
+        let most = DRAWERS_PER_ROUND.min(*allowance / 500 + 1);
+        'drawers: for (no, cut) in self.cut_all(vectors.queued(most)?)? {
             let mut passages = Vec::new();
-            for (passage, text) in self.passages(no)? {
+            for (passage, text) in cut {
                 if *allowance == 0 {
                     // What was embedded of this drawer is kept, and found again by its hash.
                     break 'drawers;
@@ -146,22 +150,30 @@ impl Embedding<'_> {
         vectors.keep(hashes.into_iter().zip(embedded))
     }
 
-    /// A drawer's passages, each with what the model is shown for it.
-    fn passages(&self, no: DrawerNo) -> Result<Vec<(Passage, String)>> {
-        let Some(drawer) = self.store.indexable(no)? else { return Ok(Vec::new()) };
-        let view = drawer.view();
-        let ranges = cut(view.text(), |rest| self.embedder.reach(rest))?;
-        let context = drawer.context().filter(|_| ranges.len() == 1);
-        let passages = ranges.into_iter().map(|range| {
-            // The context comes second, so that it is what the window cuts off.
-            let text = [&view.text()[range.clone()]]
-                .into_iter()
-                .chain(context)
-                .collect::<Vec<_>>()
-                .join("\n");
-            (Passage { range, hash: id::checksum(&text) }, text)
-        });
-        Ok(passages.collect())
+    /// On the model's threads, since finding where a passage ends means tokenising it.
+    fn cut_all(&self, nos: Vec<DrawerNo>) -> Result<Vec<(DrawerNo, Cut)>> {
+        let drawers = nos.iter().map(|no| self.store.indexable(*no)).collect::<Result<Vec<_>>>()?;
+        let embedder = self.embedder;
+        let cut_some = |drawers: &[Option<Indexable>]| -> Result<Vec<Cut>> {
+            drawers
+                .iter()
+                .map(|drawer| {
+                    drawer.as_ref().map_or(Ok(Vec::new()), |drawer| passages(drawer, embedder))
+                })
+                .collect()
+        };
+        let mut cuts = Vec::new();
+        std::thread::scope(|scope| {
+            let shares = drawers.chunks(drawers.len().div_ceil(embedder.threads()).max(1));
+            let threads: Vec<_> =
+                shares.map(|share| scope.spawn(move || cut_some(share))).collect();
+            for thread in threads {
+                cuts.extend(
+                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
+                );
+            }
+            Ok(nos.into_iter().zip(cuts).collect())
+        })
     }
 
     /// Some models put unrelated texts at a cosine of 0, and others at 0.7. Knowing which lets
@@ -176,7 +188,7 @@ impl Embedding<'_> {
         let mut sum = 0.0;
         for query in ["how tall is that mountain", "when did the puppy get its shots"] {
             let query = self.embedder.embed_query(query)?;
-            sum += passages.iter().map(|passage| cosine(&query, passage)).sum::<f32>();
+            sum += passages.iter().map(|passage| dot(&query, passage)).sum::<f32>();
         }
         Ok(sum / (2 * passages.len()) as f32)
     }
@@ -189,4 +201,20 @@ impl Embedding<'_> {
             .filter(|path| *path != own)
             .try_for_each(|path| folder::remove(&path))
     }
+}
+
+/// A drawer's passages, each with what the model is shown for it.
+type Cut = Vec<(Passage, String)>;
+
+fn passages(drawer: &Indexable, embedder: &Embedder) -> Result<Cut> {
+    let view = drawer.view();
+    let ranges = cut(view.text(), |rest| embedder.reach(rest))?;
+    let context = drawer.context().filter(|_| ranges.len() == 1);
+    let passages = ranges.into_iter().map(|range| {
+        // The context comes second, so that it is what the window cuts off.
+        let text =
+            [&view.text()[range.clone()]].into_iter().chain(context).collect::<Vec<_>>().join("\n");
+        (Passage { range, hash: id::checksum(&text) }, text)
+    });
+    Ok(passages.collect())
 }

@@ -12,10 +12,10 @@ use serde::{Deserialize, Serialize};
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
 };
-use tantivy::{Index, IndexWriter, TantivyDocument, Term};
+use tantivy::{Index, IndexWriter, Searcher, TantivyDocument, Term};
 
 pub(crate) use self::reader::KeywordReader;
-use super::Progress;
+use super::{Kept, Progress};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, Folder, IfBusy, Task};
 use crate::id::DrawerNo;
@@ -32,7 +32,10 @@ const WRITER_MEMORY: usize = 64 << 20;
 const ENTRIES_PER_READ: u64 = 1024;
 
 /// tantivy queues documents without limit on their size, and a commit drains the queue.
-const BYTES_PER_COMMIT: usize = 48 << 20;
+const BYTES_PER_COMMIT: usize = 24 << 20;
+
+/// What a document counts for besides its text, so that short ones are committed often enough too.
+const BYTES_PER_DOCUMENT: usize = 600;
 
 /// Up to this backlog, a search indexes it in memory sooner than it could commit it.
 const SMALL_BACKLOG: u64 = 256;
@@ -49,7 +52,10 @@ struct Payload {
 pub(crate) struct KeywordIndex<'a> {
     pub(crate) store: &'a Store,
     pub(crate) folder: &'a Folder,
+    pub(crate) kept: &'a Kept<OnDisk>,
 }
+
+pub(crate) struct OnDisk(Searcher, Watermark);
 
 impl KeywordIndex<'_> {
     fn path(&self) -> PathBuf {
@@ -62,15 +68,27 @@ impl KeywordIndex<'_> {
         if_busy: IfBusy,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<u64> {
+        self.follow(if_busy, progress, &|| false)
+    }
+
+    /// Like [`Self::catch_up`], but goes on for as long as `await_more` says that more has come.
+    pub(crate) fn follow(
+        &self,
+        if_busy: IfBusy,
+        progress: &mut dyn FnMut(Progress),
+        await_more: &dyn Fn() -> bool,
+    ) -> Result<u64> {
         let mut indexed = 0;
         while let Some(lock) = self.folder.lock(Task::Keywords, if_busy)? {
-            let (drawers, mark) =
-                match self.open().and_then(|(index, mark)| self.extend(&index, mark, progress)) {
-                    Err(Error::Index(_)) => {
-                        self.extend(&self.create()?, Watermark::default(), progress)?
-                    }
-                    outcome => outcome?,
-                };
+            let (drawers, mark) = match self
+                .open()
+                .and_then(|(index, mark)| self.extend(&index, mark, progress, await_more))
+            {
+                Err(Error::Index(_)) => {
+                    self.extend(&self.create()?, Watermark::default(), progress, await_more)?
+                }
+                outcome => outcome?,
+            };
             indexed += drawers;
             drop(lock);
             // A writer that found the lock taken has left its drawers to us. Those who wait owe
@@ -89,8 +107,16 @@ impl KeywordIndex<'_> {
 
     /// A view of every drawer, whatever state the index is in: missing, damaged or behind.
     pub(crate) fn reader(&self) -> Result<KeywordReader> {
-        let on_disk =
-            || self.open().and_then(|(index, mark)| Ok((reader::searcher(&index)?, mark))).ok();
+        let open = || {
+            self.open().and_then(|(index, mark)| Ok(OnDisk(reader::searcher(&index)?, mark))).ok()
+        };
+        let on_disk = || {
+            let lent = self.kept.take_or(&self.path(), open)?;
+            let OnDisk(searcher, mark) = &lent.index;
+            let disk = self.store.recognises(*mark).ok()?.then(|| (searcher.clone(), *mark))?;
+            self.kept.give_back(lent);
+            Some(disk)
+        };
         let mut disk = on_disk();
         let backlog =
             self.store.backlog(disk.as_ref().map_or_else(Watermark::default, |(_, mark)| *mark))?;
@@ -135,24 +161,32 @@ impl KeywordIndex<'_> {
         index: &Index,
         mut mark: Watermark,
         progress: &mut dyn FnMut(Progress),
+        await_more: &dyn Fn() -> bool,
     ) -> Result<(u64, Watermark)> {
         // Opening the segments is what shows that one is truncated.
         reader::searcher(index)?;
-        let total = self.store.backlog(mark)?;
+        let mut total = self.store.backlog(mark)?;
         if total == 0 {
             return Ok((0, mark));
         }
         let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
         let (mut drawers, mut bytes, mut done) = (0, 0, 0);
-        while done < total
-            && let Some((nos, next)) = self.store.new_texts(mark, ENTRIES_PER_READ)?
-        {
+        loop {
+            let next =
+                if done < total { self.store.new_texts(mark, ENTRIES_PER_READ)? } else { None };
+            let Some((nos, next)) = next else {
+                if !await_more() {
+                    break;
+                }
+                total = done + self.store.backlog(mark)?;
+                continue;
+            };
             for no in nos {
                 writer.delete_term(Term::from_field_u64(NO, no.0));
                 if let Some((document, size)) = document(self.store, no)? {
                     writer.add_document(document)?;
                     drawers += 1;
-                    bytes += size;
+                    bytes += size + BYTES_PER_DOCUMENT;
                 }
                 // Still at the earlier mark: after a crash, these drawers just replace themselves.
                 if bytes > BYTES_PER_COMMIT {

@@ -2,14 +2,16 @@
 //! so either can be deleted at any moment.
 
 mod embed;
+mod kept;
 mod keywords;
-mod snapshot;
+mod sketches;
 mod vectors;
 
 use serde::Serialize;
 
 pub(crate) use self::embed::{Effort, Embedding};
-pub(crate) use self::keywords::{KeywordIndex, KeywordReader};
+pub(crate) use self::kept::{Kept, Lent};
+pub(crate) use self::keywords::{KeywordIndex, KeywordReader, OnDisk};
 pub(crate) use self::vectors::{Likeness, Vectors};
 
 /// What to bring up to date.

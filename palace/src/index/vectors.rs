@@ -1,8 +1,8 @@
 //! One model's vectors, in a folder named by its fingerprint so that two models never mix.
 //!
 //! `vectors.db` holds each vector under the hash of its text, the passages that use it, and the
-//! queue of drawers to embed. A snapshot beside it makes the older passages quick to search; the
-//! newer ones, its tail, are scanned.
+//! queue of drawers to embed. Sketches beside it make the older passages quick to search; the
+//! newer ones, their tail, are scanned.
 
 mod nearest;
 
@@ -16,7 +16,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::nearest::Likeness;
-use super::snapshot::{self, Snapshot};
+use super::sketches::{self, Mapping, Sketches};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, Folder};
 use crate::id::{DrawerNo, Key};
@@ -24,7 +24,7 @@ use crate::store::{Queries, Store, Watermark, wait_for_turn};
 use crate::vocabulary::Register;
 
 /// Raise it when passages are cut or stored differently.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS state (one INTEGER PRIMARY KEY, json TEXT NOT NULL);
@@ -39,8 +39,15 @@ const SCHEMA: &str = "
 
 const ENTRIES_PER_READ: u64 = 8192;
 
-/// A tail shorter than this is scanned about as fast as a snapshot is opened.
-const SHORT_TAIL: u64 = 2048;
+/// Up to this much of the journal is looked through while someone waits.
+pub(super) const SHORT_BACKLOG: u64 = 8192;
+
+/// A tail this long is scanned in under a millisecond. The first is longer, to give a fair centre.
+const SHORT_TAIL: u64 = 512;
+const FIRST_TAIL: u64 = 2048;
+
+/// The centre is taken from about this many passages.
+const CENTRE_SAMPLE: u64 = 4096;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct State {
@@ -49,7 +56,10 @@ struct State {
     mark: Watermark,
     /// The cosine that this model gives to unrelated texts.
     floor: Option<f32>,
-    snapshot: Option<Snapshot>,
+    /// The highest number of a drawer that it has met.
+    #[serde(default)]
+    last_drawer: u64,
+    sketches: Option<Sketches>,
 }
 
 /// A part of a drawer's view, and the hash of what the model was shown for it.
@@ -61,6 +71,7 @@ pub(super) struct Passage {
 pub(crate) struct Vectors {
     db: Connection,
     path: PathBuf,
+    mapping: Mapping,
 }
 
 impl Vectors {
@@ -68,7 +79,7 @@ impl Vectors {
         folder.index().join("vectors")
     }
 
-    pub(super) fn path(folder: &Folder, model: &Model) -> PathBuf {
+    pub(crate) fn path(folder: &Folder, model: &Model) -> PathBuf {
         Self::root(folder).join(model.fingerprint())
     }
 
@@ -77,8 +88,14 @@ impl Vectors {
         let vectors =
             Self::connect(&Self::path(folder, model), rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE)
                 .ok()?;
-        let state = vectors.state().ok()?;
-        (state.version == VERSION && store.recognises(state.mark).ok()?).then_some(vectors)
+        vectors.fits(store).then_some(vectors)
+    }
+
+    /// Whether it was built from this database, by this version.
+    pub(crate) fn fits(&self, store: &Store) -> bool {
+        self.state().is_ok_and(|state| {
+            state.version == VERSION && store.recognises(state.mark).unwrap_or(false)
+        })
     }
 
     /// For writing, under the vectors lock.
@@ -98,8 +115,11 @@ impl Vectors {
         let mut db = Connection::open_with_flags(path.join("vectors.db"), flags).in_index()?;
         db.busy_handler(Some(wait_for_turn)).in_index()?;
         // Losing the last commits to a power cut only means embedding those drawers again.
-        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON;").in_index()?;
-        Ok(Self { db, path: path.to_owned() })
+        db.execute_batch(
+            "PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; PRAGMA cache_size = -32768;",
+        )
+        .in_index()?;
+        Ok(Self { db, path: path.to_owned(), mapping: Mapping::default() })
     }
 
     fn state(&self) -> Result<State> {
@@ -152,6 +172,7 @@ impl Vectors {
             self.write(|state| {
                 state.mark = mark;
                 for no in drawers {
+                    state.last_drawer = state.last_drawer.max(no.0);
                     self.db.run("DELETE FROM passages WHERE drawer = ?", [no]).in_index()?;
                     if let Some(drawer) =
                         store.standing(no)?.filter(|drawer| drawer.register != Register::Traffic)
@@ -178,6 +199,10 @@ impl Vectors {
     pub(crate) fn count_pending(&self, store: &Store) -> Result<u64> {
         let _moment = self.db.unchecked_transaction().in_index()?;
         let mut pending = self.db.value("SELECT count(*) FROM queue", []).in_index()?.unwrap_or(0);
+        if self.backlog(store)? > SHORT_BACKLOG {
+            // Among so many, the few that were only revised can go uncounted.
+            return Ok(pending + store.count_embeddable_after(DrawerNo(self.state()?.last_drawer))?);
+        }
         let mut unseen = store
             .new_texts(self.state()?.mark, i64::MAX.cast_unsigned())?
             .map(|(drawers, _)| drawers)
@@ -198,6 +223,10 @@ impl Vectors {
             );
         }
         Ok(pending)
+    }
+
+    pub(super) fn backlog(&self, store: &Store) -> Result<u64> {
+        store.backlog(self.state()?.mark)
     }
 
     pub(super) fn has(&self, hash: Key) -> Result<bool> {
@@ -231,27 +260,41 @@ impl Vectors {
         })
     }
 
-    /// Folds a long tail into a new snapshot. A snapshot is rewritten whole, so the tail is
-    /// allowed to grow with it.
+    /// Sketches a long tail. As the passages multiply, all are sketched again around a better centre.
     pub(super) fn fold(&self) -> Result<()> {
-        let previous = self.state()?.snapshot.filter(|snapshot| snapshot.is_whole(&self.path));
+        let previous = self.state()?.sketches.filter(|sketches| sketches.is_sound(&self.path));
         let last: u64 =
             self.db.value("SELECT coalesce(max(no), 0) FROM passages", []).in_index()?.unwrap_or(0);
-        let (folded, held) =
-            previous.as_ref().map_or((0, 0), |snapshot| (snapshot.folded, snapshot.passages));
-        if last.saturating_sub(folded) > SHORT_TAIL.max(held / 32) {
-            let mut builder = snapshot::Builder::resume(&self.path, previous.as_ref());
-            self.scan(builder.folded(), |passage, drawer, vector| {
-                builder.add(passage, drawer, vector)
-            })?;
-            let snapshot = builder.save(&self.path)?;
-            self.write(|state| {
-                state.snapshot = snapshot;
-                Ok(())
-            })?;
-        }
-        snapshot::remove_others(&self.path, self.state()?.snapshot.as_ref());
+        let mut sketches = match previous {
+            Some(sketches) if last > sketches.last + SHORT_TAIL => sketches,
+            None => match self.db.value("SELECT count(*) FROM passages", []).in_index()? {
+                Some(count) if count > FIRST_TAIL => Sketches::new(self.centre(count)?, count),
+                _ => return Ok(()),
+            },
+            Some(_) => return Ok(()),
+        };
+        let after = sketches.last;
+        sketches.extend(&self.path, |add| self.scan(after, add))?;
+        self.write(|state| {
+            state.sketches = Some(sketches.clone());
+            Ok(())
+        })?;
+        sketches::remove_others(&self.path, Some(&sketches));
         Ok(())
+    }
+
+    fn centre(&self, count: u64) -> Result<Vec<f32>> {
+        let sql = "SELECT numbers FROM passages p JOIN vectors v ON v.no = p.vector WHERE random() % ? = 0";
+        let sample =
+            self.db.rows(sql, [count.div_ceil(CENTRE_SAMPLE)], |row| unpack(row, 0)).in_index()?;
+        let mut centre = vec![0.0; sample.first().map_or(0, Vec::len)];
+        for vector in &sample {
+            centre
+                .iter_mut()
+                .zip(vector)
+                .for_each(|(centre, number)| *centre += number / sample.len() as f32);
+        }
+        Ok(centre)
     }
 
     /// Visits every passage numbered above `after`.
@@ -280,6 +323,12 @@ fn unpack(row: &rusqlite::Row, column: usize) -> rusqlite::Result<Vec<f32>> {
     Ok(pairs.iter().map(|pair| f16::from_le_bytes(*pair)).collect::<Vec<_>>().to_f32_vec())
 }
 
-pub(super) fn cosine(a: &[f32], b: &[f32]) -> f32 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+/// For vectors of length 1, their cosine. It keeps eight sums, which the compiler can add at once.
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f32 {
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let mut sums = [0.0; 8];
+    for (a, b) in a.iter().zip(b) {
+        sums = std::array::from_fn(|at| sums[at] + a[at] * b[at]);
+    }
+    a_rest.iter().zip(b_rest).map(|(a, b)| a * b).chain(sums).sum()
 }

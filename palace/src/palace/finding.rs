@@ -1,10 +1,12 @@
 //! Getting a search its legs, whatever state the indexes and the model are in.
 
+use std::sync::Arc;
+
 use super::Palace;
 use super::indexing::Loaded;
 use crate::error::{Error, Result};
 use crate::folder::IfBusy;
-use crate::index::{Effort, Vectors};
+use crate::index::{Effort, Lent, Vectors};
 use crate::search::{self, Candidates, Found, Hit, Legs, Mode, Search};
 
 /// How much of a backlog a search embeds on its way.
@@ -34,18 +36,28 @@ impl Palace {
             return Ok(found);
         }
         let selection = self.store.select(&search.filter)?;
-        let hides_expired = !search.include_expired && !search.filter.expired;
-        let mut candidates =
-            Candidates::all_but(&if hides_expired { self.store.expired()? } else { Vec::new() });
-        if !selection.keeps_all() {
-            candidates = candidates.among(self.store.selected(&selection)?);
-        }
+        let candidates = || {
+            let hides_expired = !search.include_expired && !search.filter.expired;
+            let all = Candidates::all_but(&if hides_expired {
+                self.store.expired()?
+            } else {
+                Vec::new()
+            });
+            Ok(if selection.keeps_all() {
+                all
+            } else {
+                all.among(self.store.selected(&selection)?)
+            })
+        };
+        let answer = self.on_legs(
+            &search.query,
+            search.mode,
+            SLICE_BYTES,
+            candidates,
+            |candidates, legs| search::run(&self.store, search, candidates, legs),
+        )?;
         found.facts = self.knowledge().mentioned_in(&search.query)?;
         found.warnings = selection.warnings;
-
-        let answer = self.on_legs(&search.query, search.mode, SLICE_BYTES, |legs| {
-            search::run(&self.store, search, &candidates, legs)
-        })?;
         let Answer { hits, pending, no_model } = answer;
         if let Some(warning) = no_model {
             found.warnings.push(warning);
@@ -68,13 +80,19 @@ impl Palace {
         query: &str,
         mode: Mode,
         slice: usize,
-        find: impl Fn(&Legs) -> Result<Vec<Hit>>,
+        candidates: impl FnOnce() -> Result<Candidates>,
+        find: impl Fn(&Candidates, &Legs) -> Result<Vec<Hit>>,
     ) -> Result<Answer> {
-        let prepare = || {
-            let loaded = self.load(&self.spec()?)?;
-            Ok((loaded.embedder.embed_query(query)?, loaded))
-        };
-        let (meaning, no_model) = match (mode != Mode::Keyword).then(prepare).transpose() {
+        let loaded = (mode != Mode::Keyword).then(|| self.load(&self.spec()?)).transpose();
+        // The query is embedded while the filter is resolved.
+        let (meaning, candidates) = std::thread::scope(|scope| {
+            let embed = |loaded: Arc<Loaded>| Ok((loaded.embedder.embed_query(query)?, loaded));
+            let meaning = scope.spawn(move || loaded?.map(embed).transpose());
+            let candidates = candidates();
+            (meaning.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), candidates)
+        });
+        let candidates = candidates?;
+        let (meaning, no_model) = match meaning {
             Ok(meaning) => (meaning, None),
             Err(error) => (None, Some(self.explain(error)?)),
         };
@@ -85,8 +103,11 @@ impl Palace {
             let (vectors, pending) = vectors.transpose()?.unwrap_or_default();
             let query = meaning.as_ref().map(|(query, _)| query.as_slice());
             let _moment = self.store.snapshot()?;
-            let legs = Legs { keywords: keywords.as_ref(), meaning: vectors.as_ref().zip(query) };
-            Ok(Answer { hits: find(&legs)?, pending, no_model: no_model.clone() })
+            let open = vectors.as_ref().map(|lent| &lent.index);
+            let hits =
+                find(&candidates, &Legs { keywords: keywords.as_ref(), meaning: open.zip(query) })?;
+            vectors.into_iter().for_each(|lent| self.open_vectors.give_back(lent));
+            Ok(Answer { hits, pending, no_model: no_model.clone() })
         };
         match attempt() {
             // Damage that opening did not show. Keywords are cheap to redo, so they are suspected first.
@@ -104,14 +125,18 @@ impl Palace {
 
     /// The model is loaded anyway, so the newest drawers are embedded first: a note is found by
     /// meaning on the next search, and a lost index grows back.
-    fn vectors(&self, loaded: &Loaded, slice: usize) -> Result<(Option<Vectors>, u64)> {
+    fn vectors(&self, loaded: &Loaded, slice: usize) -> Result<(Option<Lent<Vectors>>, u64)> {
         let open = || {
-            let vectors = Vectors::open(&self.folder, &loaded.model, &self.store);
-            let pending = vectors.as_ref().map_or_else(
-                || self.store.count_embeddable(),
-                |vectors| vectors.count_pending(&self.store),
-            )?;
-            Ok((vectors, pending))
+            let path = Vectors::path(&self.folder, &loaded.model);
+            let lent = self
+                .open_vectors
+                .take_or(&path, || Vectors::open(&self.folder, &loaded.model, &self.store));
+            let lent = lent.filter(|lent| lent.index.fits(&self.store));
+            let pending = match &lent {
+                Some(lent) => lent.index.count_pending(&self.store)?,
+                None => self.store.count_embeddable()?,
+            };
+            Ok((lent, pending))
         };
         if let Ok(ready @ (_, 0)) = open() {
             return Ok(ready);

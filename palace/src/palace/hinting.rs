@@ -28,9 +28,13 @@ impl Palace {
             return Ok(Vec::new());
         }
         let given = self.store.drawers(self.given(attention)?)?;
-        let answer = self.on_legs(prompt, Mode::Hybrid, SLICE_BYTES, |legs| {
-            search::hints(&self.store, prompt, &candidates, &given, legs)
-        })?;
+        let answer = self.on_legs(
+            prompt,
+            Mode::Hybrid,
+            SLICE_BYTES,
+            || Ok(candidates),
+            |candidates, legs| search::hints(&self.store, prompt, candidates, &given, legs),
+        )?;
         Ok(answer.hits)
     }
 

@@ -49,6 +49,12 @@ impl Palace {
         Ok(indexed)
     }
 
+    /// Indexes keywords while another thread imports. Whenever it has caught up it calls
+    /// `await_more`, which waits for more to be filed and returns false at the end.
+    pub fn index_alongside(&self, await_more: &dyn Fn() -> bool) -> Result<u64> {
+        self.keywords().follow(IfBusy::Leave, &mut |_| {}, await_more)
+    }
+
     /// Makes this the palace's model: `default`, `multilingual`, a Hugging Face name or a folder.
     /// It is downloaded and loaded first, so one that cannot be used changes nothing.
     pub fn set_model(&self, name: &str, progress: &mut dyn FnMut(Progress)) -> Result<()> {
@@ -57,7 +63,7 @@ impl Palace {
     }
 
     pub(super) fn keywords(&self) -> KeywordIndex<'_> {
-        KeywordIndex { store: &self.store, folder: &self.folder }
+        KeywordIndex { store: &self.store, folder: &self.folder, kept: &self.open_keywords }
     }
 
     pub(super) fn embedding<'a>(&'a self, loaded: &'a Loaded) -> Embedding<'a> {

@@ -10,8 +10,10 @@ use crate::vocabulary::words;
 
 const MEMO: &str = "health";
 
+const DAY_MILLIS: i64 = 86_400_000;
+
 /// A fault that has not come back for a week is dropped.
-const FAULT_LIFE_MILLIS: i64 = 7 * 86_400_000;
+const FAULT_LIFE_MILLIS: i64 = 7 * DAY_MILLIS;
 
 words! {
     /// The step at which a hook failed.
@@ -26,6 +28,8 @@ words! {
         Transcript = "transcript",
         /// Writing to the palace.
         Save = "save",
+        /// Waiting for another writer.
+        Lock = "lock",
         /// Reading from the palace.
         Recall = "recall",
         /// Indexing, or starting the worker that does it.
@@ -38,7 +42,7 @@ words! {
 impl Trouble {
     /// Whether one hook's success at this step shows that it works for all.
     fn is_shared(self) -> bool {
-        matches!(self, Self::Config | Self::Transcript | Self::Save)
+        matches!(self, Self::Config | Self::Transcript | Self::Save | Self::Lock)
     }
 }
 
@@ -102,15 +106,21 @@ impl Capture {
 
     fn add(&mut self, hook: &str, trouble: Trouble, message: &str, now: Time) {
         let is_same = |fault: &mut Fault| fault.trouble == trouble && fault.hook == hook;
-        let before: u64 = self.faults.extract_if(.., is_same).map(|fault| fault.count).sum();
+        let before = self.faults.extract_if(.., is_same).last();
+        // Someone who runs sessions without transcripts on purpose need not hear of each.
+        let is_old_news = |before: &Fault| {
+            before.is_told
+                && trouble == Trouble::Transcript
+                && now.millis() - before.last_at.millis() < DAY_MILLIS
+        };
         let fault = Fault {
             hook: hook.to_owned(),
             trouble,
             message: brief(message, 600),
-            count: before + 1,
+            count: before.as_ref().map_or(0, |before| before.count) + 1,
             last_at: now,
             is_resolved: false,
-            is_told: false,
+            is_told: before.as_ref().is_some_and(is_old_news),
         };
         self.faults.insert(0, fault);
     }
@@ -123,6 +133,7 @@ impl Porch {
             for (trouble, _) in findings.iter().filter(|(_, outcome)| outcome.is_ok()) {
                 capture.resolve(hook, *trouble);
                 if *trouble == Trouble::Save {
+                    capture.resolve(hook, Trouble::Lock);
                     capture.last_saved_at = Some(now);
                 }
             }
@@ -147,8 +158,11 @@ impl Porch {
     /// and any that still keeps conversations from being saved.
     pub fn take_untold(&self) -> Result<Vec<Fault>> {
         self.memo(MEMO, |capture: &mut Capture| {
-            let is_due = |fault: &&Fault| {
-                !fault.is_told || (fault.trouble == Trouble::Save && !fault.is_resolved)
+            let is_due = |fault: &&Fault| match fault.trouble {
+                // The spool has made up for it.
+                Trouble::Lock => !fault.is_resolved,
+                Trouble::Save => !fault.is_resolved || !fault.is_told,
+                _ => !fault.is_told,
             };
             let untold = capture.faults.iter().filter(is_due).cloned().collect();
             capture.faults.iter_mut().for_each(|fault| fault.is_told = true);

@@ -12,7 +12,7 @@ use super::{Porch, Trouble, file_name};
 use crate::error::{Error, Result, at};
 use crate::filing::{self, Batch, Bookmark, Filed};
 use crate::folder::{IfBusy, Task, sync_dir};
-use crate::store::Store;
+use crate::store::{Store, Writer};
 
 const SPOOL: &str = "spool";
 const EXTENSION: &str = "json";
@@ -90,7 +90,7 @@ impl Porch {
         for path in self.spooled() {
             match serde_json::from_slice(&fs::read(&path).map_err(at(&path))?) {
                 Ok(Parcel::V1(batch)) => {
-                    filed += file(store, batch)?;
+                    filed += store.change(|writer| file(writer, batch))?;
                     fs::remove_file(&path).map_err(at(&path))?;
                 }
                 Err(_) => filed.warnings.push(set_aside(&path)?),
@@ -101,12 +101,12 @@ impl Porch {
     }
 }
 
-fn file(store: &Store, batch: Batch) -> Result<Filed> {
-    match filing::file(store, batch.clone()) {
+fn file(writer: &Writer, batch: Batch) -> Result<Filed> {
+    match filing::file(writer, batch.clone()) {
         // The source was filed some other way meanwhile, perhaps after it had changed. Ids absorb the
         // repeats, and the empty bookmark has it read from its start next time.
         Err(Error::Overtaken) => {
-            filing::file(store, Batch { from: None, to: Bookmark::default(), ..batch })
+            filing::file(writer, Batch { from: None, to: Bookmark::default(), ..batch })
         }
         outcome => outcome,
     }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use super::{Candidates, Hit, Legs, Query, excerpt, nominate};
 use crate::drawer::Drawer;
 use crate::error::Result;
+use crate::filing::is_filler;
 use crate::id::{DrawerId, DrawerNo, ThreadId};
 use crate::store::Store;
 use crate::text::terms;
@@ -19,6 +20,8 @@ const POOL: usize = 24;
 /// this many on either side.
 const FINALISTS: usize = 12;
 const NEIGHBOURS: u32 = 4;
+
+const LONGEST_ASIDE: usize = 300;
 
 /// What each shared word adds to a likeness, if it is as rare as can be, and how many count.
 const WORD: f32 = 0.07;
@@ -77,9 +80,7 @@ pub(crate) fn hints(
     legs: &Legs,
 ) -> Result<Vec<Hit>> {
     let query = Query::new(prompt, legs.keywords)?;
-    // "Run the tests" is like many a memory, and needs none.
-    let is_pointed = prompt.contains(['?', '？']) || query.identifiers().next().is_some();
-    if query.terms.len() < 3 && !is_pointed {
+    if is_routine(prompt, &query) {
         return Ok(Vec::new());
     }
     let judge = Judge { store, query: &query, candidates, legs };
@@ -109,6 +110,17 @@ pub(crate) fn hints(
     Ok(hits)
 }
 
+/// "Run the tests and push" is like many a memory, and needs none.
+fn is_routine(prompt: &str, query: &Query) -> bool {
+    const CHORES: &str = "branch bug build close compil diff error fail green lint main master merg pr push rebas rerun revert suit undo";
+    let is_chore = |stem: &str| is_filler(stem) || CHORES.split(' ').any(|chore| chore == stem);
+    let telling = query.terms.iter().filter(|term| !is_chore(&term.text)).count();
+    match prompt.contains(['?', '？']) || query.identifiers().next().is_some() {
+        true => telling == 0,
+        false => telling < 2 || query.terms.len() < 3,
+    }
+}
+
 struct Judge<'a> {
     store: &'a Store,
     query: &'a Query,
@@ -134,6 +146,13 @@ impl Judge<'_> {
         let mut passages = Vec::new();
         for &no in drawers {
             let Some(drawer) = self.store.drawer(no)?.filter(says_something) else { continue };
+            // "Now let me run the tests:" only leads to a call.
+            let is_aside = drawer.card.voice == Voice::Assistant
+                && drawer.text.len() < LONGEST_ASIDE
+                && drawer.card.hall != Some(Hall::Discoveries);
+            if is_aside && self.store.leads_to_call(no)? {
+                continue;
+            }
             let mut hit = excerpt::hit(drawer, 0.0, self.query, likenesses.get(&no));
             let mut words = HashSet::new();
             for text in hit.card.regarding.iter().chain([&hit.excerpt]) {

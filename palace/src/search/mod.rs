@@ -134,21 +134,26 @@ pub(crate) fn run(
             .selected(&store.select(&Filter { halls: vec![hall], ..search.filter.clone() })?)?,
         None => Vec::new(),
     };
-    let at_home = match &search.home {
-        Some(wing) => store
-            .selected(&store.select(&Filter { wings: vec![wing.clone()], ..Filter::default() })?)?,
-        None => Vec::new(),
-    };
-    let (favoured, at_home) = (candidates.among(favoured), candidates.among(at_home));
-
+    let favoured = candidates.among(favoured);
+    let home = Filter { wings: search.home.iter().cloned().collect(), ..Filter::default() };
+    let home = search.home.as_ref().map(|_| store.select(&home)).transpose()?;
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
     loop {
         let (mut pool, is_complete) = nominate(&query, candidates, legs, size)?;
-        for preferred in [&favoured, &at_home] {
-            if preferred.listed().is_some_and(|drawers| !drawers.is_empty()) {
-                pool.extend(nominate(&query, preferred, legs, search.limit.min(size))?.0);
+        if favoured.listed().is_some_and(|drawers| !drawers.is_empty()) {
+            pool.extend(nominate(&query, &favoured, legs, search.limit.min(size))?.0);
+        }
+        let mut at_home = Vec::new();
+        if let Some(home) = &home {
+            at_home = store.selected_among(home, &pool)?;
+            // Only if the other wings have crowded it out.
+            if at_home.len() < search.limit && !is_complete {
+                let only_home = candidates.among(store.selected(home)?);
+                at_home.extend(nominate(&query, &only_home, legs, search.limit.min(size))?.0);
+                pool.extend(&at_home);
             }
         }
+        let at_home = candidates.among(at_home);
         pool.sort();
         pool.dedup();
         let likenesses = legs
@@ -183,17 +188,22 @@ fn nominate(
     legs: &Legs,
     size: usize,
 ) -> Result<(Vec<DrawerNo>, bool)> {
-    let mut lists = Vec::new();
-    if let Some(keywords) = legs.keywords {
-        lists.push(keywords.best(&query.boosted(), candidates, size)?);
-        // On its own, or a long tool result that holds it would never get past its weight.
-        for identifier in query.identifiers() {
-            lists.push(keywords.best(&[(&identifier.text, 1.0)], candidates, size)?);
-        }
-    }
-    if let Some((vectors, query)) = legs.meaning {
-        lists.push(vectors.nearest(query, candidates, size)?);
-    }
+    let by_words = |keywords: &KeywordReader| {
+        // Each on its own too, or a long tool result that holds one would never get past its weight.
+        let identifiers =
+            query.identifiers().map(|identifier| vec![(identifier.text.as_str(), 1.0)]);
+        let queries = std::iter::once(query.boosted()).chain(identifiers);
+        queries.map(|terms| keywords.best(&terms, candidates, size)).collect::<Result<Vec<_>>>()
+    };
+    let lists = std::thread::scope(|scope| -> Result<_> {
+        let words = legs.keywords.map(|keywords| scope.spawn(|| by_words(keywords)));
+        let nearest = legs.meaning.map(|(vectors, query)| vectors.nearest(query, candidates, size));
+        let words =
+            words.map(|leg| leg.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        let mut lists = words.transpose()?.unwrap_or_default();
+        lists.extend(nearest.transpose()?);
+        Ok(lists)
+    })?;
     let is_complete = lists.iter().all(|list| list.len() < size);
     Ok((lists.concat(), is_complete))
 }

@@ -187,9 +187,14 @@ impl Store {
 
     /// How many drawers get vectors.
     pub(crate) fn count_embeddable(&self) -> Result<u64> {
-        Ok(self
-            .db
-            .value("SELECT count(*) FROM drawers WHERE register <> ?", [Register::Traffic])?
-            .unwrap_or(0))
+        let sql = "SELECT coalesce(sum(count), 0) FROM tallies WHERE register <> ?";
+        Ok(self.db.value(sql, [Register::Traffic])?.unwrap_or(0))
+    }
+
+    /// How many of those were filed after this one.
+    pub(crate) fn count_embeddable_after(&self, last: DrawerNo) -> Result<u64> {
+        let sql = "SELECT count(*) FROM tallies t CROSS JOIN drawers d INDEXED BY drawers_by_voice USING (voice, register)
+                   WHERE t.register <> ? AND d.no > ?";
+        Ok(self.db.value(sql, params![Register::Traffic, last])?.unwrap_or(0))
     }
 }

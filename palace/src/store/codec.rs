@@ -1,14 +1,24 @@
 //! How a text lies in the database.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::io::Read;
 
 use rusqlite::Row;
 use rusqlite::types::FromSqlError;
+use zstd::bulk::Compressor;
+use zstd::zstd_safe::{DCtx, ResetDirective};
 
 use crate::vocabulary::words;
 
-/// Below this, zstd saves too little to pay for its set-up.
+/// Below this, zstd saves too little to pay for itself.
 const COMPRESS_FROM: usize = 1024;
+
+thread_local! {
+    // Setting one up costs more than most texts do.
+    static PACKER: RefCell<Option<Compressor<'static>>> = RefCell::new(Compressor::new(1).ok());
+    static UNPACKER: RefCell<DCtx<'static>> = RefCell::new(DCtx::create());
+}
 
 words! {
     pub(super) enum Codec {
@@ -19,7 +29,8 @@ words! {
 
 pub(super) fn encode(text: &str) -> (Codec, Cow<'_, [u8]>) {
     if text.len() >= COMPRESS_FROM
-        && let Ok(packed) = zstd::bulk::compress(text.as_bytes(), 1)
+        && let Some(packed) =
+            PACKER.with_borrow_mut(|packer| packer.as_mut()?.compress(text.as_bytes()).ok())
         && packed.len() < text.len()
     {
         return (Codec::Zstd, packed.into());
@@ -32,7 +43,17 @@ pub(super) fn text(row: &Row) -> rusqlite::Result<String> {
     let body = row.get_ref("body")?.as_blob()?;
     let bytes = match row.get("codec")? {
         Codec::Plain => body.to_vec(),
-        Codec::Zstd => zstd::decode_all(body).map_err(FromSqlError::other)?,
+        Codec::Zstd => unpack(body).map_err(FromSqlError::other)?,
     };
     Ok(String::from_utf8(bytes).map_err(FromSqlError::other)?)
+}
+
+fn unpack(body: &[u8]) -> std::io::Result<Vec<u8>> {
+    UNPACKER.with_borrow_mut(|context| {
+        // A damaged text may have left it in the middle of a frame. Resetting a session cannot fail.
+        let _ = context.reset(ResetDirective::SessionOnly);
+        let mut bytes = Vec::with_capacity(4 * body.len());
+        zstd::stream::read::Decoder::with_context(body, context).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    })
 }

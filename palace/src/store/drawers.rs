@@ -66,6 +66,10 @@ impl Store {
         )?)
     }
 
+    pub(crate) fn has_tombstones(&self) -> Result<bool> {
+        Ok(self.db.value::<u8>("SELECT 1 FROM tombstones", [])?.is_some())
+    }
+
     pub(crate) fn is_forgotten(&self, key: Key) -> Result<bool> {
         Ok(self.db.value::<u8>("SELECT 1 FROM tombstones WHERE key = ?", [key])?.is_some())
     }
@@ -134,6 +138,7 @@ impl Writer<'_> {
             ],
         )?;
         let no = DrawerNo(self.db.last_insert_rowid().cast_unsigned());
+        self.tally(new.voice, new.register, 1)?;
         let (codec, body) = codec::encode(new.text);
         self.db.run(
             "INSERT INTO texts VALUES (?, ?, ?, ?)",
@@ -173,12 +178,25 @@ impl Writer<'_> {
     }
 
     /// Makes a drawer rank as tool traffic does.
-    pub(crate) fn mark_as_echo(&self, drawer: DrawerId) -> Result<()> {
-        let sql = "UPDATE drawers SET register = ?1 WHERE id = ?2 AND register <> ?1";
-        if self.db.run(sql, params![Register::Traffic, drawer])? > 0 {
-            self.record_field(Change::Text, drawer.0, Field::Register, false)?;
-        }
-        Ok(())
+    pub(crate) fn mark_as_echo(&self, id: DrawerId) -> Result<()> {
+        let sql = "SELECT voice, register FROM drawers WHERE id = ? AND register <> ?";
+        let Some((voice, register)) =
+            self.db.row(sql, params![id, Register::Traffic], |row| row.try_into())?
+        else {
+            return Ok(());
+        };
+        self.db
+            .run("UPDATE drawers SET register = ? WHERE id = ?", params![Register::Traffic, id])?;
+        self.tally(voice, register, -1)?;
+        self.tally(voice, Register::Traffic, 1)?;
+        self.record_field(Change::Text, id.0, Field::Register, false)
+    }
+
+    /// Counts a drawer in, or out. A trigger would cost every insertion a statement journal.
+    pub(super) fn tally(&self, voice: Voice, register: Register, change: i8) -> Result<()> {
+        let sql =
+            "INSERT INTO tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3";
+        Ok(self.db.run(sql, params![voice, register, change]).map(drop)?)
     }
 
     pub(crate) fn set_said_at(&self, drawer: &Known, said_at: Time) -> Result<()> {

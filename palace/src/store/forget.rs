@@ -29,6 +29,12 @@ impl Writer<'_> {
             |row| row.get(0),
         )?;
         quoting.iter().try_for_each(|drawer| self.record(Change::Text, drawer.0).map(drop))?;
+        if let Some(drawer) = self.standing(no)? {
+            self.tally(drawer.voice, drawer.register, -1)?;
+        }
+        self.db.run(
+"UPDATE threads SET active_at = NULL WHERE no IN (SELECT thread FROM members WHERE drawer = ?1)
+                 AND NOT EXISTS (SELECT 1 FROM members WHERE thread = threads.no AND drawer <> ?1)", [no])?;
         for table in ["texts", "revisions", "paths", "members", "aliases"] {
             self.db.run(&format!("DELETE FROM {table} WHERE drawer = ?"), [no])?;
         }

@@ -88,7 +88,7 @@ impl Deref for Writer<'_> {
 }
 
 impl Writer<'_> {
-    fn commit(self) -> Result<()> {
+    pub(crate) fn commit(self) -> Result<()> {
         self.db.run("UPDATE palace SET clock = ?1 WHERE clock <> ?1", [self.clock.get()])?;
         Ok(self.tx.commit()?)
     }
@@ -137,6 +137,13 @@ impl Store {
         let (origin, clock) =
             self.db.query_row("SELECT origin, clock FROM palace", [], |row| row.try_into())?;
         Ok(Writer { store: self, tx, now: self.now(), origin, clock: Cell::new(clock) })
+    }
+
+    /// Ids are scattered, so each transaction of an import writes most of their index's pages. They
+    /// are therefore all kept in the cache, and copied out of the log less often.
+    pub(crate) fn write_in_bulk(&self) -> Result<Writer<'_>> {
+        self.db.execute_batch("PRAGMA cache_size = -98304; PRAGMA wal_autocheckpoint = 32768;")?;
+        self.write()
     }
 
     /// Runs `change` in one transaction, which is committed if it succeeds.

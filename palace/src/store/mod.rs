@@ -25,7 +25,7 @@ use rusqlite::types::FromSql;
 use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction};
 
 pub(crate) use self::amend::Setting;
-pub(crate) use self::cards::Standing;
+pub(crate) use self::cards::{Indexable, Standing};
 pub(crate) use self::drawers::{Known, NewDrawer};
 pub(crate) use self::journal::{Watermark, Writer};
 pub(crate) use self::places::{Footing, Locator};

@@ -14,17 +14,18 @@ use crate::vocabulary::{Hall, Voice};
 
 impl Store {
     pub(crate) fn count_by_voice(&self) -> Result<BTreeMap<Voice, u64>> {
-        let counts =
-            self.db.rows("SELECT voice, count(*) FROM drawers GROUP BY voice", [], |row| {
-                row.try_into()
-            })?;
+        let counts = self.db.rows(
+            "SELECT voice, sum(count) FROM tallies WHERE count > 0 GROUP BY voice",
+            [],
+            |row| row.try_into(),
+        )?;
         Ok(counts.into_iter().collect())
     }
 
     /// How many threads, wings and rooms hold a drawer.
     pub(crate) fn count_places(&self) -> Result<(u64, u64, u64)> {
         Ok(self.db.query_row(
-            "SELECT (SELECT count(*) FROM threads t WHERE EXISTS (SELECT 1 FROM members WHERE thread = t.no)),
+            "SELECT (SELECT count(active_at) FROM threads),
                     count(DISTINCT home), count(*)
              FROM (SELECT DISTINCT w.home, r.label FROM rooms r JOIN wings w ON w.no = r.wing
                    WHERE EXISTS (SELECT 1 FROM drawers WHERE room = r.no))",

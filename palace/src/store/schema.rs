@@ -62,7 +62,8 @@ fn configure(db: &mut Connection, patience: Patience) -> Result<()> {
     db.set_prepared_statement_cache_capacity(96);
     db.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
-         PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY;",
+         PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY;
+         PRAGMA journal_size_limit = 16777216;",
     )?;
     Ok(())
 }

@@ -243,6 +243,24 @@ impl Store {
         Ok(self.db.rows(&sql, selection.params(), |row| row.get(0))?)
     }
 
+    /// Those of a few drawers that are selected.
+    pub(crate) fn selected_among(
+        &self,
+        selection: &Selection,
+        drawers: &[DrawerNo],
+    ) -> Result<Vec<DrawerNo>> {
+        let sql = format!(
+            "SELECT d.no FROM json_each(?) few CROSS JOIN drawers d NOT INDEXED ON d.no = few.value WHERE {}",
+            selection.sql()
+        );
+        let few = Value::from(json_list(drawers.iter().map(|no| no.0)));
+        Ok(self.db.rows(
+            &sql,
+            params_from_iter(std::iter::once(&few).chain(&selection.values)),
+            |row| row.get(0),
+        )?)
+    }
+
     pub(crate) fn count_selected(&self, selection: &Selection) -> Result<u64> {
         let sql = format!("SELECT count(*) FROM drawers d WHERE {}", selection.sql());
         Ok(self.db.value(&sql, selection.params())?.unwrap_or(0))

@@ -161,14 +161,9 @@ impl Writer<'_> {
         })
     }
 
-    /// Puts a drawer at the end of a thread, and returns its position.
-    pub(crate) fn join(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<u64> {
-        let position = self.length(thread)?;
-        self.db.run(
-            "INSERT INTO members (thread, position, drawer) VALUES (?, ?, ?)",
-            params![thread, position, drawer],
-        )?;
-        Ok(position)
+    pub(crate) fn join(&self, thread: ThreadNo, position: u64, drawer: DrawerNo) -> Result<()> {
+        let sql = "INSERT INTO members (thread, position, drawer) VALUES (?, ?, ?)";
+        Ok(self.db.run(sql, params![thread, position, drawer]).map(drop)?)
     }
 
     fn length(&self, thread: ThreadNo) -> Result<u64> {
@@ -220,6 +215,10 @@ impl Writer<'_> {
         self.db
             .run("INSERT OR REPLACE INTO waiting_titles VALUES (?, ?)", params![drawer, title])?;
         Ok(())
+    }
+
+    pub(crate) fn has_waiting_titles(&self) -> Result<bool> {
+        Ok(self.db.value::<u8>("SELECT 1 FROM waiting_titles", [])?.is_some())
     }
 
     pub(crate) fn take_title_for(&self, drawer: DrawerId) -> Result<Option<String>> {

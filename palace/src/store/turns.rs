@@ -53,6 +53,13 @@ impl Store {
         Ok([before, side(("here.position + 1 AND here.position + ?2", "ASC"))?].concat())
     }
 
+    /// Whether the next drawer in its thread is a tool call.
+    pub(crate) fn leads_to_call(&self, drawer: DrawerNo) -> Result<bool> {
+        let sql = "SELECT d.voice FROM members here CROSS JOIN members m ON m.thread = here.thread AND m.position = here.position + 1
+                   CROSS JOIN drawers d ON d.no = m.drawer WHERE here.drawer = ?";
+        Ok(self.db.value(sql, [drawer])? == Some(Voice::ToolCall))
+    }
+
     /// The last reply before the prompt that follows this one.
     pub(crate) fn reply_after(&self, prompt: DrawerNo) -> Result<Option<DrawerNo>> {
         let later: Vec<(DrawerNo, Voice)> = self.db.rows(

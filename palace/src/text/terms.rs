@@ -2,14 +2,24 @@
 //! scripts that put no spaces between words. Drawers and queries go through the same steps.
 
 use std::borrow::Cow;
+use std::cell::Cell;
 use std::ops::Range;
 
+use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 /// Long enough for a SHA-512 in hexadecimal; anything longer is encoded data.
 const LONGEST_TERM: usize = 128;
+
+/// A few megabytes, which hold nearly every word that is met.
+const MOST_KNOWN: usize = 50_000;
+
+thread_local! {
+    /// The terms of words met before, since stemming costs several times what looking up does.
+    static KNOWN: Cell<HashMap<Box<str>, Box<str>>> = Cell::default();
+}
 
 /// Whether a term is a token as it was written, or was taken out of one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -20,7 +30,7 @@ pub(crate) enum Grain {
 
 /// Calls `emit` with each term of `text` and the bytes that it came from.
 pub(crate) fn terms(text: &str, emit: impl FnMut(&str, Range<usize>, Grain)) {
-    let mut splitter = Splitter { text, emit };
+    let mut splitter = Splitter { text, emit, known: KNOWN.take() };
     let mut at = 0;
     while let Some(first) = text[at..].chars().next() {
         let rest = &text[at..];
@@ -42,6 +52,7 @@ pub(crate) fn terms(text: &str, emit: impl FnMut(&str, Range<usize>, Grain)) {
             first.len_utf8()
         };
     }
+    KNOWN.set(splitter.known);
 }
 
 /// Scripts written without spaces, and Korean, whose particles cling to their words.
@@ -112,13 +123,23 @@ pub(crate) fn stem(word: &str) -> Cow<'_, str> {
 struct Splitter<'a, F> {
     text: &'a str,
     emit: F,
+    known: HashMap<Box<str>, Box<str>>,
 }
 
 impl<F: FnMut(&str, Range<usize>, Grain)> Splitter<'_, F> {
     fn emit(&mut self, piece: &str, grain: Grain) {
         if piece.len() <= LONGEST_TERM {
             let start = piece.as_ptr().addr() - self.text.as_ptr().addr();
-            (self.emit)(&stem(&fold(piece)), start..start + piece.len(), grain);
+            let range = start..start + piece.len();
+            if let Some(term) = self.known.get(piece) {
+                return (self.emit)(term, range, grain);
+            }
+            let term: Box<str> = stem(&fold(piece)).into();
+            (self.emit)(&term, range, grain);
+            if self.known.len() >= MOST_KNOWN {
+                self.known.clear();
+            }
+            self.known.insert(piece.into(), term);
         }
     }
 

@@ -36,7 +36,7 @@ impl Tool for Facts {
         let as_of = desk.fact_time("as_of", self.as_of.as_deref())?;
         let moment =
             Moment { as_of, known_at: desk.fact_time("known_at", self.known_at.as_deref())? };
-        let history = self.history.unwrap_or(false);
+        let history = self.history.unwrap_or(false) && as_of.is_none();
         let mut answer = match (self.entity.as_deref(), self.path_to) {
             (Some(entity), Some(other)) => knowledge.path(entity, &other, moment)?,
             (None, Some(_)) => bail!("path_to needs a start; give entity too"),

@@ -1,7 +1,7 @@
 //! Drawers that an agent writes on purpose, and removes.
 
 use anyhow::{Context, Result, ensure};
-use loci_palace::{Amendment, Filter, Hall, Memory, Note, Todo, brief};
+use loci_palace::{Amendment, Filter, Hall, Memory, Note, Todo, WingRef, brief};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
@@ -12,11 +12,21 @@ use crate::mcp::page::Answer;
 use crate::mcp::tool::{Effect, Tool};
 
 fn file(desk: &Desk, note: &Note) -> Result<String> {
+    let is_new_wing =
+        matches!(&note.wing, WingRef::Named(name) if desk.palace.wing_named(name).is_err());
     let added = desk.palace.add(note)?;
-    let (card, verb) = (&added.card, if added.is_new { "Filed" } else { "Already filed as" });
+    let (card, verb) = (
+        &added.card,
+        match added.is_new {
+            true => "Filed",
+            false if added.card.todo.is_some() => "Open as",
+            false => "Already filed as",
+        },
+    );
     let expired =
         if card.is_expired { " It has expired already, so search leaves it out." } else { "" };
-    Ok(format!("{verb} [{}] in {}/{}.{expired}", card.id.short(), card.wing, card.room))
+    let new_wing = if is_new_wing { " That wing is new." } else { "" };
+    Ok(format!("{verb} [{}] in {}/{}.{new_wing}{expired}", card.id.short(), card.wing, card.room))
 }
 
 /// Keep a note word for word. Conversations are saved anyway, so use it for what the user asks you
@@ -118,7 +128,10 @@ impl Tool for Todos {
     fn run(self, desk: &Desk) -> Result<Answer> {
         let mut filter = Filter::default();
         filter.todos.push(Todo::Open);
-        filter.wings.extend(self.wing.or(desk.current_wing()?));
+        let Some(wing) = self.wing.or(desk.current_wing()?) else {
+            return Ok(Answer::saying(["Nothing to do.".to_owned()]));
+        };
+        filter.wings.push(wing);
         let listing = desk.palace.list(&filter, None)?;
         let open = listing.items.iter().rev().filter(|todo| !todo.card.is_expired);
         let lines = open.map(|todo| cite::line(&todo.card, &todo.text, 1000, &desk.calendar));

@@ -64,7 +64,7 @@ impl Reader {
         let stamp = json::parse::<String>(stamp).unwrap_or_else(|| stamp.get().to_owned());
         let said_at =
             context.calendar.parse(&stamp).map_err(|error| format!("the timestamp {error}"))?;
-        let typed = with_pastes(&record, context.path).ok_or("it has no \"display\"")?;
+        let typed = with_pastes(&record, Some(context.path)).ok_or("it has no \"display\"")?;
         let session = record.session_id.text();
         let transcribed = self.transcribed.get_or_insert_with(|| sessions_beside(context.path));
         let (text, regarding) = split_command(&typed);
@@ -83,7 +83,7 @@ impl Reader {
             let mut entry = Entry::new(identity, Voice::User, text, said_at);
             entry.fidelity = match text.matches(PASTE).count() {
                 0 => Fidelity::Whole,
-                _ if record.display.text() == Some(&typed) => Fidelity::Preview,
+                _ if with_pastes(&record, None).as_ref() == Some(&typed) => Fidelity::Preview,
                 _ => Fidelity::Recovered,
             };
             entry.regarding = regarding.map(str::to_owned);
@@ -109,7 +109,8 @@ impl Reader {
 }
 
 /// What was typed, with each `[Pasted text #1 +20 lines]` replaced by its text if that is still there.
-fn with_pastes(record: &Record, file: &Path) -> Option<String> {
+/// Long ones are looked for beside `file`.
+fn with_pastes(record: &Record, file: Option<&Path>) -> Option<String> {
     let paste = |number: &str| {
         let paste = record.pasted_contents.as_ref()?.get(number)?.as_ref()?;
         paste.content.0.clone().or_else(|| {
@@ -118,7 +119,7 @@ fn with_pastes(record: &Record, file: &Path) -> Option<String> {
                 .text()
                 .filter(|hash| hash.chars().all(|c| c.is_ascii_alphanumeric()))?;
             let bytes =
-                std::fs::read(file.with_file_name("paste-cache").join(format!("{hash}.txt")))
+                std::fs::read(file?.with_file_name("paste-cache").join(format!("{hash}.txt")))
                     .ok()?;
             Some(String::from_utf8_lossy(&bytes).into_owned())
         })

@@ -4,13 +4,14 @@ use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
 use tantivy::query::{
-    Bm25StatisticsProvider, BooleanQuery, BoostQuery, EnableScoring, Query, TermQuery, Weight,
+    Bm25StatisticsProvider, Bm25Weight, BooleanQuery, BoostQuery, EnableScoring, Query, TermQuery,
+    Weight,
 };
 use tantivy::schema::{Field, IndexRecordOption};
 use tantivy::{DocSet, Index, IndexWriter, ReloadPolicy, Searcher, SegmentReader, Term};
 
 use super::{NO, TEXT, WRITER_MEMORY, document, schema, tokenizer};
-use crate::error::{Blame, Result};
+use crate::error::{Blame, Error, Result};
 use crate::id::DrawerNo;
 use crate::search::{Candidates, Scored};
 use crate::store::Store;
@@ -66,26 +67,46 @@ impl KeywordReader {
         candidates: &Candidates,
         count: usize,
     ) -> Result<Vec<DrawerNo>> {
-        let mut best = BinaryHeap::new();
-        self.each_segment(terms, |segment, query, is_stale| {
-            let nos = segment.fast_fields().u64("no")?.first_or_default_col(0);
-            let weights = segment.fast_fields().f64("weight")?.first_or_default_col(0.0);
-            // No weight is above 1, so what scores under the threshold cannot get in.
-            let threshold = |best: &BinaryHeap<Reverse<Scored>>| match best.peek() {
-                Some(Reverse(worst)) if best.len() >= count => worst.score,
-                _ => 0.0,
-            };
-            Ok(query.for_each_pruning(threshold(&best), segment, &mut |doc, score| {
-                let no = DrawerNo(nos.get_val(doc));
-                if candidates.contains(no) && !segment.is_deleted(doc) && !is_stale(no) {
-                    best.push(Reverse(Scored { no, score: score * weights.get_val(doc) as f32 }));
-                    if best.len() > count {
-                        best.pop();
+        let mut weighted = Vec::new();
+        for (term, boost) in terms {
+            let term = Term::from_field_text(TEXT, term);
+            weighted.push((
+                Bm25Weight::for_terms(self, std::slice::from_ref(&term))?.boost_by(*boost),
+                term,
+            ));
+        }
+        let (mut best, mut scores) = (BinaryHeap::<Reverse<Scored>>::new(), Vec::new());
+        for (searcher, is_disk) in [(&self.tail, false), (&self.disk, true)] {
+            for segment in searcher.iter().flat_map(Searcher::segment_readers) {
+                score_all(segment, &weighted, &mut scores)?;
+                let nos = segment.fast_fields().u64("no")?.first_or_default_col(0);
+                let weights = segment.fast_fields().f64("weight")?.first_or_default_col(0.0);
+                let full = |best: &BinaryHeap<Reverse<Scored>>| {
+                    best.peek().filter(|_| best.len() >= count).map_or(0.0, |worst| worst.0.score)
+                };
+                let mut threshold = full(&best);
+                for (score, doc) in scores.iter().zip(0..) {
+                    // No weight is above 1, so what scores under the threshold cannot get in.
+                    if *score <= threshold {
+                        continue;
+                    }
+                    let no = DrawerNo(nos.get_val(doc));
+                    if candidates.contains(no)
+                        && !segment.is_deleted(doc)
+                        && !(is_disk && self.in_tail.contains(&no))
+                    {
+                        best.push(Reverse(Scored {
+                            no,
+                            score: score * weights.get_val(doc) as f32,
+                        }));
+                        if best.len() > count {
+                            best.pop();
+                        }
+                        threshold = full(&best);
                     }
                 }
-                threshold(&best)
-            })?)
-        })?;
+            }
+        }
         Ok(best.into_iter().map(|Reverse(scored)| scored.no).collect())
     }
 
@@ -150,6 +171,35 @@ impl KeywordReader {
     fn sum(&self, count: impl Fn(&Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
         self.disk.iter().chain(&self.tail).map(count).sum()
     }
+}
+
+/// Every document's score, a term at a time. Skipping by bounds, as tantivy's own union does, is
+/// several times slower for a long question, and under a narrow filter it can skip nothing.
+fn score_all(
+    segment: &SegmentReader,
+    terms: &[(Bm25Weight, Term)],
+    scores: &mut Vec<f32>,
+) -> Result<()> {
+    scores.clear();
+    scores.resize(segment.max_doc() as usize, 0.0);
+    let (index, lengths) = (segment.inverted_index(TEXT)?, segment.get_fieldnorms_reader(TEXT)?);
+    for (weight, term) in terms {
+        let Some(mut blocks) =
+            index.read_block_postings(term, IndexRecordOption::WithFreqs).in_index()?
+        else {
+            continue;
+        };
+        while !blocks.docs().is_empty() {
+            for (doc, frequency) in blocks.docs().iter().zip(blocks.freqs()) {
+                let score = scores
+                    .get_mut(*doc as usize)
+                    .ok_or_else(|| Error::Index("a list of documents is damaged".to_owned()))?;
+                *score += weight.score(lengths.fieldnorm_id(*doc), *frequency);
+            }
+            blocks.advance();
+        }
+    }
+    Ok(())
 }
 
 impl Bm25StatisticsProvider for KeywordReader {

@@ -14,13 +14,16 @@ pub(super) fn register(index: &Index) {
 /// Its buffers are reused from one text to the next.
 #[derive(Debug, Clone, Default)]
 pub(super) struct Terms {
-    /// Each term is followed by a space, which no term contains.
+    /// The terms end to end, and where each ends.
     joined: String,
+    ends: Vec<usize>,
     token: Token,
 }
 
 pub(super) struct Stream<'a> {
-    terms: std::str::SplitTerminator<'a, char>,
+    joined: &'a str,
+    start: usize,
+    ends: std::slice::Iter<'a, usize>,
     token: &'a mut Token,
 }
 
@@ -29,16 +32,20 @@ impl Tokenizer for Terms {
 
     fn token_stream<'a>(&'a mut self, text: &'a str) -> Stream<'a> {
         self.joined.clear();
-        terms(text, |term, _, _| self.joined.extend([term, " "]));
+        self.ends.clear();
+        terms(text, |term, _, _| {
+            self.joined.push_str(term);
+            self.ends.push(self.joined.len());
+        });
         self.token.reset();
-        Stream { terms: self.joined.split_terminator(' '), token: &mut self.token }
+        Stream { joined: &self.joined, start: 0, ends: self.ends.iter(), token: &mut self.token }
     }
 }
 
 impl TokenStream for Stream<'_> {
     fn advance(&mut self) -> bool {
-        let Some(term) = self.terms.next() else { return false };
-        term.clone_into(&mut self.token.text);
+        let Some(&end) = self.ends.next() else { return false };
+        self.joined[std::mem::replace(&mut self.start, end)..end].clone_into(&mut self.token.text);
         self.token.position = self.token.position.wrapping_add(1);
         true
     }

@@ -3,15 +3,17 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::{Vectors, cosine, unpack};
+use super::{Vectors, dot, unpack};
 use crate::error::{Blame, Result};
 use crate::id::DrawerNo;
 use crate::search::{Candidates, Scored};
 use crate::store::Queries;
 
-/// Up to this many drawers, looking at each is quicker than a graph search that must skip most
-/// of what it meets, and exact.
-const FEW_DRAWERS: usize = 4096;
+/// Up to this many drawers, looking at each is as quick as going through the sketches, and exact.
+const FEW_DRAWERS: usize = 600;
+
+/// The sketches nominate at least this many passages.
+const NOMINEES: usize = 600;
 
 /// How close a drawer comes to a query in meaning.
 #[derive(Debug, Clone)]
@@ -31,39 +33,68 @@ impl Vectors {
         count: usize,
     ) -> Result<Vec<DrawerNo>> {
         let _moment = self.db.unchecked_transaction().in_index()?;
-        let mut cosines: HashMap<DrawerNo, f32> = HashMap::new();
-        let nominated = match candidates.listed().filter(|drawers| drawers.len() <= FEW_DRAWERS) {
-            Some(drawers) => drawers.to_vec(),
-            None => {
-                // Without its snapshot, every passage is in the tail.
-                let snapshot = self.state()?.snapshot;
-                let found = snapshot.and_then(|snapshot| {
-                    Some((
-                        snapshot.folded,
-                        snapshot.search(&self.path, query, candidates, count).ok()?,
-                    ))
-                });
-                let (folded, nominated) = found.unwrap_or_default();
-                self.scan(folded, |_, drawer, vector| {
-                    if candidates.contains(drawer) {
-                        let best = cosines.entry(drawer).or_insert(f32::MIN);
-                        *best = best.max(cosine(query, vector));
-                    }
-                    Ok(())
-                })?;
-                nominated
+        let cosines = match candidates.listed().filter(|drawers| drawers.len() <= FEW_DRAWERS) {
+            Some(drawers) => {
+                let closest = |drawer: &DrawerNo| {
+                    Ok(self
+                        .closest_passage(query, *drawer)?
+                        .map(|closest| (*drawer, closest.cosine)))
+                };
+                drawers.iter().map(closest).filter_map(Result::transpose).collect::<Result<_>>()?
             }
+            None => self.by_sketches(query, candidates, count)?,
         };
-        // The snapshot only nominates: its vectors are coarse, and may be of a text since revised.
-        for drawer in nominated {
-            cosines.extend(
-                self.closest_passage(query, drawer)?.map(|closest| (drawer, closest.cosine)),
-            );
-        }
         let mut scored: Vec<Scored> =
             cosines.into_iter().map(|(no, score)| Scored { no, score }).collect();
         scored.sort_by(|a, b| b.cmp(a));
         Ok(scored.into_iter().take(count).map(|scored| scored.no).collect())
+    }
+
+    /// The cosines of at least `count` candidates, among which the nearest nearly always are.
+    fn by_sketches(
+        &self,
+        query: &[f32],
+        candidates: &Candidates,
+        count: usize,
+    ) -> Result<HashMap<DrawerNo, f32>> {
+        let mut cosines = HashMap::new();
+        let mut meet = |drawer, vector: &[f32]| {
+            let best: &mut f32 = cosines.entry(drawer).or_insert(f32::MIN);
+            *best = best.max(dot(query, vector));
+            cosines.len()
+        };
+        let (sketches, mut sketched) = (self.state()?.sketches, 0);
+        let mut wanted = NOMINEES.max(count.saturating_mul(3));
+        // Without its sketches, every passage is in the tail.
+        while let Some(sketches) = &sketches
+            && let Ok(mut passages) =
+                sketches.nominate(&self.path, &self.mapping, query, candidates, wanted)
+        {
+            sketched = sketches.last;
+            passages.sort_unstable();
+            let mut found = 0;
+            // One whose drawer was revised or forgotten is no longer there.
+            let sql = "SELECT drawer, numbers FROM passages p JOIN vectors v ON v.no = p.vector WHERE p.no = ?";
+            for passage in &passages {
+                let row = self
+                    .db
+                    .row(sql, [passage], |row| Ok((row.get(0)?, unpack(row, 1)?)))
+                    .in_index()?;
+                found = row.map_or(found, |(drawer, vector)| meet(drawer, &vector));
+            }
+            if found >= count || passages.len() < wanted {
+                break;
+            }
+            // They belonged to a few long drawers.
+            wanted = wanted.saturating_mul(4);
+        }
+        self.scan(sketched, |_, drawer, vector| {
+            if candidates.contains(drawer) {
+                meet(drawer, vector);
+            }
+            Ok(())
+        })?;
+        Ok(cosines)
     }
 
     /// The likeness of each of these drawers that has been embedded.
@@ -91,7 +122,7 @@ impl Vectors {
                 sum.iter_mut().zip(&closest.vector).for_each(|(sum, number)| *sum += number);
             }
         }
-        Ok(self.scale()?(cosine(query, &sum) / cosine(&sum, &sum).sqrt().max(f32::MIN_POSITIVE)))
+        Ok(self.scale()?(dot(query, &sum) / dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE)))
     }
 
     /// From a cosine to a likeness.
@@ -104,11 +135,7 @@ impl Vectors {
         let sql = "SELECT numbers, start, end FROM passages p JOIN vectors v ON v.no = p.vector WHERE drawer = ?";
         let passages = self.db.rows(sql, [drawer], |row| {
             let vector = unpack(row, 0)?;
-            Ok(Closest {
-                cosine: cosine(query, &vector),
-                vector,
-                passage: row.get(1)?..row.get(2)?,
-            })
+            Ok(Closest { cosine: dot(query, &vector), vector, passage: row.get(1)?..row.get(2)? })
         });
         Ok(passages.in_index()?.into_iter().max_by(|a, b| a.cosine.total_cmp(&b.cosine)))
     }

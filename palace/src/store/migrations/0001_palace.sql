@@ -185,6 +185,14 @@ CREATE INDEX todos ON drawers (todo, room) WHERE todo IS NOT NULL;
 CREATE INDEX diaries ON drawers (author, said_at) WHERE voice = 'diary';
 CREATE INDEX notes_by_checksum ON drawers (checksum, room) WHERE voice = 'note';
 
+-- How many drawers there are of each kind, so that `status` scans none.
+CREATE TABLE tallies (
+    voice    TEXT NOT NULL,
+    register TEXT NOT NULL,
+    count    INTEGER NOT NULL,
+    PRIMARY KEY (voice, register)
+) STRICT, WITHOUT ROWID;
+
 -- Apart from `drawers`, so that filters scan narrow rows. `body` is UTF-8, or zstd of it.
 CREATE TABLE texts (
     drawer    INTEGER PRIMARY KEY REFERENCES drawers,

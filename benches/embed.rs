@@ -1,0 +1,29 @@
+//! Loading the default model, and embedding with it on the tuned encoder and on candle.
+
+#![expect(clippy::unwrap_used, reason = "a benchmark that cannot be set up should stop")]
+
+use criterion::{Criterion, Throughput};
+use loci_models::{Model, ModelSpec, Runtime};
+
+fn main() {
+    let model = Model::fetch(&ModelSpec::default(), &mut |_| {}).unwrap();
+    let manual = concat!(include_str!("../ARCHITECTURE.md"), include_str!("../README.md"));
+    let passages: Vec<&str> = manual.split("\n\n").filter(|text| text.len() < 700).collect();
+
+    let mut criterion = Criterion::default().sample_size(10).configure_from_args();
+    criterion.bench_function("load", |b| b.iter(|| model.load().unwrap()));
+    for (name, reference) in [("tuned", false), ("candle", true)] {
+        let mut runtime = Runtime::default();
+        runtime.reference = reference;
+        let embedder = model.embedder(runtime).unwrap();
+        let mut group = criterion.benchmark_group(name);
+        group.bench_function("query", |b| {
+            b.iter(|| embedder.embed_query("which port does staging listen on").unwrap())
+        });
+        group.throughput(Throughput::Bytes(passages.concat().len() as u64));
+        group
+            .bench_function("passages", |b| b.iter(|| embedder.embed_passages(&passages).unwrap()));
+        group.finish();
+    }
+    criterion.final_summary();
+}
