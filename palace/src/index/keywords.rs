@@ -12,9 +12,10 @@ use serde::{Deserialize, Serialize};
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
 };
-use tantivy::{Index, IndexWriter, Searcher, TantivyDocument, Term};
+use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 
 pub(crate) use self::reader::KeywordReader;
+use self::reader::Snapshot;
 use super::{Kept, Progress};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, Folder, IfBusy, Task};
@@ -55,7 +56,7 @@ pub(crate) struct KeywordIndex<'a> {
     pub(crate) kept: &'a Kept<OnDisk>,
 }
 
-pub(crate) struct OnDisk(Searcher, Watermark);
+pub(crate) struct OnDisk(Snapshot, Watermark);
 
 impl KeywordIndex<'_> {
     fn path(&self) -> PathBuf {
@@ -107,13 +108,12 @@ impl KeywordIndex<'_> {
 
     /// A view of every drawer, whatever state the index is in: missing, damaged or behind.
     pub(crate) fn reader(&self) -> Result<KeywordReader> {
-        let open = || {
-            self.open().and_then(|(index, mark)| Ok(OnDisk(reader::searcher(&index)?, mark))).ok()
-        };
+        let open =
+            || self.open().and_then(|(index, mark)| Ok(OnDisk(Snapshot::of(&index)?, mark))).ok();
         let on_disk = || {
             let lent = self.kept.take_or(&self.path(), open)?;
-            let OnDisk(searcher, mark) = &lent.index;
-            let disk = self.store.recognises(*mark).ok()?.then(|| (searcher.clone(), *mark))?;
+            let OnDisk(snapshot, mark) = &lent.index;
+            let disk = self.store.recognises(*mark).ok()?.then(|| (snapshot.clone(), *mark))?;
             self.kept.give_back(lent);
             Some(disk)
         };
@@ -127,11 +127,11 @@ impl KeywordIndex<'_> {
                 disk = on_disk();
             }
         }
-        let (searcher, mark) = disk.unzip();
+        let (snapshot, mark) = disk.unzip();
         let tail = self.store.new_texts(mark.unwrap_or_default(), i64::MAX.cast_unsigned())?;
         KeywordReader::new(
             self.store,
-            searcher,
+            snapshot,
             tail.map(|(drawers, _)| drawers).unwrap_or_default(),
         )
     }

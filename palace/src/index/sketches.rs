@@ -4,11 +4,11 @@
 //! passages whose real vectors are then compared. A sketch holds the signs of the vector less the
 //! centre of all, and two numbers that make the estimate unbiased, as in RaBitQ (Gao and Long, 2024).
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{BufWriter, Seek, SeekFrom, Write};
 use std::iter::repeat;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
 
 use memmap2::Mmap;
 use serde::{Deserialize, Serialize};
@@ -44,7 +44,14 @@ pub(super) struct Sketches {
 
 /// Keeps the file mapped from one search to the next.
 #[derive(Default)]
-pub(super) struct Mapping(Mutex<Option<(String, Arc<Mmap>)>>);
+pub(super) struct Mapping(RefCell<Option<Mapped>>);
+
+struct Mapped {
+    name: String,
+    bytes: Mmap,
+    /// Each record's drawer. Close together, they let a filter pass over records without reading them.
+    drawers: Vec<u32>,
+}
 
 impl Sketches {
     /// An empty generation, for about `expected` passages.
@@ -128,30 +135,36 @@ impl Sketches {
         candidates: &Candidates,
         count: usize,
     ) -> Result<Vec<u32>> {
-        let mapped = self.map(folder, mapping)?;
-        let records = mapped[..self.bytes() as usize].as_chunks().0.as_chunks().0;
-        let scan = Scan { probe: Probe::new(&self.centred(query)?), records, candidates, count };
-        Ok(scan.run().into_iter().map(|(_, passage)| passage).collect())
+        let mapped = self.map(folder, mapping.0.take())?;
+        let records = mapped.bytes[..self.bytes() as usize].as_chunks().0.as_chunks().0;
+        let probe = Probe::new(&self.centred(query)?);
+        let best = Scan { probe, records, drawers: &mapped.drawers, candidates, count }.run();
+        mapping.0.replace(Some(mapped));
+        Ok(best.into_iter().map(|(_, passage)| passage).collect())
     }
 
-    fn map(&self, folder: &Path, mapping: &Mapping) -> Result<Arc<Mmap>> {
+    fn map(&self, folder: &Path, kept: Option<Mapped>) -> Result<Mapped> {
         // Checked each time, since reading a mapped page that has been cut off would be a crash.
         let file = File::open(self.path(folder)).in_index()?;
         if file.metadata().in_index()?.len() < self.bytes() {
             return Err(Error::Index("the sketches are truncated".to_owned()));
         }
-        let mut kept = mapping.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match &*kept {
-            Some((name, mapped)) if *name == self.name && mapped.len() as u64 >= self.bytes() => {
-                Ok(Arc::clone(mapped))
-            }
-            _ => {
-                // SAFETY: Loci never changes or cuts off the bytes that a description covers.
-                let mapped = unsafe { Mmap::map(&file) }.in_index()?;
-                Ok(Arc::clone(&kept.insert((self.name.clone(), Arc::new(mapped))).1))
-            }
+        if let Some(kept) =
+            kept.filter(|kept| kept.name == self.name && kept.drawers.len() as u64 == self.count)
+        {
+            return Ok(kept);
         }
+        // SAFETY: Loci never changes or cuts off the bytes that a description covers.
+        let bytes = unsafe { Mmap::map(&file) }.in_index()?;
+        let words = bytes[..self.bytes() as usize].as_chunks().0;
+        let drawers = words.iter().step_by(self.words()).map(|word| halves(*word).0).collect();
+        Ok(Mapped { name: self.name.clone(), bytes, drawers })
     }
+}
+
+fn halves(word: Word) -> (u32, u32) {
+    let word = u64::from_le_bytes(word);
+    (word as u32, (word >> 32) as u32)
 }
 
 fn bits(numbers: &[f32], is_set: impl Fn(f32) -> bool) -> u64 {
@@ -213,6 +226,7 @@ impl Probe {
 struct Scan<'a> {
     probe: Probe,
     records: &'a [[Word; LINE]],
+    drawers: &'a [u32],
     candidates: &'a Candidates,
     count: usize,
 }
@@ -243,18 +257,16 @@ impl Scan<'_> {
 
     #[inline(always)]
     fn best(&self) -> Vec<(f32, u32)> {
-        let halves =
-            |word: Word| (u64::from_le_bytes(word) as u32, (u64::from_le_bytes(word) >> 32) as u32);
         let (mut best, mut threshold) = (Vec::new(), f32::MIN);
-        for record in self.records.chunks_exact(self.probe.lines.len()) {
-            let (drawer, passage) = halves(record[0][0]);
-            if !self.candidates.contains(DrawerNo(drawer.into())) {
+        for (record, drawer) in self.records.chunks_exact(self.probe.lines.len()).zip(self.drawers)
+        {
+            if !self.candidates.contains(DrawerNo((*drawer).into())) {
                 continue;
             }
             let (scale, shift) = halves(record[0][1]);
             let estimate = f32::from_bits(scale) * self.probe.times(record) + f32::from_bits(shift);
             if estimate > threshold {
-                best.push((estimate, passage));
+                best.push((estimate, halves(record[0][0]).1));
                 if best.len() / 2 > self.count {
                     threshold = keep_best(&mut best, self.count);
                 }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::sync::Arc;
 
 use tantivy::query::{
     Bm25StatisticsProvider, Bm25Weight, BooleanQuery, BoostQuery, EnableScoring, Query, TermQuery,
@@ -16,6 +17,24 @@ use crate::id::DrawerNo;
 use crate::search::{Candidates, Scored};
 use crate::store::Store;
 
+/// An index as it was at one moment, with each segment's drawers in the order of its documents.
+#[derive(Clone)]
+pub(super) struct Snapshot {
+    searcher: Searcher,
+    drawers: Arc<[Vec<u32>]>,
+}
+
+impl Snapshot {
+    pub(super) fn of(index: &Index) -> Result<Self> {
+        let searcher = searcher(index)?;
+        let drawers = searcher.segment_readers().iter().map(|segment| {
+            let nos = segment.fast_fields().u64("no")?.first_or_default_col(0);
+            (0..segment.max_doc()).map(|doc| nos.get_val(doc).try_into().in_index()).collect()
+        });
+        Ok(Self { drawers: drawers.collect::<Result<_>>()?, searcher })
+    }
+}
+
 pub(super) fn searcher(index: &Index) -> Result<Searcher> {
     let reader: tantivy::IndexReader =
         index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
@@ -23,8 +42,8 @@ pub(super) fn searcher(index: &Index) -> Result<Searcher> {
 }
 
 pub(crate) struct KeywordReader {
-    disk: Option<Searcher>,
-    tail: Option<Searcher>,
+    disk: Option<Snapshot>,
+    tail: Option<Snapshot>,
     /// What the disk says about these is out of date.
     in_tail: HashSet<DrawerNo>,
 }
@@ -32,7 +51,7 @@ pub(crate) struct KeywordReader {
 impl KeywordReader {
     pub(super) fn new(
         store: &Store,
-        disk: Option<Searcher>,
+        disk: Option<Snapshot>,
         mut tail: Vec<DrawerNo>,
     ) -> Result<Self> {
         tail.sort();
@@ -48,7 +67,7 @@ impl KeywordReader {
                 }
             }
             writer.commit()?;
-            reader.tail = Some(searcher(&index)?);
+            reader.tail = Some(Snapshot::of(&index)?);
         }
         Ok(reader)
     }
@@ -76,22 +95,20 @@ impl KeywordReader {
             ));
         }
         let (mut best, mut scores) = (BinaryHeap::<Reverse<Scored>>::new(), Vec::new());
-        for (searcher, is_disk) in [(&self.tail, false), (&self.disk, true)] {
-            for segment in searcher.iter().flat_map(Searcher::segment_readers) {
+        for (snapshot, is_disk) in [(&self.tail, false), (&self.disk, true)] {
+            let Some(Snapshot { searcher, drawers }) = snapshot else { continue };
+            for (segment, drawers) in searcher.segment_readers().iter().zip(drawers.iter()) {
                 score_all(segment, &weighted, &mut scores)?;
-                let nos = segment.fast_fields().u64("no")?.first_or_default_col(0);
                 let weights = segment.fast_fields().f64("weight")?.first_or_default_col(0.0);
                 let full = |best: &BinaryHeap<Reverse<Scored>>| {
                     best.peek().filter(|_| best.len() >= count).map_or(0.0, |worst| worst.0.score)
                 };
                 let mut threshold = full(&best);
-                for (score, doc) in scores.iter().zip(0..) {
-                    // No weight is above 1, so what scores under the threshold cannot get in.
-                    if *score <= threshold {
-                        continue;
-                    }
-                    let no = DrawerNo(nos.get_val(doc));
-                    if candidates.contains(no)
+                for ((score, no), doc) in scores.iter().zip(drawers).zip(0..) {
+                    let no = DrawerNo((*no).into());
+                    // No weight is above 1, so what scores under the threshold cannot get in. Both are
+                    // tested at once, since either alone may be a branch that no CPU can predict.
+                    if (*score > threshold) & candidates.contains(no)
                         && !segment.is_deleted(doc)
                         && !(is_disk && self.in_tail.contains(&no))
                     {
@@ -157,8 +174,8 @@ impl KeywordReader {
             Box::new(BoostQuery::new(Box::new(query), *boost)) as Box<dyn Query>
         });
         let query = BooleanQuery::union(clauses.collect());
-        for (searcher, is_disk) in [(&self.tail, false), (&self.disk, true)] {
-            let Some(searcher) = searcher else { continue };
+        for (snapshot, is_disk) in [(&self.tail, false), (&self.disk, true)] {
+            let Some(Snapshot { searcher, .. }) = snapshot else { continue };
             let query =
                 query.weight(EnableScoring::enabled_from_statistics_provider(self, searcher))?;
             for segment in searcher.segment_readers() {
@@ -169,7 +186,7 @@ impl KeywordReader {
     }
 
     fn sum(&self, count: impl Fn(&Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
-        self.disk.iter().chain(&self.tail).map(count).sum()
+        self.disk.iter().chain(&self.tail).map(|snapshot| count(&snapshot.searcher)).sum()
     }
 }
 

@@ -12,8 +12,9 @@ use crate::store::Queries;
 /// Up to this many drawers, looking at each is as quick as going through the sketches, and exact.
 const FEW_DRAWERS: usize = 600;
 
-/// The sketches nominate at least this many passages.
-const NOMINEES: usize = 600;
+/// The sketches nominate this many passages for each drawer that is wanted, and never very few.
+const NOMINEES: usize = 6;
+const FEWEST_NOMINEES: usize = 200;
 
 /// How close a drawer comes to a query in meaning.
 #[derive(Debug, Clone)]
@@ -64,7 +65,7 @@ impl Vectors {
             cosines.len()
         };
         let (sketches, mut sketched) = (self.state()?.sketches, 0);
-        let mut wanted = NOMINEES.max(count.saturating_mul(3));
+        let mut wanted = FEWEST_NOMINEES.max(count.saturating_mul(NOMINEES));
         // Without its sketches, every passage is in the tail.
         while let Some(sketches) = &sketches
             && let Ok(mut passages) =
