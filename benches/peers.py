@@ -1,5 +1,6 @@
 """Loci beside ONNX Runtime and MemPalace."""
 
+import json
 import random
 import shutil
 import time
@@ -53,7 +54,9 @@ def embedding(binary: Path, scratch: Path, source: corpus.Corpus) -> None:
 
     def on_loci() -> float:
         shutil.rmtree(scratch / "embedded/index/vectors")
-        return ours.run("index").seconds
+        run = ours.run("--json", "index")
+        assert json.loads(run.output)["embedded"] == len(texts)
+        return run.seconds
 
     # In turns, so that a busy moment of the machine's is no one's alone.
     best: dict[str, float] = {}
@@ -106,6 +109,7 @@ def beside_mempalace(binary: Path, scratch: Path, program: Path, samples: Path) 
         yield row("Fully embedded", seconds, mined.seconds)
         yield row("Peak memory", memory / 1000, mined.megabytes / 1000, "GB")
         ours = loci(binary, scratch / "whole0")
+        assert ours.json("status")["pending_vectors"] == 0
         searches = [["search", query] for query in QUERIES]
         yield row("Search", typical(ours, searches), typical(theirs, searches))
         largest = max(ours.json("map")["wings"], key=lambda wing: wing["drawers"])

@@ -89,7 +89,7 @@ def filing(palaces: Palaces) -> None:
 
 
 def growth(palaces: Palaces) -> None:
-    """Indexing follows every write or few, as a hook's worker would have it."""
+    """Indexing follows every fifty writes, as a hook's worker would have it."""
     texts = palaces.source.sentences()[:ONE_BY_ONE]
     palaces.file("bulk", texts, ONE_BY_ONE, corpus.THREAD)
     palaces.at("bulk").run("index")
@@ -102,7 +102,7 @@ def growth(palaces: Palaces) -> None:
                 single.run("index")
         sizes = [megabytes(palaces.scratch / name) for name in ("single", "bulk")]
     table(
-        [f"Disk for {ONE_BY_ONE:,} drawers", "One at a time", "In bulk"],
+        [f"Disk for {ONE_BY_ONE:,} drawers", "One at a time, indexed every 50", "In bulk"],
         [["With both indexes", *(f"{size:.1f} MB" for size in sizes)]],
     )
 
@@ -154,7 +154,7 @@ def search(palaces: Palaces) -> None:
             yield [name, *spread(add.seconds for add in adds)]
         palace.run("index")
 
-    table([f"With {count:,} drawers and vectors", "Median", "95th percentile"], rows())
+    table([f"{count:,} drawers, each with a stand-in vector", "Median", "95th percentile"], rows())
 
 
 def hooks(palaces: Palaces) -> None:

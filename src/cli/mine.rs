@@ -14,7 +14,7 @@ use super::progress::{self, Unit};
 use super::terminal::{BOLD, Out, count, paint};
 use crate::sources::{Miner, Report, Sink, discover};
 
-/// Keywords are indexed after this much of the sources, so a search never meets a large backlog.
+/// The thread that indexes keywords is woken after this much of the sources.
 const BYTES_PER_INDEXING: u64 = 2 << 20;
 
 #[derive(clap::Args, Default)]

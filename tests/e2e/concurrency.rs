@@ -84,3 +84,15 @@ fn a_search_waits_for_neither_a_writer_nor_an_indexer() {
         ["fresh anchor", "indexed anchor"]
     );
 }
+
+/// The lock is held as an import's indexer would hold it, for longer than the search may take.
+#[test]
+fn a_search_does_not_wait_for_whoever_holds_the_keyword_index() {
+    let home = Home::new();
+    home.note("the first");
+    home.json(&["index"]);
+    let lock = std::fs::File::open(home.path("palace/locks/keywords")).unwrap();
+    lock.lock().unwrap();
+    home.mine("c.jsonl", crate::support::chat((0..3000).map(|number| format!("crate {number}"))));
+    assert_eq!(home.search(&["2999"]), ["crate 2999"]);
+}

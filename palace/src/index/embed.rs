@@ -98,9 +98,11 @@ impl Embedding<'_> {
             progress(Progress::Embedding { done, total: total.max(done) });
             let finished = self.round(vectors, &mut allowance)?;
             done += finished;
-            if !matches!(effort, Effort::Slice(_)) {
-                vectors.fold()?;
-            }
+            vectors.fold(if matches!(effort, Effort::Slice(_)) {
+                SHORT_BACKLOG
+            } else {
+                u64::MAX
+            })?;
             // New words go to the front of the queue, however long it is.
             vectors.follow_journal(self.store)?;
             if finished == 0 || allowance == 0 {

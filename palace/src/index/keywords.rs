@@ -7,6 +7,7 @@ mod reader;
 mod tokenizer;
 
 use std::path::PathBuf;
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 use tantivy::schema::{
@@ -35,14 +36,14 @@ const ENTRIES_PER_READ: u64 = 1024;
 /// tantivy queues documents without limit on their size, and a commit drains the queue.
 const BYTES_PER_COMMIT: usize = 24 << 20;
 
-/// What a document counts for besides its text, so that short ones are committed often enough too.
-const BYTES_PER_DOCUMENT: usize = 600;
+/// Searches must index in memory whatever has not been committed.
+const COMMIT_EVERY: Duration = Duration::from_millis(1500);
 
 /// Up to this backlog, a search indexes it in memory sooner than it could commit it.
 const SMALL_BACKLOG: u64 = 256;
 
-/// Past this backlog, waiting for the process that is indexing it beats doing the same in memory.
-const LARGE_BACKLOG: u64 = 50_000;
+/// Past this backlog, waiting for the next commit of whoever is indexing it beats doing the same in memory.
+const LARGE_BACKLOG: u64 = 20_000;
 
 #[derive(Serialize, Deserialize)]
 struct Payload {
@@ -80,18 +81,8 @@ impl KeywordIndex<'_> {
         await_more: &dyn Fn() -> bool,
     ) -> Result<u64> {
         let mut indexed = 0;
-        while let Some(lock) = self.folder.lock(Task::Keywords, if_busy)? {
-            let (drawers, mark) = match self
-                .open()
-                .and_then(|(index, mark)| self.extend(&index, mark, progress, await_more))
-            {
-                Err(Error::Index(_)) => {
-                    self.extend(&self.create()?, Watermark::default(), progress, await_more)?
-                }
-                outcome => outcome?,
-            };
+        while let Some((drawers, mark)) = self.pass(if_busy, progress, await_more)? {
             indexed += drawers;
-            drop(lock);
             // A writer that found the lock taken has left its drawers to us. Those who wait owe
             // their caller only what was there when they began.
             if if_busy == IfBusy::Wait || self.store.backlog(mark)? == 0 {
@@ -99,6 +90,24 @@ impl KeywordIndex<'_> {
             }
         }
         Ok(indexed)
+    }
+
+    /// One turn with the lock; none if it is taken.
+    fn pass(
+        &self,
+        if_busy: IfBusy,
+        progress: &mut dyn FnMut(Progress),
+        await_more: &dyn Fn() -> bool,
+    ) -> Result<Option<(u64, Watermark)>> {
+        let Some(_lock) = self.folder.lock(Task::Keywords, if_busy)? else { return Ok(None) };
+        match self.open().and_then(|(index, mark)| self.extend(&index, mark, progress, await_more))
+        {
+            Err(Error::Index(_)) => {
+                self.extend(&self.create()?, Watermark::default(), progress, await_more)
+            }
+            outcome => outcome,
+        }
+        .map(Some)
     }
 
     pub(crate) fn discard(&self) -> Result<()> {
@@ -117,18 +126,29 @@ impl KeywordIndex<'_> {
             self.kept.give_back(lent);
             Some(disk)
         };
+        // A search owes only what had been filed when it began, however long an import goes on.
+        let owed = self.store.journal_head()?;
+        let behind = |disk: &Option<(Snapshot, Watermark)>| {
+            owed.saturating_sub(disk.as_ref().map_or(0, |(_, mark)| mark.seq()))
+        };
         let mut disk = on_disk();
-        let backlog =
-            self.store.backlog(disk.as_ref().map_or_else(Watermark::default, |(_, mark)| *mark))?;
-        if backlog > SMALL_BACKLOG || (disk.is_none() && backlog > 0) {
-            let if_busy = if backlog > LARGE_BACKLOG { IfBusy::Wait } else { IfBusy::Leave };
-            // On a full or read-only disk, memory serves instead.
-            if self.catch_up(if_busy, &mut |_| {}).is_ok() {
-                disk = on_disk();
+        while behind(&disk) > if disk.is_some() { SMALL_BACKLOG } else { 0 } {
+            match self.pass(IfBusy::Leave, &mut |_| {}, &|| false) {
+                Ok(None) if behind(&disk) > LARGE_BACKLOG => std::thread::sleep(COMMIT_EVERY / 20),
+                Ok(Some(_)) => {
+                    disk = on_disk();
+                    break;
+                }
+                // On a full or read-only disk too, memory serves instead.
+                _ => break,
             }
+            disk = on_disk();
         }
-        let (snapshot, mark) = disk.unzip();
-        let tail = self.store.new_texts(mark.unwrap_or_default(), i64::MAX.cast_unsigned())?;
+        let tail = self.store.new_texts(
+            disk.as_ref().map_or_else(Watermark::default, |(_, mark)| *mark),
+            behind(&disk),
+        )?;
+        let snapshot = disk.map(|(snapshot, _)| snapshot);
         KeywordReader::new(
             self.store,
             snapshot,
@@ -171,6 +191,7 @@ impl KeywordIndex<'_> {
         }
         let mut writer: IndexWriter = index.writer_with_num_threads(1, WRITER_MEMORY)?;
         let (mut drawers, mut bytes, mut done) = (0, 0, 0);
+        let mut committed_at = Instant::now();
         loop {
             let next =
                 if done < total { self.store.new_texts(mark, ENTRIES_PER_READ)? } else { None };
@@ -186,7 +207,7 @@ impl KeywordIndex<'_> {
                 if let Some((document, size)) = document(self.store, no)? {
                     writer.add_document(document)?;
                     drawers += 1;
-                    bytes += size + BYTES_PER_DOCUMENT;
+                    bytes += size;
                 }
                 // Still at the earlier mark: after a crash, these drawers just replace themselves.
                 if bytes > BYTES_PER_COMMIT {
@@ -195,6 +216,10 @@ impl KeywordIndex<'_> {
                 }
             }
             mark = next;
+            if committed_at.elapsed() > COMMIT_EVERY {
+                commit(&mut writer, mark)?;
+                (bytes, committed_at) = (0, Instant::now());
+            }
             done = total.min(done + ENTRIES_PER_READ);
             progress(Progress::Keywords { done, total });
         }

@@ -225,6 +225,12 @@ impl Vectors {
         Ok(pending)
     }
 
+    /// Whether a worker has something to do even if no drawer is known to be pending.
+    pub(crate) fn needs_tending(&self, store: &Store) -> Result<bool> {
+        Ok(self.backlog(store)? > 0
+            || self.state()?.sketches.is_some_and(|sketches| !sketches.is_sound(&self.path)))
+    }
+
     pub(super) fn backlog(&self, store: &Store) -> Result<u64> {
         store.backlog(self.state()?.mark)
     }
@@ -261,12 +267,16 @@ impl Vectors {
     }
 
     /// Sketches a long tail. As the passages multiply, all are sketched again around a better centre.
-    pub(super) fn fold(&self) -> Result<()> {
+    /// It does nothing if that would be more than `most` passages.
+    pub(super) fn fold(&self, most: u64) -> Result<()> {
         let previous = self.state()?.sketches.filter(|sketches| sketches.is_sound(&self.path));
         let last: u64 =
             self.db.value("SELECT coalesce(max(no), 0) FROM passages", []).in_index()?.unwrap_or(0);
         let mut sketches = match previous {
-            Some(sketches) if last > sketches.last + SHORT_TAIL => sketches,
+            Some(sketches) if (SHORT_TAIL..=most).contains(&last.saturating_sub(sketches.last)) => {
+                sketches
+            }
+            None if last > most => return Ok(()),
             None => match self.db.value("SELECT count(*) FROM passages", []).in_index()? {
                 Some(count) if count > FIRST_TAIL => Sketches::new(self.centre(count)?, count),
                 _ => return Ok(()),

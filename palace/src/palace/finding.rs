@@ -124,7 +124,8 @@ impl Palace {
     }
 
     /// The model is loaded anyway, so the newest drawers are embedded first: a note is found by
-    /// meaning on the next search, and a lost index grows back.
+    /// meaning on the next search, and a small index that was lost grows back. A backlog of many
+    /// thousands is left to `index` and the worker.
     fn vectors(&self, loaded: &Loaded, slice: usize) -> Result<(Option<Lent<Vectors>>, u64)> {
         let open = || {
             let path = Vectors::path(&self.folder, &loaded.model);

@@ -35,7 +35,9 @@ impl Palace {
         indexed.keywords = self.keywords().catch_up(if_busy, progress)?;
 
         // Someone who shares the work is not here to check the model.
-        if !indexing.keywords_only && (!indexing.share || self.count_pending()? > 0) {
+        if !indexing.keywords_only
+            && (!indexing.share || self.count_pending()? > 0 || self.vectors_need_tending())
+        {
             let effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
             let loaded = self.spec().and_then(|spec| {
                 if indexing.offline { self.load(&spec) } else { self.fetch(&spec, progress) }
@@ -104,10 +106,17 @@ impl Palace {
         })
     }
 
+    fn stored_vectors(&self) -> Option<Vectors> {
+        Vectors::open(&self.folder, &Model::locate(&self.spec().ok()?).ok()?, &self.store)
+    }
+
+    fn vectors_need_tending(&self) -> bool {
+        self.stored_vectors()
+            .is_some_and(|vectors| vectors.needs_tending(&self.store).unwrap_or(true))
+    }
+
     pub(super) fn count_pending(&self) -> Result<u64> {
-        let model = self.spec().ok().and_then(|spec| Model::locate(&spec).ok());
-        let vectors = model.and_then(|model| Vectors::open(&self.folder, &model, &self.store));
-        match vectors.map(|vectors| vectors.count_pending(&self.store)) {
+        match self.stored_vectors().map(|vectors| vectors.count_pending(&self.store)) {
             None | Some(Err(Error::Index(_))) => self.store.count_embeddable(),
             Some(counted) => counted,
         }

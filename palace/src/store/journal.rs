@@ -70,6 +70,12 @@ pub(crate) struct Watermark {
     clock: i64,
 }
 
+impl Watermark {
+    pub(crate) fn seq(self) -> u64 {
+        self.seq
+    }
+}
+
 /// One write transaction; see [`Store::change`].
 pub(crate) struct Writer<'a> {
     store: &'a Store,
@@ -180,9 +186,11 @@ impl Store {
 
     /// How many journal entries lie past `mark`.
     pub(crate) fn backlog(&self, mark: Watermark) -> Result<u64> {
-        let head: u64 =
-            self.db.value("SELECT coalesce(max(seq), 0) FROM journal", [])?.unwrap_or(0);
-        Ok(head.saturating_sub(mark.seq))
+        Ok(self.journal_head()?.saturating_sub(mark.seq))
+    }
+
+    pub(crate) fn journal_head(&self) -> Result<u64> {
+        Ok(self.db.value("SELECT coalesce(max(seq), 0) FROM journal", [])?.unwrap_or(0))
     }
 
     /// The drawers with new text, or none any more, among the next `limit` entries past `mark`, and the mark after

@@ -174,7 +174,8 @@ CREATE TABLE drawers (
     clock            INTEGER NOT NULL,
     origin           INTEGER NOT NULL
 ) STRICT;
-CREATE INDEX drawers_by_room ON drawers (room, hall, said_at);
+-- With all that hints choose by, since a prompt waits for them.
+CREATE INDEX drawers_by_room ON drawers (room, hall, said_at, register, voice);
 CREATE INDEX drawers_by_time ON drawers (said_at);
 CREATE INDEX drawers_by_voice ON drawers (voice, register);
 CREATE INDEX drawers_by_hall ON drawers (hall) WHERE hall IS NOT NULL;
