@@ -160,6 +160,10 @@ def search(palaces: Palaces) -> None:
 def hooks(palaces: Palaces) -> None:
     """Each waits for the last one's worker to finish, as it would between a person's turns."""
     palace, questions = palaces.with_vectors(SIZES[0]), palaces.source.questions
+    # The hardest case for a prompt: every drawer is in its wing.
+    for wing in palace.json("map")["wings"]:
+        if wing["name"] != "wing0":
+            palace.run("wing", "merge", wing["name"], "wing0")
     session = f"long{time.time():.0f}"
     transcript = palaces.scratch / session / f"{session}.jsonl"
     transcript.parent.mkdir()
@@ -187,7 +191,7 @@ def hooks(palaces: Palaces) -> None:
         return fire("stop")
 
     table(
-        [f"With {SIZES[0]:,} drawers", "Median", "95th percentile"],
+        [f"With {SIZES[0]:,} drawers in one wing", "Median", "95th percentile"],
         [
             ["`stop`, one new turn on a 75 MB transcript", *spread(map(stop, range(21)))],
             [

@@ -110,6 +110,8 @@ impl<'a> Visit<'a> {
             (Some(Event::Stop), Some(palace)) => reply.block = self.remind_at_stop(palace),
             _ => {}
         }
+        // All is committed and the process is about to end. Freeing a model takes milliseconds.
+        std::mem::forget(palace);
         reply
     }
 

@@ -83,11 +83,15 @@ impl Palace {
         candidates: impl FnOnce() -> Result<Candidates>,
         find: impl Fn(&Candidates, &Legs) -> Result<Vec<Hit>>,
     ) -> Result<Answer> {
-        let loaded = (mode != Mode::Keyword).then(|| self.load(&self.spec()?)).transpose();
-        // The query is embedded while the filter is resolved.
+        let spec = (mode != Mode::Keyword).then(|| self.spec());
+        let (kept, folder) = (self.model.borrow().clone(), &self.folder);
+        // The model is loaded and the query embedded while the filter is resolved.
         let (meaning, candidates) = std::thread::scope(|scope| {
-            let embed = |loaded: Arc<Loaded>| Ok((loaded.embedder.embed_query(query)?, loaded));
-            let meaning = scope.spawn(move || loaded?.map(embed).transpose());
+            let embed = move |spec: Result<_>| -> Result<_> {
+                let loaded = Loaded::unless_kept(kept, &spec?, folder)?;
+                Ok((loaded.embedder.embed_query(query)?, loaded))
+            };
+            let meaning = scope.spawn(move || spec.map(embed).transpose());
             let candidates = candidates();
             (meaning.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), candidates)
         });
@@ -96,6 +100,9 @@ impl Palace {
             Ok(meaning) => (meaning, None),
             Err(error) => (None, Some(self.explain(error)?)),
         };
+        if let Some((_, loaded)) = &meaning {
+            self.model.replace(Some(Arc::clone(loaded)));
+        }
         let by_words = mode != Mode::Vector || meaning.is_none();
         let attempt = || {
             let keywords = by_words.then(|| self.keywords().reader()).transpose()?;

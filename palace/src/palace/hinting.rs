@@ -22,19 +22,18 @@ impl Palace {
         let mut selection =
             self.store.select(&Filter { wings: wings.collect(), ..Filter::default() })?;
         selection.only_prose();
-        let excluded = [self.in_context(attention)?, self.store.expired()?].concat();
-        let candidates = Candidates::all_but(&excluded).among(self.store.selected(&selection)?);
-        if candidates.listed().is_some_and(<[_]>::is_empty) {
+        if !self.store.any_selected(&selection)? {
             return Ok(Vec::new());
         }
+        let candidates = || {
+            let excluded = [self.in_context(attention)?, self.store.expired()?].concat();
+            Ok(Candidates::all_but(&excluded).among(self.store.selected(&selection)?))
+        };
         let given = self.store.drawers(self.given(attention)?)?;
-        let answer = self.on_legs(
-            prompt,
-            Mode::Hybrid,
-            SLICE_BYTES,
-            || Ok(candidates),
-            |candidates, legs| search::hints(&self.store, prompt, candidates, &given, legs),
-        )?;
+        let answer =
+            self.on_legs(prompt, Mode::Hybrid, SLICE_BYTES, candidates, |candidates, legs| {
+                search::hints(&self.store, prompt, candidates, &given, legs)
+            })?;
         Ok(answer.hits)
     }
 

@@ -7,13 +7,31 @@ use loci_models::{Embedder, Model, ModelError, ModelSpec};
 use super::Palace;
 use crate::config::Config;
 use crate::error::{Error, Result};
-use crate::folder::IfBusy;
+use crate::folder::{Folder, IfBusy};
 use crate::index::{Effort, Embedding, Indexed, Indexing, KeywordIndex, Progress, Vectors};
 use crate::overview::ModelStatus;
 
 pub(super) struct Loaded {
     pub(super) model: Model,
     pub(super) embedder: Embedder,
+}
+
+impl Loaded {
+    /// Gives `kept` back if it is still the model that `spec` names.
+    pub(super) fn unless_kept(
+        kept: Option<Arc<Self>>,
+        spec: &ModelSpec,
+        folder: &Folder,
+    ) -> Result<Arc<Self>> {
+        let model = Model::locate(spec)?;
+        match kept {
+            Some(kept) if kept.model.fingerprint() == model.fingerprint() => Ok(kept),
+            _ => Ok(Arc::new(Self {
+                embedder: model.embedder(Config::read(folder)?.runtime())?,
+                model,
+            })),
+        }
+    }
 }
 
 impl Palace {
@@ -84,17 +102,8 @@ impl Palace {
 
     /// The model, if it is on this machine.
     pub(super) fn load(&self, spec: &ModelSpec) -> Result<Arc<Loaded>> {
-        let model = Model::locate(spec)?;
-        let mut kept = self.model.borrow_mut();
-        match &*kept {
-            Some(loaded) if loaded.model.fingerprint() == model.fingerprint() => {
-                Ok(Arc::clone(loaded))
-            }
-            _ => {
-                let embedder = model.embedder(Config::read(&self.folder)?.runtime())?;
-                Ok(Arc::clone(kept.insert(Arc::new(Loaded { embedder, model }))))
-            }
-        }
+        let loaded = Loaded::unless_kept(self.model.take(), spec, &self.folder)?;
+        Ok(Arc::clone(self.model.borrow_mut().insert(loaded)))
     }
 
     fn fetch(&self, spec: &ModelSpec, progress: &mut dyn FnMut(Progress)) -> Result<Arc<Loaded>> {

@@ -261,6 +261,11 @@ impl Store {
         )?)
     }
 
+    pub(crate) fn any_selected(&self, selection: &Selection) -> Result<bool> {
+        let sql = format!("SELECT 1 FROM drawers d WHERE {} LIMIT 1", selection.sql());
+        Ok(self.db.value::<u8>(&sql, selection.params())?.is_some())
+    }
+
     pub(crate) fn count_selected(&self, selection: &Selection) -> Result<u64> {
         let sql = format!("SELECT count(*) FROM drawers d WHERE {}", selection.sql());
         Ok(self.db.value(&sql, selection.params())?.unwrap_or(0))
