@@ -3,11 +3,11 @@
 use std::num::NonZero;
 use std::sync::{Mutex, PoisonError};
 
-use candle_core::{DType, Device, Tensor};
+use candle_core::{DType, Device};
 use candle_nn::VarBuilder;
-use candle_transformers::models::bert::BertModel;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
+use crate::architecture::{Architecture, Network};
 use crate::encoder::{Encoder, Scratch};
 use crate::error::{ModelError, Result};
 use crate::model::{Model, WEIGHTS};
@@ -28,6 +28,13 @@ pub struct Runtime {
     pub reference: bool,
 }
 
+impl Runtime {
+    pub(crate) fn thread_count(self) -> usize {
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        self.threads.map_or(MOST_THREADS, NonZero::get).min(cores)
+    }
+}
+
 /// A text's tokens, or a pair's.
 pub(crate) struct Sequence {
     pub(crate) ids: Vec<u32>,
@@ -37,7 +44,7 @@ pub(crate) struct Sequence {
 
 enum Engine {
     Tuned(Encoder),
-    Candle(BertModel),
+    Candle(Network),
 }
 
 /// A thread with its buffers. Its pool is that one thread, or the kernels would split every small
@@ -56,13 +63,14 @@ pub(crate) struct Bert {
 impl Bert {
     pub(crate) fn load(model: &Model, runtime: Runtime) -> Result<Self> {
         let path = model.folder.join(WEIGHTS);
-        let tuned = (!runtime.reference).then(|| Encoder::load(&path, &model.config)).flatten();
-        let candle = || {
-            let bert = BertModel::load(tensors(model)?, &model.config);
-            bert.map(Engine::Candle).map_err(|cause| ModelError::damaged(&path, cause))
+        let tuned = match &model.architecture {
+            Architecture::Bert(config) if !runtime.reference => Encoder::load(&path, config),
+            _ => None,
         };
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let threads = runtime.threads.map_or(MOST_THREADS, NonZero::get).min(cores);
+        let candle = || {
+            let network = model.architecture.load(tensors(model)?);
+            network.map(Engine::Candle).map_err(|cause| ModelError::damaged(&path, cause))
+        };
         let lane = |_| {
             let pool =
                 ThreadPoolBuilder::new().num_threads(1).build().map_err(ModelError::inference)?;
@@ -70,8 +78,8 @@ impl Bert {
         };
         Ok(Self {
             engine: tuned.map_or_else(candle, |encoder| Ok(Engine::Tuned(encoder)))?,
-            lanes: (0..threads).map(lane).collect::<Result<_>>()?,
-            width: model.config.hidden_size,
+            lanes: (0..runtime.thread_count()).map(lane).collect::<Result<_>>()?,
+            width: model.architecture.width(),
         })
     }
 
@@ -147,19 +155,12 @@ impl Bert {
                 };
                 pack.iter().map(|text| read(take(text)?)).collect()
             }
-            Engine::Candle(bert) => pack
+            Engine::Candle(network) => pack
                 .iter()
-                .map(|text| read(&on_candle(bert, text).map_err(ModelError::inference)?))
+                .map(|text| read(&network.forward(text).map_err(ModelError::inference)?))
                 .collect(),
         }
     }
-}
-
-fn on_candle(bert: &BertModel, text: &Sequence) -> candle_core::Result<Vec<f32>> {
-    let row = |numbers: &[u32]| Tensor::new(numbers, &Device::Cpu)?.unsqueeze(0);
-    let segments: Vec<u32> =
-        (0..text.ids.len()).map(|at| u32::from(at >= text.first_part)).collect();
-    bert.forward(&row(&text.ids)?, &row(&segments)?, None)?.flatten_all()?.to_vec1()
 }
 
 pub(crate) fn tensors(model: &Model) -> Result<VarBuilder<'static>> {

@@ -1,8 +1,9 @@
-//! What does this text mean? Sentence embeddings from a BERT model, computed locally.
+//! What does this text mean? Sentence embeddings from a model of BERT's family, computed locally.
 //!
 //! A [`ModelSpec`] names a model, [`Model::locate`] or [`Model::fetch`] finds its files, and
 //! [`Model::load`] turns them into an [`Embedder`].
 
+mod architecture;
 mod bert;
 mod embedder;
 mod encoder;

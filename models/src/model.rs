@@ -4,10 +4,10 @@ use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
-use candle_transformers::models::bert;
 use serde_json::{Map, Value, json};
 use tokenizers::Tokenizer;
 
+use crate::architecture::Architecture;
 use crate::bert::{Bert, Runtime};
 use crate::embedder::Embedder;
 use crate::error::{ModelError, Result};
@@ -25,7 +25,7 @@ pub(crate) const REQUIRED_FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
 #[derive(Debug, Clone)]
 pub struct Model {
     pub(crate) folder: PathBuf,
-    pub(crate) config: bert::Config,
+    pub(crate) architecture: Architecture,
     pub(crate) recipe: Recipe,
     fingerprint: String,
 }
@@ -51,13 +51,13 @@ impl Model {
         };
         let saved_name = settings.get("_name_or_path").and_then(Value::as_str).unwrap_or_default();
         let recipe = Recipe::read(spec, &folder, &format!("{own_name} {saved_name}"))?;
-        let config = bert_config(settings)
+        let architecture = Architecture::read(settings)
             .map_err(|cause| ModelError::Unsupported { name: spec.name(), cause })?;
 
         let weights = folder.join(WEIGHTS);
         check_length(&weights).map_err(|cause| ModelError::damaged(&weights, cause))?;
         let fingerprint = fingerprint(&folder, &recipe)?;
-        Ok(Self { folder, config, recipe, fingerprint })
+        Ok(Self { folder, architecture, recipe, fingerprint })
     }
 
     /// Like [`Model::locate`], but downloads a model that is missing or damaged, unless
@@ -109,12 +109,16 @@ impl Model {
 
     /// The most tokens that it reads at once.
     pub(crate) fn window(&self) -> usize {
-        let positions = self.config.max_position_embeddings;
+        let positions = self.architecture.positions();
         self.recipe.window.map_or(positions, |window| window.min(positions)).max(2)
     }
 
     pub(crate) fn load_parts(&self, runtime: Runtime) -> Result<(Tokenizer, Bert)> {
-        let (tokenizer, bert) = rayon::join(|| self.tokenizer(), || Bert::load(self, runtime));
+        // A pool of its own, since the global one has a thread for every core.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(runtime.thread_count()).build();
+        let (tokenizer, bert) = pool
+            .map_err(ModelError::inference)?
+            .join(|| self.tokenizer(), || Bert::load(self, runtime));
         Ok((tokenizer?, bert?))
     }
 
@@ -126,35 +130,6 @@ impl Model {
         tokenizer.with_padding(None).with_truncation(None).map_err(damaged)?;
         Ok(tokenizer)
     }
-}
-
-fn bert_config(mut settings: Map<String, Value>) -> std::result::Result<bert::Config, String> {
-    if let Some(kind) =
-        settings.get("model_type").and_then(Value::as_str).filter(|kind| *kind != "bert")
-    {
-        return Err(format!("it is of type {kind}, and only BERT models are supported"));
-    }
-    // candle requires settings that transformers lets a model leave out.
-    for (key, default) in [
-        ("hidden_dropout_prob", json!(0.1)),
-        ("initializer_range", json!(0.02)),
-        ("layer_norm_eps", json!(1e-12)),
-        ("pad_token_id", json!(0)),
-        ("type_vocab_size", json!(2)),
-    ] {
-        settings.entry(key).or_insert(default);
-    }
-    if let Some(activation) = settings.get_mut("hidden_act")
-        && matches!(activation.as_str(), Some("gelu_new" | "gelu_pytorch_tanh"))
-    {
-        *activation = json!("geluapproximate");
-    }
-    let config: bert::Config = serde_json::from_value(Value::Object(settings))
-        .map_err(|cause| format!("{CONFIG}: {cause}"))?;
-    if config.num_attention_heads == 0 {
-        return Err(format!("{CONFIG} gives it no attention heads"));
-    }
-    Ok(config)
 }
 
 /// Notices an interrupted copy from the header alone.

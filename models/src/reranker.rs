@@ -18,7 +18,7 @@ pub struct Reranker {
 
 impl Reranker {
     pub(crate) fn load(model: &Model, runtime: Runtime) -> Result<Self> {
-        let (width, tensors) = (model.config.hidden_size, bert::tensors(model)?);
+        let (width, tensors) = (model.architecture.width(), bert::tensors(model)?);
         let layer = |name, outputs| {
             candle_nn::linear(width, outputs, tensors.pp(name)).map_err(|_| {
                 ModelError::Unsupported {
