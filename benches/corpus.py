@@ -13,6 +13,7 @@ WINGS = 10
 ROOMS = 100
 THREAD = 20
 START = datetime(2024, 1, 1, tzinfo=UTC)
+PACE = timedelta(seconds=30)
 
 
 @dataclass
@@ -69,7 +70,7 @@ def record(session: str, number: int, text: str, wing: int = 0) -> str:
         "uuid": f"{session}-{number}",
         "sessionId": session,
         "cwd": f"/work/wing{wing}",
-        "timestamp": (START + timedelta(seconds=30 * number)).isoformat(),
+        "timestamp": (START + number * PACE).isoformat(),
         "message": {"role": role, "content": text},
     }
     return json.dumps(fields) + "\n"

@@ -15,7 +15,7 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PARTS = ["embedding", "mempalace", "filing", "search", "hooks", "recall", "growth"]
+PARTS = ["embedding", "mempalace", "filing", "search", "importing", "hooks", "recall", "growth"]
 
 
 def enter(environment: Path) -> None:
@@ -47,7 +47,7 @@ def main() -> None:
         help="holds claude-code/projects",
     )
     parser.add_argument("--only", choices=PARTS, action="append")
-    parser.add_argument("--real-vectors", type=int, default=200_000, metavar="N")
+    parser.add_argument("--real-messages", type=int, default=100_000, metavar="N")
     args = parser.parse_args()
     parts = args.only or PARTS
     if "mempalace" in parts and not args.samples:
@@ -56,6 +56,7 @@ def main() -> None:
     enter(scratch / "venv")
 
     import corpus
+    import nearest
     import peers
     import scale
 
@@ -68,8 +69,9 @@ def main() -> None:
             "mempalace": lambda: peers.beside_mempalace(binary, Path(fresh), program, args.samples),
             "filing": lambda: scale.filing(palaces),
             "search": lambda: scale.search(palaces),
+            "importing": lambda: scale.importing(palaces),
             "hooks": lambda: scale.hooks(palaces),
-            "recall": lambda: scale.recall(palaces, args.real_vectors),
+            "recall": lambda: nearest.recall(palaces, args.real_messages),
             "growth": lambda: scale.growth(palaces),
         }
         for part in parts:

@@ -1,22 +1,21 @@
 """Loci on its own, in large palaces."""
 
 import json
+import os
 import random
-import re
 import shutil
-import sqlite3
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from datetime import timedelta
 from pathlib import Path
 
-import numpy as np
-from huggingface_hub import snapshot_download
-from numpy.typing import NDArray
 
 import corpus
-from process import Program, loci, megabytes, percentile, serve, spread, table
+import synthetic
+from process import Program, loci, megabytes, serve, spread, table
 
-DEFAULT_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+CENTRES = 500
 SIZES = (100_000, 1_000_000)
 ONE_BY_ONE = 20_000
 
@@ -43,27 +42,16 @@ class Palaces:
         return [f"{size:.0f} MB", *figures, f"{run.megabytes:.0f} MB", f"{disk:.0f} MB"]
 
     def with_vectors(self, count: int) -> Program:
-        """The real model would take an hour over a million passages. So they are embedded with its
-        layers left out, which gives the mean of their words' vectors, and then pass for its own."""
         name, done = str(count), self.scratch / f"{count}/embedded"
-        palace, vectors = self.at(name), self.scratch / name / "index/vectors"
-        if done.exists():
-            return warmed(palace, done.parent)
-        if not done.parent.exists():
-            self.file(name, self.passages, count, corpus.THREAD)
-        probe = self.at("probe")
-        probe.run("add", "x", "--wing", "w")
-        probe.run("index")
-        real = Path(snapshot_download(DEFAULT_MODEL, allow_patterns="config.json"))
-        shallow = shutil.copytree(real, self.scratch / "shallow", dirs_exist_ok=True)
-        config = json.loads((real / "config.json").read_text())
-        (shallow / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 0}))
-        palace.run("model", shallow)
-        (self.scratch / name / "config.toml").unlink()
-        fingerprint = next((self.scratch / "probe/index/vectors").iterdir()).name
-        next(vectors.iterdir()).rename(vectors / fingerprint)
-        done.touch()
-        return warmed(palace, done.parent)
+        if not done.exists():
+            if not done.parent.exists():
+                self.file(name, self.passages, count, corpus.THREAD)
+            self.file("centres", self.passages[:: len(self.passages) // CENTRES], CENTRES, CENTRES)
+            self.at("centres").run("index")
+            synthetic.scatter(self.scratch / "centres", done.parent)
+            self.at(name).run("index")
+            done.touch()
+        return warmed(self.at(name), done.parent)
 
 
 def warmed(palace: Program, folder: Path) -> Program:
@@ -72,6 +60,14 @@ def warmed(palace: Program, folder: Path) -> Program:
         with path.open("rb") as file:
             while file.read(1 << 24):
                 pass
+    return palace
+
+
+def evicted(palace: Program, folder: Path) -> Program:
+    """Drops its files from the page cache."""
+    for path in filter(Path.is_file, folder.rglob("*")):
+        with path.open("rb") as file:
+            os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
     return palace
 
 
@@ -86,6 +82,25 @@ def filing(palaces: Palaces) -> None:
             yield [f"{count:,} passages", *figures]
 
     table(["`mine --no-embed`", "Text", "Time", "MB a second", "Peak memory", "Disk"], rows())
+
+
+def importing(palaces: Palaces) -> None:
+    """New processes search while another files."""
+    name, questions = "importing", palaces.source.questions
+    shutil.rmtree(palaces.scratch / name, ignore_errors=True)
+    with ThreadPoolExecutor() as pool:
+        filed = pool.submit(palaces.file, name, palaces.passages, SIZES[0], corpus.THREAD)
+        times: list[float] = []
+        while not filed.done():
+            if (palaces.scratch / name / "index").exists():
+                query = questions[len(times) % len(questions)]
+                times.append(palaces.at(name).run("search", query).seconds)
+            time.sleep(0.1)
+        filed.result()
+    table(
+        [f"While {SIZES[0]:,} passages are imported", "Median", "95th percentile"],
+        [[f"`loci search`, {len(times)} times", *spread(times)]],
+    )
 
 
 def growth(palaces: Palaces) -> None:
@@ -111,6 +126,8 @@ def search(palaces: Palaces) -> None:
     count, questions, pick = SIZES[-1], palaces.source.questions, random.Random(1).randrange
     palace = palaces.with_vectors(count)
     assert palace.json("status")["pending_vectors"] == 0
+    # So that a question about last week is about something.
+    palace.environment["LOCI_NOW"] = (corpus.START + count * corpus.PACE).isoformat()
 
     def wing() -> dict[str, str]:
         return {"wing": f"wing{pick(corpus.WINGS)}"}
@@ -119,13 +136,13 @@ def search(palaces: Palaces) -> None:
         return {"room": f"room{pick(corpus.ROOMS)}"}
 
     def month() -> dict[str, str]:
-        first = 2 + pick(9)
-        return {"since": f"2024-{first:02}", "before": f"2024-{first + 1:02}-05"}
+        since = corpus.START + timedelta(minutes=pick(310 * 24 * 60))
+        return {"since": since.isoformat(), "before": (since + timedelta(35)).isoformat()}
 
     filters: dict[str, Callable[[], dict[str, str]]] = {
         "all": dict,
-        "a tenth (a wing)": wing,
-        "a tenth (35 days)": month,
+        "a tenth (one of ten wings)": wing,
+        "a tenth (35 days, never the same)": month,
         "a hundredth (a room's name)": room,
         "a thousandth (a room)": lambda: wing() | room(),
         "20 (a thread)": lambda: {"thread": f"s{pick(count // corpus.THREAD):07}"},
@@ -153,8 +170,11 @@ def search(palaces: Palaces) -> None:
             adds = [into.run("add", f"note {time.time()}", "--wing", "w") for _ in range(40)]
             yield [name, *spread(add.seconds for add in adds)]
         palace.run("index")
+        folder = palaces.scratch / str(count)
+        cold = (evicted(palace, folder).run("search", query).seconds for query in questions[:10])
+        yield ["`loci search`, with the palace read from disk", *spread(cold)]
 
-    table([f"{count:,} drawers, each with a stand-in vector", "Median", "95th percentile"], rows())
+    table([f"{count:,} drawers, each with a synthetic vector", "Median", "95th percentile"], rows())
 
 
 def hooks(palaces: Palaces) -> None:
@@ -202,39 +222,3 @@ def hooks(palaces: Palaces) -> None:
         ],
     )
     assert not palace.json("status")["capture"]["faults"]
-
-
-def stored_vectors(palace: Path) -> tuple[list[str], NDArray[np.float32]]:
-    """Each passage's drawer, by its short id, and its vector."""
-    db = sqlite3.connect(next(palace.glob("index/vectors/*/vectors.db")))
-    db.execute("ATTACH ? AS palace", [str(palace / "palace.db")])
-    rows = db.execute(
-        """SELECT lower(substr(hex(d.id), 1, 10)), v.numbers FROM passages p
-           JOIN vectors v ON v.no = p.vector JOIN drawers d ON d.no = p.drawer ORDER BY d.no"""
-    ).fetchall()
-    numbers = np.frombuffer(b"".join(row[1] for row in rows), np.float16)
-    return [row[0] for row in rows], numbers.reshape(len(rows), -1).astype(np.float32)
-
-
-def recall(palaces: Palaces, count: int) -> None:
-    """The vector leg against an exact scan, on real sentences and the real model."""
-    questions = list(dict.fromkeys(palaces.source.questions))
-    if not (palaces.scratch / "real").exists():
-        palaces.file("real", palaces.source.sentences(), count, corpus.THREAD)
-    palaces.file("questions", questions, len(questions), len(questions))
-    for name in ("real", "questions"):
-        palaces.at(name).run("index")
-    ids, vectors = stored_vectors(palaces.scratch / "real")
-    _, queries = stored_vectors(palaces.scratch / "questions")
-    shares, times = [], []
-    with serve(palaces.at("real")) as server:
-        for question, query in zip(questions, queries, strict=True):
-            exact = {ids[at] for at in np.argsort(vectors @ -query)[:10]}
-            took, text = server.call("search", query=question, mode="vector")
-            shares.append(len(exact & set(re.findall(r"^\[(\w+)\]", text, re.MULTILINE))) / 10)
-            times.append(took)
-    figures = [f"{100 * np.mean(shares):.1f}%", f"{1000 * percentile(times):.1f} ms"]
-    table(
-        ["Vector leg", "Of the exact top 10", "Median"],
-        [[f"{len(ids):,} real vectors, {len(questions)} questions", *figures]],
-    )
