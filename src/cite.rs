@@ -4,6 +4,9 @@ use std::collections::HashSet;
 
 use loci_palace::{Calendar, Card, Fact, Hit, Time, Todo, Voice, brief};
 
+/// How much of a drawer a search or a listing quotes.
+pub(crate) const LINE_CHARS: usize = 240;
+
 /// A drawer's id, date, place and voice, and whatever should colour its reading.
 pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
     let speaker = card

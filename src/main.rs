@@ -3,6 +3,7 @@
 mod address;
 mod cite;
 mod cli;
+mod eval;
 mod hooks;
 mod hosts;
 mod mcp;

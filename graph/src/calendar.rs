@@ -1,5 +1,7 @@
 //! Dates as people and programs spell them.
 
+mod period;
+
 use std::sync::LazyLock;
 
 use jiff::civil::{self, Date};

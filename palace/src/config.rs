@@ -14,6 +14,8 @@ use crate::folder::Folder;
 use crate::text::decode;
 use crate::vocabulary::{UnknownWord, words};
 
+const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
+
 /// Unknown keys are refused, since a misspelt one would silently change nothing.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,6 +23,7 @@ pub(crate) struct Config {
     model: String,
     query_prefix: Option<String>,
     passage_prefix: Option<String>,
+    reranker: Option<String>,
     threads: Option<NonZero<usize>>,
     pub(crate) hooks: HookSettings,
 }
@@ -100,6 +103,12 @@ impl Config {
     pub(crate) fn model(self, folder: &Folder) -> ModelSpec {
         ModelSpec::new(&self.model, folder.path())
             .with_prefixes(self.query_prefix, self.passage_prefix)
+    }
+
+    pub(crate) fn reranker(&self, folder: &Folder) -> ModelSpec {
+        let name = self.reranker.as_deref().map(str::trim);
+        let name = name.filter(|name| !name.is_empty() && !name.eq_ignore_ascii_case("default"));
+        ModelSpec::new(name.unwrap_or(RERANKER), folder.path())
     }
 
     /// Changes one setting, and keeps the file's comments and layout.

@@ -53,6 +53,7 @@ pub use loci_graph::{
     Alias, Calendar, Cardinality, DateError, EvidenceId, Fact, GraphError, Notation, Predicate,
     Quote, Recorded, Start, Stats, Time, Triple,
 };
+pub use loci_models::ModelError;
 pub use overview::{Listing, ModelStatus, Room, Status, Thread, Wing};
 pub use palace::Palace;
 pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};

@@ -3,12 +3,15 @@
 mod finding;
 mod hinting;
 mod indexing;
+mod reranking;
 mod tending;
 
 use std::cell::RefCell;
 use std::path::Path;
+use std::sync::Arc;
 
 use loci_graph::Time;
+use loci_models::{ModelSpec, Reranker};
 
 use self::indexing::Loaded;
 use crate::diary::{self, Diary};
@@ -31,7 +34,8 @@ pub struct Palace {
     folder: Folder,
     store: Store,
     /// Loaded when first needed, and kept.
-    model: RefCell<Option<std::sync::Arc<Loaded>>>,
+    model: RefCell<Option<Arc<Loaded>>>,
+    reranker: RefCell<Option<(ModelSpec, Arc<Reranker>)>>,
     open_keywords: Kept<OnDisk>,
     open_vectors: Kept<Vectors>,
 }
@@ -61,6 +65,7 @@ impl Palace {
             store: Store::open(&folder, patience)?,
             folder,
             model: RefCell::default(),
+            reranker: RefCell::default(),
             open_keywords: Kept::default(),
             open_vectors: Kept::default(),
         })
@@ -229,6 +234,7 @@ impl Palace {
         }
         let capture = self.porch().capture(self.store.now());
         warnings.extend(capture.warnings());
+        warnings.extend(self.suggest_model()?);
         let pending_vectors = self.count_pending()?;
         let _moment = self.store.snapshot()?;
         let voices = self.store.count_by_voice()?;

@@ -138,6 +138,14 @@ words! {
 }
 
 impl Voice {
+    /// A drawer's author, if that is someone whom a query could name. Models' names have numbers.
+    pub(crate) fn speaker(self, author: Option<&str>) -> Option<&str> {
+        author.filter(|name| match self {
+            Self::Assistant => !name.contains(|c: char| c.is_ascii_digit()),
+            _ => self.register() == Register::Human,
+        })
+    }
+
     pub(crate) fn register(self) -> Register {
         match self {
             Self::User | Self::Note | Self::Diary => Register::Human,

@@ -19,7 +19,7 @@ pub(super) struct Args {
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci model multilingual")]
 pub(super) struct ModelArgs {
-    /// default, multilingual, or a BERT sentence model's Hugging Face name or folder
+    /// default, multilingual, or a sentence model's Hugging Face name or folder
     name: Option<String>,
 }
 
@@ -69,12 +69,15 @@ pub(super) fn model(app: &App, args: ModelArgs) -> Result<()> {
             writeln!(out, "{}", inert(status.model.name.as_deref().unwrap_or("unknown")))
         });
     };
-    // The settings are read from the palace's folder, not from here.
-    let is_folder = Path::new(&name).join("config.json").exists() || name.starts_with('.');
-    let name =
-        if is_folder { std::path::absolute(&name)?.to_string_lossy().into_owned() } else { name };
+    let name = model_name(name)?;
     let palace = app.create()?;
     palace.set_model(&name, &mut progress::bars())?;
     app.terminal.say(|out| writeln!(out, "The model is now {}.", inert(&name)))?;
     index(app, &palace, false)
+}
+
+/// A folder gets its whole path, since the settings are read from the palace's folder and not from here.
+pub(super) fn model_name(name: String) -> io::Result<String> {
+    let is_folder = Path::new(&name).join("config.json").exists() || name.starts_with('.');
+    Ok(if is_folder { std::path::absolute(&name)?.to_string_lossy().into_owned() } else { name })
 }

@@ -3,6 +3,7 @@
 mod add;
 mod demo;
 mod diary;
+mod eval;
 mod filters;
 mod forget;
 mod hook;
@@ -124,6 +125,9 @@ enum Command {
     Model(index::ModelArgs),
     /// Write every drawer to standard output
     Export(read::ExportArgs),
+    /// Measure recall on a public benchmark
+    #[command(subcommand)]
+    Eval(eval::Command),
     /// Serve the palace to an agent over MCP, on standard input and output
     Mcp {
         /// Offer only the tools that change nothing
@@ -248,6 +252,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Index(args) => index::run(app, &args),
         Command::Model(args) => index::model(app, args),
         Command::Export(args) => read::export(app, &args),
+        Command::Eval(command) => eval::run(app, command),
         Command::Forget(args) => forget::run(app, &args),
         Command::Mcp { read_only, plugin } => {
             crate::mcp::serve(app.address.clone(), read_only, plugin)

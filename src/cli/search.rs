@@ -1,12 +1,12 @@
 use std::io;
 
 use anyhow::Result;
-use loci_palace::{Found, Mode, Search};
+use loci_palace::{Error, Found, Mode, ModelError, Search};
 
 use super::filters::{Filters, one_of};
 use super::render::{self, Snippet};
 use super::terminal::{BOLD, DIM, Out, paint};
-use super::{App, kg};
+use super::{App, kg, progress};
 
 #[derive(clap::Args)]
 #[command(
@@ -28,6 +28,9 @@ pub(super) struct Args {
     /// Only the best hit of each conversation
     #[arg(long)]
     by_thread: bool,
+    /// Have a cross-encoder read the best hits again: slower, and more often right
+    #[arg(long)]
+    rerank: bool,
     /// Expired drawers too
     #[arg(long)]
     include_expired: bool,
@@ -43,7 +46,17 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     search.by_thread = args.by_thread;
     search.include_expired = args.include_expired;
 
-    let found = app.open()?.search(&search)?;
+    search.rerank = args.rerank;
+    let palace = app.open()?;
+    // Of any other fault, the search itself warns.
+    if args.rerank
+        && palace.exists()
+        && let Err(error @ Error::Model(ModelError::Download { .. })) =
+            palace.fetch_reranker(&mut progress::bars())
+    {
+        app.terminal.warn(&[error.to_string()]);
+    }
+    let found = palace.search(&search)?;
     app.terminal.warn(&found.warnings);
     app.terminal.print(&found, |out| {
         describe(out, app, &found)?;

@@ -8,6 +8,7 @@ mod chat;
 pub(crate) mod claude_code;
 mod discover;
 mod harvest;
+mod items;
 pub(crate) mod json;
 mod lines;
 mod mine;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 pub(crate) use self::discover::{Source, discover};
 use self::harvest::Harvest;
+pub(crate) use self::items::Items;
 pub(crate) use self::mine::{Miner, Report, thread_of};
 pub(crate) use self::sink::Sink;
 

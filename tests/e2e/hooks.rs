@@ -22,7 +22,7 @@ fn each_saving_hook_files_the_transcript_and_nothing_from_its_input() {
         assert_eq!(reply, json!({}));
         std::fs::remove_file(home.path(&transcript("s"))).unwrap();
         assert_eq!(home.said().len(), 4, "{event}");
-        assert_eq!(home.search(&["fares round"])[0], "Fares now round up.");
+        assert_eq!(home.search(&["fares now round"])[0], "Fares now round up.");
         assert_eq!(home.json(&["status"])["capture"]["last_saved_at"], crate::support::NOW);
     }
 }

@@ -307,3 +307,32 @@ fn a_forgotten_drawer_leaves_search_quotes_and_later_imports() {
     assert!(seen.contains("gate has a code") && !seen.contains("zebra7"), "{seen}");
     assert_eq!(home.json(&["index"])["pending_vectors"], 0);
 }
+
+#[test]
+fn a_filter_that_was_used_before_sees_every_change_since() {
+    let home = Home::new();
+    let add = |text, room| {
+        string(&home.json(&["add", text, "--wing", "w", "--room", room])["id"]).to_owned()
+    };
+    let (first, second) = (add("rope one", "deck"), add("rope two", "hold"));
+    add("rope three", "galley");
+    let mut server = home.mcp(&[]);
+    let mut assert_on_deck = |expected: &[&str]| {
+        let found =
+            server.call("search", json!({ "query": "rope", "room": "deck", "mode": "keyword" }));
+        let numbers = ["one", "two", "three", "four"].into_iter();
+        assert_eq!(
+            numbers.filter(|number| found.contains(&format!("rope {number}"))).collect::<Vec<_>>(),
+            expected
+        );
+    };
+    assert_on_deck(&["one"]);
+    let fourth = add("rope four", "deck");
+    home.json(&["move", &second, "--room", "deck"]);
+    assert_on_deck(&["one", "two", "four"]);
+    home.json(&["move", &first, "--room", "hold"]);
+    home.json(&["forget", &fourth, "--yes"]);
+    assert_on_deck(&["two"]);
+    home.json(&["room", "merge", "w/galley", "w/deck"]);
+    assert_on_deck(&["two", "three"]);
+}

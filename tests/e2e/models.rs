@@ -112,6 +112,6 @@ fn a_model_in_a_folder_needs_no_hub_and_a_bad_one_changes_nothing() {
     assert_eq!(home.json(&["model", "mini"])["embedded"], 1);
 
     home.write("other/config.json", r#"{"model_type": "mpnet"}"#);
-    home.run(&["model", "other"]).says(1, &["only BERT models"]);
+    home.run(&["model", "other"]).says(1, &["mpnet, and only BERT"]);
     assert_eq!(home.search(&["car trouble"]), ["My automobile broke down."]);
 }

@@ -247,3 +247,13 @@ fn dates_are_those_of_saying_in_the_users_zone() {
     assert_eq!(home.list(&["--since", "yesterday", "--now", "2025-03-11T12:00"]), ["tide next"]);
     home.run(&["list", "--since", "03/04/2025"]).says(2, &["--since", "ambiguous"]);
 }
+
+#[test]
+fn a_mistyped_word_finds_the_right_one_but_a_lone_one_is_taken_as_typed() {
+    let home = Home::new();
+    home.mine("c.jsonl", chat(["the timetable is late", "unrelated"]));
+    assert_eq!(home.search(&["summer timetbale"]), ["the timetable is late"]);
+    assert!(
+        home.search(&["timetbale"]).is_empty() && home.search(&["summer timepiece"]).is_empty()
+    );
+}

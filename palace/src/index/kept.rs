@@ -7,8 +7,9 @@ use std::time::SystemTime;
 /// Opening a large one costs as much as searching it.
 pub(crate) struct Kept<T>(RefCell<Option<(Listing, T)>>);
 
-/// Each file with its length and its last change.
-type Listing = Vec<(PathBuf, u64, Option<SystemTime>)>;
+/// Each file of a folder, with its length and its last change.
+#[derive(PartialEq, Eq)]
+pub(crate) struct Listing(Vec<(PathBuf, u64, Option<SystemTime>)>);
 
 impl<T> Default for Kept<T> {
     fn default() -> Self {
@@ -29,7 +30,7 @@ impl<T> Kept<T> {
         open: impl FnOnce() -> Option<T>,
     ) -> Option<Lent<T>> {
         // Before opening, so that a change in between is seen the next time.
-        let listing = list(folder);
+        let listing = Listing::of(folder);
         let kept = self.0.take().filter(|(before, _)| *before == listing);
         Some(Lent { listing, index: kept.map(|(_, index)| index).or_else(open)? })
     }
@@ -42,14 +43,17 @@ impl<T> Kept<T> {
     }
 }
 
-fn list(folder: &Path) -> Listing {
-    // SQLite's own come and go with its connections, and it sees changes to them by itself.
-    let is_lasting = |file: &fs::DirEntry| !file.file_name().to_string_lossy().contains(".db-");
-    let files = fs::read_dir(folder).into_iter().flatten().flatten().filter(is_lasting);
-    let describe = |file: fs::DirEntry| {
-        file.metadata().ok().map(|metadata| (file.path(), metadata.len(), metadata.modified().ok()))
-    };
-    let mut listing: Listing = files.filter_map(describe).collect();
-    listing.sort();
-    listing
+impl Listing {
+    pub(crate) fn of(folder: &Path) -> Self {
+        // SQLite's own come and go with its connections, and it sees changes to them by itself.
+        let is_lasting = |file: &fs::DirEntry| !file.file_name().to_string_lossy().contains(".db-");
+        let files = fs::read_dir(folder).into_iter().flatten().flatten().filter(is_lasting);
+        let describe = |file: fs::DirEntry| {
+            let metadata = fs::metadata(file.path()).ok()?;
+            Some((file.path(), metadata.len(), metadata.modified().ok()))
+        };
+        let mut files: Vec<_> = files.filter_map(describe).collect();
+        files.sort();
+        Self(files)
+    }
 }

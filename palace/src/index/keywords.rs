@@ -15,8 +15,8 @@ use tantivy::schema::{
 };
 use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 
-pub(crate) use self::reader::KeywordReader;
 use self::reader::Snapshot;
+pub(crate) use self::reader::{KeywordReader, Match};
 use super::{Kept, Progress};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, Folder, IfBusy, Task};
@@ -24,7 +24,7 @@ use crate::id::DrawerNo;
 use crate::store::{Store, Watermark};
 
 /// Raise it when terms or weights change: an index of another version is built again.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 const NO: Field = Field::from_field_id(0);
 const WEIGHT: Field = Field::from_field_id(1);
@@ -255,7 +255,7 @@ fn document(store: &Store, no: DrawerNo) -> Result<Option<(TantivyDocument, usiz
     let mut document = TantivyDocument::new();
     document.add_u64(NO, no.0);
     document.add_f64(WEIGHT, crate::search::weight(drawer.voice, drawer.register).into());
-    for text in drawer.context().into_iter().chain([view.text()]) {
+    for text in drawer.labels().chain([view.text()]) {
         document.add_text(TEXT, text);
     }
     Ok(Some((document, view.text().len())))

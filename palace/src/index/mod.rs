@@ -10,8 +10,8 @@ mod vectors;
 use serde::Serialize;
 
 pub(crate) use self::embed::{Effort, Embedding};
-pub(crate) use self::kept::{Kept, Lent};
-pub(crate) use self::keywords::{KeywordIndex, KeywordReader, OnDisk};
+pub(crate) use self::kept::{Kept, Lent, Listing};
+pub(crate) use self::keywords::{KeywordIndex, KeywordReader, Match, OnDisk};
 pub(crate) use self::vectors::{Likeness, Vectors};
 
 /// What to bring up to date.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Palace;
 use super::indexing::Loaded;
+use super::reranking::explain_reranker;
 use crate::error::{Error, Result};
 use crate::folder::IfBusy;
 use crate::index::{Effort, Lent, Vectors};
@@ -29,8 +30,13 @@ impl Palace {
                 "the query is empty; say what to look for, or use `loci list`".to_owned(),
             ));
         }
-        let mut found =
-            Found { hits: Vec::new(), facts: Vec::new(), mode: search.mode, warnings: Vec::new() };
+        let mut found = Found {
+            hits: Vec::new(),
+            facts: Vec::new(),
+            mode: search.mode,
+            reranked: false,
+            warnings: Vec::new(),
+        };
         if !self.store.exists() {
             found.warnings.push(Error::NoPalace(self.folder.path().to_owned()).to_string());
             return Ok(found);
@@ -49,21 +55,28 @@ impl Palace {
                 all.among(self.store.selected(&selection)?)
             })
         };
-        let answer = self.on_legs(
-            &search.query,
-            search.mode,
-            SLICE_BYTES,
-            candidates,
-            |candidates, legs| search::run(&self.store, search, candidates, legs),
-        )?;
-        found.facts = self.knowledge().mentioned_in(&search.query)?;
-        found.warnings = selection.warnings;
-        let Answer { hits, pending, no_model } = answer;
-        if let Some(warning) = no_model {
-            found.warnings.push(warning);
-            found.mode = Mode::Keyword;
+        let reranker = search.rerank.then(|| self.reranker()).transpose().unwrap_or_else(|error| {
+            found.warnings.push(explain_reranker(&error));
+            None
+        });
+        let (readings, mut lists, mut pending) = (search::readings(&search.query), Vec::new(), 0);
+        for text in &readings {
+            let find = |candidates: &Candidates, legs: &Legs| {
+                search::run(&self.store, search, text, candidates, legs, reranker.as_deref())
+            };
+            let answer =
+                self.on_legs(text, found.mode, SLICE_BYTES / readings.len(), candidates, find)?;
+            if let Some(warning) = answer.no_model {
+                found.warnings.push(warning);
+                found.mode = Mode::Keyword;
+            }
+            lists.push(answer.hits);
+            pending = answer.pending;
         }
-        found.hits = hits;
+        found.hits = search::interleave(lists, search.by_thread, search.limit);
+        found.reranked = reranker.is_some();
+        found.facts = self.knowledge().mentioned_in(readings[0])?;
+        found.warnings.splice(..0, selection.warnings);
         if pending > 0 {
             let noun = if pending == 1 { "drawer" } else { "drawers" };
             found.warnings.push(format!(

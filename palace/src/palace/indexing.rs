@@ -8,12 +8,19 @@ use super::Palace;
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::folder::{Folder, IfBusy};
-use crate::index::{Effort, Embedding, Indexed, Indexing, KeywordIndex, Progress, Vectors};
+use crate::index::{
+    Effort, Embedding, Indexed, Indexing, KeywordIndex, Listing, Progress, Vectors,
+};
 use crate::overview::ModelStatus;
+use crate::text::is_english;
+
+const LANGUAGE_SAMPLE: u64 = 100;
 
 pub(super) struct Loaded {
     pub(super) model: Model,
     pub(super) embedder: Embedder,
+    spec: ModelSpec,
+    files: Listing,
 }
 
 impl Loaded {
@@ -23,14 +30,15 @@ impl Loaded {
         spec: &ModelSpec,
         folder: &Folder,
     ) -> Result<Arc<Self>> {
-        let model = Model::locate(spec)?;
-        match kept {
-            Some(kept) if kept.model.fingerprint() == model.fingerprint() => Ok(kept),
-            _ => Ok(Arc::new(Self {
-                embedder: model.embedder(Config::read(folder)?.runtime())?,
-                model,
-            })),
+        let is_current =
+            |kept: &Arc<Self>| kept.spec == *spec && kept.files == Listing::of(kept.model.folder());
+        if let Some(kept) = kept.filter(is_current) {
+            return Ok(kept);
         }
+        let model = Model::locate(spec)?;
+        let files = Listing::of(model.folder());
+        let embedder = model.embedder(Config::read(folder)?.runtime())?;
+        Ok(Arc::new(Self { model, embedder, spec: spec.clone(), files }))
     }
 }
 
@@ -139,6 +147,22 @@ impl Palace {
             ModelStatus { name, ready: fault.is_none() },
             fault.and_then(|fault| self.explain(fault).ok()).into_iter().collect(),
         )
+    }
+
+    /// The default model reads only English.
+    pub(super) fn suggest_model(&self) -> Result<Option<String>> {
+        if !self.spec().is_ok_and(|spec| spec == ModelSpec::default()) {
+            return Ok(None);
+        }
+        let texts = self.store.sample_human_words(LANGUAGE_SAMPLE)?;
+        let verdicts: Vec<bool> = texts.iter().filter_map(|text| is_english(text)).collect();
+        let others = verdicts.iter().filter(|is_english| !**is_english).count();
+        Ok((others >= 3 && 4 * others >= verdicts.len()).then(|| {
+            format!(
+                "about {}% of the prompts and notes are not in English, and the default model reads only that; `loci model multilingual` finds them by meaning too",
+                100 * others / verdicts.len()
+            )
+        }))
     }
 
     /// A warning for an error that only costs meaning search; any other error is passed on.

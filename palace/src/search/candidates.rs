@@ -1,56 +1,40 @@
 use std::cmp::Ordering;
 
 use crate::id::DrawerNo;
+use crate::store::DrawerSet;
 
 /// The drawers that a filter keeps. Both legs look at no others.
 #[derive(Debug)]
 pub(crate) enum Candidates {
-    AllBut(Bits),
-    Only(Vec<DrawerNo>, Bits),
-}
-
-/// A set of drawers that answers in constant time.
-#[derive(Debug)]
-pub(crate) struct Bits(Vec<u64>);
-
-impl Bits {
-    fn new(drawers: &[DrawerNo]) -> Self {
-        let mut bits = vec![0; drawers.iter().max().map_or(0, |last| last.0 as usize / 64 + 1)];
-        for no in drawers {
-            bits[no.0 as usize / 64] |= 1 << (no.0 % 64);
-        }
-        Self(bits)
-    }
-
-    fn contains(&self, no: DrawerNo) -> bool {
-        self.0.get(no.0 as usize / 64).is_some_and(|word| word >> (no.0 % 64) & 1 == 1)
-    }
+    AllBut(DrawerSet),
+    Only(DrawerSet),
 }
 
 impl Candidates {
     pub(crate) fn all_but(drawers: &[DrawerNo]) -> Self {
-        Self::AllBut(Bits::new(drawers))
+        Self::AllBut(drawers.iter().copied().collect())
     }
 
     /// Those of `drawers` that are candidates here.
-    pub(crate) fn among(&self, mut drawers: Vec<DrawerNo>) -> Self {
-        drawers.retain(|no| self.contains(*no));
-        let bits = Bits::new(&drawers);
-        Self::Only(drawers, bits)
+    pub(crate) fn among(&self, mut drawers: DrawerSet) -> Self {
+        match self {
+            Self::AllBut(excluded) => drawers.retain(excluded, false),
+            Self::Only(included) => drawers.retain(included, true),
+        }
+        Self::Only(drawers)
     }
 
     pub(crate) fn contains(&self, no: DrawerNo) -> bool {
         match self {
-            Self::AllBut(bits) => !bits.contains(no),
-            Self::Only(_, bits) => bits.contains(no),
+            Self::AllBut(excluded) => !excluded.contains(no),
+            Self::Only(included) => included.contains(no),
         }
     }
 
-    pub(crate) fn listed(&self) -> Option<&[DrawerNo]> {
-        match self {
-            Self::AllBut(_) => None,
-            Self::Only(drawers, _) => Some(drawers),
-        }
+    /// All of them, if they are known to be no more than `most`.
+    pub(crate) fn few(&self, most: usize) -> Option<Vec<DrawerNo>> {
+        let Self::Only(drawers) = self else { return None };
+        Some(drawers.iter().take(most + 1).collect::<Vec<_>>()).filter(|few| few.len() <= most)
     }
 }
 

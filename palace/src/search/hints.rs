@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
-use super::{Candidates, Hit, Legs, Query, excerpt, nominate};
+use super::{Candidates, Hit, Legs, Pool, Query, excerpt};
 use crate::drawer::Drawer;
 use crate::error::Result;
 use crate::filing::is_filler;
@@ -84,10 +84,7 @@ pub(crate) fn hints(
         return Ok(Vec::new());
     }
     let judge = Judge { store, query: &query, candidates, legs };
-    let (mut pool, _) = nominate(&query, candidates, legs, POOL)?;
-    pool.sort();
-    pool.dedup();
-    let mut finalists = judge.read(&pool)?;
+    let mut finalists = judge.read(&Pool::nominate(&query, candidates, legs, POOL)?.drawers)?;
     finalists.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
     finalists.truncate(FINALISTS);
     let background = finalists.get(FINALISTS - 1).map_or(0.0, |last| last.hit.score);

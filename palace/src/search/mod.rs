@@ -3,24 +3,33 @@
 mod candidates;
 mod excerpt;
 mod hints;
+mod latest;
+mod leanings;
+mod pool;
 mod query;
 mod rank;
+mod reading;
+mod rerank;
 
 use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::hash::Hash;
 use std::ops::Range;
 
-use loci_graph::Fact;
+use loci_graph::{Calendar, Fact};
+use loci_models::Reranker;
 use serde::Serialize;
 
 pub(crate) use self::candidates::{Candidates, Scored};
 pub(crate) use self::hints::hints;
 pub use self::hints::{Attention, Change};
+use self::leanings::Leanings;
+use self::pool::Pool;
 pub(crate) use self::query::Query;
 pub(crate) use self::rank::weight;
 use self::rank::{Evidence, Ranked};
+pub(crate) use self::reading::{interleave, readings};
 use crate::drawer::Card;
 use crate::error::Result;
-use crate::filing::asked_about;
 use crate::filter::Filter;
 use crate::id::DrawerNo;
 use crate::index::{KeywordReader, Likeness, Vectors};
@@ -32,6 +41,8 @@ const POOL: usize = 100;
 
 /// What is left of a tool's score when it only repeats a better hit, as a file read twice does.
 const REPEAT: f32 = 0.5;
+/// With a hit for each thread, the cross-encoder still chooses among this many of each.
+const FINALISTS_OF_A_THREAD: usize = 2;
 
 words! {
     /// Which legs a search stands on.
@@ -63,6 +74,11 @@ pub struct Search {
     pub include_expired: bool,
     /// A wing whose hits come before any but much better ones from elsewhere.
     pub home: Option<String>,
+    /// Have a cross-encoder read the best hits again, which is slower and more often right. See
+    /// [`Palace::fetch_reranker`](crate::Palace::fetch_reranker).
+    pub rerank: bool,
+    /// By which "last Tuesday" in the query is read; by default the palace's clock, in the user's zone.
+    pub calendar: Option<Calendar>,
 }
 
 impl Search {
@@ -76,6 +92,8 @@ impl Search {
             by_thread: false,
             include_expired: false,
             home: None,
+            rerank: false,
+            calendar: None,
         }
     }
 }
@@ -90,6 +108,8 @@ pub struct Found {
     pub facts: Vec<Fact>,
     /// The mode that was used, which is `keyword` when there is no model.
     pub mode: Mode,
+    /// Whether a cross-encoder had its say.
+    pub reranked: bool,
     /// What the search had to do without, and what to do about it.
     pub warnings: Vec<String>,
 }
@@ -119,112 +139,94 @@ pub(crate) struct Legs<'a> {
     pub(crate) meaning: Option<(&'a Vectors, &'a [f32])>,
 }
 
-/// `filter` has been resolved to `candidates`.
+/// The hits for `text`, which is one reading of the search's query. Its filter has been resolved to
+/// `candidates`.
 pub(crate) fn run(
     store: &Store,
     search: &Search,
+    text: &str,
     candidates: &Candidates,
     legs: &Legs,
+    reranker: Option<&Reranker>,
 ) -> Result<Vec<Hit>> {
-    let query = Query::new(&search.query, legs.keywords)?;
-    let favoured = match asked_about(&search.query)
-        .filter(|_| legs.keywords.is_some() && search.filter.halls.is_empty())
-    {
-        Some(hall) => store
-            .selected(&store.select(&Filter { halls: vec![hall], ..search.filter.clone() })?)?,
-        None => Vec::new(),
-    };
-    let favoured = candidates.among(favoured);
-    let home = Filter { wings: search.home.iter().cloned().collect(), ..Filter::default() };
-    let home = search.home.as_ref().map(|_| store.select(&home)).transpose()?;
+    let mut query = Query::new(text, legs.keywords)?;
+    legs.keywords.map(|keywords| query.respell(keywords)).transpose()?;
+    let leanings = Leanings::of(store, search, text, legs.keywords.is_some())?;
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
-    loop {
-        let (mut pool, is_complete) = nominate(&query, candidates, legs, size)?;
-        if favoured.listed().is_some_and(|drawers| !drawers.is_empty()) {
-            pool.extend(nominate(&query, &favoured, legs, search.limit.min(size))?.0);
+    let (mut ranked, likenesses) = loop {
+        let mut pool = Pool::nominate(&query, candidates, legs, size)?;
+        for part in leanings.parts() {
+            pool.make_room_for(store, part, search.limit.min(size))?;
         }
-        let mut at_home = Vec::new();
-        if let Some(home) = &home {
-            at_home = store.selected_among(home, &pool)?;
-            // Only if the other wings have crowded it out.
-            if at_home.len() < search.limit && !is_complete {
-                let only_home = candidates.among(store.selected(home)?);
-                at_home.extend(nominate(&query, &only_home, legs, search.limit.min(size))?.0);
-                pool.extend(&at_home);
-            }
-        }
-        let at_home = candidates.among(at_home);
-        pool.sort();
-        pool.dedup();
         let likenesses = legs
             .meaning
-            .map(|(vectors, query)| vectors.likenesses(query, &pool))
-            .transpose()?
-            .unwrap_or_default();
-        let evidence =
-            Evidence::gather(&query, legs.keywords, legs.meaning.is_some(), &likenesses, &pool)?;
-        let mut ranked = evidence.rank(store, &pool, &favoured, &at_home)?;
-        if search.by_thread {
-            let mut threads = HashSet::new();
-            ranked.retain(|ranked| ranked.thread.is_none_or(|thread| threads.insert(thread)));
-        }
+            .map(|(vectors, query)| vectors.likenesses(query, &pool.drawers))
+            .transpose()?;
+        let ranked = Evidence::gather(&query, legs.keywords, likenesses.as_ref(), &pool.drawers)?
+            .rank(store, &pool, &leanings)?;
+        let mut is_new = at_most_of_a_thread(1);
         // One long thread can fill the pool.
-        if ranked.len() >= search.limit || is_complete {
-            let mut hits = read_hits(store, ranked, &query, &likenesses, search.limit)?;
-            let fair = hits.first().map_or(0.0, |best| best.score / 2.0);
-            hits.sort_by_key(|hit| {
-                search.home.as_ref() != Some(&hit.card.wing) || hit.score < fair
-            });
-            return Ok(hits);
+        if pool.is_complete
+            || ranked.iter().filter(|ranked| !search.by_thread || is_new(ranked.thread)).count()
+                >= search.limit
+        {
+            break (ranked, likenesses.unwrap_or_default());
         }
         size *= 4;
+    };
+
+    let of_a_thread =
+        if search.by_thread && reranker.is_some() { FINALISTS_OF_A_THREAD } else { 1 };
+    let mut is_among_first = at_most_of_a_thread(of_a_thread);
+    ranked.retain(|ranked| !search.by_thread || is_among_first(ranked.thread));
+    // Whatever the limit, so that a shorter list is the head of a longer one.
+    let compared = if reranker.is_some() { rerank::FINALISTS } else { latest::COMPARED };
+    let count = search.limit.saturating_mul(of_a_thread).max(compared);
+    let mut weighed = read_hits(store, ranked, &query, &likenesses, count)?;
+    if let Some(reranker) = reranker {
+        rerank::rerank(reranker, text, &mut weighed)?;
+    }
+    let mut is_first = at_most_of_a_thread(1);
+    let hits = weighed.into_iter().map(|(hit, _)| hit);
+    let mut hits: Vec<Hit> =
+        hits.filter(|hit| !search.by_thread || is_first(hit.card.thread)).collect();
+    if legs.keywords.is_some() && leanings.period.is_none() {
+        latest::prefer_latest(&mut hits, &query);
+    }
+    hits.truncate(search.limit);
+    let fair = hits.first().map_or(0.0, |best| best.score / 2.0);
+    hits.sort_by_key(|hit| search.home.as_ref() != Some(&hit.card.wing) || hit.score < fair);
+    Ok(hits)
+}
+
+/// A test that the first few drawers of each thread pass, and all that have none.
+fn at_most_of_a_thread<T: Hash + Eq>(most: usize) -> impl FnMut(Option<T>) -> bool {
+    let mut counts = HashMap::new();
+    move |thread| {
+        thread.is_none_or(|thread| {
+            *counts.entry(thread).and_modify(|count| *count += 1).or_insert(1) <= most
+        })
     }
 }
 
-/// The drawers that either leg puts forward, and whether that is all that they have.
-fn nominate(
-    query: &Query,
-    candidates: &Candidates,
-    legs: &Legs,
-    size: usize,
-) -> Result<(Vec<DrawerNo>, bool)> {
-    let by_words = |keywords: &KeywordReader| {
-        // Each on its own too, or a long tool result that holds one would never get past its weight.
-        let identifiers =
-            query.identifiers().map(|identifier| vec![(identifier.text.as_str(), 1.0)]);
-        let queries = std::iter::once(query.boosted()).chain(identifiers);
-        queries.map(|terms| keywords.best(&terms, candidates, size)).collect::<Result<Vec<_>>>()
-    };
-    let lists = std::thread::scope(|scope| -> Result<_> {
-        let words = legs.keywords.map(|keywords| scope.spawn(|| by_words(keywords)));
-        let nearest = legs.meaning.map(|(vectors, query)| vectors.nearest(query, candidates, size));
-        let words =
-            words.map(|leg| leg.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        let mut lists = words.transpose()?.unwrap_or_default();
-        lists.extend(nearest.transpose()?);
-        Ok(lists)
-    })?;
-    let is_complete = lists.iter().all(|list| list.len() < size);
-    Ok((lists.concat(), is_complete))
-}
-
-/// Reads the winners from `palace.db`, which has the last word on what exists.
+/// Reads the winners from `palace.db`, which has the last word on what exists. Each comes with its
+/// voice's weight.
 fn read_hits(
     store: &Store,
     ranked: Vec<Ranked>,
     query: &Query,
     likenesses: &HashMap<DrawerNo, Likeness>,
     limit: usize,
-) -> Result<Vec<Hit>> {
+) -> Result<Vec<(Hit, f32)>> {
     let mut waiting: BinaryHeap<Ranked> = ranked.into();
     let mut repeats: HashMap<DrawerNo, Hit> = HashMap::new();
-    let mut hits: Vec<Hit> = Vec::new();
+    let mut hits = Vec::new();
     let mut shown = HashSet::new();
     while hits.len() < limit
         && let Some(next) = waiting.pop()
     {
         if let Some(hit) = repeats.remove(&next.no) {
-            hits.push(Hit { score: next.score, ..hit });
+            hits.push((Hit { score: next.score, ..hit }, next.weight * REPEAT));
             continue;
         }
         let Some(drawer) = store.drawer(next.no)? else { continue };
@@ -234,7 +236,7 @@ fn read_hits(
             repeats.insert(next.no, hit);
             waiting.push(Ranked { score: next.score * REPEAT, ..next });
         } else {
-            hits.push(hit);
+            hits.push((hit, next.weight));
         }
     }
     Ok(hits)

@@ -13,6 +13,10 @@ const PART: f32 = 0.5;
 const MOST_TERMS: usize = 128;
 const MOST_IDENTIFIERS: usize = 8;
 
+/// Another form of a word begins with this many of its letters, and shares this much of its spelling.
+const SAME_START: usize = 4;
+const SAME_SPELLING: f64 = 0.75;
+
 #[derive(Debug)]
 pub(super) struct QueryTerm {
     pub(super) text: String,
@@ -75,8 +79,37 @@ impl Query {
         Ok(Self { terms })
     }
 
-    pub(super) fn boosted(&self) -> Vec<(&str, f32)> {
-        self.terms.iter().map(|term| (term.text.as_str(), term.boost)).collect()
+    /// Puts the nearest known term in the place of a word that no drawer holds. Stemming does not
+    /// join all forms of a word, such as `перенос` and `перенесли`, and it mends no typing.
+    pub(super) fn respell(&mut self, index: &KeywordReader) -> Result<()> {
+        let is_word = |text: &str| {
+            text.chars().count() > SAME_START + 1 && text.chars().all(char::is_alphabetic)
+        };
+        for at in 0..self.terms.len() {
+            let QueryTerm { text, is_identifier, .. } = &self.terms[at];
+            if *is_identifier || !is_word(text) || index.count_holders(text)? > 0 {
+                continue;
+            }
+            let known = index.terms_starting(&text.chars().take(SAME_START).collect::<String>())?;
+            let is_free = |known: &String| self.terms.iter().all(|term| term.text != *known);
+            let likeness =
+                |known: String| (strsim::normalized_damerau_levenshtein(text, &known), known);
+            let nearest =
+                known.into_iter().filter(is_free).map(likeness).max_by(|a, b| a.0.total_cmp(&b.0));
+            if let Some((likeness, text)) =
+                nearest.filter(|(likeness, _)| *likeness >= SAME_SPELLING)
+            {
+                let ((idf, highest), boost) =
+                    (index.rarity(&text)?, self.terms[at].boost * likeness as f32);
+                self.terms[at] =
+                    QueryTerm { text, boost, is_identifier: false, idf, rarity: idf / highest };
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn worths(&self) -> Vec<(&str, f32)> {
+        self.terms.iter().map(|term| (term.text.as_str(), term.worth())).collect()
     }
 
     /// The terms that the user wants to find exactly: those that look like code, or the only one.

@@ -1,7 +1,7 @@
 //! Fusing what the two legs say about each drawer into one score.
 //!
 //! ```text
-//! score = weight × (words + MEANING × likeness + THREAD × its thread's next best) + EXACT × identifiers
+//! score = weight × (words + MEANING × likeness + CONTEXT × the words around it + TIME × nearness) + EXACT × identifiers
 //! ```
 
 use std::cmp::Ordering;
@@ -9,16 +9,23 @@ use std::collections::HashMap;
 
 use loci_graph::Time;
 
-use super::{Candidates, Query};
+use super::{Leanings, Pool, Query};
 use crate::error::Result;
 use crate::id::{DrawerId, DrawerNo, ThreadNo};
-use crate::index::{KeywordReader, Likeness};
+use crate::index::{KeywordReader, Likeness, Match};
 use crate::store::{Standing, Store};
 use crate::vocabulary::{Register, Voice};
 
 /// A good paraphrase reaches a likeness of about a half, and a drawer with all the words 1.
 const MEANING: f32 = 2.0;
-const THREAD: f32 = 0.15;
+const CONTEXT: f32 = 0.5;
+/// A neighbour's words count for less by a factor of e for every so many drawers in between.
+const REACH: f32 = 12.0;
+/// Beyond this many, they are not counted.
+const FARTHEST: u64 = 48;
+/// A note has no thread to back it, and counts as one that says the same this often.
+const NOTE: f32 = 3.0;
+const TIME: f32 = 0.45;
 
 /// How many times a match counts in the wing that the searcher is working in.
 const HOME: f32 = 2.0;
@@ -50,6 +57,7 @@ pub(crate) fn weight(voice: Voice, register: Register) -> f32 {
 pub(super) struct Ranked {
     pub(super) no: DrawerNo,
     pub(super) score: f32,
+    pub(super) weight: f32,
     pub(super) thread: Option<ThreadNo>,
     pub(super) tie: (Time, DrawerId),
 }
@@ -70,102 +78,105 @@ impl PartialOrd for Ranked {
 
 /// What the legs say about the drawers in the pool.
 pub(super) struct Evidence<'a> {
-    /// Near 1 for a drawer with all of the query's words; none without the keyword leg.
-    words: Option<HashMap<DrawerNo, f32>>,
+    /// None without the keyword leg.
+    words: Option<Words<'a>>,
     /// 1 for a drawer that alone holds all of the query's identifiers.
     identifiers: HashMap<DrawerNo, f32>,
     likenesses: Option<&'a HashMap<DrawerNo, Likeness>>,
 }
 
+struct Words<'a> {
+    terms: Vec<(&'a str, f32)>,
+    matches: HashMap<DrawerNo, Match>,
+    scale: f32,
+}
+
+/// A drawer of the pool, with its place in its thread.
+struct Entrant {
+    no: DrawerNo,
+    standing: Standing,
+    place: Option<(ThreadNo, u64)>,
+    weight: f32,
+}
+
 impl<'a> Evidence<'a> {
     pub(super) fn gather(
-        query: &Query,
+        query: &'a Query,
         keywords: Option<&KeywordReader>,
-        by_meaning: bool,
-        likenesses: &'a HashMap<DrawerNo, Likeness>,
+        likenesses: Option<&'a HashMap<DrawerNo, Likeness>>,
         pool: &[DrawerNo],
     ) -> Result<Self> {
-        let mut evidence = Self {
-            words: None,
-            identifiers: HashMap::new(),
-            likenesses: by_meaning.then_some(likenesses),
-        };
-        let Some(keywords) = keywords else { return Ok(evidence) };
-
-        // Scaled by the best score alone, one chance word would count as a perfect match whenever
-        // nothing has more. So the scale leans on what all the words together would score.
-        let mut words = keywords.scores(&query.boosted(), pool)?;
-        let best = words.values().copied().fold(0.0, f32::max);
-        let all: f32 = query.terms.iter().map(|term| term.worth()).sum();
-        let scale = all.max(best).powf(0.75) * best.powf(0.25);
-        words.values_mut().for_each(|score| *score /= scale);
-        evidence.words = Some(words);
-
+        let words = keywords.map(|keywords| Words::gather(query, keywords, pool)).transpose()?;
+        let mut identifiers = HashMap::new();
         let count = query.identifiers().count() as f32;
-        for identifier in query.identifiers() {
-            for no in keywords.scores(&[(&identifier.text, 1.0)], pool)?.into_keys() {
-                *evidence.identifiers.entry(no).or_default() += identifier.rarity / count;
-            }
+        for (no, found) in words.iter().flat_map(|words| &words.matches) {
+            let is_held = |wanted: &str| {
+                query
+                    .terms
+                    .iter()
+                    .zip(&found.counts)
+                    .any(|(term, count)| term.text == wanted && *count > 0.0)
+            };
+            let held = query.identifiers().filter(|identifier| is_held(&identifier.text));
+            identifiers.insert(*no, held.map(|identifier| identifier.rarity / count).sum());
         }
-        Ok(evidence)
+        Ok(Self { words, identifiers, likenesses })
     }
 
-    /// The pool, best first. `favoured` is the hall that the query asks about.
+    /// The pool, best first.
     pub(super) fn rank(
         &self,
         store: &Store,
-        pool: &[DrawerNo],
-        favoured: &Candidates,
-        at_home: &Candidates,
+        pool: &Pool,
+        leanings: &Leanings,
     ) -> Result<Vec<Ranked>> {
-        let mut drawers = Vec::new();
-        for &no in pool {
+        let (favoured, at_home) = (
+            pool.within(store, leanings.hall.as_ref())?,
+            pool.within(store, leanings.home.as_ref())?,
+        );
+        let mut entrants = Vec::new();
+        for &no in &pool.drawers {
             let Some(standing) = store.standing(no)? else { continue };
-            let relevance = self.relevance(no, &standing);
-            drawers.push((
-                no,
-                standing,
-                if favoured.contains(no) { lift(relevance) } else { relevance },
-            ));
+            let place =
+                standing.thread.map(|thread| store.position(thread, no)).transpose()?.flatten();
+            let weight = weight(standing.voice, standing.register);
+            entrants.push(Entrant { no, standing, place: standing.thread.zip(place), weight });
         }
-        let mut best_two: HashMap<ThreadNo, [f32; 2]> = HashMap::new();
-        for (_, standing, relevance) in &drawers {
-            if let Some(thread) = standing.thread {
-                let [first, second] = best_two.entry(thread).or_default();
-                let score = relevance * weight(standing.voice, standing.register);
-                (*first, *second) = (first.max(score), second.max(first.min(score)));
-            }
-        }
+        entrants.sort_by_key(|entrant| entrant.place);
 
-        let mut ranked: Vec<Ranked> = drawers
-            .into_iter()
-            .map(|(no, Standing { id, voice, register, thread, said_at }, relevance)| {
-                let weight = weight(voice, register);
-                // A note has no thread to back it, and stands in for its own.
-                let context = thread.and_then(|thread| best_two.get(&thread)).map_or(
-                    relevance,
-                    |[first, second]| {
-                        (if relevance * weight >= *first { second } else { first }).min(relevance)
-                    },
-                );
-                let home = if at_home.contains(no) && relevance > 0.0 { HOME } else { 1.0 };
-                let score = match self.words {
-                    Some(_) => {
-                        home * weight * (relevance + THREAD * context)
-                            + EXACT * self.identifiers.get(&no).unwrap_or(&0.0)
-                    }
-                    // Asked for meaning alone, give exactly that.
-                    None => home * relevance / MEANING,
-                };
-                Ranked { no, score, thread, tie: (said_at, id) }
-            })
-            .collect();
+        let rank = |entrant: &Entrant| {
+            let &Entrant { no, standing, weight, .. } = entrant;
+            let relevance = self.relevance(no, &standing);
+            let relevance = if favoured.contains(no) { lift(relevance) } else { relevance };
+            let home = if at_home.contains(no) && relevance > 0.0 { HOME } else { 1.0 };
+            let score = match &self.words {
+                Some(words) => {
+                    let nearness = leanings
+                        .period
+                        .as_ref()
+                        .map_or(0.0, |period| period.nearness(standing.said_at));
+                    home * weight
+                        * (relevance + CONTEXT * words.around(entrant, &entrants) + TIME * nearness)
+                        + EXACT * self.identifiers.get(&no).unwrap_or(&0.0)
+                }
+                // Asked for meaning alone, give exactly that.
+                None => home * relevance / MEANING,
+            };
+            Ranked {
+                no,
+                score,
+                weight,
+                thread: standing.thread,
+                tie: (standing.said_at, standing.id),
+            }
+        };
+        let mut ranked: Vec<Ranked> = entrants.iter().map(rank).collect();
         ranked.sort_by(|a, b| b.cmp(a));
         Ok(ranked)
     }
 
     fn relevance(&self, no: DrawerNo, standing: &Standing) -> f32 {
-        let words = self.words.as_ref().and_then(|words| words.get(&no)).copied().unwrap_or(0.0);
+        let words = self.words.as_ref().map_or(0.0, |words| words.of(no));
         let meaning = match self.likenesses.map(|likenesses| likenesses.get(&no)) {
             Some(Some(likeness)) => MEANING * likeness.score,
             // It awaits its vectors, and should not lose for being new.
@@ -173,5 +184,47 @@ impl<'a> Evidence<'a> {
             _ => 0.0,
         };
         words + meaning
+    }
+}
+
+impl<'a> Words<'a> {
+    fn gather(query: &'a Query, keywords: &KeywordReader, pool: &[DrawerNo]) -> Result<Self> {
+        let terms = query.worths();
+        let matches = keywords.matches(&terms, pool)?;
+        // Scaled by the best score alone, one chance word would count as a perfect match whenever
+        // nothing has more. So the scale leans on what all the words together would score.
+        let best =
+            matches.values().map(|found| found.score(&terms)).fold(f32::MIN_POSITIVE, f32::max);
+        let all: f32 = terms.iter().map(|(_, worth)| worth).sum();
+        Ok(Self { terms, matches, scale: all.max(best).powf(0.75) * best.powf(0.25) })
+    }
+
+    /// Near 1 for a drawer with all of the query's words.
+    fn of(&self, no: DrawerNo) -> f32 {
+        self.matches.get(&no).map_or(0.0, |found| found.score(&self.terms) / self.scale)
+    }
+
+    /// The same for a drawer and its neighbours as one text, since a question and its answer each
+    /// hold only some of the words. `entrants` are in the order of their places.
+    fn around(&self, own: &Entrant, entrants: &[Entrant]) -> f32 {
+        let mut together = Match::empty(self.terms.len());
+        let mut add = |no, share: f32| {
+            let counts = self.matches.get(&no).into_iter().flat_map(|found| &found.counts);
+            together.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += share * count);
+        };
+        if let Some((thread, position)) = own.place {
+            let from = |position| {
+                entrants.partition_point(|entrant| entrant.place < Some((thread, position)))
+            };
+            for near in
+                &entrants[from(position.saturating_sub(FARTHEST))..from(position + FARTHEST + 1)]
+            {
+                let distance = near.place.map_or(0, |(_, at)| at.abs_diff(position));
+                add(near.no, near.weight * (-(distance as f32) / REACH).exp());
+            }
+        } else {
+            add(own.no, NOTE);
+        }
+        together.score(&self.terms) / self.scale
     }
 }

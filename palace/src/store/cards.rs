@@ -24,6 +24,8 @@ pub(crate) struct Standing {
 pub(crate) struct Indexable {
     pub(crate) voice: Voice,
     pub(crate) register: Register,
+    is_error: bool,
+    author: Option<String>,
     tool: Option<String>,
     text: String,
     regarding: Option<String>,
@@ -32,6 +34,19 @@ pub(crate) struct Indexable {
 impl Indexable {
     pub(crate) fn view(&self) -> View<'_> {
         View::new(self.voice, self.tool.as_deref(), &self.text)
+    }
+
+    /// What it is found by besides its own words: who said it, what it answers, and that it failed.
+    pub(crate) fn labels(&self) -> impl Iterator<Item = &str> {
+        let regarding =
+            self.regarding.as_deref().filter(|_| self.voice == Voice::User || self.is_error);
+        [
+            self.voice.speaker(self.author.as_deref()),
+            regarding,
+            self.is_error.then_some("error failed"),
+        ]
+        .into_iter()
+        .flatten()
     }
 
     /// "Option B" is found by the question that it answers.
@@ -124,13 +139,15 @@ impl Store {
     }
 
     pub(crate) fn indexable(&self, no: DrawerNo) -> Result<Option<Indexable>> {
-        let sql = "SELECT voice, register, tool, regarding, codec, body FROM drawers JOIN texts ON drawer = no WHERE no = ?";
+        let sql = "SELECT voice, register, tool, regarding, author, is_error, codec, body FROM drawers JOIN texts ON drawer = no WHERE no = ?";
         Ok(self.db.row(sql, [no], |row| {
             Ok(Indexable {
                 voice: row.get(0)?,
                 register: row.get(1)?,
                 tool: row.get(2)?,
                 regarding: row.get(3)?,
+                author: row.get(4)?,
+                is_error: row.get(5)?,
                 text: codec::text(row)?,
             })
         })?)
@@ -183,6 +200,16 @@ impl Store {
     /// Every drawer, in the order of filing.
     pub(crate) fn all_drawers(&self) -> Result<Vec<DrawerNo>> {
         Ok(self.db.rows("SELECT no FROM drawers ORDER BY no", [], |row| row.get(0))?)
+    }
+
+    /// The texts of up to twice `count` prompts and notes, from all through the palace.
+    pub(crate) fn sample_human_words(&self, count: u64) -> Result<Vec<String>> {
+        let sql = "WITH RECURSIVE step (at) AS (SELECT 0 UNION ALL SELECT at + 1 FROM step WHERE at + 1 < ?1)
+            SELECT codec, body FROM texts WHERE drawer IN (
+                SELECT (SELECT min(no) FROM drawers INDEXED BY drawers_by_voice
+                        WHERE voice = value AND register = 'human' AND no > at * (SELECT max(no) FROM drawers) / ?1)
+                FROM step, json_each('[\"user\", \"note\"]'))";
+        Ok(self.db.rows(sql, [count], codec::text)?)
     }
 
     /// How many drawers get vectors.

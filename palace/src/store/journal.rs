@@ -193,6 +193,35 @@ impl Store {
         Ok(self.db.value("SELECT coalesce(max(seq), 0) FROM journal", [])?.unwrap_or(0))
     }
 
+    /// The mark at the journal's end.
+    pub(super) fn head_mark(&self) -> Result<Watermark> {
+        let sql = "SELECT incarnation, seq, journal.clock FROM journal CROSS JOIN palace ORDER BY seq DESC LIMIT 1";
+        let read = |row: &rusqlite::Row| {
+            Ok(Watermark { incarnation: row.get(0)?, seq: row.get(1)?, clock: row.get(2)? })
+        };
+        Ok(self.db.row(sql, [], read)?.unwrap_or_default())
+    }
+
+    /// Every drawer that has come, changed or gone since `mark`; none if `most` entries do not tell.
+    pub(super) fn changed_drawers(
+        &self,
+        mark: Watermark,
+        most: u64,
+    ) -> Result<Option<Vec<DrawerNo>>> {
+        if !self.recognises(mark)? || self.backlog(mark)? > most {
+            return Ok(None);
+        }
+        let entries: Vec<(Change, Option<DrawerNo>)> = self.db.rows(
+            "SELECT kind, coalesce((SELECT no FROM drawers WHERE id = journal.key), (SELECT drawer FROM tombstones t WHERE t.key = journal.key))
+             FROM journal WHERE seq > ?",
+            [mark.seq],
+            |row| row.try_into(),
+        )?;
+        // Merging a room moves its drawers under that one entry.
+        let is_whole = entries.iter().all(|(change, _)| *change != Change::Room);
+        Ok(is_whole.then(|| entries.into_iter().filter_map(|(_, drawer)| drawer).collect()))
+    }
+
     /// The drawers with new text, or none any more, among the next `limit` entries past `mark`, and the mark after
     /// those entries; `None` at the end of the journal.
     pub(crate) fn new_texts(

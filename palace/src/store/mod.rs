@@ -6,6 +6,7 @@
 mod amend;
 mod cards;
 mod codec;
+mod drawer_set;
 mod drawers;
 mod facts;
 mod forget;
@@ -15,6 +16,7 @@ mod places;
 mod recent;
 mod schema;
 mod select;
+mod selected;
 mod sources;
 mod threads;
 mod tunnels;
@@ -26,6 +28,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction};
 
 pub(crate) use self::amend::Setting;
 pub(crate) use self::cards::{Indexable, Standing};
+pub(crate) use self::drawer_set::DrawerSet;
 pub(crate) use self::drawers::{Known, NewDrawer};
 pub(crate) use self::journal::{Watermark, Writer};
 pub(crate) use self::places::{Footing, Locator};
@@ -44,6 +47,7 @@ pub(crate) struct Store {
     /// Which file this is; none if there is none.
     file: Option<Key>,
     patience: Patience,
+    answers: selected::Answers,
     pub(crate) stopped_at: Option<Time>,
 }
 
@@ -52,7 +56,14 @@ impl Store {
         let database = folder.database();
         let exists = database.try_exists().map_err(crate::error::at(&database))?;
         let db = if exists { schema::open(folder, patience)? } else { schema::open_empty()? };
-        let mut store = Self { db, folder: folder.clone(), file: None, patience, stopped_at: None };
+        let mut store = Self {
+            db,
+            folder: folder.clone(),
+            file: None,
+            patience,
+            answers: Default::default(),
+            stopped_at: None,
+        };
         store.file = exists.then(|| store.home()).transpose()?;
         Ok(store)
     }

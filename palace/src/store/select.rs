@@ -12,10 +12,10 @@ use crate::text::fold;
 use crate::tunnels::Network;
 
 /// Conditions on `drawers d`.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Selection {
     conditions: Vec<String>,
-    values: Vec<Value>,
+    pub(super) values: Vec<Value>,
     thread: Option<ThreadNo>,
     pub(crate) warnings: Vec<String>,
 }
@@ -235,30 +235,6 @@ impl Store {
             }),
             _ => Ok(found.first().map(|(no, _)| *no)),
         }
-    }
-
-    /// Every selected drawer, in no order.
-    pub(crate) fn selected(&self, selection: &Selection) -> Result<Vec<DrawerNo>> {
-        let sql = format!("SELECT no FROM drawers d WHERE {}", selection.sql());
-        Ok(self.db.rows(&sql, selection.params(), |row| row.get(0))?)
-    }
-
-    /// Those of a few drawers that are selected.
-    pub(crate) fn selected_among(
-        &self,
-        selection: &Selection,
-        drawers: &[DrawerNo],
-    ) -> Result<Vec<DrawerNo>> {
-        let sql = format!(
-            "SELECT d.no FROM json_each(?) few CROSS JOIN drawers d NOT INDEXED ON d.no = few.value WHERE {}",
-            selection.sql()
-        );
-        let few = Value::from(json_list(drawers.iter().map(|no| no.0)));
-        Ok(self.db.rows(
-            &sql,
-            params_from_iter(std::iter::once(&few).chain(&selection.values)),
-            |row| row.get(0),
-        )?)
     }
 
     pub(crate) fn any_selected(&self, selection: &Selection) -> Result<bool> {

@@ -1,17 +1,29 @@
 //! Text as the indexes see it. Nothing here changes what is stored.
 
 mod encoding;
+mod language;
 mod passage;
 mod stop;
 mod terms;
 mod view;
 
 pub use encoding::decode;
+pub(crate) use language::is_english;
 pub(crate) use passage::cut;
 pub(crate) use stop::is_stop_word;
 pub(crate) use terms::{Grain, fold, is_unspaced, stem, terms};
 pub(crate) use view::View;
 pub use view::readable;
+
+/// Each trimmed, with its closing mark. A line ends one too, and the dot in `v2.1` does not.
+pub(crate) fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let mut before = ' ';
+    let is_end = move |c: char| {
+        let follows_mark = ".!?".contains(std::mem::replace(&mut before, c));
+        "\n。！？".contains(c) || (follows_mark && c.is_whitespace())
+    };
+    text.split_inclusive(is_end).map(str::trim).filter(|sentence| !sentence.is_empty())
+}
 
 /// At most `most` characters of `text` on one line, with an ellipsis if there was more.
 pub fn brief(text: &str, most: usize) -> String {

@@ -6,12 +6,11 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
 use super::{id, word};
-use crate::cite;
+use crate::cite::{self, LINE_CHARS};
 use crate::mcp::desk::Desk;
 use crate::mcp::page::Answer;
 use crate::mcp::tool::{Effect, Tool};
 
-const LINE_CHARS: usize = 240;
 const MOST_HITS: usize = 200;
 
 /// Search all past conversations, notes and diaries by words and meaning. Use it before answering
@@ -51,6 +50,8 @@ pub(super) struct Search {
     by_thread: Option<bool>,
     #[schemars(extend("enum" = Mode::WORDS))]
     mode: Option<String>,
+    /// Slower, more exact
+    rerank: Option<bool>,
     /// Default 10
     limit: Option<usize>,
 }
@@ -84,6 +85,7 @@ impl Tool for Search {
         search.home = if filter.wings.is_empty() { desk.current_wing()? } else { None };
         (search.filter, search.limit) = (filter, limit);
         search.by_thread = self.by_thread.unwrap_or(false);
+        search.rerank = self.rerank.unwrap_or(false);
         search.mode = word("mode", self.mode)?.unwrap_or(Mode::Hybrid);
         let found = desk.palace.search(&search)?;
         let facts = found.facts.iter().map(|fact| format!("Fact: {}", desk.fact(fact)));

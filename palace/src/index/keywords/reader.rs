@@ -1,38 +1,65 @@
 //! BM25 over the index on disk and the journal's tail in memory, as if they were one.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
+use std::ops::Range;
 use std::sync::Arc;
 
-use tantivy::query::{
-    Bm25StatisticsProvider, Bm25Weight, BooleanQuery, BoostQuery, EnableScoring, Query, TermQuery,
-    Weight,
-};
-use tantivy::schema::{Field, IndexRecordOption};
-use tantivy::{DocSet, Index, IndexWriter, ReloadPolicy, Searcher, SegmentReader, Term};
+use tantivy::fieldnorm::FieldNormReader;
+use tantivy::postings::Postings;
+use tantivy::schema::IndexRecordOption;
+use tantivy::{DocId, DocSet, Index, IndexWriter, ReloadPolicy, Searcher, SegmentReader, Term};
 
-use super::{NO, TEXT, WRITER_MEMORY, document, schema, tokenizer};
+use super::{TEXT, WRITER_MEMORY, document, schema, tokenizer};
 use crate::error::{Blame, Error, Result};
 use crate::id::DrawerNo;
 use crate::search::{Candidates, Scored};
 use crate::store::Store;
 
-/// An index as it was at one moment, with each segment's drawers in the order of its documents.
+/// BM25's two settings: how soon repeating a term stops counting, and how much length is held against a text.
+const K1: f32 = 1.2;
+const B: f32 = 0.5;
+/// Scores are looked through in runs of this many, most of which hold nothing good enough.
+const RUN: usize = 32;
+
+/// An index as it was at one moment. Its documents are numbered through all segments.
 #[derive(Clone)]
 pub(super) struct Snapshot {
     searcher: Searcher,
-    drawers: Arc<[Vec<u32>]>,
+    /// Each document's drawer.
+    drawers: Arc<Vec<u32>>,
+    /// Each drawer's document, or [`DocId::MAX`].
+    docs: Arc<Vec<DocId>>,
 }
 
 impl Snapshot {
     pub(super) fn of(index: &Index) -> Result<Self> {
         let searcher = searcher(index)?;
-        let drawers = searcher.segment_readers().iter().map(|segment| {
+        let (mut drawers, mut docs) = (Vec::new(), Vec::new());
+        for segment in searcher.segment_readers() {
             let nos = segment.fast_fields().u64("no")?.first_or_default_col(0);
-            (0..segment.max_doc()).map(|doc| nos.get_val(doc).try_into().in_index()).collect()
-        });
-        Ok(Self { drawers: drawers.collect::<Result<_>>()?, searcher })
+            let (first, last) =
+                (drawers.len() as DocId, u32::try_from(nos.max_value()).in_index()?);
+            drawers.extend((0..segment.max_doc()).map(|doc| nos.get_val(doc) as u32));
+            docs.resize(docs.len().max(last as usize + 1), DocId::MAX);
+            for doc in (0..segment.max_doc()).filter(|doc| !segment.is_deleted(*doc)) {
+                *docs.get_mut(drawers[(first + doc) as usize] as usize).ok_or_else(damaged)? =
+                    first + doc;
+            }
+        }
+        Ok(Self { searcher, drawers: drawers.into(), docs: docs.into() })
     }
+
+    /// Each with the numbers of its documents.
+    fn segments(&self) -> impl Iterator<Item = (&SegmentReader, Range<DocId>)> {
+        self.searcher.segment_readers().iter().scan(0, |end, segment| {
+            Some((segment, std::mem::replace(end, *end + segment.max_doc())..*end))
+        })
+    }
+}
+
+fn damaged() -> Error {
+    Error::Index("a list of documents is damaged".to_owned())
 }
 
 pub(super) fn searcher(index: &Index) -> Result<Searcher> {
@@ -74,52 +101,67 @@ impl KeywordReader {
 
     /// BM25's measure of how rare a term is, and the same for a term in just one drawer.
     pub(crate) fn rarity(&self, term: &str) -> Result<(f32, f32)> {
-        let all = self.total_num_docs()? as f32;
+        let all = self.count_documents() as f32;
         let idf = |holders: f32| (1.0 + ((all - holders).max(0.0) + 0.5) / (holders + 0.5)).ln();
-        Ok((idf(self.doc_freq(&Term::from_field_text(TEXT, term))?.max(1) as f32), idf(1.0)))
+        Ok((idf(self.count_holders(term)?.max(1) as f32), idf(1.0)))
     }
 
-    /// The candidates that score best on these boosted terms, once their voices are weighed.
+    pub(crate) fn count_holders(&self, term: &str) -> Result<u64> {
+        let term = Term::from_field_text(TEXT, term);
+        self.snapshots().map(|(snapshot, _)| Ok(snapshot.searcher.doc_freq(&term)?)).sum()
+    }
+
+    pub(crate) fn terms_starting(&self, prefix: &str) -> Result<BTreeSet<String>> {
+        let mut terms = BTreeSet::new();
+        for (segment, _) in self.snapshots().flat_map(|(snapshot, _)| snapshot.segments()) {
+            let index = segment.inverted_index(TEXT)?;
+            let mut stream = index.terms().range().ge(prefix).into_stream().in_index()?;
+            while stream.advance() && stream.key().starts_with(prefix.as_bytes()) {
+                terms.insert(String::from_utf8_lossy(stream.key()).into_owned());
+            }
+        }
+        Ok(terms)
+    }
+
+    /// The candidates that score best, once their voices are weighed. Each term comes with its worth.
     pub(crate) fn best(
         &self,
         terms: &[(&str, f32)],
         candidates: &Candidates,
         count: usize,
     ) -> Result<Vec<DrawerNo>> {
-        let mut weighted = Vec::new();
-        for (term, boost) in terms {
-            let term = Term::from_field_text(TEXT, term);
-            weighted.push((
-                Bm25Weight::for_terms(self, std::slice::from_ref(&term))?.boost_by(*boost),
-                term,
-            ));
+        if let Some(few) = candidates.few(count) {
+            return Ok(self.matches(terms, &few)?.into_keys().collect());
         }
+        let damping = self.damping()?;
         let (mut best, mut scores) = (BinaryHeap::<Reverse<Scored>>::new(), Vec::new());
-        for (snapshot, is_disk) in [(&self.tail, false), (&self.disk, true)] {
-            let Some(Snapshot { searcher, drawers }) = snapshot else { continue };
-            for (segment, drawers) in searcher.segment_readers().iter().zip(drawers.iter()) {
-                score_all(segment, &weighted, &mut scores)?;
+        let mut threshold = 0.0;
+        for (snapshot, is_disk) in self.snapshots() {
+            for (segment, docs) in snapshot.segments() {
+                score_all(segment, terms, &damping, &mut scores)?;
                 let weights = segment.fast_fields().f64("weight")?.first_or_default_col(0.0);
-                let full = |best: &BinaryHeap<Reverse<Scored>>| {
-                    best.peek().filter(|_| best.len() >= count).map_or(0.0, |worst| worst.0.score)
-                };
-                let mut threshold = full(&best);
-                for ((score, no), doc) in scores.iter().zip(drawers).zip(0..) {
-                    let no = DrawerNo((*no).into());
-                    // No weight is above 1, so what scores under the threshold cannot get in. Both are
-                    // tested at once, since either alone may be a branch that no CPU can predict.
-                    if (*score > threshold) & candidates.contains(no)
-                        && !segment.is_deleted(doc)
-                        && !(is_disk && self.in_tail.contains(&no))
-                    {
-                        best.push(Reverse(Scored {
-                            no,
-                            score: score * weights.get_val(doc) as f32,
-                        }));
-                        if best.len() > count {
-                            best.pop();
+                let drawers = &snapshot.drawers[docs.start as usize..docs.end as usize];
+                for (run, first) in scores.chunks(RUN).zip((0..).step_by(RUN)) {
+                    // No weight is above 1, so what scores under the threshold cannot get in.
+                    if !run.iter().fold(false, |any, score| any | (*score > threshold)) {
+                        continue;
+                    }
+                    for (score, doc) in run.iter().zip(first..) {
+                        let no = DrawerNo(drawers[doc as usize].into());
+                        // Both at once, since either alone may be a branch that no CPU can predict.
+                        if (*score > threshold) & candidates.contains(no)
+                            && !segment.is_deleted(doc)
+                            && !(is_disk && self.in_tail.contains(&no))
+                        {
+                            best.push(Reverse(Scored {
+                                no,
+                                score: score * weights.get_val(doc) as f32,
+                            }));
+                            if best.len() > count {
+                                best.pop();
+                                threshold = best.peek().map_or(0.0, |worst| worst.0.score);
+                            }
                         }
-                        threshold = full(&best);
                     }
                 }
             }
@@ -127,108 +169,119 @@ impl KeywordReader {
         Ok(best.into_iter().map(|Reverse(scored)| scored.no).collect())
     }
 
-    /// The BM25 score of each of these drawers that holds any of the terms.
-    pub(crate) fn scores(
+    /// What each of these drawers holds of the terms, if it holds any.
+    pub(crate) fn matches(
         &self,
         terms: &[(&str, f32)],
         drawers: &[DrawerNo],
-    ) -> Result<HashMap<DrawerNo, f32>> {
-        let mut scores = HashMap::new();
-        self.each_segment(terms, |segment, query, is_stale| {
-            let by_no = segment.inverted_index(NO)?;
-            let mut docs = Vec::new();
-            for &no in drawers.iter().filter(|no| !is_stale(**no)) {
-                let term = Term::from_field_u64(NO, no.0);
-                let Some(mut postings) =
-                    by_no.read_postings(&term, IndexRecordOption::Basic).in_index()?
-                else {
-                    continue;
-                };
-                while postings.doc() != tantivy::TERMINATED {
-                    docs.extend(
-                        (!segment.is_deleted(postings.doc())).then(|| (postings.doc(), no)),
+    ) -> Result<HashMap<DrawerNo, Match>> {
+        let (mut matches, damping) = (HashMap::new(), self.damping()?);
+        for (snapshot, is_disk) in self.snapshots() {
+            let current = drawers.iter().filter(|no| !(is_disk && self.in_tail.contains(no)));
+            let mut wanted: Vec<(DocId, DrawerNo)> =
+                current.filter_map(|no| Some((*snapshot.docs.get(no.0 as usize)?, *no))).collect();
+            wanted.sort();
+            for (segment, docs) in snapshot.segments() {
+                let from = |first| wanted.partition_point(|(doc, _)| *doc < first);
+                let wanted = &wanted[from(docs.start)..from(docs.end)];
+                let (index, lengths) =
+                    (segment.inverted_index(TEXT)?, segment.get_fieldnorms_reader(TEXT)?);
+                for (at, (term, _)) in terms.iter().enumerate().filter(|_| !wanted.is_empty()) {
+                    let postings = index.read_postings(
+                        &Term::from_field_text(TEXT, term),
+                        IndexRecordOption::WithFreqs,
                     );
-                    postings.advance();
+                    let Some(mut postings) = postings.in_index()? else { continue };
+                    for &(doc, no) in wanted {
+                        let doc = doc - docs.start;
+                        if postings.doc() <= doc && postings.seek(doc) == doc {
+                            let found = matches.entry(no).or_insert_with(|| Match {
+                                counts: vec![0.0; terms.len()],
+                                damping: damping[usize::from(lengths.fieldnorm_id(doc))],
+                            });
+                            found.counts[at] = postings.term_freq() as f32;
+                        }
+                    }
                 }
-            }
-            docs.sort();
-            let mut scorer = query.scorer(segment, 1.0)?;
-            for (doc, no) in docs {
-                if scorer.doc() <= doc && scorer.seek(doc) == doc {
-                    scores.insert(no, scorer.score());
-                }
-            }
-            Ok(())
-        })?;
-        Ok(scores)
-    }
-
-    fn each_segment(
-        &self,
-        terms: &[(&str, f32)],
-        mut visit: impl FnMut(&SegmentReader, &dyn Weight, &dyn Fn(DrawerNo) -> bool) -> Result<()>,
-    ) -> Result<()> {
-        let clauses = terms.iter().map(|(term, boost)| {
-            let query =
-                TermQuery::new(Term::from_field_text(TEXT, term), IndexRecordOption::WithFreqs);
-            Box::new(BoostQuery::new(Box::new(query), *boost)) as Box<dyn Query>
-        });
-        let query = BooleanQuery::union(clauses.collect());
-        for (snapshot, is_disk) in [(&self.tail, false), (&self.disk, true)] {
-            let Some(Snapshot { searcher, .. }) = snapshot else { continue };
-            let query =
-                query.weight(EnableScoring::enabled_from_statistics_provider(self, searcher))?;
-            for segment in searcher.segment_readers() {
-                visit(segment, query.as_ref(), &|no| is_disk && self.in_tail.contains(&no))?;
             }
         }
-        Ok(())
+        Ok(matches)
     }
 
-    fn sum(&self, count: impl Fn(&Searcher) -> tantivy::Result<u64>) -> tantivy::Result<u64> {
-        self.disk.iter().chain(&self.tail).map(|snapshot| count(&snapshot.searcher)).sum()
+    /// Each with whether it is the one on disk.
+    fn snapshots(&self) -> impl Iterator<Item = (&Snapshot, bool)> {
+        [(&self.tail, false), (&self.disk, true)]
+            .into_iter()
+            .filter_map(|(snapshot, is_disk)| Some((snapshot.as_ref()?, is_disk)))
     }
+
+    fn count_documents(&self) -> usize {
+        self.snapshots().map(|(snapshot, _)| snapshot.drawers.len()).sum()
+    }
+
+    /// For each of the lengths that the index tells apart.
+    fn damping(&self) -> Result<[f32; 256]> {
+        let mut terms = 0;
+        for (segment, _) in self.snapshots().flat_map(|(snapshot, _)| snapshot.segments()) {
+            terms += segment.inverted_index(TEXT)?.total_num_tokens();
+        }
+        let usual = terms.max(1) as f32 / self.count_documents().max(1) as f32;
+        Ok(std::array::from_fn(|id| {
+            K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / usual)
+        }))
+    }
+}
+
+/// How often a text holds each of a query's terms.
+#[derive(Debug, Clone)]
+pub(crate) struct Match {
+    pub(crate) counts: Vec<f32>,
+    /// The count at which a term reaches half of what it can score. It grows with the text's length.
+    damping: f32,
+}
+
+impl Match {
+    /// None of the terms yet, in a text whose length is not held against it.
+    pub(crate) fn empty(terms: usize) -> Self {
+        Self { counts: vec![0.0; terms], damping: K1 }
+    }
+
+    pub(crate) fn score(&self, terms: &[(&str, f32)]) -> f32 {
+        self.counts
+            .iter()
+            .zip(terms)
+            .map(|(count, (_, worth))| bm25(*worth, *count, self.damping))
+            .sum()
+    }
+}
+
+fn bm25(worth: f32, count: f32, damping: f32) -> f32 {
+    worth * (K1 + 1.0) * count / (count + damping)
 }
 
 /// Every document's score, a term at a time. Skipping by bounds, as tantivy's own union does, is
 /// several times slower for a long question, and under a narrow filter it can skip nothing.
 fn score_all(
     segment: &SegmentReader,
-    terms: &[(Bm25Weight, Term)],
+    terms: &[(&str, f32)],
+    damping: &[f32; 256],
     scores: &mut Vec<f32>,
 ) -> Result<()> {
     scores.clear();
     scores.resize(segment.max_doc() as usize, 0.0);
     let (index, lengths) = (segment.inverted_index(TEXT)?, segment.get_fieldnorms_reader(TEXT)?);
-    for (weight, term) in terms {
-        let Some(mut blocks) =
-            index.read_block_postings(term, IndexRecordOption::WithFreqs).in_index()?
-        else {
-            continue;
-        };
+    for (term, worth) in terms {
+        let blocks = index
+            .read_block_postings(&Term::from_field_text(TEXT, term), IndexRecordOption::WithFreqs);
+        let Some(mut blocks) = blocks.in_index()? else { continue };
         while !blocks.docs().is_empty() {
-            for (doc, frequency) in blocks.docs().iter().zip(blocks.freqs()) {
-                let score = scores
-                    .get_mut(*doc as usize)
-                    .ok_or_else(|| Error::Index("a list of documents is damaged".to_owned()))?;
-                *score += weight.score(lengths.fieldnorm_id(*doc), *frequency);
+            for (doc, count) in blocks.docs().iter().zip(blocks.freqs()) {
+                let score = scores.get_mut(*doc as usize).ok_or_else(damaged)?;
+                *score +=
+                    bm25(*worth, *count as f32, damping[usize::from(lengths.fieldnorm_id(*doc))]);
             }
             blocks.advance();
         }
     }
     Ok(())
-}
-
-impl Bm25StatisticsProvider for KeywordReader {
-    fn total_num_tokens(&self, field: Field) -> tantivy::Result<u64> {
-        self.sum(|searcher| searcher.total_num_tokens(field))
-    }
-
-    fn total_num_docs(&self) -> tantivy::Result<u64> {
-        self.sum(Searcher::total_num_docs)
-    }
-
-    fn doc_freq(&self, term: &Term) -> tantivy::Result<u64> {
-        self.sum(|searcher| searcher.doc_freq(term))
-    }
 }

@@ -34,7 +34,7 @@ impl Vectors {
         count: usize,
     ) -> Result<Vec<DrawerNo>> {
         let _moment = self.db.unchecked_transaction().in_index()?;
-        let cosines = match candidates.listed().filter(|drawers| drawers.len() <= FEW_DRAWERS) {
+        let cosines = match candidates.few(FEW_DRAWERS) {
             Some(drawers) => {
                 let closest = |drawer: &DrawerNo| {
                     Ok(self

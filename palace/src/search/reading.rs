@@ -1,0 +1,90 @@
+//! What a long query is asking. An agent may put its question after pages of instructions, whose
+//! words would drown it and fill the model's window. But a pasted error is all question.
+
+use std::collections::HashSet;
+
+use super::{Hit, at_most_of_a_thread};
+use crate::text::{fold, is_stop_word, sentences};
+
+/// A query up to this many bytes is taken as it stands.
+const SHORT: usize = 500;
+const LONGEST_QUESTION: usize = 300;
+
+/// The texts to search for, the likeliest first: a long query's last question, its last sentence,
+/// and the whole.
+pub(crate) fn readings(query: &str) -> Vec<&str> {
+    let mut readings = Vec::new();
+    if query.len() > SHORT {
+        let sentences: Vec<&str> =
+            sentences(query).filter(|sentence| says_something(sentence)).collect();
+        let question = sentences.iter().rfind(|sentence| is_question(sentence));
+        for sentence in question.into_iter().chain(sentences.last()) {
+            readings.push(
+                &sentence[sentence
+                    .ceil_char_boundary(sentence.len().saturating_sub(LONGEST_QUESTION))..],
+            );
+        }
+    }
+    readings.push(query);
+    readings.dedup();
+    readings
+}
+
+pub(super) fn is_question(sentence: &str) -> bool {
+    sentence.split_whitespace().any(|word| {
+        word.trim_end_matches(['"', '\'', ')', '”', '*']).ends_with('?') || word.contains("?</")
+    }) || sentence.contains('？')
+}
+
+/// Not "Thanks!", "Why?" or a closing tag.
+fn says_something(sentence: &str) -> bool {
+    let words = || sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    let is_tag = sentence.starts_with('<') && !sentence.contains(' ');
+    !is_tag
+        && (words().count() > 2 || !sentence.is_ascii())
+        && words().any(|word| !is_stop_word(&fold(word)))
+}
+
+/// The hits of each reading in turn. Scores of different readings cannot be compared, so none is
+/// left above the one before it.
+pub(crate) fn interleave(mut lists: Vec<Vec<Hit>>, by_thread: bool, limit: usize) -> Vec<Hit> {
+    if lists.len() == 1 {
+        return lists.remove(0);
+    }
+    let mut hits: Vec<(usize, Hit)> =
+        lists.into_iter().flat_map(|list| list.into_iter().enumerate()).collect();
+    hits.sort_by_key(|(rank, _)| *rank);
+    let (mut drawers, mut is_first, mut ceiling) =
+        (HashSet::new(), at_most_of_a_thread(1), f32::MAX);
+    let is_new =
+        |hit: &Hit| drawers.insert(hit.card.id) && (!by_thread || is_first(hit.card.thread));
+    let lowered = |hit: Hit| {
+        ceiling = ceiling.min(hit.score);
+        Hit { score: ceiling, ..hit }
+    };
+    hits.into_iter().map(|(_, hit)| hit).filter(is_new).map(lowered).take(limit).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_question_is_found_before_or_after_the_rest() {
+        let rules = "Be brief and cite your sources. ".repeat(20);
+        let focus = |query: String| readings(&query).split_last().unwrap().1.join("|");
+        assert_eq!(
+            focus(format!("{rules}Which port is staging on? Thanks!")),
+            "Which port is staging on?"
+        );
+        assert_eq!(
+            focus(format!("{rules}\n<ask>\nthe port of staging\n</ask>")),
+            "the port of staging"
+        );
+        assert_eq!(
+            focus(format!("Why did v2.1 fail?\n{rules}")),
+            "Why did v2.1 fail?|Be brief and cite your sources."
+        );
+        assert_eq!(readings("Short. Is it kept whole?"), ["Short. Is it kept whole?"]);
+    }
+}

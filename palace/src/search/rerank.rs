@@ -1,0 +1,42 @@
+//! A second reading of the best hits by a cross-encoder, which sees query and passage together.
+
+use loci_models::Reranker;
+
+use super::Hit;
+use crate::error::Result;
+
+/// The most hits that it reads, and the most bytes of them, which is what bounds its time.
+pub(super) const FINALISTS: usize = 32;
+const BYTES: usize = 8000;
+/// It reads no more of a query, or the passage would have to give way.
+const LONGEST_QUERY: usize = 400;
+
+/// What the cross-encoder's surest yes adds to a score, and the logits of its surest no and yes.
+const CROSS: f32 = 1.0;
+const NO: f32 = -11.5;
+const YES: f32 = 11.5;
+
+/// Adds to the scores of the first hits, each of which comes with its voice's weight.
+pub(super) fn rerank(reranker: &Reranker, query: &str, hits: &mut [(Hit, f32)]) -> Result<()> {
+    let query = &query[..query.floor_char_boundary(LONGEST_QUERY)];
+    let mut bytes = 0;
+    let fits = |passage: &String| {
+        bytes += query.len() + passage.len();
+        bytes <= BYTES
+    };
+    let passages: Vec<String> =
+        hits.iter().take(FINALISTS).map(|(hit, _)| passage(hit)).take_while(fits).collect();
+    let logits = reranker.score(query, &passages.iter().map(String::as_str).collect::<Vec<_>>())?;
+    for ((hit, weight), logit) in hits.iter_mut().zip(logits) {
+        hit.score += *weight * CROSS * ((logit - NO) / (YES - NO)).clamp(0.0, 1.0);
+    }
+    hits.sort_by(|(a, _), (b, _)| b.score.total_cmp(&a.score));
+    Ok(())
+}
+
+/// With who said it and what it answers, since a query may name either.
+fn passage(Hit { card, excerpt, .. }: &Hit) -> String {
+    let speaker = card.voice.speaker(card.author.as_deref()).map(|name| format!("{name}: "));
+    let regarding = card.regarding.as_ref().map(|regarding| format!("\n{regarding}"));
+    format!("{}{excerpt}{}", speaker.unwrap_or_default(), regarding.unwrap_or_default())
+}

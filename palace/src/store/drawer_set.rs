@@ -1,0 +1,65 @@
+use crate::id::DrawerNo;
+
+/// A set of drawers, a bit to each.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct DrawerSet(Vec<u64>);
+
+impl DrawerSet {
+    pub(crate) fn contains(&self, no: DrawerNo) -> bool {
+        self.0.get(no.0 as usize / 64).is_some_and(|word| word >> (no.0 % 64) & 1 == 1)
+    }
+
+    pub(crate) fn set(&mut self, no: DrawerNo, is_in: bool) {
+        let at = no.0 as usize / 64;
+        if at >= self.0.len() {
+            self.0.resize(at + 1, 0);
+        }
+        self.0[at] = self.0[at] & !(1 << (no.0 % 64)) | u64::from(is_in) << (no.0 % 64);
+    }
+
+    /// Keeps those that are in `other`, or else those that are not.
+    pub(crate) fn retain(&mut self, other: &Self, is_in_other: bool) {
+        let others = other.0.iter().copied().chain(std::iter::repeat(0));
+        for (word, other) in self.0.iter_mut().zip(others) {
+            *word &= if is_in_other { other } else { !other };
+        }
+    }
+
+    /// In the order of filing.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = DrawerNo> {
+        self.0.iter().zip((0..).step_by(64)).flat_map(|(&word, first)| {
+            let some = |word: u64| (word != 0).then_some(word);
+            std::iter::successors(some(word), move |word| some(word & (word - 1)))
+                .map(move |word| DrawerNo(first + u64::from(word.trailing_zeros())))
+        })
+    }
+}
+
+impl FromIterator<DrawerNo> for DrawerSet {
+    fn from_iter<I: IntoIterator<Item = DrawerNo>>(drawers: I) -> Self {
+        let mut set = Self::default();
+        drawers.into_iter().for_each(|no| set.set(no, true));
+        set
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use proptest::collection::btree_set;
+
+    use super::*;
+
+    proptest::proptest! {
+        #[test]
+        fn it_agrees_with_a_plain_set(a in btree_set(0..300_u64, 0..99), b in btree_set(0..200_u64, 0..99)) {
+            let set = |numbers: &BTreeSet<u64>| numbers.iter().map(|no| DrawerNo(*no)).collect::<DrawerSet>();
+            for (is_in_other, expected) in [(true, &a & &b), (false, &a - &b)] {
+                let mut kept = set(&a);
+                kept.retain(&set(&b), is_in_other);
+                assert!(kept.iter().map(|no| no.0).eq(expected));
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! `eval`: recall on public benchmarks.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use etcetera::BaseStrategy;
+use loci_palace::{Mode, Progress};
+use serde_json::json;
+
+use super::filters::one_of;
+use super::progress::{self, Unit};
+use super::terminal::{BOLD, DIM, Out, PLAIN, count, paint};
+use super::{App, index};
+use crate::eval::{
+    self, Benchmark, Comparison, Group, Level, Metric, Outcome, Retriever, Settings, Summary,
+};
+
+#[derive(clap::Subcommand)]
+pub(super) enum Command {
+    /// Ask LongMemEval's questions, each of its own haystack
+    Longmemeval(Args),
+    /// Ask LoCoMo's questions, each of its own pair of speakers
+    Locomo(Args),
+    /// Say what changed between two runs that were saved with --out
+    Compare {
+        /// The first run
+        before: PathBuf,
+        /// The second
+        after: PathBuf,
+    },
+}
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Your own palace is not used. Example: loci eval locomo locomo10.json --out run.jsonl"
+)]
+pub(super) struct Args {
+    /// The benchmark's JSON file
+    file: PathBuf,
+    /// Ask only the first N questions
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    limit: Option<u64>,
+    /// Search by words, by meaning, or by both
+    #[arg(long, value_parser = one_of::<Mode>(Mode::WORDS), ignore_case = true, default_value = "hybrid")]
+    mode: Mode,
+    /// Have the cross-encoder read the best hits again
+    #[arg(long)]
+    rerank: bool,
+    /// Another embedding model, named as for `loci model`
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
+    /// Write each question's results here, as JSON Lines
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Keep vectors here for the next run [default: `loci/eval` in your cache folder]
+    #[arg(long, value_name = "DIR")]
+    cache: Option<PathBuf>,
+}
+
+pub(super) fn run(app: &App, command: Command) -> Result<()> {
+    match command {
+        Command::Longmemeval(args) => evaluate(app, Benchmark::LongMemEval, &args),
+        Command::Locomo(args) => evaluate(app, Benchmark::LoCoMo, &args),
+        Command::Compare { before, after } => {
+            let comparison = eval::compare(&before, &after)?;
+            app.terminal.print(&comparison, |out| describe_comparison(out, &comparison))
+        }
+    }
+}
+
+fn evaluate(app: &App, benchmark: Benchmark, args: &Args) -> Result<()> {
+    let limit = args.limit.map_or(usize::MAX, |limit| limit as usize);
+    let (total, left_out) = survey(benchmark, args, limit)?;
+    let settings = args.settings()?;
+    let cannot_write =
+        |path: &PathBuf| format!("cannot write {}; name another file with --out", path.display());
+    let mut lines = None;
+    if let Some(path) = &args.out {
+        let is_input = path
+            .canonicalize()
+            .is_ok_and(|path| args.file.canonicalize().is_ok_and(|file| file == path));
+        ensure!(!is_input, "--out names the benchmark's own file; name another");
+        lines = Some((File::create(path).with_context(|| cannot_write(path))?, path));
+    }
+
+    let bar = progress::bar("Asking (safe to interrupt)", Unit::Items, total as u64);
+    let mut bars = progress::bars();
+    let mut show_downloads = |progress| {
+        if matches!(progress, Progress::Download { .. }) {
+            bars(progress);
+        }
+    };
+    let mut outcomes: Vec<Outcome> = Vec::new();
+    for case in benchmark.read(&args.file)? {
+        if outcomes.len() == total {
+            break;
+        }
+        let case = case?;
+        let retriever = Retriever::new(&case.haystack, &settings, &mut show_downloads)?;
+        let questions = case.questions.iter().filter(|question| question.has_evidence());
+        for question in questions.take(total - outcomes.len()) {
+            let outcome = outcomes.push_mut(case.ask(question, &retriever)?);
+            if let Some((file, path)) = &mut lines {
+                writeln!(file, "{}", serde_json::to_string(outcome)?)
+                    .with_context(|| cannot_write(path))?;
+            }
+            bar.inc(1);
+        }
+    }
+    drop((bar, bars));
+
+    let summary = Summary::of(&outcomes).with_context(|| {
+        format!(
+            "{} has no question with evidence; give {}'s own file",
+            args.file.display(),
+            benchmark.name()
+        )
+    })?;
+    let report = json!({
+        "benchmark": benchmark.name(), "mode": args.mode, "rerank": args.rerank, "model": args.model,
+        "questions": total, "left_out": left_out, "summary": summary,
+    });
+    app.terminal.print(&report, |out| {
+        let reranked = if args.rerank { ", reranked" } else { "" };
+        writeln!(
+            out,
+            "{}, {} search{reranked}: {}",
+            benchmark.name(),
+            args.mode,
+            count(total as u64, "question")
+        )?;
+        if left_out > 0 {
+            writeln!(
+                out,
+                "Left out {} with no evidence in the file.",
+                count(left_out as u64, "question")
+            )?;
+        }
+        describe_summary(out, &summary)
+    })
+}
+
+/// How many questions will be asked, and how many cannot be. A fault shows now, not an hour in.
+fn survey(benchmark: Benchmark, args: &Args, limit: usize) -> Result<(usize, usize)> {
+    let (mut total, mut left_out) = (0, 0);
+    for case in benchmark.read(&args.file)? {
+        for question in case?.questions {
+            *if question.has_evidence() { &mut total } else { &mut left_out } += 1;
+            if total == limit {
+                return Ok((total, left_out));
+            }
+        }
+    }
+    Ok((total, left_out))
+}
+
+impl Args {
+    fn settings(&self) -> Result<Settings> {
+        let default = || {
+            let user = etcetera::base_strategy::choose_native_strategy();
+            user.map(|user| user.cache_dir().join("loci").join("eval"))
+        };
+        let cache = self.cache.clone().map_or_else(default, Ok);
+        Ok(Settings {
+            mode: self.mode,
+            rerank: self.rerank,
+            model: self.model.clone().map(index::model_name).transpose()?,
+            cache: cache.context("there is no home folder; name a cache with --cache")?,
+        })
+    }
+}
+
+fn heading(level: Level) -> &'static str {
+    match level {
+        Level::Threads => "Threads ranked, %",
+        Level::Messages => "Messages ranked, %",
+    }
+}
+
+fn describe_summary(out: Out, summary: &Summary) -> io::Result<()> {
+    for (level, table) in &summary.levels {
+        let mut line = |style, name: &str, n: String, cell: &dyn Fn(Metric) -> String| {
+            let cells = Metric::EACH
+                .map(|metric| format!("{:>1$}", cell(metric), metric.to_string().len().max(5) + 1));
+            writeln!(out, "{}", paint(style, format!("{name:26}{n:>5} {}", cells.concat())))
+        };
+        line(BOLD, &format!("\n{:26}", heading(*level)), "n".to_owned(), &|metric| {
+            metric.to_string()
+        })?;
+        let mut group = |name: &str, group: &Group, with_interval: bool| {
+            line(PLAIN, name, group.n.to_string(), &|metric| percent(group.metrics[&metric].mean))?;
+            if with_interval {
+                line(DIM, "  95% interval, from", String::new(), &|metric| {
+                    percent(group.metrics[&metric].low)
+                })?;
+                line(DIM, "  to", String::new(), &|metric| percent(group.metrics[&metric].high))?;
+            }
+            io::Result::Ok(())
+        };
+        table.overall.iter().try_for_each(|overall| group("overall", overall, true))?;
+        table.by_type.iter().try_for_each(|(kind, of_kind)| group(kind, of_kind, false))?;
+        table.abstention.iter().try_for_each(|apart| group("abstention (apart)", apart, false))?;
+    }
+    writeln!(
+        out,
+        "\nA warm search took {:.1} ms (95th percentile {:.1}), and its hits cost an agent about {} tokens.",
+        summary.median_milliseconds, summary.p95_milliseconds, summary.mean_tokens
+    )
+}
+
+fn describe_comparison(out: Out, comparison: &Comparison) -> io::Result<()> {
+    writeln!(out, "{} in both runs", count(comparison.questions as u64, "question"))?;
+    for (level, differences) in &comparison.levels {
+        let header = format!("{:20}before   after  better   worse       p", heading(*level));
+        writeln!(out, "\n{}", paint(BOLD, header))?;
+        for (metric, difference) in differences {
+            let [before, after] = [difference.before, difference.after].map(percent);
+            let (better, worse, p) =
+                (difference.better.len(), difference.worse.len(), difference.p);
+            writeln!(out, "{metric:18}{before:>8}{after:>8}{better:>8}{worse:>8}{p:>8.3}")?;
+        }
+    }
+    writeln!(
+        out,
+        "\n{}",
+        paint(
+            DIM,
+            "p is the chance of so uneven a split between equals. --json names the questions."
+        )
+    )
+}
+
+fn percent(share: f64) -> String {
+    format!("{:.1}", 100.0 * share)
+}

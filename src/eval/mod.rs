@@ -1,0 +1,113 @@
+//! How well does search recall? Public benchmarks, put through [`Palace`](loci_palace::Palace) as a
+//! user's conversations would be.
+//!
+//! A reader splits each case into a [`Haystack`], which is all that the retriever sees, and
+//! questions with their evidence, which only the scorer sees.
+
+mod compare;
+mod locomo;
+mod longmemeval;
+mod outcome;
+mod retriever;
+mod score;
+mod summary;
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use loci_palace::{Calendar, Time, Voice};
+
+pub(crate) use self::compare::{Comparison, compare};
+pub(crate) use self::outcome::{Level, Outcome};
+pub(crate) use self::retriever::{Retriever, Settings};
+pub(crate) use self::score::Metric;
+pub(crate) use self::summary::{Group, Summary};
+use crate::sources::Items;
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Benchmark {
+    LongMemEval,
+    LoCoMo,
+}
+
+/// Conversations, and the questions that are asked of them.
+pub(crate) struct Case {
+    pub(crate) haystack: Haystack,
+    pub(crate) questions: Vec<Question>,
+    /// The benchmark's own names, which can give the answer away.
+    labels: Vec<ThreadLabels>,
+}
+
+/// Each thread's messages.
+#[derive(Default)]
+pub(crate) struct Haystack(Vec<Vec<Message>>);
+
+struct Message {
+    voice: Voice,
+    author: Option<String>,
+    text: String,
+    said_at: Time,
+}
+
+struct ThreadLabels {
+    thread: String,
+    messages: Vec<String>,
+}
+
+/// Where a message stands in its haystack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+struct Place {
+    thread: usize,
+    message: usize,
+}
+
+pub(crate) struct Question {
+    id: String,
+    kind: String,
+    text: String,
+    now: Time,
+    /// Its conversations do not hold the answer, only something like it.
+    is_abstention: bool,
+    /// Labels of the evidence.
+    threads: BTreeSet<String>,
+    messages: BTreeSet<String>,
+}
+
+impl Question {
+    pub(crate) fn has_evidence(&self) -> bool {
+        !self.threads.is_empty()
+    }
+}
+
+impl Benchmark {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::LongMemEval => "LongMemEval",
+            Self::LoCoMo => "LoCoMo",
+        }
+    }
+
+    /// Reads one case at a time.
+    pub(crate) fn read(self, path: &Path) -> Result<impl Iterator<Item = Result<Case>>> {
+        let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let mut items = Items::new(file);
+        let items = std::iter::from_fn(move || items.next().transpose());
+        Ok(items.zip(1..).map(move |(item, number)| {
+            let read = match self {
+                Self::LongMemEval => longmemeval::read,
+                Self::LoCoMo => locomo::read,
+            };
+            item.map_err(anyhow::Error::from).and_then(|item| read(&item)).map_err(|cause| {
+                let (path, name) = (path.display(), self.name());
+                anyhow::anyhow!("{path}, case {number}: {cause:#}; give {name}'s own JSON file, whole and uncompressed")
+            })
+        }))
+    }
+}
+
+/// The benchmarks name no zone, so all of an evaluation is in UTC.
+fn read_time(text: &str) -> Result<Time> {
+    Ok(Calendar::utc(Time::from_millis(0)).parse(text)?)
+}

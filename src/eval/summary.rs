@@ -1,0 +1,80 @@
+//! A run's figures.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::score::{Estimate, Metric};
+use super::{Level, Outcome};
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Summary {
+    #[serde(flatten)]
+    pub(crate) levels: BTreeMap<Level, Table>,
+    pub(crate) median_milliseconds: f64,
+    pub(crate) p95_milliseconds: f64,
+    /// For ten hits, as an agent is given them.
+    pub(crate) mean_tokens: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Table {
+    /// Every question but the abstentions.
+    pub(crate) overall: Option<Group>,
+    pub(crate) by_type: BTreeMap<String, Group>,
+    pub(crate) abstention: Option<Group>,
+}
+
+#[derive(Debug, Serialize)]
+pub(crate) struct Group {
+    pub(crate) n: usize,
+    #[serde(flatten)]
+    pub(crate) metrics: BTreeMap<Metric, Estimate>,
+}
+
+impl Summary {
+    /// None for a run without questions.
+    pub(crate) fn of(outcomes: &[Outcome]) -> Option<Self> {
+        let mut times: Vec<f64> = outcomes.iter().map(|outcome| outcome.milliseconds).collect();
+        times.sort_by(f64::total_cmp);
+        let percentile = |share: usize| times.get(times.len() * share / 100).copied();
+        Some(Self {
+            median_milliseconds: percentile(50)?,
+            p95_milliseconds: percentile(95)?,
+            mean_tokens: outcomes.iter().map(|outcome| outcome.tokens).sum::<usize>()
+                / outcomes.len(),
+            levels: Level::EACH.map(|level| (level, Table::of(outcomes, level))).into(),
+        })
+    }
+}
+
+impl Table {
+    fn of(outcomes: &[Outcome], level: Level) -> Self {
+        let (abstentions, others): (Vec<_>, Vec<_>) =
+            outcomes.iter().partition(|outcome| outcome.is_abstention);
+        let kinds: BTreeSet<&String> = others.iter().map(|outcome| &outcome.kind).collect();
+        let of_kind = |kind: &String| {
+            let outcomes: Vec<_> =
+                others.iter().copied().filter(|outcome| outcome.kind == *kind).collect();
+            Some((kind.clone(), Group::of(&outcomes, level)?))
+        };
+        Self {
+            overall: Group::of(&others, level),
+            by_type: kinds.into_iter().filter_map(of_kind).collect(),
+            abstention: Group::of(&abstentions, level),
+        }
+    }
+}
+
+impl Group {
+    fn of(outcomes: &[&Outcome], level: Level) -> Option<Self> {
+        let scores = |metric| -> Vec<f64> {
+            outcomes.iter().filter_map(|outcome| outcome.score(level, metric)).collect()
+        };
+        let n = scores(Metric::Share).len();
+        (n > 0).then(|| Self {
+            n,
+            metrics: Metric::EACH.map(|metric| (metric, metric.estimate(&scores(metric)))).into(),
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! `eval`, on tiny files in the benchmarks' formats.
+
+use serde_json::{Value, json};
+
+use crate::support::Home;
+
+/// The words of each question decide its ranking, so the scores can be worked out on paper.
+fn longmemeval() -> Value {
+    let turn = |role, content, has_answer| json!({ "role": role, "content": content, "has_answer": has_answer });
+    let case = |id, kind, question, gold: &[&str]| {
+        json!({
+            "question_id": id, "question_type": kind, "question": question, "answer": 3,
+            "question_date": "2023/04/10 (Mon) 23:07", "answer_session_ids": gold,
+            "haystack_session_ids": ["x", "answer_a", "answer_b", "x"],
+            "haystack_dates": vec!["2023/04/01 (Sat) 09:00"; 4],
+            "haystack_sessions": [
+                [turn("user", "rope and anchor", false), turn("assistant", "", false)],
+                [turn("user", "hello", false), turn("assistant", "a café by the anchor", true)],
+                [turn("user", "the tide", gold.len() == 2)],
+                [turn("user", "rope and anchor", false)],
+            ],
+        })
+    };
+    json!([
+        case("first", "single", "café", &["answer_a"]),
+        case("second", "single", "rope anchor", &["answer_a"]),
+        case("half", "multi", "tide", &["answer_a", "answer_b"]),
+        case("none_abs", "single", "mast", &["answer_a"]),
+    ])
+}
+
+fn locomo() -> Value {
+    let ask = |question, evidence: &[&str]| json!({ "question": question, "evidence": evidence, "category": 4 });
+    json!([{
+        "sample_id": "pair",
+        "conversation": {
+            "speaker_a": "Ines", "speaker_b": "Omar",
+            "session_1_date_time": "1:56 pm on 8 May, 2023",
+            "session_1": [{ "speaker": "Ines", "dia_id": "D1:1", "text": "Look!", "blip_caption": "a red kayak" }],
+            "session_10_date_time": "12:09 am on 13 September, 2023",
+            "session_10": [{ "speaker": "Omar", "dia_id": "D10:1", "text": "I baked bread." }],
+            "session_11_date_time": "1:00 pm on 14 September, 2023",
+        },
+        "qa": [ask("Who has a small boat?", &["D1:1", "D9:9"]), ask("Why?", &[]), ask("How?", &["D1:1; D10:1"]), ask("What came out of the oven?", &["D10:1"])],
+    }])
+}
+
+const BY_WORDS: [&str; 5] = ["eval", "longmemeval", "l.json", "--mode", "keyword"];
+
+#[test]
+fn longmemeval_is_scored_as_on_paper_and_runs_are_compared() {
+    let home = Home::new();
+    home.write("l.json", longmemeval().to_string());
+    let report = home.json(&[&BY_WORDS[..], &["--out", "a.jsonl"]].concat());
+    let (threads, messages) = (&report["summary"]["threads"], &report["summary"]["messages"]);
+    let mean = |group: &Value, metric: &str| {
+        (group[metric]["mean"].as_f64().unwrap() * 1000.0).round() as u32
+    };
+    // Ranks 1; 2; and 1 with the other missing. The repeated id is one thread, but two messages.
+    let means = ["any@1", "any@5", "all@5", "share@10", "mrr"]
+        .map(|metric| mean(&threads["overall"], metric));
+    assert_eq!(means, [667, 1000, 667, 833, 833]);
+    assert_eq!(mean(&messages["by_type"]["single"], "mrr"), 667);
+    assert_eq!(
+        [&threads["overall"]["n"], &threads["by_type"]["multi"]["n"], &threads["abstention"]["n"]],
+        [3, 1, 1]
+    );
+    assert!(!home.path("palace").exists());
+
+    let saved = std::fs::read_to_string(home.path("a.jsonl")).unwrap();
+    home.write("b.jsonl", saved.replace(r#""found":["x","answer_a"]"#, r#""found":["answer_a"]"#));
+    let changed = &home.json(&["eval", "compare", "a.jsonl", "b.jsonl"])["threads"]["any@1"];
+    assert_eq!(
+        [&changed["after"], &changed["better"], &changed["worse"]],
+        [&json!(1.0), &json!(["second"]), &json!([])]
+    );
+
+    let shown = [home.run(&BY_WORDS), home.run(&["eval", "compare", "a.jsonl", "b.jsonl"])];
+    insta::with_settings!({ filters => vec![(r"took .*, and", "took TIME, and")] }, {
+        insta::assert_snapshot!(format!("{}\n{}", shown[0], shown[1]));
+    });
+    assert_eq!(home.json(&[&BY_WORDS[..], &["--limit", "2"]].concat())["questions"], 2);
+}
+
+#[test]
+fn locomo_leaves_out_questions_without_evidence_and_keeps_its_vectors() {
+    let home = Home::with_model();
+    home.write("l.json", locomo().to_string());
+    let run = || home.json(&["eval", "locomo", "l.json", "--cache", "kept"]);
+    let report = run();
+    assert_eq!([&report["questions"], &report["left_out"]], [2, 2]);
+    assert_eq!(report["summary"]["messages"]["by_type"]["single-hop"]["all@1"]["mean"], 1.0);
+
+    // Were they computed again, the second run would not be misled.
+    let mut files = walkdir::WalkDir::new(home.path("kept")).into_iter().flatten();
+    let vectors = rusqlite::Connection::open(
+        files.find(|file| file.file_name() == "vectors.db").unwrap().path(),
+    )
+    .unwrap();
+    vectors
+        .execute("UPDATE vectors SET numbers = (SELECT numbers FROM vectors WHERE no = 1)", [])
+        .unwrap();
+    assert_eq!(run()["summary"]["messages"]["overall"]["all@1"]["mean"], 0.5);
+}
+
+#[test]
+fn a_wrong_file_or_a_missing_model_gives_no_figures() {
+    let home = Home::new();
+    let whole = longmemeval().to_string();
+    for (content, cause) in [
+        (locomo().to_string(), "case 1: missing field `question_id`"),
+        (whole[..whole.len() - 9].to_owned(), "case 4: it is cut short"),
+        (whole.replace("2023/04/10", "2023/14/10"), "is not a date"),
+        ("[]".to_owned(), "no question with evidence"),
+    ] {
+        home.write("l.json", content);
+        home.run(&BY_WORDS).says(1, &["l.json", cause, "LongMemEval's own"]);
+    }
+    home.write("l.json", &whole);
+    home.run(&BY_WORDS[..3]).says(1, &["is not downloaded"]);
+    home.run(&[&BY_WORDS[..], &["--out", "l.json"]].concat()).says(1, &["own file"]);
+    home.run(&["eval", "compare", "l.json", "l.json"]).says(1, &["loci eval --out"]);
+}
