@@ -10,7 +10,6 @@ from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
 
-
 import corpus
 import synthetic
 from process import Program, loci, megabytes, serve, spread, table
@@ -157,6 +156,10 @@ def search(palaces: Palaces) -> None:
                 calls = [server.call("search", query=query, **chosen()) for query in questions]
                 assert all(text.count("\n[") == 10 for _, text in calls)
                 yield [f"Warm search, keeping {name}", *spread(took for took, _ in calls)]
+        palace.run("search", "this fetches the cross-encoder", "--rerank")
+        with serve(palace) as server:
+            calls = [server.call("search", query=query, rerank=True) for query in questions[:61]]
+            yield ["Warm search, all, reranked", *spread(took for took, _ in calls[1:])]
         with serve(palace, "/work/wing3") as server:
             calls = [server.call("search", query=query) for query in questions]
             yield ["Warm search, all, the current wing first", *spread(took for took, _ in calls)]
