@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use etcetera::BaseStrategy;
@@ -74,16 +74,7 @@ fn evaluate(app: &App, benchmark: Benchmark, args: &Args) -> Result<()> {
     let limit = args.limit.map_or(usize::MAX, |limit| limit as usize);
     let (total, left_out) = survey(benchmark, args, limit)?;
     let settings = args.settings()?;
-    let cannot_write =
-        |path: &PathBuf| format!("cannot write {}; name another file with --out", path.display());
-    let mut lines = None;
-    if let Some(path) = &args.out {
-        let is_input = path
-            .canonicalize()
-            .is_ok_and(|path| args.file.canonicalize().is_ok_and(|file| file == path));
-        ensure!(!is_input, "--out names the benchmark's own file; name another");
-        lines = Some((File::create(path).with_context(|| cannot_write(path))?, path));
-    }
+    let mut record = args.out.as_deref().map(|path| Record::open(path, &args.file)).transpose()?;
 
     let bar = progress::bar("Asking (safe to interrupt)", Unit::Items, total as u64);
     let mut bars = progress::bars();
@@ -102,10 +93,7 @@ fn evaluate(app: &App, benchmark: Benchmark, args: &Args) -> Result<()> {
         let questions = case.questions.iter().filter(|question| question.has_evidence());
         for question in questions.take(total - outcomes.len()) {
             let outcome = outcomes.push_mut(case.ask(question, &retriever)?);
-            if let Some((file, path)) = &mut lines {
-                writeln!(file, "{}", serde_json::to_string(outcome)?)
-                    .with_context(|| cannot_write(path))?;
-            }
+            record.iter_mut().try_for_each(|record| record.add(outcome))?;
             bar.inc(1);
         }
     }
@@ -140,6 +128,36 @@ fn evaluate(app: &App, benchmark: Benchmark, args: &Args) -> Result<()> {
         }
         describe_summary(out, &summary)
     })
+}
+
+/// The file of `--out`. It keeps what it held until there is something to put there.
+struct Record<'a> {
+    file: File,
+    path: &'a Path,
+    is_begun: bool,
+}
+
+impl<'a> Record<'a> {
+    fn open(path: &'a Path, benchmark: &Path) -> Result<Self> {
+        let is_input = path
+            .canonicalize()
+            .is_ok_and(|path| benchmark.canonicalize().is_ok_and(|file| file == path));
+        ensure!(!is_input, "--out names the benchmark's own file; name another");
+        let file = File::options().write(true).create(true).truncate(false).open(path);
+        Ok(Self { file: file.with_context(|| cannot_write(path))?, path, is_begun: false })
+    }
+
+    fn add(&mut self, outcome: &Outcome) -> Result<()> {
+        if !std::mem::replace(&mut self.is_begun, true) && self.path.is_file() {
+            self.file.set_len(0).with_context(|| cannot_write(self.path))?;
+        }
+        let line = serde_json::to_string(outcome)?;
+        writeln!(self.file, "{line}").with_context(|| cannot_write(self.path))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}; name another file with --out", path.display())
 }
 
 /// How many questions will be asked, and how many cannot be. A fault shows now, not an hour in.

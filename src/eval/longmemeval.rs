@@ -57,15 +57,13 @@ pub(super) fn read(item: &str) -> Result<Case> {
             haystack.0[thread].push(Message { voice, author: None, text: turn.content, said_at });
         }
     }
-    let mut threads = record.answer_session_ids;
-    threads.retain(|id| labels.iter().any(|known| known.thread == *id));
     let question = Question {
         is_abstention: record.question_id.ends_with("_abs"),
         id: record.question_id,
-        kind: record.question_type,
+        kind: record.question_type.trim().to_lowercase(),
         text: record.question,
         now: read_time(&record.question_date)?,
-        threads,
+        threads: record.answer_session_ids,
         messages,
     };
     Ok(Case { haystack, questions: vec![question], labels })

@@ -16,7 +16,7 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use loci_palace::{Calendar, Time, Voice};
 
 pub(crate) use self::compare::{Comparison, compare};
@@ -75,6 +75,16 @@ pub(crate) struct Question {
     messages: BTreeSet<String>,
 }
 
+impl Case {
+    fn checked(self) -> Result<Self> {
+        if let Some(blank) = self.questions.iter().find(|question| question.text.trim().is_empty())
+        {
+            bail!("the question {:?} is blank", blank.id);
+        }
+        Ok(self)
+    }
+}
+
 impl Question {
     pub(crate) fn has_evidence(&self) -> bool {
         !self.threads.is_empty()
@@ -92,6 +102,9 @@ impl Benchmark {
     /// Reads one case at a time.
     pub(crate) fn read(self, path: &Path) -> Result<impl Iterator<Item = Result<Case>>> {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
+        // It is read once to check it, and once more to ask.
+        let is_regular = file.metadata().is_ok_and(|file| file.is_file());
+        ensure!(is_regular, "{} is not a regular file; save the benchmark to one", path.display());
         let mut items = Items::new(file);
         let items = std::iter::from_fn(move || items.next().transpose());
         Ok(items.zip(1..).map(move |(item, number)| {
@@ -99,7 +112,8 @@ impl Benchmark {
                 Self::LongMemEval => longmemeval::read,
                 Self::LoCoMo => locomo::read,
             };
-            item.map_err(anyhow::Error::from).and_then(|item| read(&item)).map_err(|cause| {
+            let case = item.map_err(anyhow::Error::from).and_then(|item| read(&item));
+            case.and_then(Case::checked).map_err(|cause| {
                 let (path, name) = (path.display(), self.name());
                 anyhow::anyhow!("{path}, case {number}: {cause:#}; give {name}'s own JSON file, whole and uncompressed")
             })

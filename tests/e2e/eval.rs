@@ -111,13 +111,16 @@ fn a_wrong_file_or_a_missing_model_gives_no_figures() {
         (locomo().to_string(), "case 1: missing field `question_id`"),
         (whole[..whole.len() - 9].to_owned(), "case 4: it is cut short"),
         (whole.replace("2023/04/10", "2023/14/10"), "is not a date"),
+        (whole.replace(r#""café""#, r#"" ""#), r#"case 1: the question "first" is blank"#),
         ("[]".to_owned(), "no question with evidence"),
     ] {
         home.write("l.json", content);
         home.run(&BY_WORDS).says(1, &["l.json", cause, "LongMemEval's own"]);
     }
     home.write("l.json", &whole);
-    home.run(&BY_WORDS[..3]).says(1, &["is not downloaded"]);
+    home.write("kept.jsonl", "an earlier run");
+    home.run(&[&BY_WORDS[..3], &["--out", "kept.jsonl"]].concat()).says(1, &["is not downloaded"]);
+    assert_eq!(std::fs::read_to_string(home.path("kept.jsonl")).unwrap(), "an earlier run");
     home.run(&[&BY_WORDS[..], &["--out", "l.json"]].concat()).says(1, &["own file"]);
     home.run(&["eval", "compare", "l.json", "l.json"]).says(1, &["loci eval --out"]);
 }
