@@ -59,6 +59,9 @@ macro_rules! words {
 }
 pub(crate) use words;
 
+/// The tools that change the file that they are given.
+pub(crate) const EDITORS: &[&str] = &["Edit", "MultiEdit", "Write", "NotebookEdit"];
+
 words! {
     /// Who or what produced a drawer's text.
     pub enum Voice {

@@ -12,7 +12,6 @@ use serde::Serialize;
 
 use self::page::{Line, Page};
 pub(crate) use self::request::{count_words, is_real};
-pub(crate) use self::work::EDITORS;
 use self::work::Work;
 use crate::config::read_text;
 use crate::diary;

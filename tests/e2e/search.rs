@@ -249,11 +249,9 @@ fn dates_are_those_of_saying_in_the_users_zone() {
 }
 
 #[test]
-fn a_mistyped_word_finds_the_right_one_but_a_lone_one_is_taken_as_typed() {
+fn another_form_of_a_word_is_found_but_a_lone_word_is_taken_as_typed() {
     let home = Home::new();
-    home.mine("c.jsonl", chat(["the timetable is late", "unrelated"]));
-    assert_eq!(home.search(&["summer timetbale"]), ["the timetable is late"]);
-    assert!(
-        home.search(&["timetbale"]).is_empty() && home.search(&["summer timepiece"]).is_empty()
-    );
+    home.mine("c.jsonl", chat(["мы перенесли встречу", "unrelated"]));
+    assert_eq!(home.search(&["перенос срока"]), ["мы перенесли встречу"]);
+    assert!(home.search(&["перенос"]).is_empty() && home.search(&["перегрев срока"]).is_empty());
 }

@@ -13,9 +13,12 @@ const NUMBERS: [&str; 12] = [
     "twelve",
 ];
 
-/// After these, "march" and "may" are months, and a number is a year.
-const LEADS: [&str; 11] =
-    ["in", "during", "since", "from", "around", "of", "last", "this", "early", "mid", "late"];
+/// After these, a month's name is a month, and a number is a year.
+const LEADS: &str = "in during since before after from around last this early mid late";
+/// After these, a number is a day.
+const DAY_LEADS: &str = "on since before after from around by until between";
+/// "The end of 2025" is a time, and "a batch of 2025" is not.
+const PARTS: &str = "start beginning middle end half quarter spring summer autumn fall winter";
 
 type Days = Range<Date>;
 
@@ -36,12 +39,7 @@ impl Calendar {
         let all = |read: fn(&[&str], &[&str], Date) -> Option<Days>| {
             let periods = (0..words.len()).filter_map(|at| {
                 let (before, rest) = words.split_at(at);
-                let days = read(before, rest, today)?;
-                Some(if before.ends_with(&["since"]) {
-                    days.start..days.end.max(today.tomorrow().ok()?)
-                } else {
-                    days
-                })
+                shifted(read(before, rest, today)?, before, today)
             });
             periods.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end))
         };
@@ -52,21 +50,50 @@ impl Calendar {
     }
 }
 
+/// What "since", "after" or "before" makes of the days that follow it.
+fn shifted(days: Days, before: &[&str], today: Date) -> Option<Days> {
+    let tomorrow = today.tomorrow().ok()?;
+    let is_length = |word| span(1, word).is_some() || WEEKDAYS.contains(&word) || word == "weekend";
+    Some(match *before {
+        [.., "since"] => days.start..days.end.max(tomorrow),
+        // "The week before 7 May" is near enough to it.
+        [.., length, "before" | "after"] if is_length(length) => days,
+        [.., "after"] if days.end < tomorrow => days.end..tomorrow,
+        [.., "before"] => days.start.checked_sub(1.month()).ok()?..days.start,
+        _ => days,
+    })
+}
+
+fn is_one_of(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+/// As in "this may be why" and "node 2 may fail".
+fn is_the_verb_may(before: &[&str], rest: &[&str]) -> bool {
+    let ["may", next, ..] = *rest else { return false };
+    let has_subject = match *before {
+        [.., "this"] => true,
+        [.., lead, number] => number.parse::<u64>().is_ok() && !is_one_of(DAY_LEADS, lead),
+        _ => false,
+    };
+    has_subject && next.starts_with(char::is_alphabetic) && !is_one_of("and or to of", next)
+}
+
 /// A date, month or year at the start of `rest`. Without a year, it is the latest that has begun.
 fn named(before: &[&str], rest: &[&str], today: Date) -> Option<Days> {
     let (word, after) = rest.split_first()?;
-    let is_led = before.last().is_some_and(|word| LEADS.contains(word));
+    let is_led = before.last().is_some_and(|word| is_one_of(LEADS, word));
     if let Some(year) = year(word) {
-        let follows_month =
-            matches!(before, [.., month, "of"] if position_in(&MONTHS, month).is_some());
-        return lasting(day_of(year, 1, 1).filter(|_| is_led && !follows_month)?, 1.year());
+        let is_whole = matches!(before, [.., part, "of"] if is_one_of(PARTS, part));
+        return lasting(day_of(year, 1, 1).filter(|_| is_led || is_whole)?, 1.year());
     }
-    let numbers: Vec<&str> = word.split(['-', '/']).collect();
+    // A time of day may follow.
+    let numbers: Vec<&str> = word.split('t').next()?.split(['-', '/']).collect();
     if numbers.len() > 1 {
         let day = all_numbers(&numbers, false).ok().filter(|_| year(numbers[0]).is_some())?;
         return lasting(day, if numbers.len() == 2 { 1.month() } else { 1.day() });
     }
-    let month = position_in(&MONTHS, word)?;
+    let month = position_in(&MONTHS, word).filter(|_| !is_the_verb_may(before, rest))?;
     let day_before = match before {
         [.., day, "of"] | [.., day] => day_of_month(day),
         [] => None,
@@ -77,7 +104,8 @@ fn named(before: &[&str], rest: &[&str], today: Date) -> Option<Days> {
         [] => None,
     };
     let day = day_after.or(day_before);
-    if day.is_none() && year.is_none() && !(is_led && MONTHS.contains(word)) {
+    let is_noun = matches!(before, [.., "of" | "the"]) && MONTHS.contains(word);
+    if day.is_none() && year.is_none() && !is_led && !is_noun {
         return None;
     }
     let in_year = |year| day_of(year, month, day.unwrap_or(1));
@@ -100,6 +128,9 @@ fn relative(before: &[&str], rest: &[&str], today: Date) -> Option<Days> {
     match *rest {
         ["today", ..] | ["this", "morning" | "afternoon" | "evening", ..] => {
             lasting(today, 1.day())
+        }
+        ["yesterday", ..] if before.ends_with(&["day", "before"]) => {
+            lasting(back(2.days())?, 1.day())
         }
         ["yesterday", ..] | ["last", "night", ..] => lasting(back(1.day())?, 1.day()),
         ["last" | "past", "weekend", ..] => lasting(latest(7)?.yesterday().ok()?, 2.days()),
@@ -204,6 +235,15 @@ mod tests {
             ("on the 3rd of March", "2025-03-03 2025-03-04"),
             ("between 3 May and 9 May", "2025-05-03 2025-05-10"),
             ("the release of 2024-02-29.", "2024-02-29 2024-03-01"),
+            ("the day before yesterday", "2025-06-16 2025-06-17"),
+            ("after March 2025", "2025-04-01 2025-06-19"),
+            ("before 2025-03-01", "2025-02-01 2025-03-01"),
+            ("the Friday before 7 May", "2025-05-07 2025-05-08"),
+            ("in Sept", "2024-09-01 2024-10-01"),
+            ("the March deploy", "2025-03-01 2025-04-01"),
+            ("on 2 May we met", "2025-05-02 2025-05-03"),
+            ("at 2025-06-10T08:30:00Z", "2025-06-10 2025-06-11"),
+            ("the summer of 2022", "2022-01-01 2023-01-01"),
             ("during 2022", "2022-01-01 2023-01-01"),
         ] {
             assert_eq!(period(text).as_deref(), Some(days), "{text}");
@@ -217,7 +257,9 @@ mod tests {
             "the last commit",
             "how many days ago",
             "ask April",
-            "in mar",
+            "this may be why",
+            "node 2 may fail",
+            "a batch of 2025 rows",
             "30 February 2025",
             "last_week_total",
             "99999 years ago",

@@ -51,6 +51,11 @@ pub(crate) fn asked_about(query: &str) -> Option<Hall> {
     sentences(query).any(|sentence| sentence.lists() >> ASKS & 1 == 1).then_some(Hall::Preferences)
 }
 
+/// Whether it says what someone is about to do, as "let me check" does.
+pub(crate) fn narrates(text: &str) -> bool {
+    sentences(text).any(|sentence| sentence.lists() >> NARRATES & 1 == 1)
+}
+
 /// The lists of phrases, each with its bit in [`Sentence::lists`]. The cues' own come after these.
 const LISTS: [&str; 3] = [ASKS_FOR_A_PREFERENCE, NARRATION, REQUESTS];
 const ASKS: usize = 0;

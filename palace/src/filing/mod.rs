@@ -23,7 +23,7 @@ pub use batch::{
     Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Placement, Recollection, Title,
 };
 pub use bulk::Bulk;
-pub(crate) use hall::asked_about;
+pub(crate) use hall::{asked_about, narrates};
 pub(crate) use intake::file;
 pub(crate) use names::{checked, gist, label};
 pub(crate) use note::add;

@@ -6,7 +6,8 @@ use crate::filing::{PERSONAL, WingRef, find_wing, relative_path};
 use crate::filter::Filter;
 use crate::id::{DrawerNo, ThreadId};
 use crate::search::{self, Attention, Candidates, Change, Hit, Mode};
-use crate::wake::{EDITORS, count_words, is_real};
+use crate::vocabulary::EDITORS;
+use crate::wake::{count_words, is_real};
 
 /// Enough for a note that was added a moment ago. The worker embeds the rest.
 const SLICE_BYTES: usize = 1000;

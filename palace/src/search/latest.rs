@@ -2,22 +2,27 @@
 
 use std::collections::HashSet;
 
+use super::query::QueryTerm;
 use super::reading::is_question;
 use super::{Hit, Query};
+use crate::drawer::Card;
+use crate::filing::narrates;
 use crate::text::{fold, is_stop_word, sentences, terms};
 use crate::vocabulary::{Register, Voice};
 
 /// A later statement takes an earlier one's place only if it has this share of its score.
 const NEARLY: f32 = 0.6;
-/// A statement is about the query if it holds this share of what the query's words are worth.
+/// A statement is about the query if it holds this share of what the query's known words are worth.
 const ABOUT: f32 = 0.33;
 /// How many of the first hits are compared.
 pub(super) const COMPARED: usize = 10;
+/// For this many milliseconds, an agent is still at the same piece of work.
+const SITTING: i64 = 3_600_000;
 
 /// Stems of the words with which English says that something is no longer as it was.
-const CHANGES: [&str; 20] = [
+const CHANGES: [&str; 19] = [
     "bump", "chang", "cut", "decreas", "doubl", "halv", "increas", "instead", "lower", "migrat",
-    "move", "now", "rais", "reduc", "renam", "replac", "revert", "switch", "updat", "upgrad",
+    "move", "rais", "reduc", "renam", "replac", "revert", "switch", "updat", "upgrad",
 ];
 
 /// The sentence of a hit that comes closest to the query.
@@ -29,28 +34,39 @@ struct Statement {
     tells_of_change: bool,
 }
 
+/// A reason does not go out of date as a value does.
+pub(super) fn asks_why(query: &str) -> bool {
+    query.split(|c: char| !c.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("why"))
+}
+
 /// Puts a statement before any earlier one that it corrects. The scores stay in their places.
 pub(super) fn prefer_latest(hits: &mut [Hit], query: &Query) {
     let mut statements: Vec<_> =
         hits.iter().take(COMPARED).map(|hit| Statement::of(hit, query)).collect();
     let scores: Vec<f32> = hits.iter().map(|hit| hit.score).collect();
     for at in 0..statements.len() {
-        let Some(earlier) = &statements[at] else { continue };
-        let corrects = |other: &usize| {
-            hits[*other].card.said_at > hits[at].card.said_at
-                && hits[*other].card.wing == hits[at].card.wing
-                && hits[*other].score >= NEARLY * hits[at].score
-                && statements[*other].as_ref().is_some_and(|later| later.corrects(earlier))
-        };
-        if let Some(latest) = (at + 1..statements.len())
-            .filter(corrects)
-            .max_by_key(|other| hits[*other].card.said_at)
+        // A correction may itself have been corrected.
+        while let Some(earlier) = &statements[at]
+            && let Some(latest) = (at + 1..statements.len())
+                .filter(|&other| {
+                    may_correct(&hits[other].card, &hits[at].card)
+                        && hits[other].score >= NEARLY * hits[at].score
+                        && statements[other].as_ref().is_some_and(|later| later.corrects(earlier))
+                })
+                .max_by_key(|&other| hits[other].card.said_at)
         {
             hits[at..=latest].rotate_right(1);
             statements[at..=latest].rotate_right(1);
         }
     }
     hits.iter_mut().zip(scores).for_each(|(hit, score)| hit.score = score);
+}
+
+/// An agent reports change after change as it works, and none takes back what it was asked or found.
+fn may_correct(later: &Card, earlier: &Card) -> bool {
+    let gap = later.said_at.millis() - earlier.said_at.millis();
+    let least = if later.voice.register() == Register::Human { 0 } else { SITTING };
+    later.wing == earlier.wing && gap > least
 }
 
 impl Statement {
@@ -66,16 +82,16 @@ impl Statement {
                 .terms
                 .iter()
                 .filter(|term| statement.subject.contains(&term.text))
-                .map(|term| term.worth())
+                .map(QueryTerm::worth)
                 .sum()
         };
         let statements = sentences(&hit.excerpt)
-            .filter(|sentence| !is_question(sentence))
+            .filter(|sentence| !is_question(sentence) && !narrates(sentence))
             .map(|sentence| Self::read(sentence, query));
-        let all: f32 = query.terms.iter().map(|term| term.worth()).sum();
+        let all: f32 = query.terms.iter().filter(|term| term.is_known).map(QueryTerm::worth).sum();
         statements
             .max_by(|a, b| worth(a).total_cmp(&worth(b)))
-            .filter(|best| worth(best) >= ABOUT * all)
+            .filter(|best| !best.subject.is_empty() && worth(best) >= ABOUT * all)
     }
 
     fn read(sentence: &str, query: &Query) -> Self {
@@ -93,15 +109,38 @@ impl Statement {
         statement
     }
 
-    /// It is about the same thing and says something else: either that it has changed, or the same
-    /// sentence with another value.
+    /// It is about the same thing and says something else: that it has changed, another amount, or
+    /// the same sentence but for a word or two.
     fn corrects(&self, earlier: &Self) -> bool {
-        let (new, dropped) = (
-            self.claim.difference(&earlier.claim).count(),
-            earlier.claim.difference(&self.claim).count(),
-        );
+        let new: Vec<&String> = self.claim.difference(&earlier.claim).collect();
+        let dropped: Vec<&String> = earlier.claim.difference(&self.claim).collect();
+        let has_amount =
+            |terms: &[&String]| terms.iter().any(|term| term.starts_with(char::is_numeric));
         self.subject.is_superset(&earlier.subject)
-            && new > 0
-            && (self.tells_of_change || (new <= 2 && (1..=2).contains(&dropped)))
+            && !new.is_empty()
+            && (self.tells_of_change
+                || (has_amount(&new) && has_amount(&dropped))
+                || (new.len() <= 2 && (1..=2).contains(&dropped.len())))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_correction_is_about_the_same_and_says_otherwise() {
+        let query = Query::new("checkout timeout", None).unwrap();
+        let earlier = Statement::read("The checkout timeout is 30 s", &query);
+        for (later, corrects) in [
+            ("We halved the checkout timeout for mobile users on slow links", true),
+            ("I set the checkout timeout to 5 seconds because it was hanging", true),
+            ("The checkout timeout is unlimited", true),
+            ("The checkout timeout is 30 s", false),
+            ("Changed the login timeout to 5 s", false),
+            ("The checkout timeout now has a paragraph in the operations manual", false),
+        ] {
+            assert_eq!(Statement::read(later, &query).corrects(&earlier), corrects, "{later}");
+        }
     }
 }

@@ -26,6 +26,7 @@ pub(super) struct Leanings {
 
 pub(super) struct Period {
     days: Range<Time>,
+    is_over: bool,
     drawers: Selection,
 }
 
@@ -46,11 +47,16 @@ impl Leanings {
             let (since, before) =
                 (Some(days.start), Some(Time::from_millis(days.end.millis() + DAY)));
             leanings.period = Some(Period {
+                is_over: days.end <= calendar.now(),
                 days,
                 drawers: store.select(&Filter { since, before, ..Filter::default() })?,
             });
         }
         Ok(leanings)
+    }
+
+    pub(super) fn is_to_the_past(&self) -> bool {
+        self.period.as_ref().is_some_and(|period| period.is_over)
     }
 
     pub(super) fn parts(&self) -> impl Iterator<Item = &Selection> {

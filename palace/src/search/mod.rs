@@ -133,6 +133,13 @@ pub struct Hit {
     pub highlights: Vec<Range<usize>>,
 }
 
+/// A hit whose place is not yet settled.
+struct Finalist {
+    hit: Hit,
+    /// What its voice makes any evidence for it count.
+    weight: f32,
+}
+
 /// The two legs of one search; either may be missing.
 pub(crate) struct Legs<'a> {
     pub(crate) keywords: Option<&'a KeywordReader>,
@@ -152,9 +159,45 @@ pub(crate) fn run(
     let mut query = Query::new(text, legs.keywords)?;
     legs.keywords.map(|keywords| query.respell(keywords)).transpose()?;
     let leanings = Leanings::of(store, search, text, legs.keywords.is_some())?;
+    let (mut ranked, likenesses) = rank_enough(store, search, &query, candidates, legs, &leanings)?;
+
+    // No fewer are read for a low limit, so that a shorter list is the head of a longer one.
+    let (of_a_thread, fewest) = match reranker {
+        Some(_) => (FINALISTS_OF_A_THREAD, rerank::FINALISTS),
+        None => (1, latest::COMPARED),
+    };
+    let mut is_among_first = at_most_of_a_thread(of_a_thread);
+    ranked.retain(|ranked| !search.by_thread || is_among_first(ranked.thread));
+    let count = search.limit.saturating_mul(of_a_thread).max(fewest);
+    let mut finalists = read_hits(store, ranked, &query, &likenesses, count)?;
+    if let Some(reranker) = reranker {
+        rerank::rerank(reranker, text, &mut finalists)?;
+    }
+
+    let mut hits: Vec<Hit> = finalists.into_iter().map(|finalist| finalist.hit).collect();
+    let mut is_first = at_most_of_a_thread(1);
+    hits.retain(|hit| !search.by_thread || is_first(hit.card.thread));
+    if legs.keywords.is_some() && !leanings.is_to_the_past() && !latest::asks_why(text) {
+        latest::prefer_latest(&mut hits, &query);
+    }
+    hits.truncate(search.limit);
+    let fair = hits.first().map_or(0.0, |best| best.score / 2.0);
+    hits.sort_by_key(|hit| search.home.as_ref() != Some(&hit.card.wing) || hit.score < fair);
+    Ok(hits)
+}
+
+/// Ranks a pool that is large enough to fill the limit, though one long thread may crowd it.
+fn rank_enough(
+    store: &Store,
+    search: &Search,
+    query: &Query,
+    candidates: &Candidates,
+    legs: &Legs,
+    leanings: &Leanings,
+) -> Result<(Vec<Ranked>, HashMap<DrawerNo, Likeness>)> {
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
-    let (mut ranked, likenesses) = loop {
-        let mut pool = Pool::nominate(&query, candidates, legs, size)?;
+    loop {
+        let mut pool = Pool::nominate(query, candidates, legs, size)?;
         for part in leanings.parts() {
             pool.make_room_for(store, part, search.limit.min(size))?;
         }
@@ -162,41 +205,15 @@ pub(crate) fn run(
             .meaning
             .map(|(vectors, query)| vectors.likenesses(query, &pool.drawers))
             .transpose()?;
-        let ranked = Evidence::gather(&query, legs.keywords, likenesses.as_ref(), &pool.drawers)?
-            .rank(store, &pool, &leanings)?;
+        let ranked = Evidence::gather(query, legs.keywords, likenesses.as_ref(), &pool.drawers)?
+            .rank(store, &pool, leanings)?;
         let mut is_new = at_most_of_a_thread(1);
-        // One long thread can fill the pool.
-        if pool.is_complete
-            || ranked.iter().filter(|ranked| !search.by_thread || is_new(ranked.thread)).count()
-                >= search.limit
-        {
-            break (ranked, likenesses.unwrap_or_default());
+        let shown = ranked.iter().filter(|ranked| !search.by_thread || is_new(ranked.thread));
+        if pool.is_complete || shown.count() >= search.limit {
+            return Ok((ranked, likenesses.unwrap_or_default()));
         }
         size *= 4;
-    };
-
-    let of_a_thread =
-        if search.by_thread && reranker.is_some() { FINALISTS_OF_A_THREAD } else { 1 };
-    let mut is_among_first = at_most_of_a_thread(of_a_thread);
-    ranked.retain(|ranked| !search.by_thread || is_among_first(ranked.thread));
-    // Whatever the limit, so that a shorter list is the head of a longer one.
-    let compared = if reranker.is_some() { rerank::FINALISTS } else { latest::COMPARED };
-    let count = search.limit.saturating_mul(of_a_thread).max(compared);
-    let mut weighed = read_hits(store, ranked, &query, &likenesses, count)?;
-    if let Some(reranker) = reranker {
-        rerank::rerank(reranker, text, &mut weighed)?;
     }
-    let mut is_first = at_most_of_a_thread(1);
-    let hits = weighed.into_iter().map(|(hit, _)| hit);
-    let mut hits: Vec<Hit> =
-        hits.filter(|hit| !search.by_thread || is_first(hit.card.thread)).collect();
-    if legs.keywords.is_some() && leanings.period.is_none() {
-        latest::prefer_latest(&mut hits, &query);
-    }
-    hits.truncate(search.limit);
-    let fair = hits.first().map_or(0.0, |best| best.score / 2.0);
-    hits.sort_by_key(|hit| search.home.as_ref() != Some(&hit.card.wing) || hit.score < fair);
-    Ok(hits)
 }
 
 /// A test that the first few drawers of each thread pass, and all that have none.
@@ -209,15 +226,14 @@ fn at_most_of_a_thread<T: Hash + Eq>(most: usize) -> impl FnMut(Option<T>) -> bo
     }
 }
 
-/// Reads the winners from `palace.db`, which has the last word on what exists. Each comes with its
-/// voice's weight.
+/// Reads the winners from `palace.db`, which has the last word on what exists.
 fn read_hits(
     store: &Store,
     ranked: Vec<Ranked>,
     query: &Query,
     likenesses: &HashMap<DrawerNo, Likeness>,
     limit: usize,
-) -> Result<Vec<(Hit, f32)>> {
+) -> Result<Vec<Finalist>> {
     let mut waiting: BinaryHeap<Ranked> = ranked.into();
     let mut repeats: HashMap<DrawerNo, Hit> = HashMap::new();
     let mut hits = Vec::new();
@@ -226,7 +242,10 @@ fn read_hits(
         && let Some(next) = waiting.pop()
     {
         if let Some(hit) = repeats.remove(&next.no) {
-            hits.push((Hit { score: next.score, ..hit }, next.weight * REPEAT));
+            hits.push(Finalist {
+                hit: Hit { score: next.score, ..hit },
+                weight: next.weight * REPEAT,
+            });
             continue;
         }
         let Some(drawer) = store.drawer(next.no)? else { continue };
@@ -236,7 +255,7 @@ fn read_hits(
             repeats.insert(next.no, hit);
             waiting.push(Ranked { score: next.score * REPEAT, ..next });
         } else {
-            hits.push((hit, next.weight));
+            hits.push(Finalist { hit, weight: next.weight });
         }
     }
     Ok(hits)

@@ -22,12 +22,26 @@ pub(super) struct QueryTerm {
     pub(super) text: String,
     boost: f32,
     is_identifier: bool,
+    /// Some drawer holds it.
+    pub(super) is_known: bool,
     idf: f32,
     /// 1 for a term in a single drawer, falling to 0 for one in all.
     pub(super) rarity: f32,
 }
 
 impl QueryTerm {
+    fn new(
+        text: String,
+        boost: f32,
+        is_identifier: bool,
+        index: Option<&KeywordReader>,
+    ) -> Result<Self> {
+        let holders = index.map_or(Ok(1), |index| index.count_holders(&text))?;
+        let [idf, highest] =
+            [holders.max(1), 1].map(|holders| index.map_or(1.0, |index| index.idf(holders)));
+        Ok(Self { text, boost, is_identifier, is_known: holders > 0, idf, rarity: idf / highest })
+    }
+
     /// What a drawer of average length scores for holding it once.
     pub(super) fn worth(&self) -> f32 {
         self.boost * self.idf
@@ -71,23 +85,25 @@ impl Query {
         }
         let mut terms = Vec::new();
         for (text, (boost, is_identifier)) in seen {
-            let (idf, highest) = index.map_or(Ok((1.0, 1.0)), |index| index.rarity(&text))?;
-            terms.push(QueryTerm { text, boost, is_identifier, idf, rarity: idf / highest });
+            terms.push(QueryTerm::new(text, boost, is_identifier, index)?);
         }
         terms.sort_by(|a, b| b.worth().total_cmp(&a.worth()).then_with(|| a.text.cmp(&b.text)));
         terms.truncate(MOST_TERMS);
         Ok(Self { terms })
     }
 
-    /// Puts the nearest known term in the place of a word that no drawer holds. Stemming does not
-    /// join all forms of a word, such as `перенос` and `перенесли`, and it mends no typing.
+    /// Puts the nearest known term in the place of a word that no drawer holds, since stemming does
+    /// not join all forms of a word, such as `перенос` and `перенесли`. English has few forms, and
+    /// many words a letter apart, so it is left alone.
     pub(super) fn respell(&mut self, index: &KeywordReader) -> Result<()> {
         let is_word = |text: &str| {
-            text.chars().count() > SAME_START + 1 && text.chars().all(char::is_alphabetic)
+            !text.is_ascii()
+                && text.chars().count() > SAME_START + 1
+                && text.chars().all(char::is_alphabetic)
         };
         for at in 0..self.terms.len() {
-            let QueryTerm { text, is_identifier, .. } = &self.terms[at];
-            if *is_identifier || !is_word(text) || index.count_holders(text)? > 0 {
+            let QueryTerm { text, is_identifier, is_known, .. } = &self.terms[at];
+            if *is_identifier || *is_known || !is_word(text) {
                 continue;
             }
             let known = index.terms_starting(&text.chars().take(SAME_START).collect::<String>())?;
@@ -99,10 +115,8 @@ impl Query {
             if let Some((likeness, text)) =
                 nearest.filter(|(likeness, _)| *likeness >= SAME_SPELLING)
             {
-                let ((idf, highest), boost) =
-                    (index.rarity(&text)?, self.terms[at].boost * likeness as f32);
-                self.terms[at] =
-                    QueryTerm { text, boost, is_identifier: false, idf, rarity: idf / highest };
+                let boost = self.terms[at].boost * likeness as f32;
+                self.terms[at] = QueryTerm::new(text, boost, false, Some(index))?;
             }
         }
         Ok(())

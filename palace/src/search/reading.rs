@@ -10,24 +10,37 @@ use crate::text::{fold, is_stop_word, sentences};
 const SHORT: usize = 500;
 const LONGEST_QUESTION: usize = 300;
 
-/// The texts to search for, the likeliest first: a long query's last question, its last sentence,
-/// and the whole.
+/// The texts to search for, the likeliest first: a long query's last question, its ending, its last
+/// sentence, and the whole.
 pub(crate) fn readings(query: &str) -> Vec<&str> {
     let mut readings = Vec::new();
     if query.len() > SHORT {
         let sentences: Vec<&str> =
             sentences(query).filter(|sentence| says_something(sentence)).collect();
-        let question = sentences.iter().rfind(|sentence| is_question(sentence));
-        for sentence in question.into_iter().chain(sentences.last()) {
-            readings.push(
-                &sentence[sentence
-                    .ceil_char_boundary(sentence.len().saturating_sub(LONGEST_QUESTION))..],
-            );
+        let question = sentences.iter().copied().rfind(|sentence| is_question(sentence));
+        for part in [question, ending(query), sentences.last().copied()].into_iter().flatten() {
+            let part =
+                &part[part.ceil_char_boundary(part.len().saturating_sub(LONGEST_QUESTION))..];
+            if !readings.contains(&part) {
+                readings.push(part);
+            }
         }
     }
     readings.push(query);
-    readings.dedup();
     readings
+}
+
+/// A request may take a few sentences: the last paragraph if it is short, or else the last two.
+fn ending(query: &str) -> Option<&str> {
+    let query = query.trim_end();
+    let paragraph = ["\n\n", "\n\r\n"].iter().filter_map(|gap| query.rfind(gap)).max();
+    let start =
+        paragraph.filter(|start| query.len() - start <= LONGEST_QUESTION).or_else(|| {
+            let sentences: Vec<&str> = sentences(query).collect();
+            let [.., first, last] = sentences[..] else { return None };
+            query[..query.len() - last.len()].rfind(first)
+        })?;
+    Some(query[start..].trim_start()).filter(|ending| says_something(ending))
 }
 
 pub(super) fn is_question(sentence: &str) -> bool {
@@ -40,9 +53,9 @@ pub(super) fn is_question(sentence: &str) -> bool {
 fn says_something(sentence: &str) -> bool {
     let words = || sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let is_tag = sentence.starts_with('<') && !sentence.contains(' ');
-    !is_tag
-        && (words().count() > 2 || !sentence.is_ascii())
-        && words().any(|word| !is_stop_word(&fold(word)))
+    let telling = words().filter(|word| !is_stop_word(&fold(word))).count();
+    let needed = if words().count() > 2 || !sentence.is_ascii() { 1 } else { 2 };
+    !is_tag && telling >= needed
 }
 
 /// The hits of each reading in turn. Scores of different readings cannot be compared, so none is
@@ -72,19 +85,21 @@ mod tests {
     #[test]
     fn the_question_is_found_before_or_after_the_rest() {
         let rules = "Be brief and cite your sources. ".repeat(20);
-        let focus = |query: String| readings(&query).split_last().unwrap().1.join("|");
-        assert_eq!(
-            focus(format!("{rules}Which port is staging on? Thanks!")),
-            "Which port is staging on?"
-        );
-        assert_eq!(
-            focus(format!("{rules}\n<ask>\nthe port of staging\n</ask>")),
-            "the port of staging"
-        );
-        assert_eq!(
-            focus(format!("Why did v2.1 fail?\n{rules}")),
-            "Why did v2.1 fail?|Be brief and cite your sources."
-        );
+        let finds = |query: String, wanted| assert!(readings(&query).contains(&wanted), "{query}");
+        let question = "Which port is staging on?";
+        finds(format!("{rules}{question} Thanks!"), question);
+        finds(format!("{question}\n{rules}"), question);
+        finds(format!("{rules}\n<ask>\nthe port of staging\n</ask>"), "the port of staging");
+        for request in [
+            "staging port",
+            "Which port is staging on? Can you check the memory?",
+            "We had trouble with ports.\nWhat did we decide?",
+        ] {
+            finds(format!("{rules}{request}\n"), request);
+        }
+        let request = "Task: name the port of staging. Keep it short. Cite your sources.";
+        finds(format!("{rules}\r\n\r\n{request}"), request);
+        assert_eq!(readings(&format!("{rules}\n\n{question}")).len(), 2);
         assert_eq!(readings("Short. Is it kept whole?"), ["Short. Is it kept whole?"]);
     }
 }

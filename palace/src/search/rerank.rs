@@ -2,7 +2,7 @@
 
 use loci_models::Reranker;
 
-use super::Hit;
+use super::{Finalist, Hit};
 use crate::error::Result;
 
 /// The most hits that it reads, and the most bytes of them, which is what bounds its time.
@@ -16,21 +16,25 @@ const CROSS: f32 = 1.0;
 const NO: f32 = -11.5;
 const YES: f32 = 11.5;
 
-/// Adds to the scores of the first hits, each of which comes with its voice's weight.
-pub(super) fn rerank(reranker: &Reranker, query: &str, hits: &mut [(Hit, f32)]) -> Result<()> {
+/// Adds to the scores of the first hits.
+pub(super) fn rerank(reranker: &Reranker, query: &str, finalists: &mut [Finalist]) -> Result<()> {
     let query = &query[..query.floor_char_boundary(LONGEST_QUERY)];
     let mut bytes = 0;
     let fits = |passage: &String| {
         bytes += query.len() + passage.len();
         bytes <= BYTES
     };
-    let passages: Vec<String> =
-        hits.iter().take(FINALISTS).map(|(hit, _)| passage(hit)).take_while(fits).collect();
+    let passages: Vec<String> = finalists
+        .iter()
+        .take(FINALISTS)
+        .map(|finalist| passage(&finalist.hit))
+        .take_while(fits)
+        .collect();
     let logits = reranker.score(query, &passages.iter().map(String::as_str).collect::<Vec<_>>())?;
-    for ((hit, weight), logit) in hits.iter_mut().zip(logits) {
+    for (Finalist { hit, weight }, logit) in finalists.iter_mut().zip(logits) {
         hit.score += *weight * CROSS * ((logit - NO) / (YES - NO)).clamp(0.0, 1.0);
     }
-    hits.sort_by(|(a, _), (b, _)| b.score.total_cmp(&a.score));
+    finalists.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
     Ok(())
 }
 

@@ -8,7 +8,7 @@ use crate::drawer::{Card, Drawer, Revision};
 use crate::error::{Error, Result};
 use crate::id::{self, DrawerId, DrawerNo, RoomNo, ThreadNo};
 use crate::text::View;
-use crate::vocabulary::{Register, Voice};
+use crate::vocabulary::{EDITORS, Register, Voice};
 
 /// What ranking and queueing need to know about a drawer, short of reading it.
 #[derive(Debug, Clone, Copy)]
@@ -36,14 +36,18 @@ impl Indexable {
         View::new(self.voice, self.tool.as_deref(), &self.text)
     }
 
-    /// What it is found by besides its own words: who said it, what it answers, and that it failed.
+    /// What it is found by besides its own words: who said it, what it answers, and that it failed
+    /// or changed a file.
     pub(crate) fn labels(&self) -> impl Iterator<Item = &str> {
         let regarding =
             self.regarding.as_deref().filter(|_| self.voice == Voice::User || self.is_error);
+        let is_edit = self.voice == Voice::ToolCall
+            && self.tool.as_deref().is_some_and(|tool| EDITORS.contains(&tool));
         [
             self.voice.speaker(self.author.as_deref()),
             regarding,
             self.is_error.then_some("error failed"),
+            is_edit.then_some("file changed edited"),
         ]
         .into_iter()
         .flatten()

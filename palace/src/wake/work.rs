@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::id::ThreadNo;
 use crate::store::{Step, Store, ThreadRow};
 use crate::text::brief;
-use crate::vocabulary::Voice;
+use crate::vocabulary::{EDITORS, Voice};
 
 /// How many drawers are looked at from each end, so that a long thread costs no more than this.
 const GLANCE: usize = 60;
@@ -22,9 +22,6 @@ const MOST_PLAN_ITEMS: usize = 8;
 
 /// How many requests are repeated after a compaction.
 const LATEST_REQUESTS: usize = 4;
-
-/// The tools that change the file that they are given.
-pub(crate) const EDITORS: &[&str] = &["Edit", "MultiEdit", "Write", "NotebookEdit"];
 
 pub(super) struct Work {
     thread: ThreadRow,

@@ -99,11 +99,10 @@ impl KeywordReader {
         Ok(reader)
     }
 
-    /// BM25's measure of how rare a term is, and the same for a term in just one drawer.
-    pub(crate) fn rarity(&self, term: &str) -> Result<(f32, f32)> {
-        let all = self.count_documents() as f32;
-        let idf = |holders: f32| (1.0 + ((all - holders).max(0.0) + 0.5) / (holders + 0.5)).ln();
-        Ok((idf(self.count_holders(term)?.max(1) as f32), idf(1.0)))
+    /// BM25's measure of how rare a term is that so many drawers hold.
+    pub(crate) fn idf(&self, holders: u64) -> f32 {
+        let (all, holders) = (self.count_documents() as f32, holders as f32);
+        (1.0 + ((all - holders).max(0.0) + 0.5) / (holders + 0.5)).ln()
     }
 
     pub(crate) fn count_holders(&self, term: &str) -> Result<u64> {
