@@ -15,6 +15,11 @@ THREAD = 20
 START = datetime(2024, 1, 1, tzinfo=UTC)
 PACE = timedelta(seconds=30)
 
+Roles = tuple[str, ...]
+IN_TURN: Roles = ("user", "assistant")
+# A reply has one vector for each passage, where a prompt has more for its sentences.
+REPLIES: Roles = ("assistant",)
+
 
 @dataclass
 class Corpus:
@@ -63,8 +68,8 @@ def varied(texts: list[str], count: int) -> Iterator[str]:
         yield text
 
 
-def record(session: str, number: int, text: str, wing: int = 0) -> str:
-    role = "assistant" if number % 2 else "user"
+def record(session: str, number: int, text: str, wing: int = 0, roles: Roles = IN_TURN) -> str:
+    role = roles[number % len(roles)]
     fields = {
         "type": role,
         "uuid": f"{session}-{number}",
@@ -76,7 +81,9 @@ def record(session: str, number: int, text: str, wing: int = 0) -> str:
     return json.dumps(fields) + "\n"
 
 
-def write(folder: Path, texts: list[str], count: int, thread: int = THREAD) -> int:
+def write(
+    folder: Path, texts: list[str], count: int, thread: int = THREAD, roles: Roles = IN_TURN
+) -> int:
     """Writes Claude Code transcripts, spread evenly over wings and rooms. Returns the bytes of text."""
     size = 0
     stream = varied(texts, count)
@@ -89,5 +96,5 @@ def write(folder: Path, texts: list[str], count: int, thread: int = THREAD) -> i
             file.write(json.dumps(title | {"sessionId": session}) + "\n")
             for number, text in zip(range(first, min(count, first + thread)), stream):
                 size += len(text.encode())
-                file.write(record(session, number, text, wing))
+                file.write(record(session, number, text, wing, roles))
     return size

@@ -49,7 +49,7 @@ class Passages:
 
 def recall(palaces: Palaces, most: int) -> None:
     questions = list(dict.fromkeys(palaces.source.questions))
-    palaces.file("questions", questions, len(questions), len(questions))
+    palaces.file("questions", questions, len(questions), len(questions), corpus.REPLIES)
     palaces.at("questions").run("index")
     queries = Passages.read(palaces.scratch / "questions").vectors
 

@@ -48,7 +48,7 @@ def embedding(binary: Path, scratch: Path, source: corpus.Corpus) -> None:
     texts = random.Random(1).sample(source.passages(), PASSAGES)
     texts = [text for text in texts if len(tokenizer.encode(text)) < 250]
     tokens = sum(len(text) for text in tokenizer.encode_batch(texts))
-    corpus.write(scratch / "passages", texts, len(texts))
+    corpus.write(scratch / "passages", texts, len(texts), roles=corpus.REPLIES)
     ours = loci(binary, scratch / "embedded")
     ours.run("mine", scratch / "passages")
 

@@ -29,11 +29,18 @@ class Palaces:
     def at(self, name: str) -> Program:
         return loci(self.binary, self.scratch / name)
 
-    def file(self, name: str, texts: list[str], count: int, thread: int) -> list[str]:
+    def file(
+        self,
+        name: str,
+        texts: list[str],
+        count: int,
+        thread: int,
+        roles: corpus.Roles = corpus.IN_TURN,
+    ) -> list[str]:
         transcripts = self.scratch / "transcripts"
         for folder in (transcripts, self.scratch / name):
             shutil.rmtree(folder, ignore_errors=True)
-        size = corpus.write(transcripts, texts, count, thread) / 1e6
+        size = corpus.write(transcripts, texts, count, thread, roles) / 1e6
         run = self.at(name).run("mine", transcripts, "--no-embed")
         shutil.rmtree(transcripts)
         disk = megabytes(self.scratch / name)

@@ -97,6 +97,18 @@ fn a_question_among_boilerplate_finds_its_answer() {
 }
 
 #[test]
+fn a_remark_in_passing_is_found_by_its_meaning() {
+    let home = Home::with_model();
+    let message = "The fares page needs a column for season tickets, sorted by price, with the discount shown beside each one. \
+                   By the way, I am allergic to peanuts and shellfish. Keep the table narrow enough for a phone, \
+                   and round each price to the nearest ten cents as the booking page does.";
+    home.mine("c.jsonl", chat([message]));
+    let hit = &home.json(&["search", "which foods must I avoid", "--mode", "vector"])["hits"][0];
+    // The likeness of the message as a whole is under 0.05.
+    assert!(hit["text"] == message && hit["score"].as_f64() > Some(0.2), "{hit}");
+}
+
+#[test]
 fn a_later_statement_comes_before_the_one_that_it_corrects() {
     let january = "The timeout is 30 s";
     for june in ["changed the timeout to 5 s", "The timeout is 5 s"] {

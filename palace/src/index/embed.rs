@@ -10,7 +10,8 @@ use crate::error::{Error, Result};
 use crate::folder::{self, Folder, IfBusy, Task};
 use crate::id::{self, DrawerNo, Key};
 use crate::store::{Indexable, Store};
-use crate::text::cut;
+use crate::text::{cut, remarks};
+use crate::vocabulary::Register;
 
 const DRAWERS_PER_ROUND: usize = 128;
 
@@ -210,8 +211,11 @@ type Cut = Vec<(Passage, String)>;
 
 fn passages(drawer: &Indexable, embedder: &Embedder) -> Result<Cut> {
     let view = drawer.view();
-    let ranges = cut(view.text(), |rest| embedder.reach(rest))?;
+    let mut ranges = cut(view.text(), |rest| embedder.reach(rest))?;
     let context = drawer.context().filter(|_| ranges.len() == 1);
+    if drawer.register == Register::Human {
+        ranges.extend(remarks(view.text()));
+    }
     let passages = ranges.into_iter().map(|range| {
         // The context comes second, so that it is what the window cuts off.
         let text =

@@ -24,7 +24,7 @@ use crate::store::{Queries, Store, Watermark, wait_for_turn};
 use crate::vocabulary::Register;
 
 /// Raise it when passages are cut or stored differently.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
 
 const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS state (one INTEGER PRIMARY KEY, json TEXT NOT NULL);

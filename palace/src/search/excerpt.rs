@@ -40,14 +40,16 @@ pub(super) fn hit(drawer: Drawer, score: f32, query: &Query, likeness: Option<&L
         0..text.len()
     } else {
         let Ok(passages) = cut::<Infallible>(text, |_| Ok(PASSAGE_BYTES));
-        let by_words = passages
-            .into_iter()
-            .rev()
-            .max_by(|a, b| worth(a).total_cmp(&worth(b)))
-            .unwrap_or_default();
+        let by_words = passages.iter().rev().max_by(|a, b| worth(a).total_cmp(&worth(b)));
+        let by_words = by_words.cloned().unwrap_or_default();
+        // A single sentence is shown with what stands around it.
+        let widened = |part: Range<usize>| {
+            let holds = |whole: &&Range<usize>| whole.start <= part.start && part.end <= whole.end;
+            passages.iter().find(holds).cloned().unwrap_or(part)
+        };
         // The vectors may be of a text that has just been revised.
         let by_meaning = likeness
-            .map(|likeness| likeness.passage.clone())
+            .map(|likeness| widened(likeness.passage.clone()))
             .filter(|passage| text.get(passage.clone()).is_some());
         by_meaning.filter(|passage| worth(passage) >= NEARLY * worth(&by_words)).unwrap_or(by_words)
     };

@@ -9,7 +9,7 @@ mod view;
 
 pub use encoding::decode;
 pub(crate) use language::is_english;
-pub(crate) use passage::cut;
+pub(crate) use passage::{cut, remarks};
 pub(crate) use stop::is_stop_word;
 pub(crate) use terms::{Grain, fold, is_unspaced, stem, terms};
 pub(crate) use view::View;

@@ -2,6 +2,13 @@
 
 use std::ops::Range;
 
+use super::sentences;
+
+/// A text shorter than this is one remark, and a longer one was pasted rather than typed.
+const TYPED: Range<usize> = 151..2000;
+/// A sentence of fewer bytes says too little alone, and goes with the next.
+const SHORTEST_REMARK: usize = 40;
+
 /// Cuts `text` so that every word lies in one passage. `reach` says how many bytes from the
 /// start of a text fit in a passage; it is asked once for each, so the work is linear.
 pub(crate) fn cut<E>(
@@ -33,6 +40,21 @@ pub(crate) fn cut<E>(
         rest = rest[length..].trim_start();
     }
     Ok(passages)
+}
+
+/// The sentences of a message that has several. People say much in passing, and in the vector of the
+/// whole message it is drowned.
+pub(crate) fn remarks(text: &str) -> Vec<Range<usize>> {
+    let (mut remarks, mut end) = (Vec::<Range<usize>>::new(), 0);
+    for sentence in sentences(text).take_while(|_| TYPED.contains(&text.len())) {
+        let start = text.len() - text[end..].trim_start().len();
+        end = start + sentence.len();
+        match remarks.last_mut() {
+            Some(last) if last.len() < SHORTEST_REMARK => last.end = end,
+            _ => remarks.push(start..end),
+        }
+    }
+    if remarks.len() > 1 { remarks } else { Vec::new() }
 }
 
 fn is_fence(line: &str) -> bool {
@@ -112,6 +134,20 @@ mod tests {
     fn keeps_a_code_block_together() {
         let text = "Run this to build:\n```\nmake\n\nmake test\n```";
         assert_eq!(pieces(text, 32), ["Run this to build:", "```\nmake\n\nmake test\n```"]);
+    }
+
+    #[test]
+    fn remarks_are_the_sentences_of_a_typed_message() {
+        let said = [
+            "Thanks! Could you tidy the café's timetable page a little?",
+            "By the way, the staging server has moved to Oslo.",
+            "The old one will be switched off at the end of the month.",
+        ];
+        let text = format!(" {}\n", said.join(" \n\n"));
+        assert_eq!(remarks(&text).into_iter().map(|range| &text[range]).collect::<Vec<_>>(), said);
+        for whole in [said[..2].join(" "), text.repeat(20), "word ".repeat(50)] {
+            assert!(remarks(&whole).is_empty(), "{whole}");
+        }
     }
 
     proptest::proptest! {
