@@ -18,7 +18,7 @@ use crate::vocabulary::{Register, Voice};
 
 /// A good paraphrase reaches a likeness of about a half, and a drawer with all the words 1.
 const MEANING: f32 = 2.0;
-const CONTEXT: f32 = 0.5;
+const CONTEXT: f32 = 0.35;
 /// A neighbour's words count for less by a factor of e for every so many drawers in between.
 const REACH: f32 = 12.0;
 /// Beyond this many, they are not counted.

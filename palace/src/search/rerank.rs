@@ -7,12 +7,12 @@ use crate::error::Result;
 
 /// The most hits that it reads, and the most bytes of them, which is what bounds its time.
 pub(super) const FINALISTS: usize = 32;
-const BYTES: usize = 8000;
+const BYTES: usize = 6000;
 /// It reads no more of a query, or the passage would have to give way.
 const LONGEST_QUERY: usize = 400;
 
 /// What the cross-encoder's surest yes adds to a score, and the logits of its surest no and yes.
-const CROSS: f32 = 1.0;
+const CROSS: f32 = 2.0;
 const NO: f32 = -11.5;
 const YES: f32 = 11.5;
 
