@@ -3,8 +3,11 @@
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use crate::error::{Result, at};
+
+const QUEUE: &str = "queue";
 
 #[derive(Debug, Clone)]
 pub(crate) struct Folder(PathBuf);
@@ -84,12 +87,8 @@ impl Folder {
         Ok(())
     }
 
-    /// Locks live outside `index/`, which may be deleted at any moment.
     pub(crate) fn lock(&self, task: Task, if_busy: IfBusy) -> Result<Option<Lock>> {
-        let folder = self.0.join("locks");
-        create_private_dir(&folder)?;
-        let path = folder.join(format!("{task:?}").to_lowercase());
-        let file = open_private(&path).map_err(at(&path))?;
+        let (file, path) = self.lock_file(&format!("{task:?}").to_lowercase())?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) if if_busy == IfBusy::Leave => return Ok(None),
@@ -97,6 +96,34 @@ impl Folder {
             Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),
         }
         Ok(Some(Lock(file)))
+    }
+
+    /// Shows an import that a writer waits, for as long as the lock is held. One that goes without
+    /// only waits longer.
+    pub(crate) fn join_queue(&self) -> Option<Lock> {
+        let (file, _) = self.lock_file(QUEUE).ok()?;
+        // An import holds it for the moment that it takes to look.
+        let again = |_| {
+            std::thread::sleep(Duration::from_millis(1));
+            file.try_lock_shared()
+        };
+        file.try_lock_shared().or_else(again).ok().map(|()| Lock(file))
+    }
+
+    /// Whether a writer waits, or there is no telling.
+    pub(crate) fn has_queue(&self) -> bool {
+        !self.lock_file(QUEUE).is_ok_and(|(file, _)| file.try_lock().is_ok())
+    }
+
+    /// Locks live outside `index/`, which may be deleted at any moment.
+    fn lock_file(&self, name: &str) -> Result<(File, PathBuf)> {
+        let folder = self.0.join("locks");
+        let path = folder.join(name);
+        if let Ok(file) = open_private(&path) {
+            return Ok((file, path));
+        }
+        create_private_dir(&folder)?;
+        Ok((open_private(&path).map_err(at(&path))?, path))
     }
 }
 
@@ -132,5 +159,22 @@ pub(crate) fn size(path: &Path) -> u64 {
     match fs::read_dir(path) {
         Ok(entries) => entries.flatten().map(|entry| size(&entry.path())).sum(),
         Err(_) => fs::metadata(path).map_or(0, |metadata| metadata.len()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn there_is_a_queue_until_its_last_writer_leaves() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Folder::new(scratch.path()).unwrap();
+        assert!(!folder.has_queue());
+        let (first, second) = (folder.join_queue().unwrap(), folder.join_queue().unwrap());
+        drop(first);
+        assert!(folder.has_queue());
+        drop(second);
+        assert!(!folder.has_queue());
     }
 }

@@ -42,7 +42,9 @@ pub(super) struct Source<'a> {
 /// Content is a string or a list of blocks. Whatever else is in the list still takes its place,
 /// since a block's index is part of its id.
 pub(super) fn blocks(content: &RawValue) -> Vec<Block<'_>> {
-    let items = json::parse::<Vec<&RawValue>>(content).unwrap_or_else(|| vec![content]);
+    // Asked first, since the error for a string would quote all of it.
+    let items = content.get().starts_with('[').then(|| json::parse::<Vec<&RawValue>>(content));
+    let items = items.flatten().unwrap_or_else(|| vec![content]);
     let blocks = items.into_iter().map(|raw| {
         let block = match json::parse::<String>(raw) {
             Some(text) => Block {

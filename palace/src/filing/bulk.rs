@@ -5,8 +5,13 @@ use super::intake;
 use crate::error::{Error, Result};
 use crate::store::{Store, Writer};
 
-/// How long the palace is held at a time. With its commit, that is less than a hook will wait.
-const TURN: Duration = Duration::from_millis(200);
+/// How long the palace is held while a writer waits. With its commit, that is less than a hook waits.
+const SHORTEST_TURN: Duration = Duration::from_millis(100);
+
+/// Each commit writes most of the index of ids, which grows. So with no one waiting, a turn lasts
+/// this share of the import so far, and the work of committing stays in proportion.
+const SHARE: u32 = 16;
+const LONGEST_TURN: Duration = Duration::from_secs(2);
 
 /// Other writers look for their turn every millisecond.
 const GAP: Duration = Duration::from_millis(2);
@@ -15,12 +20,13 @@ const GAP: Duration = Duration::from_millis(2);
 /// time on syncing. Nothing is certain to be kept until [`Bulk::commit`] has returned.
 pub struct Bulk<'a> {
     store: &'a Store,
+    began: Instant,
     open: Option<(Writer<'a>, Instant)>,
 }
 
 impl<'a> Bulk<'a> {
     pub(crate) fn new(store: &'a Store) -> Self {
-        Self { store, open: None }
+        Self { store, began: Instant::now(), open: None }
     }
 
     /// Like [`Palace::bookmark`](crate::Palace::bookmark). It commits if that is due.
@@ -50,7 +56,11 @@ impl<'a> Bulk<'a> {
     }
 
     fn give_way(&mut self) -> Result<()> {
-        if self.open.as_ref().is_some_and(|(_, since)| since.elapsed() > TURN) {
+        let Some(held) = self.open.as_ref().map(|(_, since)| since.elapsed()) else {
+            return Ok(());
+        };
+        let turn = (SHORTEST_TURN + self.began.elapsed() / SHARE).min(LONGEST_TURN);
+        if held > turn || (held > SHORTEST_TURN && self.store.has_waiting_writer()) {
             self.commit()?;
             std::thread::sleep(GAP);
         }

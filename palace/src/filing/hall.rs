@@ -87,6 +87,8 @@ static VERBS: LazyLock<HashMap<&str, bool>> = LazyLock::new(|| {
 struct Sentence {
     /// Lower-case words with a space on each side, after `^` and before `$`.
     text: String,
+    /// Where each of those ends.
+    ends: Vec<usize>,
     words: usize,
     is_question: bool,
 }
@@ -95,12 +97,10 @@ impl Sentence {
     /// A bit for each list that it has a phrase of.
     fn lists(&self) -> u64 {
         let text = self.text.as_str();
-        let ends: Vec<usize> = (0..=text.len())
-            .filter(|at| text.as_bytes().get(*at).is_none_or(|byte| *byte == b' '))
-            .collect();
+        let (ends, known) = (&self.ends, &*PHRASES);
         let starts = std::iter::once(0).chain(ends.iter().map(|end| end + 1));
         let phrases = starts.zip(0..ends.len()).flat_map(|(start, first)| {
-            ends[first..].iter().map_while(move |end| PHRASES.get(&text[start..*end]))
+            ends[first..].iter().map_while(move |end| known.get(&text[start..*end]))
         });
         phrases.fold(0, |all, lists| all | lists)
     }
@@ -133,7 +133,9 @@ fn sentences(text: &str) -> impl Iterator<Item = Sentence> {
     });
     parts.filter_map(|part| {
         let (mut text, mut words) = (String::with_capacity(part.len() + 4), 0);
+        let mut ends = Vec::with_capacity(part.len() / 4 + 2);
         text.push_str("^ ");
+        ends.push(1);
         let is_gap = |c: char| !c.is_alphanumeric() && c != '\'' && c != '’';
         for word in part.split(is_gap).filter(|word| !word.is_empty()) {
             let start = text.len();
@@ -146,12 +148,14 @@ fn sentences(text: &str) -> impl Iterator<Item = Sentence> {
             if words == 0 && OPENERS.contains(&&text[start..]) {
                 text.truncate(start);
             } else {
+                ends.push(text.len());
                 text.push(' ');
                 words += 1;
             }
         }
         text.push('$');
-        (words > 0).then(|| Sentence { text, words, is_question: part.ends_with('?') })
+        ends.push(text.len());
+        (words > 0).then(|| Sentence { text, ends, words, is_question: part.ends_with('?') })
     })
 }
 

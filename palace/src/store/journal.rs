@@ -135,7 +135,9 @@ impl Store {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
         let home = self.home()?;
+        let queued = self.folder.join_queue();
         let tx = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
+        drop(queued);
         // A copy must not go on writing as the palace that it was copied from.
         let renew =
             "UPDATE palace SET home = ?1, incarnation = ?2, origin = random() WHERE home <> ?1";
@@ -150,6 +152,10 @@ impl Store {
     pub(crate) fn write_in_bulk(&self) -> Result<Writer<'_>> {
         self.db.execute_batch("PRAGMA cache_size = -98304; PRAGMA wal_autocheckpoint = 32768;")?;
         self.write()
+    }
+
+    pub(crate) fn has_waiting_writer(&self) -> bool {
+        self.folder.has_queue()
     }
 
     /// Runs `change` in one transaction, which is committed if it succeeds.
