@@ -9,6 +9,10 @@ mod hosts;
 mod mcp;
 mod sources;
 
+/// An import frees on one thread what it allocated on another, which system allocators do slowly.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn main() -> std::process::ExitCode {
     cli::main()
 }

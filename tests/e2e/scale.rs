@@ -92,5 +92,5 @@ fn a_narrow_filter_gives_what_an_exact_scan_would() {
     std::fs::File::options().write(true).open(&sketches()[0]).unwrap().set_len(1000).unwrap();
     assert_eq!(sorted(wide()).len(), 10, "truncated sketches are passed over");
     home.json(&["index"]);
-    assert!(sketches().len() == 1 && sketches()[0].metadata().unwrap().len() == 50_000 * 64);
+    assert!(sketches().len() == 1 && sketches()[0].metadata().unwrap().len() == 50_000 / 32 * 2048);
 }

@@ -6,6 +6,7 @@ use loci_models::{Embedder, Model};
 
 use super::Progress;
 use super::vectors::{Passage, SHORT_BACKLOG, Vectors, dot};
+use crate::beside::join;
 use crate::error::{Error, Result};
 use crate::folder::{self, Folder, IfBusy, Task};
 use crate::id::{self, DrawerNo, Key};
@@ -171,9 +172,7 @@ impl Embedding<'_> {
             let threads: Vec<_> =
                 shares.map(|share| scope.spawn(move || cut_some(share))).collect();
             for thread in threads {
-                cuts.extend(
-                    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?,
-                );
+                cuts.extend(join(thread)?);
             }
             Ok(nos.into_iter().zip(cuts).collect())
         })

@@ -59,6 +59,8 @@ struct State {
     /// The highest number of a drawer that it has met.
     #[serde(default)]
     last_drawer: u64,
+    /// Named for their layout, so that no release reads another's.
+    #[serde(rename = "blocks")]
     sketches: Option<Sketches>,
 }
 
@@ -88,6 +90,8 @@ impl Vectors {
         let vectors =
             Self::connect(&Self::path(folder, model), rusqlite::OpenFlags::SQLITE_OPEN_READ_WRITE)
                 .ok()?;
+        // A search reads hundreds of scattered pages, and mapped they cost no system calls.
+        vectors.db.pragma_update(None, "mmap_size", i32::MAX).ok()?;
         vectors.fits(store).then_some(vectors)
     }
 
@@ -227,8 +231,12 @@ impl Vectors {
 
     /// Whether a worker has something to do even if no drawer is known to be pending.
     pub(crate) fn needs_tending(&self, store: &Store) -> Result<bool> {
-        Ok(self.backlog(store)? > 0
-            || self.state()?.sketches.is_some_and(|sketches| !sketches.is_sound(&self.path)))
+        let sql = "SELECT 1 FROM passages LIMIT 1 OFFSET ?";
+        let lacks_sketches = match self.state()?.sketches {
+            Some(sketches) => !sketches.is_sound(&self.path),
+            None => self.db.value::<u8>(sql, [FIRST_TAIL]).in_index()?.is_some(),
+        };
+        Ok(lacks_sketches || self.backlog(store)? > 0)
     }
 
     pub(super) fn backlog(&self, store: &Store) -> Result<u64> {

@@ -1,14 +1,16 @@
 //! Getting a search its legs, whatever state the indexes and the model are in.
 
+use std::cell::{Cell, LazyCell};
 use std::sync::Arc;
 
 use super::Palace;
 use super::indexing::Loaded;
 use super::reranking::explain_reranker;
+use crate::beside::join;
 use crate::error::{Error, Result};
 use crate::folder::IfBusy;
 use crate::index::{Effort, Lent, Vectors};
-use crate::search::{self, Candidates, Found, Hit, Legs, Mode, Search};
+use crate::search::{self, Awaited, Candidates, Found, Hit, Legs, Mode, Search};
 
 /// How much of a backlog a search embeds on its way.
 const SLICE_BYTES: usize = 12_000;
@@ -98,42 +100,64 @@ impl Palace {
     ) -> Result<Answer> {
         let spec = (mode != Mode::Keyword).then(|| self.spec());
         let (kept, folder) = (self.model.borrow().clone(), &self.folder);
-        // The model is loaded and the query embedded while the filter is resolved.
-        let (meaning, candidates) = std::thread::scope(|scope| {
-            let embed = move |spec: Result<_>| -> Result<_> {
+        // The model loads while the filter is resolved, and the query is embedded while words are sought.
+        std::thread::scope(|scope| {
+            let load = move |spec: Result<_>| -> Result<_> {
                 let loaded = Loaded::unless_kept(kept, &spec?, folder)?;
-                Ok((loaded.embedder.embed_query(query)?, loaded))
+                let shared = Arc::clone(&loaded);
+                Ok((loaded, scope.spawn(move || shared.embedder.embed_query(query))))
             };
-            let meaning = scope.spawn(move || spec.map(embed).transpose());
-            let candidates = candidates();
-            (meaning.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)), candidates)
-        });
-        let candidates = candidates?;
-        let (meaning, no_model) = match meaning {
-            Ok(meaning) => (meaning, None),
-            Err(error) => (None, Some(self.explain(error)?)),
-        };
-        if let Some((_, loaded)) = &meaning {
-            self.model.replace(Some(Arc::clone(loaded)));
-        }
-        let by_words = mode != Mode::Vector || meaning.is_none();
+            let loading = scope.spawn(move || spec.map(load).transpose());
+            let candidates = candidates()?;
+            let find = |legs: &Legs| find(&candidates, legs);
+            let fault = match join(loading) {
+                Ok(Some((loaded, embedding))) => {
+                    self.model.replace(Some(Arc::clone(&loaded)));
+                    let fault = Cell::new(None);
+                    let query = LazyCell::new(|| {
+                        join(embedding).map_err(|cause| fault.set(Some(cause))).ok()
+                    });
+                    let answer = self.mending(mode, Some((&loaded, slice)), &query, find);
+                    if query.is_some() {
+                        return answer;
+                    }
+                    fault.take().map(Error::from)
+                }
+                Ok(None) => None,
+                Err(error) => Some(error),
+            };
+            let no_model = fault.map(|fault| self.explain(fault)).transpose()?;
+            let answer = self.mending(Mode::Keyword, None, &LazyCell::new(|| None), find)?;
+            Ok(Answer { no_model, ..answer })
+        })
+    }
+
+    /// Runs `find` on the indexes, and again on new ones if they prove damaged.
+    fn mending(
+        &self,
+        mode: Mode,
+        model: Option<(&Loaded, usize)>,
+        query: &dyn Awaited,
+        find: impl Fn(&Legs) -> Result<Vec<Hit>>,
+    ) -> Result<Answer> {
         let attempt = || {
-            let keywords = by_words.then(|| self.keywords().reader()).transpose()?;
-            let vectors = meaning.as_ref().map(|(_, loaded)| self.vectors(loaded, slice));
+            let keywords = (mode != Mode::Vector).then(|| self.keywords().reader()).transpose()?;
+            let vectors = model.map(|(loaded, slice)| self.vectors(loaded, slice));
             let (vectors, pending) = vectors.transpose()?.unwrap_or_default();
-            let query = meaning.as_ref().map(|(query, _)| query.as_slice());
             let _moment = self.store.snapshot()?;
-            let open = vectors.as_ref().map(|lent| &lent.index);
-            let hits =
-                find(&candidates, &Legs { keywords: keywords.as_ref(), meaning: open.zip(query) })?;
+            let hits = find(&Legs {
+                keywords: keywords.as_ref(),
+                vectors: vectors.as_ref().map(|lent| &lent.index),
+                query,
+            })?;
             vectors.into_iter().for_each(|lent| self.open_vectors.give_back(lent));
-            Ok(Answer { hits, pending, no_model: no_model.clone() })
+            Ok(Answer { hits, pending, no_model: None })
         };
         match attempt() {
             // Damage that opening did not show. Keywords are cheap to redo, so they are suspected first.
             Err(Error::Index(_)) => {
-                match (self.keywords().discard().and_then(|()| attempt()), &meaning) {
-                    (Err(Error::Index(_)), Some((_, loaded))) => {
+                match (self.keywords().discard().and_then(|()| attempt()), model) {
+                    (Err(Error::Index(_)), Some((loaded, _))) => {
                         self.embedding(loaded).discard().and_then(|()| attempt())
                     }
                     (outcome, _) => outcome,

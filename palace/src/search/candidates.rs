@@ -1,4 +1,5 @@
 use std::cmp::Ordering;
+use std::ops::RangeInclusive;
 
 use crate::id::DrawerNo;
 use crate::store::DrawerSet;
@@ -28,6 +29,13 @@ impl Candidates {
         match self {
             Self::AllBut(excluded) => !excluded.contains(no),
             Self::Only(included) => included.contains(no),
+        }
+    }
+
+    pub(crate) fn may_lie_in(&self, drawers: &RangeInclusive<DrawerNo>) -> bool {
+        match self {
+            Self::AllBut(_) => true,
+            Self::Only(included) => included.may_hold(drawers),
         }
     }
 

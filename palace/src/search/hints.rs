@@ -138,7 +138,7 @@ impl Judge<'_> {
     /// Leaves out those that say too little.
     fn read(&self, drawers: &[DrawerNo]) -> Result<Vec<Passage>> {
         let likenesses =
-            self.legs.meaning.map(|(vectors, query)| vectors.likenesses(query, drawers));
+            self.legs.meaning().map(|(vectors, query)| vectors.likenesses(query, drawers));
         let likenesses = likenesses.transpose()?.unwrap_or_default();
         let mut passages = Vec::new();
         for &no in drawers {
@@ -185,7 +185,7 @@ impl Judge<'_> {
         let mut near = self.store.prose_around(no, NEIGHBOURS)?;
         near.retain(|near| self.candidates.contains(*near));
         let near = self.read(&near)?;
-        if let (Some(own), Some((vectors, query))) = (likeness, self.legs.meaning) {
+        if let (Some(own), Some((vectors, query))) = (likeness, self.legs.meaning()) {
             let all: Vec<DrawerNo> = near.iter().map(|near| near.no).chain([no]).collect();
             let together = vectors.joint_likeness(query, &all)?;
             hit.score = own.midpoint(together)

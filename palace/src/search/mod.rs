@@ -11,6 +11,7 @@ mod rank;
 mod reading;
 mod rerank;
 
+use std::cell::LazyCell;
 use std::collections::{BinaryHeap, HashMap, HashSet};
 use std::hash::Hash;
 use std::ops::Range;
@@ -28,6 +29,7 @@ pub(crate) use self::query::Query;
 pub(crate) use self::rank::weight;
 use self::rank::{Evidence, Ranked};
 pub(crate) use self::reading::{interleave, readings};
+use crate::beside::beside;
 use crate::drawer::Card;
 use crate::error::Result;
 use crate::filter::Filter;
@@ -143,7 +145,26 @@ struct Finalist {
 /// The two legs of one search; either may be missing.
 pub(crate) struct Legs<'a> {
     pub(crate) keywords: Option<&'a KeywordReader>,
-    pub(crate) meaning: Option<(&'a Vectors, &'a [f32])>,
+    pub(crate) vectors: Option<&'a Vectors>,
+    pub(crate) query: &'a dyn Awaited,
+}
+
+/// The query's vector, which is made while the keyword leg gets going.
+pub(crate) trait Awaited {
+    /// None if there will be none.
+    fn wait(&self) -> Option<&[f32]>;
+}
+
+impl<F: FnOnce() -> Option<Vec<f32>>> Awaited for LazyCell<Option<Vec<f32>>, F> {
+    fn wait(&self) -> Option<&[f32]> {
+        self.as_deref()
+    }
+}
+
+impl<'a> Legs<'a> {
+    fn meaning(&self) -> Option<(&'a Vectors, &'a [f32])> {
+        Some((self.vectors?, self.query.wait()?))
+    }
 }
 
 /// The hits for `text`, which is one reading of the search's query. Its filter has been resolved to
@@ -195,18 +216,19 @@ fn rank_enough(
     legs: &Legs,
     leanings: &Leanings,
 ) -> Result<(Vec<Ranked>, HashMap<DrawerNo, Likeness>)> {
+    let keywords = legs.keywords;
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
     loop {
         let mut pool = Pool::nominate(query, candidates, legs, size)?;
         for part in leanings.parts() {
             pool.make_room_for(store, part, search.limit.min(size))?;
         }
-        let likenesses = legs
-            .meaning
-            .map(|(vectors, query)| vectors.likenesses(query, &pool.drawers))
-            .transpose()?;
-        let ranked = Evidence::gather(query, legs.keywords, likenesses.as_ref(), &pool.drawers)?
-            .rank(store, &pool, leanings)?;
+        let (evidence, likenesses) = beside(
+            || Evidence::gather(query, keywords, &pool.drawers),
+            || legs.meaning().map(|(vectors, query)| vectors.likenesses(query, &pool.drawers)),
+        );
+        let likenesses = likenesses.transpose()?;
+        let ranked = evidence?.with(likenesses.as_ref()).rank(store, &pool, leanings)?;
         let mut is_new = at_most_of_a_thread(1);
         let shown = ranked.iter().filter(|ranked| !search.by_thread || is_new(ranked.thread));
         if pool.is_complete || shown.count() >= search.limit {

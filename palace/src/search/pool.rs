@@ -1,6 +1,7 @@
 //! Gathering the drawers that are worth judging.
 
 use super::{Candidates, Legs, Query};
+use crate::beside::beside;
 use crate::error::Result;
 use crate::id::DrawerNo;
 use crate::index::KeywordReader;
@@ -31,16 +32,13 @@ impl<'a> Pool<'a> {
             let queries = std::iter::once(query.worths()).chain(identifiers);
             queries.map(|terms| keywords.best(&terms, candidates, size)).collect::<Result<Vec<_>>>()
         };
-        let lists = std::thread::scope(|scope| -> Result<_> {
-            let words = legs.keywords.map(|keywords| scope.spawn(|| by_words(keywords)));
-            let nearest =
-                legs.meaning.map(|(vectors, query)| vectors.nearest(query, candidates, size));
-            let words = words
-                .map(|leg| leg.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            let mut lists = words.transpose()?.unwrap_or_default();
-            lists.extend(nearest.transpose()?);
-            Ok(lists)
-        })?;
+        let keywords = legs.keywords;
+        let (words, nearest) = beside(
+            || keywords.map(by_words).transpose(),
+            || legs.meaning().map(|(vectors, query)| vectors.nearest(query, candidates, size)),
+        );
+        let mut lists = words?.unwrap_or_default();
+        lists.extend(nearest.transpose()?);
         let is_complete = lists.iter().all(|list| list.len() < size);
         let mut pool = Self { query, candidates, legs, drawers: Vec::new(), is_complete };
         pool.add(lists.concat());

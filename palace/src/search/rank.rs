@@ -103,7 +103,6 @@ impl<'a> Evidence<'a> {
     pub(super) fn gather(
         query: &'a Query,
         keywords: Option<&KeywordReader>,
-        likenesses: Option<&'a HashMap<DrawerNo, Likeness>>,
         pool: &[DrawerNo],
     ) -> Result<Self> {
         let words = keywords.map(|keywords| Words::gather(query, keywords, pool)).transpose()?;
@@ -120,7 +119,11 @@ impl<'a> Evidence<'a> {
             let held = query.identifiers().filter(|identifier| is_held(&identifier.text));
             identifiers.insert(*no, held.map(|identifier| identifier.rarity / count).sum());
         }
-        Ok(Self { words, identifiers, likenesses })
+        Ok(Self { words, identifiers, likenesses: None })
+    }
+
+    pub(super) fn with(self, likenesses: Option<&'a HashMap<DrawerNo, Likeness>>) -> Self {
+        Self { likenesses, ..self }
     }
 
     /// The pool, best first.

@@ -1,3 +1,8 @@
+use std::ops::RangeInclusive;
+
+use rusqlite::functions::{Aggregate, Context};
+use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
+
 use crate::id::DrawerNo;
 
 /// A set of drawers, a bit to each.
@@ -7,6 +12,12 @@ pub(crate) struct DrawerSet(Vec<u64>);
 impl DrawerSet {
     pub(crate) fn contains(&self, no: DrawerNo) -> bool {
         self.0.get(no.0 as usize / 64).is_some_and(|word| word >> (no.0 % 64) & 1 == 1)
+    }
+
+    /// False only if it holds none of these. It looks no further than is quick.
+    pub(crate) fn may_hold(&self, drawers: &RangeInclusive<DrawerNo>) -> bool {
+        let (first, last) = (drawers.start().0 as usize / 64, drawers.end().0 as usize / 64);
+        last > first + 64 || (first..=last).any(|at| self.0.get(at).is_some_and(|word| *word != 0))
     }
 
     pub(crate) fn set(&mut self, no: DrawerNo, is_in: bool) {
@@ -43,6 +54,30 @@ impl FromIterator<DrawerNo> for DrawerSet {
     }
 }
 
+/// The SQL function `drawer_set(no)`. Gathering a wide filter's rows inside SQLite is quicker than
+/// stepping through them.
+pub(super) struct Gather;
+
+impl Aggregate<DrawerSet, Vec<u8>> for Gather {
+    fn init(&self, _: &mut Context) -> rusqlite::Result<DrawerSet> {
+        Ok(DrawerSet::default())
+    }
+
+    fn step(&self, row: &mut Context, set: &mut DrawerSet) -> rusqlite::Result<()> {
+        row.get(0).map(|no| set.set(no, true))
+    }
+
+    fn finalize(&self, _: &mut Context, set: Option<DrawerSet>) -> rusqlite::Result<Vec<u8>> {
+        Ok(set.unwrap_or_default().0.into_iter().flat_map(u64::to_le_bytes).collect())
+    }
+}
+
+impl FromSql for DrawerSet {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        Ok(Self(value.as_blob()?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()))
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use std::collections::BTreeSet;
@@ -55,6 +90,10 @@ mod tests {
         #[test]
         fn it_agrees_with_a_plain_set(a in btree_set(0..300_u64, 0..99), b in btree_set(0..200_u64, 0..99)) {
             let set = |numbers: &BTreeSet<u64>| numbers.iter().map(|no| DrawerNo(*no)).collect::<DrawerSet>();
+            for (first, last) in b.iter().zip(b.iter().skip(1)) {
+                let may_hold = set(&a).may_hold(&(DrawerNo(*first)..=DrawerNo(*last)));
+                assert!(may_hold || a.range(first..=last).next().is_none());
+            }
             for (is_in_other, expected) in [(true, &a & &b), (false, &a - &b)] {
                 let mut kept = set(&a);
                 kept.retain(&set(&b), is_in_other);

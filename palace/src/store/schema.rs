@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
+use rusqlite::functions::FunctionFlags;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 
+use super::drawer_set::Gather;
 use crate::error::{Error, Result};
 use crate::folder::{Folder, IfBusy, Task};
 use crate::id;
@@ -60,6 +62,7 @@ pub(super) fn open_empty() -> Result<Connection> {
 fn configure(db: &mut Connection, patience: Patience) -> Result<()> {
     db.busy_handler(Some(patience.handler()))?;
     db.set_prepared_statement_cache_capacity(96);
+    db.create_aggregate_function("drawer_set", 1, FunctionFlags::default(), Gather)?;
     db.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;
          PRAGMA foreign_keys = ON; PRAGMA cache_size = -32768; PRAGMA temp_store = MEMORY;

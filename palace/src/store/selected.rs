@@ -49,9 +49,8 @@ impl Store {
     }
 
     fn select_afresh(&self, selection: &Selection) -> Result<DrawerSet> {
-        let sql = format!("SELECT no FROM drawers d WHERE {}", selection.sql());
-        let mut statement = self.db.prepare_cached(&sql)?;
-        Ok(statement.query_map(selection.params(), |row| row.get(0))?.collect::<Result<_, _>>()?)
+        let sql = format!("SELECT drawer_set(no) FROM drawers d WHERE {}", selection.sql());
+        Ok(self.db.value(&sql, selection.params())?.unwrap_or_default())
     }
 
     fn mend(&self, Answer { selection, mark, mut drawers }: Answer) -> Result<Option<DrawerSet>> {

@@ -21,6 +21,8 @@ const K1: f32 = 1.2;
 const B: f32 = 0.5;
 /// Scores are looked through in runs of this many, most of which hold nothing good enough.
 const RUN: usize = 32;
+/// Up to this many candidates, looking up the score of each is quicker than that.
+const FEW_CANDIDATES: usize = 16_384;
 
 /// An index as it was at one moment. Its documents are numbered through all segments.
 #[derive(Clone)]
@@ -132,40 +134,56 @@ impl KeywordReader {
         if let Some(few) = candidates.few(count) {
             return Ok(self.matches(terms, &few)?.into_keys().collect());
         }
-        let damping = self.damping()?;
-        let (mut best, mut scores) = (BinaryHeap::<Reverse<Scored>>::new(), Vec::new());
-        let mut threshold = 0.0;
+        let (damping, few) = (self.damping()?, candidates.few(FEW_CANDIDATES));
+        let (mut best, mut scores) =
+            (Best { heap: BinaryHeap::new(), count, threshold: 0.0 }, Vec::new());
         for (snapshot, is_disk) in self.snapshots() {
+            let few = few.as_ref().map(|few| self.documents(snapshot, is_disk, few));
             for (segment, docs) in snapshot.segments() {
                 score_all(segment, terms, &damping, &mut scores)?;
                 let weights = segment.fast_fields().f64("weight")?.first_or_default_col(0.0);
+                // No weight is above 1, so what scores under the threshold cannot get in.
+                if let Some(few) = &few {
+                    for (doc, no) in within(few, &docs) {
+                        if scores[doc as usize] > best.threshold {
+                            best.offer(no, scores[doc as usize] * weights.get_val(doc) as f32);
+                        }
+                    }
+                    continue;
+                }
                 let drawers = &snapshot.drawers[docs.start as usize..docs.end as usize];
                 for (run, first) in scores.chunks(RUN).zip((0..).step_by(RUN)) {
-                    // No weight is above 1, so what scores under the threshold cannot get in.
-                    if !run.iter().fold(false, |any, score| any | (*score > threshold)) {
+                    if !run.iter().fold(false, |any, score| any | (*score > best.threshold)) {
                         continue;
                     }
                     for (score, doc) in run.iter().zip(first..) {
                         let no = DrawerNo(drawers[doc as usize].into());
                         // Both at once, since either alone may be a branch that no CPU can predict.
-                        if (*score > threshold) & candidates.contains(no)
+                        if (*score > best.threshold) & candidates.contains(no)
                             && !segment.is_deleted(doc)
                             && !(is_disk && self.in_tail.contains(&no))
                         {
-                            best.push(Reverse(Scored {
-                                no,
-                                score: score * weights.get_val(doc) as f32,
-                            }));
-                            if best.len() > count {
-                                best.pop();
-                                threshold = best.peek().map_or(0.0, |worst| worst.0.score);
-                            }
+                            best.offer(no, score * weights.get_val(doc) as f32);
                         }
                     }
                 }
             }
         }
-        Ok(best.into_iter().map(|Reverse(scored)| scored.no).collect())
+        Ok(best.heap.into_iter().map(|Reverse(scored)| scored.no).collect())
+    }
+
+    /// The documents that speak for these drawers, in order.
+    fn documents(
+        &self,
+        snapshot: &Snapshot,
+        is_disk: bool,
+        drawers: &[DrawerNo],
+    ) -> Vec<(DocId, DrawerNo)> {
+        let current = drawers.iter().filter(|no| !(is_disk && self.in_tail.contains(no)));
+        let mut documents: Vec<_> =
+            current.filter_map(|no| Some((*snapshot.docs.get(no.0 as usize)?, *no))).collect();
+        documents.sort();
+        documents
     }
 
     /// What each of these drawers holds of the terms, if it holds any.
@@ -176,13 +194,9 @@ impl KeywordReader {
     ) -> Result<HashMap<DrawerNo, Match>> {
         let (mut matches, damping) = (HashMap::new(), self.damping()?);
         for (snapshot, is_disk) in self.snapshots() {
-            let current = drawers.iter().filter(|no| !(is_disk && self.in_tail.contains(no)));
-            let mut wanted: Vec<(DocId, DrawerNo)> =
-                current.filter_map(|no| Some((*snapshot.docs.get(no.0 as usize)?, *no))).collect();
-            wanted.sort();
+            let wanted = self.documents(snapshot, is_disk, drawers);
             for (segment, docs) in snapshot.segments() {
-                let from = |first| wanted.partition_point(|(doc, _)| *doc < first);
-                let wanted = &wanted[from(docs.start)..from(docs.end)];
+                let wanted: Vec<_> = within(&wanted, &docs).collect();
                 let (index, lengths) =
                     (segment.inverted_index(TEXT)?, segment.get_fieldnorms_reader(TEXT)?);
                 for (at, (term, _)) in terms.iter().enumerate().filter(|_| !wanted.is_empty()) {
@@ -191,8 +205,7 @@ impl KeywordReader {
                         IndexRecordOption::WithFreqs,
                     );
                     let Some(mut postings) = postings.in_index()? else { continue };
-                    for &(doc, no) in wanted {
-                        let doc = doc - docs.start;
+                    for &(doc, no) in &wanted {
                         if postings.doc() <= doc && postings.seek(doc) == doc {
                             let found = matches.entry(no).or_insert_with(|| Match {
                                 counts: vec![0.0; terms.len()],
@@ -228,6 +241,34 @@ impl KeywordReader {
         Ok(std::array::from_fn(|id| {
             K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / usual)
         }))
+    }
+}
+
+/// Those of a snapshot's documents that lie in one segment, as that numbers them.
+fn within(
+    documents: &[(DocId, DrawerNo)],
+    segment: &Range<DocId>,
+) -> impl Iterator<Item = (DocId, DrawerNo)> {
+    let from = |first| documents.partition_point(|(doc, _)| *doc < first);
+    let documents = documents[from(segment.start)..from(segment.end)].iter();
+    documents.map(|(doc, no)| (doc - segment.start, *no))
+}
+
+/// The `count` best drawers so far.
+struct Best {
+    heap: BinaryHeap<Reverse<Scored>>,
+    count: usize,
+    /// What it takes to get in.
+    threshold: f32,
+}
+
+impl Best {
+    fn offer(&mut self, no: DrawerNo, score: f32) {
+        self.heap.push(Reverse(Scored { no, score }));
+        if self.heap.len() > self.count {
+            self.heap.pop();
+            self.threshold = self.heap.peek().map_or(0.0, |worst| worst.0.score);
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::store::Queries;
 const FEW_DRAWERS: usize = 600;
 
 /// The sketches nominate this many passages for each drawer that is wanted, and never very few.
-const NOMINEES: usize = 6;
+const NOMINEES: usize = 4;
 const FEWEST_NOMINEES: usize = 200;
 
 /// How close a drawer comes to a query in meaning.
