@@ -24,6 +24,8 @@ REPLIES: Roles = ("assistant",)
 @dataclass
 class Corpus:
     messages: list[str]
+    # Who said each.
+    roles: Roles
     questions: list[str]
 
     @classmethod
@@ -31,9 +33,9 @@ class Corpus:
         data = path.read_bytes()
         cases = json.loads(lzma.decompress(data) if path.suffix == ".xz" else data)
         sessions = (session for case in cases for session in case["haystack_sessions"])
-        texts = (turn["content"] for session in sessions for turn in session)
-        messages = [text for text in dict.fromkeys(texts) if text.strip()]
-        return cls(messages, [case["question"] for case in cases])
+        turns = (turn for session in sessions for turn in session if turn["content"].strip())
+        roles = {turn["content"]: turn["role"] for turn in turns}
+        return cls(list(roles), tuple(roles.values()), [case["question"] for case in cases])
 
     def passages(self) -> list[str]:
         """Paragraphs and runs of them, each short enough for one vector."""

@@ -65,7 +65,8 @@ def recall(palaces: Palaces, most: int) -> None:
     def row(count: int) -> list[str]:
         name = f"real{count}"
         if not (palaces.scratch / name).exists():
-            palaces.file(name, palaces.source.messages, count, corpus.THREAD)
+            source = palaces.source
+            palaces.file(name, source.messages, count, corpus.THREAD, source.roles)
         palaces.at(name).run("index")
         stored = Passages.read(palaces.scratch / name)
         return [f"{count:,} messages, {len(stored.ids):,} vectors", *shares(name, stored)]
