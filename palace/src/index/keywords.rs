@@ -184,7 +184,7 @@ impl KeywordIndex<'_> {
         await_more: &dyn Fn() -> bool,
     ) -> Result<(u64, Watermark)> {
         // Opening the segments is what shows that one is truncated.
-        reader::searcher(index)?;
+        let mut highest = reader::highest_drawer(index)?;
         let mut total = self.store.backlog(mark)?;
         if total == 0 {
             return Ok((0, mark));
@@ -203,7 +203,11 @@ impl KeywordIndex<'_> {
                 continue;
             };
             for no in nos {
-                writer.delete_term(Term::from_field_u64(NO, no.0));
+                // Each deletion is looked up in every segment, and again at every merge.
+                if no <= highest {
+                    writer.delete_term(Term::from_field_u64(NO, no.0));
+                }
+                highest = highest.max(no);
                 if let Some((document, size)) = document(self.store, no)? {
                     writer.add_document(document)?;
                     drawers += 1;

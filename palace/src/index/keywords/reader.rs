@@ -64,7 +64,14 @@ fn damaged() -> Error {
     Error::Index("a list of documents is damaged".to_owned())
 }
 
-pub(super) fn searcher(index: &Index) -> Result<Searcher> {
+/// No document is of a later drawer than this.
+pub(super) fn highest_drawer(index: &Index) -> Result<DrawerNo> {
+    searcher(index)?.segment_readers().iter().try_fold(DrawerNo(0), |highest, segment| {
+        Ok(highest.max(DrawerNo(segment.fast_fields().u64("no")?.max_value())))
+    })
+}
+
+fn searcher(index: &Index) -> Result<Searcher> {
     let reader: tantivy::IndexReader =
         index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?;
     Ok(reader.searcher())
