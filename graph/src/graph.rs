@@ -55,6 +55,26 @@ impl<'a> Graph<'a> {
         self.facts(windows, as_of)
     }
 
+    /// The ends that a triple was ever asserted with from this start, retracted or not.
+    pub fn stated_ends(&self, triple: &Triple, from: Option<Time>) -> Result<Vec<Option<Time>>> {
+        let mut statement = self.db.prepare_cached(
+            "SELECT valid_to FROM assertions WHERE subject = ? AND predicate = ? AND object = ? AND valid_from IS ?",
+        )?;
+        let number = |name| self.spelled(name).map(|entity| entity.map(|entity| entity.0));
+        let params = (
+            number(&triple.subject)?,
+            predicate_key(&triple.predicate),
+            number(&triple.object)?,
+            from,
+        );
+        Ok(statement.query_map(params, |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// Whether a triple held at a time.
+    pub fn holds(&self, triple: &Triple, at: Time) -> Result<bool> {
+        Ok(self.windows_for(triple)?.iter().any(|window| window.contains(at)))
+    }
+
     /// Whether a name is in the graph at all.
     pub fn knows(&self, name: &str) -> Result<bool> {
         Ok(self.spelled(name)?.is_some())

@@ -118,6 +118,21 @@ impl Graph<'_> {
         Ok(spellings)
     }
 
+    /// How facts spell the entity that has this name or alias.
+    pub fn entity_name(&self, name: &str) -> Result<Option<String>> {
+        self.find(name)?.map(|entity| self.name(entity)).transpose()
+    }
+
+    /// Up to `limit` names that have these words among their own.
+    pub fn names_with(&self, words: &str, limit: u32) -> Result<Vec<String>> {
+        let sql =
+            "SELECT name FROM entities WHERE instr(' ' || key || ' ', ?) ORDER BY key LIMIT ?";
+        let mut statement = self.db.prepare_cached(sql)?;
+        let names = statement
+            .query_map(params![format!(" {} ", entity_key(words)), limit], |row| row.get(0))?;
+        Ok(names.collect::<rusqlite::Result<_>>()?)
+    }
+
     /// Up to three names of entities that are spelled much like `name`, the likest first.
     pub fn similar_names(&self, name: &str) -> Result<Vec<String>> {
         /// In a larger graph, only the names that sort nearest are looked at.

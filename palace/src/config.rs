@@ -1,6 +1,6 @@
 //! Settings files: the palace's `config.toml` and a project's `.loci.toml`.
 
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 use std::num::NonZero;
 use std::path::Path;
 use std::str::FromStr;
@@ -111,22 +111,28 @@ impl Config {
         ModelSpec::new(name.unwrap_or(RERANKER), folder.path())
     }
 
-    /// Changes one setting, and keeps the file's comments and layout.
     pub(crate) fn set_model(folder: &Folder, name: &str) -> Result<()> {
+        Self::change(folder, |settings| settings["model"] = toml_edit::value(name))
+    }
+
+    pub(crate) fn set_reminder(folder: &Folder, reminder: Reminder) -> Result<()> {
+        // Indexing would panic if `hooks` were no table.
+        Self::read(folder)?;
+        Self::change(folder, |settings| {
+            settings["hooks"]["reminder"] = toml_edit::value(reminder.as_str())
+        })
+    }
+
+    /// Keeps the file's comments and layout.
+    fn change(folder: &Folder, change: impl FnOnce(&mut toml_edit::DocumentMut)) -> Result<()> {
         let path = folder.config();
         let text = read_text(&path)?.unwrap_or_default();
         let mut document: toml_edit::DocumentMut =
             text.parse().map_err(|cause: toml_edit::TomlError| {
                 invalid(&path, &text, cause.span(), cause.message())
             })?;
-        document["model"] = toml_edit::value(name);
-        let replace = || {
-            let mut file = tempfile::NamedTempFile::new_in(folder.path())?;
-            file.write_all(document.to_string().as_bytes())?;
-            file.as_file().sync_all()?;
-            file.persist(&path).map(drop).map_err(|failure| failure.error)
-        };
-        replace().map_err(at(&path))
+        change(&mut document);
+        folder.replace(&path, &document.to_string())
     }
 }
 

@@ -79,7 +79,7 @@ pub struct Card {
     /// What the text responds to, where it makes no sense alone: a question, or a call that was
     /// rejected or failed.
     pub regarding: Option<String>,
-    /// Whether its thread was rewound to before it.
+    /// Whether its thread went another way, or its document no longer has it.
     pub abandoned: bool,
 }
 

@@ -27,6 +27,8 @@ pub struct Filter {
     pub hosts: Vec<String>,
     /// Files or folders that a tool was given: a name, a relative path or an absolute one.
     pub files: Vec<String>,
+    /// The whole paths of the files that they were read from.
+    pub sources: Vec<String>,
     /// Names of tools.
     pub tools: Vec<String>,
     /// Only the results of tools that failed.

@@ -1,7 +1,7 @@
 //! The palace's folder: what lies where, and the locks that processes share.
 
 use std::fs::{self, File, TryLockError};
-use std::io;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
@@ -85,6 +85,17 @@ impl Folder {
             }
         }
         Ok(())
+    }
+
+    /// Gives one of its files new content, in one step.
+    pub(crate) fn replace(&self, path: &Path, text: &str) -> Result<()> {
+        let replace = || {
+            let mut file = tempfile::NamedTempFile::new_in(&self.0)?;
+            file.write_all(text.as_bytes())?;
+            file.as_file().sync_all()?;
+            file.persist(path).map(drop).map_err(|failure| failure.error)
+        };
+        replace().map_err(at(path))
     }
 
     pub(crate) fn lock(&self, task: Task, if_busy: IfBusy) -> Result<Option<Lock>> {

@@ -147,6 +147,11 @@ impl DrawerId {
         Self(derive("part", &[&self.0, &(index as u64).to_le_bytes()]))
     }
 
+    /// The id of a drawer that another tool calls `name`.
+    pub(crate) fn foreign(name: &str) -> Self {
+        Self(derive("foreign", &[name.as_bytes()]))
+    }
+
     /// The id of a message with no id of its own, whose text came `repeats` times before.
     pub(crate) fn unhosted(thread: ThreadId, role: &str, text: &str, repeats: u64) -> Self {
         Self(derive(
@@ -184,6 +189,7 @@ mod tests {
             thread.to_string(),
             DrawerId::unhosted(thread, "user", "yes", 1).to_string(),
             DrawerId(checksum("yes")).to_string(),
+            DrawerId::foreign("drawer_ferry_berths_01").to_string(),
         ];
         assert_eq!(
             ids,
@@ -192,7 +198,8 @@ mod tests {
                 "413884dffcc07d4c710fc35104f32170",
                 "cde0f8b40a5cc1ef75721c330b765c3e",
                 "60cd3d064c377b73896b83ea4c047734",
-                "77f7d77bdefec74228ce2a60cebf099d"
+                "77f7d77bdefec74228ce2a60cebf099d",
+                "3aff6c16d8a8771d80e5724262a6670e"
             ]
         );
     }

@@ -91,6 +91,37 @@ impl<'a> Knowledge<'a> {
         })
     }
 
+    /// Takes over another tool's record of a fact, and of the object that it replaced. Returns false
+    /// if that brings no news, so what has since been ended or retracted here stays so.
+    pub fn adopt(&self, fact: &NewFact, replaced: Option<&str>) -> Result<bool> {
+        self.store.change(|writer| {
+            let (graph, triple) = (writer.graph(None), &public(&fact.triple));
+            let from = if let Start::At(from) = fact.from { Some(from) } else { None };
+            let ends = graph.stated_ends(triple, from)?;
+            let holds_at = |object: &str, time| -> Result<bool> {
+                let sought = Triple { object: object.to_owned(), ..triple.clone() };
+                Ok(graph.holds(&sought, time)?)
+            };
+            if ends.contains(&fact.to) {
+                return Ok(false);
+            }
+            if let Some(to) = fact.to.filter(|_| ends.contains(&None)) {
+                let is_open = holds_at(&triple.object, to)?;
+                is_open.then(|| writer.state(|recorder| recorder.end(triple, to))).transpose()?;
+                return Ok(is_open);
+            }
+            let assertion = assertion(writer, fact)?;
+            let just_before = from.map(|from| Time::from_millis(from.millis() - 1));
+            match replaced.map(redact).zip(just_before) {
+                Some((old, time)) if old != triple.object && holds_at(&old, time)? => {
+                    writer.state(|recorder| recorder.supersede(&old, &assertion))?
+                }
+                _ => writer.state(|recorder| recorder.assert(&assertion))?,
+            };
+            Ok(true)
+        })
+    }
+
     /// Ends the fact with the `old` object where the new one starts.
     pub fn supersede(&self, old: &str, new: &NewFact) -> Result<Recorded> {
         self.store.change(|writer| {
@@ -215,6 +246,17 @@ impl<'a> Knowledge<'a> {
                 "more facts lie within reach; raise --limit, or lower --hops",
             ))
         })
+    }
+
+    /// How facts spell the entity that has this name or alias.
+    pub fn entity(&self, name: &str) -> Result<Option<String>> {
+        Ok(self.store.graph(None).entity_name(name)?)
+    }
+
+    /// The entity of this name if there is one, and else a few whose names have these words.
+    pub fn entities_like(&self, name: &str) -> Result<Vec<String>> {
+        let graph = self.store.graph(None);
+        Ok(if graph.knows(name)? { vec![name.to_owned()] } else { graph.names_with(name, 20)? })
     }
 
     /// Counts entities, facts and predicates.

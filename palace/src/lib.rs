@@ -43,8 +43,8 @@ pub use diary::Diary;
 pub use drawer::{Card, Drawer, Outdated, Revision};
 pub use error::{Error, Result};
 pub use filing::{
-    Added, Amendment, Batch, Bookmark, Bulk, Conversation, Entry, Fidelity, Filed, Identity, Note,
-    PERSONAL, Placement, Recollection, Rehearsal, Title, WingRef,
+    Added, Amendment, Batch, Bookmark, Bulk, Conversation, Entry, Fidelity, Filed, Foreign,
+    Identity, Note, PERSONAL, Placement, Recollection, Rehearsal, Title, WingRef, label,
 };
 pub use filter::Filter;
 pub use id::{DrawerId, ThreadId, TunnelId, WingId};

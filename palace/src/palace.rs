@@ -14,16 +14,18 @@ use loci_graph::Time;
 use loci_models::{ModelSpec, Reranker};
 
 use self::indexing::Loaded;
+use crate::config::{self, Config, Reminder};
 use crate::diary::{self, Diary};
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
-use crate::filing::{self, Added, Batch, Bookmark, Bulk, Filed, Note, Rehearsal, WingRef};
+use crate::filing::{self, Added, Batch, Bookmark, Bulk, Filed, Foreign, Note, Rehearsal, WingRef};
 use crate::filter::Filter;
 use crate::folder::{self, Folder};
 use crate::index::{Kept, OnDisk, Vectors};
 use crate::knowledge::Knowledge;
 use crate::overview::{Listing, Status, Thread, Wing};
 use crate::porch::Porch;
+use crate::privacy::redact;
 use crate::store::{Patience, Store};
 use crate::tunnels::{Network, Tunnel};
 use crate::wake::{self, Briefing, WakeUp};
@@ -127,6 +129,31 @@ impl Palace {
         filing::add(&self.store, note)
     }
 
+    /// Takes over another tool's drawers in one transaction, with the guarantees of [`Palace::file`].
+    pub fn adopt(&self, drawers: &[Foreign]) -> Result<Filed> {
+        self.store.change(|writer| {
+            drawers.iter().try_fold(Filed::default(), |mut filed, drawer| {
+                filed += filing::adopt(writer, drawer)?;
+                Ok(filed)
+            })
+        })
+    }
+
+    /// Makes this the opening of every wake-up, unless there is one. Returns the one that stays.
+    pub fn adopt_identity(&self, text: &str) -> Result<Option<String>> {
+        let path = self.folder.identity();
+        let present = config::read_text(&path)?.filter(|present| !present.trim().is_empty());
+        if present.is_none() {
+            self.folder.replace(&path, &redact(text))?;
+        }
+        Ok(present)
+    }
+
+    /// Sets how hooks remind the agent, in `config.toml`.
+    pub fn set_reminder(&self, reminder: Reminder) -> Result<()> {
+        Config::set_reminder(&self.folder, reminder)
+    }
+
     /// The knowledge graph.
     pub fn knowledge(&self) -> Knowledge<'_> {
         Knowledge::new(&self.store)
@@ -198,9 +225,20 @@ impl Palace {
 
     /// The drawers that a filter keeps: newest first, or those of one thread in its order.
     pub fn list(&self, filter: &Filter, limit: Option<usize>) -> Result<Listing<Drawer>> {
+        self.list_from(filter, 0, limit)
+    }
+
+    /// Like [`Palace::list`], after passing over the first few.
+    pub fn list_from(
+        &self,
+        filter: &Filter,
+        skip: usize,
+        limit: Option<usize>,
+    ) -> Result<Listing<Drawer>> {
         let _moment = self.store.snapshot()?;
         let selection = self.store.select(filter)?;
-        let items = self.store.drawers(self.store.listed(&selection, limit)?)?;
+        let nos = self.store.listed(&selection, limit.map(|limit| limit.saturating_add(skip)))?;
+        let items = self.store.drawers(nos.into_iter().skip(skip))?;
         Ok(Listing {
             items,
             total: self.store.count_selected(&selection)?,

@@ -60,7 +60,16 @@ macro_rules! words {
 pub(crate) use words;
 
 /// The tools that change the file that they are given.
-pub(crate) const EDITORS: &[&str] = &["Edit", "MultiEdit", "Write", "NotebookEdit"];
+pub(crate) const EDITORS: &[&str] = &[
+    "Edit",
+    "MultiEdit",
+    "Write",
+    "NotebookEdit",
+    "apply_patch",
+    "write_file",
+    "replace",
+    "StrReplace",
+];
 
 words! {
     /// Who or what produced a drawer's text.

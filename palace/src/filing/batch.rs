@@ -5,9 +5,11 @@ use std::ops::AddAssign;
 use loci_graph::Time;
 use serde::{Deserialize, Serialize};
 
+use super::document;
+use super::project::Project;
 use crate::id::{self, DrawerId, Key, ThreadId};
 use crate::privacy::{Redactor, redact};
-use crate::vocabulary::{Voice, words};
+use crate::vocabulary::{Hall, Memory, Voice, words};
 
 /// A stretch of one source, filed in one transaction together with its bookmark.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -81,11 +83,17 @@ pub struct Conversation {
     pub branches: Vec<String>,
     /// The titles that it was given, in order.
     pub titles: Vec<Title>,
-    /// Set if it holds only the prompts of a thread whose transcript is gone. It is left out if
+    /// Set if its prompts are those of a thread whose transcript is gone. They are left out if
     /// that thread was filed, and so is any prompt that another source gave at about that time.
     pub stands_in_for: Option<ThreadId>,
+    /// The wing to begin in, if it took place in no folder.
+    pub wing: Option<String>,
+    /// The room that its source suggests, such as a channel or a folder.
+    pub room: Option<String>,
     /// Its messages, in order.
     pub entries: Vec<Entry>,
+    #[serde(default)]
+    pub(super) is_document: bool,
 }
 
 impl Conversation {
@@ -102,8 +110,23 @@ impl Conversation {
             branches: Vec::new(),
             titles: Vec::new(),
             stands_in_for: None,
+            wing: None,
+            room: None,
             entries: Vec::new(),
+            is_document: false,
         }
+    }
+
+    /// A file, by its path in the project that `folder` lies in, or else in `wing`. Its entries must
+    /// be all of its sections: those that it had before and has no more leave search, and stay as
+    /// history. Filing gives it its id.
+    pub fn document(path: &str) -> Self {
+        let id = ThreadId::new(document::HOST, &[path]);
+        Self { is_document: true, ..Self::new(id, document::HOST, path) }
+    }
+
+    pub(super) fn project(&self, folder: Option<&str>, in_repository: bool) -> Option<Project> {
+        folder.map(|folder| Project::at(folder, self.remote.as_deref(), in_repository))
     }
 
     fn redact(&mut self) -> u64 {
@@ -216,6 +239,12 @@ pub struct Entry {
     pub open_spans: usize,
     /// For a reply: what its agent had been shown from the palace, if its turn drew on nothing else.
     pub recollection: Option<Recollection>,
+    /// Whether it lies on a branch that was left, if its source says.
+    pub is_abandoned: Option<bool>,
+    /// Episodic by default.
+    pub memory: Option<Memory>,
+    /// Classified from the text by default.
+    pub hall: Option<Hall>,
     pub(super) is_redacted: bool,
 }
 
@@ -248,6 +277,9 @@ impl Entry {
             rewinds: None,
             open_spans: 0,
             recollection: None,
+            is_abandoned: None,
+            memory: None,
+            hall: None,
             is_redacted: false,
         }
     }
@@ -319,6 +351,8 @@ pub struct Filed {
     pub unchanged: u64,
     /// Already here with another text, which is kept as a revision.
     pub revised: u64,
+    /// Sections that a document no longer has.
+    pub retired: u64,
     /// Filed without a private span.
     pub redacted: u64,
     /// Wholly private, and so dropped.
@@ -334,6 +368,7 @@ impl AddAssign for Filed {
         self.added += other.added;
         self.unchanged += other.unchanged;
         self.revised += other.revised;
+        self.retired += other.retired;
         self.redacted += other.redacted;
         self.private += other.private;
         self.forgotten += other.forgotten;

@@ -2,9 +2,9 @@
 
 use super::batch::{Batch, Conversation, Entry, Filed, Identity, Keys, Placement, Title};
 use super::project::Project;
-use super::{echo, hall, names, room, wing};
+use super::{document, echo, hall, names, room, wing};
 use crate::error::{Error, Result};
-use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, WingNo};
+use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, ThreadId, WingNo};
 use crate::store::{Known, NewDrawer, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
 use crate::text::{brief, readable};
 use crate::vocabulary::{Memory, Register, Voice};
@@ -60,10 +60,11 @@ struct Destination<'a> {
 impl Intake<'_> {
     fn conversation(&mut self, conversation: &Conversation) -> Result<()> {
         let writer = self.writer;
-        let Conversation { id, key, host, parent, entries, .. } = conversation;
-        let mut thread = match writer.thread(*id)? {
+        let Conversation { key, host, parent, entries, is_document, .. } = conversation;
+        let id = if *is_document { self.document_thread(conversation)? } else { conversation.id };
+        let mut thread = match writer.thread(id)? {
             Some(thread) => thread,
-            None => writer.create_thread(*id, key, host, *parent, self.source)?,
+            None => writer.create_thread(id, key, host, *parent, self.source)?,
         };
         let facts = self.learn(thread.facts.clone(), conversation);
         writer.update_thread(&mut thread, facts)?;
@@ -71,48 +72,71 @@ impl Intake<'_> {
             return Ok(());
         }
 
-        let in_repository = thread.facts.branch.is_some();
-        let project = thread
-            .facts
-            .folder
-            .as_deref()
-            .map(|folder| Project::at(folder, conversation.remote.as_deref(), in_repository));
+        let project =
+            conversation.project(thread.facts.folder.as_deref(), thread.facts.branch.is_some());
         self.filed.warnings.extend(project.as_ref().and_then(|project| project.fault.clone()));
-        let wing = wing::of_thread(writer, &thread, &self.batch.placement, project.as_ref())?;
+        let placement = self.placement(conversation, &thread);
+        let wing = wing::of_thread(writer, &thread, &placement, project.as_ref())?;
 
         // A new thread is placed by the entries in hand, so that they need not be moved at once.
         let room = match thread.room {
             Some(room) => room,
-            None => room::first(
-                writer,
-                &mut thread,
-                wing,
-                &self.batch.placement,
-                project.as_ref(),
-                entries,
-            )?,
+            None => room::first(writer, &mut thread, wing, &placement, project.as_ref(), entries)?,
         };
         let destination =
             Destination { thread: &thread, host, project: project.as_ref(), wing, room };
-        let facts = self.entries(entries, &destination)?;
+        let (facts, drawers) = self.entries(conversation, &destination)?;
+        if *is_document {
+            let retired = document::keep_only(writer, thread.no, &drawers)?;
+            self.filed.retired += retired;
+            writer.touch_thread(id)?;
+        }
         writer.update_thread(&mut thread, facts)?;
-        room::settle(writer, &mut thread, wing, &self.batch.placement, project.as_ref())
+        room::settle(writer, &mut thread, wing, &placement, project.as_ref())
     }
 
-    /// Files entries into their thread, in order. Returns its facts, with any title that they brought.
-    fn entries(&mut self, entries: &[Entry], destination: &Destination) -> Result<ThreadFacts> {
+    fn document_thread(&self, document: &Conversation) -> Result<ThreadId> {
+        let project = document.project(document.folder.as_deref(), false);
+        let wing = project.as_ref().map(|project| wing::of_project(self.writer, project));
+        document::thread(self.writer, document, project.as_ref(), wing.transpose()?)
+    }
+
+    /// The user's choice, and where there is none, the source's suggestion.
+    fn placement(&self, conversation: &Conversation, thread: &ThreadRow) -> Placement {
+        let suggested = |name: &Option<String>, is_open: bool| {
+            name.as_deref().filter(|_| is_open).and_then(|name| names::checked(name).ok())
+        };
+        let Placement { wing, room } = self.batch.placement.clone();
+        let is_homeless = thread.room.is_none() && thread.facts.folder.is_none();
+        Placement {
+            wing: wing.or_else(|| suggested(&conversation.wing, is_homeless)),
+            room: room.or_else(|| suggested(&conversation.room, !thread.facts.room_chosen)),
+        }
+    }
+
+    /// Files entries into their thread, in order. Returns its facts, with any title that they
+    /// brought, and their drawers.
+    fn entries(
+        &mut self,
+        conversation: &Conversation,
+        destination: &Destination,
+    ) -> Result<(ThreadFacts, Vec<DrawerNo>)> {
         let (writer, thread) = (self.writer, destination.thread);
-        let mut facts = thread.facts.clone();
+        let (mut facts, mut drawers) = (thread.facts.clone(), Vec::new());
         // The position after the last entry that was in the thread already, and of the first new
         // one since. A batch from the middle of a file cannot tell the former at first.
         let (mut expected, mut first_new) = (self.batch.from.is_none().then_some(0), None);
-        let (mut grew, mut diverged) = (false, false);
+        let (mut changed, mut diverged) = (false, false);
         let (mut length, titles_wait) =
             (writer.thread_length(thread.id)?, writer.has_waiting_titles()?);
-        for entry in entries {
+        for entry in &conversation.entries {
             let keys = entry.keys(thread.id, |first| writer.count_repeat(self.source, first))?;
             let Some(drawer) = self.entry(entry, &keys, destination)? else { continue };
+            drawers.push(drawer);
             if let Some(mut position) = writer.position(thread.no, drawer)? {
+                if let Some(is_abandoned) = entry.is_abandoned {
+                    changed |= writer.set_abandoned(thread.no, drawer, is_abandoned)?;
+                }
                 // A line that was corrected goes where it stands in the file, not at the end.
                 if let Some((expected, first_new)) = expected.zip(first_new.take())
                     && (expected..first_new).contains(&position)
@@ -126,11 +150,14 @@ impl Intake<'_> {
             let position = length;
             writer.join(thread.no, position, drawer)?;
             length += 1;
+            if entry.is_abandoned == Some(true) {
+                writer.set_abandoned(thread.no, drawer, true)?;
+            }
             let is_unhosted = matches!(entry.identity, Identity::Unhosted { .. });
             diverged |= is_unhosted
                 && first_new.is_none()
                 && expected.is_some_and(|expected| expected < position);
-            (grew, first_new) = (true, first_new.or(Some(position)));
+            (changed, first_new) = (true, first_new.or(Some(position)));
             if titles_wait && let Some(title) = writer.take_title_for(keys.id)? {
                 entitle(&mut facts, TitleKind::Host, &title);
             }
@@ -140,16 +167,16 @@ impl Intake<'_> {
                 writer.abandon(thread.no, taken_back.no, drawer)?;
             }
         }
-        if grew {
+        if changed {
             writer.touch_thread(thread.id)?;
         }
-        if diverged && thread.source != Some(self.source) {
+        if diverged && !conversation.is_document && thread.source != Some(self.source) {
             self.filed.warnings.push(format!(
                 "{}: has the name and opening of another file, so both are one thread though they differ; give chats distinct names or timestamps",
                 self.batch.source
             ));
         }
-        Ok(facts)
+        Ok((facts, drawers))
     }
 
     fn learn(&self, mut facts: ThreadFacts, conversation: &Conversation) -> ThreadFacts {
@@ -252,6 +279,7 @@ impl Intake<'_> {
             room: destination.room,
             hall: match (entry.voice, entry.reply_to) {
                 _ if is_echo => None,
+                _ if entry.hall.is_some() => entry.hall,
                 (Voice::User, Some(_)) => Some(hall::classify_reply(&entry.text)),
                 (voice, _) => hall::classify(voice, &entry.text),
             },
@@ -272,7 +300,7 @@ impl Intake<'_> {
             tool: entry.tool.as_deref(),
             paths: &paths,
             is_error: entry.is_error,
-            memory: Memory::Episodic,
+            memory: entry.memory.unwrap_or(Memory::Episodic),
             fidelity: entry.fidelity,
         })
     }
@@ -285,7 +313,9 @@ pub(super) fn drop_covered(store: &Store, batch: &mut Batch) -> Result<u64> {
         let Some(original) = conversation.stands_in_for else { continue };
         let is_filed = store.thread(original)?.is_some_and(|thread| thread.room.is_some());
         for entry in std::mem::take(&mut conversation.entries) {
-            if is_filed || store.has_prompt_near(&entry.text, entry.said_at, &batch.source)? {
+            if entry.voice != Voice::Summary
+                && (is_filed || store.has_prompt_near(&entry.text, entry.said_at, &batch.source)?)
+            {
                 covered += 1;
             } else {
                 conversation.entries.push(entry);

@@ -3,9 +3,11 @@
 //! No model is involved, so filing is quick and comes out the same whether a conversation
 //! arrives whole or a turn at a time.
 
+mod adopt;
 mod amend;
 mod batch;
 mod bulk;
+mod document;
 mod echo;
 mod hall;
 mod intake;
@@ -17,15 +19,19 @@ mod room;
 mod topic;
 mod wing;
 
+pub use adopt::Foreign;
+pub(crate) use adopt::adopt;
 pub use amend::Amendment;
 pub(crate) use amend::{amend, confidence, move_thread};
 pub use batch::{
     Batch, Bookmark, Conversation, Entry, Fidelity, Filed, Identity, Placement, Recollection, Title,
 };
 pub use bulk::Bulk;
+pub(crate) use document::HOST as DOCUMENT_HOST;
 pub(crate) use hall::{asked_about, narrates};
 pub(crate) use intake::file;
-pub(crate) use names::{checked, gist, label};
+pub use names::label;
+pub(crate) use names::{checked, gist};
 pub(crate) use note::add;
 pub use note::{Added, Note};
 pub(crate) use project::{branch_at, relative_path};

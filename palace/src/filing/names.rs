@@ -84,7 +84,7 @@ pub(crate) fn checked(name: &str) -> Result<String> {
 }
 
 /// The form in which names are compared: `My Project`, `my_project` and `my-project` are one.
-pub(crate) fn label(name: &str) -> String {
+pub fn label(name: &str) -> String {
     let lower: String = name.nfkc().flat_map(char::to_lowercase).collect();
     let words = lower
         .split(|c: char| c.is_whitespace() || c == '_' || c == '-')

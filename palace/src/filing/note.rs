@@ -41,6 +41,10 @@ pub struct Note {
     pub pinned: bool,
     /// Who wrote it.
     pub author: Option<String>,
+    /// The file that it was taken from.
+    pub source: Option<String>,
+    /// What it is about, where the text does not say.
+    pub regarding: Option<String>,
     kind: Kind,
 }
 
@@ -76,6 +80,8 @@ impl Note {
             invalidates_when: None,
             pinned: false,
             author: None,
+            source: None,
+            regarding: None,
             kind: Kind::Note,
         }
     }
@@ -108,12 +114,14 @@ pub struct Added {
 
 pub(crate) fn add(store: &Store, note: &Note) -> Result<Added> {
     let text = public(&note.text)?;
-    let room_name = names::checked(note.room.as_deref().unwrap_or(note.kind.defaults().1))?;
+    let (voice, usual_room, memory) = note.kind.defaults();
+    let room_name = names::checked(note.room.as_deref().unwrap_or(usual_room))?;
     store.change(|writer| {
         let room = writer.room(wing_for(writer, note)?, &room_name)?;
         // A diary may say the same on two days.
         let existing = writer.note_in(room, &text)?.filter(|_| note.kind != Kind::Diary);
-        let no = existing.map_or_else(|| insert(writer, note, &text, room), Ok)?;
+        let sort = Sort { id: DrawerId(id::random()), voice, memory, host: None };
+        let no = existing.map_or_else(|| insert(writer, note, sort, &text, room), Ok)?;
         let card = writer.drawer_at(no)?.card;
         if note.kind == Kind::Todo && card.todo != Some(Todo::Open) {
             writer.set(card.id, Setting::Todo(Todo::Open))?;
@@ -141,17 +149,30 @@ fn wing_for(writer: &Writer, note: &Note) -> Result<WingNo> {
     }
 }
 
-fn insert(writer: &Writer, note: &Note, text: &str, room: RoomNo) -> Result<DrawerNo> {
-    let (voice, _, memory) = note.kind.defaults();
-    let author = match (note.kind, note.author.as_deref()) {
-        (Kind::Diary, agent) => {
+/// What a note does not say of itself.
+pub(super) struct Sort<'a> {
+    pub(super) id: DrawerId,
+    pub(super) voice: Voice,
+    pub(super) memory: Memory,
+    pub(super) host: Option<&'a str>,
+}
+
+pub(super) fn insert(
+    writer: &Writer,
+    note: &Note,
+    Sort { id, voice, memory, host }: Sort,
+    text: &str,
+    room: RoomNo,
+) -> Result<DrawerNo> {
+    let author = match (voice, note.author.as_deref()) {
+        (Voice::Diary, agent) => {
             let agent = names::checked(agent.unwrap_or_default())?;
             Some(diary::of(writer, &agent)?.map_or(agent, |diary| diary.agent))
         }
         (_, author) => author.map(|author| redact(author).into_owned()),
     };
     writer.insert_drawer(&NewDrawer {
-        id: DrawerId(id::random()),
+        id,
         text,
         room,
         hall: hall::classify(voice, text).filter(|_| note.kind != Kind::Todo),
@@ -159,12 +180,12 @@ fn insert(writer: &Writer, note: &Note, text: &str, room: RoomNo) -> Result<Draw
         voice,
         register: voice.register(),
         author: author.as_deref(),
-        host: None,
+        host,
         said_at: note.said_at.unwrap_or_else(|| writer.now()),
-        source: None,
+        source: note.source.as_deref().map(|path| writer.source(&redact(path))).transpose()?,
         thread: None,
         reply_to: None,
-        regarding: None,
+        regarding: note.regarding.as_deref().map(redact).as_deref(),
         tool: None,
         paths: &[],
         is_error: false,

@@ -92,7 +92,10 @@ impl Project {
     /// What a person would call it.
     pub(super) fn name(&self) -> &str {
         let folder = self.root.rsplit('/').find(|component| !component.is_empty());
-        self.config.wing.as_deref().or(folder).unwrap_or("root")
+        // A folder that is gone may have been any clone or worktree, under any name.
+        let remote = self.remote.as_deref().filter(|_| self.footing != Footing::Root);
+        let repository = remote.and_then(|remote| remote.rsplit('/').next());
+        self.config.wing.as_deref().or(repository).or(folder).unwrap_or("root")
     }
 
     /// A path as the repository spells it, so that it is the same in every worktree.

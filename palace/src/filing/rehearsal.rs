@@ -2,7 +2,9 @@ use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 
 use super::batch::{Batch, Filed};
+use super::document;
 use super::intake::{drop_covered, recognise};
+use super::wing::{self, WingRef};
 use crate::error::Result;
 use crate::id::{DrawerId, Key};
 use crate::store::Store;
@@ -27,7 +29,15 @@ impl<'a> Rehearsal<'a> {
         let private = batch.redact();
         let unchanged = drop_covered(self.store, &mut batch)?;
         let mut filed = Filed { private, unchanged, ..Filed::default() };
-        for conversation in batch.conversations {
+        for mut conversation in batch.conversations {
+            if conversation.is_document {
+                let folder = conversation.folder.as_deref();
+                let wing = folder.map(|folder| wing::find(self.store, &WingRef::Of(folder.into())));
+                let (project, wing) =
+                    (conversation.project(folder, false), wing.transpose()?.flatten());
+                conversation.id =
+                    document::thread(self.store, &conversation, project.as_ref(), wing)?;
+            }
             for entry in &conversation.entries {
                 let Ok(keys) = entry.keys::<Infallible>(conversation.id, |first| {
                     Ok(*self.repeats.entry(first).and_modify(|before| *before += 1).or_insert(0))

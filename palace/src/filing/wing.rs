@@ -98,7 +98,7 @@ pub(super) fn named(writer: &Writer, name: &str) -> Result<WingNo> {
     Ok(wing)
 }
 
-fn of_project(writer: &Writer, project: &Project) -> Result<WingNo> {
+pub(super) fn of_project(writer: &Writer, project: &Project) -> Result<WingNo> {
     let name = names::checked(project.name()).unwrap_or_else(|_| "unnamed".to_owned());
     // The others merge into the first: the one named, else the one above, else the oldest.
     let mut wings = Vec::new();

@@ -34,6 +34,21 @@ impl Palace {
         Ok(cards)
     }
 
+    /// Takes sections out of search because their document is gone, and keeps them as history. They
+    /// return if it is filed again.
+    pub fn retire(&self, ids: &[impl AsRef<str>]) -> Result<()> {
+        self.store.change(|writer| {
+            for id in ids {
+                let no = writer.find_drawer(id.as_ref())?;
+                if let Some(thread) = writer.standing(no)?.and_then(|drawer| drawer.thread) {
+                    writer.set_abandoned(thread, no, true)?;
+                }
+                writer.retire(no, true)?;
+            }
+            Ok(())
+        })
+    }
+
     /// Moves a thread and its subagents for good. Gives none if `id` names no thread.
     pub fn move_thread(&self, id: &str, to: &Placement) -> Result<Option<Thread>> {
         self.store.change(|writer| {

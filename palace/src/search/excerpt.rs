@@ -69,6 +69,7 @@ pub(super) fn hit(drawer: Drawer, score: f32, query: &Query, likeness: Option<&L
         text: drawer.text[range.clone()].to_owned(),
         card: drawer.card,
         score,
+        likeness: likeness.map(|likeness| likeness.score),
         range,
         excerpt,
         highlights,

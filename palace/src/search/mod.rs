@@ -125,6 +125,9 @@ pub struct Hit {
     pub card: Card,
     /// Higher is better. Scores of different searches cannot be compared.
     pub score: f32,
+    /// How close it comes to the query in meaning: 1 for the same and about 0 for an unrelated one.
+    #[serde(skip)]
+    pub likeness: Option<f32>,
     /// The passage, byte for byte.
     pub text: String,
     /// Where the passage lies in the drawer, in bytes.

@@ -53,6 +53,17 @@ impl Writer<'_> {
         self.record_field(Change::Card, drawer.0, field, true)
     }
 
+    /// Takes a section out of search, or puts it back, unless a person has set when it expires.
+    pub(crate) fn retire(&self, drawer: DrawerNo, is_gone: bool) -> Result<()> {
+        let Some(id) = self.standing(drawer)?.map(|drawer| drawer.id) else { return Ok(()) };
+        if self.is_chosen(id.0, Field::ExpiresAt)? {
+            return Ok(());
+        }
+        let sql = "UPDATE drawers SET expires_at = ? WHERE no = ?";
+        self.db.run(sql, params![is_gone.then_some(self.now), drawer])?;
+        self.record_field(Change::Card, id.0, Field::ExpiresAt, false)
+    }
+
     /// Gives a drawer the hall that the rules now find, unless a person has chosen one.
     pub(crate) fn reclassify(&self, drawer: DrawerId, hall: Option<Hall>) -> Result<()> {
         let sql =

@@ -36,11 +36,11 @@ impl Indexable {
         View::new(self.voice, self.tool.as_deref(), &self.text)
     }
 
-    /// What it is found by besides its own words: who said it, what it answers, and that it failed
-    /// or changed a file.
+    /// What it is found by besides its own words: who said it, what it answers or lies in, and that
+    /// it failed or changed a file.
     pub(crate) fn labels(&self) -> impl Iterator<Item = &str> {
-        let regarding =
-            self.regarding.as_deref().filter(|_| self.voice == Voice::User || self.is_error);
+        let is_telling = matches!(self.voice, Voice::User | Voice::Document) || self.is_error;
+        let regarding = self.regarding.as_deref().filter(|_| is_telling);
         let is_edit = self.voice == Voice::ToolCall
             && self.tool.as_deref().is_some_and(|tool| EDITORS.contains(&tool));
         [
@@ -157,10 +157,13 @@ impl Store {
         })?)
     }
 
-    /// The one drawer whose id starts with `prefix`, or that has it as an alias.
+    /// The one drawer whose id starts with `prefix`, or that has it as an alias or had it in another tool.
     pub(crate) fn find_drawer(&self, prefix: &str) -> Result<DrawerNo> {
         let missing = || Error::NoSuchDrawer(prefix.to_owned());
-        let (low, high) = id::prefix_range(prefix.trim()).ok_or_else(missing)?;
+        let Some((low, high)) = id::prefix_range(prefix.trim()) else {
+            let known = self.known(DrawerId::foreign(prefix.trim()).0)?;
+            return known.map(|known| known.no).ok_or_else(missing);
+        };
         let sql = "SELECT no, id FROM drawers WHERE id BETWEEN ? AND ? LIMIT 2";
         match self.db.rows(sql, [low, high], |row| <(DrawerNo, DrawerId)>::try_from(row))?[..] {
             [] => {

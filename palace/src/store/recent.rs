@@ -8,6 +8,7 @@ use super::select::{json_list, sql_limit};
 use super::{Queries, Store};
 use crate::diary::Diary;
 use crate::error::Result;
+use crate::filing::DOCUMENT_HOST;
 use crate::id::{DrawerId, DrawerNo, ThreadNo, WingNo};
 use crate::vocabulary::Voice;
 
@@ -60,7 +61,7 @@ impl Store {
         Ok(self.db.rows(&sql, params![list(wings), self.now(), limit], |row| row.get(0))?)
     }
 
-    /// A wing's main threads, the most recently active first; with `branch`, only those last on it.
+    /// A wing's main conversations, the most recently active first; with `branch`, only those last on it.
     pub(crate) fn recent_threads(
         &self,
         wing: WingNo,
@@ -69,7 +70,7 @@ impl Store {
     ) -> Result<Vec<ThreadNo>> {
         let sql = format!(
             "SELECT no FROM threads INDEXED BY threads_by_room WHERE room IN {ROOMS} AND parent IS NULL AND (?2 IS NULL OR branch = ?2)
-             ORDER BY active_at DESC, no DESC LIMIT ?3"
+               AND host <> '{DOCUMENT_HOST}' ORDER BY active_at DESC, no DESC LIMIT ?3"
         );
         Ok(self.db.rows(&sql, params![list(&[wing]), branch, limit], |row| row.get(0))?)
     }

@@ -66,6 +66,8 @@ impl Store {
         selection.any_of("d.hall IN (?)", filter.halls.iter().map(ToString::to_string));
         selection.any_of("d.voice IN (?)", filter.voices.iter().map(ToString::to_string));
         selection.any_of("d.memory IN (?)", filter.memories.iter().map(ToString::to_string));
+        let condition = "d.source IN (SELECT no FROM sources WHERE path IN (?))";
+        selection.any_of(condition, filter.sources.iter().cloned());
         selection.any_of("d.is_error AND ?", filter.failed.then_some(true));
         selection.any_of("d.pinned AND ?", filter.pinned.then_some(true));
         selection.any_of("d.todo IN (?)", filter.todos.iter().map(ToString::to_string));

@@ -33,6 +33,12 @@ impl Writer<'_> {
             .query_row(params![path, offset, fingerprint, state, entries], |row| row.get(0))?)
     }
 
+    /// A file that is only named as a source, and has not been read.
+    pub(crate) fn source(&self, path: &str) -> Result<SourceNo> {
+        let known = self.db.value("SELECT no FROM sources WHERE path = ?", [path])?;
+        known.map_or_else(|| self.save_bookmark(path, &Bookmark::default()), Ok)
+    }
+
     /// For a source that is being read from its start again.
     pub(crate) fn clear_repeats(&self, source: SourceNo) -> Result<()> {
         self.db.run("DELETE FROM repeats WHERE source = ?", [source])?;

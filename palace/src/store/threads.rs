@@ -83,6 +83,12 @@ impl Store {
         )?)
     }
 
+    /// Each with whether it is abandoned.
+    pub(crate) fn members(&self, thread: ThreadNo) -> Result<Vec<(DrawerNo, bool)>> {
+        let sql = "SELECT drawer, abandoned FROM members WHERE thread = ?";
+        Ok(self.db.rows(sql, [thread], |row| row.try_into())?)
+    }
+
     /// The first texts in one voice among a thread's first `within` drawers.
     pub(crate) fn opening(
         &self,
@@ -198,6 +204,17 @@ impl Writer<'_> {
             params![thread, from, until],
         )?;
         Ok(())
+    }
+
+    /// Returns whether that was a change.
+    pub(crate) fn set_abandoned(
+        &self,
+        thread: ThreadNo,
+        drawer: DrawerNo,
+        is: bool,
+    ) -> Result<bool> {
+        let sql = "UPDATE members SET abandoned = ?3 WHERE thread = ?1 AND drawer = ?2 AND abandoned <> ?3";
+        Ok(self.db.run(sql, params![thread, drawer, is])? > 0)
     }
 
     /// Journals a change to a thread's members.
