@@ -15,7 +15,8 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PARTS = ["embedding", "mempalace", "filing", "search", "importing", "hooks", "recall", "growth"]
+PARTS = ["embedding", "mempalace", "compat"]
+PARTS += ["filing", "search", "importing", "hooks", "recall", "growth"]
 
 
 def enter(environment: Path) -> None:
@@ -55,6 +56,7 @@ def main() -> None:
     binary, scratch = args.loci.resolve(), args.scratch.resolve()
     enter(scratch / "venv")
 
+    import compat
     import corpus
     import nearest
     import peers
@@ -67,6 +69,7 @@ def main() -> None:
         measures = {
             "embedding": lambda: peers.embedding(binary, Path(fresh), source),
             "mempalace": lambda: peers.beside_mempalace(binary, Path(fresh), program, args.samples),
+            "compat": lambda: compat.compare(binary, Path(fresh), program),
             "filing": lambda: scale.filing(palaces),
             "search": lambda: scale.search(palaces),
             "importing": lambda: scale.importing(palaces),

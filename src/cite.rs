@@ -20,7 +20,7 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
     let subject: String = subject.map(|detail| format!(" {}", brief(detail, 100))).collect();
     let flags = [
         (card.is_error, "failed"),
-        (card.abandoned, "rewound"),
+        (card.abandoned && !card.is_expired, "rewound"),
         (card.is_expired, "expired"),
         (card.todo == Some(Todo::Open), "to do"),
         (card.todo == Some(Todo::Done), "done"),

@@ -59,7 +59,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let palace = Palace::create(&folder)?;
 
     app.terminal.say(|out| step(out, "Made-up Claude Code sessions, filed in a scratch palace. The first run downloads a 90 MB model.", "mine transcripts"))?;
-    let mined = mine::mine(app, &palace, mine::Args::of(vec![transcripts]))?;
+    let mined = mine::mine(app, &palace, &mine::Args::of(vec![transcripts]))?;
 
     let wings = palace.map()?;
     app.terminal.say(|out| {

@@ -13,26 +13,46 @@ use crate::hosts::Host;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "`loci setup` installs these. Each reads the host's JSON on standard input, and always exits 0."
+    after_help = "`loci setup` installs these. Each reads the host's JSON on standard input, and always exits 0.",
+    subcommand_negates_reqs = true,
+    disable_help_subcommand = true
 )]
 pub(super) struct Args {
     /// What is happening in the host
-    #[arg(value_enum, ignore_case = true)]
-    event: Event,
+    #[arg(value_enum, ignore_case = true, required = true)]
+    event: Option<Event>,
     /// Whose protocol to speak
     #[arg(long, value_enum, ignore_case = true, default_value = "claude-code")]
     host: Host,
     /// Do nothing if `loci setup` has installed this hook too
     #[arg(long)]
     plugin: bool,
+    #[command(subcommand)]
+    as_mempalace: Option<AsMemPalace>,
 }
 
-pub(super) fn run(cli: &Cli, Args { event, host: Host::ClaudeCode, plugin }: &Args) {
+#[derive(clap::Subcommand)]
+enum AsMemPalace {
+    /// The same, as MemPalace spells it
+    #[command(hide = true)]
+    Run {
+        #[arg(long, value_enum, ignore_case = true)]
+        hook: Event,
+        #[arg(long, value_enum, ignore_case = true, default_value = "claude-code")]
+        harness: Host,
+    },
+}
+
+pub(super) fn run(cli: &Cli, args: &Args) {
+    let (host, event) = match args.as_mempalace {
+        Some(AsMemPalace::Run { hook, harness }) => (harness, Some(hook)),
+        None => (args.host, args.event),
+    };
     let (address, misuse) = match cli.address() {
         Ok(address) => (Ok(address), None),
         Err(error) => (Address::new(cli.palace.clone()), Some(format!("{error:#}"))),
     };
-    hooks::run(address, Call { event: Some(*event), is_plugin: *plugin, misuse });
+    hooks::run(address, Call { host, event, is_plugin: args.plugin, misuse });
 }
 
 /// Runs the hook that a refused command line was meant to be, and says whether it was one.
@@ -57,6 +77,9 @@ pub(super) fn salvage(error: &clap::Error) -> bool {
             Address { stopped_at: now, ..address }
         });
     let event = words[command..].iter().find_map(|word| Event::from_str(word.to_str()?, true).ok());
+    let host = words[command..]
+        .iter()
+        .find_map(|word| Host::from_str(word.to_str()?.rsplit('=').next()?, true).ok());
     let message = error.to_string();
     let cause = message
         .lines()
@@ -68,6 +91,7 @@ pub(super) fn salvage(error: &clap::Error) -> bool {
     hooks::run(
         address,
         Call {
+            host: host.unwrap_or_default(),
             event,
             is_plugin: words.iter().any(|word| word == "--plugin"),
             misuse: Some(misuse),

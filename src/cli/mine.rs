@@ -9,10 +9,10 @@ use indicatif::HumanCount;
 use loci_palace::{Indexing, Palace, Placement};
 use serde::Serialize;
 
-use super::App;
 use super::progress::{self, Unit};
 use super::terminal::{BOLD, Out, count, paint};
-use crate::sources::{Miner, Report, Sink, discover};
+use super::{App, watch};
+use crate::sources::{Documents, Miner, Report, Sink, Source, discover_with};
 
 /// The thread that indexes keywords is woken after this much of the sources.
 const BYTES_PER_INDEXING: u64 = 2 << 20;
@@ -22,7 +22,7 @@ const BYTES_PER_INDEXING: u64 = 2 << 20;
 pub(super) struct Args {
     /// Files, or folders to search for them; formats are told by content
     #[arg(required = true)]
-    paths: Vec<PathBuf>,
+    pub(super) paths: Vec<PathBuf>,
     /// File everything in this wing [default: each conversation's project]
     #[arg(long, value_name = "NAME")]
     wing: Option<String>,
@@ -31,15 +31,57 @@ pub(super) struct Args {
     room: Option<String>,
     /// Leave embedding to a later `loci index`; keyword search works at once
     #[arg(long)]
-    no_embed: bool,
+    pub(super) no_embed: bool,
     /// Say what would be filed, and write nothing
     #[arg(long)]
     dry_run: bool,
+    /// Go on filing what changes, until stopped
+    #[arg(long, conflicts_with_all = ["dry_run", "limit"])]
+    watch: bool,
+    /// What to take from folders
+    #[arg(long, value_enum, ignore_case = true, default_value = "projects")]
+    mode: Mode,
+    /// Also take the documents that git ignores
+    #[arg(long)]
+    no_gitignore: bool,
+    /// Take these although git ignores them, by their paths within the folder
+    #[arg(long, value_name = "PATHS", value_delimiter = ',')]
+    include_ignored: Vec<PathBuf>,
+    /// Try only the first N files [default: all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// MemPalace's flags that have nothing to choose here
+    #[arg(long, hide = true, aliases = ["extract", "max-chunks-per-file"])]
+    agent: Vec<String>,
+    #[arg(long, hide = true)]
+    include_subagents: bool,
+}
+
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Mode {
+    /// Conversations and documents
+    #[default]
+    Projects,
+    /// Only conversations
+    Convos,
 }
 
 impl Args {
     pub(super) fn of(paths: Vec<PathBuf>) -> Self {
         Self { paths, ..Self::default() }
+    }
+
+    pub(super) fn only_conversations(self) -> Self {
+        Self { mode: Mode::Convos, ..self }
+    }
+
+    pub(super) fn discover(&self) -> (Vec<Source>, Vec<String>) {
+        let documents = match self.mode {
+            Mode::Convos => Documents::None,
+            Mode::Projects if self.no_gitignore => Documents::All,
+            Mode::Projects => Documents::Unignored,
+        };
+        discover_with(&self.paths, &self.include_ignored, documents, self.limit)
     }
 }
 
@@ -53,15 +95,43 @@ pub(super) struct Mined {
 }
 
 impl Mined {
+    pub(super) fn of(report: Report, dry_run: bool) -> Self {
+        Self { report, embedded: 0, pending_vectors: 0, dry_run }
+    }
+
+    pub(super) fn tell(&self, app: &App) -> Result<()> {
+        app.terminal.warn(&self.report.warnings);
+        app.terminal.say(|out| describe(out, self))
+    }
+
+    /// Indexes what was filed, and tells people how that went.
+    pub(super) fn index(&mut self, app: &App, palace: &Palace, no_embed: bool) -> Result<()> {
+        if self.dry_run || self.report.files == 0 {
+            return Ok(());
+        }
+        let mut indexing = keywords_only();
+        indexing.keywords_only = no_embed;
+        let indexed = palace.index(indexing, &mut progress::bars())?;
+        app.terminal.warn(&indexed.warnings);
+        app.terminal.say(|out| super::index::describe_vectors(out, &indexed))?;
+        (self.embedded, self.pending_vectors) = (indexed.embedded, indexed.pending_vectors);
+        self.report.warnings.extend(indexed.warnings);
+        Ok(())
+    }
+
     pub(super) fn exit_code(&self) -> ExitCode {
         if self.report.failed > 0 { ExitCode::FAILURE } else { ExitCode::SUCCESS }
     }
 }
 
-pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
+pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     // A mistyped path should not leave an empty palace behind.
     let writes = !args.dry_run && args.paths.iter().any(|path| path.exists());
-    let mined = mine(app, &if writes { app.create()? } else { app.open()? }, args)?;
+    let palace = if writes { app.create()? } else { app.open()? };
+    if args.watch && args.paths.iter().all(|path| path.exists()) {
+        watch::run(app, &palace, args)?;
+    }
+    let mined = mine(app, &palace, args)?;
     app.terminal.print(&mined, |_| Ok(()))?;
     Ok(mined.exit_code())
 }
@@ -73,27 +143,37 @@ pub(super) fn keywords_only() -> Indexing {
 }
 
 /// Files and indexes, and tells people how it went after each.
-pub(super) fn mine(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
-    let mut indexing = keywords_only();
-    indexing.keywords_only = args.no_embed;
+pub(super) fn mine(app: &App, palace: &Palace, args: &Args) -> Result<Mined> {
     let mut mined = file(app, palace, args)?;
-    if mined.dry_run || mined.report.files == 0 {
-        return Ok(mined);
-    }
-
-    let indexed = palace.index(indexing, &mut progress::bars())?;
-    app.terminal.warn(&indexed.warnings);
-    app.terminal.say(|out| super::index::describe_vectors(out, &indexed))?;
-    (mined.embedded, mined.pending_vectors) = (indexed.embedded, indexed.pending_vectors);
-    mined.report.warnings.extend(indexed.warnings);
-    Ok(mined)
+    mined.index(app, palace, args.no_embed).map(|()| mined)
 }
 
-pub(super) fn file(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
-    let (sources, failures) = discover(&args.paths);
+pub(super) fn file(app: &App, palace: &Palace, args: &Args) -> Result<Mined> {
+    let (sources, failures) = args.discover();
+    let mut mined = pour(app, palace, args, &sources, failures)?;
+    if mined.report.files + mined.report.failed == 0 {
+        mined
+            .report
+            .warnings
+            .push("found no conversations or documents; check the path".to_owned());
+    }
+    mined.tell(app).map(|()| mined)
+}
+
+pub(super) fn pour(
+    app: &App,
+    palace: &Palace,
+    args: &Args,
+    sources: &[Source],
+    failures: Vec<String>,
+) -> Result<Mined> {
     let sink =
         if args.dry_run { Sink::Rehearsal(palace.rehearse()) } else { Sink::Bulk(palace.bulk()) };
-    let mut miner = Miner::new(sink, &app.calendar, Placement { wing: args.wing, room: args.room });
+    let mut miner = Miner::new(
+        sink,
+        &app.calendar,
+        Placement { wing: args.wing.clone(), room: args.room.clone() },
+    );
     // It may hold the start of what is about to be read.
     if !args.dry_run && palace.exists() {
         miner.report.count(palace.unspool()?, BTreeMap::new());
@@ -111,7 +191,7 @@ pub(super) fn file(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
             })
         });
         let mut unindexed = 0;
-        for source in &sources {
+        for source in sources {
             let end = bar.position() + source.bytes;
             miner.mine(source, &mut |bytes| {
                 bar.inc(bytes);
@@ -124,17 +204,7 @@ pub(super) fn file(app: &App, palace: &Palace, args: Args) -> Result<Mined> {
         }
         miner.finish()
     })?;
-    drop(bar);
-
-    let mut mined = Mined { report, embedded: 0, pending_vectors: 0, dry_run: args.dry_run };
-    if mined.report.files + mined.report.failed == 0 {
-        mined.report.warnings.push(
-            "found no Claude Code transcripts or plain chat files; check the path".to_owned(),
-        );
-    }
-    app.terminal.warn(&mined.report.warnings);
-    app.terminal.say(|out| describe(out, &mined))?;
-    Ok(mined)
+    Ok(Mined::of(report, args.dry_run))
 }
 
 fn describe(out: Out, Mined { report, dry_run, .. }: &Mined) -> io::Result<()> {
@@ -148,6 +218,7 @@ fn describe(out: Out, Mined { report, dry_run, .. }: &Mined) -> io::Result<()> {
     for (number, what) in [
         (report.unchanged, "already filed"),
         (report.revised, "revised"),
+        (report.retired, "now only history"),
         (report.redacted, "with private spans left out"),
     ] {
         if number > 0 {

@@ -4,10 +4,13 @@ mod add;
 mod demo;
 mod diary;
 mod eval;
+mod export;
 mod filters;
 mod forget;
 mod hook;
+mod import;
 mod index;
+mod init;
 mod kg;
 mod mine;
 mod overview;
@@ -21,6 +24,7 @@ mod terminal;
 mod todo;
 mod tunnel;
 mod wake;
+mod watch;
 
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -36,7 +40,7 @@ use crate::address::Address;
 /// A memory for AI agents: every word kept, filed by project and topic, and found again.
 #[derive(Parser)]
 #[command(name = "loci", version, max_term_width = 100)]
-#[command(after_help = "Start with `loci demo`, then let Claude Code remember: loci setup")]
+#[command(after_help = "Start with `loci demo`, then let your agents remember: loci setup")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -69,10 +73,18 @@ fn folder(text: &str) -> Result<PathBuf, std::convert::Infallible> {
 enum Command {
     /// File some sample conversations in a scratch palace, and search them
     Demo(demo::Args),
-    /// Wire Loci into Claude Code, and file the history that is already there
+    /// Wire Loci into Claude Code, Codex, Gemini CLI and Cursor, and file their history
     Setup(setup::Args),
-    /// File Claude Code transcripts and plain chat files
+    /// File transcripts, chat exports, notes and projects
     Mine(mine::Args),
+    /// Take over what MemPalace or claude-mem remembers
+    Import(import::Args),
+    /// File only the conversations, as `mine --mode convos` does
+    #[command(hide = true)]
+    Sweep(mine::Args),
+    /// Make the palace, and keep the wing that mempalace.yaml names
+    #[command(hide = true)]
+    Init(init::Args),
     /// Add a note
     Add(add::Args),
     /// Find drawers by their words and their meaning
@@ -123,13 +135,16 @@ enum Command {
     Index(index::Args),
     /// Print or change the embedding model
     Model(index::ModelArgs),
-    /// Write every drawer to standard output
-    Export(read::ExportArgs),
+    /// Write every drawer as JSON Lines or as Markdown pages
+    Export(export::Args),
     /// Measure recall on a public benchmark
     #[command(subcommand)]
     Eval(eval::Command),
     /// Serve the palace to an agent over MCP, on standard input and output
     Mcp {
+        /// Offer another tool's names, arguments and answers in place of Loci's own
+        #[arg(long, value_enum, ignore_case = true, value_name = "TOOL")]
+        compat: Option<crate::mcp::Compat>,
         /// Offer only the tools that change nothing
         #[arg(long)]
         read_only: bool,
@@ -227,7 +242,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
     }
     let app = &App::new(&cli)?;
     match cli.command {
-        Command::Mine(args) => return mine::run(app, args),
+        Command::Mine(args) => return mine::run(app, &args),
+        Command::Sweep(args) => return mine::run(app, &args.only_conversations()),
+        Command::Import(args) => return import::run(app, &args),
+        Command::Init(args) => return init::run(app, args),
         Command::Setup(args) => return setup::run(app, &args),
         Command::Demo(args) => demo::run(app, &args),
         Command::Add(args) => add::run(app, args),
@@ -251,11 +269,11 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Status => overview::status(app),
         Command::Index(args) => index::run(app, &args),
         Command::Model(args) => index::model(app, args),
-        Command::Export(args) => read::export(app, &args),
+        Command::Export(args) => export::run(app, args),
         Command::Eval(command) => eval::run(app, command),
         Command::Forget(args) => forget::run(app, &args),
-        Command::Mcp { read_only, plugin } => {
-            crate::mcp::serve(app.address.clone(), read_only, plugin)
+        Command::Mcp { compat, read_only, plugin } => {
+            crate::mcp::serve(app.address.clone(), compat, read_only, plugin)
         }
         Command::Worker => crate::hooks::worker::run(&app.address),
         Command::Hook(_) => Ok(()),

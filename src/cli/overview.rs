@@ -10,7 +10,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::App;
 use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
-use crate::hosts::claude_code::{self, Wiring};
+use crate::hosts::{Files, Host, Wiring};
 
 pub(super) fn status(app: &App) -> Result<()> {
     let mut status = app.open().and_then(|palace| Ok(palace.status()?)).inspect_err(|_| {
@@ -18,9 +18,16 @@ pub(super) fn status(app: &App) -> Result<()> {
         let capture = Porch::of(&app.address.folder).map(|porch| porch.capture(app.now()));
         app.terminal.warn(&capture.unwrap_or_default().warnings());
     })?;
-    let wiring = claude_code::wiring();
-    if let Wiring::Broken { program } = &wiring {
-        status.warnings.push(format!("nothing is being saved: Claude Code's hooks start {program}, which is gone; run `loci setup`"));
+    let mut is_wired = false;
+    for files in Host::all().flat_map(Files::of) {
+        match files.wiring() {
+            Wiring::Absent => {}
+            Wiring::Sound => is_wired = true,
+            Wiring::Broken { program } => status.warnings.push(format!(
+                "nothing is being saved: {}'s hooks start {program}, which is gone; run `loci setup`",
+                files.host.title()
+            )),
+        }
     }
     let is_tended = Porch::of(&app.address.folder)?.has_worker();
     app.terminal.warn(&status.warnings);
@@ -62,9 +69,7 @@ pub(super) fn status(app: &App) -> Result<()> {
             "Hooks",
             match status.capture.last_saved_at {
                 Some(time) => format!("last saved {}", app.calendar.minute(time)),
-                None if matches!(wiring, Wiring::Sound) => {
-                    "installed; they have saved nothing yet".to_owned()
-                }
+                None if is_wired => "installed; they have saved nothing yet".to_owned(),
                 None => "have saved nothing yet; `loci setup` installs them".to_owned(),
             },
         )?;

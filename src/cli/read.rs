@@ -1,6 +1,6 @@
-//! `show`, `timeline`, `list`, `threads` and `export`: reading without ranking.
+//! `show`, `timeline`, `list` and `threads`: reading without ranking.
 
-use std::io::{self, BufWriter, Write};
+use std::io;
 
 use anyhow::Result;
 use indicatif::HumanCount;
@@ -42,18 +42,6 @@ pub(super) struct ListArgs {
     limit: Option<usize>,
     #[command(flatten)]
     filters: Filters,
-}
-
-#[derive(clap::Args)]
-pub(super) struct ExportArgs {
-    /// One JSON object a line
-    #[arg(long, value_enum, ignore_case = true, default_value = "jsonl")]
-    format: Format,
-}
-
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum Format {
-    Jsonl,
 }
 
 pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
@@ -172,20 +160,4 @@ fn print<T: Serialize>(
             }
         },
     )
-}
-
-pub(super) fn export(app: &App, ExportArgs { format: Format::Jsonl }: &ExportArgs) -> Result<()> {
-    #[derive(Serialize)]
-    #[serde(tag = "type", rename_all = "snake_case")]
-    enum Line {
-        Drawer(Drawer),
-    }
-
-    let palace = app.open()?;
-    let mut out = BufWriter::new(io::stdout().lock());
-    for drawer in palace.export()? {
-        serde_json::to_writer(&mut out, &Line::Drawer(drawer?)).map_err(io::Error::from)?;
-        writeln!(out)?;
-    }
-    Ok(out.flush()?)
 }

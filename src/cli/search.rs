@@ -20,7 +20,7 @@ pub(super) struct Args {
     #[arg(hide = true)]
     more: Vec<String>,
     /// How many hits at most
-    #[arg(long, value_name = "N", default_value_t = 10)]
+    #[arg(long, alias = "results", value_name = "N", default_value_t = 10)]
     limit: usize,
     /// Search by words, by meaning, or by both
     #[arg(long, value_parser = one_of::<Mode>(Mode::WORDS), ignore_case = true, default_value = "hybrid")]

@@ -1,8 +1,12 @@
 use anyhow::Result;
-use loci_palace::WakeUp;
+use loci_palace::{Briefing, Palace, WakeUp};
 
 use super::terminal::inert;
 use super::{App, wing_or_here};
+use crate::sources::OWN_MARK;
+
+const INDEX_LINES: usize = 200;
+const INDEX_BYTES: usize = 25_000;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci wake-up --wing harbour --budget 3000")]
@@ -16,6 +20,32 @@ pub(super) struct Args {
     /// The most characters to print
     #[arg(long, value_name = "CHARS", default_value_t = 6000)]
     budget: usize,
+    /// Whom it is for
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// The start of a conversation
+    Text,
+    /// Claude Code's MEMORY.md, of which it reads 200 lines and 25 KB
+    MemoryMd,
+}
+
+/// With a mark that keeps it from being filed again.
+fn for_memory_index(palace: &Palace, mut request: WakeUp) -> Result<Briefing> {
+    request.budget = request.budget.min(INDEX_BYTES).saturating_sub(OWN_MARK.len() + 1);
+    loop {
+        let mut briefing = palace.wake_up(&request)?;
+        if !briefing.text.is_empty() {
+            briefing.text = format!("{OWN_MARK}\n{}", inert(&briefing.text));
+        }
+        if briefing.text.len() < INDEX_BYTES && briefing.text.lines().count() <= INDEX_LINES {
+            return Ok(briefing);
+        }
+        request.budget = request.budget * 9 / 10;
+    }
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<()> {
@@ -25,7 +55,10 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     // The line break at the end counts too.
     request.budget = args.budget.saturating_sub(1);
 
-    let mut briefing = app.open()?.wake_up(&request)?;
+    let mut briefing = match args.format {
+        Format::Text => app.open()?.wake_up(&request)?,
+        Format::MemoryMd => for_memory_index(&app.open()?, request)?,
+    };
     if is_here && briefing.wing.is_none() {
         briefing.warnings.push("nothing has been filed for this folder; name a wing with --wing (`loci map` lists them)".to_owned());
     }

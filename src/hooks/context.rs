@@ -4,7 +4,7 @@
 use loci_palace::{Calendar, Change, Drawer, Hit, Reminder, brief};
 
 use crate::cite;
-use crate::hosts::claude_code::AGENT;
+use crate::sources::REMINDER_MARK;
 
 const HINT_CHARS: usize = 280;
 
@@ -53,15 +53,15 @@ pub(super) fn change(Change { path, call, request, .. }: &Change, calendar: &Cal
     )
 }
 
-pub(super) fn reminder(messages: u64, way: Reminder) -> String {
+pub(super) fn reminder(messages: u64, way: Reminder, agent: &str) -> String {
     let ending = if way == Reminder::Stop {
         "the turn can then end"
     } else {
         "the user's request still comes first"
     };
     format!(
-        "Loci reminder, after {messages} messages: the conversation is saved word for word, but a decision becomes a \
+        "{REMINDER_MARK}{messages} messages: the conversation is saved word for word, but a decision becomes a \
          fact only when it is recorded. This is the time to record any new ones (record_fact, with evidence) and to write a short diary \
-         entry (diary_write, as {AGENT}); {ending}."
+         entry (diary_write, as {agent}); {ending}."
     )
 }

@@ -10,18 +10,15 @@ use loci_palace::{
 use serde::{Deserialize, Serialize};
 
 use super::guard::{Log, failpoint};
-use super::save::{self, Saver};
+use super::save::Saver;
 use super::wire::{Event, Payload, Reply};
-use super::{context, worker};
+use super::{context, neighbours, worker};
 use crate::address::Address;
-use crate::hosts::claude_code::{AGENT, project_folder};
-use crate::sources::claude_code;
+use crate::hosts::{Host, project_folder};
+use crate::sources::{REMINDER_MARK, claude_code};
 
 /// How much a hook files itself before it leaves the rest to the worker: some tenths of a second.
 const INLINE_BYTES: u64 = 8 << 20;
-
-/// With a notice before it, a wake-up stays under the host's cap of 10,000 characters.
-const LONGEST_WAKE_UP: usize = 9000;
 
 const DIARY_ENTRIES: usize = 5;
 
@@ -40,6 +37,7 @@ struct Memo {
 }
 
 pub(super) struct Visit<'a> {
+    host: Host,
     address: &'a Address,
     porch: &'a Porch,
     payload: Payload,
@@ -51,12 +49,14 @@ pub(super) struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     pub(super) fn new(
+        host: Host,
         address: &'a Address,
         porch: &'a Porch,
         payload: Payload,
         log: &'a Log,
     ) -> Self {
         Self {
+            host,
             address,
             porch,
             log,
@@ -121,11 +121,13 @@ impl<'a> Visit<'a> {
         transcripts: &[PathBuf],
         palace: &loci_palace::Result<Palace>,
     ) {
-        let mut sources = save::with_subagents(transcripts);
+        let mut sources = neighbours::with_subagents(transcripts);
         sources.extend(match (event, &self.transcript) {
-            (Some(Event::SessionEnd | Event::PreCompact), Some(own)) => save::subagents_beside(own),
-            (Some(Event::SessionStart), Some(own)) if self.settings.catch_up != CatchUp::Off => {
-                save::latest_beside(own)
+            (Some(Event::SessionEnd | Event::PreCompact), Some(own)) => {
+                neighbours::subagents_beside(own)
+            }
+            (Some(Event::SessionStart), Some(own)) => {
+                neighbours::latest_beside(own, self.settings.catch_up)
             }
             _ => Vec::new(),
         });
@@ -146,7 +148,7 @@ impl<'a> Visit<'a> {
             _ => true,
         };
         match &self.transcript {
-            None if event != Some(Event::SessionStart) && event != Some(Event::Prompt) => self.log.fail(
+            None if event != Some(Event::SessionStart) && event != Some(Event::Prompt) && (should_exist || self.host == Host::ClaudeCode) => self.log.fail(
                 Trouble::Input,
                 "its input named no transcript_path, so nothing was saved; check that the host keeps transcripts",
             ),
@@ -163,9 +165,9 @@ impl<'a> Visit<'a> {
 
     fn start(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
         let mut request = WakeUp::new(WingRef::Of(self.folder()));
-        request.budget = self.settings.wake_up_budget.min(LONGEST_WAKE_UP);
-        let keeps_diary = palace.diary(AGENT, 0)?.total > 0;
-        request.agent = keeps_diary.then(|| AGENT.to_owned());
+        request.budget = self.settings.wake_up_budget.min(self.host.longest_wake_up());
+        let keeps_diary = palace.diary(self.host.name(), 0)?.total > 0;
+        request.agent = keeps_diary.then(|| self.host.name().to_owned());
         if self.payload.source.text() == Some("compact") {
             let thread = self.thread(palace);
             let length = palace.thread_length(thread)?;
@@ -178,7 +180,9 @@ impl<'a> Visit<'a> {
     }
 
     fn hints(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
-        let Some(prompt) = self.human_words().filter(|_| self.settings.hints) else {
+        let Some(prompt) =
+            self.human_words().filter(|_| self.settings.hints && self.host.takes_hints())
+        else {
             return Ok(None);
         };
         let mut hints = palace.hints(&prompt, &self.attention(palace))?;
@@ -217,7 +221,8 @@ impl<'a> Visit<'a> {
             if id.is_some() && std::mem::replace(&mut memo.last_prompt, id.clone()) == id {
                 return None;
             }
-            let reminder = self.reminder(Reminder::Prompt, memo, filed);
+            let reminder =
+                self.reminder(Reminder::Prompt, memo, filed).filter(|_| self.host.takes_hints());
             memo.prompts += 1;
             reminder
         })?
@@ -226,7 +231,7 @@ impl<'a> Visit<'a> {
     /// It cannot loop: it blocks only once the memo says that it has, and never in a turn that
     /// was itself continued by a hook.
     fn remind_at_stop(&self, palace: &Palace) -> Option<String> {
-        if self.settings.reminder != Reminder::Stop || self.payload.stop_hook_active.is_true() {
+        if self.settings.reminder != Reminder::Stop || !self.payload.may_continue() {
             return None;
         }
         let filed = self.filed_prompts(palace);
@@ -240,7 +245,7 @@ impl<'a> Visit<'a> {
             (self.settings.remind_every, memo.prompts.saturating_sub(memo.reminded_at));
         (self.settings.reminder == way && every > 0 && since >= every).then(|| {
             memo.reminded_at = memo.prompts;
-            context::reminder(since, way)
+            context::reminder(since, way, self.host.name())
         })
     }
 
@@ -251,18 +256,27 @@ impl<'a> Visit<'a> {
     /// None for a prompt that the host made up.
     fn human_words(&self) -> Option<String> {
         let is_typed = matches!(self.payload.source.text(), None | Some("user" | "sdk"));
-        claude_code::human_words(self.payload.prompt.text().filter(|_| is_typed)?)
+        let prompt = self
+            .payload
+            .prompt
+            .text()
+            .filter(|prompt| is_typed && !prompt.starts_with(REMINDER_MARK));
+        claude_code::human_words(prompt?)
     }
 
     fn folder(&self) -> PathBuf {
-        project_folder(Payload::path(&self.payload.cwd))
+        let stated = self.payload.folder();
+        stated
+            .clone()
+            .filter(|_| self.host != Host::ClaudeCode)
+            .unwrap_or_else(|| project_folder(stated))
     }
 
     /// The transcript has the last word, as a resumed session may write on under its old id.
     fn thread(&self, palace: &Palace) -> ThreadId {
         let filed =
             self.transcript.as_deref().and_then(|path| crate::sources::thread_of(palace, path));
-        filed.unwrap_or_else(|| claude_code::thread_id(self.session()))
+        filed.unwrap_or_else(|| ThreadId::new(self.host.name(), &[self.payload.session()]))
     }
 
     fn attention(&self, palace: &Palace) -> Attention {
@@ -292,16 +306,12 @@ impl<'a> Visit<'a> {
         self.payload.agent_id.text().unwrap_or_default()
     }
 
-    fn session(&self) -> &str {
-        self.payload.session_id.text().or(self.payload.transcript_path.text()).unwrap_or_default()
-    }
-
     fn memo<T>(&self, change: impl FnOnce(&mut Memo) -> T) -> Option<T> {
-        let changed = self.porch.memo(&format!("session {}", self.session()), change);
+        let changed = self.porch.memo(&format!("session {}", self.payload.session()), change);
         changed.map_err(|error| self.log.fail(Trouble::Recall, error)).ok()
     }
 
     fn peek(&self) -> Memo {
-        self.porch.peek(&format!("session {}", self.session()))
+        self.porch.peek(&format!("session {}", self.payload.session()))
     }
 }

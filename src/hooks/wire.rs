@@ -1,4 +1,4 @@
-//! The events, and what Claude Code sends and expects at each.
+//! The events, and what a host sends and expects at each.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -6,7 +6,9 @@ use std::time::Duration;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use crate::hosts::Host;
 use crate::sources::json::Lenient;
+use crate::sources::without_tilde;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Event {
@@ -21,6 +23,7 @@ pub(crate) enum Event {
     /// File a subagent's work
     SubagentStop,
     /// Make everything durable before the context is compacted
+    #[value(alias = "precompact")]
     PreCompact,
     /// File the rest of the conversation
     SessionEnd,
@@ -34,8 +37,7 @@ impl Event {
         self.names().0
     }
 
-    /// As Claude Code spells it.
-    pub(crate) fn host_name(self) -> &'static str {
+    pub(crate) fn claudes_name(self) -> &'static str {
         self.names().1
     }
 
@@ -68,15 +70,20 @@ type Text = Lenient<String>;
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(super) struct Payload {
-    pub(super) session_id: Text,
+    session_id: Text,
+    conversation_id: Text,
     pub(super) transcript_path: Text,
     pub(super) agent_transcript_path: Text,
-    pub(super) cwd: Text,
+    cwd: Text,
+    workspace_roots: Lenient<Vec<String>>,
     /// How a session started, or who made a prompt.
     pub(super) source: Text,
     pub(super) prompt: Text,
     pub(super) prompt_id: Text,
-    pub(super) stop_hook_active: Lenient<bool>,
+    stop_hook_active: Lenient<bool>,
+    loop_count: Lenient<u64>,
+    /// How Cursor's turn ended.
+    status: Text,
     /// Only inside a subagent.
     pub(super) agent_id: Text,
     pub(super) agent_type: Text,
@@ -97,13 +104,29 @@ impl Payload {
         self.cursor_version.is_some()
     }
 
-    /// A transcript's whole path. The worker runs in another folder, and no shell expands `~`.
+    pub(super) fn session(&self) -> &str {
+        [&self.conversation_id, &self.session_id, &self.transcript_path]
+            .into_iter()
+            .find_map(Text::text)
+            .unwrap_or_default()
+    }
+
+    /// Cursor's hooks run in a folder of its own.
+    pub(super) fn folder(&self) -> Option<PathBuf> {
+        let root = self.workspace_roots.iter().flatten().next();
+        root.map(PathBuf::from).or_else(|| Self::path(&self.cwd))
+    }
+
+    /// Not if a hook has continued this turn already, or the user has broken it off.
+    pub(super) fn may_continue(&self) -> bool {
+        !self.stop_hook_active.is_true()
+            && self.loop_count.unwrap_or(0) == 0
+            && matches!(self.status.text(), None | Some("completed"))
+    }
+
+    /// A transcript's whole path. The worker runs in another folder.
     pub(super) fn path(field: &Text) -> Option<PathBuf> {
-        let text = field.text()?;
-        match text.strip_prefix("~/").zip(std::env::home_dir()) {
-            Some((rest, home)) => Some(home.join(rest)),
-            None => std::path::absolute(text).ok(),
-        }
+        std::path::absolute(without_tilde(field.text()?)).ok()
     }
 }
 
@@ -119,23 +142,31 @@ pub(super) struct Reply {
 }
 
 impl Reply {
-    pub(super) fn into_json(mut self, event: Option<Event>) -> Value {
-        let mut reply = json!({});
-        if let Some(notice) = self.notice {
-            if event == Some(Event::SessionStart) {
-                self.context.insert(0, notice.clone());
+    pub(super) fn into_json(mut self, host: Host, event: Option<Event>) -> Value {
+        if event == Some(Event::SessionStart) {
+            self.context.splice(..0, self.notice.clone());
+        }
+        let context = Some(self.context.join("\n\n")).filter(|context| !context.is_empty());
+        let fields = match host {
+            Host::Cursor => vec![
+                ("continue", (event == Some(Event::Prompt)).then_some(true.into())),
+                ("additional_context", context.map(Value::from)),
+                ("followup_message", self.block.map(Value::from)),
+            ],
+            _ => {
+                let decision = if host == Host::GeminiCli { "deny" } else { "block" };
+                let specific = event.zip(context).map(|(event, context)| {
+                    let name = host.event(event).unwrap_or(event.claudes_name());
+                    json!({ "hookEventName": name, "additionalContext": context })
+                });
+                vec![
+                    ("systemMessage", self.notice.map(Value::from)),
+                    ("decision", self.block.is_some().then(|| decision.into())),
+                    ("reason", self.block.map(Value::from)),
+                    ("hookSpecificOutput", specific),
+                ]
             }
-            reply["systemMessage"] = json!(notice);
-        }
-        if let Some(reason) = self.block {
-            (reply["decision"], reply["reason"]) = (json!("block"), json!(reason));
-        }
-        if let Some(event) = event.filter(|_| !self.context.is_empty()) {
-            reply["hookSpecificOutput"] = json!({
-                "hookEventName": event.host_name(),
-                "additionalContext": self.context.join("\n\n"),
-            });
-        }
-        reply
+        };
+        fields.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 }

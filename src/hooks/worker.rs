@@ -12,7 +12,8 @@ use loci_palace::{CatchUp, Finding, Indexing, Palace, Porch, Progress, Shift, Ti
 use serde::{Deserialize, Serialize};
 
 use super::guard::Log;
-use super::save::{self, Saver};
+use super::neighbours;
+use super::save::Saver;
 use crate::address::Address;
 
 const ERRANDS: &str = "errands";
@@ -156,12 +157,12 @@ impl Worker<'_> {
     fn look(&mut self, palace: &loci_palace::Result<Palace>) -> Result<bool> {
         let errands: Errands = self.porch.memo(ERRANDS, std::mem::take)?;
         self.watched.extend(errands.transcripts);
-        let mut sources = save::with_subagents(&self.watched);
+        let mut sources = neighbours::with_subagents(&self.watched);
         sources.extend(
             errands
                 .sweeps
                 .iter()
-                .flat_map(|(transcript, reach)| save::all_around(transcript, *reach)),
+                .flat_map(|(transcript, reach)| neighbours::all_around(transcript, *reach)),
         );
         let unspooled = palace.as_ref().is_ok_and(|palace| self.unspool(palace));
         let saver =

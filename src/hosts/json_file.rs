@@ -1,89 +1,52 @@
-//! Changing another program's JSON settings, and nothing in them but what was meant.
+//! Changing JSON settings, and nothing in them but what was meant.
 
-use std::fs;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
-use serde::Serialize;
 use serde_json::Value;
 
-/// Added to a file's name for its copy. An empty copy stands for a file that did not exist.
-const BACKUP: &str = ".before-loci";
+use super::edit::{Change, read};
 
 /// Hosts write lone surrogates, which no parser takes, so all are hidden behind characters for
 /// private use while the text is a tree.
 const MASKS: [(&str, &str); 2] = [("\\ud", "\\\\\u{10fffd}"), ("\\uD", "\\\\\u{10fffc}")];
 
-/// Changes the root object, and says what it did, a line each.
-pub(super) type Change<'a> = Box<dyn Fn(&CstObject) -> Result<Vec<String>> + 'a>;
+/// Changes the root object, and says what it did.
+pub(super) struct InJson<F: Fn(&CstObject) -> Result<Vec<String>>>(pub(super) F);
 
-/// A change to one file, worked out and not yet made.
-#[derive(Serialize)]
-pub(crate) struct Edit<'a> {
-    pub(crate) file: PathBuf,
-    /// None if the file is already as it should be.
-    pub(crate) changes: Vec<String>,
-    #[serde(skip)]
-    change: Change<'a>,
-    #[serde(skip)]
-    removes: bool,
-}
-
-impl<'a> Edit<'a> {
-    /// `removes` says that `change` takes all of Loci out.
-    pub(super) fn plan(file: PathBuf, removes: bool, change: Change<'a>) -> Result<Self> {
-        let mut edit = Self { file, changes: Vec::new(), change, removes };
-        edit.changes = edit.outcome(&read(&edit.file)?.unwrap_or_default())?.1;
-        Ok(edit)
+impl<F: Fn(&CstObject) -> Result<Vec<String>>> Change for InJson<F> {
+    fn rewrite(&self, bytes: &[u8]) -> Result<(String, Vec<String>)> {
+        let root = parse(bytes)?;
+        let changes = self.0(&root.object_value_or_create().context("it is not a JSON object")?)?;
+        Ok((
+            MASKS.iter().fold(root.to_string(), |text, (plain, mask)| text.replace(mask, plain)),
+            changes,
+        ))
     }
 
-    /// Reads the file afresh, since its host may have written it while a question was asked.
-    pub(crate) fn apply(&self) -> Result<()> {
-        let before = read(&self.file)?;
-        let (after, changes) = self.outcome(before.as_deref().unwrap_or_default())?;
-        let backup =
-            PathBuf::from_iter([[self.file.as_os_str(), BACKUP.as_ref()].join("".as_ref())]);
-        let original = read(&backup)?;
-        if !self.removes {
-            if changes.is_empty() {
-                return Ok(());
-            }
-            if original.is_none() {
-                write(&backup, before.as_deref().unwrap_or_default(), &self.file)?;
-            }
-            return write(&self.file, after.as_bytes(), &self.file);
-        }
-        if !changes.is_empty() {
-            // If nothing else has changed since, the file gets its very bytes back.
-            match original.as_deref().filter(|original| is_alike(original, after.as_bytes())) {
-                Some([]) => {
-                    fs::remove_file(&self.file).with_context(|| cannot("remove", &self.file))?
+    /// Give or take empty lists and objects, and a version with nothing under it.
+    fn is_alike(&self, one: &[u8], other: &[u8]) -> bool {
+        fn prune(value: Value) -> Option<Value> {
+            match value {
+                Value::Object(fields) => {
+                    let kept =
+                        fields.into_iter().filter_map(|(key, value)| Some((key, prune(value)?)));
+                    Some(Value::Object(kept.collect()))
+                        .filter(|kept| *kept != serde_json::json!({}))
                 }
-                original => write(&self.file, original.unwrap_or(after.as_bytes()), &self.file)?,
+                Value::Array(items) if items.is_empty() => None,
+                value => Some(value),
             }
         }
-        original
-            .map_or(Ok(()), |_| fs::remove_file(&backup).with_context(|| cannot("remove", &backup)))
-    }
-
-    fn outcome(&self, bytes: &[u8]) -> Result<(String, Vec<String>)> {
-        let attempt = || {
-            let root = parse(bytes)?;
-            let Some(settings) = root.object_value_or_create() else {
-                bail!("it is not a JSON object")
-            };
-            let changes = (self.change)(&settings)?;
-            let text = MASKS
-                .iter()
-                .fold(root.to_string(), |text, (plain, mask)| text.replace(mask, plain));
-            Ok((text, changes))
+        let settings = |bytes| {
+            prune(value(bytes))
+                .filter(|value| !value.is_null() && *value != serde_json::json!({ "version": 1 }))
         };
-        attempt().with_context(|| {
-            format!("{} was left as it is; correct it and try again", self.file.display())
-        })
+        // Every comment has a slash, and equal settings have equally many.
+        let slashes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'/').count();
+        settings(one) == settings(other) && slashes(one) == slashes(other)
     }
 }
 
@@ -115,24 +78,6 @@ fn value(bytes: &[u8]) -> Value {
     plain.or_else(|| parse(bytes).ok()?.to_serde_value()).unwrap_or_default()
 }
 
-/// Whether two files have the same settings and comments, give or take empty lists and objects.
-fn is_alike(one: &[u8], other: &[u8]) -> bool {
-    fn prune(value: Value) -> Option<Value> {
-        match value {
-            Value::Object(fields) => {
-                let kept = fields.into_iter().filter_map(|(key, value)| Some((key, prune(value)?)));
-                Some(Value::Object(kept.collect())).filter(|kept| *kept != serde_json::json!({}))
-            }
-            Value::Array(items) if items.is_empty() => None,
-            value => Some(value),
-        }
-    }
-    let settings = |bytes| prune(value(bytes)).filter(|value| !value.is_null());
-    // Every comment has a slash, and equal settings have equally many.
-    let slashes = |bytes: &[u8]| bytes.iter().filter(|byte| **byte == b'/').count();
-    settings(one) == settings(other) && slashes(one) == slashes(other)
-}
-
 pub(super) fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
@@ -146,32 +91,12 @@ pub(super) fn input(value: &Value) -> CstInputValue {
     }
 }
 
-fn read(file: &Path) -> Result<Option<Vec<u8>>> {
-    match fs::read(file) {
-        Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
-        outcome => outcome.map(Some).with_context(|| cannot("read", file)),
-    }
-}
-
-/// In one step, through any link, and with the permissions of `like`.
-fn write(file: &Path, bytes: &[u8], like: &Path) -> Result<()> {
-    let replace = || {
-        let target =
-            file.canonicalize().or_else(|_| file.read_link().map(|link| file.with_file_name(link)));
-        let target = target.unwrap_or_else(|_| file.to_owned());
-        let folder = target.parent().unwrap_or(&target);
-        fs::create_dir_all(folder)?;
-        let mut new = tempfile::NamedTempFile::new_in(folder)?;
-        new.write_all(bytes)?;
-        if let Ok(old) = like.metadata() {
-            new.as_file().set_permissions(old.permissions())?;
-        }
-        new.as_file().sync_all()?;
-        new.persist(&target).map(drop).map_err(|failure| failure.error)
-    };
-    replace().with_context(|| cannot("write", file))
-}
-
-fn cannot(verb: &str, file: &Path) -> String {
-    format!("cannot {verb} {}; check its permissions and the free space", file.display())
+/// Its section goes with it, if that held nothing else.
+pub(super) fn remove_entry(root: &CstObject, section: &str, name: &str) {
+    let Some(entries) = root.object_value(section) else { return };
+    entries.get(name).into_iter().for_each(|entry| entry.remove());
+    root.get(section)
+        .filter(|_| entries.properties().is_empty())
+        .into_iter()
+        .for_each(|section| section.remove());
 }

@@ -1,24 +1,23 @@
 //! Wiring Loci into the programs that run agents, and out again.
 
-pub(crate) mod claude_code;
+mod edit;
+mod files;
+mod hook_entries;
+mod host;
 mod json_file;
+mod server_entry;
+mod toml_file;
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub(crate) use self::json_file::Edit;
+pub(crate) use self::edit::Edit;
+pub(crate) use self::files::{Files, Wiring};
+pub(crate) use self::host::Host;
 use crate::address::Address;
 
 const PROGRAM: &str = "loci";
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Host {
-    #[default]
-    #[value(alias = "claude")]
-    ClaudeCode,
-}
 
 /// How a host should start Loci.
 pub(crate) struct Launch {
@@ -47,6 +46,13 @@ impl Launch {
     fn shell_line(&self, command: &[&str]) -> Result<String> {
         Ok(shlex::try_join(std::iter::once(self.program.as_str()).chain(self.arguments(command)))?)
     }
+}
+
+/// The project's root, where the host says which it is. `cwd` follows the agent's `cd`.
+pub(crate) fn project_folder(cwd: Option<PathBuf>) -> PathBuf {
+    let root =
+        std::env::var_os("CLAUDE_PROJECT_DIR").filter(|root| !root.is_empty()).map(PathBuf::from);
+    root.or(cwd).or_else(|| std::env::current_dir().ok()).unwrap_or_default()
 }
 
 /// With forward slashes on Windows, which its shells agree on.

@@ -3,13 +3,13 @@ use loci_palace::{Calendar, Fact, Palace, Time, WingRef};
 
 use crate::address::Address;
 use crate::cite;
-use crate::hosts::claude_code::project_folder;
+use crate::hosts::{Host, project_folder};
 
 /// What every tool works with.
 pub(super) struct Desk<'a> {
     pub(super) palace: &'a Palace,
     pub(super) calendar: Calendar,
-    address: &'a Address,
+    pub(super) address: &'a Address,
     client: Option<String>,
 }
 
@@ -30,7 +30,13 @@ impl<'a> Desk<'a> {
 
     /// The agent that was named, else the host.
     pub(super) fn agent(&self, name: Option<String>) -> String {
-        name.or(self.client.clone())
+        // A diary that was begun under the client's own name goes on.
+        let is_unused =
+            |client: &&str| self.palace.diary(client, 0).is_ok_and(|diary| diary.total == 0);
+        let host =
+            || Some(Host::of_client(self.client.as_deref().filter(is_unused)?)?.name().to_owned());
+        name.or_else(host)
+            .or(self.client.clone())
             .filter(|name| !name.trim().is_empty())
             .unwrap_or_else(|| "agent".to_owned())
     }

@@ -2,6 +2,7 @@
 
 mod desk;
 mod input;
+mod mempalace;
 mod page;
 mod tool;
 mod tools;
@@ -12,16 +13,16 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Result, anyhow};
 use loci_palace::Palace;
 use rmcp::model::{
-    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock,
+    CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
     Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 
 use self::desk::Desk;
-use self::tool::{Effect, Entry};
+use self::tool::{Effect, Entry, Misfit};
 use crate::address::Address;
-use crate::hosts::claude_code;
+use crate::hosts::{Files, Host};
 
 const RECALLING: &str = "\
 Loci is the user's long-term memory: every earlier conversation, word for word, with notes, facts and diaries. \
@@ -43,7 +44,14 @@ When you finish a piece of work, call `diary_write`: what was done, what you lea
 /// The list changes only with the program.
 const LIST_TTL_MILLIS: u64 = 3_600_000;
 
+/// Another memory tool, whose MCP tools can be served.
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+pub(crate) enum Compat {
+    Mempalace,
+}
+
 struct Server {
+    compat: Option<Compat>,
     address: Address,
     tools: Vec<Entry>,
     /// Opened by the first call and kept, and with it the model.
@@ -51,10 +59,21 @@ struct Server {
 }
 
 /// Returns when standard input closes. The plugin's server stands down for the one from `setup`.
-pub(crate) fn serve(address: Address, read_only: bool, is_plugin: bool) -> Result<()> {
-    let mut tools = if is_plugin && claude_code::has_server() { Vec::new() } else { tools::all() };
+pub(crate) fn serve(
+    address: Address,
+    compat: Option<Compat>,
+    read_only: bool,
+    is_plugin: bool,
+) -> Result<()> {
+    let mut tools = match compat {
+        _ if is_plugin && Files::of(Host::ClaudeCode).is_ok_and(|files| files.has_server()) => {
+            Vec::new()
+        }
+        Some(Compat::Mempalace) => mempalace::all(),
+        None => tools::all(),
+    };
     tools.retain(|tool| !read_only || tool.effect == Effect::Reads);
-    let server = Server { address, tools, palace: Mutex::default() };
+    let server = Server { compat, address, tools, palace: Mutex::default() };
     // One thread, so that calls are answered in the order they were made.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
@@ -97,6 +116,7 @@ impl ServerHandler for Server {
             .with_server_info(Implementation::new("loci", env!("CARGO_PKG_VERSION")));
         match self.tools.iter().map(|tool| tool.effect).max() {
             None => config,
+            Some(_) if self.compat.is_some() => config.with_instructions(mempalace::PROTOCOL),
             Some(Effect::Reads) => config.with_instructions(RECALLING),
             Some(_) => config.with_instructions([RECALLING, RECORDING].concat()),
         }
@@ -124,7 +144,12 @@ impl ServerHandler for Server {
                 request.name,
                 known.join(", ")
             );
-            return Err(ErrorData::invalid_params(message, None));
+            let code = if self.compat.is_some() {
+                ErrorCode::METHOD_NOT_FOUND
+            } else {
+                ErrorCode::INVALID_PARAMS
+            };
+            return Err(ErrorData::new(code, message, None));
         };
         let client = context.client_info().map(|client| client.name);
         let outcome = catch_unwind(AssertUnwindSafe(|| self.call(tool, request, client)))
@@ -133,6 +158,9 @@ impl ServerHandler for Server {
             });
         Ok(match outcome {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(error) if self.compat.is_some() && error.is::<Misfit>() => {
+                return Err(ErrorData::invalid_params(error.to_string(), None));
+            }
             Err(error) => {
                 CallToolResult::error(vec![ContentBlock::text(page::advice(&format!("{error:#}")))])
             }

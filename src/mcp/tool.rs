@@ -1,6 +1,6 @@
 //! What a tool is: a type that holds its arguments. Its documentation is what the agent reads.
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use rmcp::model::{JsonObject, ToolAnnotations};
 use rmcp::schemars::{JsonSchema, schema_for};
 use serde::de::DeserializeOwned;
@@ -30,18 +30,46 @@ pub(super) struct Entry {
     pub(super) effect: Effect,
     schema: JsonObject,
     description: String,
-    run: fn(Value, &Desk) -> Result<Answer>,
+    run: Run,
+}
+
+type Run = fn(JsonObject, &Desk) -> Result<String>;
+
+/// Arguments that do not fit a tool's schema.
+#[derive(Debug)]
+pub(super) struct Misfit(String);
+
+impl std::fmt::Display for Misfit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Misfit {}
+
+pub(super) fn arguments<T: DeserializeOwned>(tool: &str, given: JsonObject) -> Result<T, Misfit> {
+    serde_json::from_value(given.into())
+        .map_err(|error| Misfit(format!("{error}; correct the arguments and call {tool} again")))
 }
 
 impl Entry {
     pub(super) fn of<T: Tool>() -> Self {
+        let mut entry = Self::new::<T>(T::NAME, T::EFFECT, |mut given, desk| {
+            let page =
+                given.remove("page").map_or(Ok(1), serde_json::from_value).context("page")?;
+            arguments::<T>(T::NAME, given)?.run(desk)?.page(page)
+        });
+        if T::EFFECT == Effect::Reads {
+            entry.schema["properties"]["page"] = json!({ "type": "integer" });
+        }
+        entry
+    }
+
+    pub(super) fn new<T: JsonSchema>(name: &'static str, effect: Effect, run: Run) -> Self {
         let derived = schema_for!(T).to_value();
         let fields = derived["properties"].as_object().into_iter().flatten();
-        let mut properties: JsonObject =
+        let properties: JsonObject =
             fields.map(|(name, field)| (name.clone(), plain(field))).collect();
-        if T::EFFECT == Effect::Reads {
-            properties.insert("page".to_owned(), json!({ "type": "integer" }));
-        }
         let mut schema = JsonObject::from_iter([
             ("type".to_owned(), json!("object")),
             ("properties".to_owned(), properties.into()),
@@ -49,18 +77,7 @@ impl Entry {
         schema.extend(
             derived.get("required").map(|required| ("required".to_owned(), required.clone())),
         );
-        Self {
-            name: T::NAME,
-            effect: T::EFFECT,
-            schema,
-            description: one_line(&derived["description"]),
-            run: |arguments, desk| {
-                let tool: T = serde_json::from_value(arguments).map_err(|error| {
-                    anyhow!("{error}; correct the arguments and call {} again", T::NAME)
-                })?;
-                tool.run(desk)
-            },
-        }
+        Self { name, effect, schema, description: one_line(&derived["description"]), run }
     }
 
     pub(super) fn describe(&self) -> rmcp::model::Tool {
@@ -86,18 +103,19 @@ impl Entry {
         for (name, value) in &mut arguments {
             conform(name, value, &self.schema["properties"])?;
         }
-        let page =
-            arguments.remove("page").map_or(Ok(1), serde_json::from_value).context("page")?;
-        (self.run)(arguments.into(), desk)?.page(page)
+        (self.run)(arguments, desk)
     }
 }
 
 /// Takes a number in quotes, or one item for a list, and names an argument that is of no use.
-fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<()> {
+fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<(), Misfit> {
     let Some(wanted) = properties[name]["type"].as_str() else {
         let known: Vec<&str> =
             properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-        return Err(anyhow!("there is no argument {name:?}; use {}", known.join(", ")));
+        return Err(Misfit(match known.is_empty() {
+            true => format!("there is no argument {name:?}; give none"),
+            false => format!("there is no argument {name:?}; use {}", known.join(", ")),
+        }));
     };
     match (wanted, &*value) {
         ("array", Value::String(_)) => *value = json!([value.take()]),
@@ -108,6 +126,10 @@ fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<()> {
         _ => {}
     }
     let (fits, kind) = match wanted {
+        "array" if properties[name]["items"]["type"] == "object" => {
+            (value.is_array(), "a list of objects")
+        }
+        "object" => (value.is_object(), "an object"),
         "array" => (
             value.as_array().is_some_and(|items| items.iter().all(Value::is_string)),
             "a list of strings",
@@ -117,13 +139,17 @@ fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<()> {
         "boolean" => (value.is_boolean(), "true or false"),
         _ => (value.is_string(), "a string"),
     };
-    if fits { Ok(()) } else { Err(anyhow!("{name} is of the wrong kind; give {kind}")) }
+    if fits { Ok(()) } else { Err(Misfit(format!("{name} is of the wrong kind; give {kind}"))) }
 }
 
 /// A field's schema, less what costs the agent tokens and tells it nothing.
 fn plain(field: &Value) -> Value {
     let kind = field["type"].as_array().and_then(|kinds| kinds.first()).unwrap_or(&field["type"]);
     let mut plain = json!({ "type": kind });
+    if let Some(fields) = field["properties"].as_object() {
+        plain["properties"] =
+            fields.iter().map(|(name, field)| (name, self::plain(field))).collect();
+    }
     for key in ["items", "enum"].into_iter().filter(|key| field.get(key).is_some()) {
         plain[key] = field[key].clone();
     }

@@ -13,10 +13,10 @@ use super::harvest::{Harvest, Skip};
 use super::json::{self, Lenient};
 
 /// Part of every id, so it can never change.
-const FORMAT: &str = "chat";
+pub(super) const FORMAT: &str = "chat";
 
 pub(super) fn recognises(keys: &[String]) -> bool {
-    ["role", "content"].iter().all(|wanted| keys.iter().any(|key| key.trim() == *wanted))
+    json::has(keys, &["role", "content"])
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -53,7 +53,7 @@ impl Reader {
             .map_err(|error| format!("the timestamp {error}"))?;
         self.last_time = time.or(self.last_time);
 
-        let name = file_name(context);
+        let name = context.name();
         let entries = message.parts.into_iter().map(|Part { voice, text, tool }| {
             let identity = Identity::Unhosted {
                 role: voice.to_string(),
@@ -72,10 +72,6 @@ impl Reader {
         harvest.conversation(thread, FORMAT, &name).entries.extend(entries);
         Ok(())
     }
-}
-
-fn file_name(context: &Context) -> String {
-    context.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 struct Message {
@@ -128,7 +124,7 @@ impl Message {
         let time = time.map(|time| time.to_string()).unwrap_or_default();
         Some(ThreadId::new(
             FORMAT,
-            &[&file_name(context), self.voice.as_str(), &self.parts.first()?.text, &time],
+            &[&context.name(), self.voice.as_str(), &self.parts.first()?.text, &time],
         ))
     }
 }

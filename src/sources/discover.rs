@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::claude_code;
+use super::shelf::Shelf;
+use super::survey::{Documents, Survey, Verdict, is_locis};
 
 /// A file to try.
 #[derive(Debug)]
@@ -14,6 +16,8 @@ pub(crate) struct Source {
     pub(crate) path: PathBuf,
     pub(crate) bytes: u64,
     pub(super) standing: Standing,
+    /// Where it goes if it is no conversation; none if it is wanted only as one.
+    pub(super) shelf: Option<Shelf>,
 }
 
 /// Why a file is being tried, which decides what it means if it is of no known format.
@@ -23,7 +27,7 @@ pub(super) enum Standing {
     Expected,
     /// It lies in a folder that was named.
     Found,
-    /// No one asked for it, so it is read only if it is one of Claude Code's, and has grown or shrunk.
+    /// No one asked for it, so it is read only if it is an agent's transcript, and has grown or shrunk.
     Unbidden,
 }
 
@@ -39,41 +43,47 @@ impl Source {
 }
 
 /// The files under `paths` in a stable order, and a message for each path that could not be read.
-pub(crate) fn discover(paths: &[PathBuf]) -> (Vec<Source>, Vec<String>) {
+pub(crate) fn discover(paths: &[PathBuf], documents: Documents) -> (Vec<Source>, Vec<String>) {
     let (mut sources, mut failures) = (Vec::new(), Vec::new());
     let mut seen = HashSet::new();
-    for root in paths {
+    for named in paths {
+        let root = &absolute(named);
+        let mut survey = Survey::of(root, documents);
         // Files before folders, so that a session comes before its subagents.
         let walk = WalkDir::new(root)
             .follow_links(true)
             .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
-        for entry in walk
-            .into_iter()
-            .filter_entry(|entry| entry.depth() == 0 || !is_passed_over(entry.path()))
-        {
+        let is_wanted = |entry: &walkdir::DirEntry| {
+            let is_own = entry.file_type().is_dir() && is_locis(entry.path());
+            entry.depth() == 0 || !(is_own || is_passed_over(entry.path()))
+        };
+        for entry in walk.into_iter().filter_entry(is_wanted) {
             match entry {
                 Ok(entry) if entry.file_type().is_file() => {
-                    let path = absolute(entry.path());
-                    let is_jsonl = path
-                        .extension()
-                        .is_some_and(|extension| extension.eq_ignore_ascii_case("jsonl"));
+                    let shelf = match survey.judge(entry.path()) {
+                        Verdict::Document(shelf) => Some(shelf),
+                        Verdict::Conversation => None,
+                        Verdict::Unwanted => continue,
+                    };
+                    // In a project, such a file is more often data of its own.
+                    let is_expected = entry.depth() == 0
+                        || (is_named_as_a_transcript(entry.path())
+                            && !survey.is_project
+                            && survey.shows(entry.path()));
+                    let standing = if is_expected { Standing::Expected } else { Standing::Found };
+                    let (path, bytes) = (
+                        absolute(entry.path()),
+                        entry.metadata().map_or(0, |metadata| metadata.len()),
+                    );
                     if seen.insert(path.clone()) {
-                        let bytes = entry.metadata().map_or(0, |metadata| metadata.len());
-                        sources.push(Source {
-                            path,
-                            bytes,
-                            standing: if entry.depth() == 0 || is_jsonl {
-                                Standing::Expected
-                            } else {
-                                Standing::Found
-                            },
-                        });
+                        sources.push(Source { path, bytes, standing, shelf });
                     }
                 }
-                Ok(entry) if entry.depth() == 0 && !entry.file_type().is_dir() => {
+                Ok(entry) if entry.file_type().is_dir() => survey.enter(entry.path()),
+                Ok(entry) if entry.depth() == 0 => {
                     failures.push(format!(
                         "{}: not a file or folder; save it to a file first",
-                        root.display()
+                        named.display()
                     ));
                 }
                 Ok(_) => {}
@@ -81,7 +91,7 @@ pub(crate) fn discover(paths: &[PathBuf]) -> (Vec<Source>, Vec<String>) {
                 Err(error) => failures.extend(error.io_error().map(|cause| {
                     format!(
                         "{}: {cause}; check the path and its permissions",
-                        error.path().unwrap_or(root).display()
+                        error.path().filter(|_| error.depth() > 0).unwrap_or(named).display()
                     )
                 })),
             }
@@ -92,11 +102,41 @@ pub(crate) fn discover(paths: &[PathBuf]) -> (Vec<Source>, Vec<String>) {
     (sources, failures)
 }
 
+/// Like [`discover`], with some paths within those that git may ignore, and up to a limit, if not 0.
+pub(crate) fn discover_with(
+    paths: &[PathBuf],
+    ignored: &[PathBuf],
+    documents: Documents,
+    limit: Option<usize>,
+) -> (Vec<Source>, Vec<String>) {
+    let within = ignored.iter().map(|path| {
+        paths.iter().map(|root| root.join(path)).find(|path| path.exists()).unwrap_or(path.clone())
+    });
+    let (mut sources, failures) =
+        discover(&paths.iter().cloned().chain(within).collect::<Vec<_>>(), documents);
+    sources.truncate(limit.filter(|limit| *limit > 0).unwrap_or(usize::MAX));
+    (sources, failures)
+}
+
 /// One spelling for each file, so that it has one bookmark.
-pub(super) fn absolute(path: &Path) -> PathBuf {
+pub(crate) fn absolute(path: &Path) -> PathBuf {
     // On Windows the canonical form starts with `\\?\`, which no one would recognise.
     let resolved = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
     resolved.unwrap_or_else(|_| path.to_owned())
+}
+
+/// For a path that no shell has seen.
+pub(crate) fn without_tilde(path: &str) -> PathBuf {
+    path.strip_prefix("~/")
+        .zip(std::env::home_dir())
+        .map_or_else(|| path.into(), |(rest, home)| home.join(rest))
+}
+
+fn is_named_as_a_transcript(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    name.ends_with(".jsonl")
+        || name.ends_with(".jsonl.zst")
+        || (name.starts_with("conversations") && name.ends_with(".json"))
 }
 
 fn is_passed_over(path: &Path) -> bool {

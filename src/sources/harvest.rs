@@ -1,6 +1,8 @@
 use std::collections::BTreeMap;
 
-use loci_palace::{Batch, Conversation, Entry, ThreadId, Voice, open_private_spans};
+use loci_palace::{
+    Batch, Conversation, DrawerId, Entry, Identity, ThreadId, Time, Voice, open_private_spans,
+};
 use serde::Serialize;
 
 /// Why something in a source did not become a drawer.
@@ -22,6 +24,8 @@ pub(crate) enum Skip {
     Unknown,
     /// A line that was reported as bad.
     Unreadable,
+    /// A file in a folder that is too large to be one that someone wrote.
+    TooLarge,
 }
 
 impl Skip {
@@ -36,8 +40,23 @@ impl Skip {
             Self::Forgotten => "forgotten earlier",
             Self::Unknown => "of unknown kinds",
             Self::Unreadable => "unreadable",
+            Self::TooLarge => "over 1 MB",
         }
     }
+}
+
+/// The id of a block of a record. A short name, such as `msg-1`, holds only within its thread,
+/// while a long one is the same in every copy of the record.
+pub(super) fn hosted_id(format: &str, thread: &str, record: &str, block: usize) -> DrawerId {
+    match record.len() {
+        ..24 => DrawerId::hosted(format, &format!("{thread} {record}"), block),
+        _ => DrawerId::hosted(format, record, block),
+    }
+}
+
+/// An entry that is recognised by its id alone.
+pub(super) fn hosted(id: DrawerId, voice: Voice, text: impl Into<String>, said_at: Time) -> Entry {
+    Entry::new(Identity::Hosted { id, copy: None, slot: id.to_string() }, voice, text, said_at)
 }
 
 /// What a reader has gathered since the last batch was filed.
@@ -69,6 +88,20 @@ impl Harvest {
                 conversations.len() - 1
             });
         &mut conversations[at]
+    }
+
+    /// For a message that is filed as the assistant's because it is no one else's.
+    pub(super) fn expect_assistant(&mut self, role: &str) {
+        if role != "assistant" {
+            self.remarks.push(format!("the role {role:?} is unknown; filed as the assistant's"));
+        }
+    }
+
+    pub(super) fn drop_reminders(&mut self, entries: &mut Vec<Entry>) {
+        let is_reminder = |entry: &mut Entry| {
+            entry.voice == Voice::User && entry.text.starts_with(super::REMINDER_MARK)
+        };
+        entries.extract_if(.., is_reminder).for_each(|_| self.skip(Skip::Recalled));
     }
 
     /// Carries private spans through the blocks of one message, and returns how many stay open.

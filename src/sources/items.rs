@@ -1,24 +1,32 @@
 //! The objects of a JSON array, one at a time, so that a file of any size needs only the memory of
 //! its largest. A lone object and JSON Lines read the same way.
 
-use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use super::json::mend_surrogates;
 
-pub(crate) struct Items {
-    file: BufReader<DecodeReaderBytes<File, Vec<u8>>>,
+/// Read into a tree, an item takes several times its size.
+const LARGEST_ITEM: usize = 128 << 20;
+
+pub(crate) struct Items<R> {
+    file: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
     /// Whether the array has begun and not ended.
     is_open: bool,
+    is_array: bool,
 }
 
-impl Items {
-    pub(crate) fn new(file: File) -> Self {
+impl<R: Read> Items<R> {
+    pub(crate) fn new(file: R) -> Self {
         let decoded =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        Self { file: BufReader::with_capacity(64 << 10, decoded), is_open: false }
+        Self { file: BufReader::with_capacity(64 << 10, decoded), is_open: false, is_array: false }
+    }
+
+    /// Whether an array has been met.
+    pub(super) fn is_array(&self) -> bool {
+        self.is_array
     }
 
     /// The next object's text. Only its brackets have been checked.
@@ -34,7 +42,7 @@ impl Items {
             };
             if item.is_empty() && *first != b'{' {
                 match first {
-                    b'[' | b']' => self.is_open = *first == b'[',
+                    b'[' | b']' => (self.is_open, self.is_array) = (*first == b'[', true),
                     b',' | b' ' | b'\t' | b'\r' | b'\n' => {}
                     _ => return Err(io::Error::other("it is not a JSON array of objects")),
                 }
@@ -45,6 +53,9 @@ impl Items {
             let taken = end.map_or(bytes.len(), |end| end + 1);
             item.extend_from_slice(&bytes[..taken]);
             self.file.consume(taken);
+            if item.len() > LARGEST_ITEM {
+                return Err(io::Error::other(format!("an item is over {} MB", LARGEST_ITEM >> 20)));
+            }
             if end.is_some() {
                 return Ok(Some(mend_surrogates(&loci_palace::decode(&item)).into_owned()));
             }

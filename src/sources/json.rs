@@ -2,9 +2,12 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::path::Path;
 
+use anyhow::Context;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Deserializer};
+use serde_json::Value;
 use serde_json::value::RawValue;
 
 /// A field that counts as absent if it has an unexpected type, so that a host changing one
@@ -55,6 +58,71 @@ pub(super) fn keys(record: &str) -> Option<Vec<String>> {
     Some(object.keys().map(|key| key.to_lowercase()).collect())
 }
 
+pub(super) fn has(keys: &[String], wanted: &[&str]) -> bool {
+    wanted.iter().all(|wanted| keys.iter().any(|key| key.trim() == *wanted))
+}
+
+/// For a format whose records differ too much for one type to describe them.
+pub(super) fn value(record: &str) -> Result<Value, String> {
+    serde_json::from_str(record).map_err(|error| format!("not valid JSON ({})", describe(&error)))
+}
+
+/// A small file, in whatever encoding.
+pub(crate) fn text_of(file: &Path) -> anyhow::Result<String> {
+    let bytes = std::fs::read(file)
+        .with_context(|| format!("cannot read {}; check its permissions", file.display()))?;
+    Ok(loci_palace::decode(&bytes).into_owned())
+}
+
+pub(super) fn file(file: &Path) -> anyhow::Result<Value> {
+    serde_json::from_str(&mend_surrogates(&text_of(file)?))
+        .with_context(|| format!("{} is not valid JSON; correct it and try again", file.display()))
+}
+
+/// An object's fields, each absent if it is empty or of another type.
+pub(crate) trait Fields {
+    fn text(&self, field: &str) -> Option<&str>;
+    fn list(&self, field: &str) -> &[Value];
+
+    fn owned(&self, field: &str) -> Option<String> {
+        self.text(field).map(str::to_owned)
+    }
+
+    /// One of a closed set, in lower case.
+    fn word(&self, field: &str) -> String {
+        self.text(field).unwrap_or_default().trim().to_lowercase()
+    }
+}
+
+impl Fields for Value {
+    fn text(&self, field: &str) -> Option<&str> {
+        self[field].as_str().filter(|text| !text.is_empty())
+    }
+
+    fn list(&self, field: &str) -> &[Value] {
+        self[field].as_array().map_or(&[], Vec::as_slice)
+    }
+}
+
+/// The texts in a string, a part that has `text`, or a list of those.
+pub(super) fn texts(content: &Value) -> Vec<&str> {
+    let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    parts.iter().filter_map(|part| part.as_str().or(part.text("text"))).collect()
+}
+
+/// A string as it is, null as nothing, and anything else as JSON.
+pub(super) fn spelled(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+pub(super) fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a str> {
+    Some(text.split_once(open)?.1.split_once(close)?.0)
+}
+
 /// The values on a line: usually one, but a lost newline must not lose two records.
 pub(super) fn values(line: &str) -> impl Iterator<Item = serde_json::Result<&str>> {
     serde_json::Deserializer::from_str(line)
@@ -62,9 +130,12 @@ pub(super) fn values(line: &str) -> impl Iterator<Item = serde_json::Result<&str
         .map(|value| value.map(RawValue::get))
 }
 
-/// serde_json's message, less a line number that would always be 1.
+/// serde_json's message, less the line number if that is 1, as it is for each record of a log.
 pub(crate) fn describe(error: &serde_json::Error) -> String {
     let message = error.to_string();
+    if error.line() > 1 {
+        return message;
+    }
     let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
     format!("{cause} at column {}", error.column())
 }

@@ -8,11 +8,12 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 const FINGERPRINT_HEAD: u64 = 4 << 10;
 const FINGERPRINT_TAIL: u64 = 64 << 10;
 
-pub(super) struct Lines {
-    file: BufReader<File>,
+pub(super) struct Lines<R> {
+    file: BufReader<R>,
     encoding: &'static Encoding,
 }
 
+#[derive(Clone)]
 pub(super) struct Line {
     pub(super) text: String,
     /// How many bytes of the file it took.
@@ -23,8 +24,8 @@ pub(super) struct Line {
     pub(super) is_valid: bool,
 }
 
-impl Lines {
-    pub(super) fn new(file: File) -> io::Result<Self> {
+impl<R: Read> Lines<R> {
+    pub(super) fn new(file: R) -> io::Result<Self> {
         let mut file = BufReader::with_capacity(64 << 10, file);
         let encoding = match file.fill_buf()? {
             [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => UTF_16LE,
@@ -34,14 +35,23 @@ impl Lines {
         Ok(Self { file, encoding })
     }
 
-    pub(super) fn seek(&mut self, offset: u64) -> io::Result<()> {
-        self.file.seek(SeekFrom::Start(offset)).map(drop)
+    /// The next few kilobytes, which stay unread.
+    pub(super) fn head(&mut self) -> io::Result<&[u8]> {
+        self.file.fill_buf()
+    }
+
+    pub(super) fn opens_as_json(&mut self) -> io::Result<bool> {
+        Ok(self
+            .encoding
+            .decode(self.file.fill_buf()?)
+            .0
+            .trim_start_matches(is_padding)
+            .starts_with(['{', '[']))
     }
 
     /// Whether a record could start anywhere in the first few kilobytes. Asked before reading a
     /// line, since a binary file may be one line of gigabytes.
     pub(super) fn may_hold_json(&mut self) -> io::Result<bool> {
-        self.seek(0)?;
         let head = self.encoding.decode(self.file.fill_buf()?).0;
         Ok(head.trim().is_empty()
             || head.lines().any(|line| line.trim_start_matches(is_padding).starts_with('{')))
@@ -73,6 +83,12 @@ impl Lines {
             if had_errors && self.encoding == UTF_8 { loci_palace::decode(&raw) } else { text };
         let text = text.trim_matches(is_padding).to_owned();
         Ok(Some(Line { text, bytes: raw.len() as u64, is_ended, is_valid: !had_errors }))
+    }
+}
+
+impl Lines<File> {
+    pub(super) fn seek(&mut self, offset: u64) -> io::Result<()> {
+        self.file.seek(SeekFrom::Start(offset)).map(drop)
     }
 
     /// A hash of the file's head and of what lies just before `offset`, where reading goes on.

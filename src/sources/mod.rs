@@ -3,35 +3,87 @@
 //! Each format has a reader that turns one record at a time into a [`Harvest`], and knows nothing
 //! of storage. [`mine`] runs the right one over a file, from where it stopped the last time.
 
+mod archive;
 mod blocks;
+mod branches;
+mod calls;
 mod chat;
+mod chat_log;
+mod chatgpt;
+mod claude_ai;
 pub(crate) mod claude_code;
+pub(crate) mod claude_mem;
+mod codex;
+mod cursor;
 mod discover;
+mod document;
+mod flattened;
+mod gemini;
 mod harvest;
 mod items;
 pub(crate) mod json;
 mod lines;
+pub(crate) mod mempalace;
 mod mine;
 mod recall;
+mod recent;
+mod records;
+mod report;
+mod shelf;
 mod sink;
+mod slack;
+mod sqlite;
+mod survey;
+mod whole;
 
 use std::path::Path;
 
-use loci_palace::{Calendar, Time};
+use loci_palace::{Calendar, ThreadId, Time};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-pub(crate) use self::discover::{Source, discover};
+pub(crate) use self::discover::{Source, absolute, discover, discover_with, without_tilde};
 use self::harvest::Harvest;
 pub(crate) use self::items::Items;
-pub(crate) use self::mine::{Miner, Report, thread_of};
+pub(crate) use self::mine::{Miner, thread_of};
+pub(crate) use self::recall::REMINDER_MARK;
+pub(crate) use self::report::Report;
 pub(crate) use self::sink::Sink;
+pub(crate) use self::survey::{Documents, EXPORT_MARK};
+pub(crate) use self::whole::OWN_MARK;
 
 /// What a reader may know about the file that it is reading.
+#[derive(Clone, Copy)]
 struct Context<'a> {
     path: &'a Path,
     /// Stands in for the time of a record that has none, and follows none that has.
     modified: Time,
     calendar: &'a Calendar,
+}
+
+impl Context<'_> {
+    fn name(&self) -> String {
+        self.path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+
+    fn stem(&self) -> String {
+        self.name().split('.').next().unwrap_or_default().to_owned()
+    }
+
+    fn has_extension(&self, wanted: &[&str]) -> bool {
+        wanted
+            .iter()
+            .any(|wanted| self.path.extension().unwrap_or_default().eq_ignore_ascii_case(wanted))
+    }
+
+    /// A record's time, with a remark if it has one that cannot be read.
+    fn time(&self, stamp: &Value, harvest: &mut Harvest) -> Option<Time> {
+        let stamp = Some(json::spelled(stamp)).filter(|stamp| !stamp.is_empty())?;
+        let remark = |error| {
+            harvest.remarks.push(format!("the timestamp {error}; filed under the time before it"))
+        };
+        self.calendar.parse(&stamp).map_err(remark).ok()
+    }
 }
 
 /// A reader part-way through a file. It is saved in the file's bookmark, so it holds no text.
@@ -40,6 +92,9 @@ enum Reader {
     ClaudeCode(Box<claude_code::Reader>),
     ClaudeHistory(claude_code::history::Reader),
     Chat(chat::Reader),
+    Codex(Box<codex::Reader>),
+    Gemini(Box<gemini::Reader>),
+    Cursor(cursor::Reader),
 }
 
 impl Reader {
@@ -50,6 +105,12 @@ impl Reader {
             Some(Self::ClaudeCode(Box::default()))
         } else if claude_code::history::recognises(&keys) {
             Some(Self::ClaudeHistory(claude_code::history::Reader::default()))
+        } else if codex::recognises(&keys) {
+            Some(Self::Codex(Box::default()))
+        } else if gemini::recognises(&keys) {
+            Some(Self::Gemini(Box::default()))
+        } else if cursor::recognises(&keys) {
+            Some(Self::Cursor(cursor::Reader::default()))
         } else {
             chat::recognises(&keys).then(|| Self::Chat(chat::Reader::default()))
         }
@@ -58,16 +119,29 @@ impl Reader {
     /// Shown the file's first records before any is read, until it says that it has seen enough.
     fn look_ahead(&mut self, record: &str, context: &Context) -> bool {
         match self {
-            Self::ClaudeCode(_) | Self::ClaudeHistory(_) => true,
             Self::Chat(reader) => reader.look_ahead(record, context),
+            Self::Codex(reader) => reader.look_ahead(record),
+            _ => true,
         }
     }
 
     /// Whether reading the file again would now give more than it did.
     fn is_outdated(&self, context: &Context) -> bool {
+        matches!(self, Self::ClaudeCode(reader) if reader.is_outdated(context.path))
+    }
+
+    /// Whether the file is a transcript of a host that has hooks.
+    fn is_an_agents(&self) -> bool {
+        !matches!(self, Self::ClaudeHistory(_) | Self::Chat(_))
+    }
+
+    fn thread(&self) -> Option<ThreadId> {
         match self {
-            Self::ClaudeCode(reader) => reader.is_outdated(context.path),
-            Self::ClaudeHistory(_) | Self::Chat(_) => false,
+            Self::ClaudeCode(reader) => Some(reader.thread()),
+            Self::Codex(reader) => Some(reader.thread()),
+            Self::Gemini(reader) => Some(reader.thread()),
+            Self::Cursor(reader) => reader.thread(),
+            Self::ClaudeHistory(_) | Self::Chat(_) => None,
         }
     }
 
@@ -82,6 +156,9 @@ impl Reader {
             Self::ClaudeCode(reader) => reader.read(record, context, harvest),
             Self::ClaudeHistory(reader) => reader.read(record, context, harvest),
             Self::Chat(reader) => reader.read(record, context, harvest),
+            Self::Codex(reader) => reader.read(record, context, harvest),
+            Self::Gemini(reader) => reader.read(record, context, harvest),
+            Self::Cursor(reader) => reader.read(record, context, harvest),
         }
     }
 }

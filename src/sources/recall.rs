@@ -3,6 +3,9 @@
 use loci_palace::{Entry, Identity, Recollection, Voice};
 use serde::{Deserialize, Serialize};
 
+/// Opens the reminder of the hooks, which some hosts record as if the user had typed it.
+pub(crate) const REMINDER_MARK: &str = "Loci reminder, after ";
+
 /// A wake-up and some pages of hits.
 const MOST_CITED: usize = 64;
 
@@ -59,12 +62,14 @@ const RECALLING: &[&str] = &[
 const FILTERS: &[&str] =
     &["head", "tail", "grep", "rg", "jq", "cut", "sort", "uniq", "cat", "less", "sed", "tr"];
 
-/// `mcp__loci__search`, or from a plugin, `mcp__plugin_loci_loci__search`.
+/// `mcp__loci__search`; from a plugin, `mcp__plugin_loci_loci__search`; and as other hosts spell it.
+/// MemPalace's tools count too, since Loci may be what serves them.
 pub(super) fn is_locis_tool(tool: &str) -> bool {
-    let server = tool.strip_prefix("mcp__").and_then(|rest| rest.split_once("__"));
-    server.is_some_and(|(server, _)| {
+    let server = tool.strip_prefix("mcp__").unwrap_or(tool).split_once("__");
+    let is_served = server.is_some_and(|(server, _)| {
         server == "loci" || (server.starts_with("plugin_") && server.ends_with("_loci"))
-    })
+    });
+    is_served || tool.starts_with("mcp_loci_") || tool.contains("mempalace_")
 }
 
 /// Whether all that a shell line prints comes from the palace. If other commands print too, the

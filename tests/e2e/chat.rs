@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Home, chat, column};
+use crate::support::{Home, chat, column, lines};
 
 #[test]
 fn roles_names_and_times_are_kept() {
@@ -107,4 +107,67 @@ fn tool_traffic_in_parts_is_verbatim() {
     let result = r#"{"type": "tool_result", "content": [{"type": "text", "text": "ok"}, {"type": "image", "source": {"data": "AAAA"}}]}"#;
     home.mine("c.jsonl", format!(r#"{{"role": "assistant", "content": [{{"type": "tool_use", "input": {input}}}, {result}]}}"#));
     assert_eq!(home.said(), [format!("tool_call: {input}"), "tool_result: ok\n[image]".to_owned()]);
+}
+
+#[test]
+fn an_array_and_an_object_of_messages_are_the_same_chat_as_lines() {
+    let home = Home::new();
+    let messages = json!([{ "role": "user", "content": "Which berth?" }, { "role": "assistant", "content": "Nine." }]);
+    assert_eq!(home.mine("a/c.json", format!("{messages:#}"))["added"], 2);
+    assert_eq!(
+        home.mine("b/c.json", format!("{:#}", json!({ "model": "m", "messages": messages })))["added"],
+        0
+    );
+    assert_eq!(home.mine("c/c.json", lines(messages.as_array().unwrap()))["added"], 0);
+    assert_eq!(home.said(), ["user: Which berth?", "assistant: Nine."]);
+}
+
+#[test]
+fn a_pasted_chat_is_read_however_its_turns_are_labelled() {
+    let logs = [
+        "User: Which berth?\nAssistant: Nine.\n\n```\nUser: root\n```\n",
+        "**You:** Which berth?\r\n\r\n---\r\n\r\n**Claude:** Nine.\r\n\r\n```\r\nUser: root\r\n```",
+        "## HUMAN\n\nWhich berth?\n\n## 🤖 Assistant\n\nNine.\n\n```\nUser: root\n```\n",
+        "User:\u{a0}Which berth?\rAssistant:\u{a0}Nine.\r\r```\rUser: root\r```\r",
+        "You said:\nWhich berth?\nChatGPT said:\nNine.\n\n```\nUser: root\n```\n",
+    ];
+    for log in logs {
+        let home = Home::new();
+        home.mine("chat.md", log);
+        assert_eq!(
+            home.said(),
+            ["user: Which berth?", "assistant: Nine.\n\n```\nUser: root\n```"],
+            "{log}"
+        );
+    }
+}
+
+#[test]
+fn a_log_between_people_keeps_names_and_times_and_can_grow() {
+    let home = Home::new().set("TZ", "Asia/Tokyo");
+    let log = "[2025-03-14 09:30] Åsa: Fog today.\n[09:31] Bo: yes\n";
+    home.mine("crew.txt", log);
+    assert_eq!(home.mine("crew.txt", format!("{log}[09:32] Åsa: yes\n"))["added"], 1);
+    assert_eq!(home.each("author"), ["Åsa", "Bo", "Åsa"]);
+    assert_eq!(
+        home.each("said_at"),
+        [30, 31, 32].map(|minute| format!("2025-03-14T00:{minute}:00Z"))
+    );
+}
+
+#[test]
+fn prose_that_mentions_a_user_is_a_document() {
+    let home = Home::new();
+    home.mine("login.md", "# Login\n\nUser: the name on the ticket.\nPassword: six digits.\n");
+    assert_eq!(home.each("voice"), ["document"]);
+}
+
+#[test]
+fn a_fault_in_a_json_document_is_named() {
+    let home = Home::new();
+    home.write("a.json", r#"[{"role": "user"}, {"role": "user", "content": "two"}]"#);
+    home.run(&["mine", "a.json", "--no-embed"]).says(0, &["item 1: it has no \"content\""]);
+    home.write("b.json", r#"{"messages": [{"role": "user", "content": "three"},]}"#);
+    home.run(&["mine", "b.json", "--no-embed"]).says(1, &["not valid JSON", "trailing comma"]);
+    assert_eq!(home.said(), ["user: two"]);
 }

@@ -91,7 +91,7 @@ fn faults_are_named_and_the_rest_is_filed() {
         "{\"type\": \"summary\", \"summary\": \"Only a title\", \"leafUuid\": \"x\"}\n",
     );
     home.write("p/empty.jsonl", "");
-    home.write("p/photo.png", b"\x89PNG\0\0");
+    home.write("p/photo.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0");
     insta::assert_snapshot!(home.run(&["mine", "p", "--no-embed"]));
     assert_eq!(home.said(), ["user: one", "user: two"]);
 }
@@ -108,9 +108,9 @@ fn a_folder_with_nothing_to_file_warns() {
     let home = Home::new();
     home.write("blank.jsonl", " \n");
     home.run(&["mine", "blank.jsonl"]).says(0, &["holds no messages"]);
-    home.write("p/notes.txt", "hello");
-    home.run(&["mine", "p"]).says(0, &["found no Claude Code transcripts"]);
-    home.run(&["mine", "p/notes.txt"]).says(1, &["notes.txt: not a Claude Code transcript"]);
+    home.write("p/boat.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0");
+    home.run(&["mine", "p"]).says(0, &["found no"]);
+    home.run(&["mine", "p/boat.png"]).says(1, &["boat.png: not a transcript"]);
 }
 
 #[test]

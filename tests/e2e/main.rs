@@ -3,11 +3,16 @@
 
 mod support;
 
+mod agents;
+mod archives;
 mod chat;
 mod claude_code;
 mod command_line;
+mod compat;
 mod concurrency;
+mod documents;
 mod eval;
+mod exports;
 mod filing;
 mod graph;
 mod halls;
@@ -15,8 +20,11 @@ mod hints;
 mod hook_faults;
 mod hooks;
 mod input;
+mod markdown;
 mod mcp;
 mod models;
+mod other_hosts;
+mod other_samples;
 mod recall;
 mod recovery;
 mod resuming;
@@ -25,6 +33,7 @@ mod scale;
 mod search;
 mod setup;
 mod store;
+mod takeover;
 mod tending;
 mod tunnels;
 mod wake_up;

@@ -12,12 +12,8 @@ const STATE: &str = "home/.claude.json";
 const THEIR_SETTINGS: &str = "{\r\n\t\"model\": \"opus\", \"big\": 12345678901234567890123,\r\n\t\"hooks\": {\"Stop\": [{\"hooks\": [{\"type\": \"command\", \"command\": \"say done\"}]}], \"PreCompact\": []}\r\n}";
 const THEIR_STATE: &str = "{\n  \"history\": \"cut \\ud83d and C:\\\\udp\",\n  \"mcpServers\": {\n    \"other\": { \"command\": \"other\" }\n  }\n}\n";
 
-fn read(home: &Home, file: &str) -> String {
-    fs::read_to_string(home.path(file)).unwrap()
-}
-
 fn parsed(home: &Home, file: &str) -> Value {
-    serde_json::from_str(&read(home, file).replace("\\ud83d", "")).unwrap()
+    serde_json::from_str(&home.read(file).replace("\\ud83d", "")).unwrap()
 }
 
 fn lived_in() -> Home {
@@ -43,17 +39,17 @@ fn it_keeps_other_settings_repeats_and_restores_the_very_bytes() {
         json!(["mcp", "--palace", home.path("palace")])
     );
     assert!(
-        read(&home, SETTINGS).contains("12345678901234567890123")
-            && read(&home, STATE).contains("cut \\ud83d and C:\\\\udp")
+        home.read(SETTINGS).contains("12345678901234567890123")
+            && home.read(STATE).contains("cut \\ud83d and C:\\\\udp")
     );
 
-    let once = [read(&home, SETTINGS), read(&home, STATE)];
+    let once = [home.read(SETTINGS), home.read(STATE)];
     assert!(home.run(&["setup"]).stdout.contains("settings.json needs no change"));
-    assert_eq!([read(&home, SETTINGS), read(&home, STATE)], once);
+    assert_eq!([home.read(SETTINGS), home.read(STATE)], once);
 
     for _ in 0..2 {
         home.json(&["setup", "--remove", "--yes"]);
-        assert_eq!([read(&home, SETTINGS), read(&home, STATE)], [THEIR_SETTINGS, THEIR_STATE]);
+        assert_eq!([home.read(SETTINGS), home.read(STATE)], [THEIR_SETTINGS, THEIR_STATE]);
         assert_eq!(home.files("home").len(), 2);
     }
 }
@@ -63,7 +59,7 @@ fn removing_keeps_later_changes_and_leaves_no_file_that_it_made() {
     let home = Home::new();
     home.run(&["setup", "--yes"]).says(1, &["found no Claude Code", "--host claude-code"]);
     home.json(&["setup", "--yes", "--host", "claude-code"]);
-    home.write(SETTINGS, read(&home, SETTINGS).replacen('{', "{\"theme\": \"dark\",", 1));
+    home.write(SETTINGS, home.read(SETTINGS).replacen('{', "{\"theme\": \"dark\",", 1));
     home.json(&["setup", "--remove", "--yes"]);
     assert_eq!(parsed(&home, SETTINGS), json!({ "theme": "dark" }));
     assert_eq!(home.files("home"), [home.path(SETTINGS)]);
@@ -89,9 +85,9 @@ fn nothing_changes_on_a_dry_run_a_refusal_or_a_file_that_it_cannot_read() {
     ] {
         home.write(STATE, state);
         home.run(&["setup", "--yes"]).says(1, &[".claude.json was left as it is", cause]);
-        assert_eq!(read(&home, STATE), state);
+        assert_eq!(home.read(STATE), state);
     }
-    assert_eq!(read(&home, SETTINGS), THEIR_SETTINGS);
+    assert_eq!(home.read(SETTINGS), THEIR_SETTINGS);
     assert!(!home.path("palace").exists());
 
     home.write(STATE, "\u{feff}{}");
@@ -117,7 +113,7 @@ fn it_follows_the_config_folder_updates_stale_entries_and_keeps_choices() {
     home.json(&["setup", "--yes", "--file-hints"]);
     home.json(&["setup", "--yes"]);
     assert_eq!(file_hook(), "Read");
-    assert_eq!(read(&home, "config/settings.json").matches(" hook stop").count(), 1);
+    assert_eq!(home.read("config/settings.json").matches(" hook stop").count(), 1);
     let server = &parsed(&home, "config/.claude.json")["mcpServers"]["loci"];
     assert_eq!(
         (&server["args"], &server["env"]["A"]),
@@ -299,7 +295,7 @@ mod in_a_shell {
         let events =
             |hooks: &Value| sorted(hooks["hooks"].as_object().unwrap().keys().cloned().collect());
         assert_eq!(events(&plugin), events(&settings));
-        assert!(!read(&home, SETTINGS).contains("--palace"));
+        assert!(!home.read(SETTINGS).contains("--palace"));
         assert_eq!(fire(&home, &plugin, "SessionStart"), json!({}));
         assert!(context(&fire(&home, &settings, "SessionStart")).contains("window seats"));
         assert_eq!(tools(), 0);

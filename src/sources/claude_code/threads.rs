@@ -1,6 +1,5 @@
 //! Which thread a record belongs to: a session, or one of its subagents.
 
-use std::collections::VecDeque;
 use std::path::Path;
 
 use loci_palace::{Conversation, DrawerId, Entry, Identity, ThreadId, Title, Voice};
@@ -10,37 +9,7 @@ use super::wire::Record;
 use super::{FORMAT, thread_id};
 use crate::sources::harvest::Harvest;
 use crate::sources::json::Lenient;
-
-/// How far back a record's parent is looked for. It bounds the bookmark's size.
-const REMEMBERED: usize = 128;
-
-/// The latest of many pairs.
-#[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Recent<T>(VecDeque<(String, T)>);
-
-impl<T> Default for Recent<T> {
-    fn default() -> Self {
-        Self(VecDeque::new())
-    }
-}
-
-impl<T> Recent<T> {
-    fn get(&self, key: &str) -> Option<&T> {
-        self.0.iter().rev().find(|(held, _)| held == key).map(|(_, value)| value)
-    }
-
-    pub(super) fn take(&mut self, key: &str) -> Option<T> {
-        let at = self.0.iter().rposition(|(held, _)| held == key)?;
-        self.0.remove(at).map(|(_, value)| value)
-    }
-
-    pub(super) fn put(&mut self, key: &str, value: T) {
-        if self.0.len() == REMEMBERED {
-            self.0.pop_front();
-        }
-        self.0.push_back((key.to_owned(), value));
-    }
-}
+use crate::sources::recent::Recent;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Threads {

@@ -6,12 +6,12 @@ use loci_palace::{DrawerId, Fidelity, Voice};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::threads::Recent;
 use super::{Turn, offload};
 use crate::sources::blocks::Block;
 use crate::sources::harvest::Skip;
 use crate::sources::json::{self, Lenient};
 use crate::sources::recall::{is_locis_tool, only_recalls};
+use crate::sources::recent::Recent;
 
 /// The calls that still await a result.
 #[derive(Debug, Default, Serialize, Deserialize)]

@@ -65,6 +65,10 @@ impl Home {
         fs::write(path, content).unwrap();
     }
 
+    pub(crate) fn read(&self, relative: &str) -> String {
+        fs::read_to_string(self.path(relative)).unwrap()
+    }
+
     pub(crate) fn append(&self, relative: &str, content: impl AsRef<[u8]>) {
         fs::File::options()
             .append(true)
@@ -156,6 +160,11 @@ impl Home {
             .iter()
             .map(|drawer| format!("{}: {}", string(&drawer["voice"]), string(&drawer["text"])))
             .collect()
+    }
+
+    /// One field of every drawer.
+    pub(crate) fn each(&self, field: &str) -> Vec<String> {
+        column(&self.drawers().into(), field)
     }
 
     /// Every room as `wing/room`, sorted.
@@ -259,4 +268,18 @@ pub(crate) fn sorted(mut texts: Vec<String>) -> Vec<String> {
 pub(crate) fn chat(texts: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let line = |text: &str| serde_json::json!({ "role": "user", "content": text, "timestamp": "2025-03-01T10:00:00Z" });
     texts.into_iter().map(|text| format!("{}\n", line(text.as_ref()))).collect()
+}
+
+/// JSON Lines.
+pub(crate) fn lines(records: &[Value]) -> String {
+    records.iter().map(|record| format!("{record}\n")).collect()
+}
+
+pub(crate) fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut zip = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in files {
+        zip.start_file(*name, zip::write::SimpleFileOptions::default()).unwrap();
+        zip.write_all(content).unwrap();
+    }
+    zip.finish().unwrap().into_inner()
 }

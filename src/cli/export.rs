@@ -1,0 +1,76 @@
+//! `export`: every drawer as JSON Lines, or the palace as a tree of Markdown pages.
+
+mod markdown;
+mod pages;
+mod tree;
+
+use std::io::{self, BufWriter, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use loci_palace::{Drawer, Error, Palace};
+use serde::Serialize;
+use serde_json::json;
+
+use self::tree::Tree;
+use super::App;
+use super::terminal::{count, inert};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: loci export --format markdown ~/notes/loci")]
+pub(super) struct Args {
+    /// What to write
+    #[arg(long, value_enum, ignore_case = true, default_value = "jsonl")]
+    format: Format,
+    /// For Markdown: a new folder, or that of an earlier export [default: loci-export]
+    folder: Option<PathBuf>,
+    /// The same, as a flag
+    #[arg(long, short, alias = "output", value_name = "FOLDER", conflicts_with = "folder")]
+    out: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    /// One JSON object a line, on standard output
+    Jsonl,
+    /// A page for each thread, in a folder for each wing and room
+    #[value(alias = "md")]
+    Markdown,
+}
+
+pub(super) fn run(app: &App, args: Args) -> Result<()> {
+    let palace = app.open()?;
+    let folder = match (args.format, args.folder.or(args.out)) {
+        (Format::Jsonl, None) => return lines(&palace),
+        (Format::Jsonl, Some(_)) => {
+            let fault = "JSON Lines go to standard output; redirect that, or add --format markdown";
+            return Err(Error::Invalid(fault.to_owned()).into());
+        }
+        (Format::Markdown, folder) => folder.unwrap_or_else(|| "loci-export".into()),
+    };
+    // With a mistyped palace, an earlier export would be emptied.
+    if !palace.exists() {
+        return Err(Error::NoPalace(app.address.folder.clone()).into());
+    }
+    let mut tree = Tree::open(&folder)?;
+    pages::write(&palace, &app.calendar, &mut tree)?;
+    let (pages, index) = (tree.finish()?, folder.join(pages::INDEX).display().to_string());
+    app.terminal.print(&json!({ "pages": pages, "index": index }), |out| {
+        writeln!(out, "Wrote {}. Begin at {}.", count(pages, "page"), inert(&index))
+    })
+}
+
+fn lines(palace: &Palace) -> Result<()> {
+    #[derive(Serialize)]
+    #[serde(tag = "type", rename_all = "snake_case")]
+    enum Line {
+        Drawer(Drawer),
+    }
+
+    let mut out = BufWriter::new(io::stdout().lock());
+    for drawer in palace.export()? {
+        serde_json::to_writer(&mut out, &Line::Drawer(drawer?)).map_err(io::Error::from)?;
+        writeln!(out)?;
+    }
+    Ok(out.flush()?)
+}

@@ -1,0 +1,178 @@
+//! What the pages of an export say. None tells when it was written, so that git sees only real changes.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use loci_palace::{Calendar, Drawer, Fact, Filter, Palace, Thread, Voice, readable};
+
+use super::markdown::{escaped, fenced, prose};
+use super::tree::Tree;
+use crate::cite;
+use crate::cli::terminal::count;
+
+pub(super) const INDEX: &str = "index.md";
+
+#[derive(Default)]
+struct Room {
+    threads: Vec<Thread>,
+    /// The drawers that are in no thread.
+    notes: Vec<Drawer>,
+}
+
+pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Result<()> {
+    let mut wings: BTreeMap<String, BTreeMap<String, Room>> = BTreeMap::new();
+    for thread in palace.threads(&Filter::default(), None)?.items {
+        wings
+            .entry(thread.wing.clone())
+            .or_default()
+            .entry(thread.room.clone())
+            .or_default()
+            .threads
+            .push(thread);
+    }
+    for drawer in palace.export()? {
+        let drawer = drawer?;
+        if drawer.card.thread.is_none() {
+            wings
+                .entry(drawer.card.wing.clone())
+                .or_default()
+                .entry(drawer.card.room.clone())
+                .or_default()
+                .notes
+                .push(drawer);
+        }
+    }
+
+    let mut index = "# Palace\n\n".to_owned();
+    for (wing, rooms) in wings {
+        let folder = tree.name("", &wing);
+        index += &format!(
+            "- [{}]({folder}/{INDEX}), {}\n",
+            escaped(&wing),
+            count(rooms.len() as u64, "room")
+        );
+        let mut page = format!("# {}\n\n[Palace](../{INDEX})\n", escaped(&wing));
+        for (name, room) in rooms {
+            page += &format!("\n## {}\n\n", escaped(&name));
+            page +=
+                &Writer { palace, calendar, wing: &wing, room: &name }.room(room, &folder, tree)?;
+        }
+        tree.write(format!("{folder}/{INDEX}"), &page)?;
+    }
+
+    let facts = palace.knowledge().history(None, None, u32::MAX)?.facts;
+    if !facts.is_empty() {
+        index += &format!("\n[Facts](facts.md), {}\n", facts.len());
+        let line = |fact: &Fact| {
+            format!(
+                "- {}\n",
+                escaped(&format!(
+                    "{} ({})",
+                    fact.triple,
+                    cite::standing(fact, calendar.now(), calendar)
+                ))
+            )
+        };
+        tree.write(
+            "facts.md".to_owned(),
+            &format!("# Facts\n\n{}", facts.iter().map(line).collect::<String>()),
+        )?;
+    }
+    let tunnels =
+        palace.tunnels(None)?.into_iter().filter(|tunnel| tunnel.id.is_some()).map(|tunnel| {
+            let label = tunnel.label.map(|label| format!(": {label}")).unwrap_or_default();
+            format!("- Between {}\n", escaped(&format!("{} and {}{label}", tunnel.from, tunnel.to)))
+        });
+    let tunnels: String = tunnels.collect();
+    if !tunnels.is_empty() {
+        index += &format!("\n## Tunnels\n\n{tunnels}");
+    }
+    tree.write(INDEX.to_owned(), &index)
+}
+
+struct Writer<'a> {
+    palace: &'a Palace,
+    calendar: &'a Calendar,
+    wing: &'a str,
+    room: &'a str,
+}
+
+impl Writer<'_> {
+    /// Returns the list of its pages, for the wing's index.
+    fn room(
+        &self,
+        Room { mut threads, mut notes }: Room,
+        wing_folder: &str,
+        tree: &mut Tree,
+    ) -> Result<String> {
+        let (folder, mut list) = (tree.name(wing_folder, self.room), String::new());
+        if !notes.is_empty() {
+            notes.sort_by_key(|note| note.card.said_at);
+            list +=
+                &format!("- [Notes]({folder}/notes.md), {}\n", count(notes.len() as u64, "drawer"));
+            tree.write(format!("{wing_folder}/{folder}/notes.md"), &self.page("Notes", &notes))?;
+        }
+        threads.sort_by_key(|thread| (thread.first_said_at, thread.id.to_string()));
+        for thread in threads {
+            let mut filter = Filter::default();
+            filter.thread = Some(thread.id.to_string());
+            let day = self.calendar.day(thread.first_said_at);
+            let name = tree.name(&thread.id.to_string(), &format!("{day} {}", thread.title));
+            let page = format!("{folder}/{name}-{}.md", thread.id.short());
+            list += &format!(
+                "- {day} [{}]({page}), {}, {}\n",
+                escaped(&thread.title),
+                escaped(&thread.host),
+                count(thread.drawers, "drawer")
+            );
+            tree.write(
+                format!("{wing_folder}/{page}"),
+                &self.page(&thread.title, &self.palace.list(&filter, None)?.items),
+            )?;
+        }
+        Ok(list)
+    }
+
+    fn page(&self, title: &str, drawers: &[Drawer]) -> String {
+        let mut page = format!(
+            "# {}\n\n[{}](../{INDEX}) / {}\n",
+            escaped(title),
+            escaped(self.wing),
+            escaped(self.room)
+        );
+        for drawer @ Drawer { card, .. } in drawers {
+            let marks = [
+                (card.is_error, "failed"),
+                (card.is_expired, "expired"),
+                (card.abandoned, "abandoned"),
+                (card.pinned, "pinned"),
+            ];
+            let marks = marks.into_iter().filter_map(|(holds, mark)| holds.then_some(mark));
+            let who = card.tool.as_deref().or(card.author.as_deref());
+            let heading: Vec<&str> = [card.voice.as_str()]
+                .into_iter()
+                .chain(who)
+                .chain(card.todo.map(|todo| todo.as_str()))
+                .chain(marks)
+                .collect();
+            let regarding = card.regarding.as_deref().filter(|regarding| *regarding != title);
+            let regarding = regarding
+                .map(|regarding| format!(", regarding {}", escaped(regarding)))
+                .unwrap_or_default();
+            let is_code = card.voice == Voice::Document
+                && card.paths.iter().any(|path| !path.to_lowercase().ends_with(".md"));
+            let body = match card.voice {
+                Voice::ToolCall | Voice::ToolResult => fenced(&readable(drawer)),
+                _ if is_code => fenced(&drawer.text),
+                _ => prose(&drawer.text),
+            };
+            let (heading, time) =
+                (escaped(&heading.join(", ")), self.calendar.minute(card.said_at));
+            page += &format!(
+                "\n---\n\n## {heading}\n\n{time}, `{}`{regarding}\n\n{body}\n",
+                card.id.short()
+            );
+        }
+        page
+    }
+}

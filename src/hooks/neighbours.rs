@@ -1,0 +1,107 @@
+//! The transcripts that lie around the one that a hook was told of.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use loci_palace::CatchUp;
+
+use crate::sources::{Documents, Source, discover};
+
+/// The folders that a host keeps a transcript in, as far as its path shows them.
+struct Folders<'a> {
+    /// With the transcripts of its project alone.
+    project: Option<&'a Path>,
+    /// With those of every project.
+    all: Option<&'a Path>,
+}
+
+impl<'a> Folders<'a> {
+    /// None if it may lie anywhere at all.
+    fn of(transcript: &'a Path) -> Option<Self> {
+        let above = |levels: usize, name: &str| {
+            transcript.ancestors().nth(levels).filter(|folder| folder.ends_with(name))
+        };
+        if let Some(all) = above(2, "projects") {
+            return Some(Self { project: transcript.parent(), all: Some(all) });
+        }
+        if let Some(project) =
+            above(1, "chats").or(above(1, "agent-transcripts")).or(above(2, "agent-transcripts"))
+        {
+            let all = project
+                .ancestors()
+                .nth(2)
+                .filter(|all| all.ends_with("projects") || all.ends_with(".gemini/tmp"));
+            return Some(Self { project: Some(project), all });
+        }
+        // Codex files by the day.
+        let is_rollout = transcript.file_name()?.to_string_lossy().starts_with("rollout-");
+        is_rollout.then(|| Self { project: None, all: above(4, "sessions") })
+    }
+}
+
+/// Those of these transcripts that exist, each with the subagents in its session's folder.
+pub(super) fn with_subagents<'a>(
+    transcripts: impl IntoIterator<Item = &'a PathBuf>,
+) -> Vec<Source> {
+    let (mut files, mut folders) = (Vec::new(), Vec::new());
+    for transcript in transcripts.into_iter().filter(|transcript| transcript.is_file()) {
+        files.push(transcript.clone());
+        folders.push(transcript.with_extension("").join("subagents"));
+        // Cursor's transcript lies within that folder.
+        let is_within = transcript.parent().and_then(Path::file_name) == transcript.file_stem();
+        folders.extend(is_within.then(|| transcript.with_file_name("subagents")));
+    }
+    let mut sources = discover(&files, Documents::None).0;
+    sources.extend(found_in(&folders));
+    sources
+}
+
+/// Version 2.0 keeps the subagents of all sessions beside their transcripts.
+pub(super) fn subagents_beside(transcript: &Path) -> Vec<Source> {
+    found_in(&siblings(transcript, "agent-"))
+}
+
+/// The project's last few sessions, one of which may have been killed before its hooks ran.
+pub(super) fn latest_beside(transcript: &Path, reach: CatchUp) -> Vec<Source> {
+    let is_mixed = Folders::of(transcript).is_some_and(|folders| folders.project.is_none());
+    if reach < if is_mixed { CatchUp::All } else { CatchUp::Project } {
+        return Vec::new();
+    }
+    let mut sessions = siblings(transcript, "");
+    sessions
+        .sort_by_cached_key(|path| Reverse(path.metadata().and_then(|file| file.modified()).ok()));
+    sessions.truncate(4);
+    found_in(&sessions)
+}
+
+/// Every transcript of this one's project, or of all projects. Outside a host's folders, only
+/// agents' own files right beside it count.
+pub(super) fn all_around(transcript: &Path, reach: CatchUp) -> Vec<Source> {
+    match Folders::of(transcript) {
+        _ if reach == CatchUp::Off => Vec::new(),
+        Some(Folders { project, all }) => found_in(
+            all.filter(|_| reach == CatchUp::All).or(project).map(Path::to_owned).as_slice(),
+        ),
+        None => {
+            with_subagents(&siblings(transcript, "")).into_iter().map(Source::unbidden).collect()
+        }
+    }
+}
+
+fn siblings(transcript: &Path, prefix: &str) -> Vec<PathBuf> {
+    let entries = transcript.parent().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    let named = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(prefix));
+    let mut paths: Vec<PathBuf> =
+        named.map(|entry| entry.path()).filter(|path| is_jsonl(path)).collect();
+    paths.sort();
+    paths
+}
+
+fn found_in(paths: &[PathBuf]) -> Vec<Source> {
+    let sources = discover(paths, Documents::None).0.into_iter();
+    sources.filter(|source| is_jsonl(&source.path)).map(Source::unbidden).collect()
+}
+
+fn is_jsonl(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "jsonl")
+}

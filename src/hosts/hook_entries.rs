@@ -1,0 +1,146 @@
+//! Loci's hooks in a host's settings. Cursor lists an event's handlers, and the others put them in groups.
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use jsonc_parser::cst::{CstNode, CstObject};
+use serde_json::{Value, json};
+
+use super::json_file::{input, remove_entry};
+use super::{Host, Launch, is_loci};
+use crate::hooks::Event;
+use crate::sources::json::Fields;
+
+/// `file_hints` turns the hook on reading a file on or off; by default it stays as it is.
+pub(super) fn install(
+    settings: &CstObject,
+    host: Host,
+    launch: &Launch,
+    file_hints: Option<bool>,
+) -> Result<Vec<String>> {
+    let file_hints = file_hints
+        .unwrap_or_else(|| !handlers(settings, Event::FileRead.claudes_name()).is_empty());
+    if host == Host::Cursor && settings.get("version").is_none() {
+        settings.append("version", input(&json!(1)));
+    }
+    set_all(settings, host, |event| {
+        (event != Event::FileRead || file_hints).then(|| handler(host, launch, event)).transpose()
+    })
+}
+
+pub(super) fn remove(settings: &CstObject, host: Host) -> Result<Vec<String>> {
+    let changes = set_all(settings, host, |_| Ok(None))?;
+    let is_bare = host == Host::Cursor && !changes.is_empty() && settings.properties().len() == 1;
+    settings.get("version").filter(|_| is_bare).into_iter().for_each(|version| version.remove());
+    Ok(changes)
+}
+
+/// The program that Loci's hook for an event starts.
+pub(super) fn program(settings: &Value, host: Host, event: Event) -> Option<String> {
+    let entries = settings["hooks"].list(host.event(event)?).iter();
+    entries.flat_map(|entry| entry.list("hooks").iter().chain([entry])).find_map(our_program)
+}
+
+fn handler(host: Host, launch: &Launch, event: Event) -> Result<Value> {
+    let mut words = vec!["hook", event.name()];
+    if host != Host::default() {
+        words.extend(["--host", host.name()]);
+    }
+    let (command, timeout) = (launch.shell_line(&words)?, host.timeout(event));
+    Ok(match host {
+        Host::Cursor => json!({ "command": command, "timeout": timeout }),
+        _ => json!({ "type": "command", "command": command, "timeout": timeout }),
+    })
+}
+
+/// The program that a handler starts, if the handler is nothing but a hook of Loci's.
+fn our_program(handler: &Value) -> Option<String> {
+    let command = handler["command"].as_str()?;
+    let words = match handler["args"].as_array() {
+        Some(args) => std::iter::once(command)
+            .chain(args.iter().filter_map(Value::as_str))
+            .map(str::to_owned)
+            .collect(),
+        None => shlex::split(command)?,
+    };
+    let is_compound =
+        words.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|") || word.ends_with(';'));
+    let is_hook = words.iter().any(|word| word == "hook") && !is_compound;
+    let is_variable =
+        |word: &String| word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
+    words.into_iter().find(|word| !is_variable(word)).filter(|program| is_hook && is_loci(program))
+}
+
+/// Loci's handlers for an event, each with the group that it is in.
+fn handlers(settings: &CstObject, event: &str) -> Vec<(Option<CstObject>, CstNode)> {
+    let entries = settings.object_value("hooks").and_then(|hooks| hooks.array_value(event));
+    let mut found = Vec::new();
+    for entry in entries.iter().flat_map(|entries| entries.elements()) {
+        let group = entry.as_object();
+        match group.as_ref().and_then(|group| group.array_value("hooks")) {
+            Some(all) => {
+                found.extend(all.elements().into_iter().map(|handler| (group.clone(), handler)))
+            }
+            None => found.push((None, entry)),
+        }
+    }
+    found.retain(|(_, handler)| {
+        our_program(&handler.to_serde_value().unwrap_or_default()).is_some()
+    });
+    found
+}
+
+fn set_all(
+    settings: &CstObject,
+    host: Host,
+    wanted: impl Fn(Event) -> Result<Option<Value>>,
+) -> Result<Vec<String>> {
+    let changes =
+        Event::value_variants().iter().map(|&event| set(settings, host, event, wanted(event)?));
+    changes.filter_map(Result::transpose).collect()
+}
+
+/// Leaves an event with this one handler of Loci's, or none, and says what that took.
+fn set(
+    settings: &CstObject,
+    host: Host,
+    event: Event,
+    wanted: Option<Value>,
+) -> Result<Option<String>> {
+    let Some(name) = host.event(event) else { return Ok(None) };
+    let present = handlers(settings, name);
+    let command = |handler: &Value| handler["command"].as_str().unwrap_or_default().to_owned();
+    let commands: Vec<String> = present
+        .iter()
+        .filter_map(|(_, handler)| handler.to_serde_value())
+        .map(|handler| command(&handler))
+        .collect();
+    if commands.iter().cloned().eq(wanted.iter().map(command)) {
+        return Ok(None);
+    }
+    let verb = if present.is_empty() { "add" } else { "update" };
+    for (group, handler) in present {
+        handler.remove();
+        let is_empty = |group: &CstObject| {
+            group.array_value("hooks").is_some_and(|rest| rest.elements().is_empty())
+        };
+        group.filter(is_empty).into_iter().for_each(CstObject::remove);
+    }
+    let hooks =
+        settings.object_value_or_create("hooks").context("its \"hooks\" is not an object")?;
+    let entries = hooks
+        .array_value_or_create(name)
+        .with_context(|| format!("its \"hooks\".{name:?} is not a list"))?;
+    let Some(handler) = wanted else {
+        if entries.elements().is_empty() {
+            remove_entry(settings, "hooks", name);
+        }
+        return Ok(Some(format!("remove the {name} hook")));
+    };
+    entries.ensure_multiline();
+    entries.append(input(&match event {
+        _ if host == Host::Cursor => handler.clone(),
+        Event::FileRead => json!({ "matcher": "Read", "hooks": [handler] }),
+        _ => json!({ "hooks": [handler] }),
+    }));
+    Ok(Some(format!("{verb} the {name} hook: {}", command(&handler))))
+}

@@ -1,0 +1,258 @@
+//! The knowledge graph. There a bare date as an end includes its day.
+
+use anyhow::{Context, Result, ensure};
+use loci_palace::{Fact, Moment, NewFact, Start, Time, Triple, label};
+use rmcp::schemars::{self, JsonSchema};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Tool, how_many, merged, whole_id, with};
+use crate::mcp::desk::Desk;
+use crate::mcp::tool::Effect;
+use crate::sources::mempalace::{DAY_MILLIS, end_of};
+
+fn history(entity: Option<&str>, desk: &Desk) -> Result<Vec<Fact>> {
+    Ok(desk.palace.knowledge().history(entity, None, u32::MAX)?.facts)
+}
+
+fn arrows(Triple { subject, predicate, object }: &Triple) -> String {
+    format!("{subject} → {predicate} → {object}")
+}
+
+fn entity_id(name: &str) -> String {
+    name.to_lowercase().replace(' ', "_").replace('\'', "")
+}
+
+/// A fact has no id here, and no tool takes one.
+fn recorded(Fact { triple, valid_from, .. }: &Fact) -> Value {
+    let digest = blake3::hash(format!("{valid_from:?}").as_bytes());
+    json!({ "triple_id": format!("t_{}_{:.12}", entity_id(&triple.to_string()), digest.to_hex()), "fact": arrows(triple) })
+}
+
+/// A bound at midnight is a day, unless it is a changeover among `all`.
+fn described(fact: &Fact, all: &[Fact]) -> Value {
+    let spelled = |time: Time, is_changeover: bool, days_back: i64| match time.millis() % DAY_MILLIS
+    {
+        0 if !is_changeover => {
+            format!("{:.10}", Time::from_millis(time.millis() - days_back * DAY_MILLIS).to_string())
+        }
+        _ => Time::from_millis(time.millis() - time.millis().rem_euclid(1000)).to_string(),
+    };
+    let Triple { subject, predicate, object } = &fact.triple;
+    let is_replacement = all
+        .iter()
+        .any(|old| old.valid_to == fact.valid_from && old.replaced_by.as_ref() == Some(object));
+    json!({
+        "subject": subject, "predicate": predicate, "object": object,
+        "valid_from": fact.valid_from.map(|from| spelled(from, is_replacement, 0)),
+        "valid_to": fact.valid_to.map(|to| spelled(to, fact.replaced_by.is_some(), 1)),
+        "current": fact.valid_to.is_none(),
+    })
+}
+
+/// What is, was and will be true of a person, project or thing.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Query {
+    entity: String,
+    /// Only what held on this date
+    as_of: Option<String>,
+    /// outgoing, incoming or both
+    direction: Option<String>,
+}
+
+impl Tool for Query {
+    const NAME: &str = "mempalace_kg_query";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Value> {
+        let wanted = self.direction.as_deref().unwrap_or("both");
+        ensure!(
+            matches!(wanted, "outgoing" | "incoming" | "both"),
+            "there is no direction {wanted:?}; use outgoing, incoming or both"
+        );
+        let as_of = desk.fact_time("as_of", self.as_of.as_deref())?;
+        let knowledge = desk.palace.knowledge();
+        let names = knowledge.entities_like(&self.entity)?;
+        let entity = if let [only] = &names[..] { only } else { &self.entity };
+        let all = history(Some(entity), desk)?;
+        let own = knowledge.entity(entity)?.unwrap_or_default();
+
+        let direction =
+            |fact: &Fact| if fact.triple.subject == own { "outgoing" } else { "incoming" };
+        let mut facts: Vec<&Fact> =
+            all.iter().filter(|fact| as_of.is_none_or(|time| fact.holds_at(time))).collect();
+        facts.retain(|fact| wanted == "both" || wanted == direction(fact));
+        facts.sort_by_key(|fact| direction(fact) == "incoming");
+        let those = |test: &dyn Fn(&Fact) -> bool| {
+            let more = |fact: &Fact| json!({ "direction": direction(fact), "confidence": fact.confidence.unwrap_or(1.0), "source_closet": null });
+            facts
+                .iter()
+                .filter(|fact| test(fact))
+                .map(|fact| merged(described(fact, &all), more(fact)))
+                .collect::<Value>()
+        };
+        let now = as_of.unwrap_or(desk.now());
+        let answer = json!({
+            "entity": entity, "as_of": self.as_of, "facts": those(&|_| true), "count": facts.len(),
+            "active_facts": those(&|fact| fact.holds_at(now)),
+            "historical_facts": those(&|fact| fact.valid_to.is_some_and(|to| to <= now)),
+            "future_facts": those(&|fact| fact.valid_from.is_some_and(|from| from > now)),
+        });
+        let candidates = (names.len() > 1).then(|| {
+            names
+                .iter()
+                .map(|name| json!({ "id": entity_id(name), "name": name }))
+                .collect::<Value>()
+        });
+        Ok(with(
+            with(answer, "resolved_from", (*entity != self.entity).then_some(self.entity.as_str())),
+            "candidates",
+            candidates,
+        ))
+    }
+}
+
+/// Record a fact, such as Ferry runs_on batteries.
+#[derive(Deserialize, JsonSchema)]
+#[expect(dead_code, reason = "a fact's evidence is a drawer here")]
+pub(super) struct Add {
+    subject: String,
+    predicate: String,
+    object: String,
+    /// A date or time; default: unknown
+    valid_from: Option<String>,
+    /// Its last day, or the time at which it ended
+    valid_to: Option<String>,
+    source_closet: Option<String>,
+    source_file: Option<String>,
+    /// The drawer that bears it out
+    source_drawer_id: Option<String>,
+}
+
+impl Tool for Add {
+    const NAME: &str = "mempalace_kg_add";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn run(self, desk: &Desk) -> Result<Value> {
+        let knowledge = desk.palace.knowledge();
+        let mut fact = NewFact::new(Triple::new(self.subject, self.predicate, self.object));
+        fact.to =
+            self.valid_to.map(|to| end_of(&to, &desk.calendar)).transpose().context("valid_to")?;
+        // Without a start it would cover the time in which it is known not to have held.
+        let is_same =
+            |known: &Fact| label(&known.triple.to_string()) == label(&fact.triple.to_string());
+        let is_known =
+            fact.to.is_none() && history(Some(&fact.triple.subject), desk)?.iter().any(is_same);
+        let unstated = if is_known { Start::Now } else { Start::Unknown };
+        fact.from =
+            desk.fact_time("valid_from", self.valid_from.as_deref())?.map_or(unstated, Start::At);
+        fact.evidence
+            .extend(self.source_drawer_id.as_deref().map(whole_id).transpose()?.map(str::to_owned));
+        Ok(recorded(&knowledge.add(&fact)?.fact))
+    }
+}
+
+/// Record that a fact stopped being so.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Invalidate {
+    subject: String,
+    predicate: String,
+    object: String,
+    /// Its last day, or the time at which it ended; default: now
+    ended: Option<String>,
+}
+
+impl Tool for Invalidate {
+    const NAME: &str = "mempalace_kg_invalidate";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn run(self, desk: &Desk) -> Result<Value> {
+        let at = self
+            .ended
+            .as_deref()
+            .map(|ended| end_of(ended, &desk.calendar))
+            .transpose()
+            .context("ended")?;
+        let fact = desk
+            .palace
+            .knowledge()
+            .end(&Triple::new(self.subject, self.predicate, self.object), at)?;
+        Ok(json!({ "fact": arrows(&fact.triple), "ended": described(&fact, &[])["valid_to"] }))
+    }
+}
+
+/// Replace one value of a fact with another, at one instant.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Supersede {
+    subject: String,
+    predicate: String,
+    old_object: String,
+    new_object: String,
+    /// Default: now
+    at: Option<String>,
+}
+
+impl Tool for Supersede {
+    const NAME: &str = "mempalace_kg_supersede";
+    const EFFECT: Effect = Effect::Adds;
+
+    fn run(self, desk: &Desk) -> Result<Value> {
+        let mut new = NewFact::new(Triple::new(self.subject, self.predicate, self.new_object));
+        new.from = desk.fact_time("at", self.at.as_deref())?.map_or(Start::Now, Start::At);
+        let fact = desk.palace.knowledge().supersede(&self.old_object, &new)?.fact;
+        Ok(with(recorded(&fact), "superseded", Some(self.old_object)))
+    }
+}
+
+/// The facts about one entity or all, in the order of their starts.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Timeline {
+    entity: Option<String>,
+    /// 1 to 100; default 100
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+impl Tool for Timeline {
+    const NAME: &str = "mempalace_kg_timeline";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Value> {
+        let (mut all, offset, limit) = (
+            history(self.entity.as_deref(), desk)?,
+            self.offset.unwrap_or(0),
+            how_many(self.limit, 100),
+        );
+        all.sort_by_key(|fact| fact.valid_from.is_none());
+        let timeline: Vec<Value> =
+            all.iter().skip(offset).take(limit).map(|fact| described(fact, &all)).collect();
+        let entity = self.entity.as_deref().unwrap_or("all");
+        Ok(
+            json!({ "entity": entity, "count": timeline.len(), "total": all.len(), "offset": offset, "limit": limit, "timeline": timeline }),
+        )
+    }
+}
+
+/// The size of the knowledge graph.
+#[derive(Deserialize, JsonSchema)]
+pub(super) struct Stats {}
+
+impl Tool for Stats {
+    const NAME: &str = "mempalace_kg_stats";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn run(self, desk: &Desk) -> Result<Value> {
+        let (stats, all) =
+            (desk.palace.knowledge().stats(Moment::default())?, history(None, desk)?);
+        let current = all.iter().filter(|fact| fact.valid_to.is_none()).count();
+        let used: Vec<String> = stats
+            .predicates
+            .into_iter()
+            .filter(|predicate| predicate.facts > 0)
+            .map(|predicate| predicate.name)
+            .collect();
+        Ok(
+            json!({ "entities": stats.entities, "triples": all.len(), "current_facts": current, "expired_facts": all.len() - current, "relationship_types": used }),
+        )
+    }
+}

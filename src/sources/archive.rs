@@ -1,0 +1,163 @@
+//! Zips of exports. Nothing is unpacked under its own name, and none is read that lies about where
+//! its files go or would expand without bound.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Read, Seek};
+use std::path::Path;
+use std::rc::Rc;
+
+use zip::ZipArchive;
+
+use super::Context;
+use super::mine::Fault;
+use super::slack::{LISTS, Workspace};
+use super::whole::Pour;
+
+/// A zip may expand to the first number of bytes, or else to the second times its own size, but
+/// never past the third. Real exports expand less than twentyfold.
+const ALWAYS: u64 = 64 << 20;
+const RATIO: u64 = 500;
+const NEVER: u64 = 64 << 30;
+
+/// A large export is zips in a zip.
+const DEEPEST: usize = 2;
+
+pub(super) fn is_zip(head: &[u8]) -> bool {
+    head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06")
+}
+
+/// Returns false if it holds nothing that is known. One that no one named is looked into only if
+/// its files are named like an export's.
+pub(super) fn read(pour: &mut Pour, context: &Context, is_named: bool) -> Result<bool, Fault> {
+    let file = File::open(context.path)?;
+    let limit = file.metadata()?.len().saturating_mul(RATIO).clamp(ALWAYS, NEVER);
+    let is_telling = |name: &str| {
+        let name = name.rsplit('/').next().unwrap_or(name).to_lowercase();
+        name.starts_with("conversations") || name == "channels.json"
+    };
+    let mut zip = match ZipArchive::new(file) {
+        Ok(zip) => zip,
+        Err(cause) if is_named => return Err(damaged(cause)),
+        Err(_) => return Ok(false),
+    };
+    if !is_named && !members(&mut zip)?.iter().any(|member| is_telling(&member.name)) {
+        return Ok(false);
+    }
+    Unpacking { pour, limit, expanded: 0 }.zip(zip, context, 1)
+}
+
+fn damaged(cause: impl std::fmt::Display) -> Fault {
+    Fault::Refused(format!(
+        "the zip cannot be read ({cause}); download it again, or unpack it and name the folder"
+    ))
+}
+
+struct Member {
+    index: usize,
+    name: String,
+    size: u64,
+}
+
+impl Member {
+    fn ends_in(&self, ending: &str) -> bool {
+        self.name.to_lowercase().ends_with(ending) && !self.name.contains("__MACOSX/")
+    }
+
+    fn leaves_its_zip(&self) -> bool {
+        self.name.starts_with('/')
+            || self.name.get(1..3) == Some(":/")
+            || self.name.split('/').any(|part| part == "..")
+    }
+
+    /// It gives no more bytes than it has declared.
+    fn open<'a>(&self, zip: &'a mut ZipArchive<File>) -> Result<impl Read + use<'a>, Fault> {
+        Ok(zip.by_index(self.index).map_err(damaged)?.take(self.size + 1))
+    }
+}
+
+fn members(zip: &mut ZipArchive<File>) -> Result<Vec<Member>, Fault> {
+    let count = zip.len();
+    let member = |index| {
+        let file = zip.by_index_raw(index).map_err(damaged)?;
+        let name = loci_palace::decode(file.name_raw()).replace('\\', "/");
+        Ok(Member { index, name, size: file.size() })
+    };
+    let mut members = (0..count).map(member).collect::<Result<Vec<_>, Fault>>()?;
+    members.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(members)
+}
+
+struct Unpacking<'p, 'a, 'm> {
+    pour: &'p mut Pour<'a, 'm>,
+    limit: u64,
+    expanded: u64,
+}
+
+impl Unpacking<'_, '_, '_> {
+    fn zip(
+        &mut self,
+        mut zip: ZipArchive<File>,
+        context: &Context,
+        depth: usize,
+    ) -> Result<bool, Fault> {
+        let members = members(&mut zip)?;
+        if let Some(member) = members.iter().find(|member| member.leaves_its_zip()) {
+            let name = loci_palace::brief(&member.name, 80);
+            return Err(Fault::Refused(format!(
+                "it names a path outside itself ({name:?}), which no export does; check where it came from"
+            )));
+        }
+        self.expanded =
+            members.iter().fold(self.expanded, |sum, member| sum.saturating_add(member.size));
+        if self.expanded > self.limit {
+            return Err(Fault::Refused(format!(
+                "it would expand to {} MB, past the limit of {} MB for a zip of its size; if you trust it, unpack it and name the folder",
+                self.expanded >> 20,
+                self.limit >> 20
+            )));
+        }
+
+        let (mut workspaces, mut is_known) = (HashMap::new(), false);
+        for list in members.iter().filter(|member| Path::new(&member.name).ends_with(LISTS[0])) {
+            let read = |name: &str| {
+                let wanted = Path::new(&list.name).with_file_name(name);
+                let (member, mut bytes) =
+                    (members.iter().find(|member| wanted == member.name)?, Vec::new());
+                member.open(&mut zip).ok()?.take(256 << 20).read_to_end(&mut bytes).ok()?;
+                Some(loci_palace::decode(&bytes).into_owned())
+            };
+            workspaces.insert(Path::new(&list.name).parent(), Rc::new(Workspace::read(read)));
+        }
+        for member in &members {
+            let path = context.path.join(&member.name);
+            let context = &Context { path: &path, ..*context };
+            self.pour.warnings.enter(&member.name);
+            if member.ends_in(".zip") && depth < DEEPEST {
+                // A zip is read from its end. This file has no name, and goes when it is closed.
+                let mut inner = tempfile::tempfile()?;
+                io::copy(&mut member.open(&mut zip)?, &mut inner)
+                    .and_then(|_| inner.rewind())
+                    .map_err(damaged)?;
+                is_known |=
+                    self.zip(ZipArchive::new(inner).map_err(damaged)?, context, depth + 1)?;
+            } else if member.ends_in(".json") || member.ends_in(".jsonl") {
+                let workspace =
+                    workspaces.get(&Path::new(&member.name).ancestors().nth(2)).cloned();
+                let as_items = self
+                    .pour
+                    .items(member.open(&mut zip)?, context, |_| workspace.unwrap_or_default());
+                is_known |= match as_items {
+                    Err(Fault::Malformed(cause)) if member.name.contains("conversations") => {
+                        return Err(damaged(cause));
+                    }
+                    Ok(false) | Err(Fault::Malformed(_)) => {
+                        self.pour.lines(member.open(&mut zip)?, context)?
+                    }
+                    outcome => outcome?,
+                };
+            }
+        }
+        Ok(is_known)
+    }
+}

@@ -1,0 +1,107 @@
+//! A conversation in ChatGPT's export.
+
+use loci_palace::{DrawerId, Entry, ThreadId, Time, Title, Voice};
+use serde_json::Value;
+
+use super::Context;
+use super::branches::{Node, in_order};
+use super::harvest::{Harvest, Skip, hosted, hosted_id};
+use super::json::{self, Fields};
+
+/// Part of every id, so it can never change.
+const FORMAT: &str = "chatgpt";
+
+pub(super) fn recognises(keys: &[String]) -> bool {
+    json::has(keys, &["mapping"])
+        && ["current_node", "create_time", "conversation_id"]
+            .iter()
+            .any(|key| json::has(keys, &[key]))
+}
+
+pub(super) fn read(item: &str, context: &Context, harvest: &mut Harvest) -> Result<(), String> {
+    let chat = json::value(item)?;
+    let mut mapping: Vec<(&String, &Value)> =
+        chat["mapping"].as_object().ok_or("it has no \"mapping\"")?.iter().collect();
+    let key = chat
+        .owned("conversation_id")
+        .or(chat.owned("id"))
+        .unwrap_or_else(|| json::spelled(&chat["create_time"]));
+    let created = |node: &Value| node["message"]["create_time"].as_f64().unwrap_or_default();
+    mapping.sort_by(|a, b| created(a.1).total_cmp(&created(b.1)));
+    let nodes: Vec<Node> =
+        mapping.iter().map(|(id, node)| Node { id, parent: node.text("parent") }).collect();
+
+    let mut at = context.time(&chat["create_time"], harvest).unwrap_or(context.modified);
+    let mut all = Vec::new();
+    for (index, is_abandoned) in in_order(&nodes, chat.text("current_node")) {
+        let (id, message) = (nodes[index].id, &mapping[index].1["message"]);
+        if message.is_null() {
+            continue;
+        }
+        at = context.time(&message["create_time"], harvest).unwrap_or(at);
+        let mut entries = entries(message, |block| hosted_id(FORMAT, &key, id, block), at, harvest);
+        harvest.carry_private_spans(0, &mut entries);
+        entries.iter_mut().for_each(|entry| entry.is_abandoned = Some(is_abandoned));
+        all.extend(entries);
+    }
+    let conversation = harvest.conversation(ThreadId::new(FORMAT, &[&key]), FORMAT, &key);
+    conversation.titles.extend(chat.owned("title").map(Title::Host));
+    conversation.entries.extend(all);
+    Ok(())
+}
+
+fn entries(
+    message: &Value,
+    id: impl Fn(usize) -> DrawerId,
+    at: Time,
+    harvest: &mut Harvest,
+) -> Vec<Entry> {
+    let (content, kind) =
+        (&message["content"], message["content"].text("content_type").unwrap_or("text"));
+    let recipient = message.text("recipient").filter(|recipient| *recipient != "all");
+    let is_hidden = message["metadata"]["is_visually_hidden_from_conversation"] == true;
+    let (voice, tool) = match (message["author"].word("role").as_str(), kind) {
+        ("tool", _) => (Voice::ToolResult, message["author"].text("name")),
+        _ if is_hidden || kind.ends_with("_editable_context") || kind == "reasoning_recap" => {
+            harvest.skip(Skip::Injected);
+            return Vec::new();
+        }
+        (_, "thoughts") => (Voice::Thinking, None),
+        ("user", _) => (Voice::User, None),
+        ("system", _) => (Voice::Prompt, None),
+        _ if recipient.is_some() => (Voice::ToolCall, recipient),
+        (role, _) => {
+            harvest.expect_assistant(role);
+            (Voice::Assistant, None)
+        }
+    };
+    let whole = [content.get("text").or(content.get("result")).cloned().unwrap_or_default()];
+    let parts = content["parts"]
+        .as_array()
+        .or(content["thoughts"].as_array())
+        .map_or(&whole[..], Vec::as_slice);
+
+    let mut entries = Vec::new();
+    for (block, part) in parts.iter().enumerate() {
+        let text = part.as_str().or(part.text("text")).or(part.text("content")).unwrap_or_default();
+        let pointer = part.text("content_type").filter(|kind| kind.ends_with("asset_pointer"));
+        let mut entry = match pointer.and_then(|kind| kind.split('_').next()) {
+            Some("image") => hosted(id(block), Voice::Document, "[image]", at),
+            _ if text.trim().is_empty() => {
+                harvest.skip(if part.is_object() && pointer.is_none() {
+                    Skip::Unknown
+                } else {
+                    Skip::Empty
+                });
+                continue;
+            }
+            _ => hosted(id(block), voice, text, at),
+        };
+        (entry.tool, entry.is_error) = (tool.map(str::to_owned), kind == "system_error");
+        if matches!(entry.voice, Voice::Assistant | Voice::Thinking | Voice::ToolCall) {
+            entry.author = message["metadata"].owned("model_slug");
+        }
+        entries.push(entry);
+    }
+    entries
+}

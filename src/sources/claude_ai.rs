@@ -1,0 +1,103 @@
+//! A conversation in Claude.ai's export.
+
+use loci_palace::{DrawerId, Entry, ThreadId, Time, Title, Voice};
+use serde_json::Value;
+
+use super::Context;
+use super::branches::{Node, in_order};
+use super::harvest::{Harvest, Skip, hosted, hosted_id};
+use super::json::{self, Fields};
+
+/// Part of every id, so it can never change.
+const FORMAT: &str = "claude-ai";
+
+pub(super) fn recognises(keys: &[String]) -> bool {
+    json::has(keys, &["chat_messages"])
+}
+
+pub(super) fn read(item: &str, context: &Context, harvest: &mut Harvest) -> Result<(), String> {
+    let chat = json::value(item)?;
+    let messages = chat["chat_messages"].as_array().ok_or("it has no \"chat_messages\"")?;
+    let key = chat.owned("uuid").unwrap_or_else(|| json::spelled(&chat["created_at"]));
+    let ids: Vec<String> = messages
+        .iter()
+        .zip(0..)
+        .map(|(message, at)| message.owned("uuid").unwrap_or_else(|| at.to_string()))
+        .collect();
+    // Older exports name no parents, and hold one line of messages.
+    let node = |(at, message): (usize, _)| {
+        let before = at.checked_sub(1).map(|before| ids[before].as_str());
+        Node { id: &ids[at], parent: Fields::text(message, "parent_message_uuid").or(before) }
+    };
+    let nodes: Vec<Node> = messages.iter().enumerate().map(node).collect();
+    // A leaf that the export was cut short of, or that has been answered since, marks nothing.
+    let leaf = chat
+        .text("current_leaf_message_uuid")
+        .filter(|leaf| nodes.iter().all(|node| node.parent != Some(leaf)));
+
+    let mut at = context.time(&chat["created_at"], harvest).unwrap_or(context.modified);
+    let mut all = Vec::new();
+    for (index, is_abandoned) in in_order(&nodes, leaf) {
+        at = context.time(&messages[index]["created_at"], harvest).unwrap_or(at);
+        let id = |block| hosted_id(FORMAT, &key, &ids[index], block);
+        let mut entries = entries(&messages[index], id, at, harvest);
+        harvest.carry_private_spans(0, &mut entries);
+        entries.iter_mut().for_each(|entry| entry.is_abandoned = Some(is_abandoned));
+        all.extend(entries);
+    }
+    let conversation = harvest.conversation(ThreadId::new(FORMAT, &[&key]), FORMAT, &key);
+    conversation.titles.extend(chat.owned("name").map(Title::Host));
+    conversation.entries.extend(all);
+    Ok(())
+}
+
+fn entries(
+    message: &Value,
+    id: impl Fn(usize) -> DrawerId,
+    at: Time,
+    harvest: &mut Harvest,
+) -> Vec<Entry> {
+    let speaker = match message.word("sender").as_str() {
+        "human" | "user" => Voice::User,
+        role => {
+            harvest.expect_assistant(role);
+            Voice::Assistant
+        }
+    };
+    // The flat text mixes in reasoning and placeholders, so it serves only if there is nothing else.
+    let blocks = Some(message.list("content")).filter(|blocks| !blocks.is_empty());
+    let (mut entries, mut call) = (Vec::new(), None);
+    for (index, block) in blocks.unwrap_or(std::slice::from_ref(message)).iter().enumerate() {
+        let (voice, text) = match block.text("type").unwrap_or("text") {
+            "text" | "voice_note" => (speaker, block.owned("text").unwrap_or_default()),
+            "thinking" => (Voice::Thinking, block.owned("thinking").unwrap_or_default()),
+            "tool_use" => (Voice::ToolCall, json::spelled(&block["input"])),
+            "tool_result" => (Voice::ToolResult, json::texts(&block["content"]).join("\n")),
+            _ => {
+                harvest.skip(Skip::Unknown);
+                continue;
+            }
+        };
+        if text.trim().is_empty() {
+            harvest.skip(Skip::Empty);
+            continue;
+        }
+        let entry = entries.push_mut(hosted(id(index), voice, text, at));
+        (entry.tool, entry.is_error) = (block.owned("name"), block["is_error"] == true);
+        match voice {
+            Voice::ToolCall => call = Some(id(index)),
+            Voice::ToolResult => entry.reply_to = call.take(),
+            _ => {}
+        }
+        // An artifact is the answer itself.
+        entry.is_prose = voice == Voice::ToolCall && block["name"] == "artifacts";
+    }
+    for (index, file) in message.list("attachments").iter().chain(message.list("files")).enumerate()
+    {
+        let name = file.text("file_name").unwrap_or("unnamed");
+        let text = file.owned("extracted_content").unwrap_or_else(|| format!("[file: {name}]"));
+        entries.push_mut(hosted(id(0).part(index), Voice::Document, text, at)).regarding =
+            file.owned("file_name");
+    }
+    entries
+}

@@ -1,0 +1,138 @@
+//! Markdown, text and source files, in sections that put together give the file byte for byte.
+
+use loci_palace::{Conversation, Entry, Hall, Identity, Memory, Title, Voice};
+use pulldown_cmark::{Event, Options, Parser, Tag};
+
+use super::Context;
+use super::harvest::Harvest;
+use super::shelf::{Kind, Shelf};
+
+/// A section ends at the first break after this many bytes, or failing that, at the first line's
+/// end after the second number.
+const ENOUGH: usize = 1500;
+const TOO_MUCH: usize = 8000;
+
+pub(super) fn read(text: &str, shelf: &Shelf, context: &Context, harvest: &mut Harvest) {
+    let (mut voice, mut author, mut hall) = (Voice::Document, None, None);
+    let mut memory = Memory::Semantic;
+    match &shelf.kind {
+        Kind::Plain => {}
+        Kind::Skill => memory = Memory::Procedural,
+        Kind::Diary { agent } => {
+            (voice, author, memory) = (Voice::Diary, Some(agent), Memory::Episodic)
+        }
+        Kind::AutoMemory => {
+            (memory, hall) = match front_matter(text, "type").map(str::to_lowercase).as_deref() {
+                Some("user") => (Memory::Semantic, Some(Hall::Preferences)),
+                Some("feedback") => (Memory::Procedural, Some(Hall::Preferences)),
+                Some("project" | "reference") => (Memory::Semantic, Some(Hall::Facts)),
+                _ => (Memory::Semantic, None),
+            }
+        }
+    }
+    let stated = front_matter(text, "modified").filter(|_| shelf.kind != Kind::Plain);
+    let said_at =
+        stated.and_then(|stamp| context.time(&stamp.into(), harvest)).unwrap_or(context.modified);
+
+    let sections =
+        if context.has_extension(MARKDOWN) { by_heading(text) } else { by_break(text, ENOUGH) };
+    let entry = |section: &str| {
+        let mut entry = Entry::new(
+            Identity::Unhosted { role: voice.to_string(), timed_in: None },
+            voice,
+            section,
+            said_at,
+        );
+        (entry.author, entry.memory, entry.hall) = (author.cloned(), Some(memory), hall);
+        (entry.regarding, entry.paths) = (Some(shelf.path.clone()), vec![shelf.path.clone()]);
+        entry
+    };
+    let mut document = Conversation::document(&shelf.path);
+    document.entries =
+        sections.into_iter().filter(|section| !section.trim().is_empty()).map(entry).collect();
+    harvest.carry_private_spans(0, &mut document.entries);
+    (document.folder, document.wing, document.room) =
+        (shelf.folder.clone(), shelf.wing.clone(), Some(shelf.room.clone()));
+    document.titles.push(Title::Host(shelf.path.clone()));
+    harvest.batch.conversations.push(document);
+}
+
+pub(super) const MARKDOWN: &[&str] = &["md", "markdown", "mdx", "mdc"];
+
+/// A field of the block between two `---` that opens a file, however deeply it is nested.
+fn front_matter<'a>(text: &'a str, field: &str) -> Option<&'a str> {
+    let mut lines = text.lines().map(str::trim);
+    lines.next().filter(|first| *first == "---")?;
+    let mut fields =
+        lines.take_while(|line| *line != "---").filter_map(|line| line.split_once(':'));
+    fields
+        .find(|(key, _)| key.eq_ignore_ascii_case(field))
+        .map(|(_, value)| value.trim().trim_matches(['"', '\'']))
+}
+
+/// A heading with nothing under it, and the front matter, stay with what follows.
+fn by_heading(text: &str) -> Vec<&str> {
+    let (mut starts, mut depth, mut has_body) = (vec![0], 0, false);
+    for (event, range) in
+        Parser::new_ext(text, Options::ENABLE_YAML_STYLE_METADATA_BLOCKS).into_offset_iter()
+    {
+        match &event {
+            Event::Start(Tag::Heading { .. }) if depth == 0 => {
+                starts.extend(std::mem::take(&mut has_body).then_some(range.start));
+            }
+            Event::Start(Tag::MetadataBlock(_)) => {}
+            Event::Start(_) if depth == 0 => has_body = true,
+            _ => {}
+        }
+        depth +=
+            i32::from(matches!(event, Event::Start(_))) - i32::from(matches!(event, Event::End(_)));
+    }
+    let ends = starts[1..].iter().copied().chain([text.len()]);
+    starts
+        .iter()
+        .zip(ends)
+        .flat_map(|(start, end)| by_break(&text[*start..end], TOO_MUCH / 2))
+        .collect()
+}
+
+/// A break is a line at the margin after a blank one: a new paragraph, or a new definition.
+fn by_break(text: &str, enough: usize) -> Vec<&str> {
+    let (mut sections, mut start, mut at, mut was_blank) = (Vec::new(), 0, 0, false);
+    for line in text.split_inclusive('\n') {
+        let is_break = was_blank && !line.starts_with(char::is_whitespace);
+        if at - start >= if is_break { enough } else { TOO_MUCH } && !line.trim().is_empty() {
+            sections.push(&text[start..at]);
+            start = at;
+        }
+        (at, was_blank) = (at + line.len(), line.trim().is_empty());
+    }
+    sections.push(&text[start..]);
+    sections
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_real_headings_begin_sections() {
+        let sections = [
+            "---\ntype: user\n---\n# Ferry\n\n## Build\n```sh\n# no heading\n```\n> # nor this\n\n",
+            "Berths\n------\nNorth.\n",
+        ];
+        assert_eq!(by_heading(&sections.concat()), sections);
+        assert_eq!(
+            front_matter("---\r\nmetadata:\r\n  Type: 'user'\r\n---\r\n", "type"),
+            Some("user")
+        );
+        assert_eq!(front_matter("---\n---\ntype: user\n", "type"), None);
+    }
+
+    proptest::proptest! {
+        #[test]
+        fn sections_lose_nothing(text in "(#{1,2} é\n|```\n|---\r\n|\n| x{900}\n|é{700}\n){0,30}") {
+            assert_eq!(by_heading(&text).concat(), text);
+            assert_eq!(by_break(&text, ENOUGH).concat(), text);
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! MemPalace's knowledge graph.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::Result;
+use loci_palace::{Calendar, DateError, NewFact, Palace, Start, Time, Triple, brief};
+use serde_json::Value;
+
+use super::{Imported, is_refusal};
+use crate::sources::json::{self, Fields};
+use crate::sources::sqlite::Database;
+
+pub(crate) const DAY_MILLIS: i64 = 86_400_000;
+
+/// There a bare date as an end includes its day, and here an end is the first instant after.
+pub(crate) fn end_of(text: &str, calendar: &Calendar) -> Result<Time, DateError> {
+    let time = calendar.parse_for_fact(text)?;
+    let is_day = !text.contains(':') && time.millis() % DAY_MILLIS == 0;
+    Ok(if is_day { Time::from_millis(time.millis() + DAY_MILLIS) } else { time })
+}
+
+pub(super) fn import(
+    file: &Path,
+    palace: &Palace,
+    calendar: &Calendar,
+    imported: &mut Imported,
+) -> Result<()> {
+    let db = Database::copy_of(file)?;
+    anyhow::ensure!(
+        db.has_table("triples")?,
+        "{0} holds no facts; if it is a copy, copy {0}-wal too",
+        file.display()
+    );
+    // Of two with one start the ended comes first, or it would be taken for the other's end.
+    let rows = db.rows(
+        "SELECT coalesce(s.name, t.subject) AS subject_name, coalesce(o.name, t.object) AS object_name, t.*
+         FROM triples t LEFT JOIN entities s ON s.id = t.subject LEFT JOIN entities o ON o.id = t.object
+         ORDER BY t.valid_from, t.valid_to IS NULL, t.rowid",
+        [],
+    )?;
+    // A changeover is one instant, written as the old end and as the new start.
+    let at = |row: &Value, bound| {
+        Some([
+            row.owned("subject")?,
+            row.owned("predicate")?,
+            row.owned(bound).filter(|time| time.contains('T'))?,
+        ])
+    };
+    let ends: HashMap<_, &Value> =
+        rows.iter().filter_map(|row| Some((at(row, "valid_to")?, row))).collect();
+    for row in &rows {
+        let name = |field| brief(&json::spelled(&row[field]), usize::MAX);
+        let triple = Triple::new(name("subject_name"), name("predicate"), name("object_name"));
+        let replaced =
+            at(row, "valid_from").and_then(|start| ends.get(&start)?.text("object_name"));
+        let fault = match fact(triple.clone(), row, palace, calendar)
+            .map(|fact| palace.knowledge().adopt(&fact, replaced))
+        {
+            Ok(Ok(is_news)) => {
+                imported.facts += u64::from(is_news);
+                continue;
+            }
+            Ok(Err(error)) if !is_refusal(&error) => return Err(error.into()),
+            Ok(Err(error)) => error.to_string(),
+            Err(error) => error.to_string(),
+        };
+        imported.report.warnings.push(format!("left out the fact \"{triple}\": {fault}"));
+    }
+    Ok(())
+}
+
+fn fact(
+    triple: Triple,
+    row: &Value,
+    palace: &Palace,
+    calendar: &Calendar,
+) -> Result<NewFact, DateError> {
+    let mut fact = NewFact::new(triple);
+    fact.from = row
+        .text("valid_from")
+        .map_or(Ok(Start::Unknown), |from| calendar.parse_for_fact(from).map(Start::At))?;
+    fact.to = row.text("valid_to").map(|to| end_of(to, calendar)).transpose()?;
+    fact.confidence =
+        row["confidence"].as_f64().filter(|confidence| (0.0..1.0).contains(confidence));
+    fact.evidence.extend(
+        row.owned("source_drawer_id").filter(|id| id.contains('_') && palace.show(&[id]).is_ok()),
+    );
+    Ok(fact)
+}

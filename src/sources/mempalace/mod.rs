@@ -1,0 +1,106 @@
+//! Taking over a MemPalace installation from its files, which stay as they are.
+
+mod drawers;
+mod facts;
+mod layout;
+mod rows;
+
+use std::path::Path;
+
+use anyhow::Result;
+use loci_palace::{Calendar, Error, Palace, brief};
+use serde::Serialize;
+use serde_json::Value;
+
+pub(crate) use self::facts::{DAY_MILLIS, end_of};
+pub(crate) use self::layout::Layout;
+use super::Report;
+use super::json::{self, Fields};
+
+/// What an import added besides drawers, which its report counts.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Imported {
+    #[serde(flatten)]
+    pub(crate) report: Report,
+    pub(crate) facts: u64,
+    pub(crate) tunnels: u64,
+    pub(crate) identity: bool,
+}
+
+/// A file that cannot be read is reported, and the others are imported all the same.
+pub(crate) fn import(layout: &Layout, palace: &Palace, calendar: &Calendar) -> Result<Imported> {
+    type Step<'a> = &'a dyn Fn(&Path, &mut Imported) -> Result<()>;
+    // Drawers first, since facts cite them and tunnels join their rooms.
+    let steps: [(&[_], Step); 4] = [
+        (&layout.stores, &|file, imported| {
+            drawers::import(file, &layout.collection, palace, calendar, &mut imported.report)
+        }),
+        (&layout.graphs, &|file, imported| facts::import(file, palace, calendar, imported)),
+        (&layout.tunnels, &|file, imported| tunnels(file, palace, imported)),
+        (layout.identity.as_slice(), &|file, imported| identity(file, palace, imported)),
+    ];
+    let mut imported = Imported::default();
+    layout.faults.iter().for_each(|fault| imported.report.fail(fault.clone()));
+    for (files, step) in steps {
+        for file in files {
+            match step(file, &mut imported) {
+                Ok(()) => imported.report.files += 1,
+                Err(error) if error.is::<Error>() => return Err(error),
+                Err(error) => imported.report.fail(format!("{error:#}")),
+            }
+        }
+    }
+    Ok(imported)
+}
+
+/// Whether only the one thing was at fault, and the palace is sound.
+fn is_refusal(error: &Error) -> bool {
+    matches!(error, Error::Invalid(_) | Error::NotFound(_) | Error::Graph(_))
+}
+
+fn tunnels(file: &Path, palace: &Palace, imported: &mut Imported) -> Result<()> {
+    let listed = json::file(file)?;
+    let dug = palace.tunnels(None)?;
+    let place =
+        |end: &Value| format!("{}/{}", json::spelled(&end["wing"]), json::spelled(&end["room"]));
+    // MemPalace generates those of other kinds from names, as Loci does its implicit ones.
+    for tunnel in listed
+        .as_array()
+        .into_iter()
+        .flatten()
+        .filter(|tunnel| matches!(tunnel.text("kind"), None | Some("explicit")))
+    {
+        let (from, to) = (place(&tunnel["source"]), place(&tunnel["target"]));
+        let dig = || {
+            let bare = palace.add_tunnel(&from, &to, None)?;
+            let is_new = dug.iter().all(|old| old.id != bare.id);
+            // A label that was changed here since stays.
+            if let Some(label) = tunnel.text("label").filter(|_| bare.label.is_none()) {
+                palace.add_tunnel(&from, &to, Some(&brief(label, 199)))?;
+            }
+            Ok(is_new)
+        };
+        match dig() {
+            Ok(is_new) => imported.tunnels += u64::from(is_new),
+            Err(error) if is_refusal(&error) => imported
+                .report
+                .warnings
+                .push(format!("left out the tunnel from {from} to {to}: {error}")),
+            Err(error) => return Err(error.into()),
+        }
+    }
+    Ok(())
+}
+
+fn identity(file: &Path, palace: &Palace, imported: &mut Imported) -> Result<()> {
+    let text = json::text_of(file)?;
+    match palace.adopt_identity(&text)? {
+        None => imported.identity = !text.trim().is_empty(),
+        Some(present) if present.contains(text.trim()) => {}
+        Some(_) => imported.report.warnings.push(format!(
+            "this palace has an identity.md of its own, which stays; copy what you want from {}",
+            file.display()
+        )),
+    }
+    Ok(())
+}

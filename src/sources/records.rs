@@ -1,0 +1,80 @@
+//! The records on the lines of a log: telling their format, and handing them to its reader.
+
+use std::io;
+
+use super::harvest::Harvest;
+use super::lines::Line;
+use super::report::Warnings;
+use super::{Context, Reader, json};
+
+/// How many lines may go by before one shows the file's format.
+const LINES_TO_RECOGNISE: usize = 100;
+
+pub(super) const UNFINISHED: &str = "the last line is unfinished, and waits for the next run";
+
+/// Returns how many bytes it used, which is none for a line that is still being written.
+pub(super) fn read_line(
+    line: &Line,
+    number: u64,
+    reader: &mut Reader,
+    context: &Context,
+    harvest: &mut Harvest,
+    warnings: &mut Warnings,
+) -> u64 {
+    let number = &number.to_string();
+    let text = json::mend_surrogates(&line.text);
+    let records: Vec<_> = json::values(&text).collect();
+    if !line.is_ended && (records.is_empty() || records.iter().any(Result::is_err)) {
+        if !records.is_empty() {
+            warnings.add(number, UNFINISHED);
+        }
+        return 0;
+    }
+    if !line.is_valid && !std::mem::replace(&mut warnings.has_invalid, true) {
+        warnings.add(number, "not valid Unicode; read as Windows-1252 where that fits, else with U+FFFD for the bad bytes");
+    }
+    for record in records {
+        let outcome = match record {
+            Ok(record) if record.starts_with('{') => reader.read(record, context, harvest),
+            Ok(_) => Err("not a JSON object".to_owned()),
+            Err(error) => Err(format!("not valid JSON ({})", json::describe(&error))),
+        };
+        let has_failed = outcome.is_err();
+        warnings.note(number, outcome, harvest);
+        if has_failed {
+            break;
+        }
+    }
+    line.bytes
+}
+
+pub(super) enum Start {
+    Of(Reader),
+    Empty,
+    Unfinished,
+    Unknown,
+}
+
+pub(super) fn recognise(
+    mut next: impl FnMut() -> io::Result<Option<Line>>,
+    context: &Context,
+) -> io::Result<Start> {
+    let (mut reader, mut seen) = (None, 0);
+    'lines: while seen < LINES_TO_RECOGNISE
+        && let Some(line) = next()?
+    {
+        for record in json::values(&json::mend_surrogates(&line.text)) {
+            if seen == 0 && !line.is_ended && record.as_ref().is_err_and(serde_json::Error::is_eof)
+            {
+                return Ok(Start::Unfinished);
+            }
+            seen += 1;
+            let Ok(record) = record else { break };
+            reader = reader.or_else(|| Reader::recognise(record));
+            if reader.as_mut().is_some_and(|reader| reader.look_ahead(record, context)) {
+                break 'lines;
+            }
+        }
+    }
+    Ok(reader.map_or(if seen == 0 { Start::Empty } else { Start::Unknown }, Start::Of))
+}

@@ -1,0 +1,123 @@
+//! What an import has to tell.
+
+use std::collections::BTreeMap;
+
+use loci_palace::Filed;
+use serde::Serialize;
+
+use super::harvest::{Harvest, Skip};
+
+const WARNINGS_PER_FILE: usize = 20;
+
+/// What an import did.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Report {
+    pub(crate) added: u64,
+    pub(crate) unchanged: u64,
+    pub(crate) revised: u64,
+    /// Sections that their documents no longer have.
+    pub(crate) retired: u64,
+    /// Filed without a private span.
+    pub(crate) redacted: u64,
+    pub(crate) skipped: BTreeMap<Skip, u64>,
+    /// Files in a known format.
+    pub(crate) files: u64,
+    /// Files and folders that could not be read.
+    pub(crate) failed: u64,
+    /// Other files that were found in the folders.
+    pub(crate) ignored: u64,
+    /// Less than the files' size where they had been filed before.
+    pub(crate) bytes_read: u64,
+    pub(crate) warnings: Vec<String>,
+    /// Those of the warnings that mean that something said was not filed.
+    #[serde(skip)]
+    pub(crate) losses: Vec<String>,
+}
+
+impl Report {
+    pub(crate) fn fail(&mut self, warning: String) {
+        self.failed += 1;
+        self.losses.push(warning.clone());
+        self.warnings.push(warning);
+    }
+
+    pub(super) fn skip(&mut self, why: Skip) {
+        *self.skipped.entry(why).or_default() += 1;
+    }
+
+    pub(super) fn take(&mut self, warnings: Warnings) {
+        let Warnings { name, lines, more, first_loss, .. } = warnings;
+        self.losses.extend(first_loss);
+        self.warnings.extend(lines);
+        self.warnings.extend((more > 0).then(|| format!("{name}: {more} more lines with faults")));
+    }
+
+    pub(crate) fn count(&mut self, filed: Filed, skipped: BTreeMap<Skip, u64>) {
+        self.added += filed.added;
+        self.unchanged += filed.unchanged;
+        self.revised += filed.revised;
+        self.retired += filed.retired;
+        self.redacted += filed.redacted;
+        for (why, count) in skipped
+            .into_iter()
+            .chain([(Skip::Private, filed.private), (Skip::Forgotten, filed.forgotten)])
+        {
+            if count > 0 {
+                *self.skipped.entry(why).or_default() += count;
+            }
+        }
+        for warning in filed.warnings {
+            if !self.warnings.contains(&warning) {
+                self.warnings.push(warning);
+            }
+        }
+    }
+}
+
+/// One file's warnings, of which a damaged file could give thousands.
+#[derive(Default)]
+pub(super) struct Warnings {
+    name: String,
+    /// The file within an archive.
+    member: String,
+    lines: Vec<String>,
+    more: u64,
+    pub(super) has_invalid: bool,
+    first_loss: Option<String>,
+}
+
+impl Warnings {
+    pub(super) fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), ..Self::default() }
+    }
+
+    pub(super) fn enter(&mut self, member: &str) {
+        self.member = format!("/{member}");
+    }
+
+    /// `place` is a line's number, an item's, or empty.
+    fn placed(&self, place: &str, message: &str) -> String {
+        let colon = if place.is_empty() { "" } else { ":" };
+        format!("{}{}{colon}{place}: {message}", self.name, self.member)
+    }
+
+    pub(super) fn add(&mut self, place: &str, message: &str) {
+        if self.lines.len() < WARNINGS_PER_FILE {
+            self.lines.push(self.placed(place, message));
+        } else {
+            self.more += 1;
+        }
+    }
+
+    /// Takes how the reading of a record went, and the reader's remarks on it.
+    pub(super) fn note(&mut self, place: &str, outcome: Result<(), String>, harvest: &mut Harvest) {
+        harvest.remarks.drain(..).for_each(|remark| self.add(place, &remark));
+        if let Err(cause) = outcome {
+            harvest.skip(Skip::Unreadable);
+            let noun = if place.starts_with("item") { "item" } else { "line" };
+            let message = format!("{cause}; skipped until the {noun} is corrected");
+            self.first_loss = self.first_loss.take().or(Some(self.placed(place, &message)));
+            self.add(place, &message);
+        }
+    }
+}
