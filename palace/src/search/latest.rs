@@ -31,7 +31,17 @@ struct Statement {
     subject: HashSet<String>,
     /// Its other terms, less function words.
     claim: HashSet<String>,
-    tells_of_change: bool,
+    /// What each of its terms is, in order.
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Subject,
+    Change,
+    Function,
+    Amount,
+    Other,
 }
 
 /// A reason does not go out of date as a value does.
@@ -96,17 +106,41 @@ impl Statement {
 
     fn read(sentence: &str, query: &Query) -> Self {
         let mut statement =
-            Self { subject: HashSet::new(), claim: HashSet::new(), tells_of_change: false };
+            Self { subject: HashSet::new(), claim: HashSet::new(), parts: Vec::new() };
         terms(sentence, |term, range, _| {
-            if query.terms.iter().any(|asked| asked.text == term) {
+            let part = if query.terms.iter().any(|asked| asked.text == term) {
                 statement.subject.insert(term.to_owned());
+                Part::Subject
             } else if CHANGES.contains(&term) {
-                statement.tells_of_change = true;
-            } else if !is_stop_word(&fold(&sentence[range])) {
+                Part::Change
+            } else if is_stop_word(&fold(&sentence[range])) {
+                Part::Function
+            } else {
                 statement.claim.insert(term.to_owned());
-            }
+                if is_amount(term) { Part::Amount } else { Part::Other }
+            };
+            statement.parts.push(part);
         });
         statement
+    }
+
+    /// As in "is 5", "timeout: 5" and "5 retries", but not "failed 5 times".
+    fn gives_a_value(&self) -> bool {
+        self.parts.array_windows().any(|pair| {
+            matches!(
+                pair,
+                [Part::Function | Part::Subject, Part::Amount] | [Part::Amount, Part::Subject]
+            )
+        })
+    }
+
+    /// As in "halved the timeout", but not "updated the page on the timeout".
+    fn changes_its_subject(&self) -> bool {
+        let telling: Vec<&Part> =
+            self.parts.iter().filter(|part| **part != Part::Function).collect();
+        telling.array_windows().any(|pair| {
+            matches!(pair, [Part::Change, Part::Subject] | [Part::Subject, Part::Change])
+        })
     }
 
     /// It is about the same thing and says something else: that it has changed, another amount, or
@@ -114,14 +148,25 @@ impl Statement {
     fn corrects(&self, earlier: &Self) -> bool {
         let new: Vec<&String> = self.claim.difference(&earlier.claim).collect();
         let dropped: Vec<&String> = earlier.claim.difference(&self.claim).collect();
-        let has_amount =
-            |terms: &[&String]| terms.iter().any(|term| term.starts_with(char::is_numeric));
+        let [gives_amount, drops_amount] =
+            [&new, &dropped].map(|terms| terms.iter().any(|term| is_amount(term)));
+        let tells_of_change = self.parts.contains(&Part::Change);
+        let says_otherwise = if drops_amount {
+            self.changes_its_subject()
+                || (gives_amount && (tells_of_change || self.gives_a_value()))
+        } else {
+            tells_of_change
+        };
+        // A word may stand in for a number, as "unlimited" does.
+        let most_new = if drops_amount && !gives_amount { 1 } else { 2 };
         self.subject.is_superset(&earlier.subject)
             && !new.is_empty()
-            && (self.tells_of_change
-                || (has_amount(&new) && has_amount(&dropped))
-                || (new.len() <= 2 && (1..=2).contains(&dropped.len())))
+            && (says_otherwise || (new.len() <= most_new && (1..=2).contains(&dropped.len())))
     }
+}
+
+fn is_amount(term: &str) -> bool {
+    term.starts_with(char::is_numeric)
 }
 
 #[cfg(test)]
@@ -137,6 +182,8 @@ mod tests {
             ("I set the checkout timeout to 5 seconds because it was hanging", true),
             ("The checkout timeout is unlimited", true),
             ("The checkout timeout is 30 s", false),
+            ("Updated the operations page about the checkout timeout", false),
+            ("The checkout timeout fired 14 times last night", false),
             ("Changed the login timeout to 5 s", false),
             ("The checkout timeout now has a paragraph in the operations manual", false),
         ] {

@@ -10,15 +10,16 @@ use crate::text::{fold, is_stop_word, sentences};
 const SHORT: usize = 500;
 const LONGEST_QUESTION: usize = 300;
 
-/// The texts to search for, the likeliest first: a long query's last question, its ending, its last
-/// sentence, and the whole.
+/// The texts to search for, the likeliest first: a long query's last question, its ending, the
+/// paragraph before that, its last sentence, and the whole.
 pub(crate) fn readings(query: &str) -> Vec<&str> {
     let mut readings = Vec::new();
     if query.len() > SHORT {
         let sentences: Vec<&str> =
             sentences(query).filter(|sentence| says_something(sentence)).collect();
         let question = sentences.iter().copied().rfind(|sentence| is_question(sentence));
-        for part in [question, ending(query), sentences.last().copied()].into_iter().flatten() {
+        let (ending, before) = (ending(query), last_but_one(query));
+        for part in [question, ending, before, sentences.last().copied()].into_iter().flatten() {
             let part =
                 &part[part.ceil_char_boundary(part.len().saturating_sub(LONGEST_QUESTION))..];
             if !readings.contains(&part) {
@@ -41,6 +42,17 @@ fn ending(query: &str) -> Option<&str> {
             query[..query.len() - last.len()].rfind(first)
         })?;
     Some(query[start..].trim_start()).filter(|ending| says_something(ending))
+}
+
+/// The request, if a closing note follows it and both are short.
+fn last_but_one(query: &str) -> Option<&str> {
+    let gap = if query.contains("\n\r\n") { "\n\r\n" } else { "\n\n" };
+    let mut paragraphs = query
+        .trim_end()
+        .rsplit(gap)
+        .map(str::trim)
+        .take_while(|paragraph| paragraph.len() <= LONGEST_QUESTION);
+    paragraphs.nth(1).filter(|paragraph| says_something(paragraph))
 }
 
 pub(super) fn is_question(sentence: &str) -> bool {
@@ -99,6 +111,10 @@ mod tests {
         }
         let request = "Task: name the port of staging. Keep it short. Cite your sources.";
         finds(format!("{rules}\r\n\r\n{request}"), request);
+        finds(
+            format!("{rules}\n\nFind the port.\n\nIs one line enough? Cite the id."),
+            "Find the port.",
+        );
         assert_eq!(readings(&format!("{rules}\n\n{question}")).len(), 2);
         assert_eq!(readings("Short. Is it kept whole?"), ["Short. Is it kept whole?"]);
     }
