@@ -272,7 +272,7 @@ impl Palace {
         }
         let capture = self.porch().capture(self.store.now());
         warnings.extend(capture.warnings());
-        warnings.extend(self.suggest_model()?);
+        warnings.extend(self.suggest_model()?.into_iter().chain(self.suggest_indexing()));
         let pending_vectors = self.count_pending()?;
         let _moment = self.store.snapshot()?;
         let voices = self.store.count_by_voice()?;

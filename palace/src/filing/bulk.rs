@@ -5,7 +5,7 @@ use super::intake;
 use crate::error::{Error, Result};
 use crate::store::{Store, Writer};
 
-/// How long the palace is held while a writer waits. With its commit, that is less than a hook waits.
+/// How long the palace is held while a writer waits. A hook that the commit outlasts uses the spool.
 const SHORTEST_TURN: Duration = Duration::from_millis(100);
 
 /// Each commit writes most of the index of ids, which grows. So with no one waiting, a turn lasts
@@ -65,5 +65,29 @@ impl<'a> Bulk<'a> {
             std::thread::sleep(GAP);
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::folder::Folder;
+    use crate::store::Patience;
+
+    #[test]
+    fn a_long_turn_is_cut_short_for_a_writer_that_waits() {
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = Folder::new(scratch.path()).unwrap();
+        folder.create().unwrap();
+        let store = Store::open(&folder, Patience::Long).unwrap();
+        let mut bulk = Bulk::new(&store);
+        bulk.began -= SHARE * LONGEST_TURN;
+        bulk.open = Some((store.write_in_bulk().unwrap(), Instant::now() - 2 * SHORTEST_TURN));
+        bulk.give_way().unwrap();
+        assert!(bulk.open.is_some());
+
+        let _waiting = folder.join_queue();
+        bulk.give_way().unwrap();
+        assert!(bulk.open.is_none());
     }
 }

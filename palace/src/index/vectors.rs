@@ -231,12 +231,20 @@ impl Vectors {
 
     /// Whether a worker has something to do even if no drawer is known to be pending.
     pub(crate) fn needs_tending(&self, store: &Store) -> Result<bool> {
+        Ok(self.lacks_sketches(FIRST_TAIL)? || self.backlog(store)? > 0)
+    }
+
+    /// Whether every search scans more passages than one would sketch on its way.
+    pub(crate) fn is_slow(&self) -> Result<bool> {
+        Ok(self.state()?.sketches.is_none() && self.lacks_sketches(SHORT_BACKLOG)?)
+    }
+
+    fn lacks_sketches(&self, fewest: u64) -> Result<bool> {
         let sql = "SELECT 1 FROM passages LIMIT 1 OFFSET ?";
-        let lacks_sketches = match self.state()?.sketches {
+        Ok(match self.state()?.sketches {
             Some(sketches) => !sketches.is_sound(&self.path),
-            None => self.db.value::<u8>(sql, [FIRST_TAIL]).in_index()?.is_some(),
-        };
-        Ok(lacks_sketches || self.backlog(store)? > 0)
+            None => self.db.value::<u8>(sql, [fewest]).in_index()?.is_some(),
+        })
     }
 
     pub(super) fn backlog(&self, store: &Store) -> Result<u64> {

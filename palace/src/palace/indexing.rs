@@ -149,6 +149,13 @@ impl Palace {
         )
     }
 
+    pub(super) fn suggest_indexing(&self) -> Option<String> {
+        let is_slow = self.stored_vectors()?.is_slow().ok()?;
+        is_slow.then(|| {
+            "search by meaning is slow until `loci index` has sketched the vectors".to_owned()
+        })
+    }
+
     /// The default model reads only English.
     pub(super) fn suggest_model(&self) -> Result<Option<String>> {
         if !self.spec().is_ok_and(|spec| spec == ModelSpec::default()) {

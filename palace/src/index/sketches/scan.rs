@@ -5,13 +5,14 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x32, u16x16};
-use rayon::prelude::*;
 
 use super::block::{Block, LANES, Row, Span};
+use crate::beside::beside;
 use crate::search::Candidates;
 
-/// Most of the time goes to waiting for memory, which threads can do together.
-const BLOCKS_PER_TASK: usize = 8192;
+/// Most of the time goes to waiting for memory, which two threads can do together. Up to this many
+/// blocks, starting the second costs more than it saves.
+const FEW_BLOCKS: usize = 4096;
 
 /// The highest entry of a table. Four of them add up within a byte, and those of 4,096 dimensions
 /// within two.
@@ -55,13 +56,14 @@ impl<'a> Scan<'a> {
     /// The passages' numbers, in no order.
     pub(super) fn run(&self, blocks: &[u8], spans: &[Span]) -> Vec<u32> {
         let level = Level::new();
-        let mut best: Vec<Nominee> = blocks
-            .par_chunks(BLOCKS_PER_TASK * self.block_size)
-            .zip(spans.par_chunks(BLOCKS_PER_TASK))
-            .flat_map_iter(
-                |(blocks, spans)| dispatch!(level, simd => self.best(simd, blocks, spans)),
-            )
-            .collect();
+        let scan = |from: usize, spans: &[Span]| dispatch!(level, simd => self.best(simd, &blocks[from * self.block_size..], spans));
+        let mut best = if spans.len() <= FEW_BLOCKS {
+            scan(0, spans)
+        } else {
+            let (first, second) = spans.split_at(spans.len() / 2);
+            let (first, second) = beside(|| scan(0, first), || scan(first.len(), second));
+            [first, second].concat()
+        };
         keep_best(&mut best, self.count);
         best.into_iter().map(|(_, passage)| passage).collect()
     }
