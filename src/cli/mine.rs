@@ -55,6 +55,8 @@ pub(super) struct Args {
     agent: Vec<String>,
     #[arg(long, hide = true)]
     include_subagents: bool,
+    #[arg(skip)]
+    may_be_empty: bool,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
@@ -68,7 +70,7 @@ enum Mode {
 
 impl Args {
     pub(super) fn of(paths: Vec<PathBuf>) -> Self {
-        Self { paths, ..Self::default() }
+        Self { paths, may_be_empty: true, ..Self::default() }
     }
 
     pub(super) fn only_conversations(self) -> Self {
@@ -151,7 +153,7 @@ pub(super) fn mine(app: &App, palace: &Palace, args: &Args) -> Result<Mined> {
 pub(super) fn file(app: &App, palace: &Palace, args: &Args) -> Result<Mined> {
     let (sources, failures) = args.discover();
     let mut mined = pour(app, palace, args, &sources, failures)?;
-    if mined.report.files + mined.report.failed == 0 {
+    if mined.report.files + mined.report.failed == 0 && !args.may_be_empty {
         mined
             .report
             .warnings

@@ -30,12 +30,13 @@ use std::io::ErrorKind;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::{Parser, Subcommand};
 use loci_palace::{Calendar, DateError, Palace, Time, WingRef};
 
 use self::terminal::Terminal;
 use crate::address::Address;
+use crate::sources::mempalace;
 
 /// A memory for AI agents: every word kept, filed by project and topic, and found again.
 #[derive(Parser)]
@@ -179,6 +180,11 @@ struct App {
 impl App {
     fn new(cli: &Cli) -> Result<Self> {
         let address = cli.address()?;
+        let folder = address.folder.display();
+        ensure!(
+            !mempalace::is_palace(&address.folder) || address.folder.join("palace.db").exists(),
+            "{folder} is MemPalace's; leave --palace out, and take it over with `loci import mempalace {folder}`"
+        );
         Ok(Self { calendar: address.calendar(), address, terminal: Terminal::new(cli.json) })
     }
 

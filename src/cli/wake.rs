@@ -3,7 +3,7 @@ use loci_palace::{Briefing, Palace, WakeUp};
 
 use super::terminal::inert;
 use super::{App, wing_or_here};
-use crate::sources::OWN_MARK;
+use crate::sources::OWN_MARKS;
 
 const INDEX_LINES: usize = 200;
 const INDEX_BYTES: usize = 25_000;
@@ -33,13 +33,15 @@ enum Format {
     MemoryMd,
 }
 
-/// With a mark that keeps it from being filed again.
+/// With marks that keep it from being filed again.
 fn for_memory_index(palace: &Palace, mut request: WakeUp) -> Result<Briefing> {
-    request.budget = request.budget.min(INDEX_BYTES).saturating_sub(OWN_MARK.len() + 1);
+    let [opening, closing] = OWN_MARKS;
+    request.budget =
+        request.budget.min(INDEX_BYTES).saturating_sub(opening.len() + closing.len() + 2);
     loop {
         let mut briefing = palace.wake_up(&request)?;
         if !briefing.text.is_empty() {
-            briefing.text = format!("{OWN_MARK}\n{}", inert(&briefing.text));
+            briefing.text = format!("{opening}\n{}\n{closing}", inert(briefing.text.trim_end()));
         }
         if briefing.text.len() < INDEX_BYTES && briefing.text.lines().count() <= INDEX_LINES {
             return Ok(briefing);

@@ -50,10 +50,20 @@ pub(super) fn with_subagents<'a>(
         // Cursor's transcript lies within that folder.
         let is_within = transcript.parent().and_then(Path::file_name) == transcript.file_stem();
         folders.extend(is_within.then(|| transcript.with_file_name("subagents")));
+        folders.extend(geminis_folder(transcript));
     }
     let mut sources = discover(&files, Documents::None).0;
     sources.extend(found_in(&folders));
     sources
+}
+
+/// Gemini CLI names it by the session's id, with whose beginning the transcript's name ends.
+fn geminis_folder(transcript: &Path) -> Option<PathBuf> {
+    let (_, id) = transcript.file_stem()?.to_str()?.strip_prefix("session-")?.rsplit_once('-')?;
+    let mut beside = transcript.parent()?.read_dir().ok()?.flatten().map(|entry| entry.path());
+    beside.find(|path| {
+        path.file_name().is_some_and(|name| name.to_string_lossy().starts_with(id)) && path.is_dir()
+    })
 }
 
 /// Version 2.0 keeps the subagents of all sessions beside their transcripts.
@@ -75,10 +85,13 @@ pub(super) fn latest_beside(transcript: &Path, reach: CatchUp) -> Vec<Source> {
 }
 
 /// Every transcript of this one's project, or of all projects. Outside a host's folders, only
-/// agents' own files right beside it count.
+/// agents' own files right beside it count. A host that names no transcript gives its folder of them.
 pub(super) fn all_around(transcript: &Path, reach: CatchUp) -> Vec<Source> {
     match Folders::of(transcript) {
         _ if reach == CatchUp::Off => Vec::new(),
+        _ if transcript.is_dir() => {
+            found_in((reach == CatchUp::All).then(|| transcript.to_owned()).as_slice())
+        }
         Some(Folders { project, all }) => found_in(
             all.filter(|_| reach == CatchUp::All).or(project).map(Path::to_owned).as_slice(),
         ),

@@ -14,7 +14,7 @@ use super::save::Saver;
 use super::wire::{Event, Payload, Reply};
 use super::{context, neighbours, worker};
 use crate::address::Address;
-use crate::hosts::{Host, project_folder};
+use crate::hosts::{Files, Host, project_folder};
 use crate::sources::{REMINDER_MARK, claude_code};
 
 /// How much a hook files itself before it leaves the rest to the worker: some tenths of a second.
@@ -82,7 +82,15 @@ impl<'a> Visit<'a> {
         let transcripts: Vec<PathBuf> = self.transcript.iter().cloned().chain(subagent).collect();
         if saves {
             // First, so that the work is done even if this process is killed.
-            let sweep = self.transcript.clone().filter(|_| event == Some(Event::SessionStart));
+            // Only Claude Code always names one by then.
+            let all = || {
+                Files::of(self.host)
+                    .ok()
+                    .filter(|files| files.host != Host::ClaudeCode)
+                    .map(|files| files.transcripts())
+            };
+            let sweep =
+                self.transcript.clone().or_else(all).filter(|_| event == Some(Event::SessionStart));
             let sweep = sweep.map(|transcript| (transcript, self.settings.catch_up));
             let summoned = worker::summon(self.address, self.porch, &transcripts, sweep);
             self.log.note(Trouble::Index, summoned);

@@ -64,6 +64,15 @@ impl Files {
         self.folder.is_dir() || self.servers.is_file() || on_path(self.host.program()).is_some()
     }
 
+    /// The folder that all of its transcripts lie under.
+    pub(crate) fn transcripts(&self) -> PathBuf {
+        self.folder.join(match self.host {
+            Host::ClaudeCode | Host::Cursor => "projects",
+            Host::Codex => "sessions",
+            Host::GeminiCli => "tmp",
+        })
+    }
+
     /// The transcripts, and for Claude Code its memory and the prompts that outlive them.
     pub(crate) fn history(&self) -> Vec<PathBuf> {
         let names: &[&str] = match self.host {

@@ -1,14 +1,25 @@
 //! Loci's hooks in a host's settings. Cursor lists an event's handlers, and the others put them in groups.
 
+use std::sync::LazyLock;
+
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use jsonc_parser::cst::{CstNode, CstObject};
+use regex::Regex;
 use serde_json::{Value, json};
 
 use super::json_file::{input, remove_entry};
 use super::{Host, Launch, is_loci};
 use crate::hooks::Event;
 use crate::sources::json::Fields;
+
+/// A shell line with an operator outside its quotes, and the assignments that open one.
+static JOINED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*[;&|]"#).expect("it is valid")
+});
+static VARIABLES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r#"^(?:\w+=(?:[^\s'"]|'[^']*'|"[^"]*")*\s+)+"#).expect("it is valid")
+});
 
 /// `file_hints` turns the hook on reading a file on or off; by default it stays as it is.
 pub(super) fn install(
@@ -37,7 +48,10 @@ pub(super) fn remove(settings: &CstObject, host: Host) -> Result<Vec<String>> {
 /// The program that Loci's hook for an event starts.
 pub(super) fn program(settings: &Value, host: Host, event: Event) -> Option<String> {
     let entries = settings["hooks"].list(host.event(event)?).iter();
-    entries.flat_map(|entry| entry.list("hooks").iter().chain([entry])).find_map(our_program)
+    entries
+        .flat_map(|entry| entry.list("hooks").iter().chain([entry]))
+        .find_map(Start::of)
+        .map(|start| start.program)
 }
 
 fn handler(host: Host, launch: &Launch, event: Event) -> Result<Value> {
@@ -52,26 +66,46 @@ fn handler(host: Host, launch: &Launch, event: Event) -> Result<Value> {
     })
 }
 
-/// The program that a handler starts, if the handler is nothing but a hook of Loci's.
-fn our_program(handler: &Value) -> Option<String> {
-    let command = handler["command"].as_str()?;
-    let words = match handler["args"].as_array() {
-        Some(args) => std::iter::once(command)
-            .chain(args.iter().filter_map(Value::as_str))
-            .map(str::to_owned)
-            .collect(),
-        None => shlex::split(command)?,
-    };
-    let is_compound =
-        words.iter().any(|word| matches!(word.as_str(), "&&" | "||" | "|") || word.ends_with(';'));
-    let is_hook = words.iter().any(|word| word == "hook") && !is_compound;
-    let is_variable =
-        |word: &String| word.split_once('=').is_some_and(|(name, _)| !name.contains('/'));
-    words.into_iter().find(|word| !is_variable(word)).filter(|program| is_hook && is_loci(program))
+/// A handler that starts one of Loci's hooks.
+struct Start {
+    program: String,
+    /// What the user has put before it, such as `HF_HOME=/models`.
+    variables: String,
+    /// It is part of a longer line of the user's, which is left alone.
+    is_wrapped: bool,
+}
+
+impl Start {
+    fn of(handler: &Value) -> Option<Self> {
+        let command = handler.text("command")?;
+        let (words, is_wrapped) = match handler["args"].as_array() {
+            Some(args) => (
+                std::iter::once(command)
+                    .chain(args.iter().filter_map(Value::as_str))
+                    .map(str::to_owned)
+                    .collect(),
+                false,
+            ),
+            None => (shlex::split(command)?, JOINED.is_match(command)),
+        };
+        let variables = VARIABLES.find(command).map_or("", |found| found.as_str());
+        let first = shlex::split(variables)?.len();
+        let at = words
+            .iter()
+            .skip(first)
+            .position(|word| is_loci(word))
+            .filter(|at| *at == 0 || is_wrapped)?;
+        let program = words[first + at].clone();
+        words.contains(&"hook".to_owned()).then(|| Self {
+            program,
+            variables: variables.to_owned(),
+            is_wrapped,
+        })
+    }
 }
 
 /// Loci's handlers for an event, each with the group that it is in.
-fn handlers(settings: &CstObject, event: &str) -> Vec<(Option<CstObject>, CstNode)> {
+fn handlers(settings: &CstObject, event: &str) -> Vec<(Option<CstObject>, CstNode, Start)> {
     let entries = settings.object_value("hooks").and_then(|hooks| hooks.array_value(event));
     let mut found = Vec::new();
     for entry in entries.iter().flat_map(|entries| entries.elements()) {
@@ -83,10 +117,10 @@ fn handlers(settings: &CstObject, event: &str) -> Vec<(Option<CstObject>, CstNod
             None => found.push((None, entry)),
         }
     }
-    found.retain(|(_, handler)| {
-        our_program(&handler.to_serde_value().unwrap_or_default()).is_some()
-    });
-    found
+    let ours = |(group, handler): (_, CstNode)| {
+        Start::of(&handler.to_serde_value()?).map(|start| (group, handler, start))
+    };
+    found.into_iter().filter_map(ours).collect()
 }
 
 fn set_all(
@@ -107,18 +141,24 @@ fn set(
     wanted: Option<Value>,
 ) -> Result<Option<String>> {
     let Some(name) = host.event(event) else { return Ok(None) };
-    let present = handlers(settings, name);
+    let (wrapped, present): (Vec<_>, Vec<_>) =
+        handlers(settings, name).into_iter().partition(|(.., start)| start.is_wrapped);
     let command = |handler: &Value| handler["command"].as_str().unwrap_or_default().to_owned();
+    let variables = present.first().map_or("", |(.., start)| &start.variables);
+    let wanted = wanted.filter(|_| wrapped.is_empty()).map(|mut handler| {
+        handler["command"] = format!("{variables}{}", command(&handler)).into();
+        handler
+    });
     let commands: Vec<String> = present
         .iter()
-        .filter_map(|(_, handler)| handler.to_serde_value())
+        .filter_map(|(_, handler, _)| handler.to_serde_value())
         .map(|handler| command(&handler))
         .collect();
     if commands.iter().cloned().eq(wanted.iter().map(command)) {
         return Ok(None);
     }
     let verb = if present.is_empty() { "add" } else { "update" };
-    for (group, handler) in present {
+    for (group, handler, _) in present {
         handler.remove();
         let is_empty = |group: &CstObject| {
             group.array_value("hooks").is_some_and(|rest| rest.elements().is_empty())

@@ -115,9 +115,15 @@ pub(super) fn remove_from_toml(settings: &mut DocumentMut) -> Result<Vec<String>
     if !is_ours(&in_toml(settings)?) {
         return Ok(Vec::new());
     }
-    settings
+    let removed = settings
         .get_mut(IN_TOML)
         .and_then(Item::as_table_like_mut)
-        .map(|servers| servers.remove(SERVER));
+        .and_then(|servers| servers.remove(SERVER));
+    // Comments above a table count as part of it, but Loci wrote none.
+    let above = removed.as_ref().and_then(|entry| entry.as_table()?.decor().prefix()?.as_str());
+    if let Some(comments) = above.filter(|above| above.contains('#')) {
+        let trailing = format!("{comments}{}", settings.trailing().as_str().unwrap_or_default());
+        settings.set_trailing(trailing);
+    }
     Ok(removal())
 }

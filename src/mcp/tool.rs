@@ -122,6 +122,12 @@ fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<(), Misf
         ("integer" | "number" | "boolean", Value::String(text)) => {
             *value = text.parse().unwrap_or_default()
         }
+        ("integer", Value::Number(number))
+            if let Some(whole) =
+                number.as_f64().filter(|number| *number >= 0.0 && number.fract() == 0.0) =>
+        {
+            *value = (whole as u64).into()
+        }
         ("string", Value::Number(number)) => *value = number.to_string().into(),
         _ => {}
     }

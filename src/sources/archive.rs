@@ -144,9 +144,9 @@ impl Unpacking<'_, '_, '_> {
             } else if member.ends_in(".json") || member.ends_in(".jsonl") {
                 let workspace =
                     workspaces.get(&Path::new(&member.name).ancestors().nth(2)).cloned();
-                let as_items = self
-                    .pour
-                    .items(member.open(&mut zip)?, context, |_| workspace.unwrap_or_default());
+                let as_items = self.pour.items(member.open(&mut zip)?, context, false, |_| {
+                    workspace.unwrap_or_default()
+                });
                 is_known |= match as_items {
                     Err(Fault::Malformed(cause)) if member.name.contains("conversations") => {
                         return Err(damaged(cause));

@@ -2,14 +2,35 @@
 
 use std::collections::{HashMap, HashSet};
 
+use loci_palace::Entry;
+
+use super::harvest::Harvest;
+
 pub(super) struct Node<'a> {
     pub(super) id: &'a str,
     pub(super) parent: Option<&'a str>,
 }
 
+/// What `read` makes of the node at each index, in the order of a thread.
+pub(super) fn entries(
+    nodes: &[Node],
+    leaf: Option<&str>,
+    harvest: &mut Harvest,
+    mut read: impl FnMut(usize, &mut Harvest) -> Vec<Entry>,
+) -> Vec<Entry> {
+    let mut all = Vec::new();
+    for (index, is_abandoned) in in_order(nodes, leaf) {
+        let mut entries = read(index, harvest);
+        harvest.carry_private_spans(0, &mut entries);
+        entries.iter_mut().for_each(|entry| entry.is_abandoned = Some(is_abandoned));
+        all.extend(entries);
+    }
+    all
+}
+
 /// Each node's index, with whether it lies off the way to `leaf`. A branch that was left comes
 /// before the one that was kept. `nodes` are oldest first, and the last serves for a missing leaf.
-pub(super) fn in_order(nodes: &[Node], leaf: Option<&str>) -> Vec<(usize, bool)> {
+fn in_order(nodes: &[Node], leaf: Option<&str>) -> Vec<(usize, bool)> {
     let indexes: HashMap<&str, usize> =
         nodes.iter().zip(0..).map(|(node, at)| (node.id, at)).collect();
     let parent = |at: usize| indexes.get(nodes[at].parent?).copied();

@@ -51,7 +51,8 @@ impl Reader {
             .map(|stamp| context.calendar.parse(&stamp))
             .transpose()
             .map_err(|error| format!("the timestamp {error}"))?;
-        self.last_time = time.or(self.last_time);
+        let created = message.created.and_then(|stamp| context.calendar.parse(&stamp).ok());
+        self.last_time = time.or(created).or(self.last_time);
 
         let name = context.name();
         let entries = message.parts.into_iter().map(|Part { voice, text, tool }| {
@@ -78,6 +79,8 @@ struct Message {
     voice: Voice,
     parts: Vec<Part>,
     stamp: Option<String>,
+    /// Stands in for a missing timestamp, and is no part of any id.
+    created: Option<String>,
     speaker: Option<String>,
 }
 
@@ -111,7 +114,13 @@ impl Message {
             .collect();
         parts.retain(|part| !part.text.trim().is_empty());
         parts.extend(calls.into_iter().map(Call::into_part));
-        Ok(Self { voice, parts, stamp: label("timestamp"), speaker: label("name") })
+        Ok(Self {
+            voice,
+            parts,
+            stamp: label("timestamp"),
+            created: label("created_at"),
+            speaker: label("name"),
+        })
     }
 
     /// The id of a conversation that opens with this message.

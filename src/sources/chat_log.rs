@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 use loci_palace::{Entry, Identity, ThreadId, Time, Voice};
 use regex::Regex;
 
+use super::document::MARKDOWN;
 use super::harvest::Harvest;
+use super::mempalace::DAY_MILLIS;
 use super::{Context, chat, cursor};
 
 /// How many lines of title and dates may come before the first turn.
@@ -36,8 +38,12 @@ impl<'a> Turn<'a> {
         let (name, stamp) = (group("name")?.trim(), group("before").or(group("after")));
         group("colon").or(group("heading")).or(group("bold"))?;
         let (voice, author) = match name.to_lowercase().as_str() {
-            "user" | "human" | "you" | "me" => (Voice::User, None),
-            "assistant" | "ai" | "bot" => (Voice::Assistant, None),
+            "user" | "human" | "you" | "me" | "prompt" => (Voice::User, None),
+            "assistant" | "ai" | "bot" | "response" => (Voice::Assistant, None),
+            "system" => (Voice::Prompt, None),
+            "tool" => (Voice::ToolResult, None),
+            "trace" | "debug" | "info" | "notice" | "warn" | "warning" | "error" | "critical"
+            | "fatal" => return None,
             "claude" | "chatgpt" | "gemini" | "copilot" | "codex" | "cursor" => {
                 (Voice::Assistant, Some(name))
             }
@@ -92,8 +98,18 @@ fn quoted(text: &str) -> Vec<Turn<'_>> {
     turns
 }
 
+/// How likely a text is to be a document that only looks like a chat.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Doubt {
+    /// No document is wanted.
+    None,
+    Some,
+    /// It lies in a project.
+    Great,
+}
+
 /// Returns false if the text is no chat.
-pub(super) fn read(text: &str, context: &Context, harvest: &mut Harvest) -> bool {
+pub(super) fn read(text: &str, doubt: Doubt, context: &Context, harvest: &mut Harvest) -> bool {
     let count = |turns: &[Turn], voice| {
         turns.iter().filter(|turn| turn.voice == voice && !turn.text().is_empty()).count()
     };
@@ -103,7 +119,11 @@ pub(super) fn read(text: &str, context: &Context, harvest: &mut Harvest) -> bool
     let mut people = turns.iter().filter_map(|turn| turn.author);
     let is_between_people = people.next().is_some_and(|first| people.any(|other| other != first));
     let preamble = turns[0].lines.iter().filter(|line| !line.trim().is_empty()).count();
-    if preamble > LONGEST_PREAMBLE || prompts == 0 || (replies == 0 && !is_between_people) {
+    let fewest = if doubt == Doubt::Great { 2 } else { 1 };
+    if preamble > LONGEST_PREAMBLE || prompts < fewest || (replies < fewest && !is_between_people) {
+        if doubt == Doubt::Great || (doubt == Doubt::Some && context.has_extension(MARKDOWN)) {
+            return false;
+        }
         turns = quoted(text.trim_start());
         if !text.trim_start().starts_with("> ")
             || count(&turns, Voice::User).min(count(&turns, Voice::Assistant)) < 2
@@ -135,17 +155,23 @@ pub(super) fn read(text: &str, context: &Context, harvest: &mut Harvest) -> bool
     {
         preamble.said_at = first.said_at;
     }
-    let first =
-        entries.iter().find(|entry| entry.voice != Voice::Document).map_or("", |entry| &entry.text);
-    let thread = ThreadId::new(chat::FORMAT, &[&name, first]);
+    // Many chats open with the same greeting. The rest of an answer may still be coming.
+    let said = entries.iter().filter(|entry| matches!(entry.voice, Voice::User | Voice::Assistant));
+    let opening = said.take(2).map(|entry| entry.text.lines().next().unwrap_or_default());
+    let thread =
+        ThreadId::new(chat::FORMAT, &std::iter::once(&*name).chain(opening).collect::<Vec<_>>());
     harvest.conversation(thread, chat::FORMAT, &name).entries.extend(entries);
     true
 }
 
-/// A time of day alone is on the day of the turn before, or else of the file.
+/// A time of day alone is the next such after the turn before, or else on the day of the file.
 fn time(stamp: &str, last: Option<Time>, context: &Context, harvest: &mut Harvest) -> Option<Time> {
     let stamp = stamp.replace(char::is_whitespace, " ");
     let is_clock = stamp.split(':').next().is_some_and(|hour| hour.len() <= 2);
     let day = is_clock.then(|| context.calendar.day(last.unwrap_or(context.modified)));
-    context.time(&format!("{} {stamp}", day.unwrap_or_default()).trim().into(), harvest)
+    let time =
+        context.time(&format!("{} {stamp}", day.unwrap_or_default()).trim().into(), harvest)?;
+    let is_past_midnight =
+        is_clock && last.is_some_and(|last| last.millis() - time.millis() > DAY_MILLIS / 2);
+    Some(Time::from_millis(time.millis() + if is_past_midnight { DAY_MILLIS } else { 0 }))
 }

@@ -4,7 +4,7 @@ use loci_palace::{DrawerId, Entry, ThreadId, Time, Title, Voice};
 use serde_json::Value;
 
 use super::Context;
-use super::branches::{Node, in_order};
+use super::branches::{self, Node};
 use super::harvest::{Harvest, Skip, hosted, hosted_id};
 use super::json::{self, Fields};
 
@@ -32,18 +32,14 @@ pub(super) fn read(item: &str, context: &Context, harvest: &mut Harvest) -> Resu
         mapping.iter().map(|(id, node)| Node { id, parent: node.text("parent") }).collect();
 
     let mut at = context.time(&chat["create_time"], harvest).unwrap_or(context.modified);
-    let mut all = Vec::new();
-    for (index, is_abandoned) in in_order(&nodes, chat.text("current_node")) {
+    let all = branches::entries(&nodes, chat.text("current_node"), harvest, |index, harvest| {
         let (id, message) = (nodes[index].id, &mapping[index].1["message"]);
         if message.is_null() {
-            continue;
+            return Vec::new();
         }
         at = context.time(&message["create_time"], harvest).unwrap_or(at);
-        let mut entries = entries(message, |block| hosted_id(FORMAT, &key, id, block), at, harvest);
-        harvest.carry_private_spans(0, &mut entries);
-        entries.iter_mut().for_each(|entry| entry.is_abandoned = Some(is_abandoned));
-        all.extend(entries);
-    }
+        entries(message, |block| hosted_id(FORMAT, &key, id, block), at, harvest)
+    });
     let conversation = harvest.conversation(ThreadId::new(FORMAT, &[&key]), FORMAT, &key);
     conversation.titles.extend(chat.owned("title").map(Title::Host));
     conversation.entries.extend(all);

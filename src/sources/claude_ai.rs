@@ -4,7 +4,7 @@ use loci_palace::{DrawerId, Entry, ThreadId, Time, Title, Voice};
 use serde_json::Value;
 
 use super::Context;
-use super::branches::{Node, in_order};
+use super::branches::{self, Node};
 use super::harvest::{Harvest, Skip, hosted, hosted_id};
 use super::json::{self, Fields};
 
@@ -36,15 +36,10 @@ pub(super) fn read(item: &str, context: &Context, harvest: &mut Harvest) -> Resu
         .filter(|leaf| nodes.iter().all(|node| node.parent != Some(leaf)));
 
     let mut at = context.time(&chat["created_at"], harvest).unwrap_or(context.modified);
-    let mut all = Vec::new();
-    for (index, is_abandoned) in in_order(&nodes, leaf) {
+    let all = branches::entries(&nodes, leaf, harvest, |index, harvest| {
         at = context.time(&messages[index]["created_at"], harvest).unwrap_or(at);
-        let id = |block| hosted_id(FORMAT, &key, &ids[index], block);
-        let mut entries = entries(&messages[index], id, at, harvest);
-        harvest.carry_private_spans(0, &mut entries);
-        entries.iter_mut().for_each(|entry| entry.is_abandoned = Some(is_abandoned));
-        all.extend(entries);
-    }
+        entries(&messages[index], |block| hosted_id(FORMAT, &key, &ids[index], block), at, harvest)
+    });
     let conversation = harvest.conversation(ThreadId::new(FORMAT, &[&key]), FORMAT, &key);
     conversation.titles.extend(chat.owned("name").map(Title::Host));
     conversation.entries.extend(all);

@@ -92,11 +92,7 @@ pub(crate) fn import(file: &Path, palace: &Palace, calendar: &Calendar) -> Resul
                 .rows(&format!("SELECT * FROM {} WHERE rowid = ?", table.name()), [no])?
                 .pop()
                 .unwrap_or_default();
-            let id = DrawerId::hosted(
-                FORMAT,
-                &format!("{key} {} {no} {}", table.name(), at.millis()),
-                0,
-            );
+            let id = DrawerId::hosted(FORMAT, &format!("{} {no} {}", table.name(), at.millis()), 0);
             match entry(table, &row, id, at) {
                 Ok(entry) => session.add(entry, &key, &mut harvest),
                 Err(why) => harvest.skip(why),

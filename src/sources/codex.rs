@@ -32,6 +32,7 @@ const PROMPTS: usize = 32;
 pub(super) fn recognises(keys: &[String]) -> bool {
     json::has(keys, &["timestamp", "type", "payload"])
         || json::has(keys, &["id", "timestamp", "instructions"])
+        || json::has(keys, &["record_type"])
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

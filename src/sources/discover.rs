@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 
 use super::claude_code;
 use super::shelf::Shelf;
-use super::survey::{Documents, Survey, Verdict, is_locis};
+use super::survey::{Documents, EXPORT_MARK, Survey, Verdict, is_locis};
 
 /// A file to try.
 #[derive(Debug)]
@@ -48,14 +48,19 @@ pub(crate) fn discover(paths: &[PathBuf], documents: Documents) -> (Vec<Source>,
     let mut seen = HashSet::new();
     for named in paths {
         let root = &absolute(named);
-        let mut survey = Survey::of(root, documents);
+        if let Some(export) = root.ancestors().find(|folder| folder.join(EXPORT_MARK).is_file()) {
+            failures.push(format!("{}: Loci wrote it, so it would file everything twice; if you mean that, delete {EXPORT_MARK} in {}", named.display(), export.display()));
+            continue;
+        }
+        let survey = Survey::of(root, documents);
         // Files before folders, so that a session comes before its subagents.
         let walk = WalkDir::new(root)
             .follow_links(true)
             .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
         let is_wanted = |entry: &walkdir::DirEntry| {
             let is_own = entry.file_type().is_dir() && is_locis(entry.path());
-            entry.depth() == 0 || !(is_own || is_passed_over(entry.path()))
+            entry.depth() == 0
+                || (!is_own && !is_passed_over(entry.path()) && survey.reaches(entry.path()))
         };
         for entry in walk.into_iter().filter_entry(is_wanted) {
             match entry {
@@ -79,14 +84,18 @@ pub(crate) fn discover(paths: &[PathBuf], documents: Documents) -> (Vec<Source>,
                         sources.push(Source { path, bytes, standing, shelf });
                     }
                 }
-                Ok(entry) if entry.file_type().is_dir() => survey.enter(entry.path()),
-                Ok(entry) if entry.depth() == 0 => {
+                Ok(entry) if entry.depth() == 0 && !entry.file_type().is_dir() => {
                     failures.push(format!(
                         "{}: not a file or folder; save it to a file first",
                         named.display()
                     ));
                 }
                 Ok(_) => {}
+                Err(error)
+                    if error.depth() > 0
+                        && error.path().is_some_and(|path| {
+                            path.is_symlink() && !is_named_as_a_transcript(path)
+                        }) => {}
                 // A loop of links leads only to what is being read anyway.
                 Err(error) => failures.extend(error.io_error().map(|cause| {
                     format!(

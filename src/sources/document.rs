@@ -1,6 +1,6 @@
 //! Markdown, text and source files, in sections that put together give the file byte for byte.
 
-use loci_palace::{Conversation, Entry, Hall, Identity, Memory, Title, Voice};
+use loci_palace::{Conversation, Entry, Hall, Identity, Memory, Title, Voice, open_private_spans};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::Context;
@@ -50,7 +50,21 @@ pub(super) fn read(text: &str, shelf: &Shelf, context: &Context, harvest: &mut H
     let mut document = Conversation::document(&shelf.path);
     document.entries =
         sections.into_iter().filter(|section| !section.trim().is_empty()).map(entry).collect();
-    harvest.carry_private_spans(0, &mut document.entries);
+    let mut open = 0;
+    for section in &mut document.entries {
+        (section.open_spans, open) = (open, open_private_spans(open, &section.text));
+    }
+    if open > 0 {
+        let depths = text.lines().scan(0, |open, line| {
+            *open = open_private_spans(*open, line);
+            Some(*open)
+        });
+        let line =
+            depths.zip(2..).filter(|(open, _)| *open == 0).last().map_or(1, |(_, next)| next);
+        harvest.remarks.push(format!(
+            "a <private> tag is left open on line {line}, which hides the rest of the file"
+        ));
+    }
     (document.folder, document.wing, document.room) =
         (shelf.folder.clone(), shelf.wing.clone(), Some(shelf.room.clone()));
     document.titles.push(Title::Host(shelf.path.clone()));

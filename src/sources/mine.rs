@@ -15,7 +15,7 @@ use super::records::{Start, UNFINISHED, read_line, recognise};
 use super::report::{Report, Warnings};
 use super::slack::Workspace;
 use super::whole::{self, Pour, Poured};
-use super::{Context, Reader, Sink, archive};
+use super::{Context, Reader, Sink, archive, json, text};
 
 /// Raise it when a reader learns to file more: every source is then read again from its start.
 pub(super) const READERS_VERSION: u32 = 1;
@@ -176,10 +176,9 @@ impl<'a> Miner<'a> {
             self.report.unchanged += bookmark.entries;
             return Ok(());
         }
-        let shelf = source
-            .shelf
-            .clone()
-            .map(|shelf| poured.and_then(|poured| poured.shelf).unwrap_or(shelf));
+        let kept = poured.and_then(|poured| poured.shelf);
+        let (was_document, shelf) =
+            (kept.is_some(), source.shelf.clone().map(|shelf| kept.unwrap_or(shelf)));
 
         lines.seek(0)?;
         let (head, is_named) = (lines.head()?.to_vec(), source.standing == Standing::Expected);
@@ -192,7 +191,7 @@ impl<'a> Miner<'a> {
         } else if head.starts_with(ZSTD) {
             pour.lines(zstd::Decoder::new(File::open(&source.path)?)?, context)
         } else if is_json {
-            pour.items(File::open(&source.path)?, context, |miner| {
+            pour.items(File::open(&source.path)?, context, shelf.is_some(), |miner| {
                 whole::workspace_of(&source.path, miner)
             })
         } else {
@@ -215,7 +214,12 @@ impl<'a> Miner<'a> {
             Err(fault) => return Err(fault),
         };
 
-        let start = if is_json { recognise(|| lines.next(), context)? } else { Start::Unknown };
+        // Within other JSON, a line may look like a message too.
+        let is_log = is_json
+            && (shelf.is_none()
+                || lines.next()?.is_some_and(|first| json::keys(&first.text).is_some()));
+        lines.seek(0)?;
+        let start = if is_log { recognise(|| lines.next(), context)? } else { Start::Unknown };
         match (start, malformed) {
             (Start::Of(reader), _)
                 if source.standing != Standing::Unbidden || reader.is_an_agents() =>
@@ -238,7 +242,7 @@ impl<'a> Miner<'a> {
                 Ok(())
             }
             _ if source.standing != Standing::Unbidden
-                && pour.text(context, shelf, is_named)? =>
+                && text::read(&mut pour, context, shelf, is_named, was_document)? =>
             {
                 pour.finish(size, fingerprint)
             }

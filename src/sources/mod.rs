@@ -34,6 +34,7 @@ mod sink;
 mod slack;
 mod sqlite;
 mod survey;
+mod text;
 mod whole;
 
 use std::path::Path;
@@ -50,7 +51,7 @@ pub(crate) use self::recall::REMINDER_MARK;
 pub(crate) use self::report::Report;
 pub(crate) use self::sink::Sink;
 pub(crate) use self::survey::{Documents, EXPORT_MARK};
-pub(crate) use self::whole::OWN_MARK;
+pub(crate) use self::text::OWN_MARKS;
 
 /// What a reader may know about the file that it is reading.
 #[derive(Clone, Copy)]

@@ -95,7 +95,9 @@ impl Shelf {
                         base,
                     ));
                 }
-                ["agent-memory" | "agent-memory-local", agent, _, ..] => {
+                ["agent-memory" | "agent-memory-local", agent, _, ..]
+                    if is_claudes() || project_above(base).is_none() =>
+                {
                     (Kind::Diary { agent: agent.to_owned() }, "diary")
                 }
                 ["skills" | "commands", _, ..] if is_claudes() => (Kind::Skill, "skills"),

@@ -35,7 +35,7 @@ static ACCESS_TOKEN: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"[?&]t=xox[\w-]+").expect("it is valid"));
 
 pub(super) fn recognises(keys: &[String]) -> bool {
-    json::has(keys, &["ts", "text"]) || json::has(keys, &["ts", "type", "user"])
+    ["type", "subtype", "user", "bot_id"].iter().any(|key| json::has(keys, &["ts", key]))
 }
 
 #[derive(Debug, Default)]
@@ -147,15 +147,25 @@ impl Workspace {
         let attached = message.list("attachments").iter().filter(|_| is_bot);
         let attached = attached
             .filter_map(|attachment| attachment.text("text").or(attachment.text("fallback")));
-        let text = self.plain(
-            &message.text("text").into_iter().chain(attached).collect::<Vec<_>>().join("\n"),
-        );
+        let own =
+            message.text("text").map_or_else(|| in_blocks(&message["blocks"]), |text| vec![text]);
+        let text = self.plain(&own.into_iter().chain(attached).collect::<Vec<_>>().join("\n"));
         let voice = if is_bot { Voice::Assistant } else { Voice::User };
         let mut entries: Vec<_> =
             (!text.trim().is_empty()).then(|| hosted(id, voice, text, at)).into_iter().collect();
-        for (index, file) in message.list("files").iter().enumerate() {
-            let marker = format!("[file: {}]", file.text("name").unwrap_or("unnamed"));
-            entries.push(hosted(id.part(index), Voice::Document, marker, at));
+        let files = message
+            .list("files")
+            .iter()
+            .map(|file| format!("[file: {}]", file.text("name").unwrap_or("unnamed")));
+        let forwarded = message
+            .list("attachments")
+            .iter()
+            .filter(|attachment| attachment["is_share"] == true && !is_bot);
+        for (index, text) in files
+            .chain(forwarded.filter_map(|shared| Some(self.plain(shared.text("text")?))))
+            .enumerate()
+        {
+            entries.push(hosted(id.part(index), Voice::Document, text, at));
         }
         if entries.is_empty() {
             harvest.skip(Skip::Empty);
@@ -182,5 +192,15 @@ impl Workspace {
             };
         conversation.entries.extend(entries);
         Ok(())
+    }
+}
+
+/// The texts of a message's layout, however deep they lie.
+fn in_blocks(blocks: &Value) -> Vec<&str> {
+    match (blocks, blocks.text("text")) {
+        (_, Some(text)) => vec![text],
+        (Value::Array(items), _) => items.iter().flat_map(in_blocks).collect(),
+        (Value::Object(fields), _) => fields.values().flat_map(in_blocks).collect(),
+        _ => Vec::new(),
     }
 }

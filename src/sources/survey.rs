@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::shelf::{Shelf, is_claudes_home, project_above};
-use super::slack;
 
 /// They hold settings, caches and plugins, of which only transcripts and memory are wanted.
 const AGENTS_FOLDERS: &[&str] = &[".claude", ".codex", ".gemini", ".cursor"];
@@ -22,8 +21,6 @@ const UNWRITTEN: &[&str] = &[
     ".pem",
     ".key",
     ".env",
-    "id_rsa",
-    "id_ed25519",
     ".jsonl",
     ".ndjson",
 ];
@@ -52,7 +49,6 @@ pub(super) struct Survey {
     root: PathBuf,
     /// The files and folders that are neither hidden nor ignored; none if no document is wanted.
     shown: Option<HashSet<PathBuf>>,
-    exports: Vec<PathBuf>,
     is_agents: bool,
     pub(super) is_project: bool,
 }
@@ -60,6 +56,13 @@ pub(super) struct Survey {
 /// Whether it holds what came out of a palace, and so must not go in again.
 pub(super) fn is_locis(folder: &Path) -> bool {
     folder.join("palace.db").is_file() || folder.join(EXPORT_MARK).is_file()
+}
+
+/// Whether it is a service's export, whose other data is of no interest.
+fn is_export(folder: &Path) -> bool {
+    let holds = |names: &[&str]| names.iter().any(|name| folder.join(name).is_file());
+    holds(&["conversations.json", "conversations-000.json", "channels.json"])
+        && holds(&["chat.html", "user.json", "users.json", "export_manifest.json"])
 }
 
 fn is_agents(path: &Path) -> bool {
@@ -89,19 +92,17 @@ impl Survey {
                 .map(ignore::DirEntry::into_path)
                 .collect()
         });
-        Self { root: root.to_owned(), shown, exports: Vec::new(), is_agents, is_project }
+        Self { root: root.to_owned(), shown, is_agents, is_project }
     }
 
-    /// Notes a folder that is a service's export, whose other files are of no interest.
-    pub(super) fn enter(&mut self, folder: &Path) {
-        let holds = |name: &str| folder.join(name).is_file();
-        if self.shown.is_some()
-            && (holds("conversations.json")
-                || holds("conversations-000.json")
-                || slack::LISTS[..2].iter().all(|list| holds(list)))
-        {
-            self.exports.push(folder.to_owned());
-        }
+    /// In a project, what is hidden or ignored is passed over, but for agents' own folders.
+    pub(super) fn reaches(&self, path: &Path) -> bool {
+        let is_local =
+            path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("CLAUDE.local.md"));
+        !self.is_project
+            || self.shows(path)
+            || is_local
+            || path.strip_prefix(&self.root).is_ok_and(is_agents)
     }
 
     pub(super) fn judge(&self, file: &Path) -> Verdict {
@@ -133,7 +134,8 @@ impl Survey {
         }
         if self.is_agents
             || ends_in(UNWRITTEN)
-            || self.exports.iter().any(|export| file.starts_with(export))
+            || name.contains(".env.")
+            || (ends_in(&[".json", ".html"]) && file.ancestors().skip(1).take(2).any(is_export))
         {
             return Verdict::Conversation;
         }

@@ -1,35 +1,25 @@
 //! Sources that are read from start to end whenever they have changed: exports, archives, logs and
 //! documents.
 
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 use std::rc::Rc;
 
-use loci_palace::{Bookmark, Placement};
+use loci_palace::{Bookmark, Placement, Title};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::harvest::{Harvest, Skip};
+use super::harvest::Harvest;
 use super::lines::Lines;
 use super::mine::{BATCH_BYTES, BATCH_ENTRIES, Fault, Miner, OnBatch, READERS_VERSION};
 use super::records::{Start, read_line, recognise};
 use super::report::Warnings;
-use super::shelf::{Kind, Shelf};
+use super::shelf::Shelf;
 use super::slack::Workspace;
-use super::{
-    Context, Items, Reader, chat, chat_log, chatgpt, claude_ai, document, gemini, json, slack,
-};
-
-/// The most bytes of a text that was named, and of one that only lies in a folder.
-const LARGEST_TEXT: u64 = 32 << 20;
-const LARGEST_FOUND_DOCUMENT: u64 = 1 << 20;
+use super::{Context, Items, Reader, chat, chatgpt, claude_ai, gemini, json, slack};
 
 /// How many of an array's items may go by before one shows its format.
 const ITEMS_TO_RECOGNISE: usize = 3;
-
-/// Opens what `wake-up --format memory-md` prints.
-pub(crate) const OWN_MARK: &str = "<!-- Written by loci wake-up. -->";
 
 /// The state in a bookmark.
 #[derive(Serialize, Deserialize)]
@@ -61,6 +51,8 @@ enum Format {
 struct Chat<'a> {
     #[serde(borrow, alias = "Messages")]
     messages: Vec<&'a RawValue>,
+    #[serde(default)]
+    title: json::Lenient<String>,
 }
 
 /// One source on its way into the palace, a batch at a time.
@@ -71,7 +63,7 @@ pub(super) struct Pour<'a, 'm> {
     from: Option<Bookmark>,
     pub(super) harvest: Harvest,
     pub(super) warnings: Warnings,
-    shelf: Option<Shelf>,
+    pub(super) shelf: Option<Shelf>,
     /// Of what has been read since the last batch.
     bytes: u64,
 }
@@ -141,16 +133,17 @@ impl<'a, 'm> Pour<'a, 'm> {
     }
 
     /// Reads an export, or another JSON file that is not a log of lines. Returns false if it is none
-    /// that is known. `workspace` is asked only if it is Slack's.
+    /// that is known, or if it `may_be_data` and does not begin well. `workspace` is asked only if it is Slack's.
     pub(super) fn items(
         &mut self,
         file: impl Read,
         context: &Context,
+        may_be_data: bool,
         workspace: impl FnOnce(&mut Miner) -> Rc<Workspace>,
     ) -> Result<bool, Fault> {
         let mut items = Items::new(file);
         let Some(first) = items.next().map_err(Fault::Malformed)? else {
-            return Ok(items.is_array());
+            return Ok(items.is_array() && !may_be_data);
         };
         let (mut ahead, mut fault, is_array) = (vec![first], None, items.is_array());
         let mut next = || items.next().map_err(|cause| fault = Some(cause)).ok().flatten();
@@ -182,6 +175,9 @@ impl<'a, 'm> Pour<'a, 'm> {
         }
         for (item, number) in ahead.into_iter().chain(std::iter::from_fn(next)).zip(1..) {
             let outcome = format.read(&item, context, &mut self.harvest);
+            if may_be_data && outcome.is_err() && !self.has_begun() {
+                return Ok(false);
+            }
             self.warnings.note(&format!("item {number}"), outcome, &mut self.harvest);
             self.advance(item.len())?;
         }
@@ -208,53 +204,6 @@ impl<'a, 'm> Pour<'a, 'm> {
             read_line(&line, number, &mut reader, context, &mut self.harvest, &mut self.warnings);
             self.advance(line.text.len())?;
         }
-        Ok(true)
-    }
-
-    /// Reads a chat log, or if it has a shelf, a document.
-    pub(super) fn text(
-        &mut self,
-        context: &Context,
-        shelf: Option<Shelf>,
-        is_named: bool,
-    ) -> Result<bool, Fault> {
-        let may_be_chat = context.has_extension(document::MARKDOWN)
-            || context.has_extension(&["txt", "text", "log", ""]);
-        let (mut file, mut bytes) = (File::open(context.path)?, Vec::new());
-        let size = file.metadata()?.len();
-        file.by_ref().take(8192).read_to_end(&mut bytes)?;
-        if is_binary(&bytes) || (shelf.is_none() && !may_be_chat) {
-            return Ok(false);
-        }
-        let limit = if is_named { LARGEST_TEXT } else { LARGEST_FOUND_DOCUMENT };
-        if size > if may_be_chat { LARGEST_TEXT } else { limit } {
-            return self.too_large(is_named);
-        }
-        file.read_to_end(&mut bytes)?;
-        let text = loci_palace::decode(&bytes);
-        let is_plain = shelf.as_ref().is_none_or(|shelf| shelf.kind == Kind::Plain);
-        if text.starts_with(OWN_MARK) {
-            self.harvest.skip(Skip::Recalled);
-        } else if !(may_be_chat && is_plain && chat_log::read(&text, context, &mut self.harvest)) {
-            let Some(shelf) = shelf else { return Ok(false) };
-            if size > limit {
-                return self.too_large(is_named);
-            }
-            document::read(&text, &shelf, context, &mut self.harvest);
-            self.shelf = Some(shelf);
-        }
-        self.warnings.note("", Ok(()), &mut self.harvest);
-        Ok(true)
-    }
-
-    fn too_large(&mut self, is_named: bool) -> Result<bool, Fault> {
-        if is_named {
-            return Err(Fault::Refused(format!(
-                "a text may have {} MB at most; split it",
-                LARGEST_TEXT >> 20
-            )));
-        }
-        self.harvest.skip(Skip::TooLarge);
         Ok(true)
     }
 }
@@ -284,7 +233,7 @@ impl Format {
             Self::Slack(workspace) => workspace.read_message(item, context, harvest),
             Self::Records(reader) => reader.read(item, context, harvest),
             Self::Chats => {
-                let Chat { messages } =
+                let Chat { messages, title } =
                     serde_json::from_str(item).map_err(|error| json::describe(&error))?;
                 let mut reader = chat::Reader::default();
                 messages.iter().any(|message| reader.look_ahead(message.get(), context));
@@ -295,6 +244,11 @@ impl Format {
                         .map(|cause| format!("message {number}: {cause}"))
                 });
                 let faults: Vec<String> = faults.collect();
+                if let Some(conversation) =
+                    harvest.batch.conversations.last_mut().filter(|_| faults.len() < messages.len())
+                {
+                    conversation.titles.extend(title.0.map(Title::Host));
+                }
                 faults.into_iter().next().map_or(Ok(()), Err)
             }
         }
@@ -309,12 +263,4 @@ pub(super) fn workspace_of(day: &Path, miner: &mut Miner) -> Rc<Workspace> {
     Rc::clone(
         &miner.workspace.get_or_insert_with(|| (root.to_owned(), Workspace::read(read).into())).1,
     )
-}
-
-fn is_binary(head: &[u8]) -> bool {
-    let is_odd = |c: char| {
-        c == '\u{fffd}' || (c.is_control() && !matches!(c, '\t'..='\r' | '\x1b' | '\x1a'))
-    };
-    let text = loci_palace::decode(head);
-    text.starts_with("%PDF") || text.chars().filter(|c| is_odd(*c)).count() > 2 + text.len() / 20
 }

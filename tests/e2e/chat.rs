@@ -171,3 +171,23 @@ fn a_fault_in_a_json_document_is_named() {
     home.run(&["mine", "b.json", "--no-embed"]).says(1, &["not valid JSON", "trailing comma"]);
     assert_eq!(home.said(), ["user: two"]);
 }
+
+#[test]
+fn logs_that_open_alike_stay_apart_and_a_clock_passes_midnight() {
+    let home = Home::new();
+    home.mine("a/chat.txt", "[2025-03-14 23:58] Åsa: hi\n[00:02] Bo: Fog\n");
+    home.mine("b/chat.txt", "[2025-03-14 23:58] Åsa: hi\n[23:59] Bo: Sun\n");
+    assert_eq!(home.json(&["status"])["threads"], 2);
+    assert_eq!(home.list(&["--since", "2025-03-15"]), ["Fog"]);
+}
+
+#[test]
+fn a_chats_title_and_creation_times_are_kept() {
+    let home = Home::new();
+    let message = json!({ "role": "user", "content": "hi", "created_at": "2025-03-01T10:00:00Z" });
+    home.mine("c.json", json!({ "title": "Night fares", "messages": [message] }).to_string());
+    assert_eq!(
+        [home.each("room"), home.each("said_at")].concat(),
+        ["night-fares", "2025-03-01T10:00:00Z"]
+    );
+}

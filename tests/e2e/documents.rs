@@ -154,3 +154,61 @@ fn a_watched_folder_is_followed_into_new_folders() {
     assert_eq!([&first["added"], &second["retired"], &third["added"]], [2, 1, 1]);
     assert_eq!(home.search(&["deckhands bicycles"]), ["Deckhands swap on Sundays."]);
 }
+
+#[test]
+fn a_projects_files_are_documents_though_they_look_like_chats() {
+    let home = project();
+    let files = [
+        ("CLAUDE.md", "User: a\nAssistant: b\nUser: c\nAssistant: d\n"),
+        ("notes.txt", "> Note\n\nUse tabs\n\n> Never push\n\nok\n"),
+        ("roles.md", "## User\n\nBuys tickets.\n\n## Bot\n\nSells them.\n"),
+        ("run.log", "[2025-03-14 09:30:01] INFO: up\n[2025-03-14 09:30:02] ERROR: down\n"),
+        ("cases.json", "{\n\"cases\": [\n{\"role\": \"user\", \"content\": \"a\"}\n]}\n"),
+        ("staff.json", r#"[{"role": "admin", "content": "all"}]"#),
+        ("captions.json", r#"[{"ts": 1, "text": "a boat"}]"#),
+        ("conversations.json", r#"{"greeting": "hi"}"#),
+        ("docs/agent-memory/design/a.md", "A plan."),
+    ];
+    files.iter().for_each(|(path, content)| home.write(&format!("ferry/{path}"), content));
+    let mined = mine(&home, &["ferry"]);
+    assert!(
+        mined["files"] == files.len() + 1 && mined["warnings"] == Value::Array(Vec::new()),
+        "{mined}"
+    );
+    assert_eq!(home.list(&["--voice", "document", "--wing", "ferry"]).len(), home.drawers().len());
+}
+
+#[test]
+fn keys_ignored_data_and_broken_links_are_passed_over() {
+    let home = project();
+    home.write("ferry/.gitignore", "data/\n*.jsonl\n");
+    home.write("ferry/deploy_key", "-----BEGIN OPENSSH PRIVATE KEY-----\nAAAA\n");
+    home.write("ferry/prod.env.local", "TOKEN=1");
+    for path in ["ferry/data/a.jsonl", "ferry/b.jsonl"] {
+        home.write(path, crate::support::chat(["training text"]));
+    }
+    #[cfg(unix)]
+    std::os::unix::fs::symlink("gone", home.path("ferry/python")).unwrap();
+    mine(&home, &["ferry"]);
+    assert_eq!(home.each("text"), [BERTHS, FARES]);
+}
+
+#[test]
+fn of_two_checkouts_the_one_that_was_filed_last_is_current() {
+    let home = Home::new();
+    for (folder, text) in [("a", "Fares rise."), ("b", "Fares fall.")] {
+        home.write(&format!("{folder}/.loci.toml"), "id = 'ferry'");
+        home.write(&format!("{folder}/README.md"), text);
+    }
+    for (folder, text) in [("a", "Fares rise."), ("b", "Fares fall."), ("a", "Fares rise.")] {
+        mine(&home, &[folder]);
+        assert_eq!(home.search(&["fares"]), [text]);
+    }
+}
+
+#[test]
+fn a_private_tag_that_is_left_open_is_told_by_its_line() {
+    let home = Home::new();
+    home.write("notes.md", "<private>a\n</private>\n\nUse `<private>`.\nMore.\n");
+    home.run(&["mine", "notes.md", "--no-embed"]).says(0, &["left open on line 4"]);
+}

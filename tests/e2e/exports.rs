@@ -194,3 +194,14 @@ fn a_role_is_read_in_any_case_and_an_unknown_one_is_named() {
     home.run(&["mine", "c.json", "--no-embed"]).says(0, &["the role \"critic\" is unknown"]);
     assert_eq!(home.each("voice"), ["user", "assistant"]);
 }
+
+#[test]
+fn slack_keeps_what_was_forwarded_or_said_only_in_blocks() {
+    let home = Home::new();
+    let day = json!([
+        { "user": "U1", "ts": "1740823200.1", "text": "", "attachments": [{ "is_share": true, "text": "Fog ahead" }] },
+        { "bot_id": "B1", "ts": "1740823201.1", "blocks": [{ "type": "section", "text": { "type": "mrkdwn", "text": "Deployed" } }] },
+    ]);
+    home.mine("fares/2025-03-01.json", day.to_string());
+    assert_eq!(home.said(), ["document: Fog ahead", "assistant: Deployed"]);
+}

@@ -49,6 +49,7 @@ fn the_tree_is_readable_and_every_link_leads_to_a_page() {
         }
     }
     assert_eq!(home.json(&["mine", "out", "--no-embed"])["added"], 0);
+    home.run(&["mine", "out/pages/ferry"]).says(1, &["would file everything twice"]);
 }
 
 #[test]
@@ -102,4 +103,6 @@ fn the_memory_index_fits_and_is_not_filed_again() {
     let text = string(&briefing["text"]);
     assert!((100..=200).contains(&text.lines().count()) && text.len() < 25_000, "{text}");
     assert_eq!(home.mine("MEMORY.md", text)["skipped"], json!({ "recalled": 1 }));
+    home.mine("MEMORY.md", format!("{text}\n- Use pnpm\n"));
+    assert_eq!(home.list(&["--voice", "document"]), ["\n- Use pnpm\n"]);
 }

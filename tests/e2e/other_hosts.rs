@@ -171,3 +171,55 @@ fn setup_files_the_history_of_every_host() {
     assert_eq!(home.json(&["setup", "--yes"])["mined"]["added"], 7);
     home.settle();
 }
+
+#[test]
+fn what_a_user_has_added_around_a_hook_or_above_the_server_stays() {
+    let home = Home::new();
+    let hooks = json!({ "version": 1, "hooks": {
+        "stop": [{ "command": "loci hook stop --host cursor;./audit.sh" }],
+        "preCompact": [{ "command": "HF_HOME='/my models' /old/loci hook pre-compact --host cursor" }],
+    } });
+    home.write(THEIRS[2].0, hooks.to_string());
+    home.write(CONFIG, "model = 'big'\n");
+    home.json(&["setup", "--yes"]);
+    let after = parsed(&home, THEIRS[2].0);
+    assert_eq!(after["hooks"]["stop"], hooks["hooks"]["stop"]);
+    let [compact] = &column(&after["hooks"]["preCompact"], "command")[..] else {
+        panic!("{after}")
+    };
+    assert!(compact.starts_with("HF_HOME='/my models' ") && !compact.contains("/old/"));
+
+    home.write(CONFIG, home.read(CONFIG).replace("[mcp", "# model = 'small'\n\n[mcp"));
+    home.json(&["setup", "--remove", "--yes"]);
+    assert_eq!(
+        home.read(CONFIG).split_whitespace().collect::<String>(),
+        "model='big'#model='small'"
+    );
+    assert_eq!(parsed(&home, THEIRS[2].0)["hooks"], json!({ "stop": hooks["hooks"]["stop"] }));
+}
+
+#[test]
+fn a_start_that_names_no_transcript_still_catches_up() {
+    for (host, path, content) in transcripts() {
+        let home = Home::new();
+        home.write(path, content);
+        fire(&home, host, "session-start", None);
+        home.settle();
+        assert_eq!(home.list(&["--voice", "user"]).len(), 1, "{host}");
+    }
+}
+
+#[test]
+fn geminis_subagents_are_saved_with_their_session() {
+    let home = Home::new();
+    let path = "home/.gemini/tmp/ferry/chats/session-2025-03-01-g.jsonl";
+    home.write(path, &transcripts()[1].2);
+    let header = json!({ "sessionId": "sub", "projectHash": "0", "kind": "subagent" });
+    home.write(
+        "home/.gemini/tmp/ferry/chats/g/sub.jsonl",
+        lines(&[header, gemini(9, "user", "Count the boats")]),
+    );
+    fire(&home, "gemini-cli", "stop", Some(path));
+    assert_eq!(home.list(&["--voice", "prompt"]), ["Count the boats"]);
+    home.settle();
+}

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use rusqlite::Connection;
 use serde_json::{Value, json};
 
+use crate::compat::{ask, serve};
 use crate::support::{Home, Transcript, column, sorted};
 
 const PALACE: &str = "home/.config/mempalace/palace";
@@ -131,8 +132,23 @@ fn either_backend_is_taken_over_once_and_left_as_it_was() {
         assert_eq!(column(&home.json(&["tunnel", "list"])["tunnels"], "label"), ["One crane"]);
         assert!(home.run(&["wake-up", "--wing", "ferry"]).stdout.contains("I am the clerk."));
 
+        let refusal = ask(
+            &mut serve(&home),
+            "delete_drawer",
+            json!({ "drawer_id": "drawer_long_chunk_000001" }),
+        );
+        assert!(refusal["error"].to_string().contains("give the id drawer_long"), "{refusal}");
+        home.run(&["search", "x", "--palace", PALACE])
+            .says(1, &["is MemPalace's", "loci import mempalace"]);
+
+        home.json(&[
+            "tunnel",
+            "remove",
+            &column(&home.json(&["tunnel", "list"])["tunnels"], "id")[0],
+        ]);
         home.json(&["forget", "drawer_berth", "--yes"]);
-        assert_eq!(import(&home, &["mempalace"])["skipped"], json!({ "forgotten": 1 }));
+        let last = import(&home, &["mempalace"]);
+        assert_eq!([&last["skipped"]["forgotten"], &last["tunnels"]], [1, 0]);
     }
 }
 
@@ -172,6 +188,24 @@ fn a_fact_that_ends_on_a_day_holds_through_that_day() {
     assert_eq!(
         ["2024-03-31T23:59:59Z", "2024-04-01", "2024-06-30", "2024-07-01"].map(holds),
         [true, false, true, false]
+    );
+}
+
+#[test]
+fn values_that_overlap_there_all_hold_here() {
+    let home = Home::new();
+    let _open = database(
+        &home,
+        "home/.mempalace/knowledge_graph.sqlite3",
+        "CREATE TABLE entities (id, name);
+         CREATE TABLE triples (subject, predicate, object, valid_from, valid_to);
+         INSERT INTO triples VALUES ('pilot', 'lives_in', 'Oslo', '2020-01-01', NULL), ('pilot', 'lives_in', 'Bergen', '2022-01-01', NULL);",
+    );
+    home.run(&["import", "mempalace", "--no-embed"])
+        .says(0, &["lives_in has several values at once"]);
+    assert_eq!(
+        sorted(column(&home.json(&["kg", "query", "pilot"])["facts"], "object")),
+        ["Bergen", "Oslo"]
     );
 }
 

@@ -89,6 +89,7 @@ impl Intake<'_> {
         if *is_document {
             let retired = document::keep_only(writer, thread.no, &drawers)?;
             self.filed.retired += retired;
+            writer.take_over(thread.no, self.source)?;
             writer.touch_thread(id)?;
         }
         writer.update_thread(&mut thread, facts)?;

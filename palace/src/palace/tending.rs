@@ -140,6 +140,15 @@ impl Palace {
         self.store.change(|writer| tunnels::add(writer, from, to, label))
     }
 
+    /// Takes over another tool's tunnel. Returns false if those rooms have had one before, which
+    /// stays as it is, or removed.
+    pub fn adopt_tunnel(&self, from: &str, to: &str, label: Option<&str>) -> Result<bool> {
+        self.store.change(|writer| {
+            let is_new = !writer.was_dug([writer.find_room(from)?, writer.find_room(to)?])?;
+            is_new.then(|| tunnels::add(writer, from, to, label)).transpose().map(|_| is_new)
+        })
+    }
+
     /// Removes the explicit tunnel that `id`, or a unique prefix of it, names.
     pub fn remove_tunnel(&self, id: &str) -> Result<Tunnel> {
         self.store.change(|writer| tunnels::remove(writer, id))

@@ -5,7 +5,7 @@ use rusqlite::params;
 use super::{Queries, Store, Writer};
 use crate::error::Result;
 use crate::filing::Bookmark;
-use crate::id::{DrawerId, SourceNo};
+use crate::id::{DrawerId, SourceNo, ThreadNo};
 
 impl Store {
     pub(crate) fn bookmark(&self, path: &str) -> Result<Option<Bookmark>> {
@@ -37,6 +37,15 @@ impl Writer<'_> {
     pub(crate) fn source(&self, path: &str) -> Result<SourceNo> {
         let known = self.db.value("SELECT no FROM sources WHERE path = ?", [path])?;
         known.map_or_else(|| self.save_bookmark(path, &Bookmark::default()), Ok)
+    }
+
+    /// Makes a file the one that a document follows. The one before, in another checkout, is then
+    /// read again though it has not changed.
+    pub(crate) fn take_over(&self, document: ThreadNo, source: SourceNo) -> Result<()> {
+        let sql = "UPDATE sources SET fingerprint = '' WHERE no <> ?2 AND no = (SELECT source FROM threads WHERE no = ?1)";
+        self.db.run(sql, params![document, source])?;
+        self.db.run("UPDATE threads SET source = ?2 WHERE no = ?1", params![document, source])?;
+        Ok(())
     }
 
     /// For a source that is being read from its start again.

@@ -41,6 +41,12 @@ impl Store {
         )?)
     }
 
+    /// Whether a tunnel was ever added between two rooms.
+    pub(crate) fn was_dug(&self, ends: [RoomNo; 2]) -> Result<bool> {
+        let sql = "SELECT 1 FROM tunnels WHERE (one, other) IN (VALUES (?1, ?2), (?2, ?1))";
+        Ok(self.db.value::<u8>(sql, ends)?.is_some())
+    }
+
     /// Every explicit tunnel, the oldest first.
     pub(crate) fn dug(&self) -> Result<Vec<Dug>> {
         let sql = "SELECT id, one, other, label FROM tunnels WHERE NOT removed ORDER BY clock";

@@ -140,7 +140,11 @@ impl Writer<'_> {
             escaped(self.wing),
             escaped(self.room)
         );
-        for drawer @ Drawer { card, .. } in drawers {
+        // A document is shown as it is now.
+        let is_history = |drawer: &&Drawer| {
+            drawer.card.abandoned && drawer.card.host.as_deref() == Some("document")
+        };
+        for drawer @ Drawer { card, .. } in drawers.iter().filter(|drawer| !is_history(drawer)) {
             let marks = [
                 (card.is_error, "failed"),
                 (card.is_expired, "expired"),

@@ -4,7 +4,7 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Tool, how_many, stamp};
+use super::{Tool, how_many, stamp, with_cut};
 use crate::mcp::desk::Desk;
 use crate::mcp::tool::Effect;
 
@@ -37,9 +37,8 @@ impl Tool for Write {
         note.regarding = self.topic.filter(|topic| topic != NO_TOPIC);
         let card = desk.palace.add(&note)?.card;
         let topic = card.regarding.as_deref().unwrap_or(NO_TOPIC);
-        Ok(
-            json!({ "entry_id": card.id, "agent": agent, "topic": topic, "timestamp": stamp(card.said_at, desk), "chunks": 1 }),
-        )
+        let answer = json!({ "entry_id": card.id, "agent": agent, "topic": topic, "timestamp": stamp(card.said_at, desk), "chunks": 1 });
+        Ok(with_cut(answer, &note.text))
     }
 }
 

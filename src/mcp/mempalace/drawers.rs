@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::finding::{for_each_id, matched};
-use super::{Tool, diary, outcome, whole_id, with};
+use super::{Tool, diary, drawer_id, outcome, with, with_cut};
 use crate::mcp::desk::Desk;
 use crate::mcp::tool::Effect;
 use crate::sources::json::Fields;
@@ -33,12 +33,13 @@ impl Tool for AddDrawer {
         (note.room, note.source) = (Some(self.room), self.source_file);
         note.author = self.added_by.or_else(|| Some("mcp".to_owned()));
         let added = desk.palace.add(&note)?;
-        Ok(match added.is_new {
+        let answer = match added.is_new {
             true => {
                 json!({ "drawer_id": added.card.id, "wing": added.card.wing, "room": added.card.room, "chunks": 1 })
             }
             false => json!({ "reason": "already_exists", "drawer_id": added.card.id }),
-        })
+        };
+        Ok(with_cut(answer, &note.text))
     }
 }
 
@@ -156,7 +157,7 @@ impl Tool for UpdateDrawer {
         let mut amendment = Amendment::default();
         (amendment.text, amendment.placement) =
             (self.content, Placement { wing: self.wing, room: self.room });
-        let card = desk.palace.amend(&[whole_id(&self.drawer_id)?], &amendment)?.remove(0).card;
+        let card = desk.palace.amend(&[drawer_id(&self.drawer_id)?], &amendment)?.remove(0).card;
         Ok(match amendment == Amendment::default() {
             true => json!({ "drawer_id": self.drawer_id, "noop": true }),
             false => {
@@ -167,7 +168,7 @@ impl Tool for UpdateDrawer {
 }
 
 fn delete(id: &str, desk: &Desk) -> Result<Value> {
-    desk.palace.forget(&[whole_id(id)?])?;
+    desk.palace.forget(&[drawer_id(id)?])?;
     Ok(json!({ "drawer_id": id, "deleted_ids": [id], "chunks_deleted": 1, "closets_deleted": 0 }))
 }
 

@@ -146,9 +146,30 @@ impl Tool for Add {
         let unstated = if is_known { Start::Now } else { Start::Unknown };
         fact.from =
             desk.fact_time("valid_from", self.valid_from.as_deref())?.map_or(unstated, Start::At);
-        fact.evidence
-            .extend(self.source_drawer_id.as_deref().map(whole_id).transpose()?.map(str::to_owned));
-        Ok(recorded(&knowledge.add(&fact)?.fact))
+        let (known, unknown): (Vec<String>, _) = self
+            .source_drawer_id
+            .into_iter()
+            .partition(|id| whole_id(id).is_ok() && desk.palace.show(&[id]).is_ok());
+        fact.evidence = known;
+        let added = knowledge.add(&fact)?;
+        let ended = added.ended.iter().map(|ended| {
+            format!(
+                "this ends \"{}\", since that predicate holds one value at a time",
+                ended.triple
+            )
+        });
+        let warnings: Vec<String> = ended
+            .chain(
+                unknown
+                    .iter()
+                    .map(|id| format!("no drawer has the id {id:?}, so the fact has no evidence")),
+            )
+            .collect();
+        Ok(with(
+            recorded(&added.fact),
+            "warnings",
+            Some(warnings).filter(|warnings| !warnings.is_empty()),
+        ))
     }
 }
 

@@ -116,6 +116,22 @@ fn whole_id(id: &str) -> Result<&str> {
     Ok(id.trim())
 }
 
+/// For a change, which would reach more than the chunk that was meant.
+fn drawer_id(id: &str) -> Result<&str> {
+    match id.rsplit_once("_chunk_").filter(|(_, index)| index.trim().parse::<u32>().is_ok()) {
+        Some((parent, _)) => anyhow::bail!(
+            "that chunk is now part of one drawer; to change all of it, give the id {parent}"
+        ),
+        None => whole_id(id),
+    }
+}
+
+/// Tells an agent that did not know of the tag what it has cost.
+fn with_cut(answer: Value, text: &str) -> Value {
+    let warning = "a <private> tag is left open, so the rest of the text was not kept";
+    with(answer, "warnings", (loci_palace::open_private_spans(0, text) > 0).then_some([warning]))
+}
+
 fn filter(
     desk: &Desk,
     place: [&Option<String>; 2],

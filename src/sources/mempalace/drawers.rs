@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
-use loci_palace::{Calendar, Foreign, Note, Palace, Voice};
+use loci_palace::{Calendar, Foreign, Note, Palace, Voice, open_private_spans};
 use serde_json::Value;
 
 use super::is_refusal;
@@ -68,7 +68,13 @@ fn adopt(drawers: &[Foreign], palace: &Palace, report: &mut Report) -> Result<()
         (Err(error), _) if is_refusal(&error) => {
             drawers.chunks(1).try_for_each(|one| adopt(one, palace, report))?
         }
-        (filed, _) => report.count(filed?, BTreeMap::new()),
+        (filed, _) => {
+            report.count(filed?, BTreeMap::new());
+            let cut = drawers.iter().filter(|drawer| open_private_spans(0, &drawer.note.text) > 0);
+            report.warnings.extend(cut.map(|drawer| {
+                format!("{}: a <private> tag is left open, which hides the rest of it", drawer.id)
+            }));
+        }
     }
     Ok(())
 }

@@ -4,7 +4,10 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::Result;
-use loci_palace::{Calendar, DateError, NewFact, Palace, Start, Time, Triple, brief};
+use loci_palace::{
+    Calendar, Cardinality, DateError, Moment, NewFact, Palace, Predicate, Start, Time, Triple,
+    brief, label,
+};
 use serde_json::Value;
 
 use super::{Imported, is_refusal};
@@ -49,14 +52,15 @@ pub(super) fn import(
     };
     let ends: HashMap<_, &Value> =
         rows.iter().filter_map(|row| Some((at(row, "valid_to")?, row))).collect();
+    let (mut stated, before) = (Vec::new(), imported.facts);
     for row in &rows {
         let name = |field| brief(&json::spelled(&row[field]), usize::MAX);
         let triple = Triple::new(name("subject_name"), name("predicate"), name("object_name"));
         let replaced =
             at(row, "valid_from").and_then(|start| ends.get(&start)?.text("object_name"));
-        let fault = match fact(triple.clone(), row, palace, calendar)
-            .map(|fact| palace.knowledge().adopt(&fact, replaced))
-        {
+        let fact = fact(triple.clone(), row, palace, calendar);
+        stated.extend(fact.iter().cloned());
+        let fault = match fact.map(|fact| palace.knowledge().adopt(&fact, replaced)) {
             Ok(Ok(is_news)) => {
                 imported.facts += u64::from(is_news);
                 continue;
@@ -67,7 +71,40 @@ pub(super) fn import(
         };
         imported.report.warnings.push(format!("left out the fact \"{triple}\": {fault}"));
     }
+    if imported.facts > before {
+        imported.report.warnings.extend(allow_overlaps(&stated, palace)?);
+    }
     Ok(())
+}
+
+/// Here a later value of some predicates ends the earlier, and there none does. Returns a warning
+/// for each that had to be declared otherwise.
+fn allow_overlaps(facts: &[NewFact], palace: &Palace) -> Result<Vec<String>> {
+    let knowledge = palace.knowledge();
+    let starts_before = |one: &NewFact, other: &NewFact| !matches!((one.from, other.to), (Start::At(from), Some(to)) if from >= to);
+    let mut warnings = Vec::new();
+    for Predicate { name, cardinality, .. } in knowledge.stats(Moment::default())?.predicates {
+        let mut by_subject: HashMap<String, Vec<&NewFact>> = HashMap::new();
+        for fact in facts.iter().filter(|fact| {
+            cardinality == Some(Cardinality::Single)
+                && label(&fact.triple.predicate) == label(&name)
+        }) {
+            by_subject.entry(label(&fact.triple.subject)).or_default().push(fact);
+        }
+        let overlap = |one: &NewFact, other: &NewFact| {
+            one.triple.object != other.triple.object
+                && starts_before(one, other)
+                && starts_before(other, one)
+        };
+        if by_subject
+            .values()
+            .any(|facts| facts.iter().any(|one| facts.iter().any(|other| overlap(one, other))))
+        {
+            knowledge.declare(&name, Cardinality::Multi)?;
+            warnings.push(format!("{name} has several values at once in MemPalace, and so it may here; `loci kg predicate {name} --single` lets the later end the earlier"));
+        }
+    }
+    Ok(warnings)
 }
 
 fn fact(

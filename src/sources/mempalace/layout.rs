@@ -27,7 +27,7 @@ fn variable(name: &str) -> Option<PathBuf> {
     std::env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
-fn is_palace(folder: &Path) -> bool {
+pub(crate) fn is_palace(folder: &Path) -> bool {
     folder.join(CHROMA).is_file() || folder.join(EXACT).is_file()
 }
 

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub(crate) use self::facts::{DAY_MILLIS, end_of};
-pub(crate) use self::layout::Layout;
+pub(crate) use self::layout::{Layout, is_palace};
 use super::Report;
 use super::json::{self, Fields};
 
@@ -60,7 +60,6 @@ fn is_refusal(error: &Error) -> bool {
 
 fn tunnels(file: &Path, palace: &Palace, imported: &mut Imported) -> Result<()> {
     let listed = json::file(file)?;
-    let dug = palace.tunnels(None)?;
     let place =
         |end: &Value| format!("{}/{}", json::spelled(&end["wing"]), json::spelled(&end["room"]));
     // MemPalace generates those of other kinds from names, as Loci does its implicit ones.
@@ -71,16 +70,8 @@ fn tunnels(file: &Path, palace: &Palace, imported: &mut Imported) -> Result<()> 
         .filter(|tunnel| matches!(tunnel.text("kind"), None | Some("explicit")))
     {
         let (from, to) = (place(&tunnel["source"]), place(&tunnel["target"]));
-        let dig = || {
-            let bare = palace.add_tunnel(&from, &to, None)?;
-            let is_new = dug.iter().all(|old| old.id != bare.id);
-            // A label that was changed here since stays.
-            if let Some(label) = tunnel.text("label").filter(|_| bare.label.is_none()) {
-                palace.add_tunnel(&from, &to, Some(&brief(label, 199)))?;
-            }
-            Ok(is_new)
-        };
-        match dig() {
+        let label = tunnel.text("label").map(|label| brief(label, 199));
+        match palace.adopt_tunnel(&from, &to, label.as_deref()) {
             Ok(is_new) => imported.tunnels += u64::from(is_new),
             Err(error) if is_refusal(&error) => imported
                 .report
