@@ -17,7 +17,11 @@ pub struct Graph<'a> {
     pub(crate) known_at: Time,
     pub(crate) resolved: RefCell<HashMap<Entity, Entity>>,
     cardinalities: RefCell<HashMap<String, Option<Cardinality>>>,
+    pub(crate) veil: Veil,
 }
+
+/// What each name and quote passes through on its way out.
+pub type Veil = fn(String) -> String;
 
 /// The query for the claims that meet a condition. `?1` is the time of knowing.
 macro_rules! claims_where {
@@ -40,7 +44,19 @@ impl<'a> Graph<'a> {
 
     /// With only what had been recorded by `time`, aliases and cardinalities too.
     pub fn known_at(db: &'a Connection, time: Time) -> Self {
-        Self { db, known_at: time, resolved: RefCell::default(), cardinalities: RefCell::default() }
+        Self {
+            db,
+            known_at: time,
+            resolved: RefCell::default(),
+            cardinalities: RefCell::default(),
+            veil: |text| text,
+        }
+    }
+
+    /// Hides part of what it gives, such as secrets.
+    #[must_use]
+    pub fn veiled(self, veil: Veil) -> Self {
+        Self { veil, ..self }
     }
 
     /// The facts that an entity is the subject or object of: those that held at `as_of`, or its
@@ -315,7 +331,7 @@ impl<'a> Graph<'a> {
                 fact.evidence.extend(cited.insert(drawer).then_some(drawer));
                 fact.quotes.extend(
                     quote
-                        .map(|text| Quote { drawer, text })
+                        .map(|text| Quote { drawer, text: (self.veil)(text) })
                         .filter(|quote| !fact.quotes.contains(quote)),
                 );
             }

@@ -1,6 +1,6 @@
 //! What was true, and when did we know? A knowledge graph with two time axes, in SQLite.
 //!
-//! Nothing is ever updated. A [`Recorder`] appends assertions, ends, retractions, cardinalities
+//! Nothing is ever updated, and only an [`Erasure`] deletes. A [`Recorder`] appends assertions, ends, retractions, cardinalities
 //! and aliases, each with the time of its recording. A [`Graph`] derives [`Fact`]s from those that
 //! were known at some time, whatever order they arrived in, and reads only the entities asked about.
 //!
@@ -8,6 +8,7 @@
 
 mod calendar;
 mod diagram;
+mod erasure;
 mod error;
 mod fact;
 mod graph;
@@ -20,9 +21,11 @@ mod windows;
 
 pub use calendar::{Calendar, DateError};
 pub use diagram::{Diagram, Notation};
+pub use erasure::{Erased, Erasure};
 pub use error::GraphError;
 pub use fact::{Cardinality, EvidenceId, Fact, Quote, Triple};
-pub use graph::Graph;
+pub use graph::{Graph, Veil};
+pub use names::entity_key;
 pub use recorder::{Assertion, Recorded, Recorder, Stamp, Start};
 pub use survey::{Alias, Predicate, Stats};
 pub use time::Time;

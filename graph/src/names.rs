@@ -13,7 +13,7 @@ const LONGEST_NAME: usize = 1000;
 pub(crate) struct Entity(pub(crate) i64);
 
 /// The form in which names are compared. Keys are stored, so this can never change.
-pub(crate) fn entity_key(name: &str) -> String {
+pub fn entity_key(name: &str) -> String {
     // By way of upper case, so that `ß` meets `ss` and `ς` meets `σ`.
     let folded = name
         .nfkc()
@@ -60,7 +60,7 @@ impl Graph<'_> {
         Ok(self
             .db
             .prepare_cached("SELECT name FROM entities WHERE no = ?")?
-            .query_row([entity.0], |row| row.get(0))?)
+            .query_row([entity.0], |row| row.get(0).map(self.veil))?)
     }
 
     /// What `name` is directly an alias of.
@@ -129,7 +129,9 @@ impl Graph<'_> {
             "SELECT name FROM entities WHERE instr(' ' || key || ' ', ?) ORDER BY key LIMIT ?";
         let mut statement = self.db.prepare_cached(sql)?;
         let names = statement
-            .query_map(params![format!(" {} ", entity_key(words)), limit], |row| row.get(0))?;
+            .query_map(params![format!(" {} ", entity_key(words)), limit], |row| {
+                row.get(0).map(self.veil)
+            })?;
         Ok(names.collect::<rusqlite::Result<_>>()?)
     }
 

@@ -3,6 +3,7 @@
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
+use crate::Veil;
 use crate::error::{GraphError, Result};
 use crate::names::{self, Entity, entity_key, predicate_key};
 use crate::windows::{Edge, Window};
@@ -110,9 +111,10 @@ impl Recorded {
 
 /// Writes within the caller's transaction, which must be rolled back after an error.
 pub struct Recorder<'a> {
-    db: &'a Connection,
+    pub(crate) db: &'a Connection,
     now: Time,
     stamp: &'a dyn Fn() -> rusqlite::Result<Stamp>,
+    veil: Veil,
 }
 
 impl<'a> Recorder<'a> {
@@ -122,7 +124,13 @@ impl<'a> Recorder<'a> {
         now: Time,
         stamp: &'a dyn Fn() -> rusqlite::Result<Stamp>,
     ) -> Self {
-        Self { db, now, stamp }
+        Self { db, now, stamp, veil: |text| text }
+    }
+
+    /// Like [`Graph::veiled`], for the facts that it returns.
+    #[must_use]
+    pub fn veiled(self, veil: Veil) -> Self {
+        Self { veil, ..self }
     }
 
     /// Removes every citation of a drawer that was forgotten, with its quotes. The facts stay.
@@ -131,8 +139,8 @@ impl<'a> Recorder<'a> {
         Ok(())
     }
 
-    fn graph(&self) -> Graph<'a> {
-        Graph::new(self.db)
+    pub(crate) fn graph(&self) -> Graph<'a> {
+        Graph::new(self.db).veiled(self.veil)
     }
 
     /// Records that a triple holds. A repeat with a start of its own is kept as it is: a value that

@@ -25,6 +25,7 @@ pub(crate) struct Config {
     passage_prefix: Option<String>,
     reranker: Option<String>,
     threads: Option<NonZero<usize>>,
+    exclude: Vec<String>,
     pub(crate) hooks: HookSettings,
 }
 
@@ -94,6 +95,14 @@ impl Config {
         read_toml(&folder.config()).map(Option::unwrap_or_default)
     }
 
+    /// Faulty settings hold up filing only if they may have been meant to exclude something.
+    pub(crate) fn exclusions(folder: &Folder) -> Result<Vec<String>> {
+        match Self::read(folder) {
+            Err(_) if !speaks_of_exclusion(&folder.config()) => Ok(Vec::new()),
+            config => Ok(config?.exclude),
+        }
+    }
+
     pub(crate) fn runtime(&self) -> Runtime {
         let mut runtime = Runtime::default();
         runtime.threads = self.threads;
@@ -144,6 +153,24 @@ pub(crate) struct ProjectConfig {
     pub(crate) id: Option<String>,
     pub(crate) wing: Option<String>,
     pub(crate) room: Option<String>,
+    pub(crate) exclude: Exclude,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(untagged, expecting = "exclude takes true, or a list of paths")]
+pub(crate) enum Exclude {
+    All(bool),
+    Paths(Vec<String>),
+}
+
+impl Default for Exclude {
+    fn default() -> Self {
+        Self::All(false)
+    }
+}
+
+pub(crate) fn speaks_of_exclusion(settings: &Path) -> bool {
+    read_text(settings).ok().flatten().is_some_and(|text| text.to_lowercase().contains("exclu"))
 }
 
 impl ProjectConfig {

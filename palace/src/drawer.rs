@@ -2,6 +2,7 @@ use loci_graph::{Fact, Time, Triple};
 use serde::Serialize;
 
 use crate::id::{DrawerId, ThreadId};
+use crate::privacy::masked;
 use crate::vocabulary::{Hall, Memory, Todo, Voice};
 
 /// One verbatim unit: a message, tool call, tool result or note.
@@ -11,10 +12,26 @@ pub struct Drawer {
     /// Where it is filed and where it came from.
     #[serde(flatten)]
     pub card: Card,
-    /// The whole text, byte for byte.
+    /// The whole text, byte for byte, but for secrets; see [`Palace::revealing`](crate::Palace::revealing).
     pub text: String,
     /// Its earlier texts, the oldest first.
     pub revisions: Vec<Revision>,
+    /// Whether the text has changed on disk since it was filed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_damaged: bool,
+}
+
+impl Drawer {
+    pub(crate) fn masked(mut self) -> Self {
+        let Card { regarding, invalidates_when, paths, .. } = &mut self.card;
+        let earlier = self.revisions.iter_mut().map(|revision| &mut revision.text);
+        for text in
+            earlier.chain([&mut self.text]).chain(regarding).chain(invalidates_when).chain(paths)
+        {
+            *text = masked(std::mem::take(text));
+        }
+        self
+    }
 }
 
 /// A text that a drawer had before an edit, or before its source changed.

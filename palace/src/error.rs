@@ -14,8 +14,16 @@ pub enum Error {
     Io { path: PathBuf, cause: io::Error },
     #[error("the palace stayed locked by another process; try again when that has finished")]
     Busy,
-    #[error("palace.db is damaged ({0}); keep a copy of it, then restore it from a backup")]
+    #[error(
+        "palace.db is damaged ({0}); `loci doctor --fix` salvages it, or `loci restore` a backup"
+    )]
     Damaged(String),
+    #[error(
+        "the disk is full, so that was not written; all that was filed before is kept. Make room, and try again"
+    )]
+    Full,
+    #[error("palace.db was replaced while this ran, so nothing was written; try again")]
+    Replaced,
     #[error("palace.db failed: {0}; check the palace's permissions and the free space")]
     Database(String),
     #[error("{} is not a palace; name another folder with --palace", .0.display())]
@@ -28,7 +36,7 @@ pub enum Error {
     NoPalace(PathBuf),
     #[error("{}: {cause}; correct or remove that file", path.display())]
     Config { path: PathBuf, cause: String },
-    #[error("the index failed: {0}; run `loci index --rebuild`")]
+    #[error("the index failed: {0}; check the free space, and run `loci doctor --fix`")]
     Index(String),
     #[error(transparent)]
     Model(#[from] ModelError),
@@ -56,6 +64,7 @@ impl From<rusqlite::Error> for Error {
             Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 Self::Damaged(error.to_string())
             }
+            Some(ErrorCode::DiskFull) => Self::Full,
             _ => Self::Database(error.to_string()),
         }
     }

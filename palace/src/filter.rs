@@ -29,6 +29,8 @@ pub struct Filter {
     pub files: Vec<String>,
     /// The whole paths of the files that they were read from.
     pub sources: Vec<String>,
+    /// The whole paths of files that hold them, or of folders that those lie in.
+    pub read_from: Vec<String>,
     /// Names of tools.
     pub tools: Vec<String>,
     /// Only the results of tools that failed.

@@ -20,6 +20,7 @@ pub(crate) enum Task {
     Keywords,
     Vectors,
     Spool,
+    Replace,
 }
 
 /// What to do when another process is already at a task.
@@ -44,6 +45,20 @@ impl Folder {
 
     pub(crate) fn database(&self) -> PathBuf {
         self.0.join("palace.db")
+    }
+
+    pub(crate) fn log(&self) -> PathBuf {
+        self.0.join("palace.db-wal")
+    }
+
+    /// Where a database is built that is to take the place of the palace's.
+    pub(crate) fn staging(&self) -> PathBuf {
+        self.0.join("staging")
+    }
+
+    /// Where those are kept that it took the place of.
+    pub(crate) fn replaced(&self) -> PathBuf {
+        self.0.join("replaced")
     }
 
     pub(crate) fn config(&self) -> PathBuf {

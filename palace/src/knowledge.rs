@@ -15,7 +15,7 @@ use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::filing::{WingRef, find_or_make_wing};
 use crate::privacy::redact;
-use crate::store::{Store, Writer};
+use crate::store::{Store, Writer, key_of_triple};
 use crate::text::{brief, readable};
 
 /// A statement that a triple holds.
@@ -102,7 +102,9 @@ impl<'a> Knowledge<'a> {
                 let sought = Triple { object: object.to_owned(), ..triple.clone() };
                 Ok(graph.holds(&sought, time)?)
             };
-            if ends.contains(&fact.to) {
+            if ends.contains(&fact.to)
+                || (ends.is_empty() && writer.is_forgotten(key_of_triple(triple))?)
+            {
                 return Ok(false);
             }
             if let Some(to) = fact.to.filter(|_| ends.contains(&None)) {

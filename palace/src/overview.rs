@@ -33,6 +33,8 @@ pub struct Status {
     pub last_said_at: Option<Time>,
     /// Drawers that meaning search cannot find yet.
     pub pending_vectors: u64,
+    /// Whether traces of what was forgotten have yet to be erased.
+    pub is_purging: bool,
     /// The embedding model.
     pub model: ModelStatus,
     /// The size of `palace.db`.

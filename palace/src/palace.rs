@@ -1,10 +1,14 @@
 //! The one door.
 
+mod doctor;
 mod finding;
+mod forgetting;
 mod hinting;
 mod indexing;
 mod reranking;
+mod rescue;
 mod tending;
+mod transfer;
 
 use std::cell::RefCell;
 use std::path::Path;
@@ -13,7 +17,11 @@ use std::sync::Arc;
 use loci_graph::Time;
 use loci_models::{ModelSpec, Reranker};
 
+pub use self::doctor::{Check, Verdict};
+pub use self::forgetting::{Forgetting, Forgotten, Preview};
 use self::indexing::Loaded;
+pub use self::rescue::Replacement;
+pub use self::transfer::Absorbed;
 use crate::config::{self, Config, Reminder};
 use crate::diary::{self, Diary};
 use crate::drawer::Drawer;
@@ -88,6 +96,14 @@ impl Palace {
     #[must_use]
     pub fn at(mut self, now: Time) -> Self {
         self.store.stopped_at = Some(now);
+        self
+    }
+
+    /// Gives secrets as they were said, for the owner's eyes. Otherwise they are [masked](crate::mask)
+    /// in all that it returns. No search finds them either way.
+    #[must_use]
+    pub fn revealing(mut self) -> Self {
+        self.store.reveals = true;
         self
     }
 
@@ -273,6 +289,10 @@ impl Palace {
         let capture = self.porch().capture(self.store.now());
         warnings.extend(capture.warnings());
         warnings.extend(self.suggest_model()?.into_iter().chain(self.suggest_indexing()));
+        let is_purging = self.store.purge_owed()?.is_some();
+        warnings.extend(
+            is_purging.then(|| format!("{}; `loci index` erases them", forgetting::UNPURGED)),
+        );
         let pending_vectors = self.count_pending()?;
         let _moment = self.store.snapshot()?;
         let voices = self.store.count_by_voice()?;
@@ -289,6 +309,7 @@ impl Palace {
             first_said_at,
             last_said_at,
             pending_vectors,
+            is_purging,
             model,
             database_bytes: folder::size(&self.folder.database()),
             index_bytes: folder::size(&self.folder.index()),

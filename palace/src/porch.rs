@@ -17,6 +17,7 @@ use crate::config::{Config, HookSettings};
 use crate::error::{Result, at};
 use crate::folder::{Folder, create_private_dir, open_private};
 use crate::id;
+use crate::privacy::Exclusions;
 
 const MEMOS: &str = "hooks";
 const SHIFT: &str = "worker.lock";
@@ -69,6 +70,11 @@ impl Porch {
     /// The `[hooks]` table of the palace's settings.
     pub fn settings(&self) -> Result<HookSettings> {
         Ok(Config::read(&self.folder)?.hooks)
+    }
+
+    /// What is not to be filed. It fails rather than ignore settings that may exclude something.
+    pub fn exclusions(&self) -> Result<Exclusions> {
+        Exclusions::read(&self.folder)
     }
 
     /// Changes the memo of this name, one process at a time. A memo is not synced, and one that is

@@ -1,9 +1,16 @@
-//! `<private>…</private>` is never stored.
+//! `<private>…</private>` is never stored, exclusions are never filed, and secrets are never shown.
+
+mod exclusions;
+mod secrets;
 
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
 use regex::Regex;
+
+pub use self::exclusions::{Exclusions, Withheld};
+pub use self::secrets::mask;
+pub(crate) use self::secrets::masked;
 
 /// Also matches the ways that JSON may escape a tag, since a tool call is stored raw.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {

@@ -20,7 +20,7 @@ use crate::error::Result;
 use crate::filing::{PERSONAL, WingRef, branch_at, find_wing};
 use crate::folder::Folder;
 use crate::id::{DrawerId, ThreadNo, WingNo};
-use crate::privacy::redact;
+use crate::privacy::{mask, redact};
 use crate::store::{Kept, Store};
 use crate::text::{brief as clip, readable};
 
@@ -103,7 +103,7 @@ pub(crate) fn brief(store: &Store, folder: &Folder, request: &WakeUp) -> Result<
     match read_text(&folder.identity()) {
         Ok(identity) => page.section(
             "Identity",
-            identity.iter().flat_map(|text| Line::verbatim(redact(text).trim())),
+            identity.iter().flat_map(|text| Line::verbatim(mask(&redact(text)).trim())),
         ),
         Err(error) => warnings.push(error.to_string()),
     }

@@ -1,6 +1,7 @@
 use std::io::Read;
 
 use anyhow::{Context, Result};
+use loci_palace::limits::LONGEST_TEXT;
 use loci_palace::{Hall, Memory, Note, Palace};
 
 use super::App;
@@ -54,7 +55,16 @@ pub(super) fn text_or_stdin(text: String) -> Result<String> {
         return Ok(text);
     }
     let mut bytes = Vec::new();
-    std::io::stdin().read_to_end(&mut bytes).context("cannot read standard input")?;
+    // One byte too many is enough to have it refused.
+    std::io::stdin()
+        .take(LONGEST_TEXT as u64 + 1)
+        .read_to_end(&mut bytes)
+        .context("cannot read standard input")?;
+    anyhow::ensure!(
+        bytes.len() <= LONGEST_TEXT,
+        "a text may have {} MB at most; split it",
+        LONGEST_TEXT >> 20
+    );
     Ok(loci_palace::decode(&bytes).into_owned())
 }
 

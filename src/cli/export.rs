@@ -1,15 +1,14 @@
-//! `export`: every drawer as JSON Lines, or the palace as a tree of Markdown pages.
+//! `export`: the palace as JSON Lines, or as a tree of Markdown pages.
 
 mod markdown;
 mod pages;
 mod tree;
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use loci_palace::{Drawer, Error, Palace};
-use serde::Serialize;
+use loci_palace::{Error, Palace};
 use serde_json::json;
 
 use self::tree::Tree;
@@ -31,7 +30,7 @@ pub(super) struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Format {
-    /// One JSON object a line, on standard output
+    /// One JSON object a line, on standard output, for `loci import loci`
     Jsonl,
     /// A page for each thread, in a folder for each wing and room
     #[value(alias = "md")]
@@ -41,7 +40,7 @@ enum Format {
 pub(super) fn run(app: &App, args: Args) -> Result<()> {
     let palace = app.open()?;
     let folder = match (args.format, args.folder.or(args.out)) {
-        (Format::Jsonl, None) => return lines(&palace),
+        (Format::Jsonl, None) => return lines(app, &palace),
         (Format::Jsonl, Some(_)) => {
             let fault = "JSON Lines go to standard output; redirect that, or add --format markdown";
             return Err(Error::Invalid(fault.to_owned()).into());
@@ -60,17 +59,12 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     })
 }
 
-fn lines(palace: &Palace) -> Result<()> {
-    #[derive(Serialize)]
-    #[serde(tag = "type", rename_all = "snake_case")]
-    enum Line {
-        Drawer(Drawer),
-    }
-
-    let mut out = BufWriter::new(io::stdout().lock());
-    for drawer in palace.export()? {
-        serde_json::to_writer(&mut out, &Line::Drawer(drawer?)).map_err(io::Error::from)?;
-        writeln!(out)?;
-    }
-    Ok(out.flush()?)
+fn lines(app: &App, palace: &Palace) -> Result<()> {
+    let masked = palace.dump(BufWriter::new(io::stdout().lock()))??;
+    let warning = format!(
+        "secrets are masked in {}; add --reveal for an export that loses nothing",
+        count(masked, "drawer")
+    );
+    app.terminal.warn((masked > 0).then_some(warning).as_slice());
+    Ok(())
 }

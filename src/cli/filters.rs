@@ -1,3 +1,4 @@
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use anyhow::Result;
@@ -5,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use loci_palace::{Filter, Hall, Memory, UnknownWord, Voice};
 
 use super::App;
+use crate::sources::absolute;
 
 /// A parser for one of the palace's closed sets of words, which lists them in the help.
 pub(super) fn one_of<T>(words: &'static [&'static str]) -> impl TypedValueParser<Value = T>
@@ -44,6 +46,9 @@ pub(super) struct Filters {
     /// Said in this program, such as claude-code
     #[arg(long, value_name = "NAME")]
     host: Vec<String>,
+    /// Read from this transcript or document, or from one in this folder
+    #[arg(long, value_name = "PATH")]
+    source: Vec<PathBuf>,
     /// Tool calls on this file or folder, and their results
     #[arg(long, value_name = "PATH")]
     file: Vec<String>,
@@ -93,6 +98,8 @@ impl Filters {
         filter.authors = self.author;
         filter.hosts = self.host;
         filter.files = self.file;
+        filter.read_from =
+            self.source.iter().map(|path| absolute(path).to_string_lossy().into_owned()).collect();
         filter.tools = self.tool;
         filter.failed = self.failed;
         filter.tunnels = self.tunnels;

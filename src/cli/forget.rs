@@ -1,31 +1,106 @@
+//! `forget`: a preview, a question, and no way back.
+
+use std::io;
+use std::process::ExitCode;
+
 use anyhow::{Result, bail};
+use loci_palace::{Drawer, Forgetting, Forgotten, Preview};
 use serde_json::json;
 
-use super::terminal::{confirm, count};
-use super::{App, read};
+use super::filters::Filters;
+use super::terminal::{Out, confirm, count, inert};
+use super::{App, add, read};
+
+/// How many of each thing the preview prints.
+const SHOWN: usize = 10;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: loci forget 3f9a")]
+#[command(
+    after_help = "All the conditions given must hold.\n\nExamples:\n  loci forget 3f9a\n  loci forget --containing 'Project Heron'\n  loci forget --wing old-client --before 2025"
+)]
 pub(super) struct Args {
     /// Drawers' ids, or any unique prefixes of them
-    #[arg(required = true)]
     ids: Vec<String>,
+    /// With exactly this text; `-` reads it from standard input, and keeps it out of the shell's history
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    containing: Option<String>,
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
+    /// Show what would be forgotten, and stop
+    #[arg(long, conflicts_with = "yes")]
+    dry_run: bool,
+    #[command(flatten)]
+    filters: Filters,
 }
 
-pub(super) fn run(app: &App, args: &Args) -> Result<()> {
-    let palace = app.open()?;
-    let drawers = palace.show(&args.ids)?;
-    app.terminal
-        .say(|out| drawers.iter().try_for_each(|drawer| read::brief(out, app, drawer, 2)))?;
-    if !args.yes && !confirm("Forget for good?")? {
+pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
+    let (palace, mut forgetting) = (app.open()?, Forgetting::default());
+    (forgetting.ids, forgetting.filter) = (args.ids, args.filters.resolve(app)?);
+    forgetting.containing = args
+        .containing
+        .map(add::text_or_stdin)
+        .transpose()?
+        .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
+    let preview = palace.preview(&forgetting)?;
+    let first = palace
+        .show(&preview.ids.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>())?;
+    app.terminal.warn(&preview.warnings);
+    app.terminal.say(|out| describe(out, app, &preview, &first))?;
+
+    let amount = amount(&preview);
+    if !args.dry_run
+        && !args.yes
+        && !preview.is_empty()
+        && !confirm(&format!("Forget {amount} for good?"))?
+    {
         bail!("nothing was forgotten; answer y, or pass --yes");
     }
-    let ids: Vec<String> = drawers.iter().map(|drawer| drawer.card.id.to_string()).collect();
-    let ids: Vec<_> = palace.forget(&ids)?.into_iter().map(|card| card.id).collect();
-    app.terminal.print(&json!({ "forgotten": ids.len(), "ids": ids }), |out| {
-        writeln!(out, "Forgot {}.", count(ids.len() as u64, "drawer"))
-    })
+    let outcome = (!args.dry_run).then(|| palace.forget_all(&preview)).transpose()?;
+    let Forgotten { is_purged, warnings, .. } = outcome.unwrap_or_default();
+    app.terminal.warn(&warnings);
+    let mut document = json!(preview);
+    document["forgotten"] = json!(if args.dry_run { 0 } else { preview.ids.len() });
+    (document["dry_run"], document["is_purged"]) = (json!(args.dry_run), json!(is_purged));
+    document["warnings"] = json!([preview.warnings.clone(), warnings].concat());
+    app.terminal.print(&document, |out| match (preview.is_empty(), args.dry_run) {
+        (true, _) => writeln!(out, "Nothing matches."),
+        (_, true) => writeln!(out, "Would forget {amount}."),
+        _ => writeln!(out, "Forgot {amount}."),
+    })?;
+    Ok(if is_purged || args.dry_run { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn amount(preview: &Preview) -> String {
+    let others = [(preview.facts.len(), "fact"), (preview.names, "name")]
+        .into_iter()
+        .filter(|(number, _)| *number > 0);
+    let amounts: Vec<String> = [(preview.ids.len(), "drawer")]
+        .into_iter()
+        .chain(others)
+        .map(|(number, noun)| count(number as u64, noun))
+        .collect();
+    amounts.join(" and ")
+}
+
+fn describe(out: Out, app: &App, preview: &Preview, first: &[Drawer]) -> io::Result<()> {
+    let more = |out: Out, all: usize| {
+        if all > SHOWN { writeln!(out, "  and {} more", all - SHOWN) } else { Ok(()) }
+    };
+    first.iter().try_for_each(|drawer| read::brief(out, app, drawer, 2))?;
+    more(out, preview.ids.len())?;
+    for (drawer, threads) in preview.shared.iter().take(SHOWN) {
+        let threads: Vec<String> = threads.iter().map(|thread| thread.short()).collect();
+        writeln!(
+            out,
+            "Drawer {} is shared, and leaves all of the threads {}.",
+            drawer.short(),
+            threads.join(", ")
+        )?;
+    }
+    more(out, preview.shared.len())?;
+    preview.facts.iter().take(SHOWN).try_for_each(|fact| {
+        writeln!(out, "The fact \"{}\" goes too.", inert(&fact.to_string()))
+    })?;
+    more(out, preview.facts.len())
 }

@@ -1,4 +1,4 @@
-//! `import`: taking over another memory tool's store.
+//! `import`: taking in an export, or another memory tool's store.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::terminal::{count, inert};
 use super::{App, mine};
-use crate::sources::claude_mem;
-use crate::sources::mempalace::{self, Imported, Layout};
+use crate::sources::mempalace::{self, Layout};
+use crate::sources::{Imported, claude_mem, dump};
 
 #[derive(clap::Args)]
 #[command(
@@ -19,7 +19,7 @@ pub(super) struct Args {
     /// Whose memory it is
     #[arg(value_enum, ignore_case = true)]
     tool: Tool,
-    /// A home folder, or the tool's own [default: where the tool keeps yours]
+    /// A home folder, or the tool's own [default: where the tool keeps yours]; for Loci, an export [default: standard input]
     path: Option<PathBuf>,
     /// Leave embedding to a later `loci index`; keyword search works at once
     #[arg(long)]
@@ -28,6 +28,7 @@ pub(super) struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum Tool {
+    Loci,
     Mempalace,
     ClaudeMem,
 }
@@ -44,8 +45,15 @@ struct Outcome {
 
 pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     // A mistyped path should not leave an empty palace behind.
-    let (palace, files, imported);
+    let (palace, imported);
+    let files: Vec<PathBuf>;
     match args.tool {
+        Tool::Loci => {
+            let file = args.path.as_deref().filter(|path| *path != "-");
+            let export = dump::open(file)?;
+            (files, palace) = (file.into_iter().map(PathBuf::from).collect(), app.create()?);
+            imported = dump::import(export, &palace)?;
+        }
         Tool::Mempalace => {
             let layout = Layout::find(args.path.as_deref())?;
             (files, palace) = (layout.files().cloned().collect(), app.create()?);

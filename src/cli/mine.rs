@@ -175,6 +175,7 @@ pub(super) fn pour(
         sink,
         &app.calendar,
         Placement { wing: args.wing.clone(), room: args.room.clone() },
+        palace.porch().exclusions()?,
     );
     // It may hold the start of what is about to be read.
     if !args.dry_run && palace.exists() {

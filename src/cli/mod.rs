@@ -1,8 +1,10 @@
 //! The command line. Each command parses its flags, calls [`Palace`], and prints.
 
 mod add;
+mod backup;
 mod demo;
 mod diary;
+mod doctor;
 mod eval;
 mod export;
 mod filters;
@@ -54,6 +56,10 @@ struct Cli {
     #[arg(long, global = true, help_heading = "Global options")]
     json: bool,
 
+    /// Print tokens, keys and passwords as they were said, and not masked
+    #[arg(long, global = true, help_heading = "Global options")]
+    reveal: bool,
+
     /// Take this to be the present time
     #[arg(
         long,
@@ -78,7 +84,7 @@ enum Command {
     Setup(setup::Args),
     /// File transcripts, chat exports, notes and projects
     Mine(mine::Args),
-    /// Take over what MemPalace or claude-mem remembers
+    /// Take in an export of Loci's, or what MemPalace or claude-mem remembers
     Import(import::Args),
     /// File only the conversations, as `mine --mode convos` does
     #[command(hide = true)]
@@ -120,7 +126,7 @@ enum Command {
     Unpin(tend::PinArgs),
     /// Move a drawer or a whole thread
     Move(tend::MoveArgs),
-    /// Remove drawers for good
+    /// Remove drawers for good, and erase their traces
     Forget(forget::Args),
     /// Rename and merge wings
     #[command(subcommand)]
@@ -132,11 +138,17 @@ enum Command {
     Map,
     /// Say what the palace holds, and whether anything is amiss
     Status,
+    /// Check the palace, and that everything said has been captured
+    Doctor(doctor::Args),
+    /// Copy the palace into one file, even while it is in use
+    Backup(backup::BackupArgs),
+    /// Put a backup in the palace's place
+    Restore(backup::RestoreArgs),
     /// Bring the indexes up to date, downloading the model if need be
     Index(index::Args),
     /// Print or change the embedding model
     Model(index::ModelArgs),
-    /// Write every drawer as JSON Lines or as Markdown pages
+    /// Write the whole palace as JSON Lines or as Markdown pages
     Export(export::Args),
     /// Measure recall on a public benchmark
     #[command(subcommand)]
@@ -175,6 +187,8 @@ struct App {
     address: Address,
     calendar: Calendar,
     terminal: Terminal,
+    /// Hooks and servers open the palace by its address, and so never do.
+    reveals: bool,
 }
 
 impl App {
@@ -185,11 +199,17 @@ impl App {
             !mempalace::is_palace(&address.folder) || address.folder.join("palace.db").exists(),
             "{folder} is MemPalace's; leave --palace out, and take it over with `loci import mempalace {folder}`"
         );
-        Ok(Self { calendar: address.calendar(), address, terminal: Terminal::new(cli.json) })
+        Ok(Self {
+            calendar: address.calendar(),
+            address,
+            terminal: Terminal::new(cli.json),
+            reveals: cli.reveal,
+        })
     }
 
     fn open(&self) -> Result<Palace> {
-        Ok(self.address.open()?)
+        let palace = self.address.open()?;
+        Ok(if self.reveals { palace.revealing() } else { palace })
     }
 
     fn create(&self) -> Result<Palace> {
@@ -253,6 +273,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Import(args) => return import::run(app, &args),
         Command::Init(args) => return init::run(app, args),
         Command::Setup(args) => return setup::run(app, &args),
+        Command::Forget(args) => return forget::run(app, args),
+        Command::Doctor(args) => return doctor::run(app, &args),
         Command::Demo(args) => demo::run(app, &args),
         Command::Add(args) => add::run(app, args),
         Command::Search(args) => search::run(app, args),
@@ -277,7 +299,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Model(args) => index::model(app, args),
         Command::Export(args) => export::run(app, args),
         Command::Eval(command) => eval::run(app, command),
-        Command::Forget(args) => forget::run(app, &args),
+        Command::Backup(args) => backup::backup(app, &args),
+        Command::Restore(args) => backup::restore(app, &args),
         Command::Mcp { compat, read_only, plugin } => {
             crate::mcp::serve(app.address.clone(), compat, read_only, plugin)
         }

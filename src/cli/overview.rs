@@ -20,14 +20,9 @@ pub(super) fn status(app: &App) -> Result<()> {
     })?;
     let mut is_wired = false;
     for files in Host::all().flat_map(Files::of) {
-        match files.wiring() {
-            Wiring::Absent => {}
-            Wiring::Sound => is_wired = true,
-            Wiring::Broken { program } => status.warnings.push(format!(
-                "nothing is being saved: {}'s hooks start {program}, which is gone; run `loci setup`",
-                files.host.title()
-            )),
-        }
+        let wiring = files.wiring();
+        is_wired |= matches!(wiring, Wiring::Sound);
+        status.warnings.extend(wiring.fault(files.host));
     }
     let is_tended = Porch::of(&app.address.folder)?.has_worker();
     app.terminal.warn(&status.warnings);

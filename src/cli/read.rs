@@ -46,6 +46,17 @@ pub(super) struct ListArgs {
 
 pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
     let drawers = app.open()?.show(&args.ids)?;
+    let damaged = drawers.iter().filter(|drawer| drawer.is_damaged);
+    app.terminal.warn(
+        &damaged
+            .map(|drawer| {
+                format!(
+                    "drawer {} has changed on disk; run `loci doctor --fix`",
+                    drawer.card.id.short()
+                )
+            })
+            .collect::<Vec<_>>(),
+    );
     app.terminal
         .print(&json!({ "drawers": drawers }), |out| whole(out, app, &drawers, args.revisions))
 }

@@ -5,6 +5,7 @@ use std::fmt::{self, Display};
 use std::io::{self, BufWriter, Write};
 
 use anstyle::{AnsiColor, Style};
+use loci_palace::mask;
 use serde::Serialize;
 
 pub(super) const PLAIN: Style = Style::new();
@@ -60,12 +61,17 @@ impl Terminal {
     pub(super) fn warn(&self, warnings: &[String]) {
         for warning in warnings {
             // With standard error closed, there is nowhere left to complain.
-            let _ =
-                writeln!(anstream::stderr(), "{} {}", paint(ID.bold(), "warning:"), inert(warning));
+            let _ = writeln!(
+                anstream::stderr(),
+                "{} {}",
+                paint(ID.bold(), "warning:"),
+                inert(&mask(warning))
+            );
         }
     }
 
     pub(super) fn error(&self, message: &str) {
+        let message = &mask(message);
         let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), inert(message));
         let _ = self.print(&serde_json::json!({ "error": message }), |_| Ok(()));
     }

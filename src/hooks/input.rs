@@ -4,6 +4,7 @@ use std::io::{ErrorKind, Read};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use loci_palace::limits::LONGEST_TEXT;
 use serde_json::value::RawValue;
 
 use super::wire::Payload;
@@ -28,6 +29,12 @@ pub(super) fn read() -> Result<Payload, String> {
     let mut bytes = Vec::new();
     while let Ok(chunk) = chunks.recv_timeout(SILENCE) {
         bytes.extend(chunk);
+        if bytes.len() > LONGEST_TEXT {
+            return Err(format!(
+                "its input was over {} MB; the next hook saves the turn",
+                LONGEST_TEXT >> 20
+            ));
+        }
         let may_be_whole = bytes.iter().rfind(|byte| byte.is_ascii_graphic()) == Some(&b'}');
         if may_be_whole && let Ok(payload) = parse(&bytes) {
             return Ok(payload);

@@ -15,6 +15,13 @@ pub(super) struct Saver<'a> {
 impl Saver<'_> {
     /// Saves about `allowance` bytes at most, and returns how many it did.
     pub(super) fn save(&self, sources: &[Source], allowance: u64) -> u64 {
+        if let Err(fault) = self.porch.exclusions() {
+            self.log.fail(
+                Trouble::Save,
+                format_args!("nothing is saved while the exclusions cannot be read: {fault}"),
+            );
+            return 0;
+        }
         let palace = self.palace.as_ref().ok();
         let mut fault = self.palace.as_ref().err().map(describe);
         let (mut saved, mut has_spooled) = (0, false);
@@ -54,7 +61,9 @@ impl Saver<'_> {
     }
 
     fn mine(&self, sink: Sink, source: &Source, allowance: u64) -> loci_palace::Result<u64> {
-        let mut miner = Miner::new(sink, self.calendar, Placement::default()).within(allowance);
+        let mut miner =
+            Miner::new(sink, self.calendar, Placement::default(), self.porch.exclusions()?)
+                .within(allowance);
         if miner.has_read(source) {
             return Ok(0);
         }

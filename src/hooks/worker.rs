@@ -136,8 +136,10 @@ impl Worker<'_> {
             if self.shift.is_orphaned() {
                 return Ok(());
             }
-            let opened =
-                palace.take().filter(Result::is_ok).unwrap_or_else(|| self.address.create());
+            let opened = palace.take().and_then(Result::ok).map_or_else(
+                || self.address.create(),
+                |mut palace: Palace| palace.refresh().map(|()| palace),
+            );
             if self.look(&opened)?
                 && let Ok(opened_palace) = &opened
             {

@@ -10,6 +10,7 @@ use super::json_file::{self, InJson};
 use super::server_entry::{self, IN_JSON, IN_TOML, SERVER};
 use super::toml_file::{self, InToml};
 use super::{Edit, Host, Launch, hook_entries, is_installed, is_loci, on_path};
+use crate::address::Address;
 use crate::hooks::Event;
 use crate::sources::json::Fields;
 
@@ -26,6 +27,16 @@ pub(crate) enum Wiring {
     Absent,
     Sound,
     Broken { program: String },
+}
+
+impl Wiring {
+    pub(crate) fn fault(&self, host: Host) -> Option<String> {
+        let Self::Broken { program } = self else { return None };
+        Some(format!(
+            "nothing is being saved: {}'s hooks start {program}, which is gone; run `loci setup`",
+            host.title()
+        ))
+    }
 }
 
 fn variable(name: &str) -> Result<Option<PathBuf>> {
@@ -120,6 +131,24 @@ impl Files {
             .clone()
     }
 
+    /// None for the default.
+    fn wired_palace(&self) -> Option<String> {
+        let server = self.server();
+        server
+            .list("args")
+            .iter()
+            .skip_while(|argument| *argument != "--palace")
+            .nth(1)?
+            .as_str()
+            .map(str::to_owned)
+    }
+
+    /// Whether this is the palace that `setup` has wired it to.
+    pub(crate) fn serves(&self, address: &Address) -> bool {
+        Address::new(self.wired_palace().map(PathBuf::from))
+            .is_ok_and(|wired| wired.folder == address.folder)
+    }
+
     pub(crate) fn warnings(&self, launch: &Launch) -> Vec<String> {
         let mut warnings = Vec::new();
         let (file, switch, is_off) = match self.host {
@@ -145,14 +174,9 @@ impl Files {
                 file.display()
             ));
         }
-        let server = self.server();
-        let wired = server
-            .list("args")
-            .iter()
-            .skip_while(|argument| *argument != "--palace")
-            .nth(1)
-            .and_then(Value::as_str);
-        if let Some(wired) = wired.filter(|wired| launch.palace.as_deref() != Some(wired)) {
+        if let Some(wired) =
+            self.wired_palace().filter(|wired| launch.palace.as_ref() != Some(wired))
+        {
             warnings.push(format!(
                 "this leaves the palace in {wired} for another; name it with --palace to keep it"
             ));

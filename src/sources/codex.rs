@@ -229,7 +229,7 @@ impl Reader {
                 Some(entry)
             }
             _ => {
-                harvest.skip(Skip::Bookkeeping);
+                harvest.pass_over(!json::texts(&item["content"]).is_empty());
                 None
             }
         };

@@ -58,7 +58,7 @@ impl Reader {
         let Record { role, message } =
             serde_json::from_str(record).map_err(|error| json::describe(&error))?;
         let Some((role, message)) = role.text().zip(message) else {
-            harvest.skip(Skip::Bookkeeping);
+            harvest.pass_over(message.is_some_and(|message| message.get().starts_with('{')));
             return Ok(());
         };
         let is_subagent = context.path.parent().is_some_and(|folder| folder.ends_with("subagents"));

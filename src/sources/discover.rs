@@ -131,7 +131,11 @@ pub(crate) fn discover_with(
 pub(crate) fn absolute(path: &Path) -> PathBuf {
     // On Windows the canonical form starts with `\\?\`, which no one would recognise.
     let resolved = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
-    resolved.unwrap_or_else(|_| path.to_owned())
+    // One that is gone was filed under its folder's spelling.
+    let within = |(folder, name): (&Path, _)| {
+        absolute(if folder.as_os_str().is_empty() { ".".as_ref() } else { folder }).join(name)
+    };
+    resolved.unwrap_or_else(|_| path.parent().zip(path.file_name()).map_or(path.to_owned(), within))
 }
 
 /// For a path that no shell has seen.

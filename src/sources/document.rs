@@ -112,11 +112,21 @@ fn by_heading(text: &str) -> Vec<&str> {
 /// A break is a line at the margin after a blank one: a new paragraph, or a new definition.
 fn by_break(text: &str, enough: usize) -> Vec<&str> {
     let (mut sections, mut start, mut at, mut was_blank) = (Vec::new(), 0, 0, false);
+    // A key's lines are known for a secret only beside its markers.
+    let mut is_in_key = false;
     for line in text.split_inclusive('\n') {
         let is_break = was_blank && !line.starts_with(char::is_whitespace);
-        if at - start >= if is_break { enough } else { TOO_MUCH } && !line.trim().is_empty() {
+        if at - start >= if is_break { enough } else { TOO_MUCH }
+            && !line.trim().is_empty()
+            && !is_in_key
+        {
             sections.push(&text[start..at]);
             start = at;
+        }
+        if line.contains("PRIVATE KEY") {
+            is_in_key = line.contains("-----BEGIN")
+                && text[at + line.len()..].contains("-----END")
+                && !line.contains("-----END");
         }
         (at, was_blank) = (at + line.len(), line.trim().is_empty());
     }

@@ -136,8 +136,11 @@ impl Reader {
         let mut entries = match message.word("type").as_str() {
             "user" => self.prompt(message, id, at),
             "gemini" => self.reply(message, id, at, context, harvest),
-            _ => {
-                harvest.skip(Skip::Bookkeeping);
+            kind => {
+                harvest.pass_over(
+                    !matches!(kind, "info" | "warning" | "error")
+                        && !json::texts(&message["content"]).is_empty(),
+                );
                 Vec::new()
             }
         };

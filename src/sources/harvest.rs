@@ -20,12 +20,13 @@ pub(crate) enum Skip {
     Empty,
     Private,
     Forgotten,
-    /// A kind of block that this version does not know.
+    /// A kind of block, or of record with a message, that this version does not know.
     Unknown,
     /// A line that was reported as bad.
     Unreadable,
     /// A file in a folder that is too large to be one that someone wrote.
     TooLarge,
+    Excluded,
 }
 
 impl Skip {
@@ -36,6 +37,7 @@ impl Skip {
             Self::Bookkeeping => "bookkeeping",
             Self::Transcribed => "also in a transcript",
             Self::Empty => "empty",
+            Self::Excluded => "excluded",
             Self::Private => "private",
             Self::Forgotten => "forgotten earlier",
             Self::Unknown => "of unknown kinds",
@@ -95,6 +97,12 @@ impl Harvest {
         if role != "assistant" {
             self.remarks.push(format!("the role {role:?} is unknown; filed as the assistant's"));
         }
+    }
+
+    /// For a record that gives nothing. One that holds a message all the same shows that the host's
+    /// format has changed.
+    pub(super) fn pass_over(&mut self, has_message: bool) {
+        self.skip(if has_message { Skip::Unknown } else { Skip::Bookkeeping });
     }
 
     pub(super) fn drop_reminders(&mut self, entries: &mut Vec<Entry>) {

@@ -132,7 +132,8 @@ pub(super) fn values(line: &str) -> impl Iterator<Item = serde_json::Result<&str
 
 /// serde_json's message, less the line number if that is 1, as it is for each record of a log.
 pub(crate) fn describe(error: &serde_json::Error) -> String {
-    let message = error.to_string();
+    let message =
+        error.to_string().replace("recursion limit exceeded", "nested over 128 levels deep");
     if error.line() > 1 {
         return message;
     }

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use loci_palace::limits::LONGEST_TEXT;
 
 const FINGERPRINT_HEAD: u64 = 4 << 10;
 const FINGERPRINT_TAIL: u64 = 64 << 10;
@@ -11,6 +12,8 @@ const FINGERPRINT_TAIL: u64 = 64 << 10;
 pub(super) struct Lines<R> {
     file: BufReader<R>,
     encoding: &'static Encoding,
+    /// The most bytes of a line that are kept.
+    longest: usize,
 }
 
 #[derive(Clone)]
@@ -22,6 +25,8 @@ pub(super) struct Line {
     pub(super) is_ended: bool,
     /// Whether it was valid in the file's encoding.
     pub(super) is_valid: bool,
+    /// Its text is then empty.
+    pub(super) is_too_long: bool,
 }
 
 impl<R: Read> Lines<R> {
@@ -32,7 +37,11 @@ impl<R: Read> Lines<R> {
             [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => UTF_16BE,
             _ => UTF_8,
         };
-        Ok(Self { file, encoding })
+        Ok(Self { file, encoding, longest: LONGEST_TEXT })
+    }
+
+    pub(super) fn up_to(self, longest: usize) -> Self {
+        Self { longest, ..self }
     }
 
     /// The next few kilobytes, which stay unread.
@@ -58,10 +67,17 @@ impl<R: Read> Lines<R> {
     }
 
     pub(super) fn next(&mut self) -> io::Result<Option<Line>> {
-        let mut raw = Vec::new();
+        let (mut raw, mut dropped) = (Vec::new(), 0);
         let is_ended = loop {
-            if self.file.read_until(b'\n', &mut raw)? == 0 || raw.last() != Some(&b'\n') {
+            // The length stays odd or even, for UTF-16's sake.
+            if raw.len() > self.longest {
+                dropped += raw.drain(..(raw.len() - 2) & !1).len();
+            }
+            if self.file.by_ref().take(1 << 20).read_until(b'\n', &mut raw)? == 0 {
                 break false;
+            }
+            if raw.last() != Some(&b'\n') {
+                continue;
             }
             if self.encoding == UTF_8 {
                 break true;
@@ -78,11 +94,21 @@ impl<R: Read> Lines<R> {
         if raw.is_empty() {
             return Ok(None);
         }
+        let bytes = (dropped + raw.len()) as u64;
+        if bytes > self.longest as u64 {
+            return Ok(Some(Line {
+                text: String::new(),
+                bytes,
+                is_ended,
+                is_valid: true,
+                is_too_long: true,
+            }));
+        }
         let (text, had_errors) = self.encoding.decode_without_bom_handling(&raw);
         let text =
             if had_errors && self.encoding == UTF_8 { loci_palace::decode(&raw) } else { text };
         let text = text.trim_matches(is_padding).to_owned();
-        Ok(Some(Line { text, bytes: raw.len() as u64, is_ended, is_valid: !had_errors }))
+        Ok(Some(Line { text, bytes, is_ended, is_valid: !had_errors, is_too_long: false }))
     }
 }
 

@@ -5,11 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use loci_palace::{Bookmark, Calendar, Palace, Placement, ThreadId, Time};
+use loci_palace::{Bookmark, Calendar, Exclusions, Palace, Placement, ThreadId, Time, Withheld};
 use serde::{Deserialize, Serialize};
 
 use super::discover::{Source, Standing, absolute};
-use super::harvest::Harvest;
+use super::harvest::{Harvest, Skip};
 use super::lines::Lines;
 use super::records::{Start, UNFINISHED, read_line, recognise};
 use super::report::{Report, Warnings};
@@ -37,6 +37,8 @@ struct Position {
     /// Under another placement the file is read again, which moves its threads.
     placement: Placement,
     reader: Reader,
+    #[serde(default)]
+    withheld: Withheld,
 }
 
 /// Why a file was given up.
@@ -68,6 +70,7 @@ pub(crate) struct Miner<'a> {
     allowance: u64,
     pub(super) placement: Placement,
     calendar: &'a Calendar,
+    exclusions: Exclusions,
     /// The last Slack export that was met, and its folder.
     pub(super) workspace: Option<(PathBuf, Rc<Workspace>)>,
     pub(crate) report: Report,
@@ -77,12 +80,18 @@ pub(crate) struct Miner<'a> {
 pub(super) type OnBatch<'a> = &'a mut dyn FnMut(u64);
 
 impl<'a> Miner<'a> {
-    pub(crate) fn new(sink: Sink<'a>, calendar: &'a Calendar, placement: Placement) -> Self {
+    pub(crate) fn new(
+        sink: Sink<'a>,
+        calendar: &'a Calendar,
+        placement: Placement,
+        exclusions: Exclusions,
+    ) -> Self {
         Self {
             sink,
             allowance: u64::MAX,
             placement,
             calendar,
+            exclusions,
             workspace: None,
             report: Report::default(),
         }
@@ -106,6 +115,10 @@ impl<'a> Miner<'a> {
 
     /// A fault in the file goes into the report. Only one in the palace is an error.
     pub(crate) fn mine(&mut self, source: &Source, on_batch: OnBatch) -> loci_palace::Result<()> {
+        if self.exclusions.covers(&source.path) {
+            self.report.skip(Skip::Excluded);
+            return Ok(());
+        }
         let counted = self.report.added + self.report.unchanged + self.report.revised;
         loop {
             match self.read(source, counted, on_batch) {
@@ -137,6 +150,11 @@ impl<'a> Miner<'a> {
         };
         self.report.fail(format!("{}: {failure}", source.path.display()));
         Ok(())
+    }
+
+    pub(super) fn exclude(&self, harvest: &mut Harvest, withheld: &mut Withheld) {
+        *harvest.skipped.entry(Skip::Excluded).or_default() +=
+            self.exclusions.apply(&mut harvest.batch, withheld);
     }
 
     pub(super) fn file(
@@ -229,6 +247,7 @@ impl<'a> Miner<'a> {
                     line: 0,
                     placement: self.placement.clone(),
                     reader,
+                    withheld: Withheld::default(),
                 };
                 self.follow(lines, (None, position), counted, context, on_batch)
             }
@@ -282,6 +301,7 @@ impl<'a> Miner<'a> {
             if offset == start {
                 break;
             }
+            self.exclude(&mut harvest, &mut position.withheld);
             entries += harvest.entries();
             let state = serde_json::to_string(&position).map_err(io::Error::from)?;
             let to = Bookmark { offset, fingerprint: lines.fingerprint(offset)?, state, entries };
@@ -290,7 +310,9 @@ impl<'a> Miner<'a> {
             on_batch(offset - start);
         }
         self.report.take(warnings);
-        if entries == 0 && !matches!(position.reader, Reader::ClaudeHistory(_)) {
+        if entries + position.withheld.count() == 0
+            && !matches!(position.reader, Reader::ClaudeHistory(_))
+        {
             self.report.warnings.push(format!("{name}: {NO_MESSAGES}"));
         }
         Ok(())
@@ -310,7 +332,9 @@ impl<'a> Miner<'a> {
         };
         let is_current = position.version == READERS_VERSION
             && position.placement == self.placement
-            && !position.reader.is_outdated(context);
+            && !position.reader.is_outdated(context)
+            // An import looks whether it is still excluded. A hook has no time to.
+            && (position.withheld.count() == 0 || !matches!(self.sink, Sink::Bulk(_)));
         Ok((is_current && lines.fingerprint(bookmark.offset)? == bookmark.fingerprint)
             .then_some(position))
     }
@@ -320,4 +344,9 @@ impl<'a> Miner<'a> {
 pub(crate) fn thread_of(palace: &Palace, transcript: &Path) -> Option<ThreadId> {
     let bookmark = palace.bookmark(&absolute(transcript).to_string_lossy()).ok()??;
     serde_json::from_str::<Position>(&bookmark.state).ok()?.reader.thread()
+}
+
+/// Where its user had a transcript filed; none if the bookmark is not a transcript's.
+pub(super) fn placement_of(bookmark: &Bookmark) -> Option<Placement> {
+    serde_json::from_str::<Position>(&bookmark.state).ok().map(|position| position.placement)
 }

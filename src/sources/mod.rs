@@ -4,6 +4,7 @@
 //! of storage. [`mine`] runs the right one over a file, from where it stopped the last time.
 
 mod archive;
+pub(crate) mod audit;
 mod blocks;
 mod branches;
 mod calls;
@@ -17,6 +18,7 @@ mod codex;
 mod cursor;
 mod discover;
 mod document;
+pub(crate) mod dump;
 mod flattened;
 mod gemini;
 mod harvest;
@@ -48,7 +50,7 @@ use self::harvest::Harvest;
 pub(crate) use self::items::Items;
 pub(crate) use self::mine::{Miner, thread_of};
 pub(crate) use self::recall::REMINDER_MARK;
-pub(crate) use self::report::Report;
+pub(crate) use self::report::{Imported, Report};
 pub(crate) use self::sink::Sink;
 pub(crate) use self::survey::{Documents, EXPORT_MARK};
 pub(crate) use self::text::OWN_MARKS;

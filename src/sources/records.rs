@@ -2,6 +2,8 @@
 
 use std::io;
 
+use loci_palace::limits::LONGEST_TEXT;
+
 use super::harvest::Harvest;
 use super::lines::Line;
 use super::report::Warnings;
@@ -22,6 +24,18 @@ pub(super) fn read_line(
     warnings: &mut Warnings,
 ) -> u64 {
     let number = &number.to_string();
+    if line.is_too_long {
+        warnings.note(
+            number,
+            Err(format!(
+                "it has {} MB, and a line may have {}",
+                line.bytes >> 20,
+                LONGEST_TEXT >> 20
+            )),
+            harvest,
+        );
+        return if line.is_ended { line.bytes } else { 0 };
+    }
     let text = json::mend_surrogates(&line.text);
     let records: Vec<_> = json::values(&text).collect();
     if !line.is_ended && (records.is_empty() || records.iter().any(Result::is_err)) {
@@ -63,6 +77,7 @@ pub(super) fn recognise(
     'lines: while seen < LINES_TO_RECOGNISE
         && let Some(line) = next()?
     {
+        seen += usize::from(line.is_too_long);
         for record in json::values(&json::mend_surrogates(&line.text)) {
             if seen == 0 && !line.is_ended && record.as_ref().is_err_and(serde_json::Error::is_eof)
             {

@@ -74,6 +74,16 @@ impl Report {
     }
 }
 
+/// What an import added besides drawers, which its report counts.
+#[derive(Debug, Default, Serialize)]
+pub(crate) struct Imported {
+    #[serde(flatten)]
+    pub(crate) report: Report,
+    pub(crate) facts: u64,
+    pub(crate) tunnels: u64,
+    pub(crate) identity: bool,
+}
+
 /// One file's warnings, of which a damaged file could give thousands.
 #[derive(Default)]
 pub(super) struct Warnings {

@@ -3,6 +3,8 @@ use loci_palace::{Batch, Bookmark, Bulk, Filed, Palace, Porch, Rehearsal, Result
 /// Where a miner's batches go.
 pub(crate) enum Sink<'a> {
     Palace(&'a Palace),
+    /// Reads each source from its start, and writes again what has changed on disk.
+    Mending(&'a Palace),
     Bulk(Bulk<'a>),
     Rehearsal(Rehearsal<'a>),
     /// A palace that cannot be written may still know how far a source was read.
@@ -14,7 +16,7 @@ impl Sink<'_> {
         match self {
             Self::Palace(palace) => palace.bookmark(source),
             Self::Bulk(bulk) => bulk.bookmark(source),
-            Self::Rehearsal(_) => Ok(None),
+            Self::Rehearsal(_) | Self::Mending(_) => Ok(None),
             Self::Spool(porch, palace) => {
                 Ok(porch.bookmark(source).or_else(|| (*palace)?.bookmark(source).ok()?))
             }
@@ -28,6 +30,7 @@ impl Sink<'_> {
     pub(super) fn take(&mut self, batch: Batch) -> Result<Filed> {
         match self {
             Self::Palace(palace) => palace.file(batch),
+            Self::Mending(palace) => palace.mend(batch),
             Self::Bulk(bulk) => bulk.file(batch),
             Self::Rehearsal(rehearsal) => rehearsal.file(batch),
             Self::Spool(porch, _) => porch.spool(batch).map(|()| Filed::default()),

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::rc::Rc;
 
-use loci_palace::{Bookmark, Placement, Title};
+use loci_palace::{Bookmark, Placement, Title, Withheld};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
@@ -64,6 +64,7 @@ pub(super) struct Pour<'a, 'm> {
     pub(super) harvest: Harvest,
     pub(super) warnings: Warnings,
     pub(super) shelf: Option<Shelf>,
+    withheld: Withheld,
     /// Of what has been read since the last batch.
     bytes: u64,
 }
@@ -79,6 +80,7 @@ impl<'a, 'm> Pour<'a, 'm> {
             harvest,
             warnings,
             shelf: None,
+            withheld: Withheld::default(),
             bytes: 0,
         }
     }
@@ -105,7 +107,12 @@ impl<'a, 'm> Pour<'a, 'm> {
         Ok(())
     }
 
-    fn file(&mut self, offset: u64, fingerprint: String) -> Result<(), Fault> {
+    fn file(&mut self, offset: u64, mut fingerprint: String) -> Result<(), Fault> {
+        self.miner.exclude(&mut self.harvest, &mut self.withheld);
+        // It may be excluded no longer the next time.
+        if self.withheld.count() > 0 {
+            fingerprint.clear();
+        }
         let state = Poured {
             version: READERS_VERSION,
             placement: self.miner.placement.clone(),

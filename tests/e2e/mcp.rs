@@ -304,7 +304,7 @@ fn a_forgotten_drawer_leaves_search_quotes_and_later_imports() {
     assert_eq!(home.said(), ["tool_result: no such gate"]);
     let seen = server.call("search", json!({ "query": "gate code" }))
         + &server.call("facts", json!({ "entity": "gate" }));
-    assert!(seen.contains("gate has a code") && !seen.contains("zebra7"), "{seen}");
+    assert!(!seen.contains("gate has a code") && !seen.contains("zebra7"), "{seen}");
     assert_eq!(home.json(&["index"])["pending_vectors"], 0);
 }
 

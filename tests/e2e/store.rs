@@ -23,7 +23,7 @@ fn another_programs_file_is_left_alone() {
     home.database().execute("CREATE TABLE theirs (x)", []).unwrap();
     home.run(&["add", "x", "--wing", "w"]).says(1, &["is not a palace"]);
     home.write("palace/palace.db", "this is not a database at all");
-    home.run(&["status"]).says(1, &["damaged", "keep a copy"]);
+    home.run(&["status"]).says(1, &["damaged", "doctor --fix"]);
 }
 
 #[test]

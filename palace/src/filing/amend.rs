@@ -7,6 +7,7 @@ use super::{hall, names, wing};
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::id::{DrawerNo, RoomNo, ThreadNo};
+use crate::limits::LONGEST_TEXT;
 use crate::privacy::redact;
 use crate::store::{Setting, ThreadFacts, Writer};
 use crate::vocabulary::{Hall, Memory, Todo};
@@ -46,6 +47,8 @@ pub(crate) fn amend(writer: &Writer, no: DrawerNo, amendment: &Amendment) -> Res
     if let Some(text) =
         amendment.text.as_deref().map(public).transpose()?.filter(|text| *text != old)
         && let Some(known) = writer.known(card.id.0)?
+        && !writer.restore_text(&known, &text)?
+        && !known.has_text(&text)
     {
         writer.revise(&known, &text, Fidelity::Whole, true)?;
         writer.reclassify(card.id, hall::classify(card.voice, &text))?;
@@ -106,6 +109,12 @@ fn destination(writer: &Writer, from: RoomNo, to: &Placement) -> Result<RoomNo> 
 
 /// A text without its private spans, if that leaves any.
 pub(super) fn public(text: &str) -> Result<String> {
+    if text.len() > LONGEST_TEXT {
+        return Err(Error::Invalid(format!(
+            "a text may have {} MB at most; split it",
+            LONGEST_TEXT >> 20
+        )));
+    }
     let text = redact(text);
     if text.trim().is_empty() {
         return Err(Error::Invalid(

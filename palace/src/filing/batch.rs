@@ -9,6 +9,7 @@ use super::document;
 use super::project::Project;
 use crate::id::{self, DrawerId, Key, ThreadId};
 use crate::privacy::{Redactor, redact};
+use crate::store::Store;
 use crate::vocabulary::{Hall, Memory, Voice, words};
 
 /// A stretch of one source, filed in one transaction together with its bookmark.
@@ -338,6 +339,10 @@ impl Keys {
 
     pub(super) fn all(&self) -> impl Iterator<Item = Key> {
         self.ids().chain(self.replay)
+    }
+
+    pub(super) fn are_forgotten(&self, store: &Store) -> crate::Result<bool> {
+        self.all().try_fold(false, |any, key| Ok(any || store.is_forgotten(key)?))
     }
 }
 

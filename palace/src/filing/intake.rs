@@ -5,6 +5,7 @@ use super::project::Project;
 use super::{document, echo, hall, names, room, wing};
 use crate::error::{Error, Result};
 use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, ThreadId, WingNo};
+use crate::privacy::mask;
 use crate::store::{Known, NewDrawer, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
 use crate::text::{brief, readable};
 use crate::vocabulary::{Memory, Register, Voice};
@@ -13,7 +14,16 @@ use crate::vocabulary::{Memory, Register, Voice};
 const REGARDING_CHARS: usize = 200;
 
 /// Fails with [`Error::Overtaken`] before it has written anything.
-pub(crate) fn file(writer: &Writer, mut batch: Batch) -> Result<Filed> {
+pub(crate) fn file(writer: &Writer, batch: Batch) -> Result<Filed> {
+    take_in(writer, batch, false)
+}
+
+/// Like [`file`], and also writes again any text that has changed on disk.
+pub(crate) fn mend(writer: &Writer, batch: Batch) -> Result<Filed> {
+    take_in(writer, batch, true)
+}
+
+fn take_in(writer: &Writer, mut batch: Batch, mends: bool) -> Result<Filed> {
     for name in [&mut batch.placement.wing, &mut batch.placement.room].into_iter().flatten() {
         *name = names::checked(name)?;
     }
@@ -28,8 +38,14 @@ pub(crate) fn file(writer: &Writer, mut batch: Batch) -> Result<Filed> {
     }
     let unchanged = drop_covered(writer, &mut batch)?;
     let filed = Filed { private, unchanged, ..Filed::default() };
-    let mut intake =
-        Intake { writer, source, batch: &batch, filed, has_tombstones: writer.has_tombstones()? };
+    let mut intake = Intake {
+        writer,
+        source,
+        batch: &batch,
+        filed,
+        mends,
+        has_tombstones: writer.has_tombstones()?,
+    };
     for (drawer, title) in &batch.titles {
         intake.title_by_drawer(*drawer, title)?;
     }
@@ -44,6 +60,7 @@ struct Intake<'a> {
     source: SourceNo,
     batch: &'a Batch,
     filed: Filed,
+    mends: bool,
     /// Most palaces have none, and then need not look for each entry's.
     has_tombstones: bool,
 }
@@ -60,13 +77,19 @@ struct Destination<'a> {
 impl Intake<'_> {
     fn conversation(&mut self, conversation: &Conversation) -> Result<()> {
         let writer = self.writer;
-        let Conversation { key, host, parent, entries, is_document, .. } = conversation;
+        let Conversation { key, host, parent, is_document, .. } = conversation;
         let id = if *is_document { self.document_thread(conversation)? } else { conversation.id };
         let mut thread = match writer.thread(id)? {
             Some(thread) => thread,
-            None => writer.create_thread(id, key, host, *parent, self.source)?,
+            None => writer.create_thread(id, key, host, *parent, Some(self.source))?,
         };
-        let facts = self.learn(thread.facts.clone(), conversation);
+        let entries = self.remembered(conversation, id)?;
+        let mut facts = thread.facts.clone();
+        // A copy of a conversation brings the title that was made from what is now forgotten.
+        if thread.room.is_none() && entries.len() < conversation.entries.len() {
+            facts.title = Some((TitleKind::Final, String::new()));
+        }
+        let facts = self.learn(facts, conversation);
         writer.update_thread(&mut thread, facts)?;
         if thread.room.is_none() && entries.is_empty() {
             return Ok(());
@@ -81,11 +104,14 @@ impl Intake<'_> {
         // A new thread is placed by the entries in hand, so that they need not be moved at once.
         let room = match thread.room {
             Some(room) => room,
-            None => room::first(writer, &mut thread, wing, &placement, project.as_ref(), entries)?,
+            None => {
+                let entries: Vec<&Entry> = entries.iter().map(|(entry, _)| *entry).collect();
+                room::first(writer, &mut thread, wing, &placement, project.as_ref(), &entries)?
+            }
         };
         let destination =
             Destination { thread: &thread, host, project: project.as_ref(), wing, room };
-        let (facts, drawers) = self.entries(conversation, &destination)?;
+        let (facts, drawers) = self.entries(&entries, *is_document, &destination)?;
         if *is_document {
             let retired = document::keep_only(writer, thread.no, &drawers)?;
             self.filed.retired += retired;
@@ -94,6 +120,24 @@ impl Intake<'_> {
         }
         writer.update_thread(&mut thread, facts)?;
         room::settle(writer, &mut thread, wing, &placement, project.as_ref())
+    }
+
+    /// A conversation's entries with their keys, less those that were forgotten.
+    fn remembered<'e>(
+        &mut self,
+        conversation: &'e Conversation,
+        thread: ThreadId,
+    ) -> Result<Vec<(&'e Entry, Keys)>> {
+        let mut remembered = Vec::new();
+        for entry in &conversation.entries {
+            let keys = entry.keys(thread, |first| self.writer.count_repeat(self.source, first))?;
+            if self.has_tombstones && keys.are_forgotten(self.writer)? {
+                self.filed.forgotten += 1;
+            } else {
+                remembered.push((entry, keys));
+            }
+        }
+        Ok(remembered)
     }
 
     fn document_thread(&self, document: &Conversation) -> Result<ThreadId> {
@@ -119,7 +163,8 @@ impl Intake<'_> {
     /// brought, and their drawers.
     fn entries(
         &mut self,
-        conversation: &Conversation,
+        entries: &[(&Entry, Keys)],
+        is_document: bool,
         destination: &Destination,
     ) -> Result<(ThreadFacts, Vec<DrawerNo>)> {
         let (writer, thread) = (self.writer, destination.thread);
@@ -130,9 +175,8 @@ impl Intake<'_> {
         let (mut changed, mut diverged) = (false, false);
         let (mut length, titles_wait) =
             (writer.thread_length(thread.id)?, writer.has_waiting_titles()?);
-        for entry in &conversation.entries {
-            let keys = entry.keys(thread.id, |first| writer.count_repeat(self.source, first))?;
-            let Some(drawer) = self.entry(entry, &keys, destination)? else { continue };
+        for (entry, keys) in entries {
+            let drawer = self.entry(entry, keys, destination)?;
             drawers.push(drawer);
             if let Some(mut position) = writer.position(thread.no, drawer)? {
                 if let Some(is_abandoned) = entry.is_abandoned {
@@ -171,7 +215,7 @@ impl Intake<'_> {
         if changed {
             writer.touch_thread(thread.id)?;
         }
-        if diverged && !conversation.is_document && thread.source != Some(self.source) {
+        if diverged && !is_document && thread.source != Some(self.source) {
             self.filed.warnings.push(format!(
                 "{}: has the name and opening of another file, so both are one thread though they differ; give chats distinct names or timestamps",
                 self.batch.source
@@ -183,10 +227,11 @@ impl Intake<'_> {
     fn learn(&self, mut facts: ThreadFacts, conversation: &Conversation) -> ThreadFacts {
         facts.agent = conversation.agent.clone().or(facts.agent);
         facts.folder = facts.folder.or_else(|| conversation.folder.clone());
-        facts.branch = conversation.branches.last().cloned().or(facts.branch);
+        let is_final = matches!(facts.title, Some((TitleKind::Final, _)));
+        let branches = if is_final { &[] } else { &conversation.branches[..] };
+        facts.branch = branches.last().cloned().or(facts.branch);
         let folder = facts.folder.as_deref().unwrap_or_default();
-        let topical =
-            conversation.branches.iter().find(|branch| names::of_branch(branch, folder).is_some());
+        let topical = branches.iter().find(|branch| names::of_branch(branch, folder).is_some());
         facts.topic_branch = facts.topic_branch.or_else(|| topical.cloned());
         for title in &conversation.titles {
             match title {
@@ -216,26 +261,14 @@ impl Intake<'_> {
         room::settle(writer, &mut thread, wing, &Placement::default(), project.as_ref())
     }
 
-    /// The entry's drawer, unless it was forgotten.
-    fn entry(
-        &mut self,
-        entry: &Entry,
-        keys: &Keys,
-        destination: &Destination,
-    ) -> Result<Option<DrawerNo>> {
+    fn entry(&mut self, entry: &Entry, keys: &Keys, destination: &Destination) -> Result<DrawerNo> {
         let writer = self.writer;
-        for key in keys.all().filter(|_| self.has_tombstones) {
-            if writer.is_forgotten(key)? {
-                self.filed.forgotten += 1;
-                return Ok(None);
-            }
-        }
         self.filed.redacted += u64::from(entry.is_redacted);
         let Some(known) = recognise(writer, keys, Some(destination.wing))? else {
             let drawer = self.insert(entry, keys.id, destination)?;
             keys.all().skip(1).try_for_each(|key| writer.add_alias(key, drawer).map(drop))?;
             self.filed.added += 1;
-            return Ok(Some(drawer));
+            return Ok(drawer);
         };
 
         if writer.is_revision(&known, &entry.text, entry.fidelity)? {
@@ -244,6 +277,8 @@ impl Intake<'_> {
             if entry.is_redacted {
                 self.filed.warnings.push(format!("drawer {} was filed before part of it was marked private, and its earlier text is still kept", known.id.short()));
             }
+        } else if self.mends && writer.restore_text(&known, &entry.text)? {
+            self.filed.revised += 1;
         } else {
             self.filed.unchanged += 1;
         }
@@ -256,13 +291,13 @@ impl Intake<'_> {
                 writer.touch_drawer(known.id)?;
             }
         }
-        Ok(Some(known.no))
+        Ok(known.no)
     }
 
     fn insert(&self, entry: &Entry, id: DrawerId, destination: &Destination) -> Result<DrawerNo> {
         let writer = self.writer;
         let call = entry.reply_to.map(|call| writer.known(call.0)).transpose()?.flatten();
-        let call = call.map(|call| writer.drawer(call.no)).transpose()?.flatten();
+        let call = call.map(|call| writer.stored(call.no)).transpose()?.flatten();
         let paths: Vec<String> = match (&call, destination.project) {
             (Some(call), _) => call.card.paths.clone(),
             (None, Some(project)) => {
@@ -272,7 +307,7 @@ impl Intake<'_> {
         };
         let quoted = call
             .filter(|_| entry.voice == Voice::User || entry.is_error)
-            .map(|call| brief(&readable(&call), REGARDING_CHARS));
+            .map(|call| brief(&readable(&call.masked()), REGARDING_CHARS));
         let is_echo = echo::judge(writer, entry)?;
         writer.insert_drawer(&NewDrawer {
             id,
@@ -343,7 +378,7 @@ pub(super) fn recognise(store: &Store, keys: &Keys, wing: Option<WingNo>) -> Res
 
 /// The latest title wins, but a host's never replaces the user's.
 fn entitle(facts: &mut ThreadFacts, kind: TitleKind, title: &str) {
-    let title = brief(title, 200);
+    let title = brief(&mask(title), 200);
     if !title.is_empty() && facts.title.as_ref().is_none_or(|(held, _)| *held <= kind) {
         facts.title = Some((kind, title));
     }

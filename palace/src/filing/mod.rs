@@ -17,8 +17,12 @@ mod project;
 mod rehearsal;
 mod room;
 mod topic;
+mod unfile;
 mod wing;
 
+pub(crate) use self::intake::mend;
+pub(crate) use self::project::Project;
+pub(crate) use self::unfile::{Doomed, forget, is_named_after};
 pub use adopt::Foreign;
 pub(crate) use adopt::adopt;
 pub use amend::Amendment;

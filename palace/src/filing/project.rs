@@ -5,17 +5,17 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::config::ProjectConfig;
+use crate::config::{Exclude, ProjectConfig, speaks_of_exclusion};
 use crate::store::Footing;
 use crate::text::decode;
 
 #[derive(Debug, Clone)]
-pub(super) struct Project {
+pub(crate) struct Project {
     /// The main checkout, for a worktree too.
-    pub(super) root: String,
+    pub(crate) root: String,
     pub(super) footing: Footing,
     pub(super) remote: Option<String>,
-    pub(super) config: ProjectConfig,
+    pub(crate) config: ProjectConfig,
     /// Why `.loci.toml` was not used.
     pub(super) fault: Option<String>,
     /// The checkout that the work was done in.
@@ -24,7 +24,7 @@ pub(super) struct Project {
 
 impl Project {
     /// `in_repository` says that the host saw a git branch there.
-    pub(super) fn at(folder: &str, recorded_remote: Option<&str>, in_repository: bool) -> Self {
+    pub(crate) fn at(folder: &str, recorded_remote: Option<&str>, in_repository: bool) -> Self {
         let folder = normalise(folder);
         let (root, checkout, footing) = match split_worktree(&folder) {
             Some((root, checkout)) => (root, checkout, Footing::Root),
@@ -83,7 +83,11 @@ impl Project {
                     }
                     self.config = config;
                 }
-                Err(error) => self.fault = Some(error.to_string()),
+                Err(error) => {
+                    self.config.exclude =
+                        Exclude::All(speaks_of_exclusion(&Path::new(dir).join(".loci.toml")));
+                    self.fault = Some(error.to_string());
+                }
             }
             break;
         }
@@ -99,7 +103,7 @@ impl Project {
     }
 
     /// A path as the repository spells it, so that it is the same in every worktree.
-    pub(super) fn relative(&self, path: &str) -> String {
+    pub(crate) fn relative(&self, path: &str) -> String {
         let path = normalise(path);
         let worktree = split_worktree(&path)
             .filter(|(root, _)| *root == self.root)

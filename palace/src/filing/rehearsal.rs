@@ -46,7 +46,7 @@ impl<'a> Rehearsal<'a> {
                 let met = keys.all().any(|key| self.seen.contains(&key));
                 self.seen.extend(keys.all());
                 let count = match recognise(self.store, &keys, None)? {
-                    _ if self.store.is_forgotten(keys.id.0)? => &mut filed.forgotten,
+                    _ if keys.are_forgotten(self.store)? => &mut filed.forgotten,
                     Some(known)
                         if !met
                             && self.store.is_revision(&known, &entry.text, entry.fidelity)? =>

@@ -5,6 +5,7 @@ use super::project::Project;
 use super::{names, topic};
 use crate::error::Result;
 use crate::id::{RoomNo, WingNo};
+use crate::privacy::masked;
 use crate::store::{ThreadFacts, ThreadRow, TitleKind, Writer};
 use crate::vocabulary::Voice;
 
@@ -35,12 +36,12 @@ pub(super) fn first(
     wing: WingNo,
     placement: &Placement,
     project: Option<&Project>,
-    entries: &[Entry],
+    entries: &[&Entry],
 ) -> Result<RoomNo> {
     let opening = |voice, limit| {
         let voiced =
             entries.iter().take(OPENING_DRAWERS as usize).filter(|entry| entry.voice == voice);
-        Ok(voiced.take(limit as usize).map(|entry| entry.text.clone()).collect())
+        Ok(voiced.take(limit as usize).map(|entry| masked(entry.text.clone())).collect())
     };
     place(writer, thread, wing, placement, project, &opening)
 }
@@ -105,7 +106,12 @@ fn by_rules(
     };
     let given = configured.or_else(|| titled(TitleKind::User));
     let branch = || names::of_branch(facts.topic_branch.as_deref()?, "");
-    let topic = match given.clone().or_else(branch).or_else(|| titled(TitleKind::Host)) {
+    let topic = match given
+        .clone()
+        .or_else(branch)
+        .or_else(|| titled(TitleKind::Host))
+        .or_else(|| titled(TitleKind::Final))
+    {
         Some(topic) => topic,
         None => {
             let (prompts, replies) = (

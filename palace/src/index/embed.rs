@@ -45,7 +45,7 @@ impl Embedding<'_> {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<u64> {
         let path = Vectors::path(self.folder, self.model);
-        let mut embedded = 0;
+        let (mut embedded, owed) = (0, self.store.purge_owed()?);
         while let Some(lock) = self.folder.lock(Task::Vectors, if_busy)? {
             let mut attempt = || {
                 let vectors = Vectors::create(&path, self.store)?;
@@ -61,6 +61,7 @@ impl Embedding<'_> {
             if matches!(effort, Effort::Slice(_))
                 || if_busy == IfBusy::Wait
                 || vectors.count_pending(self.store)? == 0
+                || self.store.purge_owed()? != owed
             {
                 break;
             }
@@ -92,7 +93,11 @@ impl Embedding<'_> {
             return Ok(0);
         }
         vectors.calibrate(|| self.floor())?;
+        let owed = self.store.purge_owed()?;
         vectors.follow_journal(self.store)?;
+        if effort == Effort::All {
+            vectors.mask_old(self.store)?;
+        }
         let total = vectors.count_pending(self.store)?;
         let mut allowance = if let Effort::Slice(bytes) = effort { bytes } else { usize::MAX };
         let mut done = 0;
@@ -107,7 +112,8 @@ impl Embedding<'_> {
             })?;
             // New words go to the front of the queue, however long it is.
             vectors.follow_journal(self.store)?;
-            if finished == 0 || allowance == 0 {
+            // A purge needs the lock, and must not wait an hour for it.
+            if finished == 0 || allowance == 0 || self.store.purge_owed()? != owed {
                 return Ok(done);
             }
         }
@@ -197,11 +203,10 @@ impl Embedding<'_> {
 
     fn remove_other_models(&self) -> Result<()> {
         let own = Vectors::path(self.folder, self.model);
-        let entries = std::fs::read_dir(Vectors::root(self.folder)).into_iter().flatten().flatten();
-        entries
-            .map(|entry| entry.path())
-            .filter(|path| *path != own)
-            .try_for_each(|path| folder::remove(&path))
+        Vectors::paths(self.folder)
+            .iter()
+            .filter(|path| **path != own)
+            .try_for_each(|path| folder::remove(path))
     }
 }
 

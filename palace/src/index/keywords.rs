@@ -5,6 +5,7 @@
 
 mod reader;
 mod tokenizer;
+mod upkeep;
 
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
@@ -24,7 +25,9 @@ use crate::id::DrawerNo;
 use crate::store::{Store, Watermark};
 
 /// Raise it when terms or weights change: an index of another version is built again.
-const VERSION: u32 = 2;
+const VERSION: u32 = 3;
+
+const META: &str = "meta.json";
 
 const NO: Field = Field::from_field_id(0);
 const WEIGHT: Field = Field::from_field_id(1);
@@ -112,6 +115,12 @@ impl KeywordIndex<'_> {
 
     pub(crate) fn discard(&self) -> Result<()> {
         let _lock = self.folder.lock(Task::Keywords, IfBusy::Wait)?;
+        self.remove()
+    }
+
+    /// Its description first, so that what an interruption leaves is no index rather than a damaged one.
+    fn remove(&self) -> Result<()> {
+        let _ = std::fs::remove_file(self.path().join(META));
         folder::remove(&self.path())
     }
 
@@ -169,7 +178,7 @@ impl KeywordIndex<'_> {
     }
 
     fn create(&self) -> Result<Index> {
-        folder::remove(&self.path())?;
+        self.remove()?;
         folder::create_private_dir(&self.path())?;
         let index = Index::create_in_dir(self.path(), schema())?;
         tokenizer::register(&index);

@@ -14,6 +14,17 @@ pub(crate) use self::kept::{Kept, Lent, Listing};
 pub(crate) use self::keywords::{KeywordIndex, KeywordReader, Match, OnDisk};
 pub(crate) use self::vectors::{Likeness, Vectors};
 
+/// How an index is, if it is not damaged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Soundness {
+    /// There is none of this database, or of this version.
+    Unbuilt,
+    Busy,
+    Sound {
+        drawers: u64,
+    },
+}
+
 /// What to bring up to date.
 #[derive(Debug, Clone, Copy, Default)]
 #[non_exhaustive]

@@ -29,7 +29,10 @@ pub(super) struct Sketches {
     name: String,
     /// The number of the last passage.
     pub(super) last: u64,
-    count: u64,
+    pub(super) count: u64,
+    /// The sum of the blocks' hashes; none if an earlier release began the file.
+    #[serde(default)]
+    digest: Option<u64>,
     centre: Vec<f32>,
     /// How many there were when the centre was taken.
     centred_at: u64,
@@ -50,7 +53,7 @@ impl Sketches {
     /// An empty generation, for about `expected` passages.
     pub(super) fn new(centre: Vec<f32>, expected: u64) -> Self {
         let name = format!("{:032x}.{EXTENSION}", u128::from_be_bytes(id::random()));
-        Self { name, last: 0, count: 0, centre, centred_at: expected }
+        Self { name, last: 0, count: 0, digest: Some(0), centre, centred_at: expected }
     }
 
     fn bytes(&self) -> u64 {
@@ -65,6 +68,15 @@ impl Sketches {
     pub(super) fn is_sound(&self, folder: &Path) -> bool {
         self.count < 4 * self.centred_at
             && self.path(folder).metadata().is_ok_and(|file| file.len() >= self.bytes())
+    }
+
+    /// Whether its file still has the bytes that were written.
+    pub(super) fn is_intact(&self, folder: &Path) -> bool {
+        let bytes = fs::read(self.path(folder)).unwrap_or_default();
+        let digest = bytes
+            .get(..self.bytes() as usize)
+            .map(|blocks| blocks.chunks(Block::size(self.centre.len())).fold(0, with_block));
+        digest.is_some() && (self.digest.is_none() || digest == self.digest)
     }
 
     /// Has `fill` add passages, in order, and syncs those that fill whole blocks. Readers go by the
@@ -83,7 +95,9 @@ impl Sketches {
             let (drawer, no) = (drawer.0.try_into().in_index()?, passage.try_into().in_index()?);
             waiting.push(Sketch::new(drawer, no, &self.centred(vector)?, &self.centre));
             if let Some(block) = waiting.first_chunk() {
-                file.write_all(&Block::bytes_of(block)).map_err(at(&path))?;
+                let bytes = Block::bytes_of(block);
+                file.write_all(&bytes).map_err(at(&path))?;
+                self.digest = self.digest.map(|digest| with_block(digest, &bytes));
                 (self.last, self.count) = (passage, self.count + LANES as u64);
                 waiting.clear();
             }
@@ -134,6 +148,10 @@ impl Sketches {
         let spans = blocks.filter_map(Block::read).map(|block| block.span()).collect();
         Ok(Mapped { name: self.name.clone(), bytes, spans })
     }
+}
+
+fn with_block(digest: u64, block: &[u8]) -> u64 {
+    digest.wrapping_add(u128::from_be_bytes(id::derive("block", &[block])) as u64)
 }
 
 /// Removes earlier generations. One that a search holds open on Windows stays until the next time.

@@ -5,6 +5,7 @@
 //! newer ones, their tail, are scanned.
 
 mod nearest;
+mod upkeep;
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -37,6 +38,8 @@ const SCHEMA: &str = "
     CREATE TABLE IF NOT EXISTS queue (drawer INTEGER PRIMARY KEY, is_prose INTEGER NOT NULL, said_at INTEGER NOT NULL);
     CREATE INDEX IF NOT EXISTS queue_in_order ON queue (is_prose, said_at DESC, drawer DESC);";
 
+const FILE: &str = "vectors.db";
+
 const ENTRIES_PER_READ: u64 = 8192;
 
 /// Up to this much of the journal is looked through while someone waits.
@@ -59,6 +62,9 @@ struct State {
     /// The highest number of a drawer that it has met.
     #[serde(default)]
     last_drawer: u64,
+    /// False if an earlier release may have embedded secrets.
+    #[serde(default)]
+    is_masked: bool,
     /// Named for their layout, so that no release reads another's.
     #[serde(rename = "blocks")]
     sketches: Option<Sketches>,
@@ -77,7 +83,7 @@ pub(crate) struct Vectors {
 }
 
 impl Vectors {
-    pub(super) fn root(folder: &Folder) -> PathBuf {
+    fn root(folder: &Folder) -> PathBuf {
         folder.index().join("vectors")
     }
 
@@ -107,7 +113,7 @@ impl Vectors {
         folder::create_private_dir(path)?;
         let vectors = Self::connect(path, rusqlite::OpenFlags::default())?;
         vectors.db.pragma_update(None, "journal_mode", "WAL").in_index()?;
-        vectors.db.execute_batch(SCHEMA).in_index()?;
+        vectors.db.execute_batch(&format!("BEGIN; {SCHEMA} COMMIT;")).in_index()?;
         let state = vectors.state()?;
         if state.version != VERSION || !store.recognises(state.mark)? {
             vectors.reset()?;
@@ -116,7 +122,7 @@ impl Vectors {
     }
 
     fn connect(path: &Path, flags: rusqlite::OpenFlags) -> Result<Self> {
-        let mut db = Connection::open_with_flags(path.join("vectors.db"), flags).in_index()?;
+        let mut db = Connection::open_with_flags(path.join(FILE), flags).in_index()?;
         db.busy_handler(Some(wait_for_turn)).in_index()?;
         // Losing the last commits to a power cut only means embedding those drawers again.
         db.execute_batch(
@@ -147,13 +153,14 @@ impl Vectors {
     /// Forgets everything but the vectors themselves, which are what is costly to make.
     pub(super) fn reset(&self) -> Result<()> {
         self.write(|state| {
-            *state = State { version: VERSION, floor: state.floor, ..State::default() };
+            *state =
+                State { version: VERSION, floor: state.floor, is_masked: true, ..State::default() };
             self.db.execute_batch("DELETE FROM passages; DELETE FROM queue;").in_index()
         })
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        match self.db.value::<String>("PRAGMA quick_check(1)", []).in_index()? {
+        match self.db.value::<String>("PRAGMA integrity_check(1)", []).in_index()? {
             Some(verdict) if verdict != "ok" => Err(Error::Index(verdict)),
             _ => Ok(()),
         }
@@ -177,20 +184,26 @@ impl Vectors {
                 state.mark = mark;
                 for no in drawers {
                     state.last_drawer = state.last_drawer.max(no.0);
-                    self.db.run("DELETE FROM passages WHERE drawer = ?", [no]).in_index()?;
-                    if let Some(drawer) =
-                        store.standing(no)?.filter(|drawer| drawer.register != Register::Traffic)
-                    {
-                        let row = params![no, drawer.register == Register::Prose, drawer.said_at];
-                        self.db
-                            .run("INSERT OR REPLACE INTO queue VALUES (?, ?, ?)", row)
-                            .in_index()?;
-                    }
+                    self.requeue(no, store)?;
                 }
                 Ok(())
             })?;
         }
         Ok(())
+    }
+
+    /// Drops a drawer's passages, and queues it if it is still one to embed.
+    fn requeue(&self, no: DrawerNo, store: &Store) -> Result<()> {
+        self.db.run("DELETE FROM passages WHERE drawer = ?", [no]).in_index()?;
+        let changed =
+            match store.standing(no)?.filter(|drawer| drawer.register != Register::Traffic) {
+                Some(drawer) => self.db.run(
+                    "INSERT OR REPLACE INTO queue VALUES (?, ?, ?)",
+                    params![no, drawer.register == Register::Prose, drawer.said_at],
+                ),
+                None => self.db.run("DELETE FROM queue WHERE drawer = ?", [no]),
+            };
+        changed.in_index().map(drop)
     }
 
     /// The next drawers to embed: human words first, then prose, newest first.
@@ -207,13 +220,7 @@ impl Vectors {
             // Among so many, the few that were only revised can go uncounted.
             return Ok(pending + store.count_embeddable_after(DrawerNo(self.state()?.last_drawer))?);
         }
-        let mut unseen = store
-            .new_texts(self.state()?.mark, i64::MAX.cast_unsigned())?
-            .map(|(drawers, _)| drawers)
-            .unwrap_or_default();
-        unseen.sort();
-        unseen.dedup();
-        for no in unseen {
+        for no in store.changed_texts(self.state()?.mark)? {
             let is_queued = self
                 .db
                 .value::<u8>("SELECT 1 FROM queue WHERE drawer = ?", [no])
@@ -231,7 +238,7 @@ impl Vectors {
 
     /// Whether a worker has something to do even if no drawer is known to be pending.
     pub(crate) fn needs_tending(&self, store: &Store) -> Result<bool> {
-        Ok(self.lacks_sketches(FIRST_TAIL)? || self.backlog(store)? > 0)
+        Ok(self.lacks_sketches(FIRST_TAIL)? || self.backlog(store)? > 0 || !self.state()?.is_masked)
     }
 
     /// Whether every search scans more passages than one would sketch on its way.

@@ -10,6 +10,7 @@ use crate::beside::join;
 use crate::error::{Error, Result};
 use crate::folder::IfBusy;
 use crate::index::{Effort, Lent, Vectors};
+use crate::limits::{LONGEST_QUERY, MOST_HITS};
 use crate::search::{self, Awaited, Candidates, Found, Hit, Legs, Mode, Search};
 
 /// How much of a backlog a search embeds on its way.
@@ -32,6 +33,15 @@ impl Palace {
                 "the query is empty; say what to look for, or use `loci list`".to_owned(),
             ));
         }
+        if search.query.len() > LONGEST_QUERY {
+            return Err(Error::Invalid(format!(
+                "the query has {} KB, and may have {}; give only what you are asking",
+                search.query.len() >> 10,
+                LONGEST_QUERY >> 10
+            )));
+        }
+        let (wanted, search) =
+            (search.limit, &Search { limit: search.limit.min(MOST_HITS), ..search.clone() });
         let mut found = Found {
             hits: Vec::new(),
             facts: Vec::new(),
@@ -76,6 +86,11 @@ impl Palace {
             pending = answer.pending;
         }
         found.hits = search::interleave(lists, search.by_thread, search.limit);
+        if wanted > MOST_HITS && found.hits.len() == MOST_HITS {
+            found.warnings.push(format!(
+                "a search gives {MOST_HITS} hits at most; add a filter, or use `loci list`"
+            ));
+        }
         found.reranked = reranker.is_some();
         found.facts = self.knowledge().mentioned_in(readings[0])?;
         found.warnings.splice(..0, selection.warnings);

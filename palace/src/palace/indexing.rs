@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use loci_models::{Embedder, Model, ModelError, ModelSpec};
 
-use super::Palace;
+use super::{Palace, forgetting};
 use crate::config::Config;
 use crate::error::{Error, Result};
 use crate::folder::{Folder, IfBusy};
@@ -60,18 +60,29 @@ impl Palace {
         }
         indexed.keywords = self.keywords().catch_up(if_busy, progress)?;
 
-        // Someone who shares the work is not here to check the model.
-        if !indexing.keywords_only
-            && (!indexing.share || self.count_pending()? > 0 || self.vectors_need_tending())
-        {
-            let effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
+        let mut effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
+        // Embedding gives way to a forgetting, and goes on after its purge.
+        loop {
+            if indexing.keywords_only {
+                break;
+            }
+            indexed.warnings.extend(self.purge().err().as_ref().map(forgetting::explain));
+            let owed = self.store.purge_owed()?;
+            // Someone who shares the work is not here to check the model.
+            if indexing.share && self.count_pending()? == 0 && !self.vectors_need_tending() {
+                break;
+            }
             let loaded = self.spec().and_then(|spec| {
                 if indexing.offline { self.load(&spec) } else { self.fetch(&spec, progress) }
             });
             match loaded.and_then(|loaded| self.embedding(&loaded).run(effort, if_busy, progress)) {
-                Ok(embedded) => indexed.embedded = embedded,
+                Ok(embedded) => indexed.embedded += embedded,
                 Err(error) => indexed.warnings.push(self.explain(error)?),
             }
+            if self.store.purge_owed()? == owed {
+                break;
+            }
+            effort = Effort::All;
         }
         indexed.pending_vectors = self.count_pending()?;
         Ok(indexed)

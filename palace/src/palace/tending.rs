@@ -1,9 +1,7 @@
 //! A person's changes to what is filed, and where.
 
-use std::collections::BTreeSet;
-
 use super::Palace;
-use crate::drawer::{Card, Drawer};
+use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::filing::{self, Amendment, PERSONAL, Placement, checked, label};
 use crate::overview::Thread;
@@ -17,21 +15,6 @@ impl Palace {
                 .map(|id| filing::amend(writer, writer.find_drawer(id.as_ref())?, amendment))
                 .collect()
         })
-    }
-
-    /// Removes the drawers that these ids name, all or none, with their earlier texts and the quotes
-    /// from them, and returns their cards. No import files them again.
-    pub fn forget(&self, ids: &[impl AsRef<str>]) -> Result<Vec<Card>> {
-        let cards = self.store.change(|writer| {
-            let nos = ids.iter().map(|id| writer.find_drawer(id.as_ref()));
-            let forget = |no| {
-                let card = writer.drawer_at(no)?.card;
-                writer.forget(no, card.id).map(|()| card)
-            };
-            nos.collect::<Result<BTreeSet<_>>>()?.into_iter().map(forget).collect()
-        })?;
-        self.store.truncate_log()?;
-        Ok(cards)
     }
 
     /// Takes sections out of search because their document is gone, and keeps them as history. They

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Porch;
 use crate::error::Result;
+use crate::privacy::mask;
 use crate::text::brief;
 use crate::vocabulary::words;
 
@@ -116,7 +117,7 @@ impl Capture {
         let fault = Fault {
             hook: hook.to_owned(),
             trouble,
-            message: brief(message, 600),
+            message: brief(&mask(message), 600),
             count: before.as_ref().map_or(0, |before| before.count) + 1,
             last_at: now,
             is_resolved: false,

@@ -68,11 +68,40 @@ impl Porch {
     }
 
     pub(super) fn spooled(&self) -> Vec<PathBuf> {
+        self.in_spool(true)
+    }
+
+    /// The batches that wait; or else those that were set aside, or never finished.
+    fn in_spool(&self, waits: bool) -> Vec<PathBuf> {
         let entries = self.places(SPOOL).flat_map(fs::read_dir).flatten().flatten();
         let mut files: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
-        files.retain(|path| path.extension().is_some_and(|extension| extension == EXTENSION));
+        files.retain(|path| {
+            path.extension().is_some_and(|extension| extension == EXTENSION) == waits
+        });
         files.sort_by(|a, b| a.file_name().cmp(&b.file_name()));
         files
+    }
+
+    /// How many batches wait, and how many were set aside.
+    pub(crate) fn spool_counts(&self) -> (usize, usize) {
+        (
+            self.spooled().len(),
+            self.in_spool(false).iter().filter(|path| path.extension().is_some()).count(),
+        )
+    }
+
+    /// Deletes what can never be filed, if it holds a text that is being forgotten.
+    pub(crate) fn discard_unreadable(&self, text: &str) -> Result<()> {
+        let quoted = serde_json::Value::from(text).to_string();
+        let holds = |path: &PathBuf| {
+            fs::read(path).is_ok_and(|bytes| {
+                String::from_utf8_lossy(&bytes).contains(&quoted[1..quoted.len() - 1])
+            })
+        };
+        self.in_spool(false)
+            .into_iter()
+            .filter(holds)
+            .try_for_each(|path| crate::folder::remove(&path))
     }
 
     /// Whether anything waits to be filed.

@@ -7,6 +7,7 @@ use super::{Queries, Store, codec};
 use crate::drawer::{Card, Drawer, Revision};
 use crate::error::{Error, Result};
 use crate::id::{self, DrawerId, DrawerNo, RoomNo, ThreadNo};
+use crate::privacy::masked;
 use crate::text::View;
 use crate::vocabulary::{EDITORS, Register, Voice};
 
@@ -20,7 +21,7 @@ pub(crate) struct Standing {
     pub(crate) said_at: Time,
 }
 
-/// A drawer as the indexes read it.
+/// A drawer as the indexes read it, with its secrets masked.
 pub(crate) struct Indexable {
     pub(crate) voice: Voice,
     pub(crate) register: Register,
@@ -60,7 +61,13 @@ impl Indexable {
 }
 
 impl Store {
+    /// With its secrets masked, unless the owner has asked for them.
     pub(crate) fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
+        Ok(self.stored(no)?.map(|drawer| if self.reveals { drawer } else { drawer.masked() }))
+    }
+
+    /// As it was said, which nothing may be derived from that leaves the palace.
+    pub(crate) fn stored(&self, no: DrawerNo) -> Result<Option<Drawer>> {
         let paths = self.paths(no)?;
         let sql = "SELECT replaced_at, codec, body FROM revisions WHERE drawer = ? ORDER BY no";
         let revisions = self.db.rows(sql, [no], |row| {
@@ -69,7 +76,7 @@ impl Store {
         let mut drawer = self.db.row(
             "SELECT d.id, home.name AS wing, r.name AS room, d.hall, d.voice, d.author, d.host, th.id AS thread,
                     d.said_at, d.filed_at, s.path AS source, d.memory, d.confidence, d.tool, d.is_error,
-                    d.expires_at, d.invalidates_when, d.pinned, d.todo, t.regarding, t.codec, t.body,
+                    d.expires_at, d.invalidates_when, d.pinned, d.todo, d.checksum, t.regarding, t.codec, t.body,
                     coalesce((SELECT min(abandoned) FROM members WHERE drawer = d.no), 0) AS abandoned
              FROM drawers d
              JOIN texts t ON t.drawer = d.no
@@ -108,7 +115,8 @@ impl Store {
                     regarding: row.get("regarding")?,
                     abandoned: row.get("abandoned")?,
                 };
-                Ok(Drawer { card, text: codec::text(row)?, revisions })
+                let text = codec::text(row)?;
+                Ok(Drawer { card, is_damaged: id::checksum(&text) != row.get::<_, id::Key>("checksum")?, text, revisions })
             },
         )?;
         if let Some(Drawer { card, .. }) = &mut drawer {
@@ -149,10 +157,10 @@ impl Store {
                 voice: row.get(0)?,
                 register: row.get(1)?,
                 tool: row.get(2)?,
-                regarding: row.get(3)?,
+                regarding: row.get::<_, Option<String>>(3)?.map(masked),
                 author: row.get(4)?,
                 is_error: row.get(5)?,
-                text: codec::text(row)?,
+                text: masked(codec::text(row)?),
             })
         })?)
     }
@@ -217,6 +225,15 @@ impl Store {
                         WHERE voice = value AND register = 'human' AND no > at * (SELECT max(no) FROM drawers) / ?1)
                 FROM step, json_each('[\"user\", \"note\"]'))";
         Ok(self.db.rows(sql, [count], codec::text)?)
+    }
+
+    /// The drawers that get vectors.
+    pub(crate) fn embeddable(&self) -> Result<Vec<DrawerNo>> {
+        Ok(self.db.rows(
+            "SELECT no FROM drawers WHERE register <> ?",
+            [Register::Traffic],
+            |row| row.get(0),
+        )?)
     }
 
     /// How many drawers get vectors.

@@ -5,7 +5,6 @@ use std::cell::RefCell;
 use std::io::Read;
 
 use rusqlite::Row;
-use rusqlite::types::FromSqlError;
 use zstd::bulk::Compressor;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
@@ -38,22 +37,27 @@ pub(super) fn encode(text: &str) -> (Codec, Cow<'_, [u8]>) {
     (Codec::Plain, text.as_bytes().into())
 }
 
-/// The text in a row's `codec` and `body` columns.
+/// The text in a row's `codec` and `body` columns. Of a damaged one it gives what it can, so that one
+/// drawer cannot stop an index or an export; its checksum tells.
 pub(super) fn text(row: &Row) -> rusqlite::Result<String> {
     let body = row.get_ref("body")?.as_blob()?;
     let bytes = match row.get("codec")? {
         Codec::Plain => body.to_vec(),
-        Codec::Zstd => unpack(body).map_err(FromSqlError::other)?,
+        Codec::Zstd => unpack(body),
     };
-    Ok(String::from_utf8(bytes).map_err(FromSqlError::other)?)
+    Ok(String::from_utf8(bytes)
+        .unwrap_or_else(|fault| String::from_utf8_lossy(fault.as_bytes()).into_owned()))
 }
 
-fn unpack(body: &[u8]) -> std::io::Result<Vec<u8>> {
+fn unpack(body: &[u8]) -> Vec<u8> {
     UNPACKER.with_borrow_mut(|context| {
         // A damaged text may have left it in the middle of a frame. Resetting a session cannot fail.
         let _ = context.reset(ResetDirective::SessionOnly);
         let mut bytes = Vec::with_capacity(4 * body.len());
-        zstd::stream::read::Decoder::with_context(body, context).read_to_end(&mut bytes)?;
-        Ok(bytes)
+        if zstd::stream::read::Decoder::with_context(body, context).read_to_end(&mut bytes).is_err()
+        {
+            bytes.extend("\u{fffd}".as_bytes());
+        }
+        bytes
     })
 }

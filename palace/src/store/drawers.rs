@@ -44,6 +44,12 @@ pub(crate) struct Known {
     checksum: Key,
 }
 
+impl Known {
+    pub(crate) fn has_text(&self, text: &str) -> bool {
+        id::checksum(text) == self.checksum
+    }
+}
+
 impl Store {
     /// The drawer that has `key` as its id or as an alias.
     pub(crate) fn known(&self, key: Key) -> Result<Option<Known>> {
@@ -193,7 +199,7 @@ impl Writer<'_> {
     }
 
     /// Counts a drawer in, or out. A trigger would cost every insertion a statement journal.
-    pub(super) fn tally(&self, voice: Voice, register: Register, change: i8) -> Result<()> {
+    pub(super) fn tally(&self, voice: Voice, register: Register, change: i64) -> Result<()> {
         let sql =
             "INSERT INTO tallies VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET count = count + ?3";
         Ok(self.db.run(sql, params![voice, register, change]).map(drop)?)

@@ -14,6 +14,7 @@ impl Store {
         known_at
             .or(self.stopped_at)
             .map_or_else(|| Graph::new(&self.db), |time| Graph::known_at(&self.db, time))
+            .veiled(self.veil())
     }
 
     /// The last to have ended of the facts that a drawer is evidence for.
@@ -49,6 +50,6 @@ impl Writer<'_> {
                 origin: stamp.origin,
             })
         };
-        Ok(statement(&Recorder::new(&self.db, self.now, &stamp))?)
+        Ok(statement(&Recorder::new(&self.db, self.now, &stamp).veiled(self.veil()))?)
     }
 }

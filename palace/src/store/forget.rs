@@ -1,55 +1,167 @@
-//! Removing a drawer for good.
+//! Removing drawers for good, with all that quotes them.
 
-use std::time::Duration;
-
-use loci_graph::EvidenceId;
-use rusqlite::{Connection, params};
+use loci_graph::Erasure;
+use rusqlite::params;
 
 use super::journal::Change;
-use super::{Queries, Store, Writer};
+use super::select::json_list;
+use super::{Queries, Selection, Store, Writer, codec};
 use crate::error::Result;
-use crate::id::{DrawerId, DrawerNo};
+use crate::filing::label;
+use crate::id::{self, DrawerId, DrawerNo, Key, ThreadNo};
+use crate::text::View;
+use crate::vocabulary::{Register, Voice};
 
-impl Writer<'_> {
-    /// Leaves tombstones under its id and its aliases, so that no import brings it back.
-    pub(crate) fn forget(&self, no: DrawerNo, id: DrawerId) -> Result<()> {
-        let stamp = self.record(Change::Forgotten, id.0)?;
-        self.db.run(
-            "INSERT OR IGNORE INTO tombstones
-             SELECT key, ?1, ?3, ?4 FROM (SELECT ?2 AS key UNION SELECT key FROM aliases WHERE drawer = ?1)",
-            params![no, id, stamp.clock, stamp.origin],
-        )?;
-        // A failure or a refusal quotes the call that it answers.
-        let quoting: Vec<DrawerId> = self.db.rows(
-            "UPDATE texts SET regarding = NULL WHERE regarding IS NOT NULL AND drawer IN (
-                 SELECT d.no FROM members own JOIN members m ON m.thread = own.thread JOIN drawers d ON d.no = m.drawer
-                 WHERE own.drawer = ? AND d.reply_to = ?)
-             RETURNING (SELECT id FROM drawers WHERE no = drawer)",
-            params![no, id],
-            |row| row.get(0),
-        )?;
-        quoting.iter().try_for_each(|drawer| self.record(Change::Text, drawer.0).map(drop))?;
-        if let Some(drawer) = self.standing(no)? {
-            self.tally(drawer.voice, drawer.register, -1)?;
-        }
-        self.db.run(
-"UPDATE threads SET active_at = NULL WHERE no IN (SELECT thread FROM members WHERE drawer = ?1)
-                 AND NOT EXISTS (SELECT 1 FROM members WHERE thread = threads.no AND drawer <> ?1)", [no])?;
-        for table in ["texts", "revisions", "paths", "members", "aliases"] {
-            self.db.run(&format!("DELETE FROM {table} WHERE drawer = ?"), [no])?;
-        }
-        self.db.run("DELETE FROM stamps WHERE key = ?", [id])?;
-        self.db.run("DELETE FROM drawers WHERE no = ?", [no])?;
-        self.state(|recorder| recorder.withdraw(EvidenceId(id.0)))
-    }
+/// The drawers in the first parameter.
+const THESE: &str = "(SELECT value FROM json_each(?1))";
+
+fn list(drawers: &[DrawerNo]) -> String {
+    json_list(drawers.iter().map(|no| no.0))
+}
+
+/// Where a text stands among the selected drawers.
+#[derive(Debug, Default)]
+pub(crate) struct Sightings {
+    /// In their text, now or before.
+    pub(crate) in_text: Vec<DrawerNo>,
+    /// Only on their cards.
+    pub(crate) on_card: Vec<DrawerNo>,
+    /// How many others have it in another case.
+    pub(crate) in_other_case: u64,
+}
+
+/// Marks a triple as forgotten, for another tool's records of it, which have no id here.
+pub(crate) fn key_of_triple(triple: &loci_graph::Triple) -> Key {
+    id::derive("triple", &[label(&triple.to_string()).as_bytes()])
 }
 
 impl Store {
-    /// Empties the write-ahead log, which still holds deleted text, unless someone is reading it.
-    pub(crate) fn truncate_log(&self) -> Result<()> {
-        // A connection of its own, which does not wait for readers.
-        let db = Connection::open(self.folder.database())?;
-        db.busy_timeout(Duration::from_millis(100))?;
-        Ok(db.row("PRAGMA wal_checkpoint(TRUNCATE)", [], |_| Ok(())).map(drop)?)
+    /// Reads each text as it is stored, secrets and all.
+    pub(crate) fn sightings(&self, selection: &Selection, wanted: &str) -> Result<Sightings> {
+        let sql = format!(
+            "SELECT d.no, d.voice, d.tool, t.codec, t.body, EXISTS (SELECT 1 FROM revisions WHERE drawer = d.no),
+                    concat_ws(char(0), t.regarding, d.author, d.invalidates_when, (SELECT group_concat(path, char(0)) FROM paths WHERE drawer = d.no))
+             FROM drawers d JOIN texts t ON t.drawer = d.no WHERE {}",
+            selection.sql()
+        );
+        let (mut sightings, lower) = (Sightings::default(), wanted.to_lowercase());
+        let mut statement = self.db.prepare(&sql)?;
+        let mut rows = statement.query(selection.params())?;
+        while let Some(row) = rows.next()? {
+            let (no, voice, tool): (DrawerNo, Voice, Option<String>) = row.try_into()?;
+            let mut texts = vec![codec::text(row)?];
+            if row.get(5)? {
+                texts.extend(self.db.rows(
+                    "SELECT codec, body FROM revisions WHERE drawer = ?",
+                    [no],
+                    codec::text,
+                )?);
+            }
+            if texts.iter().any(|text| {
+                text.contains(wanted)
+                    || View::new(voice, tool.as_deref(), text).text().contains(wanted)
+            }) {
+                sightings.in_text.push(no);
+                continue;
+            }
+            sightings.on_card.extend(row.get::<_, String>(6)?.contains(wanted).then_some(no));
+            sightings.in_other_case += u64::from(texts[0].to_lowercase().contains(&lower));
+        }
+        Ok(sightings)
+    }
+
+    /// Each of these drawers with each thread that holds it.
+    pub(crate) fn holders(&self, drawers: &[DrawerNo]) -> Result<Vec<(ThreadNo, DrawerNo)>> {
+        let sql =
+            format!("SELECT thread, drawer FROM members WHERE drawer IN {THESE} ORDER BY thread");
+        Ok(self.db.rows(&sql, [list(drawers)], |row| row.try_into())?)
+    }
+
+    pub(crate) fn ids(&self, drawers: &[DrawerNo]) -> Result<Vec<DrawerId>> {
+        Ok(self.db.rows(
+            &format!("SELECT id FROM drawers WHERE no IN {THESE} ORDER BY no"),
+            [list(drawers)],
+            |row| row.get(0),
+        )?)
+    }
+}
+
+impl Writer<'_> {
+    /// Leaves tombstones under their ids and aliases, so that no import brings them back.
+    pub(crate) fn forget(&self, drawers: &[DrawerNo]) -> Result<()> {
+        let these = list(drawers);
+        // A failure or a refusal quotes the call that it answers, and any result has its paths.
+        let answers: Vec<DrawerNo> = self.db.rows(
+            &format!(
+                "SELECT d.no FROM members m CROSS JOIN drawers d ON d.no = m.drawer
+                 WHERE m.thread IN (SELECT thread FROM members WHERE drawer IN {THESE}) AND d.no NOT IN {THESE}
+                   AND d.reply_to IN (SELECT id FROM drawers WHERE no IN {THESE})"
+            ),
+            [&these],
+            |row| row.get(0),
+        )?;
+        self.scrub(&answers, None)?;
+
+        for (no, id) in self.db.rows(
+            &format!("SELECT no, id FROM drawers WHERE no IN {THESE}"),
+            [&these],
+            |row| <(DrawerNo, DrawerId)>::try_from(row),
+        )? {
+            let stamp = self.record(Change::Forgotten, id.0)?;
+            self.db.run(
+                "INSERT OR REPLACE INTO tombstones
+                 SELECT key, ?1, ?3, ?4 FROM (SELECT ?2 AS key UNION SELECT key FROM aliases WHERE drawer = ?1)",
+                params![no, id, stamp.clock, stamp.origin],
+            )?;
+            self.db.run("DELETE FROM stamps WHERE key = ?", [id])?;
+        }
+        let sql = format!(
+            "SELECT voice, register, count(*) FROM drawers WHERE no IN {THESE} GROUP BY 1, 2"
+        );
+        for (voice, register, count) in
+            self.db.rows(&sql, [&these], |row| <(Voice, Register, i64)>::try_from(row))?
+        {
+            self.tally(voice, register, -count)?;
+        }
+        for table in ["texts", "revisions", "paths", "members", "aliases"] {
+            self.db.run(&format!("DELETE FROM {table} WHERE drawer IN {THESE}"), [&these])?;
+        }
+        self.db.run(&format!("DELETE FROM drawers WHERE no IN {THESE}"), [&these])?;
+        self.db.run("UPDATE purges SET owed = owed + 1", [])?;
+        Ok(())
+    }
+
+    /// Clears the fields of these cards that hold a text; with none, those that were taken from a call.
+    pub(crate) fn scrub(&self, drawers: &[DrawerNo], text: Option<&str>) -> Result<()> {
+        for change in [
+            "UPDATE texts SET regarding = NULL WHERE coalesce(instr(regarding, ?2), true) AND drawer",
+            "DELETE FROM paths WHERE coalesce(instr(path, ?2), true) AND drawer",
+            "UPDATE drawers SET author = NULL WHERE instr(author, ?2) AND voice <> 'diary' AND no",
+            "UPDATE drawers SET invalidates_when = NULL WHERE instr(invalidates_when, ?2) AND no",
+        ] {
+            self.db.run(&format!("{change} IN {THESE}"), params![list(drawers), text])?;
+        }
+        self.ids(drawers)?
+            .into_iter()
+            .try_for_each(|drawer| Ok(self.record(Change::Text, drawer.0).map(drop)?))
+    }
+
+    pub(crate) fn erase_facts(&self, erasure: &Erasure) -> Result<()> {
+        for assertion in self.state(|recorder| recorder.erase(erasure))? {
+            self.bury(Change::Fact, assertion.id)?;
+            self.bury(Change::Fact, key_of_triple(&assertion.triple))?;
+        }
+        Ok(())
+    }
+
+    /// A tombstone for what is no drawer.
+    pub(super) fn bury(&self, change: Change, key: Key) -> Result<()> {
+        let stamp = self.record(change, key)?;
+        self.db.run(
+            "INSERT OR IGNORE INTO tombstones VALUES (?, NULL, ?, ?)",
+            params![key, stamp.clock, stamp.origin],
+        )?;
+        self.db.run("DELETE FROM stamps WHERE key = ?", [key])?;
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Write transactions, and the journal that each appends to.
 
 use std::cell::Cell;
+use std::collections::HashSet;
 use std::ops::Deref;
 
 use loci_graph::Time;
@@ -109,6 +110,11 @@ impl Writer<'_> {
         Ok(stamp)
     }
 
+    /// Makes later changes come after one that was made elsewhere.
+    pub(super) fn witness(&self, clock: i64) {
+        self.clock.set(self.clock.get().max(clock.min(i64::MAX >> 1)));
+    }
+
     pub(super) fn record_field(
         &self,
         change: Change,
@@ -134,10 +140,11 @@ impl Store {
         if !self.exists() {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
-        let home = self.home()?;
         let queued = self.folder.join_queue();
         let tx = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
         drop(queued);
+        let home =
+            Some(self.home()?).filter(|home| Some(*home) == self.file).ok_or(Error::Replaced)?;
         // A copy must not go on writing as the palace that it was copied from.
         let renew =
             "UPDATE palace SET home = ?1, incarnation = ?2, origin = random() WHERE home <> ?1";
@@ -226,6 +233,15 @@ impl Store {
         // Merging a room moves its drawers under that one entry.
         let is_whole = entries.iter().all(|(change, _)| *change != Change::Room);
         Ok(is_whole.then(|| entries.into_iter().filter_map(|(_, drawer)| drawer).collect()))
+    }
+
+    /// All the drawers that an index at `mark` cannot be right about yet.
+    pub(crate) fn changed_texts(&self, mark: Watermark) -> Result<HashSet<DrawerNo>> {
+        Ok(self
+            .new_texts(mark, i64::MAX.cast_unsigned())?
+            .into_iter()
+            .flat_map(|(drawers, _)| drawers)
+            .collect())
     }
 
     /// The drawers with new text, or none any more, among the next `limit` entries past `mark`, and the mark after

@@ -6,36 +6,48 @@
 mod amend;
 mod cards;
 mod codec;
+mod copies;
 mod drawer_set;
 mod drawers;
 mod facts;
 mod forget;
 mod journal;
+mod names;
 mod overview;
 mod places;
+mod purge;
 mod recent;
+mod salvage;
 mod schema;
 mod select;
 mod selected;
 mod sources;
 mod threads;
+mod transfer;
 mod tunnels;
 mod turns;
+mod verify;
 
-use loci_graph::Time;
+use loci_graph::{Time, Veil};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction};
 
 pub(crate) use self::amend::Setting;
 pub(crate) use self::cards::{Indexable, Standing};
+pub(crate) use self::copies::{is_backup, replace};
 pub(crate) use self::drawer_set::DrawerSet;
 pub(crate) use self::drawers::{Known, NewDrawer};
+pub(crate) use self::forget::key_of_triple;
 pub(crate) use self::journal::{Watermark, Writer};
+pub(crate) use self::names::Named;
 pub(crate) use self::places::{Footing, Locator};
+pub(crate) use self::purge::empty_log;
 pub(crate) use self::recent::{Kept, Step};
+pub(crate) use self::salvage::SALVAGED;
 pub(crate) use self::schema::{Patience, wait_for_turn};
 pub(crate) use self::select::{Selection, no_such};
 pub(crate) use self::threads::{ThreadFacts, ThreadRow, TitleKind};
+pub(crate) use self::transfer::{Line, Taken};
 pub(crate) use self::tunnels::{Dug, Site};
 use crate::error::Result;
 use crate::folder::Folder;
@@ -49,6 +61,8 @@ pub(crate) struct Store {
     patience: Patience,
     answers: selected::Answers,
     pub(crate) stopped_at: Option<Time>,
+    /// Whether secrets are read as they were said.
+    pub(crate) reveals: bool,
 }
 
 impl Store {
@@ -63,6 +77,7 @@ impl Store {
             patience,
             answers: Default::default(),
             stopped_at: None,
+            reveals: false,
         };
         store.file = exists.then(|| store.home()).transpose()?;
         Ok(store)
@@ -71,10 +86,17 @@ impl Store {
     /// Opens the file again if it has been made, replaced or removed since.
     pub(crate) fn refresh(&mut self) -> Result<()> {
         if self.home().ok() != self.file {
-            *self =
-                Self { stopped_at: self.stopped_at, ..Self::open(&self.folder, self.patience)? };
+            *self = Self {
+                stopped_at: self.stopped_at,
+                reveals: self.reveals,
+                ..Self::open(&self.folder, self.patience)?
+            };
         }
         Ok(())
+    }
+
+    fn veil(&self) -> Veil {
+        if self.reveals { |text| text } else { crate::privacy::masked }
     }
 
     pub(crate) fn now(&self) -> Time {

@@ -111,7 +111,7 @@ impl Store {
             Ok(Thread {
                 id: row.get("id")?,
                 key: row.get("key")?,
-                title: row.get::<_, Option<String>>("title")?.unwrap_or_default(),
+                title: row.get::<_, Option<String>>("title")?.map(self.veil()).unwrap_or_default(),
                 parent: row.get("parent")?,
                 agent: row.get("agent")?,
                 host: row.get("host")?,

@@ -12,7 +12,11 @@ use crate::folder::{Folder, IfBusy, Task};
 use crate::id;
 
 /// A palace of format N has had the first N of these applied.
-const MIGRATIONS: &[&str] = &[include_str!("migrations/0001_palace.sql"), loci_graph::MIGRATION_1];
+const MIGRATIONS: &[&str] = &[
+    include_str!("migrations/0001_palace.sql"),
+    loci_graph::MIGRATION_1,
+    include_str!("migrations/0003_purges.sql"),
+];
 
 /// "LOCI", in the file's header.
 const APPLICATION_ID: i32 = 0x4c4f_4349;

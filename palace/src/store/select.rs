@@ -1,5 +1,7 @@
 //! A [`Filter`] as SQL. Users' words only ever travel as parameters.
 
+use std::path::Path;
+
 use rusqlite::types::Value;
 use rusqlite::{params, params_from_iter};
 
@@ -29,6 +31,12 @@ impl Selection {
     pub(crate) fn only_prose(&mut self) {
         self.conditions
             .push("d.register <> 'traffic' AND d.voice NOT IN ('prompt', 'document')".to_owned());
+    }
+
+    /// Keeps only these drawers, unless there are none.
+    pub(crate) fn only(&mut self, drawers: &[DrawerNo]) {
+        let list = (!drawers.is_empty()).then(|| json_list(drawers.iter().map(|no| no.0)));
+        self.any_of("d.no IN (SELECT value FROM json_each(?))", list);
     }
 
     pub(super) fn sql(&self) -> String {
@@ -102,6 +110,20 @@ impl Store {
                 &format!("d.{column} IN (?)"),
             )?;
         }
+        // A fork's file holds drawers that were first read from another.
+        let condition = "d.no IN (WITH read AS (SELECT no FROM sources WHERE path IN (?))
+            SELECT no FROM drawers WHERE source IN read UNION SELECT drawer FROM threads t JOIN members ON thread = t.no WHERE t.source IN read)";
+        let is_within = |stored: &str, wanted: &str| {
+            !wanted.is_empty() && Path::new(stored).starts_with(wanted)
+        };
+        self.spellings(
+            &mut selection,
+            "source",
+            "SELECT path FROM sources",
+            &filter.read_from,
+            is_within,
+            condition,
+        )?;
         let condition = "d.no IN (SELECT drawer FROM paths WHERE path IN (?))";
         self.spellings(
             &mut selection,

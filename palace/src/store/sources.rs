@@ -9,16 +9,26 @@ use crate::id::{DrawerId, SourceNo, ThreadNo};
 
 impl Store {
     pub(crate) fn bookmark(&self, path: &str) -> Result<Option<Bookmark>> {
-        let sql = "SELECT offset, fingerprint, state, entries FROM sources WHERE path = ?";
-        Ok(self.db.row(sql, [path], |row| {
-            Ok(Bookmark {
-                offset: row.get(0)?,
-                fingerprint: row.get(1)?,
-                state: row.get(2)?,
-                entries: row.get(3)?,
-            })
-        })?)
+        Ok(self.db.row(
+            "SELECT offset, fingerprint, state, entries FROM sources WHERE path = ?",
+            [path],
+            bookmark,
+        )?)
     }
+
+    pub(crate) fn bookmarks(&self) -> Result<Vec<(String, Bookmark)>> {
+        let sql = "SELECT offset, fingerprint, state, entries, path FROM sources ORDER BY no";
+        Ok(self.db.rows(sql, [], |row| Ok((row.get(4)?, bookmark(row)?)))?)
+    }
+}
+
+fn bookmark(row: &rusqlite::Row) -> rusqlite::Result<Bookmark> {
+    Ok(Bookmark {
+        offset: row.get(0)?,
+        fingerprint: row.get(1)?,
+        state: row.get(2)?,
+        entries: row.get(3)?,
+    })
 }
 
 impl Writer<'_> {

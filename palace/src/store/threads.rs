@@ -3,9 +3,11 @@
 use rusqlite::{Row, params};
 
 use super::journal::{Change, Field};
+use super::names::key_of_title;
 use super::{Queries, Store, Writer, codec};
 use crate::error::Result;
 use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, ThreadId, ThreadNo};
+use crate::privacy::masked;
 use crate::vocabulary::{Voice, words};
 
 words! {
@@ -13,6 +15,8 @@ words! {
     pub(crate) enum TitleKind {
         Host = "host",
         User = "user",
+        /// What forgetting has left of it, which may be nothing. Its transcript cannot bring more back.
+        Final = "final",
     }
 }
 
@@ -101,7 +105,7 @@ impl Store {
             "SELECT codec, body FROM members m CROSS JOIN drawers d ON d.no = m.drawer CROSS JOIN texts t ON t.drawer = d.no
              WHERE m.thread = ? AND m.position < ? AND d.voice = ? ORDER BY m.position LIMIT ?",
             params![thread, within, voice, limit],
-            codec::text,
+            |row| codec::text(row).map(masked),
         )?)
     }
 }
@@ -113,7 +117,7 @@ impl Writer<'_> {
         key: &str,
         host: &str,
         parent: Option<ThreadId>,
-        source: SourceNo,
+        source: Option<SourceNo>,
     ) -> Result<ThreadRow> {
         let stamp = self.record(Change::Thread, id.0)?;
         let sql = "INSERT INTO threads (id, key, host, parent, source, clock, origin) VALUES (?, ?, ?, ?, ?, ?, ?)";
@@ -135,7 +139,7 @@ impl Writer<'_> {
         )?;
         let chose = (old.wing_chosen, old.room_chosen) != (new.wing_chosen, new.room_chosen);
         for (changed, field, by_person) in [
-            (old.title != new.title, Field::Title, kind == Some(TitleKind::User)),
+            (old.title != new.title, Field::Title, kind > Some(TitleKind::Host)),
             (old.branch != new.branch, Field::Branch, false),
             (old.agent != new.agent, Field::Agent, false),
             (chose, Field::Room, true),
@@ -229,6 +233,9 @@ impl Writer<'_> {
     }
 
     pub(crate) fn keep_title_for(&self, drawer: DrawerId, title: &str) -> Result<()> {
+        if self.is_forgotten(key_of_title(drawer))? {
+            return Ok(());
+        }
         self.db
             .run("INSERT OR REPLACE INTO waiting_titles VALUES (?, ?)", params![drawer, title])?;
         Ok(())

@@ -167,8 +167,9 @@ impl Tool for UpdateDrawer {
     }
 }
 
-fn delete(id: &str, desk: &Desk) -> Result<Value> {
-    desk.palace.forget(&[drawer_id(id)?])?;
+/// What deleting it will answer, if it can be deleted.
+fn deletion(id: &str, desk: &Desk) -> Result<Value> {
+    desk.palace.show(&[drawer_id(id)?])?;
     Ok(json!({ "drawer_id": id, "deleted_ids": [id], "chunks_deleted": 1, "closets_deleted": 0 }))
 }
 
@@ -183,7 +184,9 @@ impl Tool for DeleteDrawer {
     const EFFECT: Effect = Effect::Removes;
 
     fn run(self, desk: &Desk) -> Result<Value> {
-        delete(&self.drawer_id, desk)
+        let answer = deletion(&self.drawer_id, desk)?;
+        desk.palace.forget(&[&self.drawer_id])?;
+        Ok(answer)
     }
 }
 
@@ -199,7 +202,12 @@ impl Tool for DeleteDrawers {
     const TELLS_SUCCESS: bool = false;
 
     fn run(self, desk: &Desk) -> Result<Value> {
-        let (results, errors) = for_each_id(&self.drawer_ids, |id| delete(id, desk))?;
+        let (results, errors) = for_each_id(&self.drawer_ids, |id| deletion(id, desk))?;
+        let doomed = results
+            .iter()
+            .filter(|result| result.get("error").is_none())
+            .filter_map(|result| result.text("drawer_id"));
+        desk.palace.forget(&doomed.collect::<Vec<_>>())?;
         Ok(
             json!({ "count": results.len(), "deleted": results.len() - errors, "errors": errors, "results": results }),
         )

@@ -63,7 +63,12 @@ impl Tool for Mine {
         } else {
             Sink::Bulk(desk.palace.bulk())
         };
-        let mut miner = Miner::new(sink, &desk.calendar, Placement { wing: self.wing, room: None });
+        let mut miner = Miner::new(
+            sink,
+            &desk.calendar,
+            Placement { wing: self.wing, room: None },
+            desk.palace.porch().exclusions()?,
+        );
         failures.into_iter().for_each(|failure| miner.report.fail(failure));
         sources.iter().try_for_each(|source| miner.mine(source, &mut |_| {}))?;
         let report = miner.finish()?;

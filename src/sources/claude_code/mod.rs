@@ -237,7 +237,7 @@ impl Reader {
             ("custom-title", _) => {
                 title = record.custom_title.text().map(|title| Title::User(title.to_owned()))
             }
-            _ => turn.skipped.push(Skip::Bookkeeping),
+            _ => harvest.pass_over(content().is_ok()),
         }
 
         let Turn { mut entries, skipped, recalled, .. } = turn;

@@ -9,23 +9,12 @@ use std::path::Path;
 
 use anyhow::Result;
 use loci_palace::{Calendar, Error, Palace, brief};
-use serde::Serialize;
 use serde_json::Value;
 
 pub(crate) use self::facts::{DAY_MILLIS, end_of};
 pub(crate) use self::layout::{Layout, is_palace};
-use super::Report;
+use super::Imported;
 use super::json::{self, Fields};
-
-/// What an import added besides drawers, which its report counts.
-#[derive(Debug, Default, Serialize)]
-pub(crate) struct Imported {
-    #[serde(flatten)]
-    pub(crate) report: Report,
-    pub(crate) facts: u64,
-    pub(crate) tunnels: u64,
-    pub(crate) identity: bool,
-}
 
 /// A file that cannot be read is reported, and the others are imported all the same.
 pub(crate) fn import(layout: &Layout, palace: &Palace, calendar: &Calendar) -> Result<Imported> {

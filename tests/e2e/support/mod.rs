@@ -1,6 +1,7 @@
 //! A sealed place to run `loci` in, and a way to write transcripts for it.
 
 mod agent;
+mod traces;
 mod transcript;
 
 use std::ffi::OsStr;
@@ -149,9 +150,36 @@ impl Home {
         self.json(&["add", text, "--wing", "w"])["id"].as_str().unwrap().to_owned()
     }
 
+    /// With its secrets.
+    pub(crate) fn export(&self) -> String {
+        self.run(&["export", "--reveal"]).raw
+    }
+
+    /// The checks of `doctor` that fail.
+    #[track_caller]
+    pub(crate) fn failures(&self, flags: &[&str]) -> Vec<String> {
+        let output = self.run(&[&["doctor", "--json"], flags].concat());
+        let checks =
+            output.json()["checks"].as_array().unwrap_or_else(|| panic!("{output}")).clone();
+        let failed: Vec<Value> =
+            checks.into_iter().filter(|check| check["verdict"] == "failed").collect();
+        assert_eq!(output.code, i32::from(!failed.is_empty()), "{output}");
+        column(&failed.into(), "name")
+    }
+
+    #[track_caller]
+    pub(crate) fn assert_healthy(&self) {
+        assert!(self.failures(&[]).is_empty(), "{}", self.run(&["doctor"]));
+    }
+
     /// Every drawer, in the order of filing.
     pub(crate) fn drawers(&self) -> Vec<Value> {
-        self.run(&["export"]).raw.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+        let lines = self
+            .export()
+            .lines()
+            .map(|line| serde_json::from_str(line).unwrap())
+            .collect::<Vec<Value>>();
+        lines.into_iter().filter(|line| line["type"] == "drawer").collect()
     }
 
     /// Every drawer as `voice: text`.
@@ -282,4 +310,15 @@ pub(crate) fn zipped(files: &[(&str, &[u8])]) -> Vec<u8> {
         zip.write_all(content).unwrap();
     }
     zip.finish().unwrap().into_inner()
+}
+
+/// The same numbers on every run.
+pub(crate) struct Dice(pub(crate) u64);
+
+impl Dice {
+    pub(crate) fn below(&mut self, bound: u64) -> u64 {
+        self.0 += 1;
+        u64::from_le_bytes(blake3::hash(&self.0.to_le_bytes()).as_bytes()[..8].try_into().unwrap())
+            % bound
+    }
 }

@@ -52,6 +52,14 @@ impl Snapshot {
         Ok(Self { searcher, drawers: drawers.into(), docs: docs.into() })
     }
 
+    /// The drawer of each document that has not been deleted.
+    pub(super) fn alive(&self) -> Vec<DrawerNo> {
+        let docs = self
+            .segments()
+            .flat_map(|(segment, docs)| segment.doc_ids_alive().map(move |doc| docs.start + doc));
+        docs.map(|doc| DrawerNo(self.drawers[doc as usize].into())).collect()
+    }
+
     /// Each with the numbers of its documents.
     fn segments(&self) -> impl Iterator<Item = (&SegmentReader, Range<DocId>)> {
         self.searcher.segment_readers().iter().scan(0, |end, segment| {

@@ -1,0 +1,159 @@
+//! Forgetting drawers, and the titles and names that were made from their words.
+
+use std::collections::{BTreeMap, HashSet};
+
+use loci_graph::{Erasure, EvidenceId};
+
+use super::batch::Placement;
+use super::names::label;
+use super::project::Project;
+use super::room;
+use crate::error::Result;
+use crate::id::{DrawerNo, ThreadNo};
+use crate::store::{Named, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
+use crate::text::{fold, is_stop_word, terms};
+
+/// What one forgetting takes.
+#[derive(Debug, Default)]
+pub(crate) struct Doomed {
+    pub(crate) drawers: Vec<DrawerNo>,
+    /// The text that it is about, if it is about one.
+    pub(crate) containing: Option<String>,
+    /// Drawers that have that text only on their cards.
+    pub(crate) cards: Vec<DrawerNo>,
+    pub(crate) named: Named,
+    /// Besides the facts that rest on the drawers.
+    pub(crate) facts: Erasure,
+}
+
+impl Doomed {
+    pub(crate) fn erasure(&self, store: &Store) -> Result<Erasure> {
+        let mut erasure = self.facts.clone();
+        erasure.drawers.extend(store.ids(&self.drawers)?.into_iter().map(|id| EvidenceId(id.0)));
+        Ok(erasure)
+    }
+}
+
+/// Names are made of a text's words in lower case, so they are compared loosely.
+pub(crate) fn is_named_after(name: &str, text: &str) -> bool {
+    let text = label(text);
+    !text.is_empty() && label(name).contains(&text)
+}
+
+pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
+    let mut threads: BTreeMap<ThreadNo, Vec<DrawerNo>> =
+        doomed.named.threads.iter().map(|thread| (*thread, Vec::new())).collect();
+    for (thread, drawer) in writer.holders(&doomed.drawers)? {
+        threads.entry(thread).or_default().push(drawer);
+    }
+    let mut touched = Vec::new();
+    for (thread, gone) in threads {
+        let thread = writer.thread_at(thread)?;
+        touched.push((Fate::of(writer, &thread, &gone, doomed.containing.as_deref())?, thread.no));
+    }
+    let mut rooms = writer.rooms_of(&doomed.drawers)?;
+    writer.erase_facts(&doomed.erasure(writer)?)?;
+    writer.forget(&doomed.drawers)?;
+    writer.scrub(&doomed.cards, doomed.containing.as_deref())?;
+    writer.drop_labels(&doomed.named)?;
+
+    for (fate, thread) in touched {
+        let thread = writer.thread_at(thread)?;
+        rooms.extend(thread.room);
+        fate.befall(writer, thread)?;
+    }
+    for &room in &doomed.named.rooms {
+        writer.evacuate(room, writer.room(writer.wing_of(room)?, room::GENERAL)?)?;
+        rooms.push(room);
+    }
+    writer.clear_away(&rooms)
+}
+
+/// What becomes of a thread that loses drawers.
+struct Fate {
+    is_emptied: bool,
+    /// What it is known by, less what came from those drawers; none if that stays open to change.
+    facts: Option<ThreadFacts>,
+}
+
+impl Fate {
+    fn of(
+        store: &Store,
+        thread: &ThreadRow,
+        gone: &[DrawerNo],
+        containing: Option<&str>,
+    ) -> Result<Self> {
+        let gone_set: HashSet<&DrawerNo> = gone.iter().collect();
+        let left: Vec<DrawerNo> = store
+            .members(thread.no)?
+            .into_iter()
+            .map(|(drawer, _)| drawer)
+            .filter(|drawer| !gone_set.contains(drawer))
+            .collect();
+        let is_emptied = left.is_empty();
+        let mut facts = thread.facts.clone();
+        let title = facts.title.take().map(|(_, title)| title);
+
+        // The words of its names that only the forgotten drawers have.
+        let mut lost = HashSet::new();
+        if !is_emptied {
+            let names: HashSet<String> =
+                title.iter().chain(&facts.topic).flat_map(|name| words(name)).collect();
+            let mut unseen = names.clone();
+            strike(store, &mut unseen, gone)?;
+            lost = &names - &unseen;
+            strike(store, &mut lost, &left)?;
+        }
+        let is_clean = |name: &String| {
+            !is_emptied && !containing.is_some_and(|text| is_named_after(name, text))
+        };
+        let is_underived = |name: &String| is_clean(name) && lost.is_disjoint(&words(name));
+        let is_settled = is_emptied || containing.is_some() || !lost.is_empty();
+        facts.title = Some((TitleKind::Final, title.filter(is_underived).unwrap_or_default()));
+        facts.topic = facts.topic.filter(is_underived);
+        facts.branch = facts.branch.filter(is_clean);
+        facts.topic_branch = facts.topic_branch.filter(is_clean);
+        Ok(Self { is_emptied, facts: is_settled.then_some(facts) })
+    }
+
+    fn befall(self, writer: &Writer, mut thread: ThreadRow) -> Result<()> {
+        writer.touch_thread(thread.id)?;
+        let Some(facts) = self.facts else { return Ok(()) };
+        let has_lost_its_topic = facts.topic.is_none() && thread.facts.topic.is_some();
+        writer.update_thread(&mut thread, facts)?;
+        // Also when it is empty, since its subagents follow it.
+        if let Some(room) = thread.room.filter(|_| has_lost_its_topic) {
+            let project =
+                thread.facts.folder.as_deref().map(|folder| Project::at(folder, None, false));
+            room::settle(
+                writer,
+                &mut thread,
+                writer.wing_of(room)?,
+                &Placement::default(),
+                project.as_ref(),
+            )?;
+        }
+        if self.is_emptied { writer.unplace(thread.no) } else { Ok(()) }
+    }
+}
+
+fn words(name: &str) -> HashSet<String> {
+    let mut words = HashSet::new();
+    terms(name, |term, range, _| {
+        words.extend((!is_stop_word(&fold(&name[range]))).then(|| term.to_owned()))
+    });
+    words
+}
+
+/// Takes out of `words` those that any of these drawers has.
+fn strike(store: &Store, words: &mut HashSet<String>, drawers: &[DrawerNo]) -> Result<()> {
+    for drawer in drawers {
+        if words.is_empty() {
+            break;
+        }
+        if let Some(drawer) = store.indexable(*drawer)? {
+            terms(drawer.view().text(), |term, _, _| _ = words.remove(term));
+        }
+    }
+    Ok(())
+}

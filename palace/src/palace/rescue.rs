@@ -1,0 +1,142 @@
+//! Backups, and getting a palace back: from one of those, or from its own remains.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use super::Palace;
+use crate::config::read_text;
+use crate::error::{Error, Result, at};
+use crate::filing::Note;
+use crate::folder::{self, Folder};
+use crate::id;
+use crate::store::{self, Patience, SALVAGED, Store};
+
+const COMPANIONS: [&str; 2] = ["config.toml", "identity.md"];
+
+/// A database that has taken the place of the palace's.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Replacement {
+    /// How many drawers it holds.
+    pub drawers: u64,
+    /// About how many more could not be read.
+    pub unread: u64,
+    /// The folder that the one before it is kept in.
+    pub kept: Option<PathBuf>,
+    /// Texts whose cards were lost.
+    #[serde(skip)]
+    strays: Vec<String>,
+}
+
+impl Palace {
+    /// Writes the palace as it is at one moment into one file, secrets and settings included, while
+    /// others go on writing. It replaces only an earlier backup, and only by a sound one. Returns how
+    /// many drawers it holds.
+    pub fn backup(&self, file: &Path) -> Result<u64> {
+        if !self.store.exists() {
+            return Err(Error::NoPalace(self.folder.path().to_owned()));
+        }
+        if file.metadata().is_ok_and(|present| present.is_dir() || present.len() > 0)
+            && !store::is_backup(file)
+        {
+            return Err(Error::NotFound(format!(
+                "{} is there already, and is no backup; name a new file",
+                file.display()
+            )));
+        }
+        self.unspool()?;
+        let whole = std::path::absolute(file).map_err(at(file))?;
+        let beside = whole.parent().unwrap_or(&whole);
+        let scratch = tempfile::tempdir_in(beside).map_err(at(beside))?;
+        let copy = Folder::new(scratch.path())?;
+        folder::open_private(&copy.database()).map_err(at(beside))?;
+        let texts = COMPANIONS.iter().filter_map(|name| {
+            read_text(&self.folder.path().join(name))
+                .map(|text| text.map(|text| ((*name).to_owned(), text)))
+                .transpose()
+        });
+        self.store.copy_into(&copy.database(), &texts.collect::<Result<Vec<_>>>()?).map_err(
+            |error| match error {
+                Error::Full => at(file)(io::ErrorKind::StorageFull.into()),
+                error => error,
+            },
+        )?;
+        let (drawers, damaged) = Store::open(&copy, Patience::Long)?.verify()?;
+        if !damaged.is_empty() && whole.exists() {
+            return Err(Error::Damaged(format!(
+                "{} drawers have changed on disk, so the earlier backup was kept",
+                damaged.len()
+            )));
+        }
+        File::options()
+            .write(true)
+            .open(copy.database())
+            .and_then(|copy| copy.sync_all())
+            .and_then(|()| fs::rename(copy.database(), &whole))
+            .map_err(at(file))?;
+        folder::sync_dir(beside);
+        Ok(drawers)
+    }
+
+    /// Makes a backup the palace in `folder`, once it has been checked. What was there is kept.
+    pub fn restore(folder: &Path, backup: &Path) -> Result<Replacement> {
+        let (folder, mut source) = (Folder::new(folder)?, File::open(backup).map_err(at(backup))?);
+        let unusable = |why: &str| {
+            Error::NotFound(format!(
+                "{} is no sound backup ({why}), so nothing was changed; name a file that `loci backup` wrote",
+                backup.display()
+            ))
+        };
+        let ((drawers, companions), kept) = store::replace(&folder, |staging| {
+            let mut copy = || {
+                let mut copy = folder::open_private(&staging.database())?;
+                io::copy(&mut source, &mut copy).and_then(|bytes| copy.sync_all().map(|()| bytes))
+            };
+            if copy().map_err(at(backup))? == 0 {
+                return Err(unusable("it is empty"));
+            }
+            let checked = Store::open(staging, Patience::Long)
+                .and_then(|store| Ok((store.verify()?.0, store.unpack()?)));
+            checked.map_err(|error| match error {
+                Error::Damaged(cause) => unusable(&cause),
+                Error::Foreign(_) => unusable("it is another program's"),
+                error => error,
+            })
+        })?;
+        for (name, text) in
+            companions.iter().filter(|(name, _)| COMPANIONS.contains(&name.as_str()))
+        {
+            folder.replace(&folder.path().join(name), text)?;
+        }
+        // It takes a new incarnation now, so that no index is trusted and then dropped.
+        Store::open(&folder, Patience::Long)?.change(|_| Ok(()))?;
+        Ok(Replacement { drawers, unread: 0, kept, strays: Vec::new() })
+    }
+
+    /// Puts all that can be read of a damaged database into a new one, and keeps the old. File the
+    /// transcripts again, and then call [`Palace::keep_strays`].
+    pub fn salvage(folder: &Path) -> Result<Replacement> {
+        let folder = Folder::new(folder)?;
+        let (haul, kept) = store::replace(&folder, |staging| {
+            staging.create()?;
+            Store::open(staging, Patience::Long)?.salvage(&folder)
+        })?;
+        Store::open(&folder, Patience::Long)?.change(|_| Ok(()))?;
+        Ok(Replacement { drawers: haul.drawers, unread: haul.unread, kept, strays: haul.strays })
+    }
+
+    /// Keeps the salvaged texts that no drawer has as notes in the wing `salvaged`, and says how many.
+    pub fn keep_strays(&self, salvaged: &Replacement) -> Result<u64> {
+        let held = self.store.checksums()?;
+        let strays = salvaged
+            .strays
+            .iter()
+            .filter(|text| !text.trim().is_empty() && !held.contains(&id::checksum(text)));
+        strays
+            .map(|text| self.add(&Note::new(text, SALVAGED)).map(|added| u64::from(added.is_new)))
+            .sum()
+    }
+}

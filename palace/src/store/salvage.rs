@@ -1,0 +1,183 @@
+//! Copying what a damaged database still holds into a new one.
+//!
+//! A record does not say which table it is of. But the tables are strict, and their columns' types
+//! tell them apart.
+
+mod pages;
+
+use rusqlite::params_from_iter;
+use rusqlite::types::Value;
+
+use self::pages::{Pages, Record};
+use super::{Queries, Store, Writer, codec};
+use crate::error::{Result, at};
+use crate::folder::Folder;
+use crate::id::RoomNo;
+
+/// Where drawers go whose own wing is lost.
+pub(crate) const SALVAGED: &str = "salvaged";
+
+/// What is derived again, or would be wrong in a new file.
+const LEFT_BEHIND: &str = "'journal', 'tallies', 'repeats', 'purges', 'sqlite_sequence'";
+
+/// How much a damaged database gave.
+#[derive(Debug, Default)]
+pub(crate) struct Haul {
+    pub(crate) drawers: u64,
+    /// How many more there were, as far as that can be told.
+    pub(crate) unread: u64,
+    /// The texts of some of those.
+    pub(crate) strays: Vec<String>,
+}
+
+struct Table {
+    name: String,
+    has_rows: bool,
+    /// In the order in which they are stored.
+    columns: Vec<Column>,
+    insert: String,
+}
+
+struct Column {
+    kind: String,
+    is_required: bool,
+    /// It is stored as null, and stands for the row's number.
+    is_row: bool,
+}
+
+impl Table {
+    fn all(store: &Store) -> Result<Vec<Self>> {
+        let sql = format!(
+            "SELECT name, NOT wr FROM sqlite_schema JOIN pragma_table_list USING (name) WHERE name NOT IN ({LEFT_BEHIND}) ORDER BY sqlite_schema.rowid"
+        );
+        let table = |(name, has_rows): (String, bool)| {
+            let sql = "SELECT name, type, \"notnull\", pk FROM pragma_table_info(?1) ORDER BY ?2 OR pk = 0, iif(?2, 0, pk), cid";
+            let columns = store.db.rows(sql, (&name, has_rows), |row| {
+                let (name, kind, is_required, key): (String, String, bool, u8) = row.try_into()?;
+                Ok((
+                    format!("\"{name}\""),
+                    Column { is_row: has_rows && key > 0 && kind == "INTEGER", kind, is_required },
+                ))
+            })?;
+            let (names, columns): (Vec<_>, Vec<_>) = columns.into_iter().unzip();
+            let verb = if name == "palace" { "REPLACE" } else { "IGNORE" };
+            let insert = format!(
+                "INSERT OR {verb} INTO {name} ({}) VALUES ({})",
+                names.join(", "),
+                vec!["?"; names.len()].join(", ")
+            );
+            Ok(Self { name, has_rows, columns, insert })
+        };
+        store.db.rows(&sql, [], |row| row.try_into())?.into_iter().map(table).collect()
+    }
+
+    fn fits(&self, Record { row, values }: &Record) -> bool {
+        let fits = |(column, value): (&Column, &Value)| match (value, column.kind.as_str()) {
+            (Value::Null, _) => !column.is_required,
+            (Value::Integer(_), "INTEGER" | "REAL")
+            | (Value::Real(_), "REAL")
+            | (Value::Text(_), "TEXT")
+            | (Value::Blob(_), "BLOB") => !column.is_row,
+            _ => false,
+        };
+        // One index has four numbers too.
+        let is_plausible =
+            self.name != "members" || matches!(values.last(), Some(Value::Integer(0 | 1)));
+        row.is_some() == self.has_rows
+            && values.len() == self.columns.len()
+            && self.columns.iter().zip(values).all(fits)
+            && is_plausible
+    }
+}
+
+impl Store {
+    /// Fills this new database from the files of a damaged one.
+    pub(crate) fn salvage(&self, damaged: &Folder) -> Result<Haul> {
+        let pages =
+            Pages::open(&damaged.database(), &damaged.log()).map_err(at(&damaged.database()))?;
+        let (tables, mut ever_filed) = (Table::all(self)?, 0);
+        self.db.execute_batch("PRAGMA foreign_keys = OFF")?;
+        let copying = self.snapshot()?;
+        for record in (1..=pages.count).flat_map(|page| pages.records(page)) {
+            if let (Some(_), [Value::Text(table), Value::Integer(sequence)]) =
+                (record.row, &record.values[..])
+                && table == "drawers"
+            {
+                ever_filed = sequence.unsigned_abs();
+            } else if let Some(table) = tables.iter().find(|table| table.fits(&record)) {
+                let values =
+                    table.columns.iter().zip(record.values).map(|(column, value)| {
+                        if column.is_row { record.row.into() } else { value }
+                    });
+                self.db.run(&table.insert, params_from_iter(values))?;
+            }
+        }
+        copying.commit()?;
+        self.change(|writer| {
+            let sql = "SELECT max(?, coalesce((SELECT max(drawer) FROM texts), 0), coalesce((SELECT max(no) FROM drawers), 0)) - count(DISTINCT drawer) FROM tombstones";
+            let expected: i64 = writer.db.value(sql, [ever_filed])?.unwrap_or(0);
+            let strays = writer.make_whole(&tables)?;
+            let drawers = writer.all_drawers()?.len() as u64;
+            Ok(Haul { drawers, unread: expected.max(0).unsigned_abs().saturating_sub(drawers).max(strays.len() as u64), strays })
+        })
+    }
+}
+
+impl Writer<'_> {
+    /// Mends what refers to rows that were lost. Returns the texts that have lost their cards.
+    fn make_whole(&self, tables: &[Table]) -> Result<Vec<String>> {
+        let wing = self.wing_named(SALVAGED)?.map_or_else(|| self.create_wing(SALVAGED), Ok)?;
+        let room: RoomNo = self.room(wing, SALVAGED)?;
+        self.db.execute_batch(&format!(
+            "UPDATE wings SET home = no WHERE home IS NULL OR home NOT IN (SELECT no FROM wings);
+             UPDATE rooms SET wing = {wing} WHERE wing NOT IN (SELECT no FROM wings);
+             UPDATE drawers SET room = {room} WHERE room NOT IN (SELECT no FROM rooms);
+             UPDATE threads SET room = {room} WHERE room NOT IN (SELECT no FROM rooms);
+             DELETE FROM texts WHERE drawer IN (SELECT drawer FROM tombstones) OR drawer IN (SELECT no FROM drawers JOIN tombstones ON key = id);
+             DELETE FROM drawers WHERE no NOT IN (SELECT drawer FROM texts);
+             -- Any index of ids has the shape of this table.
+             DELETE FROM aliases WHERE key IN (
+                 SELECT id FROM drawers UNION SELECT id FROM threads UNION SELECT parent FROM threads UNION SELECT id FROM rooms
+                 UNION SELECT id FROM wings UNION SELECT id FROM tunnels UNION SELECT id FROM assertions UNION SELECT drawer FROM evidence);",
+            wing = wing.0,
+            room = room.0,
+        ))?;
+        for no in self.all_drawers()? {
+            if self.stored(no).is_err() || self.standing(no).is_err() {
+                self.db.run("DELETE FROM drawers WHERE no = ?", [no])?;
+            }
+        }
+        let sql = "SELECT codec, body FROM texts WHERE drawer NOT IN (SELECT no FROM drawers)";
+        let strays =
+            self.db.rows(sql, [], |row| Ok(codec::text(row).ok()))?.into_iter().flatten().collect();
+
+        // A table comes after those that it refers to.
+        for Table { name, .. } in tables {
+            let sql = "SELECT k.\"from\", k.\"table\", c.\"notnull\" OR c.pk FROM pragma_foreign_key_list(?1) k JOIN pragma_table_info(?1) c ON c.name = k.\"from\"";
+            for (column, parent, is_required) in
+                self.db.rows(sql, [name], |row| <(String, String, bool)>::try_from(row))?
+            {
+                let change = if is_required {
+                    format!("DELETE FROM {name}")
+                } else {
+                    format!("UPDATE {name} SET {column} = NULL")
+                };
+                self.db.execute(
+                    &format!("{change} WHERE {column} NOT IN (SELECT no FROM {parent})"),
+                    [],
+                )?;
+            }
+        }
+        self.db.execute_batch(
+            "INSERT OR IGNORE INTO members (thread, position, drawer)
+                 SELECT thread, coalesce((SELECT max(position) FROM members WHERE thread = d.thread), -1) + row_number() OVER (PARTITION BY thread ORDER BY no), no
+                 FROM drawers d WHERE thread NOT NULL AND no NOT IN (SELECT drawer FROM members);
+             UPDATE threads SET active_at = NULL, room = NULL WHERE no NOT IN (SELECT thread FROM members);
+             INSERT INTO journal (origin, clock, kind, key) SELECT origin, clock, 'text', id FROM drawers ORDER BY no;
+             -- Each file is read again, for what was lost of it.
+             UPDATE sources SET fingerprint = '';",
+        )?;
+        self.recount()?;
+        Ok(strays)
+    }
+}

@@ -1,0 +1,53 @@
+//! `backup` and `restore`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use loci_palace::Palace;
+use serde_json::json;
+
+use super::App;
+use super::terminal::{count, inert};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "It holds secrets as they were said, and is not encrypted.\n\nExample: loci backup ~/backups/loci.db"
+)]
+pub(super) struct BackupArgs {
+    /// A new file, or an earlier backup to replace
+    file: PathBuf,
+}
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "The present database is kept, under `replaced` in the palace's folder.\n\nExample: loci restore ~/backups/loci.db"
+)]
+pub(super) struct RestoreArgs {
+    /// A file that `loci backup` wrote
+    file: PathBuf,
+    /// It asks nothing in any case
+    #[arg(long, short, hide = true)]
+    yes: bool,
+}
+
+pub(super) fn backup(app: &App, BackupArgs { file }: &BackupArgs) -> Result<()> {
+    let (drawers, file) = (app.open()?.backup(file)?, file.to_string_lossy());
+    app.terminal.print(&json!({ "file": file, "drawers": drawers }), |out| {
+        writeln!(out, "Wrote {} to {}, and checked them.", count(drawers, "drawer"), inert(&file))
+    })
+}
+
+pub(super) fn restore(app: &App, args: &RestoreArgs) -> Result<()> {
+    let restored = Palace::restore(&app.address.folder, &args.file)?;
+    app.open()?.index(super::mine::keywords_only(), &mut super::progress::bars())?;
+    app.terminal.print(&restored, |out| {
+        writeln!(
+            out,
+            "Restored {}. `loci doctor --fix` files what has been said since, and embeds.",
+            count(restored.drawers, "drawer")
+        )?;
+        restored.kept.iter().try_for_each(|kept| {
+            writeln!(out, "The palace as it was is kept in {}.", inert(&kept.to_string_lossy()))
+        })
+    })
+}
