@@ -1,9 +1,12 @@
 //! The one exception to appending: what a person has asked to be forgotten.
 
+use std::collections::BTreeSet;
+
+use rusqlite::types::FromSql;
 use rusqlite::{Connection, params};
 
 use crate::error::Result;
-use crate::names::{Entity, entity_key, predicate_key};
+use crate::names::{Entity, entity_key};
 use crate::{EvidenceId, Graph, Recorder, Triple};
 
 /// What is to leave the graph.
@@ -14,7 +17,7 @@ pub struct Erasure {
     pub drawers: Vec<EvidenceId>,
     /// The assertions in these scopes.
     pub scopes: Vec<[u8; 16]>,
-    /// Names and predicates with this in them, in any case, and the assertions that use those.
+    /// Names and predicates that are [named after](is_named_after) this, and the assertions that use those.
     pub containing: Option<String>,
 }
 
@@ -30,31 +33,77 @@ pub struct Erased {
     entities: [Entity; 2],
 }
 
+/// What an erasure took.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Erasures {
+    /// The assertions.
+    pub assertions: Vec<Erased>,
+    /// The ids of the statements that made aliases and declared predicates.
+    pub others: Vec<[u8; 16]>,
+}
+
 fn hex_list(ids: impl IntoIterator<Item = EvidenceId>) -> String {
     format!("[{}]", ids.into_iter().map(|id| format!("\"{id}\"")).collect::<Vec<_>>().join(","))
 }
 
-impl Erasure {
-    /// The text as it would stand in a name's key and in a predicate.
-    fn keys(&self) -> [Option<String>; 2] {
-        [entity_key, predicate_key]
-            .map(|key| self.containing.as_deref().map(key).filter(|key| !key.is_empty()))
-    }
+/// Whether a name has exactly this text, or its words in any case and with any signs between them.
+/// `Ann` is in `Anna` and in `ask-ann`, but not in `planning`.
+pub fn is_named_after(name: &str, text: &str) -> bool {
+    let words = |text: &str| {
+        let key = entity_key(text);
+        let words = key.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+        words.map(|word| format!(" {word} ")).collect::<String>()
+    };
+    let wanted = words(text);
+    !text.is_empty()
+        && (name.contains(text) || (!wanted.is_empty() && words(name).contains(&wanted)))
 }
 
+const ENTITIES: &str = "SELECT no, name FROM entities";
+const DECLARED: &str = "SELECT id, predicate FROM cardinalities WHERE clock > 0";
+
 impl Graph<'_> {
+    /// The rows of a query whose second column is named after the erasure's text.
+    fn named<T: FromSql>(&self, sql: &str, erasure: &Erasure) -> Result<Vec<(T, String)>> {
+        let Some(text) = &erasure.containing else { return Ok(Vec::new()) };
+        let mut statement = self.db.prepare(sql)?;
+        let rows = statement.query_map([], |row| <(T, String)>::try_from(row))?;
+        let is_wanted = |row: &rusqlite::Result<(T, String)>| {
+            row.as_ref().map_or(true, |(_, name)| is_named_after(name, text))
+        };
+        Ok(rows.filter(is_wanted).collect::<rusqlite::Result<_>>()?)
+    }
+
+    fn numbers(&self, sql: &str, erasure: &Erasure) -> Result<Vec<i64>> {
+        Ok(self.named(sql, erasure)?.into_iter().map(|(no, _)| no).collect())
+    }
+
+    /// The names that an erasure would take though no assertion has them: aliases, and declared predicates.
+    pub fn names_erased_by(&self, erasure: &Erasure) -> Result<Vec<String>> {
+        let mut names = BTreeSet::new();
+        for (no, name) in self.named(ENTITIES, erasure)? {
+            names.extend((!is_asserted(self.db, Entity(no))?).then_some(name));
+        }
+        names.extend(self.named::<[u8; 16]>(DECLARED, erasure)?.into_iter().map(|(_, name)| name));
+        Ok(names.into_iter().map(self.veil).collect())
+    }
+
     /// The assertions that an erasure would take.
     pub fn erased_by(&self, erasure: &Erasure) -> Result<Vec<Erased>> {
         let mut statement = self.db.prepare(
             "WITH gone AS MATERIALIZED (SELECT unhex(value) FROM json_each(?1)),
-                  named AS MATERIALIZED (SELECT no FROM entities WHERE ?3 NOT NULL AND instr(key, ?3))
+                  named AS MATERIALIZED (SELECT value FROM json_each(?3))
              SELECT no, id, subject, predicate, object FROM assertions WHERE no IN (
                  SELECT assertion FROM evidence e WHERE drawer IN gone
                      AND NOT EXISTS (SELECT 1 FROM evidence WHERE assertion = e.assertion AND drawer NOT IN gone)
                  UNION SELECT no FROM assertions WHERE scope IN (SELECT unhex(value) FROM json_each(?2))
-                 UNION SELECT no FROM assertions WHERE ?3 NOT NULL AND (subject IN named OR object IN named OR instr(predicate, ?4)))",
+                 UNION SELECT no FROM assertions WHERE subject IN named OR object IN named
+                 UNION SELECT value FROM json_each(?4))",
         )?;
-        let [name, predicate] = erasure.keys();
+        let name = format!("{:?}", self.numbers(ENTITIES, erasure)?);
+        let predicate =
+            format!("{:?}", self.numbers("SELECT no, predicate FROM assertions", erasure)?);
         let scopes = hex_list(erasure.scopes.iter().copied().map(EvidenceId));
         let rows = statement.query_map(
             params![hex_list(erasure.drawers.iter().copied()), scopes, name, predicate],
@@ -65,7 +114,11 @@ impl Graph<'_> {
             let entities = [Entity(subject), Entity(object)];
             Ok(Erased {
                 id,
-                triple: Triple::new(self.name(entities[0])?, predicate, self.name(entities[1])?),
+                triple: Triple::new(
+                    self.name(entities[0])?,
+                    &predicate,
+                    self.object(&predicate, entities[1])?,
+                ),
                 no,
                 entities,
             })
@@ -76,9 +129,10 @@ impl Graph<'_> {
 
 impl Recorder<'_> {
     /// Deletes assertions with their ends, and the names that nothing else uses. No query finds them
-    /// again, on either time axis.
-    pub fn erase(&self, erasure: &Erasure) -> Result<Vec<Erased>> {
-        let (db, erased) = (self.db, self.graph().erased_by(erasure)?);
+    /// again, on either time axis. What it returns is not veiled.
+    pub fn erase(&self, erasure: &Erasure) -> Result<Erasures> {
+        let (db, graph) = (self.db, Graph::new(self.db));
+        let erased = graph.erased_by(erasure)?;
         db.execute(
             "DELETE FROM evidence WHERE drawer IN (SELECT unhex(value) FROM json_each(?))",
             [hex_list(erasure.drawers.iter().copied())],
@@ -93,15 +147,12 @@ impl Recorder<'_> {
             db.execute(&format!("{change} IN (SELECT value FROM json_each(?))"), [&nos])?;
         }
 
-        let ([name, predicate], graph) = (erasure.keys(), self.graph());
-        db.execute(
-            "DELETE FROM cardinalities WHERE clock > 0 AND instr(predicate, ?)",
-            [predicate],
-        )?;
-        let mut statement =
-            db.prepare("SELECT no FROM entities WHERE ?1 NOT NULL AND instr(key, ?1)")?;
-        let mut unused: Vec<i64> =
-            statement.query_map([name], |row| row.get(0))?.collect::<rusqlite::Result<_>>()?;
+        let mut others = Vec::new();
+        for (id, _) in graph.named::<[u8; 16]>(DECLARED, erasure)? {
+            db.execute("DELETE FROM cardinalities WHERE id = ?", [id])?;
+            others.push(id);
+        }
+        let mut unused = graph.numbers(ENTITIES, erasure)?;
         for entity in erased.iter().flat_map(|erased| erased.entities) {
             let spellings = graph.spellings(graph.resolve(entity)?)?;
             if !spellings
@@ -116,11 +167,14 @@ impl Recorder<'_> {
         for change in [
             "DELETE FROM entity_aliases WHERE name",
             "UPDATE entity_aliases SET entity = NULL WHERE entity",
-            "DELETE FROM entities WHERE no",
         ] {
-            db.execute(&format!("{change} IN (SELECT value FROM json_each(?))"), [&unused])?;
+            let sql = format!("{change} IN (SELECT value FROM json_each(?)) RETURNING id");
+            for id in db.prepare(&sql)?.query_map([&unused], |row| row.get(0))? {
+                others.push(id?);
+            }
         }
-        Ok(erased)
+        db.execute("DELETE FROM entities WHERE no IN (SELECT value FROM json_each(?))", [&unused])?;
+        Ok(Erasures { assertions: erased, others })
     }
 }
 

@@ -23,6 +23,13 @@ pub struct Graph<'a> {
 /// What each name and quote passes through on its way out.
 pub type Veil = fn(String) -> String;
 
+/// An object as a veil shows it after its predicate, as in `password: sesame42`.
+pub fn veil_object(veil: Veil, predicate: &str, object: &str) -> String {
+    let veiled = veil(format!("{predicate}: {object} "));
+    let within = veiled.get(predicate.len() + 2..).and_then(|rest| rest.strip_suffix(' '));
+    within.map_or_else(|| veil(object.to_owned()), str::to_owned)
+}
+
 /// The query for the claims that meet a condition. `?1` is the time of knowing.
 macro_rules! claims_where {
     ($condition:literal) => {
@@ -301,7 +308,15 @@ impl<'a> Graph<'a> {
     }
 
     pub(crate) fn triple(&self, claim: &Claim) -> Result<Triple> {
-        Ok(Triple::new(self.name(claim.subject)?, &claim.predicate, self.name(claim.object)?))
+        Ok(Triple::new(
+            self.name(claim.subject)?,
+            &claim.predicate,
+            self.object(&claim.predicate, claim.object)?,
+        ))
+    }
+
+    pub(crate) fn object(&self, predicate: &str, object: Entity) -> Result<String> {
+        Ok(veil_object(self.veil, predicate, &self.name(object)?))
     }
 
     pub(crate) fn fact(&self, window: &Window) -> Result<Fact> {
@@ -311,7 +326,10 @@ impl<'a> Graph<'a> {
             triple: self.triple(window.first())?,
             valid_from: window.from.time(),
             valid_to: window.to.time(),
-            replaced_by: window.replaced_by.map(|object| self.name(object)).transpose()?,
+            replaced_by: window
+                .replaced_by
+                .map(|object| self.object(&window.first().predicate, object))
+                .transpose()?,
             recorded_at: claims
                 .iter()
                 .fold(window.first().recorded_at, |first, claim| first.min(claim.recorded_at)),

@@ -21,10 +21,10 @@ mod windows;
 
 pub use calendar::{Calendar, DateError};
 pub use diagram::{Diagram, Notation};
-pub use erasure::{Erased, Erasure};
+pub use erasure::{Erased, Erasure, Erasures, is_named_after};
 pub use error::GraphError;
 pub use fact::{Cardinality, EvidenceId, Fact, Quote, Triple};
-pub use graph::{Graph, Veil};
+pub use graph::{Graph, Veil, veil_object};
 pub use names::entity_key;
 pub use recorder::{Assertion, Recorded, Recorder, Stamp, Start};
 pub use survey::{Alias, Predicate, Stats};

@@ -23,10 +23,14 @@ pub struct Drawer {
 
 impl Drawer {
     pub(crate) fn masked(mut self) -> Self {
-        let Card { regarding, invalidates_when, paths, .. } = &mut self.card;
+        let Card { regarding, invalidates_when, paths, author, .. } = &mut self.card;
         let earlier = self.revisions.iter_mut().map(|revision| &mut revision.text);
-        for text in
-            earlier.chain([&mut self.text]).chain(regarding).chain(invalidates_when).chain(paths)
+        for text in earlier
+            .chain([&mut self.text])
+            .chain(regarding)
+            .chain(invalidates_when)
+            .chain(paths)
+            .chain(author)
         {
             *text = masked(std::mem::take(text));
         }

@@ -73,6 +73,10 @@ impl Folder {
         self.0.join("index")
     }
 
+    pub(crate) fn keywords(&self) -> PathBuf {
+        self.index().join("keywords")
+    }
+
     /// Makes the folder, for its owner alone. One that already holds things keeps its permissions.
     pub(crate) fn make(&self) -> Result<()> {
         create_private_dir(&self.0)?;
@@ -94,6 +98,8 @@ impl Folder {
             // that another thread's connection holds on it.
             let _lock = self.lock(Task::Migrate, IfBusy::Wait)?;
             if !database.exists() {
+                // It was of a database that is gone, and would make this one look truncated.
+                remove(&self.keywords())?;
                 open_private(&database).map_err(at(&database))?;
                 sync_dir(&self.0);
                 self.0.parent().map(sync_dir);

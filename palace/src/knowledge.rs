@@ -14,7 +14,7 @@ use serde::Serialize;
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::filing::{WingRef, find_or_make_wing};
-use crate::privacy::redact;
+use crate::privacy::{mask, redact};
 use crate::store::{Store, Writer, key_of_triple};
 use crate::text::{brief, readable};
 
@@ -362,7 +362,7 @@ fn assertion(writer: &Writer, fact: &NewFact) -> Result<Assertion> {
 /// Spacing is ignored, since a quote is often copied from wrapped output.
 fn is_quoted_from(quote: &str, drawer: &Drawer) -> bool {
     let flat = |text: &str| brief(text, usize::MAX);
-    let quote = flat(quote);
+    let quote = flat(&mask(quote));
     !quote.is_empty()
-        && (flat(&drawer.text).contains(&quote) || flat(&readable(drawer)).contains(&quote))
+        && [&drawer.text, &*readable(drawer)].iter().any(|text| flat(&mask(text)).contains(&quote))
 }

@@ -57,7 +57,9 @@ pub use loci_graph::{
 };
 pub use loci_models::ModelError;
 pub use overview::{Listing, ModelStatus, Room, Status, Thread, Wing};
-pub use palace::{Absorbed, Check, Forgetting, Forgotten, Palace, Preview, Replacement, Verdict};
+pub use palace::{
+    Absorbed, Backup, Check, Forgetting, Forgotten, Palace, Preview, Replacement, Verdict,
+};
 pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};
 pub use privacy::{Exclusions, Withheld, mask, open_private_spans};
 pub use search::{Attention, Change, Found, Hit, Mode, Search};

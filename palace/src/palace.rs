@@ -20,7 +20,7 @@ use loci_models::{ModelSpec, Reranker};
 pub use self::doctor::{Check, Verdict};
 pub use self::forgetting::{Forgetting, Forgotten, Preview};
 use self::indexing::Loaded;
-pub use self::rescue::Replacement;
+pub use self::rescue::{Backup, Replacement};
 pub use self::transfer::Absorbed;
 use crate::config::{self, Config, Reminder};
 use crate::diary::{self, Diary};
@@ -289,10 +289,9 @@ impl Palace {
         let capture = self.porch().capture(self.store.now());
         warnings.extend(capture.warnings());
         warnings.extend(self.suggest_model()?.into_iter().chain(self.suggest_indexing()));
-        let is_purging = self.store.purge_owed()?.is_some();
-        warnings.extend(
-            is_purging.then(|| format!("{}; `loci index` erases them", forgetting::UNPURGED)),
-        );
+        let unpurged = self.unpurged()?;
+        let is_purging = unpurged.is_some();
+        warnings.extend(unpurged);
         let pending_vectors = self.count_pending()?;
         let _moment = self.store.snapshot()?;
         let voices = self.store.count_by_voice()?;

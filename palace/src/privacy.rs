@@ -10,7 +10,7 @@ use regex::Regex;
 
 pub use self::exclusions::{Exclusions, Withheld};
 pub use self::secrets::mask;
-pub(crate) use self::secrets::masked;
+pub(crate) use self::secrets::{masked, masked_object};
 
 /// Also matches the ways that JSON may escape a tag, since a tool call is stored raw.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use loci_palace::Palace;
+use loci_palace::{DrawerId, Palace};
 use serde_json::json;
 
 use super::App;
@@ -31,19 +31,37 @@ pub(super) struct RestoreArgs {
 }
 
 pub(super) fn backup(app: &App, BackupArgs { file }: &BackupArgs) -> Result<()> {
-    let (drawers, file) = (app.open()?.backup(file)?, file.to_string_lossy());
-    app.terminal.print(&json!({ "file": file, "drawers": drawers }), |out| {
-        writeln!(out, "Wrote {} to {}, and checked them.", count(drawers, "drawer"), inert(&file))
-    })
+    let (backup, file) = (app.open()?.backup(file)?, file.to_string_lossy());
+    warn_of(app, &backup.damaged);
+    app.terminal.print(
+        &json!({ "file": file, "drawers": backup.drawers, "damaged": backup.damaged }),
+        |out| {
+            writeln!(
+                out,
+                "Wrote {} to {}, and checked them.",
+                count(backup.drawers, "drawer"),
+                inert(&file)
+            )
+        },
+    )
+}
+
+fn warn_of(app: &App, damaged: &[DrawerId]) {
+    let warning = format!(
+        "the text of {} has changed on disk; `loci doctor` says which",
+        count(damaged.len() as u64, "drawer")
+    );
+    app.terminal.warn((!damaged.is_empty()).then_some(warning).as_slice());
 }
 
 pub(super) fn restore(app: &App, args: &RestoreArgs) -> Result<()> {
     let restored = Palace::restore(&app.address.folder, &args.file)?;
     app.open()?.index(super::mine::keywords_only(), &mut super::progress::bars())?;
+    warn_of(app, &restored.damaged);
     app.terminal.print(&restored, |out| {
         writeln!(
             out,
-            "Restored {}. `loci doctor --fix` files what has been said since, and embeds.",
+            "Restored {}. `loci doctor --fix` catches up with the transcripts that it knows, and embeds; `loci mine` any others again.",
             count(restored.drawers, "drawer")
         )?;
         restored.kept.iter().try_for_each(|kept| {

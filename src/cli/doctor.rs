@@ -21,6 +21,9 @@ pub(super) struct Args {
     /// File what is missing, build the indexes again, and salvage a damaged database; it deletes no drawer
     #[arg(long)]
     fix: bool,
+    /// With --fix: salvage the database even if it does not seem damaged, as when its header is
+    #[arg(long, requires = "fix")]
+    salvage: bool,
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
@@ -40,7 +43,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
 
     let (mut repairs, mut salvaged) = (Vec::new(), None);
     if args.fix {
-        salvaged = fix(app, &folders, &mut repairs)?;
+        salvaged = fix(app, args.salvage, &folders, &mut repairs)?;
     }
     let (mut checks, mut capture) = (examine(app)?, None);
     if is_readable(&checks) {
@@ -54,6 +57,10 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
         }
     }
     checks.push(hooks_check(app, &porch, &hosts));
+    checks.extend(salvaged.iter().filter(|salvaged| !salvaged.harmed.is_empty()).map(|salvaged| {
+        let message = format!("pages were lost, and with them perhaps some of: {}; if you have a backup, `loci restore` may lose less", salvaged.harmed.join(", "));
+        Check::new("salvage", Verdict::Warning, message)
+    }));
 
     let is_healthy = checks.iter().all(|check| check.verdict < Verdict::Failed);
     let document = json!({ "ok": is_healthy, "checks": checks, "capture": capture, "repairs": repairs, "salvaged": salvaged });
@@ -68,17 +75,8 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
 }
 
 fn examine(app: &App) -> Result<Vec<Check>> {
-    match app.address.open().and_then(|palace| {
-        if palace.exists() {
-            palace.examine()
-        } else {
-            Err(Error::NoPalace(app.address.folder.clone()))
-        }
-    }) {
+    match app.address.open().and_then(|palace| palace.examine()) {
         Err(Error::Damaged(cause)) => Ok(vec![Check::of_damage(&cause)]),
-        Err(fault @ Error::NoPalace(_)) => {
-            Ok(vec![Check::new(Check::DATABASE, Verdict::Warning, fault.to_string())])
-        }
         checks => Ok(checks?),
     }
 }
@@ -88,9 +86,15 @@ fn is_readable(checks: &[Check]) -> bool {
 }
 
 /// Adds a sentence to `repairs` for each thing that it does.
-fn fix(app: &App, folders: &[PathBuf], repairs: &mut Vec<String>) -> Result<Option<Replacement>> {
-    let salvaged =
-        (!is_readable(&examine(app)?)).then(|| Palace::salvage(&app.address.folder)).transpose()?;
+fn fix(
+    app: &App,
+    must_salvage: bool,
+    folders: &[PathBuf],
+    repairs: &mut Vec<String>,
+) -> Result<Option<Replacement>> {
+    let salvaged = (must_salvage || !is_readable(&examine(app)?))
+        .then(|| Palace::salvage(&app.address.folder))
+        .transpose()?;
     let is_needed = !folders.is_empty() || Porch::of(&app.address.folder)?.has_spool();
     let palace = if is_needed { app.create()? } else { app.open()? };
     if !palace.exists() {
@@ -98,7 +102,15 @@ fn fix(app: &App, folders: &[PathBuf], repairs: &mut Vec<String>) -> Result<Opti
     }
     if let Some(Replacement { drawers, unread, kept, .. }) = &salvaged {
         let kept = kept.as_deref().unwrap_or(&app.address.folder).display();
-        repairs.push(format!("Salvaged {} into a new database; {unread} more could not be read. The old one is kept in {kept}.", count(*drawers, "drawer")));
+        let lost = if *unread > 0 {
+            format!("; at least {unread} more could not be read")
+        } else {
+            String::new()
+        };
+        repairs.push(format!(
+            "Salvaged {} into a new database{lost}. The old one is kept in {kept}.",
+            count(*drawers, "drawer")
+        ));
     }
     let filed = palace.unspool()?.added + audit::catch_up(&palace, &app.calendar, folders)?;
     repairs.extend((filed > 0).then(|| {
@@ -111,9 +123,8 @@ fn fix(app: &App, folders: &[PathBuf], repairs: &mut Vec<String>) -> Result<Opti
     let indexed = palace.repair(&mut progress::bars())?;
     app.terminal.warn(&indexed.warnings);
     repairs.push(format!(
-        "Indexed the words of {} anew, and embedded {}.",
-        count(indexed.keywords, "drawer"),
-        indexed.embedded
+        "Built the keyword index anew, and embedded {}.",
+        count(indexed.embedded, "drawer")
     ));
     Ok(salvaged)
 }
@@ -164,6 +175,8 @@ fn hooks_check(app: &App, porch: &Porch, hosts: &[(Files, Wiring)]) -> Check {
     let capture = porch.capture(app.now());
     let mut faults: Vec<String> =
         hosts.iter().filter_map(|(files, wiring)| wiring.fault(files.host)).collect();
+    let hooked = hosts.iter().filter(|(_, wiring)| matches!(wiring, Wiring::Sound));
+    faults.extend(hooked.filter_map(|(files, _)| files.switched_off()));
     let is_broken = !faults.is_empty();
     faults.extend(
         capture
@@ -186,7 +199,12 @@ fn hooks_check(app: &App, porch: &Porch, hosts: &[(Files, Wiring)]) -> Check {
         [] if capture.last_saved_at.is_none() => {
             (Verdict::Warning, "not installed; `loci setup` installs them".to_owned())
         }
-        [] => (Verdict::Ok, seen),
+        [] => (
+            Verdict::Warning,
+            format!(
+                "in no host's own settings, and {seen}; unless a plugin or a project runs them, `loci setup` installs them"
+            ),
+        ),
         wired => (Verdict::Ok, format!("installed in {}; {seen}", wired.join(", "))),
     };
     Check::new("hooks", verdict, message)

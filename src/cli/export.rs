@@ -4,7 +4,6 @@ mod markdown;
 mod pages;
 mod tree;
 
-use std::io::{self, BufWriter};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -13,7 +12,7 @@ use serde_json::json;
 
 use self::tree::Tree;
 use super::App;
-use super::terminal::{count, inert};
+use super::terminal::{count, inert, json_out};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci export --format markdown ~/notes/loci")]
@@ -60,10 +59,10 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
 }
 
 fn lines(app: &App, palace: &Palace) -> Result<()> {
-    let masked = palace.dump(BufWriter::new(io::stdout().lock()))??;
+    let masked = palace.dump(json_out())??;
     let warning = format!(
         "secrets are masked in {}; add --reveal for an export that loses nothing",
-        count(masked, "drawer")
+        count(masked, "line")
     );
     app.terminal.warn((masked > 0).then_some(warning).as_slice());
     Ok(())

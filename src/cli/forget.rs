@@ -72,14 +72,15 @@ pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
 }
 
 fn amount(preview: &Preview) -> String {
-    let others = [(preview.facts.len(), "fact"), (preview.names, "name")]
-        .into_iter()
-        .filter(|(number, _)| *number > 0);
-    let amounts: Vec<String> = [(preview.ids.len(), "drawer")]
-        .into_iter()
-        .chain(others)
-        .map(|(number, noun)| count(number as u64, noun))
-        .collect();
+    let amounts: Vec<String> = [
+        (preview.ids.len(), "drawer"),
+        (preview.facts.len(), "fact"),
+        (preview.names.len(), "name"),
+    ]
+    .into_iter()
+    .filter(|(number, _)| *number > 0)
+    .map(|(number, noun)| count(number as u64, noun))
+    .collect();
     amounts.join(" and ")
 }
 
@@ -102,5 +103,11 @@ fn describe(out: Out, app: &App, preview: &Preview, first: &[Drawer]) -> io::Res
     preview.facts.iter().take(SHOWN).try_for_each(|fact| {
         writeln!(out, "The fact \"{}\" goes too.", inert(&fact.to_string()))
     })?;
-    more(out, preview.facts.len())
+    more(out, preview.facts.len())?;
+    preview
+        .names
+        .iter()
+        .take(SHOWN)
+        .try_for_each(|name| writeln!(out, "The {} goes too.", inert(name)))?;
+    more(out, preview.names.len())
 }

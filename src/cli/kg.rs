@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::{Context, Result};
 use loci_palace::{
-    Cardinality, Fact, Facts, Knowledge, Moment, Notation, Recorded, Start, Time, brief,
+    Cardinality, Fact, Facts, Knowledge, Moment, Notation, Recorded, Start, Time, brief, mask,
 };
 use serde_json::json;
 
@@ -66,6 +66,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 Some(entity) => app.terminal.warn(knowledge.alias(&name, entity)?.as_slice()),
                 None => knowledge.unalias(&name)?,
             }
+            let (name, entity) = (mask(&name), entity.as_deref().map(mask));
             app.terminal.print(&json!({ "name": name, "entity": entity }), |out| match &entity {
                 Some(entity) => writeln!(
                     out,

@@ -29,6 +29,7 @@ mod wake;
 mod watch;
 
 use std::io::ErrorKind;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -246,7 +247,11 @@ pub(crate) fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let terminal = Terminal::new(cli.json);
-    run(cli).unwrap_or_else(|error| {
+    // A library may panic on a damaged index file, and has then said where.
+    let outcome = catch_unwind(AssertUnwindSafe(|| run(cli))).unwrap_or_else(|_| {
+        Err(anyhow::anyhow!("that crashed; `loci doctor --fix` cures a damaged index, and anything else is a bug in Loci"))
+    });
+    outcome.unwrap_or_else(|error| {
         // Whoever was reading has seen enough.
         if error
             .downcast_ref::<std::io::Error>()

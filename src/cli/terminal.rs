@@ -39,7 +39,7 @@ impl Terminal {
         for_people: impl FnOnce(Out) -> io::Result<()>,
     ) -> anyhow::Result<()> {
         if self.json {
-            let mut out = BufWriter::new(io::stdout().lock());
+            let mut out = json_out();
             serde_json::to_writer_pretty(&mut out, value).map_err(io::Error::from)?;
             writeln!(out)?;
             Ok(out.flush()?)
@@ -96,12 +96,38 @@ pub(super) fn paint(style: Style, text: impl Display) -> impl Display {
     })
 }
 
+/// Whether a terminal would act on it.
+fn is_active(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Standard output for JSON, which allows some active characters in its strings. Here they are escaped.
+pub(super) fn json_out() -> impl Write {
+    Escaping(BufWriter::new(io::stdout().lock()))
+}
+
+struct Escaping<W>(W);
+
+impl<W: Write> Write for Escaping<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        // A serialiser writes whole characters.
+        let mut written = 0;
+        for (at, active) in str::from_utf8(bytes).unwrap_or_default().match_indices(is_active) {
+            self.0.write_all(&bytes[written..at])?;
+            active.encode_utf16().try_for_each(|unit| write!(self.0, "\\u{unit:04x}"))?;
+            written = at + active.len();
+        }
+        self.0.write_all(&bytes[written..]).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
 /// Shows control characters as their pictures, but for tabs and the ends of lines.
 pub(super) fn inert(text: &str) -> Cow<'_, str> {
-    let is_active = |c: char| {
-        (c.is_control() && c != '\n' && c != '\t')
-            || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
-    };
     if !text.contains(is_active) {
         return text.into();
     }

@@ -149,8 +149,8 @@ impl Files {
             .is_ok_and(|wired| wired.folder == address.folder)
     }
 
-    pub(crate) fn warnings(&self, launch: &Launch) -> Vec<String> {
-        let mut warnings = Vec::new();
+    /// A warning, if the host is set to run no hooks at all.
+    pub(crate) fn switched_off(&self) -> Option<String> {
         let (file, switch, is_off) = match self.host {
             Host::Codex => (
                 &self.servers,
@@ -168,12 +168,13 @@ impl Files {
                 json_file::peek(&self.hooks)["disableAllHooks"] == true,
             ),
         };
-        if is_off {
-            warnings.push(format!(
-                "{} sets {switch}, so nothing is saved until you remove that",
-                file.display()
-            ));
-        }
+        is_off.then(|| {
+            format!("{} sets {switch}, so nothing is saved until you remove that", file.display())
+        })
+    }
+
+    pub(crate) fn warnings(&self, launch: &Launch) -> Vec<String> {
+        let mut warnings = Vec::from_iter(self.switched_off());
         if let Some(wired) =
             self.wired_palace().filter(|wired| launch.palace.as_ref() != Some(wired))
         {

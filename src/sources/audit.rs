@@ -56,7 +56,7 @@ fn transcripts(palace: &Palace, folders: &[PathBuf]) -> Result<(Vec<Known>, u64)
     }
     for source in discover(folders, Documents::None).0 {
         if source.path.extension().is_some_and(|extension| extension == "jsonl")
-            && palace.bookmark(&source.name())?.is_none()
+            && palace.bookmark(&source.name())?.as_ref().and_then(placement_of).is_none()
         {
             known.push(Known {
                 source: source.unbidden(),

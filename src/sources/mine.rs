@@ -110,6 +110,7 @@ impl<'a> Miner<'a> {
 
     /// Whatever it reports is on disk by then.
     pub(crate) fn finish(mut self) -> loci_palace::Result<Report> {
+        self.report.warnings.extend(self.exclusions.faults());
         self.sink.finish().map(|()| self.report)
     }
 

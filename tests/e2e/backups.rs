@@ -92,7 +92,7 @@ fn an_export_carries_everything_into_a_new_palace_once() {
 fn a_masked_export_says_so_and_gives_way_to_the_real_text() {
     let (home, copy) = (furnished(), Home::new());
     let masked = home.run(&["export"]);
-    masked.says(0, &["secrets are masked in 1 drawer", "--reveal"]);
+    masked.says(0, &["secrets are masked in 1 line", "--reveal"]);
     assert_eq!(import(&home, &masked.stdout)["revised"], 0);
     import(&copy, &masked.stdout);
     assert!(!copy.export().contains("opensesame"));
@@ -210,4 +210,22 @@ fn nothing_but_a_backup_is_overwritten_or_restored() {
         home.run(&["restore", "b.db"]).says(1, &["no sound backup", "nothing was changed"]);
     }
     assert!(home.export() == before && !home.path("palace/replaced").exists());
+}
+
+#[test]
+fn an_export_unmasks_an_edited_text_and_mends_a_damaged_one_but_spreads_no_damage() {
+    let (home, copy) = (Home::new(), Home::new());
+    home.json(&["edit", &home.note("first"), SECRET]);
+    let whole = home.export();
+    import(&copy, &home.run(&["export"]).stdout);
+    import(&copy, &whole);
+    assert_eq!(copy.each("text"), [SECRET]);
+
+    home.database().execute("UPDATE texts SET body = CAST('rot' AS BLOB)", []).unwrap();
+    import(&copy, &home.export());
+    assert!(
+        import(&Home::new(), &home.export())["warnings"].to_string().contains("changed on disk")
+    );
+    import(&home, &whole);
+    assert_eq!([copy.each("text"), home.each("text")], [[SECRET]; 2]);
 }

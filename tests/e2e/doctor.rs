@@ -76,7 +76,12 @@ fn a_text_that_changed_on_disk_is_named_mended_if_it_can_be_and_never_deleted() 
 
     assert_eq!(home.failures(&["--fix"]), ["drawers"]);
     assert_eq!(home.each("text"), [&long, "Berth ni"]);
+    home.run(&["backup", "a.db"]).says(0, &["1 drawer has changed on disk"]);
     home.json(&["edit", &note, "Berth nine"]);
+    home.assert_healthy();
+
+    home.run(&["restore", "a.db"]).says(0, &["1 drawer has changed on disk"]);
+    home.json(&["edit", &note, "Berth ten"]);
     home.assert_healthy();
 }
 
@@ -202,7 +207,7 @@ fn whichever_pages_are_lost_the_rest_is_kept_and_the_loss_is_counted() {
             sorted(after.clone()).windows(2).all(|pair| pair[0] != pair[1])
                 && after.iter().all(|text| before.contains(text))
         );
-        assert!(string(&fixed["repairs"][0]).contains("could not be read"));
+        assert!(lost == 0 || string(&fixed["repairs"][0]).contains("could not be read"));
     }
 }
 
@@ -220,4 +225,84 @@ fn what_is_still_in_the_log_is_salvaged_too() {
     );
     loci_palace::Palace::salvage(&copy.path("palace")).unwrap();
     assert_eq!(copy.each("text").last().unwrap(), "only in the log");
+}
+
+#[test]
+fn a_salvage_names_what_was_on_a_lost_page_and_keeps_every_drawer() {
+    let (home, sound) = furnished();
+    let threads = home.each("thread");
+    for (table, harmed) in [
+        ("entities", "facts"),
+        ("revisions", "earlier texts"),
+        ("tombstones", "the record of what was forgotten"),
+    ] {
+        home.write("palace/palace.db", &sound);
+        let sql = "SELECT rootpage FROM sqlite_schema WHERE name = ?";
+        let root: usize = home.database().query_row(sql, [table], |row| row.get(0)).unwrap();
+        let mut damaged = sound.clone();
+        damaged[(root - 1) * 4096..][..4096].fill(0);
+        home.write("palace/palace.db", &damaged);
+        let fixed = home.json(&["doctor", "--fix"]);
+        assert_eq!(fixed["salvaged"]["harmed"], json!([harmed]));
+        assert!(column(&fixed["checks"], "name").contains(&"salvage".to_owned()));
+        assert_eq!(home.each("thread"), threads, "{table}");
+    }
+}
+
+#[test]
+fn a_wrong_header_costs_nothing() {
+    let (home, sound) = furnished();
+    for (byte, bit, flags) in
+        [(47, 3, &["--fix"][..]), (63, 0, &["--fix"]), (68, 0, &["--fix", "--salvage"])]
+    {
+        let mut damaged = sound.clone();
+        damaged[byte] ^= 1 << bit;
+        home.write("palace/palace.db", &damaged);
+        assert_eq!(home.failures(flags), [""; 0], "{byte}");
+        assert_eq!(home.drawers().len(), 404);
+    }
+}
+
+#[test]
+fn a_database_that_is_emptied_or_gone_is_noticed_and_costs_no_backup() {
+    let home = Home::new();
+    home.mine("c.jsonl", chat(["kept"]));
+    home.json(&["backup", "a.db"]);
+    home.write("palace/palace.db", "");
+    assert_eq!(home.failures(&[]), ["database"]);
+    fs::remove_file(home.path("palace/palace.db")).unwrap();
+    assert_eq!(home.failures(&[]), ["palace"]);
+
+    home.note("anew");
+    home.run(&["backup", "a.db"]).says(1, &["a backup of another palace"]);
+    home.json(&["restore", "a.db"]);
+    assert_eq!(home.each("text"), ["kept"]);
+    home.json(&["backup", "a.db"]);
+}
+
+#[test]
+fn hooks_that_were_switched_off_or_removed_are_noticed() {
+    let home = Home::new();
+    home.write("home/.claude/settings.json", "{}");
+    home.json(&["setup", "--yes"]);
+    home.settle();
+    home.write(&transcript("s"), Transcript::new("s").user("one").text());
+    home.hook("stop", "s", json!({}));
+    home.settle();
+    let settings = fs::read_to_string(home.path("home/.claude/settings.json")).unwrap();
+    home.write(
+        "home/.claude/settings.json",
+        settings.replacen('{', r#"{"disableAllHooks": true,"#, 1),
+    );
+    assert_eq!(home.failures(&[]), ["hooks"]);
+    home.write("home/.claude/settings.json", "{}");
+    home.run(&["doctor"]).prints(&["warning  hooks      in no host's own settings"]);
+}
+
+#[test]
+fn a_text_under_another_name_raises_the_alarm() {
+    let home = Home::new();
+    let talk = Transcript::new("s").user("one").block(json!({ "type": "text", "value": "two" }));
+    home.mine("s.jsonl", talk.text());
+    assert_eq!(home.failures(&[]), ["capture"]);
 }

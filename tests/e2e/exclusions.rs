@@ -87,3 +87,25 @@ fn exclusions_that_cannot_be_read_stop_filing_and_say_so() {
     home.settle();
     assert!(home.drawers().is_empty() && home.faults().contains(&"stop save".to_owned()));
 }
+
+#[test]
+fn no_way_into_an_excluded_folder_is_filed() {
+    let home = Home::new();
+    home.write("palace/config.toml", "exclude = ['~/payroll']");
+    home.write("ferry/.loci.toml", "exclude = ['/private']");
+    home.write("client/.loci.toml", "exclude = true");
+    home.write("broken/.loci.toml", "exclude = ['[']");
+    let talk = |session| Transcript::new(session).in_folder(home.path("ferry"));
+    let mut kept = talk("s").user("kept");
+    for file in
+        ["~/payroll/a.csv", "../home/payroll/a.csv", "docs/../private/a.md", "../client/a.md"]
+    {
+        kept = kept.call("Read", json!({ "file_path": file })).result("walrus");
+    }
+    home.mine("s.jsonl", kept.in_folder(home.path("client")).user("walrus").text());
+    home.mine("t.jsonl", talk("t").in_folder(home.path("ferry/private")).user("walrus").text());
+    let report =
+        home.mine("u.jsonl", talk("u").in_folder(home.path("broken")).user("walrus").text());
+    assert!(report["warnings"].to_string().contains("correct its .loci.toml"), "{report}");
+    assert_eq!((home.said(), home.traces("walrus")), (vec!["user: kept".to_owned()], vec![]));
+}

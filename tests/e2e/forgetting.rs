@@ -186,8 +186,65 @@ fn a_purge_that_is_held_up_shows_in_status_until_it_is_resumed() {
     home.run(&["forget", &id, "--yes"]).says(1, &["traces of what was forgotten", "loci index"]);
     assert!(home.search(&[WORD]).is_empty());
     home.run(&["status"]).says(0, &["traces of what was forgotten"]);
+    let answer = home.mcp(&[]).call("forget", json!({ "id": home.note("another") }));
+    assert!(answer.contains("traces of what was forgotten"), "{answer}");
 
     reader.execute_batch("COMMIT").unwrap();
     home.json(&["index"]);
     assert_eq!((&home.json(&["status"])["is_purging"], home.traces(WORD)), (&json!(false), vec![]));
+}
+
+#[test]
+fn a_name_goes_for_having_the_text_or_its_words_and_the_preview_shows_it() {
+    let home = Home::new();
+    for room in ["planning", "ask-ann"] {
+        home.json(&["add", "Berths are booked", "--wing", "tram", "--room", room]);
+    }
+    for fact in [
+        ["Joanna", "plans", "routes"],
+        ["ferry", "planned_by", "Bo"],
+        ["ann lee", "steers", "ferry"],
+    ] {
+        home.json(&[&["kg", "add"], &fact[..]].concat());
+    }
+    home.run(&["forget", "--containing", "Ann", "--yes"])
+        .prints(&["room \"ask-ann\" goes", "1 fact and 1 name"]);
+    assert_eq!(
+        sorted(column(&home.json(&["kg", "timeline"])["facts"], "subject")),
+        ["Joanna", "ferry"]
+    );
+    assert_eq!(sorted(home.rooms()), ["tram/general", "tram/planning"]);
+}
+
+#[test]
+fn an_earlier_export_brings_back_no_alias_and_no_waiting_title() {
+    let home = Home::new();
+    home.note("kept");
+    let title =
+        json!({ "type": "summary", "leafUuid": "elsewhere", "summary": "Zanzibar tariffs" });
+    home.mine("s.jsonl", Transcript::new("s").metadata(title).user("hello").text());
+    home.json(&["kg", "add", "Ferry", "calls_at", "Unguja"]);
+    home.json(&["kg", "alias", "Zanzibar", "Unguja"]);
+    let export = home.run(&["export"]).stdout;
+    assert!(export.contains("Zanzibar tariffs"));
+    home.write("old.jsonl", export);
+
+    forget(&home, &["--source", "s.jsonl"]);
+    assert_eq!(
+        forget(&home, &["--containing", WORD])["names"],
+        json!(["graph's name \"Zanzibar\""])
+    );
+    home.json(&["import", "loci", "old.jsonl"]);
+    assert_eq!((home.traces(WORD), &home.json(&["status"])["facts"]), (vec![], &json!(1)));
+    home.assert_healthy();
+}
+
+#[test]
+fn it_warns_of_a_document_and_a_diary_that_keep_the_text() {
+    let home = Home::new();
+    home.mine("notes.md", "The zanzibar crossing takes a day.");
+    home.json(&["diary", "write", WORD, "Slow day"]);
+    let forgetting = home.run(&["forget", "--containing", WORD, "--yes"]);
+    forgetting.prints(&["Forgot 1 drawer."]);
+    forgetting.says(0, &["notes.md is filed again if", "in the name of zanzibar, which stays"]);
 }

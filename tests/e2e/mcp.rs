@@ -101,6 +101,8 @@ fn it_outlives_a_bad_line_and_ends_with_its_input() {
     server.send(&"not json");
     server.send(&r#"{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"remember","arguments":{"text":"cut \ud83d"}}}"#);
     assert!(server.call("search", json!({ "query": "cut" })).contains("cut \u{fffd}"));
+    let deep = (0..200).fold(json!("]"), |inner, _| json!([inner]));
+    assert!(server.refusal("remember", json!({ "text": deep })).contains("string"));
     assert!(server.call("remember", json!({ "text": "still here" })).starts_with("Filed"));
 }
 

@@ -135,3 +135,40 @@ fn a_key_in_a_document_is_masked_across_its_sections() {
     home.mine("keys.md", key().replacen('\n', &format!("\n{body}"), 1).repeat(2));
     assert!(!home.list(&[]).concat().to_lowercase().contains(MARK));
 }
+
+#[test]
+fn names_and_facts_show_no_secret_either() {
+    let (home, token) = (Home::new(), token("ghp_"));
+    let id = home.note(&format!("Use {token} here"));
+    let talk = Transcript::new("s").henceforth(json!({ "gitBranch": token })).user("hello");
+    home.mine("s.jsonl", talk.text());
+    let commands: [&[&str]; 10] = [
+        &["add", "Lunch", "--wing", &token, "--room", &token],
+        &["diary", "write", &token, "Slow day"],
+        &["kg", "add", "db", "password", "sesame4242", "--evidence", &id, "--quote", &token],
+        &["kg", "alias", &token, "db"],
+        &["kg", "query", "db"],
+        &["kg", "timeline"],
+        &["list"],
+        &["threads"],
+        &["map"],
+        &["export"],
+    ];
+    for args in commands {
+        let run = home.run(args);
+        run.says(0, &[]);
+        let shown = run.stdout.to_lowercase();
+        assert!(!shown.contains(MARK) && !shown.contains("sesame"), "{args:?}: {shown}");
+    }
+    home.run(&["kg", "query", "db", "--reveal"]).prints(&["sesame4242"]);
+}
+
+#[test]
+fn json_escapes_what_a_terminal_would_act_on() {
+    let (home, text) = (Home::new(), "a\u{9b}2J \u{202e}b é");
+    home.note(text);
+    for args in [&["list", "--json"][..], &["export"]] {
+        home.run(args).prints(&[r"a\u009b2J \u202eb é"]);
+    }
+    assert_eq!(home.each("text"), [text]);
+}

@@ -51,6 +51,7 @@ pub(crate) fn amend(writer: &Writer, no: DrawerNo, amendment: &Amendment) -> Res
         && !known.has_text(&text)
     {
         writer.revise(&known, &text, Fidelity::Whole, true)?;
+        writer.reseal(no)?;
         writer.reclassify(card.id, hall::classify(card.voice, &text))?;
     }
     let room = (amendment.placement != Placement::default())

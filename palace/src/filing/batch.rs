@@ -246,6 +246,9 @@ pub struct Entry {
     pub memory: Option<Memory>,
     /// Classified from the text by default.
     pub hall: Option<Hall>,
+    /// The working folder, if that is no longer its conversation's. Only exclusions read it.
+    #[serde(skip)]
+    pub folder: Option<String>,
     pub(super) is_redacted: bool,
 }
 
@@ -281,6 +284,7 @@ impl Entry {
             is_abandoned: None,
             memory: None,
             hall: None,
+            folder: None,
             is_redacted: false,
         }
     }

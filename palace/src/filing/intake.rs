@@ -228,7 +228,8 @@ impl Intake<'_> {
         facts.agent = conversation.agent.clone().or(facts.agent);
         facts.folder = facts.folder.or_else(|| conversation.folder.clone());
         let is_final = matches!(facts.title, Some((TitleKind::Final, _)));
-        let branches = if is_final { &[] } else { &conversation.branches[..] };
+        let branches = conversation.branches.iter().filter(|_| !is_final);
+        let branches: Vec<String> = branches.map(|branch| mask(branch).into_owned()).collect();
         facts.branch = branches.last().cloned().or(facts.branch);
         let folder = facts.folder.as_deref().unwrap_or_default();
         let topical = branches.iter().find(|branch| names::of_branch(branch, folder).is_some());

@@ -22,7 +22,7 @@ mod wing;
 
 pub(crate) use self::intake::mend;
 pub(crate) use self::project::Project;
-pub(crate) use self::unfile::{Doomed, forget, is_named_after};
+pub(crate) use self::unfile::{Doomed, forget};
 pub use adopt::Foreign;
 pub(crate) use adopt::adopt;
 pub use amend::Amendment;

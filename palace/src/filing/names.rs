@@ -4,7 +4,7 @@ use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
 use crate::error::{Error, Result};
-use crate::privacy::redact;
+use crate::privacy::{mask, redact};
 use crate::text::{fold, is_stop_word, stem};
 
 const LONGEST_NAME: usize = 200;
@@ -70,7 +70,7 @@ const ABBREVIATIONS: &[(&str, &str)] = &[
 
 /// A name that the user gave, as it will be shown.
 pub(crate) fn checked(name: &str) -> Result<String> {
-    let name = redact(name).trim().to_owned();
+    let name = mask(&redact(name)).trim().to_owned();
     let fault = match &name {
         name if label(name).is_empty() => "is empty",
         name if name.chars().any(char::is_control) => "holds a control character",

@@ -17,7 +17,7 @@ pub(crate) struct Project {
     pub(super) remote: Option<String>,
     pub(crate) config: ProjectConfig,
     /// Why `.loci.toml` was not used.
-    pub(super) fault: Option<String>,
+    pub(crate) fault: Option<String>,
     /// The checkout that the work was done in.
     checkout: String,
 }

@@ -2,10 +2,9 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use loci_graph::{Erasure, EvidenceId};
+use loci_graph::{Erasure, EvidenceId, is_named_after};
 
 use super::batch::Placement;
-use super::names::label;
 use super::project::Project;
 use super::room;
 use crate::error::Result;
@@ -32,12 +31,6 @@ impl Doomed {
         erasure.drawers.extend(store.ids(&self.drawers)?.into_iter().map(|id| EvidenceId(id.0)));
         Ok(erasure)
     }
-}
-
-/// Names are made of a text's words in lower case, so they are compared loosely.
-pub(crate) fn is_named_after(name: &str, text: &str) -> bool {
-    let text = label(text);
-    !text.is_empty() && label(name).contains(&text)
 }
 
 pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {

@@ -64,7 +64,7 @@ pub(crate) struct OnDisk(Snapshot, Watermark);
 
 impl KeywordIndex<'_> {
     fn path(&self) -> PathBuf {
-        self.folder.index().join("keywords")
+        self.folder.keywords()
     }
 
     /// Indexes the journal to its end, and returns how many drawers that was.

@@ -60,6 +60,18 @@ impl Check {
 impl Palace {
     /// Checks the database, each drawer, both indexes and the spool. It changes nothing.
     pub fn examine(&self) -> Result<Vec<Check>> {
+        if !self.store.exists() {
+            return Ok(vec![if self.folder.index().exists() {
+                let message = "palace.db is gone, though its index is here; put it back, `loci restore` a backup, or file something to begin anew";
+                Check::new("palace", Verdict::Failed, message)
+            } else {
+                Check::new(
+                    Check::DATABASE,
+                    Verdict::Warning,
+                    Error::NoPalace(self.folder.path().to_owned()).to_string(),
+                )
+            }]);
+        }
         let (drawers, damaged) = match self.store.verify() {
             Err(Error::Damaged(cause)) => return Ok(vec![Check::of_damage(&cause)]),
             outcome => outcome?,
@@ -106,7 +118,10 @@ impl Palace {
             index_check("vectors", || self.examine_vectors())?,
             Check::new("spool", spool.0, spool.1),
         ];
-        Ok(checks.into_iter().chain(purge).collect())
+        let settings = self.porch().settings().err();
+        let settings =
+            settings.map(|fault| Check::new("settings", Verdict::Warning, fault.to_string()));
+        Ok(checks.into_iter().chain(purge).chain(settings).collect())
     }
 
     fn examine_vectors(&self) -> Result<Soundness> {
@@ -121,7 +136,7 @@ impl Palace {
     /// Builds the keyword index anew, and the vectors if they are damaged, and then does all that
     /// [`Palace::index`] does. It deletes no drawer, and downloads nothing.
     pub fn repair(&self, progress: &mut dyn FnMut(Progress)) -> Result<Indexed> {
-        self.store.change(|writer| writer.recount())?;
+        self.store.change(|writer| writer.rejoin().and_then(|()| writer.recount()))?;
         self.keywords().discard()?;
         {
             let _lock = self.folder.lock(Task::Vectors, IfBusy::Wait)?;

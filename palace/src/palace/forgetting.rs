@@ -1,15 +1,16 @@
 //! Forgetting: one transaction deletes, and a purge that can be resumed erases the traces.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 
-use loci_graph::Triple;
+use loci_graph::{Triple, is_named_after};
 use serde::Serialize;
 
 use super::Palace;
 use crate::config::read_text;
 use crate::drawer::Card;
 use crate::error::{Error, Result};
-use crate::filing::{self, Doomed, is_named_after};
+use crate::filing::{self, Doomed};
 use crate::filter::Filter;
 use crate::folder::{self, IfBusy, Task};
 use crate::id::{DrawerId, ThreadId};
@@ -37,8 +38,8 @@ pub struct Preview {
     pub shared: BTreeMap<DrawerId, Vec<ThreadId>>,
     /// The facts that go too.
     pub facts: BTreeSet<Triple>,
-    /// How many other titles, names and labels have the text.
-    pub names: usize,
+    /// The other titles, names and labels that have the text, each described.
+    pub names: Vec<String>,
     /// Names that match nothing, and what forgetting will not reach.
     pub warnings: Vec<String>,
     #[serde(skip)]
@@ -48,7 +49,7 @@ pub struct Preview {
 impl Preview {
     /// Whether there is nothing to forget.
     pub fn is_empty(&self) -> bool {
-        self.ids.is_empty() && self.facts.is_empty() && self.names == 0
+        self.ids.is_empty() && self.facts.is_empty() && self.names.is_empty()
     }
 }
 
@@ -121,6 +122,9 @@ impl Palace {
             }
         } else {
             doomed.drawers = store.listed(&selection, None)?;
+            if ids.is_empty() && !doomed.drawers.is_empty() {
+                doomed.named = store.waiting()?;
+            }
             if ids.is_empty()
                 && *filter == (Filter { wings: filter.wings.clone(), ..Filter::default() })
             {
@@ -132,6 +136,10 @@ impl Palace {
             }
         }
         doomed.drawers.sort();
+        let documents = store.documents(&doomed.drawers)?;
+        warnings.extend(documents.iter().filter(|path| Path::new(path).is_file()).take(5).map(|path| {
+            format!("what is still in {path} is filed again if that is edited or renamed; take it out of the file, or exclude the file")
+        }));
         if self.folder.replaced().exists() {
             warnings.push(format!("the earlier databases in {} are not reached; delete them when you need them no more", self.folder.replaced().display()));
         }
@@ -148,20 +156,19 @@ impl Palace {
                 .collect::<Result<Vec<_>>>()?;
             shared.extend(store.ids(&[drawer])?.pop().zip(Some(threads)));
         }
-        let facts = store
-            .graph(None)
-            .erased_by(&doomed.erasure(store)?)?
-            .into_iter()
-            .map(|erased| erased.triple)
-            .collect();
-        Ok(Preview {
-            ids: store.ids(&doomed.drawers)?,
-            shared,
-            facts,
-            names: doomed.named.count() + doomed.cards.len(),
-            warnings,
-            doomed,
-        })
+        let (graph, erasure) = (store.graph(None), doomed.erasure(store)?);
+        let facts = graph.erased_by(&erasure)?.into_iter().map(|erased| erased.triple).collect();
+        let mut names = doomed.named.descriptions.clone();
+        names.extend(
+            graph.names_erased_by(&erasure)?.iter().map(|name| format!("graph's name \"{name}\"")),
+        );
+        names.extend(
+            store
+                .ids(&doomed.cards)?
+                .iter()
+                .map(|id| format!("mention on the card of drawer {}", id.short())),
+        );
+        Ok(Preview { ids: store.ids(&doomed.drawers)?, shared, facts, names, warnings, doomed })
     }
 
     /// Removes what was previewed, with earlier texts, quotes and derived names, and erases its traces.
@@ -177,6 +184,11 @@ impl Palace {
             .map_or(Ok(()), |text| self.porch().discard_unreadable(text));
         let fault = unreadable.and_then(|()| self.purge()).err();
         Ok(Forgotten { is_purged: fault.is_none(), warnings: fault.iter().map(explain).collect() })
+    }
+
+    /// A warning, if a forgetting has not erased its traces yet.
+    pub fn unpurged(&self) -> Result<Option<String>> {
+        Ok(self.store.purge_owed()?.map(|_| format!("{UNPURGED}; `loci index` erases them")))
     }
 
     /// Erases what forgetting has left in the indexes and the database's file, if anything.
@@ -201,5 +213,8 @@ impl Palace {
 pub(super) const UNPURGED: &str = "traces of what was forgotten are still on disk";
 
 pub(super) fn explain(fault: &Error) -> String {
-    format!("{UNPURGED}, since {fault}; `loci index` erases them")
+    // The rest of its message is about a write that was undone, and this one was not.
+    let fault = fault.to_string();
+    let cause = fault.split(';').next().and_then(|cause| cause.split(", so ").next());
+    format!("{UNPURGED}, since {}; `loci index` erases them", cause.unwrap_or_default())
 }

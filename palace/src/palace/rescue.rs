@@ -11,10 +11,20 @@ use crate::config::read_text;
 use crate::error::{Error, Result, at};
 use crate::filing::Note;
 use crate::folder::{self, Folder};
-use crate::id;
-use crate::store::{self, Patience, SALVAGED, Store};
+use crate::id::{self, DrawerId};
+use crate::store::{self, Haul, Patience, SALVAGED, Store};
 
 const COMPANIONS: [&str; 2] = ["config.toml", "identity.md"];
+
+/// A backup that has been written.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Backup {
+    /// How many drawers it holds.
+    pub drawers: u64,
+    /// Those of them whose texts have changed on disk.
+    pub damaged: Vec<DrawerId>,
+}
 
 /// A database that has taken the place of the palace's.
 #[derive(Debug, Clone, Serialize)]
@@ -22,8 +32,12 @@ const COMPANIONS: [&str; 2] = ["config.toml", "identity.md"];
 pub struct Replacement {
     /// How many drawers it holds.
     pub drawers: u64,
-    /// About how many more could not be read.
+    /// At least how many more could not be read.
     pub unread: u64,
+    /// What a salvage may have lost some of, such as "facts".
+    pub harmed: Vec<&'static str>,
+    /// The drawers of a backup whose texts have changed on disk.
+    pub damaged: Vec<DrawerId>,
     /// The folder that the one before it is kept in.
     pub kept: Option<PathBuf>,
     /// Texts whose cards were lost.
@@ -33,19 +47,25 @@ pub struct Replacement {
 
 impl Palace {
     /// Writes the palace as it is at one moment into one file, secrets and settings included, while
-    /// others go on writing. It replaces only an earlier backup, and only by a sound one. Returns how
-    /// many drawers it holds.
-    pub fn backup(&self, file: &Path) -> Result<u64> {
+    /// others go on writing. It replaces only an earlier backup of this palace, and only by a sound one.
+    pub fn backup(&self, file: &Path) -> Result<Backup> {
         if !self.store.exists() {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
-        if file.metadata().is_ok_and(|present| present.is_dir() || present.len() > 0)
-            && !store::is_backup(file)
-        {
-            return Err(Error::NotFound(format!(
-                "{} is there already, and is no backup; name a new file",
-                file.display()
-            )));
+        if file.metadata().is_ok_and(|present| present.is_dir() || present.len() > 0) {
+            let obstacle = match self.store.is_source_of(file)? {
+                None => Some("no backup"),
+                Some(false) => {
+                    Some("a backup of another palace, or of this one before it was lost")
+                }
+                Some(true) => None,
+            };
+            if let Some(obstacle) = obstacle {
+                return Err(Error::NotFound(format!(
+                    "{} is there already, and is {obstacle}; name a new file",
+                    file.display()
+                )));
+            }
         }
         self.unspool()?;
         let whole = std::path::absolute(file).map_err(at(file))?;
@@ -66,9 +86,9 @@ impl Palace {
         )?;
         let (drawers, damaged) = Store::open(&copy, Patience::Long)?.verify()?;
         if !damaged.is_empty() && whole.exists() {
-            return Err(Error::Damaged(format!(
-                "{} drawers have changed on disk, so the earlier backup was kept",
-                damaged.len()
+            return Err(Error::NotFound(format!(
+                "some texts have changed on disk, so {} was kept as it is; see `loci doctor`, or name a new file",
+                file.display()
             )));
         }
         File::options()
@@ -78,7 +98,7 @@ impl Palace {
             .and_then(|()| fs::rename(copy.database(), &whole))
             .map_err(at(file))?;
         folder::sync_dir(beside);
-        Ok(drawers)
+        Ok(Backup { drawers, damaged })
     }
 
     /// Makes a backup the palace in `folder`, once it has been checked. What was there is kept.
@@ -90,7 +110,7 @@ impl Palace {
                 backup.display()
             ))
         };
-        let ((drawers, companions), kept) = store::replace(&folder, |staging| {
+        let (((drawers, damaged), companions), kept) = store::replace(&folder, |staging| {
             let mut copy = || {
                 let mut copy = folder::open_private(&staging.database())?;
                 io::copy(&mut source, &mut copy).and_then(|bytes| copy.sync_all().map(|()| bytes))
@@ -99,7 +119,7 @@ impl Palace {
                 return Err(unusable("it is empty"));
             }
             let checked = Store::open(staging, Patience::Long)
-                .and_then(|store| Ok((store.verify()?.0, store.unpack()?)));
+                .and_then(|store| Ok((store.verify()?, store.unpack()?)));
             checked.map_err(|error| match error {
                 Error::Damaged(cause) => unusable(&cause),
                 Error::Foreign(_) => unusable("it is another program's"),
@@ -113,7 +133,14 @@ impl Palace {
         }
         // It takes a new incarnation now, so that no index is trusted and then dropped.
         Store::open(&folder, Patience::Long)?.change(|_| Ok(()))?;
-        Ok(Replacement { drawers, unread: 0, kept, strays: Vec::new() })
+        Ok(Replacement {
+            drawers,
+            unread: 0,
+            harmed: Vec::new(),
+            damaged,
+            kept,
+            strays: Vec::new(),
+        })
     }
 
     /// Puts all that can be read of a damaged database into a new one, and keeps the old. File the
@@ -125,7 +152,8 @@ impl Palace {
             Store::open(staging, Patience::Long)?.salvage(&folder)
         })?;
         Store::open(&folder, Patience::Long)?.change(|_| Ok(()))?;
-        Ok(Replacement { drawers: haul.drawers, unread: haul.unread, kept, strays: haul.strays })
+        let Haul { drawers, unread, harmed, strays } = haul;
+        Ok(Replacement { drawers, unread, harmed, damaged: Vec::new(), kept, strays })
     }
 
     /// Keeps the salvaged texts that no drawer has as notes in the wing `salvaged`, and says how many.

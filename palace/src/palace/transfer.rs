@@ -47,7 +47,7 @@ impl From<Error> for Stop {
 }
 
 impl Palace {
-    /// Writes all that the palace holds at one moment, a line at a time. Returns how many drawers had
+    /// Writes all that the palace holds at one moment, a line at a time. Returns how many lines had
     /// secrets masked; the inner error is `out`'s.
     pub fn dump(&self, mut out: impl Write) -> Result<io::Result<u64>> {
         if !self.store.exists() {

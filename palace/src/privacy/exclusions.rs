@@ -1,7 +1,7 @@
 //! The projects and files that are never filed.
 
 use std::cell::RefCell;
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap, VecDeque};
 use std::path::Path;
 use std::rc::Rc;
 
@@ -32,6 +32,18 @@ struct Rules {
     paths: Option<GlobSet>,
 }
 
+impl Rules {
+    fn cover(&self, path: &str) -> bool {
+        // Outside a repository, the first of these is from the working folder.
+        let relative = self.project.relative(path);
+        let from_root =
+            path.strip_prefix(&self.project.root).and_then(|rest| rest.strip_prefix('/'));
+        let mut spellings =
+            [relative.as_str()].into_iter().chain(from_root).filter(|path| *path != ".");
+        self.paths.as_ref().is_none_or(|paths| spellings.any(|path| paths.is_match(path)))
+    }
+}
+
 /// What has been kept out of one source so far, and so what else must be. It goes in its bookmark.
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Withheld {
@@ -54,6 +66,29 @@ fn remember<T: PartialEq>(latest: &mut VecDeque<T>, item: T) {
     }
 }
 
+fn is_rooted(path: &str) -> bool {
+    path.starts_with('/') || path.get(1..2) == Some(":")
+}
+
+/// A path as a tool was given it, without `~`, `.` and `..`. The file may be on another machine.
+fn resolve(folder: &str, path: &str) -> String {
+    let path = path.replace('\\', "/");
+    let whole = match path.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => format!("{}/{rest}", home.to_string_lossy().replace('\\', "/")),
+        None if is_rooted(&path) || folder.is_empty() => path,
+        None => format!("{folder}/{path}"),
+    };
+    let mut parts = Vec::new();
+    for part in whole.split('/') {
+        match part {
+            "." => {}
+            ".." if parts.len() > 1 => _ = parts.pop(),
+            part => parts.push(part),
+        }
+    }
+    parts.join("/")
+}
+
 /// Each matches a path and all under it. One that starts at no root may start in any folder.
 fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
     let mut set = GlobSet::builder();
@@ -66,7 +101,7 @@ fn globs(patterns: &[String]) -> Result<GlobSet, globset::Error> {
             Some((rest, home)) => {
                 format!("{}/{rest}", globset::escape(&home.to_string_lossy().replace('\\', "/")))
             }
-            None if pattern.starts_with('/') || pattern.get(1..2) == Some(":") => pattern,
+            None if is_rooted(&pattern) => pattern,
             None => format!("**/{}", pattern.trim_start_matches("./")),
         };
         let whole = whole.trim_end_matches("/**").trim_end_matches('/');
@@ -106,25 +141,17 @@ impl Exclusions {
     }
 
     fn keeps(&self, conversation: &mut Conversation, withheld: &mut Withheld) -> bool {
-        let folder = conversation.folder.as_deref().unwrap_or_default().replace('\\', "/");
-        let rules = self.rules(&folder);
-        let is_in_sight = !withheld.threads.contains(&conversation.id)
-            && ![&folder, &rules.project.root]
-                .iter()
-                .any(|folder| self.everywhere.is_match(folder));
-        let Some(paths) = rules.paths.as_ref().filter(|_| is_in_sight) else {
+        let folder = conversation.folder.as_deref().unwrap_or_default();
+        if withheld.threads.contains(&conversation.id) || self.covers_folder(folder) {
             remember(&mut withheld.threads, conversation.id);
             withheld.entries += conversation.entries.len() as u64;
             return false;
-        };
-        let is_excluded = |path: &String| {
-            let path = path.replace('\\', "/");
-            self.everywhere.is_match(Path::new(&folder).join(&path))
-                || paths.is_match(rules.project.relative(&path))
-        };
+        }
         let had_entries = !conversation.entries.is_empty();
         conversation.entries.retain(|entry: &Entry| {
-            let is_out = entry.paths.iter().any(is_excluded)
+            let here = entry.folder.as_deref();
+            let is_out = here.is_some_and(|here| self.covers_folder(here))
+                || entry.paths.iter().any(|path| self.covers_path(here.unwrap_or(folder), path))
                 || entry.reply_to.is_some_and(|call| withheld.calls.contains(&call));
             if is_out && let Identity::Hosted { id, .. } = entry.identity {
                 remember(&mut withheld.calls, id);
@@ -135,10 +162,37 @@ impl Exclusions {
         !had_entries || !conversation.entries.is_empty()
     }
 
+    fn covers_folder(&self, folder: &str) -> bool {
+        let folder = folder.replace('\\', "/");
+        let rules = self.rules(&folder);
+        [&folder, &rules.project.root].iter().any(|folder| self.everywhere.is_match(folder))
+            || rules.cover(&folder)
+    }
+
+    /// Both the project that is worked in and the one that holds the file have a say.
+    fn covers_path(&self, folder: &str, path: &str) -> bool {
+        let folder = folder.replace('\\', "/");
+        let path = resolve(&folder, path);
+        let holder = path.rsplit_once('/').map_or("", |(holder, _)| holder);
+        self.everywhere.is_match(&path)
+            || [&folder, holder].iter().any(|folder| self.rules(folder).cover(&path))
+    }
+
+    /// The projects met so far of which nothing is filed, since their exclusions cannot be read.
+    pub fn faults(&self) -> BTreeSet<String> {
+        let projects = self.projects.borrow();
+        let shut = projects.values().filter(|rules| rules.paths.is_none());
+        shut.filter_map(|rules| {
+            let project = &rules.project;
+            Some(format!("nothing of {} is filed: {}", project.root, project.fault.as_ref()?))
+        })
+        .collect()
+    }
+
     fn rules(&self, folder: &str) -> Rc<Rules> {
         let mut projects = self.projects.borrow_mut();
         let rules = projects.entry(folder.to_owned()).or_insert_with(|| {
-            let project = Project::at(folder, None, false);
+            let mut project = Project::at(folder, None, false);
             let paths = match &project.config.exclude {
                 Exclude::All(all) => (!all).then(GlobSet::empty),
                 Exclude::Paths(patterns) => {
@@ -146,7 +200,12 @@ impl Exclusions {
                         .iter()
                         .map(|pattern| pattern.trim_start_matches('/').to_owned())
                         .collect();
-                    globs(&within).ok()
+                    let paths = globs(&within);
+                    project.fault = paths
+                        .as_ref()
+                        .err()
+                        .map(|cause| format!("{cause}; correct its .loci.toml"));
+                    paths.ok()
                 }
             };
             Rc::new(Rules { project, paths })

@@ -1,10 +1,14 @@
 //! Secrets are stored as they were said, and masked wherever a text is read.
 
+mod assignments;
+mod looks;
 mod patterns;
 mod pem;
 
 use std::borrow::Cow;
 use std::ops::Range;
+
+use serde::de::IgnoredAny;
 
 use crate::text::View;
 use crate::vocabulary::Voice;
@@ -38,7 +42,22 @@ pub fn mask(text: &str) -> Cow<'_, str> {
             .filter(|byte| !matches!(byte, b'\n' | b'\r'))
             .for_each(|byte| *byte = b'*');
     }
+    if text.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok() {
+        restore_structure(text, &mut bytes);
+    }
     String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+/// Puts back what lies between the strings of some JSON. A key may seem to run from one into the next.
+fn restore_structure(json: &str, masked: &mut [u8]) {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    for (byte, shown) in json.bytes().zip(masked) {
+        let is_quote = byte == b'"' && !is_escaped;
+        if is_quote || !is_in_string {
+            *shown = byte;
+        }
+        (is_in_string, is_escaped) = (is_in_string != is_quote, byte == b'\\' && !is_escaped);
+    }
 }
 
 /// Like [`mask`], and without a copy.
@@ -49,8 +68,14 @@ pub(crate) fn masked(text: String) -> String {
     }
 }
 
+/// A fact's object, which its predicate may show to be a secret.
+pub(crate) fn masked_object(predicate: &str, object: &str) -> String {
+    loci_graph::veil_object(masked, predicate, object)
+}
+
 fn find(text: &str) -> Vec<Range<usize>> {
     let mut secrets = patterns::find(text);
+    secrets.extend(assignments::find(text));
     secrets.extend(pem::find(text));
     secrets
 }
@@ -75,6 +100,8 @@ mod tests {
             "postgres://ferry:${PASSWORD}@db/ferry and https://example.org:8443/a@b and git@example.org:a/b",
             "git checkout task-rename-the-night-boat-timetable sk-learn-upgrade-for-the-fare-model",
             "Send it as a Bearer token, or use Basic authentication.",
+            "Authorization: Bearer your_access_token_here",
+            "mysql -u root -p ferry && mkdir -p /var/lib/mysql && curl -u $USER:$PASS localhost",
         ] {
             assert_eq!(mask(text), text);
         }
@@ -87,6 +114,8 @@ mod tests {
             format!("\x1b[31mghp_\x1b[0m{rest}"),
             format!(r#"{{"a": "ghp\u005f{rest}"}}"#),
             format!(r"x\nghp_{rest}"),
+            format!("Bearer%20ghp_{rest}"),
+            format!("redis://:x/{rest}@cache:6379"),
         ] {
             assert!(!mask(&text).contains("a1B2"), "{text}");
         }
@@ -95,10 +124,10 @@ mod tests {
     proptest::proptest! {
         #[test]
         fn length_and_json_are_kept(
-            text in r#"(password|TOKEN|://u:|@|=|: |"|'|\\|\n|\x1b\[1m|é|,| |ab12cd34|ghp_[a-z1]{36}|-----(BEGIN|END) PRIVATE KEY-----|[A-Z]{24}){0,14}"#
+            text in r#"(password|TOKEN|<password>|</|\$\{|:-|\}|;|://u:|@|=|: |"|'|\\|\n|\x1b\[1m|é|,| |ab12cd34|ghp_[a-z1]{36}|-----(BEGIN|END) PRIVATE KEY-----|[A-Z]{24}){0,14}"#
         ) {
             proptest::prop_assert_eq!(mask(&text).len(), text.len());
-            let json = serde_json::json!({ "password": text, "a": [text, text] }).to_string();
+            let json = serde_json::json!({ "password": text, "a": [text, 12345678, text], &text: 12345678 }).to_string();
             proptest::prop_assert!(serde_json::from_str::<serde_json::Value>(&mask(&json)).is_ok(), "{}", mask(&json));
         }
     }

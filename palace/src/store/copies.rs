@@ -9,6 +9,7 @@ use rusqlite::{Connection, OpenFlags};
 use super::{Queries, Store, wait_for_turn};
 use crate::error::{Error, Result, at};
 use crate::folder::{self, Folder, IfBusy, Task};
+use crate::id::Key;
 
 /// A file of the palace's folder, by its name, and its text.
 pub(crate) type Companion = (String, String);
@@ -31,6 +32,15 @@ impl Store {
         Ok(())
     }
 
+    /// Whether a backup is of this palace; none if the file is no backup.
+    pub(crate) fn is_source_of(&self, file: &Path) -> Result<Option<bool>> {
+        let sql = "SELECT machine FROM sqlite_schema, palace WHERE name = 'companions'";
+        let backup = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY);
+        let theirs: Option<Key> = backup.and_then(|backup| backup.value(sql, [])).ok().flatten();
+        let ours = self.db.value("SELECT machine FROM palace", [])?;
+        Ok(theirs.map(|theirs| Some(theirs) == ours))
+    }
+
     /// Takes the companions out of a copy, and makes it a database like any other.
     pub(crate) fn unpack(&self) -> Result<Vec<Companion>> {
         self.db.execute_batch(
@@ -41,14 +51,6 @@ impl Store {
         self.db.execute_batch("DROP TABLE companions")?;
         Ok(companions)
     }
-}
-
-pub(crate) fn is_backup(file: &Path) -> bool {
-    let db = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY);
-    db.and_then(|db| {
-        db.value::<u8>("SELECT 1 FROM sqlite_schema, palace WHERE name = 'companions'", [])
-    })
-    .is_ok_and(|found| found.is_some())
 }
 
 /// Has `build` make a database in a folder of its own, and close it. That then takes the place of

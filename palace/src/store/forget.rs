@@ -40,7 +40,7 @@ impl Store {
     pub(crate) fn sightings(&self, selection: &Selection, wanted: &str) -> Result<Sightings> {
         let sql = format!(
             "SELECT d.no, d.voice, d.tool, t.codec, t.body, EXISTS (SELECT 1 FROM revisions WHERE drawer = d.no),
-                    concat_ws(char(0), t.regarding, d.author, d.invalidates_when, (SELECT group_concat(path, char(0)) FROM paths WHERE drawer = d.no))
+                    concat_ws(char(0), t.regarding, iif(d.voice = 'diary', NULL, d.author), d.invalidates_when, (SELECT group_concat(path, char(0)) FROM paths WHERE drawer = d.no))
              FROM drawers d JOIN texts t ON t.drawer = d.no WHERE {}",
             selection.sql()
         );
@@ -75,6 +75,14 @@ impl Store {
         let sql =
             format!("SELECT thread, drawer FROM members WHERE drawer IN {THESE} ORDER BY thread");
         Ok(self.db.rows(&sql, [list(drawers)], |row| row.try_into())?)
+    }
+
+    /// The files that these drawers are sections of.
+    pub(crate) fn documents(&self, drawers: &[DrawerNo]) -> Result<Vec<String>> {
+        let sql = format!(
+            "SELECT DISTINCT s.path FROM drawers d JOIN sources s ON s.no = d.source WHERE d.voice = 'document' AND d.no IN {THESE}"
+        );
+        Ok(self.db.rows(&sql, [list(drawers)], |row| row.get(0))?)
     }
 
     pub(crate) fn ids(&self, drawers: &[DrawerNo]) -> Result<Vec<DrawerId>> {
@@ -147,7 +155,9 @@ impl Writer<'_> {
     }
 
     pub(crate) fn erase_facts(&self, erasure: &Erasure) -> Result<()> {
-        for assertion in self.state(|recorder| recorder.erase(erasure))? {
+        let erased = self.state(|recorder| recorder.erase(erasure))?;
+        erased.others.into_iter().try_for_each(|statement| self.bury(Change::Fact, statement))?;
+        for assertion in erased.assertions {
             self.bury(Change::Fact, assertion.id)?;
             self.bury(Change::Fact, key_of_triple(&assertion.triple))?;
         }

@@ -34,7 +34,7 @@ use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction};
 
 pub(crate) use self::amend::Setting;
 pub(crate) use self::cards::{Indexable, Standing};
-pub(crate) use self::copies::{is_backup, replace};
+pub(crate) use self::copies::replace;
 pub(crate) use self::drawer_set::DrawerSet;
 pub(crate) use self::drawers::{Known, NewDrawer};
 pub(crate) use self::forget::key_of_triple;
@@ -43,7 +43,7 @@ pub(crate) use self::names::Named;
 pub(crate) use self::places::{Footing, Locator};
 pub(crate) use self::purge::empty_log;
 pub(crate) use self::recent::{Kept, Step};
-pub(crate) use self::salvage::SALVAGED;
+pub(crate) use self::salvage::{Haul, SALVAGED};
 pub(crate) use self::schema::{Patience, wait_for_turn};
 pub(crate) use self::select::{Selection, no_such};
 pub(crate) use self::threads::{ThreadFacts, ThreadRow, TitleKind};

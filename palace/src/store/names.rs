@@ -1,12 +1,14 @@
 //! Taking forgotten words out of titles, branches, rooms' names and labels.
 
 use rusqlite::params;
+use rusqlite::types::FromSql;
 
 use super::journal::{Change, Field};
 use super::select::json_list;
 use super::{Queries, Store, Writer};
 use crate::error::Result;
 use crate::id::{self, DrawerId, DrawerNo, Key, RoomNo, ThreadNo, TunnelId};
+use crate::privacy::mask;
 
 /// Marks the title that waits for a drawer as forgotten.
 pub(super) fn key_of_title(drawer: DrawerId) -> Key {
@@ -20,41 +22,59 @@ pub(crate) struct Named {
     pub(crate) rooms: Vec<RoomNo>,
     tunnels: Vec<TunnelId>,
     waiting_titles: Vec<DrawerId>,
-    /// Wings, files and folders, whose names come from no text and stay.
+    /// Each of those, for a person.
+    pub(crate) descriptions: Vec<String>,
+    /// Wings, diaries, tools, files and folders, whose names come from no text and stay.
     pub(crate) others: Vec<String>,
-}
-
-impl Named {
-    pub(crate) fn count(&self) -> usize {
-        self.threads.len() + self.rooms.len() + self.tunnels.len() + self.waiting_titles.len()
-    }
 }
 
 impl Store {
     pub(crate) fn named(&self, test: &dyn Fn(&str) -> bool) -> Result<Named> {
-        fn those<T: rusqlite::types::FromSql>(
-            store: &Store,
-            sql: &str,
-            test: &dyn Fn(&str) -> bool,
-        ) -> Result<Vec<T>> {
-            let rows: Vec<(T, String)> = store.db.rows(sql, [], |row| row.try_into())?;
-            Ok(rows.into_iter().filter(|(_, name)| test(name)).map(|(thing, _)| thing).collect())
-        }
-        Ok(Named {
-            threads: those(
-                self,
-                "SELECT no, concat_ws(' / ', title, branch, topic_branch, topic) FROM threads",
-                test,
-            )?,
-            rooms: those(self, "SELECT no, name FROM rooms WHERE label <> 'general'", test)?,
-            tunnels: those(self, "SELECT id, label FROM tunnels WHERE label NOT NULL", test)?,
-            waiting_titles: those(self, "SELECT drawer, title FROM waiting_titles", test)?,
-            others: those(
-                self,
-                "SELECT name, name FROM wings UNION SELECT path, path FROM sources UNION SELECT folder, folder FROM threads WHERE folder NOT NULL",
-                test,
-            )?,
-        })
+        let mut named = Named::default();
+        let said = &mut named.descriptions;
+        named.threads = self.those(
+            "SELECT no, concat_ws(' / ', title, branch, topic_branch, topic) FROM threads",
+            test,
+            ("thread's name", said),
+        )?;
+        named.rooms = self.those(
+            "SELECT no, name FROM rooms WHERE label <> 'general'",
+            test,
+            ("room", said),
+        )?;
+        named.tunnels = self.those(
+            "SELECT id, label FROM tunnels WHERE label NOT NULL",
+            test,
+            ("tunnel's label", said),
+        )?;
+        named.waiting_titles =
+            self.those("SELECT drawer, title FROM waiting_titles", test, ("title", said))?;
+        let others = "SELECT name FROM wings UNION SELECT path FROM sources UNION SELECT value FROM locators
+                      UNION SELECT folder FROM threads WHERE folder NOT NULL UNION SELECT tool FROM drawers WHERE tool NOT NULL
+                      UNION SELECT author FROM drawers WHERE voice = 'diary' AND author NOT NULL";
+        named.others = self.db.rows(others, [], |row| row.get(0))?;
+        named.others.retain(|name| test(name));
+        Ok(named)
+    }
+
+    /// The first column of the rows whose second passes the test, each of which is also described.
+    fn those<T: FromSql>(
+        &self,
+        sql: &str,
+        test: &dyn Fn(&str) -> bool,
+        (noun, descriptions): (&str, &mut Vec<String>),
+    ) -> Result<Vec<T>> {
+        let mut rows: Vec<(T, String)> = self.db.rows(sql, [], |row| row.try_into())?;
+        rows.retain(|(_, name)| test(name));
+        descriptions.extend(rows.iter().map(|(_, name)| format!("{noun} \"{}\"", mask(name))));
+        Ok(rows.into_iter().map(|(thing, _)| thing).collect())
+    }
+
+    /// The titles whose threads have not come yet. Nothing tells which source gave one, or what it sums up.
+    pub(crate) fn waiting(&self) -> Result<Named> {
+        let waiting_titles =
+            self.db.rows("SELECT drawer FROM waiting_titles", [], |row| row.get(0))?;
+        Ok(Named { waiting_titles, ..Named::default() })
     }
 
     pub(crate) fn rooms_of(&self, drawers: &[DrawerNo]) -> Result<Vec<RoomNo>> {

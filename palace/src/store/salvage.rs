@@ -5,6 +5,8 @@
 
 mod pages;
 
+use std::collections::HashSet;
+
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 
@@ -20,13 +22,29 @@ pub(crate) const SALVAGED: &str = "salvaged";
 /// What is derived again, or would be wrong in a new file.
 const LEFT_BEHIND: &str = "'journal', 'tallies', 'repeats', 'purges', 'sqlite_sequence'";
 
+/// What a person would miss, and the tables that hold it.
+const HOLDINGS: &[(&str, &[&str])] = &[
+    ("drawers", &["drawers", "texts", "paths", "aliases"]),
+    ("earlier texts", &["revisions"]),
+    ("wings and rooms", &["wings", "rooms", "locators"]),
+    ("threads", &["threads", "members"]),
+    ("the list of files that were read", &["sources"]),
+    ("tunnels", &["tunnels"]),
+    ("facts", &["assertions", "entities", "entity_aliases", "cardinalities", "evidence"]),
+    ("the ends of facts", &["closures"]),
+    ("the marks on what was edited by hand", &["stamps"]),
+    ("the record of what was forgotten", &["tombstones"]),
+];
+
 /// How much a damaged database gave.
 #[derive(Debug, Default)]
 pub(crate) struct Haul {
     pub(crate) drawers: u64,
     /// How many more there were, as far as that can be told.
     pub(crate) unread: u64,
-    /// The texts of some of those.
+    /// What had a page that is lost, or cannot be shown not to.
+    pub(crate) harmed: Vec<&'static str>,
+    /// The texts of some drawers that could not be read.
     pub(crate) strays: Vec<String>,
 }
 
@@ -98,12 +116,22 @@ impl Store {
         let (tables, mut ever_filed) = (Table::all(self)?, 0);
         self.db.execute_batch("PRAGMA foreign_keys = OFF")?;
         let copying = self.snapshot()?;
+        let mut whole = HashSet::new();
         for record in (1..=pages.count).flat_map(|page| pages.records(page)) {
             if let (Some(_), [Value::Text(table), Value::Integer(sequence)]) =
                 (record.row, &record.values[..])
                 && table == "drawers"
             {
                 ever_filed = sequence.unsigned_abs();
+            } else if let [Value::Text(kind), Value::Text(table), _, Value::Integer(root), _] =
+                &record.values[..]
+                && kind == "table"
+            {
+                whole.extend(
+                    u32::try_from(*root)
+                        .is_ok_and(|root| pages.is_whole(root))
+                        .then(|| table.clone()),
+                );
             } else if let Some(table) = tables.iter().find(|table| table.fits(&record)) {
                 let values =
                     table.columns.iter().zip(record.values).map(|(column, value)| {
@@ -113,12 +141,16 @@ impl Store {
             }
         }
         copying.commit()?;
+        let harmed = HOLDINGS
+            .iter()
+            .filter(|(_, tables)| tables.iter().any(|table| !whole.contains(*table)));
+        let harmed = harmed.map(|(holding, _)| *holding).collect();
         self.change(|writer| {
             let sql = "SELECT max(?, coalesce((SELECT max(drawer) FROM texts), 0), coalesce((SELECT max(no) FROM drawers), 0)) - count(DISTINCT drawer) FROM tombstones";
             let expected: i64 = writer.db.value(sql, [ever_filed])?.unwrap_or(0);
             let strays = writer.make_whole(&tables)?;
             let drawers = writer.all_drawers()?.len() as u64;
-            Ok(Haul { drawers, unread: expected.max(0).unsigned_abs().saturating_sub(drawers).max(strays.len() as u64), strays })
+            Ok(Haul { drawers, unread: expected.max(0).unsigned_abs().saturating_sub(drawers).max(strays.len() as u64), harmed, strays })
         })
     }
 }
@@ -142,6 +174,8 @@ impl Writer<'_> {
             wing = wing.0,
             room = room.0,
         ))?;
+        // Reading a drawer reads the facts that cite it.
+        self.drop_orphans(tables.iter().filter(|table| table.name != "texts"))?;
         for no in self.all_drawers()? {
             if self.stored(no).is_err() || self.standing(no).is_err() {
                 self.db.run("DELETE FROM drawers WHERE no = ?", [no])?;
@@ -151,6 +185,22 @@ impl Writer<'_> {
         let strays =
             self.db.rows(sql, [], |row| Ok(codec::text(row).ok()))?.into_iter().flatten().collect();
 
+        self.drop_orphans(tables.iter())?;
+        self.db.execute_batch(
+            "INSERT OR IGNORE INTO members (thread, position, drawer)
+                 SELECT thread, coalesce((SELECT max(position) FROM members WHERE thread = d.thread), -1) + row_number() OVER (PARTITION BY thread ORDER BY no), no
+                 FROM drawers d WHERE thread NOT NULL AND no NOT IN (SELECT drawer FROM members);
+             UPDATE threads SET active_at = NULL, room = NULL WHERE no NOT IN (SELECT thread FROM members);
+             INSERT INTO journal (origin, clock, kind, key) SELECT origin, clock, 'text', id FROM drawers ORDER BY no;
+             -- Each file is read again, for what was lost of it.
+             UPDATE sources SET fingerprint = '';",
+        )?;
+        self.recount()?;
+        Ok(strays)
+    }
+
+    /// Deletes or clears what refers to a row that is gone.
+    fn drop_orphans<'t>(&self, tables: impl Iterator<Item = &'t Table>) -> Result<()> {
         // A table comes after those that it refers to.
         for Table { name, .. } in tables {
             let sql = "SELECT k.\"from\", k.\"table\", c.\"notnull\" OR c.pk FROM pragma_foreign_key_list(?1) k JOIN pragma_table_info(?1) c ON c.name = k.\"from\"";
@@ -168,16 +218,6 @@ impl Writer<'_> {
                 )?;
             }
         }
-        self.db.execute_batch(
-            "INSERT OR IGNORE INTO members (thread, position, drawer)
-                 SELECT thread, coalesce((SELECT max(position) FROM members WHERE thread = d.thread), -1) + row_number() OVER (PARTITION BY thread ORDER BY no), no
-                 FROM drawers d WHERE thread NOT NULL AND no NOT IN (SELECT drawer FROM members);
-             UPDATE threads SET active_at = NULL, room = NULL WHERE no NOT IN (SELECT thread FROM members);
-             INSERT INTO journal (origin, clock, kind, key) SELECT origin, clock, 'text', id FROM drawers ORDER BY no;
-             -- Each file is read again, for what was lost of it.
-             UPDATE sources SET fingerprint = '';",
-        )?;
-        self.recount()?;
-        Ok(strays)
+        Ok(())
     }
 }

@@ -40,6 +40,24 @@ impl Patience {
 }
 
 pub(super) fn open(folder: &Folder, patience: Patience) -> Result<Connection> {
+    if folder.keywords().exists() && folder.database().metadata().is_ok_and(|file| file.len() == 0)
+    {
+        return Err(Error::Damaged("it is empty, though it once had an index".to_owned()));
+    }
+    connect(folder, patience).map_err(|error| match error {
+        // Its header says one format, and its tables another.
+        Error::Database(cause)
+            if ["already exists", "unsupported file format"]
+                .iter()
+                .any(|sign| cause.contains(sign)) =>
+        {
+            Error::Damaged("its header is wrong".to_owned())
+        }
+        error => error,
+    })
+}
+
+fn connect(folder: &Folder, patience: Patience) -> Result<Connection> {
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut db = Connection::open_with_flags(folder.database(), flags)?;
     configure(&mut db, patience)?;

@@ -9,11 +9,12 @@ use rusqlite::types::{Value as Sql, ValueRef};
 use serde_json::{Map, Value};
 
 use self::kinds::{AFTER_DRAWERS, BEFORE_DRAWERS, Kind};
+use super::names::key_of_title;
 use super::{Queries, Store, Writer};
 use crate::error::{Error, Result};
 use crate::filing::{Filed, gist, label};
 use crate::id::{self, DrawerId, DrawerNo};
-use crate::privacy::{mask, redact};
+use crate::privacy::{mask, masked_object, redact};
 
 pub(crate) type Line = Map<String, Value>;
 
@@ -41,6 +42,7 @@ impl Store {
     }
 
     fn line(&self, row: &rusqlite::Row) -> rusqlite::Result<Line> {
+        let mut is_masked = false;
         let field = |(at, name): (usize, &str)| {
             let value = match row.get_ref(at)? {
                 ValueRef::Null => Value::Null,
@@ -53,13 +55,28 @@ impl Store {
                 }
                 ValueRef::Integer(number) => number.into(),
                 ValueRef::Real(number) => number.into(),
-                ValueRef::Text(_) if self.reveals => row.get::<_, String>(at)?.into(),
-                ValueRef::Text(_) => mask(&row.get::<_, String>(at)?).into(),
+                ValueRef::Text(_) => {
+                    let text: String = row.get(at)?;
+                    let shown = match name {
+                        _ if self.reveals => text.clone(),
+                        "object" => masked_object(&row.get::<_, String>("predicate")?, &text),
+                        _ => mask(&text).into_owned(),
+                    };
+                    is_masked |= shown != text;
+                    shown.into()
+                }
                 ValueRef::Blob(_) => row.get::<_, DrawerId>(at)?.to_string().into(),
             };
             Ok((name.to_owned(), value))
         };
-        row.as_ref().column_names().enumerate().map(field).collect()
+        let mut line = row
+            .as_ref()
+            .column_names()
+            .enumerate()
+            .map(field)
+            .collect::<rusqlite::Result<Line>>()?;
+        line.extend(is_masked.then(|| ("is_masked".to_owned(), true.into())));
+        Ok(line)
     }
 
     /// What tombstones from elsewhere have overtaken: drawers, and those that facts still cite.
@@ -104,7 +121,8 @@ impl Writer<'_> {
     fn take_row(&self, kind: &Kind, line: &Line) -> Result<bool> {
         let key = kind.key.map(|field| id_in(line, field)).transpose()?;
         if let Some(key) = key.filter(|_| kind.name != "tombstone")
-            && self.is_forgotten(key)?
+            && (self.is_forgotten(key)?
+                || (kind.name == "title" && self.is_forgotten(key_of_title(DrawerId(key)))?))
         {
             return Ok(false);
         }

@@ -63,6 +63,27 @@ impl Writer<'_> {
         Ok(self.db.execute_batch("DELETE FROM tallies; INSERT INTO tallies SELECT voice, register, count(*) FROM drawers GROUP BY 1, 2")?)
     }
 
+    /// Gives back their threads to the drawers that lost them in a salvage, and have been filed again.
+    pub(crate) fn rejoin(&self) -> Result<()> {
+        let sql = "UPDATE drawers SET thread = (SELECT min(thread) FROM members WHERE drawer = no)
+                   WHERE thread IS NULL AND no IN (SELECT drawer FROM members)";
+        Ok(self.db.run(sql, []).map(drop)?)
+    }
+
+    /// Accepts a drawer's earlier texts as they now stand on disk.
+    pub(crate) fn reseal(&self, drawer: DrawerNo) -> Result<()> {
+        let sql = "SELECT no, codec, body FROM revisions WHERE drawer = ?";
+        let earlier: Vec<(i64, String)> =
+            self.db.rows(sql, [drawer], |row| Ok((row.get(0)?, codec::text(row)?)))?;
+        for (no, text) in earlier {
+            self.db.run(
+                "UPDATE revisions SET checksum = ? WHERE no = ?",
+                params![id::checksum(&text), no],
+            )?;
+        }
+        Ok(())
+    }
+
     /// Puts a drawer's text back if it has changed on disk and this is the text. Returns whether it did.
     pub(crate) fn restore_text(&self, drawer: &Known, text: &str) -> Result<bool> {
         let is_due = drawer.has_text(text)

@@ -186,7 +186,7 @@ impl Tool for DeleteDrawer {
     fn run(self, desk: &Desk) -> Result<Value> {
         let answer = deletion(&self.drawer_id, desk)?;
         desk.palace.forget(&[&self.drawer_id])?;
-        Ok(answer)
+        super::with_traces(answer, desk)
     }
 }
 
@@ -208,8 +208,9 @@ impl Tool for DeleteDrawers {
             .filter(|result| result.get("error").is_none())
             .filter_map(|result| result.text("drawer_id"));
         desk.palace.forget(&doomed.collect::<Vec<_>>())?;
-        Ok(
+        super::with_traces(
             json!({ "count": results.len(), "deleted": results.len() - errors, "errors": errors, "results": results }),
+            desk,
         )
     }
 }

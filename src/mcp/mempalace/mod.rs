@@ -113,6 +113,11 @@ fn with(mut answer: Value, field: &str, value: Option<impl Into<Value>>) -> Valu
     answer
 }
 
+/// The answer to a deletion, which says so if that left traces.
+fn with_traces(answer: Value, desk: &Desk) -> Result<Value> {
+    Ok(with(answer, "warnings", desk.palace.unpurged()?.map(|warning| [warning])))
+}
+
 fn how_many(wanted: Option<usize>, usual: usize) -> usize {
     wanted.unwrap_or(usual).clamp(1, 100)
 }

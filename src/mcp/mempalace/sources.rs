@@ -195,8 +195,9 @@ impl Tool for DeleteBySource {
             let deleted = desk.palace.forget(
                 &drawers.iter().map(|drawer| drawer.card.id.to_string()).collect::<Vec<_>>(),
             )?;
-            return Ok(
+            return super::with_traces(
                 json!({ "dry_run": false, "source_file": self.source_file, "deleted": deleted.len(), "closets_deleted": 0 }),
+                desk,
             );
         }
         let places: BTreeSet<_> =

@@ -200,6 +200,7 @@ impl Tool for Forget {
             cards.iter().map(|card| {
                 format!("Forgot [{}] in {}/{}.", card.id.short(), card.wing, card.room)
             }),
-        ))
+        )
+        .noting(desk.palace.unpurged()?))
     }
 }

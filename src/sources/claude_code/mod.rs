@@ -251,7 +251,10 @@ impl Reader {
         if title.is_some() || !entries.is_empty() || record.cwd.text().is_some() {
             let conversation = thread.conversation(&record, context.path, harvest);
             conversation.titles.extend(title);
+            let moved_to =
+                record.cwd.text().filter(|cwd| conversation.folder.as_deref() != Some(cwd));
             for entry in &mut entries {
+                entry.folder = moved_to.map(str::to_owned);
                 if matches!(entry.voice, Voice::Assistant | Voice::Thinking | Voice::ToolCall) {
                     entry.author = conversation
                         .agent
@@ -303,7 +306,7 @@ impl Reader {
                 None => turn.skipped.push(Skip::Empty),
             };
             match block.kind.text().unwrap_or_default() {
-                "text" => said(reply, block.text.text()),
+                "text" if block.text.0.is_some() => said(reply, block.text.text()),
                 "thinking" | "redacted_thinking" => said(Voice::Thinking, block.thinking.text()),
                 // Tools that run on the server come with prefixes, and with their results.
                 kind if kind.ends_with("tool_use") => self.calls.call(turn, index, block),
@@ -325,7 +328,9 @@ impl Reader {
     ) {
         for (index, block) in blocks(content).iter().enumerate() {
             match block.kind.text().unwrap_or_default() {
-                "text" => turn.add_speech(index, block.text.text().unwrap_or_default(), speaker),
+                "text" if block.text.0.is_some() => {
+                    turn.add_speech(index, block.text.text().unwrap_or_default(), speaker)
+                }
                 "tool_result" => {
                     let outcome = self.calls.result(turn, index, block, Some(context.path));
                     if let Some(name) = outcome.missing {

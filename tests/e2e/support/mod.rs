@@ -251,6 +251,15 @@ impl Output {
         serde_json::from_str(&self.raw).unwrap()
     }
 
+    /// Checks that it succeeded, and that standard output has these words.
+    #[track_caller]
+    pub(crate) fn prints(&self, words: &[&str]) {
+        assert!(
+            self.code == 0 && words.iter().all(|word| self.stdout.contains(word)),
+            "wanted {words:?}\n{self}"
+        );
+    }
+
     /// Checks the exit code, and that standard error has these words.
     #[track_caller]
     pub(crate) fn says(&self, code: i32, words: &[&str]) {

@@ -6,15 +6,17 @@ use std::sync::{LazyLock, OnceLock};
 use aho_corasick::AhoCorasick;
 use regex::bytes::{Captures, Regex};
 
-/// Before a token: no letter or digit, unless it ends an escape such as `\n`.
-const EDGE: &str = r"(?:^|[^A-Za-z0-9]|\\[nrt])";
+use super::looks::{is_mixed, is_placeholder, is_random};
+
+/// Before a token: no letter or digit, unless it ends an escape such as `\n` or `%20`.
+const EDGE: &str = r"(?:^|[^A-Za-z0-9]|\\[nrt]|%[0-9A-F]{2})";
 
 struct Pattern {
     /// One of these is in any match, in some case. Most texts have none, and cost no compiling.
     cues: &'static [&'static str],
     /// Its last group that matches is the secret.
     shape: &'static str,
-    is_secret: fn(&Found) -> bool,
+    is_secret: fn(&str) -> bool,
     /// The text before a secret, and the secret. They are apart so that no scanner takes it for real.
     #[cfg_attr(not(test), expect(dead_code, reason = "the tests run them"))]
     example: [&'static str; 3],
@@ -25,43 +27,14 @@ const fn token(
     shape: &'static str,
     [before, secret]: [&'static str; 2],
 ) -> Pattern {
-    Pattern {
-        cues,
-        shape,
-        is_secret: |found| is_random(found.secret),
-        example: [before, secret, ""],
-    }
+    Pattern { cues, shape, is_secret: is_random, example: [before, secret, ""] }
 }
 
 const LONG: &str = "Zq7Zq7Zq7Zq7Zq7Zq7Zq7Zq7Zq7Zq7Zq7Zq7";
 
-/// What a secret is called where it is assigned, and the assignment.
-macro_rules! assigned {
-    ($value:literal) => {
-        concat!(
-            r"(?i)(?<name>[\w.-]*?(?:pass(?:word|wd|phrase)|_pass|_pwd|secret|token|(?:api|access|private|secret|auth|license|encryption|signing)[_-]?key(?:_base)?))",
-            r#"(?:\\*["'])?\]?(?<sign>[ \t]*(?::=|=>|=|:)[ \t]*)"#,
-            $value
-        )
-    };
-}
+const COUNT: usize = 26;
 
-const NAMES: &[&str] = &[
-    "passw",
-    "passphrase",
-    "_pass",
-    "_pwd",
-    "secret",
-    "token",
-    "apikey",
-    "_key",
-    "-key",
-    "accesskey",
-    "privatekey",
-    "authkey",
-];
-
-static PATTERNS: [Pattern; 24] = [
+static PATTERNS: [Pattern; COUNT] = [
     token(
         &["ghp_", "gho_", "ghu_", "ghs_", "ghr_"],
         r"gh[pousr]_([A-Za-z0-9]{20,})",
@@ -133,149 +106,53 @@ static PATTERNS: [Pattern; 24] = [
     token(&["accountkey=", "sig="], r"(?:AccountKey|sig)=([\w+/=%]{30,})", ["AccountKey=", LONG]),
     Pattern {
         cues: &["@"],
-        shape: r#"[\w+]*://[^\s:/@"'\\]*:([^\s/"'\\]+)@[\w\[]"#,
-        is_secret: |found| !is_placeholder(found.secret),
+        shape: r#"[\w+]*://[^\s:/@"'\\]*:(?:([^\s/"'\\]+)|([^\s@?"'\\]+))@[\w\[]"#,
+        is_secret: |secret| !is_placeholder(secret) && !is_port_and_path(secret),
         example: ["postgres://ferry:", "hün@ter", "@db/ferry"],
     },
     Pattern {
-        cues: NAMES,
-        shape: assigned!(r#"(?:"((?:[^"\\\n]|\\\\)+)"|\\+"([^"\\\n]+)\\+"|'([^'"\\\n]+)')"#),
-        is_secret: is_quoted_secret,
-        example: [r#"{"db_password": ""#, "open sesame 7", r#""}"#],
+        cues: &["curl "],
+        shape: r#"curl [^\n|;]*?(?:-u|--user) *['\\"]*[^\s:"'\\]+:([^\s"'`\\]{4,})"#,
+        is_secret: |secret| !is_placeholder(secret),
+        example: ["curl -s -u admin:", "opensesame", " localhost"],
     },
     Pattern {
-        cues: NAMES,
-        shape: assigned!(r#"([^\s"'`\\,;&=>][^\s"'`\\,;&]*)"#),
-        is_secret: is_bare_secret,
-        example: ["export DB_PASSWORD=", "opensesame", " && run"],
+        cues: &["mysql", "mariadb"],
+        shape: r#"(?:mysql|mariadb)[a-z-]*(?: +(?:-[\w=.-]+|[\w.-]+))*? +-p['\\"]*([^\s"'`\\]{4,})"#,
+        is_secret: |secret| !is_placeholder(secret),
+        example: ["mysql -u root -p", "opensesame", " ferry"],
+    },
+    Pattern {
+        cues: &["password '", "identified by"],
+        shape: r#"(?:PASSWORD|(?i:(?:with|encrypted|login) password|identified by)) +'([^\s'"\\]{4,})'"#,
+        is_secret: |secret| !is_placeholder(secret),
+        example: ["CREATE USER ferry WITH PASSWORD '", "opensesame", "';"],
     },
     Pattern {
         cues: &["--passw", "--token", "--api-key", "--secret"],
         shape: r#"--(?:password|token|api-key|secret) +['\\"]*([^\s"'`\\-][^\s"'`\\]{5,})"#,
-        is_secret: |found| is_mixed(found.secret) && !is_placeholder(found.secret),
+        is_secret: |secret| is_mixed(secret) && !is_placeholder(secret),
         example: ["login --password ", "sesame42", ""],
     },
     Pattern {
-        cues: &["password is", "passphrase is", "token is", "key is", "secret is"],
-        shape: r#"(?i:(?<name>password|passphrase|token|api key|secret) is):? +['`\\"]*([^\s"'`\\,;]{5,}[^\s"'`\\,;.])"#,
-        is_secret: |found| {
-            is_mixed(found.secret) && (found.is_password() || found.secret.len() >= 16)
-        },
+        cues: &["password is", "passphrase is"],
+        shape: r#"(?i:pass(?:word|phrase) is):? +['`\\"]*([^\s"'`\\,;]{5,}[^\s"'`\\,;.])"#,
+        is_secret: is_mixed,
         example: ["The password is ", "sesame42", "."],
+    },
+    Pattern {
+        cues: &["token is", "key is", "secret is"],
+        shape: r#"(?i:(?:token|api key|secret) is):? +['`\\"]*([^\s"'`\\,;]{15,}[^\s"'`\\,;.])"#,
+        is_secret: is_mixed,
+        example: ["My API key is ", LONG, "."],
     },
 ];
 
-/// A match.
-struct Found<'a> {
-    secret: &'a str,
-    /// For an assignment.
-    name: &'a str,
-    sign: &'a str,
-    after: &'a str,
-}
-
-impl Found<'_> {
-    fn is_password(&self) -> bool {
-        let name = self.name.to_ascii_lowercase();
-        name.contains("pass") || name.ends_with("pwd")
-    }
-
-    /// As in a shell line or an `.env` file.
-    fn is_variable(&self) -> bool {
-        self.sign == "=" && !self.name.contains(char::is_lowercase)
-    }
-
-    /// As in `password=password` and "Enter your password".
-    fn repeats_its_name(&self) -> bool {
-        let secret = self.secret.to_ascii_lowercase();
-        !secret.contains(char::is_numeric)
-            && ["password", "secret", "token", "key"].iter().any(|name| secret.ends_with(name))
-    }
-}
-
-/// It has both letters and digits.
-fn is_mixed(text: &str) -> bool {
-    text.contains(char::is_numeric) && text.contains(char::is_alphabetic)
-}
-
-/// No phrase in lower case, and no row of one letter.
-fn is_random(text: &str) -> bool {
-    !text.bytes().all(|byte| byte.is_ascii_lowercase() || byte == b'-')
-        || !text.contains('-') && text.len() >= 20 && !is_placeholder(text)
-}
-
-fn is_placeholder(text: &str) -> bool {
-    const WORDS: &[&str] = &[
-        "null",
-        "none",
-        "true",
-        "false",
-        "string",
-        "required",
-        "optional",
-        "undefined",
-        "redacted",
-        "password",
-        "pass",
-    ];
-    let is_reference = text.starts_with(['<', '{', '[', '(', '*', '…'])
-        || text.starts_with("...")
-        || text.starts_with("%s");
-    let is_variable = text.strip_prefix('$').is_some_and(|name| {
-        name.starts_with(['{', '(']) || name.chars().all(|c| c.is_ascii_alphabetic() || c == '_')
-    });
-    is_reference
-        || is_variable
-        || text.bytes().all(|byte| Some(byte) == text.bytes().next())
-        || WORDS.iter().any(|word| text.eq_ignore_ascii_case(word))
-}
-
-fn is_quoted_secret(found: &Found) -> bool {
-    let Found { secret, .. } = found;
-    let is_phrase = secret.contains(' ');
-    let is_plausible = match found.is_password() {
-        true => {
-            secret.len() >= 4
-                && (!is_phrase
-                    || !secret.starts_with(|c: char| c.is_uppercase() || c == ' ')
-                    || found.is_variable())
-        }
-        false => {
-            !is_phrase
-                && secret.len() >= 8
-                && (is_mixed(secret) || secret.len() >= 16 || found.is_variable())
-        }
-    };
-    is_plausible && !is_placeholder(secret) && !found.repeats_its_name()
-}
-
-/// Without quotes it is as often code or prose.
-fn is_bare_secret(found: &Found) -> bool {
-    let Found { secret, sign, after, .. } = found;
-    let is_name =
-        |part: &str| part.starts_with(char::is_alphabetic) && !part.contains(char::is_numeric);
-    let is_code = secret.contains(['(', '[', '<'])
-        || secret.contains("::")
-        || (secret.contains('.') && secret.split('.').any(is_name) && !is_mixed(secret));
-    let ends_its_line =
-        after.is_empty() || after.starts_with(['\n', '\r']) || after.starts_with("\\n");
-    let is_plausible = match (found.is_variable(), found.is_password()) {
-        (true, true) => secret.len() >= 4,
-        (true, false) => secret.len() >= 8,
-        (false, true) => {
-            secret.len() >= 6
-                && (is_mixed(secret)
-                    || (!is_code
-                        && (*sign == "=" || (*sign == ": " && ends_its_line && secret.len() >= 8))
-                        && !secret.contains(['_', ')'])))
-        }
-        (false, false) => secret.len() >= 12 && is_mixed(secret),
-    };
-    is_plausible
-        && (!is_code || found.is_variable())
-        && !is_placeholder(secret)
-        && !found.repeats_its_name()
-        && !secret.starts_with('/')
+/// As between `:` and `@` in `https://example.org:8443/a@b`.
+fn is_port_and_path(text: &str) -> bool {
+    text.split_once('/').is_some_and(|(port, _)| {
+        port.bytes().all(|byte| byte.is_ascii_digit()) || text.ends_with('/') || !is_mixed(text)
+    })
 }
 
 /// All cues, and the pattern of each.
@@ -291,11 +168,11 @@ static CUES: LazyLock<(AhoCorasick, Vec<usize>)> = LazyLock::new(|| {
     )
 });
 
-static SHAPES: [OnceLock<Regex>; 24] = [const { OnceLock::new() }; 24];
+static SHAPES: [OnceLock<Regex>; COUNT] = [const { OnceLock::new() }; COUNT];
 
 pub(super) fn find(text: &str) -> Vec<Range<usize>> {
     let (cues, patterns) = &*CUES;
-    let mut is_cued = [false; 24];
+    let mut is_cued = [false; COUNT];
     cues.find_overlapping_iter(text).for_each(|cue| is_cued[patterns[cue.pattern()]] = true);
     let mut secrets = Vec::new();
     for ((pattern, shape), _) in
@@ -306,16 +183,7 @@ pub(super) fn find(text: &str) -> Vec<Range<usize>> {
         });
         let secret = |groups: Captures| {
             let range = groups.iter().flatten().last()?.range();
-            let group = |name| {
-                groups.name(name).and_then(|group| text.get(group.range())).unwrap_or_default()
-            };
-            let found = Found {
-                secret: text.get(range.clone())?,
-                name: group("name"),
-                sign: group("sign"),
-                after: text.get(range.end..)?,
-            };
-            (pattern.is_secret)(&found).then_some(range)
+            (pattern.is_secret)(text.get(range.clone())?).then_some(range)
         };
         secrets.extend(shape.captures_iter(text.as_bytes()).filter_map(secret));
     }
@@ -337,24 +205,6 @@ mod tests {
             let [plain, hidden] = [plain, hidden]
                 .map(|text| serde_json::json!({ "command": format!("cd\n{text}") }).to_string());
             assert_eq!(mask(&plain), hidden);
-        }
-    }
-
-    #[test]
-    fn an_assignment_is_masked_in_any_common_syntax() {
-        for text in [
-            "password: opensesame\n",
-            "host=db password=opensesame user=ferry",
-            "db_password = 'opensesame'",
-            "ENV['API_KEY'] = \"opensesame42\"",
-            "https://example.org/?access_token=opensesame4242&page=2",
-            "aws_secret_access_key = opensesame/42+Zq7Zq7Zq7",
-            "X-Api-Key: opensesame4242",
-            "PGPASSWORD=opensesame psql",
-            "redis://:opensesame@cache:6379",
-            "{ clientSecret: 'opensesame42' }",
-        ] {
-            assert!(!mask(text).contains("sesame"), "{text}");
         }
     }
 }

@@ -3,7 +3,7 @@
 //!
 //! The layout is that of <https://www.sqlite.org/fileformat2.html>.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -17,6 +17,7 @@ const LOG_HEADER: usize = 32;
 const FRAME_HEADER: usize = 24;
 
 const TABLE_LEAF: u8 = 13;
+const TABLE_BRANCH: u8 = 5;
 const INDEX_LEAF: u8 = 10;
 const INDEX_BRANCH: u8 = 2;
 
@@ -104,6 +105,32 @@ impl Pages {
             )
         };
         (0..cells).filter_map(record).collect()
+    }
+
+    /// Whether every page under this one is there, and every record on them whole.
+    pub(super) fn is_whole(&self, root: u32) -> bool {
+        let (mut ahead, mut seen) = (vec![root], HashSet::new());
+        let mut visit = |no: u32| {
+            let page = self.page(no).filter(|_| seen.insert(no))?;
+            let (kind, cells) = (page[0], number(&page, 3, 2)?);
+            let mut children = Vec::new();
+            match kind {
+                TABLE_LEAF | INDEX_LEAF => {}
+                TABLE_BRANCH | INDEX_BRANCH => {
+                    children.push(number(&page, 8, 4)? as u32);
+                    for cell in 0..cells {
+                        children.push(number(&page, number(&page, 12 + 2 * cell, 2)?, 4)? as u32);
+                    }
+                }
+                _ => return None,
+            }
+            (kind == TABLE_BRANCH || self.records(no).len() == cells).then_some(children)
+        };
+        while let Some(no) = ahead.pop() {
+            let Some(children) = visit(no) else { return false };
+            ahead.extend(children);
+        }
+        true
     }
 
     fn record(&self, mut cell: &[u8], is_row: bool) -> Option<Record> {

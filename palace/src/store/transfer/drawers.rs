@@ -9,8 +9,9 @@ use super::Line;
 use crate::error::{Error, Result};
 use crate::filing::{Fidelity, Filed, checked, confidence, find_or_make_wing};
 use crate::id::{self, DrawerId, DrawerNo, RoomNo, ThreadId};
-use crate::privacy::redact;
-use crate::store::{NewDrawer, Queries, Store, Writer, codec};
+use crate::privacy::{mask, redact};
+use crate::store::journal::Field;
+use crate::store::{Known, NewDrawer, Queries, Store, Writer, codec};
 use crate::vocabulary::{Hall, Memory, Register, Todo, Voice};
 
 /// The first exports had none.
@@ -57,6 +58,8 @@ struct Incoming {
     pinned: bool,
     #[serde(default)]
     is_error: bool,
+    #[serde(default)]
+    is_damaged: bool,
     #[serde(default)]
     abandoned: bool,
     #[serde(default)]
@@ -125,16 +128,21 @@ impl Writer<'_> {
             return Ok(Filed { forgotten: 1, ..filed });
         }
         let no = match self.known(drawer.id.0)? {
-            Some(known) if !is_masked && self.is_revision(&known, &drawer.text, fidelity)? => {
-                filed.revised = 1;
-                self.revise(&known, &drawer.text, fidelity, false).map(|()| known.no)?
-            }
             Some(known) => {
-                filed.unchanged = 1;
+                let is_revised = !is_masked
+                    && !drawer.is_damaged
+                    && self.take_text(&known, &drawer.text, fidelity)?;
+                (filed.revised, filed.unchanged) = (is_revised.into(), (!is_revised).into());
                 known.no
             }
             None => {
                 filed.added = 1;
+                filed.warnings.extend(drawer.is_damaged.then(|| {
+                    format!(
+                        "drawer {} had changed on disk before it was exported; check its text",
+                        drawer.id.short()
+                    )
+                }));
                 self.insert_incoming(&drawer, fidelity)?
             }
         };
@@ -156,6 +164,16 @@ impl Writer<'_> {
             }
         }
         Ok(filed)
+    }
+
+    /// Returns whether the text took the place of the drawer's.
+    fn take_text(&self, known: &Known, text: &str, fidelity: Fidelity) -> Result<bool> {
+        let unmasks = !known.has_text(text) && known.has_text(&mask(text));
+        if unmasks || self.is_revision(known, text, fidelity)? {
+            let by_person = self.is_chosen(known.id.0, Field::Text)?;
+            return self.revise(known, text, fidelity, by_person).map(|()| true);
+        }
+        self.restore_text(known, text)
     }
 
     fn insert_incoming(&self, drawer: &Incoming, fidelity: Fidelity) -> Result<DrawerNo> {
