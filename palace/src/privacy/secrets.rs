@@ -100,6 +100,7 @@ mod tests {
             "postgres://ferry:${PASSWORD}@db/ferry and https://example.org:8443/a@b and git@example.org:a/b",
             "git checkout task-rename-the-night-boat-timetable sk-learn-upgrade-for-the-fare-model",
             "Send it as a Bearer token, or use Basic authentication.",
+            r#"WWW-Authenticate: Bearer resource_metadata="/meta""#,
             "Authorization: Bearer your_access_token_here",
             "mysql -u root -p ferry && mkdir -p /var/lib/mysql && curl -u $USER:$PASS localhost",
         ] {

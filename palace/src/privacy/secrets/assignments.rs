@@ -222,7 +222,7 @@ impl<'a> Assignment<'a> {
     /// As in `password=password` and "Enter your password".
     fn repeats_its_name(&self) -> bool {
         let value = self.value.to_ascii_lowercase();
-        !value.contains(char::is_numeric)
+        (!value.contains(char::is_numeric) || value.contains('.'))
             && ["password", "secret", "token", "key"].iter().any(|name| value.ends_with(name))
     }
 }
@@ -341,6 +341,7 @@ mod tests {
         for text in [
             "--- PASS: TestFares2 (0.01s)",
             "first_pass = result2024",
+            "dot2_token: node.dot2_token,",
             "bypass=always cache_key=fares2024fares2024fares PUBLIC_KEY=Zq7Zq7Zq7Zq7Zq7Zq7Zq7",
             "if password == other42 { Token::Number42Literal }",
             r#"["password=",1234,"x"] {"password": 12345678}"#,

@@ -7,7 +7,7 @@ pub(super) fn is_mixed(text: &str) -> bool {
 
 /// No phrase in lower case, and no row of one letter.
 pub(super) fn is_random(text: &str) -> bool {
-    !text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_".contains(&byte))
+    !text.bytes().all(|byte| byte.is_ascii_lowercase() || b"-_=".contains(&byte))
         || !text.contains(['-', '_']) && text.len() >= 20 && !is_placeholder(text)
 }
 
