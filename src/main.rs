@@ -7,7 +7,9 @@ mod eval;
 mod hooks;
 mod hosts;
 mod mcp;
+mod pool;
 mod sources;
+mod web;
 
 /// An import frees on one thread what it allocated on another, which system allocators do slowly.
 #[global_allocator]

@@ -19,6 +19,14 @@ pub struct Erasure {
     pub scopes: Vec<[u8; 16]>,
     /// Names and predicates that are [named after](is_named_after) this, and the assertions that use those.
     pub containing: Option<String>,
+    /// Statements of any kind, by their ids.
+    pub statements: Vec<[u8; 16]>,
+}
+
+impl Erasure {
+    fn statement_list(&self) -> String {
+        hex_list(self.statements.iter().copied().map(EvidenceId))
+    }
 }
 
 /// An assertion that an erasure takes.
@@ -39,7 +47,7 @@ pub struct Erased {
 pub struct Erasures {
     /// The assertions.
     pub assertions: Vec<Erased>,
-    /// The ids of the statements that made aliases and declared predicates.
+    /// The ids of the statements that made aliases and declared predicates, and of ends that were named.
     pub others: Vec<[u8; 16]>,
 }
 
@@ -99,6 +107,7 @@ impl Graph<'_> {
                      AND NOT EXISTS (SELECT 1 FROM evidence WHERE assertion = e.assertion AND drawer NOT IN gone)
                  UNION SELECT no FROM assertions WHERE scope IN (SELECT unhex(value) FROM json_each(?2))
                  UNION SELECT no FROM assertions WHERE subject IN named OR object IN named
+                 UNION SELECT no FROM assertions WHERE id IN (SELECT unhex(value) FROM json_each(?5))
                  UNION SELECT value FROM json_each(?4))",
         )?;
         let name = format!("{:?}", self.numbers(ENTITIES, erasure)?);
@@ -106,7 +115,13 @@ impl Graph<'_> {
             format!("{:?}", self.numbers("SELECT no, predicate FROM assertions", erasure)?);
         let scopes = hex_list(erasure.scopes.iter().copied().map(EvidenceId));
         let rows = statement.query_map(
-            params![hex_list(erasure.drawers.iter().copied()), scopes, name, predicate],
+            params![
+                hex_list(erasure.drawers.iter().copied()),
+                scopes,
+                name,
+                predicate,
+                erasure.statement_list()
+            ],
             |row| row.try_into(),
         )?;
         let erased = |row: rusqlite::Result<(_, _, _, String, _)>| {
@@ -148,12 +163,29 @@ impl Recorder<'_> {
         }
 
         let mut others = Vec::new();
+        let mut unused = graph.numbers(ENTITIES, erasure)?;
+        let mut loosened: Vec<Entity> = erased.iter().flat_map(|erased| erased.entities).collect();
+        for (table, names) in [
+            ("closures", "NULL, NULL"),
+            ("cardinalities", "NULL, NULL"),
+            ("entity_aliases", "name, entity"),
+        ] {
+            let sql = format!(
+                "DELETE FROM {table} WHERE ?1 <> '[]' AND clock > 0 AND id IN (SELECT unhex(value) FROM json_each(?1)) RETURNING id, {names}"
+            );
+            for row in
+                db.prepare(&sql)?.query_map([erasure.statement_list()], |row| row.try_into())?
+            {
+                let (id, name, entity): (_, Option<i64>, Option<i64>) = row?;
+                others.push(id);
+                loosened.extend(name.into_iter().chain(entity).map(Entity));
+            }
+        }
         for (id, _) in graph.named::<[u8; 16]>(DECLARED, erasure)? {
             db.execute("DELETE FROM cardinalities WHERE id = ?", [id])?;
             others.push(id);
         }
-        let mut unused = graph.numbers(ENTITIES, erasure)?;
-        for entity in erased.iter().flat_map(|erased| erased.entities) {
+        for entity in loosened {
             let spellings = graph.spellings(graph.resolve(entity)?)?;
             if !spellings
                 .iter()

@@ -93,6 +93,29 @@ impl<'a> Graph<'a> {
         Ok(statement.query_map(params, |row| row.get(0))?.collect::<rusqlite::Result<_>>()?)
     }
 
+    /// Whether a triple was ever asserted, under any names, even if it has been retracted.
+    pub fn ever_asserted(&self, triple: &Triple) -> Result<bool> {
+        let Some((subject, object)) = self.find(&triple.subject)?.zip(self.find(&triple.object)?)
+        else {
+            return Ok(false);
+        };
+        let mut statement = self.db.prepare_cached(
+            "SELECT 1 FROM assertions WHERE subject = ? AND predicate = ? AND object = ?",
+        )?;
+        for subject in self.spellings(subject)? {
+            for object in self.spellings(object)? {
+                if statement.exists(params![
+                    subject.0,
+                    predicate_key(&triple.predicate),
+                    object.0
+                ])? {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether a triple held at a time.
     pub fn holds(&self, triple: &Triple, at: Time) -> Result<bool> {
         Ok(self.windows_for(triple)?.iter().any(|window| window.contains(at)))

@@ -27,7 +27,7 @@ pub use fact::{Cardinality, EvidenceId, Fact, Quote, Triple};
 pub use graph::{Graph, Veil, veil_object};
 pub use names::entity_key;
 pub use recorder::{Assertion, Recorded, Recorder, Stamp, Start};
-pub use survey::{Alias, Predicate, Stats};
+pub use survey::{Alias, Mentioned, Predicate, Stats};
 pub use time::Time;
 pub use walk::Walk;
 

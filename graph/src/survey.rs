@@ -1,14 +1,15 @@
 //! The graph as a whole. These read every fact, but hold only one subject's at a time.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::ControlFlow;
 
 use serde::Serialize;
 
 use crate::error::Result;
-use crate::names::Entity;
+use crate::names::{Entity, entity_key};
 use crate::windows::Window;
-use crate::{Cardinality, Fact, Graph, Time};
+use crate::{Cardinality, Fact, Graph, Time, veil_object};
 
 /// The size of the graph.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -50,7 +51,53 @@ pub struct Alias {
     pub entity: String,
 }
 
+/// An entity, and how much has been said of it.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Mentioned {
+    /// As facts spell it.
+    pub name: String,
+    /// How many assertions have it as their subject or object, under any of its names.
+    pub assertions: u64,
+}
+
 impl Graph<'_> {
+    /// Up to `limit` entities with `part` in one of their names, the most mentioned first.
+    pub fn most_mentioned(&self, part: &str, limit: usize) -> Result<Vec<Mentioned>> {
+        let aliases: HashMap<Entity, Entity> = self.aliases()?.into_iter().collect();
+        let mut statement = self.db.prepare_cached(
+            "SELECT no, (SELECT count(*) FROM assertions WHERE subject = e.no) + (SELECT count(*) FROM assertions WHERE object = e.no)
+             FROM entities e WHERE instr(key, ?)",
+        )?;
+        let mut counts: HashMap<Entity, u64> = HashMap::new();
+        for row in statement.query_map([entity_key(part)], |row| row.try_into())? {
+            let (no, count): (i64, u64) = row?;
+            *counts.entry(aliases.get(&Entity(no)).copied().unwrap_or(Entity(no))).or_default() +=
+                count;
+        }
+        let mut counts: Vec<_> = counts.into_iter().collect();
+        counts.sort_by_key(|&(entity, count)| (Reverse(count), entity));
+        let mut predicates = self.db.prepare_cached(
+            "SELECT DISTINCT predicate FROM (SELECT predicate FROM assertions WHERE object = ? LIMIT 100)",
+        )?;
+        let mut mentioned = Vec::new();
+        for (entity, assertions) in counts {
+            if mentioned.len() == limit {
+                break;
+            }
+            // A value is known for a secret only by its predicate, and is then not listed.
+            let name = self.name(entity)?;
+            let mut is_shown = true;
+            for predicate in predicates.query_map([entity.0], |row| row.get::<_, String>(0))? {
+                is_shown &= veil_object(self.veil, &predicate?, &name) == name;
+            }
+            let is_match = entity_key(&name).contains(&entity_key(part))
+                || aliases.values().any(|target| *target == entity);
+            mentioned.extend((is_shown && is_match).then_some(Mentioned { name, assertions }));
+        }
+        Ok(mentioned)
+    }
+
     /// Calls `visit` with every fact that held at `as_of`, until it breaks.
     pub fn each_fact<B>(
         &self,

@@ -82,6 +82,9 @@ pub struct Card {
     pub expires_at: Option<Time>,
     /// Whether that time has come.
     pub is_expired: bool,
+    /// The note that says the same, if it expired by being folded under one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folded_under: Option<DrawerId>,
     /// What would make it untrue, in its writer's words.
     pub invalidates_when: Option<String>,
     /// Whether every wake-up of its wing includes it.

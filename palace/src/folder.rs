@@ -21,6 +21,7 @@ pub(crate) enum Task {
     Vectors,
     Spool,
     Replace,
+    Tidy,
 }
 
 /// What to do when another process is already at a task.
@@ -67,6 +68,11 @@ impl Folder {
 
     pub(crate) fn identity(&self) -> PathBuf {
         self.0.join("identity.md")
+    }
+
+    /// What `tidy` last suggested, with a person's marks.
+    pub(crate) fn plan(&self) -> PathBuf {
+        self.0.join("tidy-plan.md")
     }
 
     pub(crate) fn index(&self) -> PathBuf {

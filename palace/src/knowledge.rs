@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use loci_graph::{
-    Assertion, Cardinality, Diagram, EvidenceId, Fact, Graph, Notation, Recorded, Start, Stats,
-    Time, Triple, Walk,
+    Assertion, Cardinality, Diagram, EvidenceId, Fact, Graph, Mentioned, Notation, Recorded, Start,
+    Stats, Time, Triple, Walk,
 };
 use serde::Serialize;
 
@@ -261,6 +261,12 @@ impl<'a> Knowledge<'a> {
         Ok(if graph.knows(name)? { vec![name.to_owned()] } else { graph.names_with(name, 20)? })
     }
 
+    /// Up to `limit` entities with `part` in a name, the most mentioned first.
+    pub fn entities(&self, part: &str, limit: usize) -> Result<Vec<Mentioned>> {
+        let _moment = self.store.snapshot()?;
+        Ok(self.store.graph(None).most_mentioned(part, limit)?)
+    }
+
     /// Counts entities, facts and predicates.
     pub fn stats(&self, moment: Moment) -> Result<Stats> {
         let _moment = self.store.snapshot()?;
@@ -331,7 +337,7 @@ fn public(Triple { subject, predicate, object }: &Triple) -> Triple {
     Triple::new(redact(subject), redact(predicate), redact(object))
 }
 
-fn assertion(writer: &Writer, fact: &NewFact) -> Result<Assertion> {
+pub(crate) fn assertion(writer: &Writer, fact: &NewFact) -> Result<Assertion> {
     let mut assertion = Assertion::new(public(&fact.triple));
     (assertion.from, assertion.to, assertion.confidence) = (fact.from, fact.to, fact.confidence);
     let drawers = fact

@@ -35,6 +35,7 @@ mod privacy;
 mod search;
 mod store;
 mod text;
+mod tidy;
 mod tunnels;
 mod vocabulary;
 mod wake;
@@ -52,11 +53,11 @@ pub use id::{DrawerId, ThreadId, TunnelId, WingId};
 pub use index::{Indexed, Indexing, Progress};
 pub use knowledge::{Facts, Knowledge, Moment, NewFact};
 pub use loci_graph::{
-    Alias, Calendar, Cardinality, DateError, EvidenceId, Fact, GraphError, Notation, Predicate,
-    Quote, Recorded, Start, Stats, Time, Triple,
+    Alias, Calendar, Cardinality, DateError, EvidenceId, Fact, GraphError, Mentioned, Notation,
+    Predicate, Quote, Recorded, Start, Stats, Time, Triple,
 };
 pub use loci_models::ModelError;
-pub use overview::{Listing, ModelStatus, Room, Status, Thread, Wing};
+pub use overview::{Atlas, Day, Listing, ModelStatus, Room, Status, Thread, Wing};
 pub use palace::{
     Absorbed, Backup, Check, Forgetting, Forgotten, Palace, Preview, Replacement, Verdict,
 };
@@ -64,6 +65,7 @@ pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};
 pub use privacy::{Exclusions, Withheld, mask, open_private_spans};
 pub use search::{Attention, Change, Found, Hit, Mode, Search};
 pub use text::{brief, decode, readable};
+pub use tidy::{Chore, Decision, Plan, Suggestion, Tidied, Undone, Witness};
 pub use tunnels::{Place, Tunnel, TunnelKind};
 pub use vocabulary::{Hall, Memory, Todo, UnknownWord, Voice};
 pub use wake::{Briefing, WakeUp};

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::id::{ThreadId, WingId};
 use crate::porch::Capture;
+use crate::tunnels::{Place, Tunnel};
 use crate::vocabulary::{Hall, Voice};
 
 /// What a palace holds, and what it has yet to index.
@@ -83,6 +84,28 @@ pub struct Room {
     pub halls: BTreeMap<Hall, u64>,
     /// When its latest drawer was said.
     pub last_said_at: Time,
+}
+
+/// All that a map needs. Rooms of one name are listed once, and not as a tunnel for each pair.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Atlas {
+    /// Every wing that holds a drawer.
+    pub wings: Vec<Wing>,
+    /// The tunnels that were added.
+    pub tunnels: Vec<Tunnel>,
+    /// Each set of rooms that their name joins.
+    pub namesakes: Vec<Vec<Place>>,
+}
+
+/// How much was said on one day.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Day {
+    /// As `2025-03-14`.
+    pub day: String,
+    /// How many drawers.
+    pub drawers: u64,
 }
 
 /// A conversation.

@@ -7,7 +7,9 @@ mod hinting;
 mod indexing;
 mod reranking;
 mod rescue;
+mod surveying;
 mod tending;
+mod tidying;
 mod transfer;
 
 use std::cell::RefCell;

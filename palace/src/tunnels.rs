@@ -67,6 +67,19 @@ pub(crate) struct Network {
 
 impl Network {
     pub(crate) fn read(store: &Store) -> Result<Self> {
+        let mut network = Self::dug(store)?;
+        for namesakes in network.namesakes() {
+            for (at, one) in namesakes.iter().enumerate() {
+                for other in &namesakes[at + 1..] {
+                    network.graph.add_edge(*one, *other, None);
+                }
+            }
+        }
+        Ok(network)
+    }
+
+    /// Without the implicit tunnels, whose number is the square of a name's rooms.
+    pub(crate) fn dug(store: &Store) -> Result<Self> {
         let mut graph: UnGraph<Vec<Site>, Option<Dug>> = UnGraph::default();
         let mut nodes = HashMap::new();
         for site in store.sites()? {
@@ -89,21 +102,22 @@ impl Network {
                 graph.add_edge(one, other, Some(dug));
             }
         }
-        let topics: Vec<(NodeIndex, String)> = graph
-            .node_indices()
-            .filter(|node| {
-                graph[*node].iter().any(|site| site.is_occupied && is_topic(&site.label))
-            })
-            .map(|node| (node, graph[node][0].label.clone()))
-            .collect();
-        for namesakes in topics.chunk_by(|a, b| a.1 == b.1) {
-            for (at, (one, _)) in namesakes.iter().enumerate() {
-                for (other, _) in &namesakes[at + 1..] {
-                    graph.add_edge(*one, *other, None);
-                }
-            }
-        }
         Ok(Self { graph, nodes })
+    }
+
+    fn namesakes(&self) -> Vec<Vec<NodeIndex>> {
+        let is_joined = |node: &NodeIndex| {
+            self.graph[*node].iter().any(|site| site.is_occupied && is_topic(&site.label))
+        };
+        let topics: Vec<NodeIndex> = self.graph.node_indices().filter(is_joined).collect();
+        let sets = topics.chunk_by(|a, b| self.graph[*a][0].label == self.graph[*b][0].label);
+        sets.filter(|set| set.len() > 1).map(<[_]>::to_vec).collect()
+    }
+
+    /// Each set of rooms that their name joins.
+    pub(crate) fn places_by_name(&self) -> Vec<Vec<Place>> {
+        let place = |node: NodeIndex| self.graph[node][0].place.clone();
+        self.namesakes().into_iter().map(|set| set.into_iter().map(place).collect()).collect()
     }
 
     fn tunnel(&self, edge: EdgeReference<Option<Dug>>) -> Tunnel {
@@ -166,7 +180,7 @@ pub(crate) fn add(writer: &Writer, from: &str, to: &str, label: Option<&str>) ->
             "{from:?} and {to:?} are one room; a tunnel needs two"
         )));
     }
-    let network = Network::read(writer)?;
+    let network = Network::dug(writer)?;
     let [one, other] = ends.map(|end| network.nodes.get(&end).copied());
     let joins = |a, b| (Some(a), Some(b)) == (one, other);
     let existing = network.explicit().find(|(_, edge)| {
@@ -186,7 +200,7 @@ pub(crate) fn remove(writer: &Writer, prefix: &str) -> Result<Tunnel> {
 }
 
 fn find(store: &Store, prefix: &str) -> Result<(TunnelId, Tunnel)> {
-    let (network, wanted) = (Network::read(store)?, prefix.trim().to_lowercase());
+    let (network, wanted) = (Network::dug(store)?, prefix.trim().to_lowercase());
     let mut found = network
         .explicit()
         .filter(|(id, _)| !wanted.is_empty() && id.to_string().starts_with(&wanted));

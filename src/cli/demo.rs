@@ -109,7 +109,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         &json!({ "mined": mined, "wings": wings, "searches": searches, "tunnels": tunnels, "questions": questions, "palace": kept }),
         |out| {
             if let Some(folder) = &kept {
-                writeln!(out, "Try more:   loci --palace {folder:?} list")?;
+                writeln!(out, "See it:     loci --palace {folder:?} serve")?;
             }
             writeln!(out, "Now yours:  {}", paint(BOLD, "loci setup"))
         },

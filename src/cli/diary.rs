@@ -27,6 +27,7 @@ pub(super) enum Command {
     },
     /// Print whole entries, newest first
     #[command(after_help = "To search a diary: loci search QUERY --voice diary --author AGENT")]
+    #[command(after_help = "Example: loci diary read reviewer --last 3")]
     Read {
         /// Whose diary
         agent: String,
@@ -35,6 +36,7 @@ pub(super) enum Command {
         last: usize,
     },
     /// List the agents that keep one
+    #[command(after_help = "Example: loci diary list")]
     List,
 }
 

@@ -20,10 +20,14 @@ use crate::eval::{
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// Ask LongMemEval's questions, each of its own haystack
+    #[command(
+        after_help = "Your own palace is not used. Example: loci eval longmemeval longmemeval_s.json"
+    )]
     Longmemeval(Args),
     /// Ask LoCoMo's questions, each of its own pair of speakers
     Locomo(Args),
     /// Say what changed between two runs that were saved with --out
+    #[command(after_help = "Example: loci eval compare before.jsonl after.jsonl")]
     Compare {
         /// The first run
         before: PathBuf,

@@ -14,15 +14,18 @@ mod import;
 mod index;
 mod init;
 mod kg;
+mod manual;
 mod mine;
 mod overview;
 mod progress;
 mod read;
 mod render;
 mod search;
+mod serve;
 mod setup;
 mod tend;
 mod terminal;
+mod tidy;
 mod todo;
 mod tunnel;
 mod wake;
@@ -80,6 +83,7 @@ fn folder(text: &str) -> Result<PathBuf, std::convert::Infallible> {
 #[derive(Subcommand)]
 enum Command {
     /// File some sample conversations in a scratch palace, and search them
+    #[command(after_help = "Example: loci demo --keep")]
     Demo(demo::Args),
     /// Wire Loci into Claude Code, Codex, Gemini CLI and Cursor, and file their history
     Setup(setup::Args),
@@ -98,46 +102,64 @@ enum Command {
     /// Find drawers by their words and their meaning
     Search(search::Args),
     /// Print whole drawers
+    #[command(after_help = "Example: loci show 3f9a 77c0")]
     Show(read::ShowArgs),
     /// Print a drawer among its neighbours
+    #[command(after_help = "Example: loci timeline 3f9a --around 10")]
     Timeline(read::TimelineArgs),
     /// List drawers, newest first
+    #[command(after_help = "Example: loci list --failed --since yesterday")]
     List(read::ListArgs),
     /// List conversations, newest first
+    #[command(after_help = "Example: loci threads --wing harbour --limit 5")]
     Threads(read::ListArgs),
     /// Print what an agent should know as a conversation starts
     WakeUp(wake::Args),
     /// Record facts, and ask what was true when
     #[command(subcommand)]
+    #[command(after_help = "Example: loci kg query api")]
     Kg(kg::Command),
     /// Write and read agents' diaries
     #[command(subcommand)]
+    #[command(after_help = "Example: loci diary read reviewer")]
     Diary(diary::Command),
     /// Keep a wing's work list
     #[command(subcommand)]
+    #[command(after_help = "Example: loci todo list")]
     Todo(todo::Command),
     /// List, add and walk the tunnels between rooms
     #[command(subcommand)]
+    #[command(after_help = "Example: loci tunnel list")]
     Tunnel(tunnel::Command),
     /// Change a drawer's text or its memory record; earlier texts stay
     Edit(tend::EditArgs),
     /// Put drawers in every wake-up of their wing
+    #[command(after_help = "Example: loci pin 3f9a")]
     Pin(tend::PinArgs),
     /// Take pinned drawers out of the wake-up
+    #[command(after_help = "Example: loci unpin 3f9a")]
     Unpin(tend::PinArgs),
     /// Move a drawer or a whole thread
     Move(tend::MoveArgs),
     /// Remove drawers for good, and erase their traces
     Forget(forget::Args),
+    /// Suggest what to fold, merge, file and record, and carry out what you accept
+    Tidy(tidy::Args),
     /// Rename and merge wings
     #[command(subcommand)]
+    #[command(after_help = "Example: loci wing rename api harbour")]
     Wing(tend::WingCommand),
     /// Rename and merge rooms
     #[command(subcommand)]
+    #[command(after_help = "Example: loci room rename harbour/auth login")]
     Room(tend::RoomCommand),
+    /// See and tend the palace in a browser; also serves a JSON API, and MCP over HTTP
+    Serve(serve::Args),
     /// Print the wings and their rooms
+    #[command(after_help = "Example: loci map")]
     Map,
     /// Say what the palace holds, and whether anything is amiss
+    #[command(after_help = "Example: loci status --json")]
     Status,
     /// Check the palace, and that everything said has been captured
     Doctor(doctor::Args),
@@ -146,6 +168,7 @@ enum Command {
     /// Put a backup in the palace's place
     Restore(backup::RestoreArgs),
     /// Bring the indexes up to date, downloading the model if need be
+    #[command(after_help = "Example: loci index --rebuild")]
     Index(index::Args),
     /// Print or change the embedding model
     Model(index::ModelArgs),
@@ -153,8 +176,10 @@ enum Command {
     Export(export::Args),
     /// Measure recall on a public benchmark
     #[command(subcommand)]
+    #[command(after_help = "Example: loci eval locomo locomo10.json")]
     Eval(eval::Command),
     /// Serve the palace to an agent over MCP, on standard input and output
+    #[command(after_help = "Example: loci mcp --read-only")]
     Mcp {
         /// Offer another tool's names, arguments and answers in place of Loci's own
         #[arg(long, value_enum, ignore_case = true, value_name = "TOOL")]
@@ -167,7 +192,12 @@ enum Command {
         plugin: bool,
     },
     /// Answer one of a host's events
+    #[command(after_help = "Example: loci hook stop --host claude-code < event.json")]
     Hook(hook::Args),
+    /// Print a script that completes commands and flags in a shell
+    Completions(manual::CompletionsArgs),
+    /// Print the man page
+    Man(manual::ManArgs),
     /// Finish what hooks have left, and exit
     #[command(hide = true)]
     Worker,
@@ -298,6 +328,10 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Move(args) => tend::relocate(app, args),
         Command::Wing(command) => tend::wing(app, command),
         Command::Room(command) => tend::room(app, command),
+        Command::Tidy(args) => tidy::run(app, &args),
+        Command::Serve(args) => serve::run(app, &args),
+        Command::Completions(args) => manual::completions(&args),
+        Command::Man(args) => manual::man(&args),
         Command::Map => overview::map(app),
         Command::Status => overview::status(app),
         Command::Index(args) => index::run(app, &args),

@@ -80,7 +80,11 @@ pub(super) fn outdated(app: &App, card: &Card) -> Option<String> {
 
 /// The memory record: its kind, and whatever else was stated.
 pub(super) fn record(app: &App, card: &Card) -> String {
-    let tense = if card.is_expired { "expired" } else { "expires" };
+    let tense = match card.folded_under {
+        Some(under) => &format!("folded under {} on", under.short()),
+        None if card.is_expired => "expired",
+        None => "expires",
+    };
     let parts = [
         Some(card.memory.to_string()),
         card.confidence.map(|confidence| format!("confidence {confidence}")),

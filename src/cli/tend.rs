@@ -81,6 +81,7 @@ fn hall_or_none() -> impl TypedValueParser<Value = OrNone<Hall>> {
 #[derive(clap::Subcommand)]
 pub(super) enum WingCommand {
     /// Give a wing a new name; the old one still leads to it
+    #[command(after_help = "Example: loci wing rename api harbour")]
     Rename {
         /// Its present name
         wing: String,
@@ -88,6 +89,7 @@ pub(super) enum WingCommand {
         name: String,
     },
     /// Make one wing part of another
+    #[command(after_help = "Example: loci wing merge harbour-old harbour")]
     Merge {
         /// The wing that gives up its name
         wing: String,
@@ -103,6 +105,7 @@ pub(super) enum WingCommand {
 #[derive(clap::Subcommand)]
 pub(super) enum RoomCommand {
     /// Give a room a new name; the old one still leads to it
+    #[command(after_help = "Example: loci room rename harbour/auth login")]
     Rename {
         /// The room
         #[arg(value_name = "WING/ROOM")]
@@ -111,6 +114,7 @@ pub(super) enum RoomCommand {
         name: String,
     },
     /// Empty one room into another
+    #[command(after_help = "Example: loci room merge harbour/login harbour/auth")]
     Merge {
         /// The room to empty
         #[arg(value_name = "WING/ROOM")]

@@ -22,12 +22,14 @@ pub(super) enum Command {
         expires: Option<String>,
     },
     /// Mark items as done
+    #[command(after_help = "Example: loci todo done 3f9a")]
     Done {
         /// Their ids, or any unique prefixes of them
         #[arg(required = true)]
         ids: Vec<String>,
     },
     /// List the open items, oldest first
+    #[command(after_help = "Example: loci todo list --wing harbour")]
     List {
         /// Whose list [default: the current folder's wing if it has one, else every wing's]
         #[arg(long, value_name = "NAME")]

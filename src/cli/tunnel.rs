@@ -11,6 +11,7 @@ use super::terminal::{DIM, ID, Out, PLACE, paint};
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
     /// List the tunnels that were added, and those between rooms of one name
+    #[command(after_help = "Example: loci tunnel list --wing harbour")]
     List {
         /// Only those with an end in this wing
         #[arg(long, value_name = "NAME")]
@@ -32,11 +33,13 @@ pub(super) enum Command {
         label: Option<String>,
     },
     /// Remove a tunnel that was added
+    #[command(after_help = "Example: loci tunnel remove 5c1e")]
     Remove {
         /// Its id, or any unique prefix of it
         id: String,
     },
     /// Follow the tunnels that lead away from a room
+    #[command(after_help = "Example: loci tunnel walk harbour/auth --hops 1")]
     Walk {
         /// Where to start
         #[arg(value_name = "WING/ROOM")]

@@ -1,4 +1,4 @@
-//! The MCP server, over standard input and output, for clients with and without a handshake.
+//! The MCP server, over standard input and output or HTTP, for clients with and without a handshake.
 
 mod desk;
 mod input;
@@ -8,21 +8,24 @@ mod tool;
 mod tools;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Mutex, PoisonError};
+use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use loci_palace::Palace;
 use rmcp::model::{
     CacheScope, CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ErrorCode,
     Implementation, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig,
 };
 use rmcp::service::{RequestContext, ServerInitializeError};
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use tokio::runtime::{Handle, RuntimeFlavor};
 
 use self::desk::Desk;
 use self::tool::{Effect, Entry, Misfit};
 use crate::address::Address;
 use crate::hosts::{Files, Host};
+use crate::pool::{IfMissing, Pool};
 
 const RECALLING: &str = "\
 Loci is the user's long-term memory: every earlier conversation, word for word, with notes, facts and diaries. \
@@ -50,12 +53,10 @@ pub(crate) enum Compat {
     Mempalace,
 }
 
-struct Server {
+pub(crate) struct Server {
     compat: Option<Compat>,
-    address: Address,
     tools: Vec<Entry>,
-    /// Opened by the first call and kept, and with it the model.
-    palace: Mutex<Option<Palace>>,
+    pool: Arc<Pool>,
 }
 
 /// Returns when standard input closes. The plugin's server stands down for the one from `setup`.
@@ -73,7 +74,7 @@ pub(crate) fn serve(
         None => tools::all(),
     };
     tools.retain(|tool| !read_only || tool.effect == Effect::Reads);
-    let server = Server { compat, address, tools, palace: Mutex::default() };
+    let server = Server { compat, tools, pool: Arc::new(Pool::new(address)) };
     // One thread, so that calls are answered in the order they were made.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
@@ -88,6 +89,16 @@ pub(crate) fn serve(
     outcome
 }
 
+/// Loci's own tools over streamable HTTP. Whoever mounts this checks who is asking.
+pub(crate) fn over_http(
+    pool: Arc<Pool>,
+    most_bytes: usize,
+) -> StreamableHttpService<Arc<Server>, LocalSessionManager> {
+    let server = Arc::new(Server { compat: None, tools: tools::all(), pool });
+    let config = StreamableHttpServerConfig::default().with_max_request_body_bytes(most_bytes);
+    StreamableHttpService::new(move || Ok(Arc::clone(&server)), Arc::default(), config)
+}
+
 impl Server {
     fn call(
         &self,
@@ -95,18 +106,21 @@ impl Server {
         request: CallToolRequestParams,
         client: Option<String>,
     ) -> Result<String> {
-        let mut kept = self.palace.lock().unwrap_or_else(PoisonError::into_inner);
-        // Taken out for the call, so that a panic leaves none in an unknown state.
-        let mut palace = kept.take().map_or_else(|| self.address.open(), Ok)?;
-        palace.refresh()?;
-        if tool.effect != Effect::Reads && !palace.exists() {
-            self.address.create()?;
-            palace.refresh()?;
+        let if_missing =
+            if tool.effect == Effect::Reads { IfMissing::ReadAsEmpty } else { IfMissing::Create };
+        let call = || {
+            self.pool.with(if_missing, |palace| {
+                tool.call(
+                    &Desk::new(palace, &self.pool.address, client),
+                    request.arguments.unwrap_or_default(),
+                )
+            })
+        };
+        match Handle::current().runtime_flavor() {
+            // The web server's other requests go on meanwhile.
+            RuntimeFlavor::MultiThread => tokio::task::block_in_place(call),
+            _ => call(),
         }
-        let desk = Desk::new(&palace, &self.address, client);
-        let answer = tool.call(&desk, request.arguments.unwrap_or_default());
-        *kept = Some(palace);
-        answer
     }
 }
 

@@ -123,9 +123,43 @@ fn misuse_exits_2_and_failure_1() {
 fn a_closed_pipe_is_no_error() {
     let home = Home::new();
     home.mine("c.jsonl", chat(["a line of text"; 2000]));
-    let mut child =
-        home.command(&["export"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
-    drop(child.stdout.take());
-    let output = child.wait_with_output().unwrap();
-    assert!(output.status.success() && output.stderr.is_empty());
+    for args in [
+        &["export"][..],
+        &["list"],
+        &["tidy", "--json"],
+        &["man"],
+        &["completions", "bash"],
+        &["--help"],
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = home.command(args).stdout(writer).stderr(Stdio::piped()).output().unwrap();
+        assert!(output.status.success() && output.stderr.is_empty(), "{args:?}");
+    }
+}
+
+#[test]
+fn no_color_wins_over_a_forced_colour() {
+    let home = furnished().set("CLICOLOR_FORCE", "1");
+    for args in [&["list"][..], &["--help"], &["show", "nothing"]] {
+        assert!(home.run(args).to_string().contains('\x1b'), "{args:?}");
+        let output = home.command(args).env("NO_COLOR", "1").output().unwrap();
+        assert!(!output.stdout.contains(&0x1b) && !output.stderr.contains(&0x1b), "{args:?}");
+    }
+}
+
+#[test]
+fn the_manual_and_completions_know_every_command() {
+    let home = Home::new();
+    for shell in ["bash", "zsh", "fish", "PowerShell", "elvish"] {
+        home.run(&["completions", shell]).prints(&["supersede", "no-open"]);
+    }
+    home.run(&["man"]).prints(&[".TH loci 1", ".SS \"loci kg supersede\"", r"\-\-no\-open"]);
+}
+
+#[test]
+fn the_reference_page_is_the_help() {
+    let page = Home::new().set("COLUMNS", "50").run(&["man", "--markdown"]).stdout;
+    let kept = include_str!("../../docs/reference.md").replace("\r\n", "\n");
+    assert!(page == kept, "run `loci man --markdown > docs/reference.md`");
 }

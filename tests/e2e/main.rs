@@ -39,10 +39,12 @@ mod samples;
 mod scale;
 mod search;
 mod secrets;
+mod serve;
 mod setup;
 mod store;
 mod takeover;
 mod tending;
+mod tidying;
 mod tunnels;
 mod wake_up;
 

@@ -1,11 +1,14 @@
-"""Calls every tool through the official MCP client. LOCI names the binary to test."""
+"""Calls every tool through the official MCP client."""
 
 import asyncio
 import os
 import re
+from contextlib import asynccontextmanager
 
+import httpx2
 import pytest
 from mcp import Client, StdioServerParameters
+from mcp.client.streamable_http import streamable_http_client
 
 
 def first_id(text):
@@ -62,23 +65,24 @@ async def call_every_tool(client):
     assert not uncalled
 
 
-@pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
-def test_every_tool(tmp_path, mode, version):
-    server = StdioServerParameters(
-        command=os.environ["LOCI"],
-        args=["mcp"],
-        env={
-            "HOME": str(tmp_path),
-            "LOCI_PALACE": str(tmp_path / "palace"),
-            "LOCI_NOW": "2025-06-15T12:00:00Z",
-            "TZ": "UTC",
-            "HF_HUB_OFFLINE": "1",
-            "CLAUDE_PROJECT_DIR": "/gone/ferry",
-        },
-    )
+@asynccontextmanager
+async def over_stdio(home):
+    yield StdioServerParameters(command=os.environ["LOCI"], args=["mcp"], env=home.env)
 
+
+@asynccontextmanager
+async def over_http(home):
+    origin, token = home.serve().split("/?token=")
+    headers = {"Authorization": f"Bearer {token}"}
+    async with httpx2.AsyncClient(headers=headers, trust_env=False) as http:
+        yield streamable_http_client(f"{origin}/mcp", http_client=http)
+
+
+@pytest.mark.parametrize("connect", [over_stdio, over_http])
+@pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
+def test_every_tool(home, connect, mode, version):
     async def session():
-        async with Client(server, mode=mode) as client:
+        async with connect(home) as server, Client(server, mode=mode) as client:
             assert client.protocol_version == version
             assert "Search it before" in client.instructions
             await call_every_tool(client)

@@ -137,18 +137,21 @@ pub(super) fn of_branch(branch: &str, folder: &str) -> Option<String> {
     (!TRUNKS.contains(&name.as_str()) && !gist(&name).is_empty()).then_some(name)
 }
 
+/// A word's stem, or how programmers abbreviate that.
+pub(crate) fn short_stem(word: &str) -> String {
+    let stem = stem(&fold(word)).into_owned();
+    ABBREVIATIONS
+        .iter()
+        .find(|(long, _)| *long == stem)
+        .map_or(stem, |(_, short)| (*short).to_owned())
+}
+
 /// What a name is about, whatever its word order, endings and abbreviations.
 pub(crate) fn gist(name: &str) -> Vec<String> {
     let mut stems: Vec<String> = words(name)
         .filter(|word| !is_stop_word(word))
-        .map(|word| stem(&fold(&word)).into_owned())
+        .map(|word| short_stem(&word))
         .filter(|stem| !CHORES.contains(&stem.as_str()))
-        .map(|stem| {
-            ABBREVIATIONS
-                .iter()
-                .find(|(long, _)| *long == stem)
-                .map_or(stem, |(_, short)| (*short).to_owned())
-        })
         .collect();
     stems.sort();
     stems.dedup();

@@ -10,14 +10,16 @@ use crate::store::{ThreadFacts, ThreadRow, TitleKind, Writer};
 use crate::vocabulary::Voice;
 
 /// For what has no topic.
-pub(super) const GENERAL: &str = "general";
+pub(crate) const GENERAL: &str = "general";
 
 pub(super) const DIARY: &str = "diary";
 pub(super) const TODO: &str = "todo";
+/// Where tidying puts working memory that has expired.
+pub(crate) const ATTIC: &str = "attic";
 
 /// Whether a room's label says what it is about, and is not one that any wing may have.
 pub(crate) fn is_topic(label: &str) -> bool {
-    ![GENERAL, DIARY, TODO].contains(&label)
+    ![GENERAL, DIARY, TODO, ATTIC].contains(&label)
 }
 
 /// A key phrase comes from a thread's opening alone, so a long thread keeps its room, and a new

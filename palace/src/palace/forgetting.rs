@@ -15,6 +15,7 @@ use crate::filter::Filter;
 use crate::folder::{self, IfBusy, Task};
 use crate::id::{DrawerId, ThreadId};
 use crate::index::Vectors;
+use crate::tidy;
 
 /// What to forget: the drawers that meet every condition that is set.
 #[derive(Debug, Clone, Default)]
@@ -136,6 +137,12 @@ impl Palace {
             }
         }
         doomed.drawers.sort();
+        warnings.extend(store.folded_under(&doomed.drawers)?.iter().take(5).map(|id| {
+            format!(
+                "note {} was folded under one of these, says much the same, and stays",
+                id.short()
+            )
+        }));
         let documents = store.documents(&doomed.drawers)?;
         warnings.extend(documents.iter().filter(|path| Path::new(path).is_file()).take(5).map(|path| {
             format!("what is still in {path} is filed again if that is edited or renamed; take it out of the file, or exclude the file")
@@ -195,6 +202,7 @@ impl Palace {
     pub(super) fn purge(&self) -> Result<()> {
         let Some(purge) = self.store.purge_owed()? else { return Ok(()) };
         self.keywords().purge()?;
+        tidy::strip_plan(&self.folder)?;
         {
             // Whoever is embedding sees that a purge is owed, and gives way.
             let _lock = self.folder.lock(Task::Vectors, IfBusy::Wait)?;

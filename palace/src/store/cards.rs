@@ -77,7 +77,8 @@ impl Store {
             "SELECT d.id, home.name AS wing, r.name AS room, d.hall, d.voice, d.author, d.host, th.id AS thread,
                     d.said_at, d.filed_at, s.path AS source, d.memory, d.confidence, d.tool, d.is_error,
                     d.expires_at, d.invalidates_when, d.pinned, d.todo, d.checksum, t.regarding, t.codec, t.body,
-                    coalesce((SELECT min(abandoned) FROM members WHERE drawer = d.no), 0) AS abandoned
+                    coalesce((SELECT min(abandoned) FROM members WHERE drawer = d.no), 0) AS abandoned,
+                    (SELECT under FROM folds WHERE drawer = d.no AND at = d.expires_at) AS folded_under
              FROM drawers d
              JOIN texts t ON t.drawer = d.no
              JOIN rooms r ON r.no = d.room
@@ -105,6 +106,7 @@ impl Store {
                     confidence: row.get("confidence")?,
                     expires_at,
                     is_expired: expires_at.is_some_and(|end| end <= self.now()),
+                    folded_under: row.get("folded_under")?,
                     invalidates_when: row.get("invalidates_when")?,
                     pinned: row.get("pinned")?,
                     todo: row.get("todo")?,

@@ -131,7 +131,7 @@ impl Writer<'_> {
         {
             self.tally(voice, register, -count)?;
         }
-        for table in ["texts", "revisions", "paths", "members", "aliases"] {
+        for table in ["texts", "revisions", "paths", "members", "aliases", "folds"] {
             self.db.run(&format!("DELETE FROM {table} WHERE drawer IN {THESE}"), [&these])?;
         }
         self.db.run(&format!("DELETE FROM drawers WHERE no IN {THESE}"), [&these])?;

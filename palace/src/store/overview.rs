@@ -40,6 +40,15 @@ impl Store {
         Ok(self.db.query_row(sql, [], |row| row.try_into())?)
     }
 
+    /// Every zone's days begin on a quarter of an hour.
+    pub(crate) fn count_by_quarter_hour(&self, selection: &Selection) -> Result<Vec<(i64, u64)>> {
+        let sql = format!(
+            "SELECT said_at - (said_at % 900000 + 900000) % 900000, count(*) FROM drawers d WHERE {} GROUP BY 1 ORDER BY 1",
+            selection.sql()
+        );
+        Ok(self.db.rows(&sql, selection.params(), |row| row.try_into())?)
+    }
+
     pub(crate) fn map(&self) -> Result<Vec<Wing>> {
         /// One hall of one room. Merged wings may each bring a room of the same label.
         struct Cell {

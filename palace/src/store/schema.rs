@@ -16,6 +16,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_palace.sql"),
     loci_graph::MIGRATION_1,
     include_str!("migrations/0003_purges.sql"),
+    include_str!("migrations/0004_tidying.sql"),
 ];
 
 /// "LOCI", in the file's header.

@@ -87,6 +87,13 @@ impl Store {
         )?)
     }
 
+    /// Unlike a position, this leaves no gaps for what was forgotten.
+    pub(crate) fn count_before(&self, thread: ThreadNo, drawer: DrawerNo) -> Result<Option<usize>> {
+        let sql = "SELECT (SELECT count(*) FROM members WHERE thread = m.thread AND position < m.position)
+                   FROM members m WHERE thread = ? AND drawer = ?";
+        Ok(self.db.value(sql, params![thread, drawer])?)
+    }
+
     /// Each with whether it is abandoned.
     pub(crate) fn members(&self, thread: ThreadNo) -> Result<Vec<(DrawerNo, bool)>> {
         let sql = "SELECT drawer, abandoned FROM members WHERE thread = ?";

@@ -5,7 +5,7 @@ use rusqlite::params;
 use super::journal::{Change, Field};
 use super::{Queries, Store, Writer};
 use crate::error::Result;
-use crate::id::{self, RoomNo, TunnelId, WingNo};
+use crate::id::{self, Key, RoomNo, TunnelId, WingNo};
 use crate::tunnels::Place;
 
 /// A room as tunnels see it.
@@ -68,6 +68,12 @@ impl Writer<'_> {
     pub(crate) fn label_tunnel(&self, id: TunnelId, label: &str) -> Result<()> {
         self.db.run("UPDATE tunnels SET label = ? WHERE id = ?", params![label, id])?;
         self.record_field(Change::Tunnel, id.0, Field::Label, true)
+    }
+
+    /// Unlike removing it, this leaves the rooms as if they had never had one.
+    pub(super) fn delete_tunnel(&self, id: Key) -> Result<()> {
+        self.db.run("DELETE FROM tunnels WHERE id = ?", [id])?;
+        self.bury(Change::Tunnel, id)
     }
 
     pub(crate) fn remove_tunnel(&self, id: TunnelId) -> Result<()> {

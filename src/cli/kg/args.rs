@@ -19,6 +19,7 @@ pub(in crate::cli) enum Command {
         support: Support,
     },
     /// Record that a fact stopped being true
+    #[command(after_help = "Example: loci kg end api uses Redis --at 2025-03-14")]
     End {
         #[command(flatten)]
         triple: Triple,
@@ -41,6 +42,7 @@ pub(in crate::cli) enum Command {
         support: Support,
     },
     /// Record that a fact was never true
+    #[command(after_help = "Example: loci kg retract api uses Redis")]
     Retract {
         #[command(flatten)]
         triple: Triple,
@@ -50,6 +52,7 @@ pub(in crate::cli) enum Command {
     },
     /// Declare how many values a predicate holds at a time
     #[command(group = clap::ArgGroup::new("cardinality").required(true))]
+    #[command(after_help = "Example: loci kg predicate hosted_on --single")]
     Predicate {
         /// Such as hosted_on
         predicate: String,
@@ -81,6 +84,7 @@ pub(in crate::cli) enum Command {
         when: When,
     },
     /// Draw when each fact held
+    #[command(after_help = "Example: loci kg timeline api")]
     Timeline {
         /// Only the facts about this entity
         entity: Option<String>,
@@ -92,6 +96,7 @@ pub(in crate::cli) enum Command {
         limit: u32,
     },
     /// Print a shortest chain of facts between two entities
+    #[command(after_help = "Example: loci kg path api PostgreSQL")]
     Path {
         /// One entity
         from: String,
@@ -102,6 +107,7 @@ pub(in crate::cli) enum Command {
     },
     /// Print the facts near an entity
     #[command(alias = "neighborhood")]
+    #[command(after_help = "Example: loci kg neighbourhood api --hops 2")]
     Neighbourhood {
         /// Its name or an alias
         entity: String,
@@ -115,6 +121,7 @@ pub(in crate::cli) enum Command {
         when: When,
     },
     /// Count entities, facts and predicates
+    #[command(after_help = "Example: loci kg stats")]
     Stats {
         #[command(flatten)]
         when: When,

@@ -50,6 +50,7 @@ struct Incoming {
     memory: Memory,
     confidence: Option<f64>,
     expires_at: Option<Time>,
+    folded_under: Option<DrawerId>,
     invalidates_when: Option<String>,
     todo: Option<Todo>,
     tool: Option<String>,
@@ -224,6 +225,7 @@ impl Writer<'_> {
             "UPDATE drawers SET filed_at = coalesce(?, filed_at), hall_chosen = ?, confidence = ?, expires_at = ?, invalidates_when = ?, pinned = ?, todo = ? WHERE no = ?",
             params![drawer.filed_at, record.hall_chosen, drawer.confidence.map(confidence).transpose()?, drawer.expires_at, drawer.invalidates_when, drawer.pinned, drawer.todo, no],
         )?;
+        drawer.folded_under.map(|under| self.mark_folded(no, under)).transpose()?;
         for Earlier { text, replaced_at } in &drawer.revisions {
             let (codec, body) = codec::encode(text);
             self.db.run(

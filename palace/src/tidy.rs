@@ -1,0 +1,203 @@
+//! Consolidation that rewrites no drawer: suggestions, which a person accepts or rejects.
+//!
+//! The plan is worked out afresh each time, so it never acts on what is no longer so. Only the
+//! decisions are kept, by the suggestions' ids.
+
+mod action;
+mod facts;
+mod likeness;
+mod notes;
+mod places;
+mod plan_file;
+mod statements;
+
+use std::collections::HashMap;
+
+use loci_graph::Time;
+use serde::Serialize;
+
+use self::action::Action;
+pub(crate) use self::plan_file::{Decisions, strip_plan};
+use crate::error::Result;
+use crate::id::{self, DrawerId};
+use crate::store::{Store, Writer, Writing};
+use crate::text::brief;
+use crate::vocabulary::{Voice, words};
+
+/// A longer plan would not be read. The rest comes up as these are decided.
+const MOST_OPEN_OF_A_KIND: usize = 200;
+const LONGEST_QUOTE: usize = 400;
+
+words! {
+    /// What kind of untidiness a suggestion would cure.
+    pub enum Chore {
+        /// Notes that say the same.
+        Duplicate = "duplicate",
+        /// Notes or facts that cannot both be so.
+        Conflict = "conflict",
+        /// Rooms that look like one.
+        Room = "room",
+        /// Entities that look like one.
+        Entity = "entity",
+        /// A thread without a topic, which fits a room.
+        Unfiled = "unfiled",
+        /// Working memory whose time is up.
+        Expired = "expired",
+        /// Rooms of different wings on one topic.
+        Tunnel = "tunnel",
+        /// A plain statement that the knowledge graph lacks.
+        Fact = "fact",
+    }
+}
+
+impl Chore {
+    /// What a list of these is headed by.
+    pub fn heading(self) -> &'static str {
+        match self {
+            Self::Duplicate => "Notes that say the same",
+            Self::Conflict => "Conflicts",
+            Self::Room => "Rooms that look alike",
+            Self::Entity => "Entities that look alike",
+            Self::Unfiled => "Unfiled threads",
+            Self::Expired => "Expired working memory",
+            Self::Tunnel => "Tunnels worth adding",
+            Self::Fact => "Facts from plain statements",
+        }
+    }
+}
+
+words! {
+    /// What a person has said to a suggestion.
+    pub enum Decision {
+        /// Nothing yet.
+        Open = "open",
+        /// It is to be carried out.
+        Accepted = "accepted",
+        /// It is not, and needs no second look.
+        Rejected = "rejected",
+    }
+}
+
+/// One line of a plan.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Suggestion {
+    /// The same in every plan that makes this suggestion.
+    pub id: String,
+    /// Its kind.
+    pub kind: Chore,
+    /// What has been said to it.
+    pub decision: Decision,
+    /// What accepting it does, in a line.
+    pub summary: String,
+    /// The words that it rests on.
+    pub quotes: Vec<Witness>,
+    #[serde(flatten)]
+    action: Action,
+}
+
+/// Words from a drawer, for judging a suggestion by.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Witness {
+    /// Where they stand.
+    pub drawer: DrawerId,
+    /// When they were said.
+    pub said_at: Time,
+    /// On one line.
+    pub text: String,
+}
+
+/// What could be tidied.
+#[derive(Debug, Clone, Serialize)]
+#[non_exhaustive]
+pub struct Plan {
+    /// By kind.
+    pub suggestions: Vec<Suggestion>,
+    /// How many more there are, which come up as these are decided.
+    pub more: u64,
+    /// The file that it was written to, where it can be marked; none if there is no palace.
+    pub file: Option<String>,
+    /// How many tidyings can be undone.
+    pub undoable: u64,
+}
+
+/// What applying a plan did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Tidied {
+    /// The suggestions that were carried out.
+    pub applied: Vec<Suggestion>,
+    /// Those that were accepted and could not be, each with the reason.
+    pub warnings: Vec<String>,
+}
+
+/// What undoing a tidying did.
+#[derive(Debug, Clone, Default, Serialize)]
+#[non_exhaustive]
+pub struct Undone {
+    /// How many drawers, threads, rooms, tunnels and facts are as they were.
+    pub restored: u64,
+    /// How many have been changed again since, and were left.
+    pub left: u64,
+}
+
+impl Suggestion {
+    fn new(kind: Chore, action: Action, summary: String, quotes: Vec<Witness>) -> Self {
+        // A decision is about the words that were read, so an edit makes it a new suggestion.
+        let words: String = quotes.iter().map(|quote| quote.text.as_str()).collect();
+        let action_json = serde_json::json!(action).to_string();
+        let id = DrawerId(id::derive("suggestion", &[action_json.as_bytes(), words.as_bytes()]));
+        let summary = brief(&summary, usize::MAX);
+        Self { id: id.short(), kind, decision: Decision::Open, summary, quotes, action }
+    }
+
+    /// Suggestions are carried out in this order.
+    pub(crate) fn turn(&self) -> impl Ord + use<> {
+        self.action.turn()
+    }
+
+    pub(crate) fn carry_out(&self, writer: &Writer) -> Result<()> {
+        self.action.carry_out(writer)
+    }
+}
+
+impl Witness {
+    fn new(drawer: DrawerId, said_at: Time, text: &str) -> Self {
+        Self { drawer, said_at, text: brief(text, LONGEST_QUOTE) }
+    }
+}
+
+impl From<&Writing> for Witness {
+    fn from(writing: &Writing) -> Self {
+        Self::new(writing.id, writing.said_at, &writing.text)
+    }
+}
+
+/// Every suggestion that has been decided, and the first of each kind that have not.
+pub(crate) fn survey(store: &Store, decisions: &Decisions) -> Result<Plan> {
+    let (mut notes, mut stated) = (Vec::new(), Vec::new());
+    store.each_writing(|writing| {
+        stated.extend(statements::read(&writing));
+        notes.extend((writing.voice == Voice::Note && !writing.has_secret).then_some(writing));
+    })?;
+    let mut suggestions = [
+        notes::compare(&notes),
+        notes::expired(store)?,
+        places::survey(store)?,
+        facts::survey(store)?,
+        facts::suggest(store, stated)?,
+    ]
+    .concat();
+    suggestions.sort_by_key(|suggestion| suggestion.kind);
+
+    let (all, mut open) = (suggestions.len(), HashMap::new());
+    suggestions.retain_mut(|suggestion| {
+        suggestion.decision = decisions.on(&suggestion.id);
+        suggestion.decision != Decision::Open
+            || *open.entry(suggestion.kind).and_modify(|count| *count += 1).or_insert(1)
+                <= MOST_OPEN_OF_A_KIND
+    });
+    let more = (all - suggestions.len()) as u64;
+    Ok(Plan { suggestions, more, file: None, undoable: store.count_tidyings()? })
+}

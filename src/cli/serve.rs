@@ -1,0 +1,41 @@
+use std::io::IsTerminal;
+
+use anyhow::Result;
+use serde_json::json;
+
+use super::App;
+use super::terminal::{BOLD, paint};
+use crate::web::{Site, Token, USUAL_PORT};
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "The link holds a token that is new each time, unless LOCI_TOKEN gives one.\n\nExample: loci serve --port 8080 --no-open"
+)]
+pub(super) struct Args {
+    #[arg(long, value_name = "N", help = format!("The port on 127.0.0.1; 0 picks one [default: {USUAL_PORT}, or any if that is taken]"))]
+    port: Option<u16>,
+    /// Only print the link
+    #[arg(long)]
+    no_open: bool,
+}
+
+pub(super) fn run(app: &App, args: &Args) -> Result<()> {
+    // What is wrong with the palace is better said here than on every page.
+    app.address.open()?;
+    let site = Site::bind(app.address.clone(), args.port, Token::from_environment()?)?;
+    let (link, origin) = (site.link(), site.origin());
+    let document = json!({ "url": link, "port": site.port(), "token": site.token(), "mcp": format!("{origin}/mcp") });
+    app.terminal.print(&document, |out| writeln!(out, "{}", paint(BOLD, &link)))?;
+    if std::io::stderr().is_terminal() {
+        eprintln!(
+            "Whoever has this link on this machine can read and change the palace. Ctrl-C stops."
+        );
+    }
+    if !args.no_open
+        && let Err(error) = open::that_detached(&link)
+    {
+        app.terminal
+            .warn(&[format!("no browser could be started ({error}); open the link yourself")]);
+    }
+    site.serve()
+}

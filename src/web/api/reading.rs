@@ -1,0 +1,151 @@
+//! The routes that change nothing. Every list is capped, so that no page grows with the palace.
+
+use std::cmp::Reverse;
+
+use anyhow::Result;
+use loci_palace::{Drawer, Error, Filter, Listing, Mode, Moment, Palace, Search, Voice, readable};
+use serde_json::{Value, json};
+
+use super::{Answer, Params};
+use crate::web::markdown;
+
+const USUAL_LIMIT: usize = 50;
+const HIGHEST_LIMIT: usize = 1000;
+
+/// How much of a text is given in a list, and how much is ever rendered.
+const LISTED_BYTES: usize = 16_000;
+const RENDERED_BYTES: usize = 200_000;
+
+fn limit(params: &mut Params) -> Result<usize> {
+    Ok(params.number("limit")?.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT))
+}
+
+/// A drawer with up to `most` bytes of its text, and that made fit to read.
+pub(super) fn shown(drawer: &Drawer, most: usize) -> Value {
+    let head = |text: &str, most: usize| text[..text.floor_char_boundary(most)].to_owned();
+    let readable = readable(drawer);
+    let is_prose =
+        !matches!(drawer.card.voice, Voice::ToolCall | Voice::ToolResult) && is_markdown(drawer);
+    let mut shown = json!(drawer.card);
+    shown["text"] = head(&drawer.text, most).into();
+    shown["is_cut"] = (drawer.text.len() > most).into();
+    if is_prose && readable.len().min(most) <= RENDERED_BYTES {
+        shown["markdown"] = json!(markdown::render(&head(&readable, most)));
+    } else {
+        shown["readable"] = head(&readable, most).into();
+    }
+    if most == usize::MAX {
+        shown["revisions"] = json!(drawer.revisions);
+    }
+    shown
+}
+
+/// Any but a section of a source file.
+fn is_markdown(Drawer { card, .. }: &Drawer) -> bool {
+    let extension =
+        card.source.as_deref().and_then(|path| path.rsplit('.').next()).map(str::to_lowercase);
+    card.voice != Voice::Document
+        || extension.is_none_or(|it| ["md", "markdown", "mdx", "txt"].contains(&it.as_str()))
+}
+
+fn page(listing: &Listing<Drawer>, from: usize) -> Value {
+    let drawers: Vec<Value> =
+        listing.items.iter().map(|drawer| shown(drawer, LISTED_BYTES)).collect();
+    json!({ "drawers": drawers, "from": from, "total": listing.total, "warnings": listing.warnings })
+}
+
+pub(super) fn pulse(palace: &Palace, params: &mut Params) -> Answer {
+    let now = params.calendar.now();
+    Ok(json!({ "pulse": palace.pulse()?, "capture": palace.porch().capture(now), "now": now }))
+}
+
+pub(super) fn status(palace: &Palace, _: &mut Params) -> Answer {
+    Ok(json!(palace.status()?))
+}
+
+pub(super) fn map(palace: &Palace, _: &mut Params) -> Answer {
+    Ok(json!(palace.atlas()?))
+}
+
+pub(super) fn search(palace: &Palace, params: &mut Params) -> Answer {
+    let mut search = Search::new(params.required("q")?);
+    (search.filter, search.limit) = (params.filter()?, limit(params)?);
+    search.mode = params.words("mode")?.pop().unwrap_or(Mode::Hybrid);
+    (search.by_thread, search.include_expired) =
+        (params.flag("by_thread")?, params.flag("include_expired")?);
+    Ok(json!(palace.search(&search)?))
+}
+
+pub(super) fn drawers(palace: &Palace, params: &mut Params) -> Answer {
+    let from = params.number("from")?.unwrap_or(0);
+    Ok(page(&palace.list_from(&params.filter()?, from, Some(limit(params)?))?, from))
+}
+
+pub(super) fn drawer(palace: &Palace, params: &mut Params) -> Answer {
+    Ok(palace
+        .show(&[params.required("id")?])?
+        .iter()
+        .map(|drawer| shown(drawer, usize::MAX))
+        .next()
+        .into())
+}
+
+pub(super) fn threads(palace: &Palace, params: &mut Params) -> Answer {
+    let (from, limit) = (params.number("from")?.unwrap_or(0), limit(params)?);
+    let listing = palace.threads(&params.filter()?, Some(from.saturating_add(limit)))?;
+    let threads = listing.items.get(from..).unwrap_or_default();
+    Ok(
+        json!({ "threads": threads, "from": from, "total": listing.total, "warnings": listing.warnings }),
+    )
+}
+
+/// A stretch of a thread: from a number, or around a drawer.
+pub(super) fn thread(palace: &Palace, params: &mut Params) -> Answer {
+    let (id, limit) = (params.required("id")?, limit(params)?);
+    let place =
+        params.text("at").map(|drawer| palace.place_in_thread(&id, &drawer)).transpose()?.flatten();
+    let from =
+        params.number("from")?.or(place.map(|place| place.saturating_sub(limit / 2))).unwrap_or(0);
+    let mut filter = Filter::default();
+    filter.thread = Some(id);
+    let mut threads = palace.threads(&filter, Some(1))?;
+    let thread = threads.items.pop().ok_or_else(|| Error::NotFound(threads.warnings.concat()))?;
+    let mut answer = page(&palace.list_from(&filter, from, Some(limit))?, from);
+    answer["thread"] = json!(thread);
+    Ok(answer)
+}
+
+pub(super) fn entities(palace: &Palace, params: &mut Params) -> Answer {
+    let part = params.text("q").unwrap_or_default();
+    Ok(json!({ "entities": palace.knowledge().entities(&part, limit(params)?)? }))
+}
+
+/// An entity's whole history, or what held at one time. If that is too much, the latest to begin.
+pub(super) fn facts(palace: &Palace, params: &mut Params) -> Answer {
+    let (entity, limit, knowledge) =
+        (params.required("entity")?, limit(params)?, palace.knowledge());
+    let moment =
+        Moment { as_of: params.fact_time("as_of")?, known_at: params.fact_time("known_at")? };
+    let mut found = match moment.as_of {
+        Some(_) => knowledge.about(&entity, moment)?,
+        None => knowledge.history(Some(&entity), moment.known_at, 0)?,
+    };
+    let times = || found.facts.iter().flat_map(|fact| [fact.valid_from, fact.valid_to]).flatten();
+    let (first, last, total) = (times().min(), times().max(), found.facts.len());
+    found.facts.sort_by_key(|fact| Reverse(fact.valid_from));
+    found.facts.truncate(limit);
+    found.facts.reverse();
+    let name = knowledge.entity(&entity)?;
+    Ok(
+        json!({ "entity": name, "facts": found.facts, "total": total, "first": first, "last": last, "warnings": found.warnings }),
+    )
+}
+
+pub(super) fn diaries(palace: &Palace, _: &mut Params) -> Answer {
+    Ok(json!({ "diaries": palace.diaries()? }))
+}
+
+pub(super) fn activity(palace: &Palace, params: &mut Params) -> Answer {
+    let today = params.calendar.day(params.calendar.now());
+    Ok(json!({ "days": palace.activity(&params.filter()?, &params.calendar)?, "today": today }))
+}
