@@ -7,14 +7,14 @@ use std::ops::ControlFlow;
 
 use loci_graph::{
     Assertion, Cardinality, Diagram, EvidenceId, Fact, Graph, Mentioned, Notation, Recorded, Start,
-    Stats, Time, Triple, Walk,
+    Stats, Time, Triple, Walk, veil_object,
 };
 use serde::Serialize;
 
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::filing::{WingRef, find_or_make_wing};
-use crate::privacy::{mask, redact};
+use crate::privacy::{mask, masked, redact};
 use crate::store::{Store, Writer, key_of_triple};
 use crate::text::{brief, readable};
 
@@ -132,11 +132,12 @@ impl<'a> Knowledge<'a> {
         })
     }
 
-    /// Records that a fact stopped being so, at a time or now.
+    /// Records that a fact stopped being so, at a time or now. Its object may be given masked.
     pub fn end(&self, triple: &Triple, at: Option<Time>) -> Result<Fact> {
         self.store.change(|writer| {
-            writer
-                .state(|recorder| recorder.end(&public(triple), at.unwrap_or_else(|| writer.now())))
+            let at = at.unwrap_or_else(|| writer.now());
+            let triple = unmasked(writer, public(triple), at)?;
+            writer.state(|recorder| recorder.end(&triple, at))
         })
     }
 
@@ -335,6 +336,22 @@ fn walked(walk: Walk, if_cut_short: &str) -> Facts {
 
 fn public(Triple { subject, predicate, object }: &Triple) -> Triple {
     Triple::new(redact(subject), redact(predicate), redact(object))
+}
+
+/// The one fact that holds at `at` and is shown as `triple`, if that has a mask in it.
+fn unmasked(store: &Store, triple: Triple, at: Time) -> Result<Triple> {
+    if !triple.object.contains("***") {
+        return Ok(triple);
+    }
+    let facts = store.graph(None).veiled(|text| text).about(&triple.subject, Some(at))?;
+    let mut alike = facts.into_iter().map(|fact| fact.triple).filter(|plain| {
+        plain.predicate == triple.predicate
+            && veil_object(masked, &plain.predicate, &plain.object) == triple.object
+    });
+    Ok(match (alike.next(), alike.next()) {
+        (Some(plain), None) => plain,
+        _ => triple,
+    })
 }
 
 pub(crate) fn assertion(writer: &Writer, fact: &NewFact) -> Result<Assertion> {

@@ -17,6 +17,10 @@ impl Fault {
     pub(super) fn new(status: StatusCode, message: impl Into<String>) -> Self {
         Self { status, message: message.into() }
     }
+
+    pub(super) fn in_plain_words(self) -> Response {
+        (self.status, format!("Loci: {}", self.message)).into_response()
+    }
 }
 
 impl IntoResponse for Fault {

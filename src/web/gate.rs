@@ -141,8 +141,11 @@ impl Gate {
 }
 
 pub(super) async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let accept = request.headers().get(header::ACCEPT).and_then(|value| value.to_str().ok());
+    let is_for_a_person = accept.is_some_and(|accept| accept.starts_with("text/html"));
     let (mut response, is_linked) = match gate.check(&request) {
         Ok(is_linked) => (next.run(request).await, is_linked),
+        Err(fault) if is_for_a_person => (fault.in_plain_words(), false),
         Err(fault) => (fault.into_response(), false),
     };
     let headers = response.headers_mut();

@@ -12,6 +12,9 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use axum::extract::DefaultBodyLimit;
+use axum::http::{Method, StatusCode};
+use axum::response::Response;
+use axum::routing::any_service;
 use axum::{Router, middleware};
 
 use self::gate::Gate;
@@ -73,7 +76,11 @@ impl Site {
             let pool = Arc::new(Pool::new(self.address));
             let routes = Router::new()
                 .nest("/api", api::routes(Arc::clone(&pool)))
-                .route_service("/mcp", crate::mcp::over_http(pool, MOST_BODY_BYTES))
+                .route(
+                    "/mcp",
+                    any_service(crate::mcp::over_http(pool, MOST_BODY_BYTES))
+                        .layer(middleware::map_response(closed)),
+                )
                 .fallback(assets::serve)
                 .layer(DefaultBodyLimit::max(MOST_BODY_BYTES))
                 .layer(middleware::from_fn_with_state(Arc::new(self.gate), gate::admit));
@@ -82,4 +89,12 @@ impl Site {
                 .context("the server failed")
         })
     }
+}
+
+/// The MCP library ends a session with 202, which the official client logs as a failure.
+async fn closed(method: Method, mut response: Response) -> Response {
+    if method == Method::DELETE && response.status() == StatusCode::ACCEPTED {
+        *response.status_mut() = StatusCode::NO_CONTENT;
+    }
+    response
 }

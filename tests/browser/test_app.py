@@ -291,3 +291,48 @@ def test_a_large_palace_makes_no_large_page(home, page):
     expect(page.locator(".slider")).to_contain_text("2,000 facts of 2,000 held")
     page.get_by_role("slider").fill("60")
     expect(page.locator(".slider")).to_contain_text(re.compile(r"\D80 facts of 2,000 held"))
+
+
+def test_a_write_leaves_the_reader_in_their_place(home, page):
+    for number in range(25):
+        home.run(
+            "diary", "write", "pilot", f"Entry {number}. " + "fog " * 5000 * (number == 9) + "end"
+        )
+    page.goto(home.serve() + "#/diaries")
+    long = page.locator(".drawer", has_text="Entry 9.")
+    long.get_by_role("button", name="Show the rest").click()
+    expect(long).to_contain_text("fog end")
+    long.get_by_role("button", name="Pin").focus()
+    top = long.bounding_box()["y"]
+    home.run("diary", "write", "pilot", "A late entry.")
+    expect(page.locator(".drawer")).to_have_count(26)
+    expect(long).to_contain_text("fog end")
+    expect(long.get_by_role("button", name="Pin")).to_be_focused()
+    assert long.bounding_box()["y"] == pytest.approx(top, abs=2)
+
+    link = page.locator(".drawer", has_text="Entry 12.").locator("a.id")
+    link.click()
+    expect(page.locator(".drawer")).to_have_count(1)
+    page.go_back()
+    expect(link).to_be_in_viewport()
+
+
+def test_apply_carries_out_nothing_that_was_not_seen_as_accepted(home, page):
+    for text in ["The limit is 100", "The limit is 500", "We switched from npm to pnpm."]:
+        home.run("add", text, "--wing", "ferry")
+    page.goto(home.serve() + "#/tidy")
+    page.get_by_role("button", name="Accept").last.click()
+    expect(page.get_by_text("1 accepted")).to_be_visible()
+    home.run("tidy", "--accept", "conflict")
+    page.get_by_role("button", name="Apply").click()
+    expect(page.get_by_text("2 accepted")).to_be_visible()
+    assert home.json("status")["facts"] == 0
+
+
+def test_ending_a_fact_whose_object_is_masked(home, page):
+    home.run("kg", "add", "kiosk", "password", "opensesame42", "--from", "2020")
+    page.goto(home.serve() + "#/facts")
+    page.get_by_role("button", name="End").click()
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("Ended the fact")).to_be_visible()
+    assert "opensesame" not in page.content()

@@ -171,3 +171,86 @@ fn there_is_nothing_to_tidy_in_no_palace() {
     home.run(&["tidy", "--apply"]).prints(&["Nothing was changed"]);
     assert!(!home.path("palace").exists());
 }
+
+fn summaries(home: &Home) -> Vec<String> {
+    column(&home.json(&["tidy"])["suggestions"], "summary")
+}
+
+#[test]
+fn a_switch_back_is_followed_whenever_the_plan_is_applied() {
+    let switches =
+        [("MySQL", "Postgres", 2021), ("Postgres", "MySQL", 2022), ("MySQL", "Postgres", 2023)];
+    for is_applied_each_time in [false, true] {
+        let home = Home::new();
+        kg(&home, "add w uses MySQL --from 2020");
+        for (old, new, year) in switches {
+            add(
+                &home,
+                &format!("We switched from {old} to {new} in {year}."),
+                &format!("--wing w --at {year}-01-01"),
+            );
+            if is_applied_each_time || year == 2023 {
+                home.json(&["tidy", "--accept", "fact", "--apply"]);
+            }
+        }
+        assert_eq!(column(&kg(&home, "query w --as-of 2022-06")["facts"], "object"), ["MySQL"]);
+        assert_eq!(column(&kg(&home, "query w")["facts"], "object"), ["Postgres"]);
+        assert!(!kinds(&home).contains(&"fact".to_owned()));
+    }
+}
+
+#[test]
+fn what_was_given_up_is_ended_and_not_recorded() {
+    let home = Home::new();
+    kg(&home, "add w uses Heroku --from 2020");
+    kg(&home, "add w uses Jenkins --from 2020");
+    for text in [
+        "We use Redis.",
+        "We no longer use Redis.",
+        "We moved from Heroku to Render.",
+        "We stopped using Jenkins.",
+    ] {
+        add(&home, text, "--wing w");
+    }
+    home.json(&["tidy", "--accept", "fact", "--apply"]);
+    assert_eq!(column(&kg(&home, "query w")["facts"], "object"), ["Render"]);
+}
+
+#[test]
+fn things_that_only_look_alike_are_left_alone() {
+    let home = Home::new();
+    for (text, flags) in [
+        ("The port is 80", "--room authors"),
+        ("The port is 443", "--room billing"),
+        ("I indent by 2", "--author ann --room authorization"),
+        ("I indent by 4", "--author bob --room authorization"),
+        ("A note", "--room schedule"),
+        ("Another", "--room scheduler"),
+    ] {
+        add(&home, text, &format!("--wing w {flags}"));
+    }
+    for fact in [
+        "cli supports 3.11",
+        "cli supports 3.12",
+        "William manages api",
+        "William manages web",
+        "Williams has_endpoint /a",
+        "Williams has_endpoint /b",
+    ] {
+        kg(&home, &format!("add {fact}"));
+    }
+    assert_eq!(summaries(&home), [""; 0]);
+}
+
+#[test]
+fn a_lasting_note_stays_and_a_setting_has_its_last_value() {
+    let home = Home::new();
+    add(&home, "Use pnpm for installs", "--wing w --at 2025-01-01");
+    add(&home, "use pnpm for installs.", "--wing w --at 2025-02-01 --expires 2025-12-01");
+    for size in 1..=5 {
+        add(&home, &format!("The batch size is {size}"), &format!("--wing w --at 2025-0{size}-01"));
+    }
+    home.json(&["tidy", "--accept", "all", "--apply"]);
+    assert_eq!(home.search(&["pnpm", "--mode", "keyword"]), ["Use pnpm for installs"]);
+    assert_eq!(home.search(&["batch", "--mode", "keyword"]), ["The batch size is 5"]);
+}

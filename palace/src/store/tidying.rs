@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::filing::{ATTIC, GENERAL};
 use crate::id::{DrawerId, DrawerNo, ThreadNo, WingNo};
 use crate::privacy::masked;
+use crate::tunnels::Place;
 use crate::vocabulary::Voice;
 
 /// A text longer than this is a document or a paste, and no note or plain statement.
@@ -19,10 +20,13 @@ const LONGEST_WRITING: u32 = 4000;
 pub(crate) struct Writing {
     pub(crate) id: DrawerId,
     pub(crate) wing: WingNo,
+    pub(crate) place: Place,
     pub(crate) voice: Voice,
     pub(crate) author: Option<String>,
     pub(crate) said_at: Time,
     pub(crate) is_pinned: bool,
+    /// It is no working memory, and does not expire.
+    pub(crate) is_lasting: bool,
     /// With its secrets masked.
     pub(crate) text: String,
     pub(crate) has_secret: bool,
@@ -32,7 +36,8 @@ impl Store {
     /// The newest first. Todos are left out, and so is what a rewind took back.
     pub(crate) fn each_writing(&self, mut visit: impl FnMut(Writing)) -> Result<()> {
         let mut statement = self.db.prepare(
-            "SELECT d.id, w.home, d.voice, d.author, d.said_at, d.pinned, t.codec, t.body
+            "SELECT d.id, w.home, d.voice, d.author, d.said_at, d.pinned, d.expires_at IS NULL AND d.memory <> 'working',
+                    (SELECT name FROM wings WHERE no = w.home), r.name, t.codec, t.body
              FROM drawers d INDEXED BY drawers_by_voice JOIN texts t ON t.drawer = d.no JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing
              WHERE d.voice IN ('user', 'note', 'diary') AND d.register = 'human' AND d.todo IS NULL
                AND coalesce(d.expires_at > ?1, true) AND length(t.body) <= ?2
@@ -43,10 +48,23 @@ impl Store {
         while let Some(row) = rows.next()? {
             let stored = codec::text(row)?;
             if stored.len() <= LONGEST_WRITING as usize {
-                let (id, wing, voice, author, said_at, is_pinned) = row.try_into()?;
+                let (id, wing, voice, author, said_at, is_pinned, is_lasting, home, room) =
+                    row.try_into()?;
+                let place = Place { wing: home, room };
                 let (text, author) = (masked(stored.clone()), Option::map(author, masked));
                 let has_secret = text != stored;
-                visit(Writing { id, wing, voice, author, said_at, is_pinned, text, has_secret });
+                visit(Writing {
+                    id,
+                    wing,
+                    place,
+                    voice,
+                    author,
+                    said_at,
+                    is_pinned,
+                    is_lasting,
+                    text,
+                    has_secret,
+                });
             }
         }
         Ok(())

@@ -1,16 +1,16 @@
 //! Entities that look like one, facts that conflict, and facts that the graph lacks.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
-use loci_graph::{Fact, Graph, Triple, entity_key};
+use loci_graph::{Fact, Graph, Time, Triple, entity_key};
 
-use super::likeness::is_figure;
-use super::statements::{Speaker, Statement};
+use super::likeness::{is_among, is_figure};
+use super::statements::{Speaker, Statement, Verb};
 use super::{Action, Chore, Suggestion, Witness};
 use crate::error::Result;
-use crate::filing::{PERSONAL, label, short_stem};
+use crate::filing::{PERSONAL, label};
 use crate::id::DrawerId;
 use crate::privacy::masked;
 use crate::store::{Store, key_of_triple};
@@ -18,49 +18,15 @@ use crate::store::{Store, key_of_triple};
 /// More values than this were meant to stand side by side.
 const MOST_RIVALS: usize = 3;
 
-const SHORTEST_STEMMED: usize = 8;
-
 /// A predicate with one of these words usually has many values at once.
-const PLURAL: &[&str] = &[
-    "like",
-    "likes",
-    "loves",
-    "dislikes",
-    "knows",
-    "depends",
-    "contains",
-    "includes",
-    "calls",
-    "supports",
-    "needs",
-    "requires",
-    "member",
-    "friend",
-    "child",
-    "parent",
-    "sibling",
-    "related",
-    "tag",
-    "tagged",
-    "owns",
-    "maintains",
-    "speaks",
-    "visited",
-    "chose",
-    "prefers",
-    "wrote",
-    "plays",
-    "does",
-    "attended",
-    "reviews",
-    "fixes",
-    "fixed",
-    "decided",
-];
+const PLURAL: &str = "like likes loves depends member friend child parent sibling related tag tagged visited chose wrote \
+                      attended fixed decided has with";
 
-/// So do these predicates, though `uses_database` or `works_at` do not.
-const PLURAL_ALONE: &[&str] =
-    &["uses", "has", "is", "is_a", "works_on", "works_with", "part_of", "used_by", "moved_to"];
+/// So do these, though `works_at` does not.
+const PLURAL_ALONE: &str = "is_a works_on part_of used_by moved_to";
+
+/// With these, objects that differ only in a figure are versions of one thing.
+const VERSIONED: &str = "uses requires needs depends_on runs";
 
 /// A name that holds a secret can be neither shown nor given back to the graph.
 fn is_masked(name: &str) -> bool {
@@ -92,7 +58,7 @@ pub(super) fn survey(store: &Store) -> Result<Vec<Suggestion>> {
     Ok(suggestions)
 }
 
-/// What is left of a name without its spacing, endings and abbreviations. `C#` is not `C`, nor `1.5` `15`.
+/// What is left of a name without its spacing, signs and plural. `C#` is not `C`, nor `1.5` `15`.
 fn outline(name: &str) -> String {
     let key = entity_key(name);
     let key = key.strip_prefix("the ").unwrap_or(&key);
@@ -100,8 +66,13 @@ fn outline(name: &str) -> String {
         return key.replace([' ', '_'], "-");
     }
     let joined = key.replace([' ', '-', '_', '.'], "");
-    // A short word's stem would make one of `Julie` and `July`.
-    if joined.len() >= SHORTEST_STEMMED { short_stem(&joined) } else { joined }
+    match joined.as_str() {
+        "postgresql" => "postgres".to_owned(),
+        "postgres" => joined,
+        // `Williams` is not `William`.
+        _ if name.starts_with(char::is_uppercase) || joined.len() < 5 => joined,
+        _ => joined.strip_suffix('s').unwrap_or(&joined).to_owned(),
+    }
 }
 
 /// Each becomes an alias of the most mentioned that it is like.
@@ -127,8 +98,12 @@ fn conflicts(store: &Store, graph: &Graph, mut facts: Vec<Fact>) -> Result<Vec<S
     facts.sort_by_key(|fact| (fact.valid_from, fact.recorded_at));
     let Some(latest) = facts.pop() else { return Ok(Vec::new()) };
     let predicate = latest.triple.predicate.as_str();
-    let is_plural = PLURAL_ALONE.contains(&predicate)
-        || predicate.split('_').any(|word| PLURAL.contains(&word));
+    let is_verb = predicate.ends_with('s')
+        && !predicate.contains('_')
+        && !is_among(predicate, "status address");
+    let is_plural = is_verb
+        || is_among(predicate, PLURAL_ALONE)
+        || predicate.split('_').any(|word| is_among(word, PLURAL));
     if graph.cardinality(predicate)?.is_some() {
         return Ok(Vec::new());
     }
@@ -137,7 +112,9 @@ fn conflicts(store: &Store, graph: &Graph, mut facts: Vec<Fact>) -> Result<Vec<S
     };
     let mut suggestions = Vec::new();
     for fact in &facts {
-        let is_rival = (!is_plural || without_figures(fact) == without_figures(&latest))
+        let is_version = without_figures(fact) == without_figures(&latest)
+            && (is_among(predicate, VERSIONED) || (!is_verb && without_figures(fact).is_empty()));
+        let is_rival = (!is_plural || is_version)
             && outline(&fact.triple.object) != outline(&latest.triple.object);
         if !is_rival || is_masked(&fact.triple.to_string()) {
             continue;
@@ -146,13 +123,12 @@ fn conflicts(store: &Store, graph: &Graph, mut facts: Vec<Fact>) -> Result<Vec<S
         for cited in [fact, &latest] {
             quotes.extend(witness(store, cited)?);
         }
+        let at = latest.valid_from.filter(|from| Some(*from) > fact.valid_from);
+        let came = if at.is_some() { "came" } else { "was recorded" };
         suggestions.push(Suggestion::new(
             Chore::Conflict,
-            Action::EndFact {
-                fact: fact.triple.clone(),
-                at: latest.valid_from.filter(|from| Some(*from) > fact.valid_from),
-            },
-            format!("End \"{}\", since \"{}\" came later", fact.triple, latest.triple),
+            Action::EndFact { fact: fact.triple.clone(), at },
+            format!("End \"{}\", since \"{}\" {came} later", fact.triple, latest.triple),
             quotes,
         ));
     }
@@ -173,11 +149,14 @@ fn witness(store: &Store, fact: &Fact) -> Result<Option<Witness>> {
     Ok(Some(Witness::new(DrawerId(id.0), drawer.card.said_at, &text)))
 }
 
-/// The first time that each thing was stated, unless the graph has ever had it. `statements` come newest first.
+/// What was stated and the graph lacks, unless it was taken back later. `statements` come newest first.
 pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<Suggestion>> {
     let graph = store.graph(None);
-    let (mut seen, mut suggestions) = (HashSet::new(), Vec::new());
-    for Statement { speaker, author, wing, predicate, object, replaces, witness } in
+    let key = |fact: &Triple| entity_key(&fact.to_string());
+    // What would hold if all the suggestions so far were accepted.
+    let mut would_hold: HashMap<String, bool> = HashMap::new();
+    let mut suggestions: Vec<(String, Suggestion)> = Vec::new();
+    for Statement { speaker, author, wing, verb, object, mut replaces, witness } in
         statements.into_iter().rev()
     {
         let person = || author.clone().unwrap_or_else(|| "user".to_owned());
@@ -188,19 +167,66 @@ pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<S
                 .filter(|name| label(name) != PERSONAL)
                 .unwrap_or_else(person),
         };
-        let fact = Triple::new(subject, predicate, object);
-        let is_known = !seen.insert(entity_key(&fact.to_string()))
-            || graph.ever_asserted(&fact)?
-            || store.is_forgotten(key_of_triple(&fact))?;
-        if is_known || entity_key(&fact.subject) == entity_key(&fact.object) {
+        let at = witness.said_at;
+        let holds = |fact: &Triple| {
+            would_hold.get(&key(fact)).map_or_else(|| graph.holds(fact, at), |holds| Ok(*holds))
+        };
+        let using = |object: &str| Triple::new(&subject, "uses", object);
+        let fact = match verb {
+            Verb::States(predicate) => Triple::new(&subject, predicate, object),
+            // One moves from Oslo, and from Heroku.
+            Verb::Moved if holds(&using(replaces.as_deref().unwrap_or_default()))? => {
+                using(&object)
+            }
+            Verb::Moved => {
+                replaces = None;
+                Triple::new(&subject, "moved_to", object)
+            }
+            Verb::Stopped => {
+                let fact = using(&object);
+                suggestions.retain(|(stated, _)| *stated != key(&fact));
+                if would_hold.insert(key(&fact), false) != Some(false) && graph.holds(&fact, at)? {
+                    let summary = format!("End \"{fact}\"");
+                    let action = Action::EndFact { fact, at: Some(at) };
+                    suggestions.push((
+                        String::new(),
+                        Suggestion::new(Chore::Fact, action, summary, vec![witness]),
+                    ));
+                }
+                continue;
+            }
+        };
+        let is_known = match would_hold.get(&key(&fact)) {
+            Some(holds) => *holds || !graph.stated_ends(&fact, Some(at))?.is_empty(),
+            None => {
+                graph.ever_asserted(&fact)?
+                    && !(replaces.is_some() && is_return(&graph, &fact, at)?)
+            }
+        };
+        if is_known
+            || store.is_forgotten(key_of_triple(&fact))?
+            || entity_key(&fact.subject) == entity_key(&fact.object)
+        {
             continue;
         }
+        would_hold.extend(
+            replaces.iter().map(|old| (key(&using(old)), false)).chain([(key(&fact), true)]),
+        );
         let instead: String = replaces.iter().map(|old| format!(", in place of {old}")).collect();
-        let summary = format!("Record \"{fact}\"{instead}");
-        let (from, evidence, quote) = (witness.said_at, witness.drawer, witness.text.clone());
-        let action = Action::AddFact { fact, from, replaces, evidence, quote };
-        suggestions.push(Suggestion::new(Chore::Fact, action, summary, vec![witness]));
+        let (stated, summary) = (key(&fact), format!("Record \"{fact}\"{instead}"));
+        let (evidence, quote) = (witness.drawer, witness.text.clone());
+        let action = Action::AddFact { fact, from: at, replaces, evidence, quote };
+        suggestions.push((stated, Suggestion::new(Chore::Fact, action, summary, vec![witness])));
     }
-    suggestions.reverse();
-    Ok(suggestions)
+    Ok(suggestions.into_iter().rev().map(|(_, suggestion)| suggestion).collect())
+}
+
+/// Whether a fact had held and ended by `at`, and has not been stated from then.
+fn is_return(graph: &Graph, fact: &Triple, at: Time) -> Result<bool> {
+    let has_ended = |known: &Fact| {
+        known.triple.predicate == fact.predicate && known.valid_to.is_some_and(|end| end <= at)
+    };
+    Ok(!graph.holds(fact, at)?
+        && graph.stated_ends(fact, Some(at))?.is_empty()
+        && graph.about(&fact.object, None)?.iter().any(has_ended))
 }

@@ -5,14 +5,14 @@ use std::collections::HashMap;
 use super::likeness::{Relation, Wording};
 use super::{Action, Chore, Suggestion, Witness};
 use crate::error::Result;
-use crate::filing::ATTIC;
+use crate::filing::{ATTIC, gist, is_topic, label};
 use crate::id::WingNo;
 use crate::store::{Store, Writing};
 
 /// A note is compared with no more than this many, which share its rarest word.
 const MOST_COMPARED: usize = 200;
 
-/// More variants than this are a series, such as "Released 1.2" and "Released 1.3".
+/// More variants than this are a series, such as "Backup took 12 minutes", unless they are a setting.
 const MOST_RIVALS: usize = 3;
 
 /// `notes` come newest first.
@@ -30,11 +30,11 @@ pub(super) fn compare(notes: &[Writing]) -> Vec<Suggestion> {
         let lists =
             wording.frame.iter().filter_map(|word| holders.get(&(notes[at].wing, word.as_str())));
         let others = lists.min_by_key(|list| list.len()).into_iter().flatten().take(MOST_COMPARED);
-        // Each pair is looked at once, from its shorter note.
-        for &other in others
-            .filter(|other| (wording.frame.len(), **other) < (wordings[**other].frame.len(), at))
-        {
-            if let Some(relation) = wording.relation_to(&wordings[other]) {
+        for &other in others.filter(|other| **other < at) {
+            let relation = wording.relation_to(&wordings[other]);
+            if let Some(relation) =
+                relation.filter(|_| share_a_subject(&notes[at], &notes[other], wording))
+            {
                 related[at].push((other, relation));
                 related[other].push((at, relation));
             }
@@ -44,8 +44,15 @@ pub(super) fn compare(notes: &[Writing]) -> Vec<Suggestion> {
     let those = |at: usize, wanted: Relation| {
         related[at].iter().filter(move |(_, relation)| *relation == wanted).map(|(other, _)| *other)
     };
-    // The pinned note stays, else the fuller, else the later.
-    let worth = |at: usize| (notes[at].is_pinned, wordings[at].frame.len(), std::cmp::Reverse(at));
+    // The lasting note stays, else the pinned, else the one with a reason, else the later.
+    let worth = |at: usize| {
+        (
+            notes[at].is_lasting,
+            notes[at].is_pinned,
+            wordings[at].reason.len(),
+            std::cmp::Reverse(at),
+        )
+    };
     let keeper_of = |at: usize| {
         those(at, Relation::Same)
             .max_by_key(|other| worth(*other))
@@ -58,7 +65,7 @@ pub(super) fn compare(notes: &[Writing]) -> Vec<Suggestion> {
         // Of a value that was given, changed and given again, the last word counts.
         let last_said = |at: usize| those(at, Relation::Same).fold(at, usize::min);
         let later = rivals.iter().copied().filter(|rival| last_said(*rival) < last_said(at)).min();
-        let short = note.id.short();
+        let (place, pinned) = (&note.place, if note.is_pinned { " (pinned)" } else { "" });
         if let Some(keeper) =
             keeper_of(at).filter(|keeper| keeper_of(*keeper).is_none() && !note.is_pinned)
         {
@@ -66,22 +73,28 @@ pub(super) fn compare(notes: &[Writing]) -> Vec<Suggestion> {
             suggestions.push(Suggestion::new(
                 Chore::Duplicate,
                 Action::Fold { note: note.id, under },
-                format!("Fold note {short} under {}", under.short()),
+                format!("Fold the first note, in {place}, under the second"),
                 vec![note.into(), (&notes[keeper]).into()],
             ));
-        } else if let Some(later) = later.filter(|_| rivals.len() <= MOST_RIVALS) {
+        } else if let Some(later) =
+            later.filter(|_| wordings[at].is_setting || rivals.len() <= MOST_RIVALS)
+        {
             suggestions.push(Suggestion::new(
                 Chore::Conflict,
                 Action::Expire { note: note.id },
-                format!(
-                    "Expire note {short}, which the later {} contradicts",
-                    notes[later].id.short()
-                ),
+                format!("Expire the first note{pinned}, in {place}, since the second is later"),
                 vec![note.into(), (&notes[later]).into()],
             ));
         }
     }
     suggestions
+}
+
+/// "The port is 80" is about what its room is about, and "I indent by 2" about its author.
+fn share_a_subject(one: &Writing, other: &Writing, wording: &Wording) -> bool {
+    let rooms = [one, other].map(|note| label(&note.place.room));
+    (!rooms.iter().all(|room| is_topic(room)) || gist(&rooms[0]) == gist(&rooms[1]))
+        && (!wording.is_personal || one.author == other.author)
 }
 
 pub(super) fn expired(store: &Store) -> Result<Vec<Suggestion>> {

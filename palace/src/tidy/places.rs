@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::likeness::is_figure;
+use super::likeness::{base, is_figure};
 use super::{Action, Chore, Suggestion, Witness};
 use crate::error::Result;
 use crate::filing::{gist, is_topic, short_stem};
@@ -62,7 +62,15 @@ fn look_alikes(topics: &[Topic]) -> Vec<Suggestion> {
             && !is_figure(one)
             && !is_figure(other)
             && one.split('-').chain(other.split('-')).all(|word| word.len() > 3)
+            && one.chars().last() == other.chars().last()
             && strsim::osa_distance(one, other) == 1;
+        let bases = |label: &str| {
+            label
+                .split('-')
+                .filter(|word| !gist(word).is_empty())
+                .map(base)
+                .collect::<BTreeSet<_>>()
+        };
         let letters = |label: &str| label.replace('-', "");
         let signs = |label: &str| label.replace(|c| !"+#".contains(c), "");
         let figures = |label: &str| {
@@ -72,7 +80,7 @@ fn look_alikes(topics: &[Topic]) -> Vec<Suggestion> {
                 .collect::<Vec<_>>()
                 .join(" ")
         };
-        let is_same = (!a.gist.is_empty() && a.gist == b.gist)
+        let is_same = (!a.gist.is_empty() && a.gist == b.gist && bases(one) == bases(other))
             || (one.len().abs_diff(other.len()) <= 2 && letters(one) == letters(other));
         is_misspelt || (is_same && signs(one) == signs(other) && figures(one) == figures(other))
     };
@@ -83,7 +91,10 @@ fn look_alikes(topics: &[Topic]) -> Vec<Suggestion> {
             continue;
         };
         let (from, into) = (topic.site.place.clone(), larger.site.place.clone());
-        let summary = format!("Merge the room {from} into {into}");
+        let summary = format!(
+            "Merge the room {from} into {into}; they hold {} and {}",
+            topic.drawers, larger.drawers
+        );
         suggestions.push(Suggestion::new(
             Chore::Room,
             Action::MergeRoom { from, into },

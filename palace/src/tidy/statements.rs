@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
+use super::likeness::is_among;
 use super::{LONGEST_QUOTE, Witness};
 use crate::id::WingNo;
 use crate::store::Writing;
@@ -19,31 +20,48 @@ pub(super) enum Speaker {
     Thing(String),
 }
 
+/// What a statement says of its speaker and its object.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Verb {
+    /// This predicate holds.
+    States(&'static str),
+    /// From one place, or one product, to another.
+    Moved,
+    /// `uses` holds no more.
+    Stopped,
+}
+
 #[derive(Debug)]
 pub(super) struct Statement {
     pub(super) speaker: Speaker,
     pub(super) author: Option<String>,
     pub(super) wing: WingNo,
-    pub(super) predicate: &'static str,
+    pub(super) verb: Verb,
     pub(super) object: String,
     pub(super) replaces: Option<String>,
     pub(super) witness: Witness,
 }
 
-/// Each predicate, and what may follow "I" or "we" to state it. `NAME` is capitalised or in
+/// Each verb, and what may follow "I" or "we" to state it. `NAME` is capitalised or in
 /// backticks, and `TERM` may also be one word in lower case.
-const SHAPES: &[(&str, &str)] = &[
-    ("uses", "(?:switched|migrated|upgraded)(?: over)? THING?from OLD(?: over)? to TERM"),
-    ("uses", "(?:moved|changed) THINGfrom OLD(?: over)? to TERM"),
-    ("uses", "replaced OLD with TERM"),
-    ("uses", "(?:switched|migrated)(?: over)? THING?to (?:using )?NAME"),
-    ("moved_to", r"moved from (?:\p{Lu}\S* )+to NAME"),
-    ("uses", "(?:use|using|been using|started using) NAME"),
-    ("chose", "(?:chose|went with|go with|(?:decided|settled) on|decided to (?:use|go with)) NAME"),
-    ("lives_in", "(?:live|living|been living|based) in NAME"),
-    ("works_at", "(?:work|working|been working) at NAME"),
-    ("prefers", "prefer NAME"),
+const SHAPES: &[(Verb, &str)] = &[
+    (USES, "(?:switched|migrated)(?: over| back)? from OLDTERM(?: over| back)? to TERM"),
+    (USES, "(?:switched|migrated|upgraded)(?: over)? THING?from OLD(?: over)? to NAME"),
+    (USES, "moved THINGfrom OLD(?: over)? to NAME"),
+    (USES, "replaced OLD with NAME"),
+    (USES, "(?:switched|migrated)(?: over)? THING?to (?:using )?NAME"),
+    (Verb::Moved, "moved from OLD to NAME"),
+    (USES, "(?:use|using|been using|started using) NAME"),
+    (Verb::Stopped, "(?:no longer use|stopped using|no longer using) NAME"),
+    (
+        Verb::States("chose"),
+        "(?:chose|went with|go with|(?:decided|settled) on|decided to (?:use|go with)) NAME",
+    ),
+    (Verb::States("lives_in"), "(?:live|living|been living|based) in NAME"),
+    (Verb::States("works_at"), "(?:work|working|been working) at NAME"),
+    (Verb::States("prefers"), "prefer NAME"),
 ];
+const USES: Verb = Verb::States("uses");
 
 /// What comes before the verb. "I'll" announces a choice, and nothing else that is so yet.
 const LEAD: &str = "(?:^|[,;:] |(?:and|but|so|since|because) )(?<who>I|[Ww]e)(?<aux>['’](?:ve|m|re|ll)| (?:have|am|are|will))?\
@@ -59,52 +77,27 @@ const END: &str = r"(?:$|[.!;,:)](?:\s|$)| (?:[-–—(]|(?:for|to|and|as|in|on|
 /// A sentence with one of these does not state that something is so.
 static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
     let words = "if|whether|unless|suppose|assum(?:e|ing)|imagine|pretend|say|said|says|maybe|perhaps|probably|might|would|wish\
-                 |think|guess|example|e\\.g|when|whenever|once|or|should|used to|not sure|for now|back";
+                 |think|guess|example|e\\.g|when|whenever|once|or|should|used to|not sure|for now|(?:a while|years|months|weeks) back|back then|back in";
     Regex::new(&format!(r#"(?i)\b(?:{words})\b|[?"“”]|\*\*\*"#)).expect("the pattern is valid")
 });
 
-static PATTERNS: LazyLock<Vec<(&str, Regex)>> = LazyLock::new(|| {
+static PATTERNS: LazyLock<Vec<(Verb, Regex)>> = LazyLock::new(|| {
     let compile = |shape: &str| {
         let shape = shape
+            .replace("OLDTERM", &format!("(?<old>{NAME}|{WORD})"))
             .replace("NAME", &format!("(?<new>{NAME})"))
             .replace("TERM", &format!("(?<new>{NAME}|{WORD})"))
-            .replace("OLD", &format!("(?<old>{NAME}|{WORD})"))
+            .replace("OLD", &format!("(?<old>{NAME})"))
             .replace("THING", THING);
         Regex::new(&format!("{LEAD}{shape}{END}")).expect("the pattern is valid")
     };
-    SHAPES.iter().map(|(predicate, shape)| (*predicate, compile(shape))).collect()
+    SHAPES.iter().map(|(verb, shape)| (*verb, compile(shape))).collect()
 });
 
-/// Capitalised, and no name of a thing.
-const NO_NAMES: &[&str] = &[
-    "monday",
-    "tuesday",
-    "wednesday",
-    "thursday",
-    "friday",
-    "saturday",
-    "sunday",
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-    "option",
-    "plan",
-    "approach",
-    "dr",
-    "mr",
-    "mrs",
-    "ms",
-    "st",
-];
+/// What may stand where a name does, and names no thing.
+const NO_NAMES: &str = "monday tuesday wednesday thursday friday saturday sunday january february march april may june july august \
+                        september october november december option plan approach dr mr mrs ms st \
+                        main master develop trunk staging production nothing none open closed daily weekly monthly";
 
 pub(super) fn read(writing: &Writing) -> Vec<Statement> {
     // What follows a fence or a quotation mark at the margin is someone else's.
@@ -116,35 +109,33 @@ pub(super) fn read(writing: &Writing) -> Vec<Statement> {
     for sentence in
         own.flat_map(sentences).filter(|sentence| sentence.chars().count() < LONGEST_QUOTE)
     {
-        let stated = PATTERNS.iter().find_map(|(predicate, pattern)| {
+        let stated = PATTERNS.iter().find_map(|(verb, pattern)| {
             let found = pattern.captures(sentence).filter(|_| !DOUBT.is_match(sentence))?;
-            statement(writing, sentence, predicate, &found)
+            statement(writing, sentence, *verb, &found)
         });
         statements.extend(stated);
     }
     statements
 }
 
-fn statement(
-    writing: &Writing,
-    sentence: &str,
-    predicate: &'static str,
-    found: &Captures,
-) -> Option<Statement> {
+fn statement(writing: &Writing, sentence: &str, verb: Verb, found: &Captures) -> Option<Statement> {
     let name = |group| found.name(group).map(|name| name.as_str().trim_matches('`').to_owned());
     let is_thing = |name: &String| {
         let first = name.split(' ').next().unwrap_or_default().to_lowercase();
         name.len() > 1
             && !is_stop_word(&first)
-            && !NO_NAMES.contains(&first.as_str())
+            && !is_among(&first, NO_NAMES)
             && !name.ends_with("'s")
     };
     let is_future = found.name("aux").is_some_and(|aux| aux.as_str().ends_with("ll"));
     let (object, replaces) = (name("new")?, name("old"));
-    if !is_thing(&object) || !replaces.iter().all(is_thing) || (is_future && predicate != "chose") {
+    if !is_thing(&object)
+        || !replaces.iter().all(is_thing)
+        || (is_future && verb != Verb::States("chose"))
+    {
         return None;
     }
-    let is_about_people = ["lives_in", "works_at"].contains(&predicate);
+    let is_about_people = matches!(verb, Verb::States("lives_in" | "works_at"));
     let speaker = match name("thing") {
         Some(thing) => Speaker::Thing(thing),
         None if &found["who"] == "I" || is_about_people => Speaker::I,
@@ -155,7 +146,7 @@ fn statement(
         speaker,
         author: writing.author.clone(),
         wing: writing.wing,
-        predicate,
+        verb,
         object,
         replaces,
         witness,
@@ -168,6 +159,7 @@ mod tests {
 
     use super::*;
     use crate::id::DrawerId;
+    use crate::tunnels::Place;
     use crate::vocabulary::Voice;
 
     fn stated(text: &str) -> String {
@@ -177,7 +169,9 @@ mod tests {
             voice: Voice::User,
             author: None,
             said_at: Time::from_millis(0),
+            place: Place { wing: "w".to_owned(), room: "r".to_owned() },
             is_pinned: false,
+            is_lasting: true,
             text: text.to_owned(),
             has_secret: false,
         };
@@ -185,7 +179,11 @@ mod tests {
             format!(
                 "{:?} {} {} {}",
                 it.speaker,
-                it.predicate,
+                if let Verb::States(predicate) = it.verb {
+                    predicate.to_owned()
+                } else {
+                    format!("{:?}", it.verb)
+                },
                 it.object,
                 it.replaces.unwrap_or_default()
             )
@@ -204,7 +202,8 @@ mod tests {
             ),
             ("We replaced `moment` with `date-fns`.", "We uses date-fns moment"),
             ("Agreed, we'll go with SQLite on the kiosks.", "We chose SQLite"),
-            ("I moved from New York to Denver.", "I moved_to Denver"),
+            ("I moved from New York to Denver.", "I Moved Denver New York"),
+            ("We no longer use Redis.", "We Stopped Redis"),
             ("By the way, I’ve been using Google Keep for lists.", "I uses Google Keep"),
             ("We live in São Paulo.", "I lives_in São Paulo"),
         ] {
@@ -226,6 +225,10 @@ mod tests {
             "I use Instagram stories a lot.",
             "We moved the meeting from Monday to Friday.",
             "We switched from this to that.",
+            "We switched from main to develop.",
+            "We changed the status from open to closed.",
+            "We moved the config from yaml to root.",
+            "We replaced it with nothing.",
             "We'll go with Option B.",
             "I've been using Dr. Brush's soap.",
         ] {

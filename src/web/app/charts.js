@@ -51,12 +51,14 @@ export function web(entity, facts, time) {
     }),
   );
   const centre = svg("g", { class: "centre" }, node(entity, middle, height / 2));
-  return svg(
+  const rest = facts.filter((fact) => holds(fact, time) && !sides.flat().includes(fact)).length;
+  const picture = svg(
     "svg",
     { class: "web", viewBox: `0 -6 ${WIDTH} ${height + 12}`, role: "group", "aria-label": `Around ${entity}` },
     spokes,
     centre,
   );
+  return [picture, rest > 0 && h("div", { class: "soft" }, `And ${rest} more, listed below.`)];
 }
 
 /**
@@ -90,7 +92,7 @@ export function validity(entity, facts, time, [first, last]) {
     );
     return h(
       "div",
-      { class: "span", "data-holds": String(holds(fact, time)) },
+      { id: `fact ${stated(fact)} ${fact.valid_from}`, class: "span", "data-holds": String(holds(fact, time)) },
       h(
         "div",
         {},

@@ -14,6 +14,35 @@ export function fill(parent, ...children) {
   parent.replaceChildren(...flat(children));
 }
 
+/** @param {Element} holder */
+const controlsOf = (holder) => [holder, ...holder.querySelectorAll("a, button, input, summary")];
+
+/**
+ * Fills it anew under a reader. What has an id stays where it is on the screen, open if it was, and keeps the focus.
+ * @param {Element} parent @param {Child[]} children
+ */
+export function refill(parent, ...children) {
+  const named = [...parent.querySelectorAll("[id]")];
+  const open = named.filter((it) => it.matches("details[open]"));
+  const tops = named.map((it) => ({ id: it.id, top: it.getBoundingClientRect().top })).filter(({ top }) => top > 0);
+  const active = parent.contains(document.activeElement) ? document.activeElement : null;
+  const holder = active?.closest("[id]");
+  const turn = active && holder ? controlsOf(holder).indexOf(active) : -1;
+  fill(parent, children);
+
+  for (const { id } of open) document.getElementById(id)?.setAttribute("open", "");
+  const anchor = scrollY > 0 && tops.find(({ id }) => document.getElementById(id));
+  if (anchor) scrollBy(0, byId(anchor.id).getBoundingClientRect().top - anchor.top);
+  if (!active || !holder) return;
+  const controls = controlsOf(document.getElementById(holder.id) ?? byId("main"));
+  const href = active.getAttribute("href");
+  // By position only within its own card: further off, that would be another thing's button.
+  const same = href
+    ? controls.find((it) => it.getAttribute("href") === href)
+    : controls[0].id !== "main" && controls[turn];
+  /** @type {HTMLElement} */ (same || byId("main")).focus({ preventScroll: true });
+}
+
 /**
  * @template {HTMLElement | SVGElement} E
  * @param {E} element

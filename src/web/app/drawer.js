@@ -2,9 +2,13 @@
 
 import { changed, get, post } from "./api.js";
 import { forget, moveDrawer } from "./dialogs.js";
-import { button, h, to, toast } from "./dom.js";
+import { button, byId, h, to, toast } from "./dom.js";
 import { bareDay, brief, count, day, minute, spaced, stated } from "./format.js";
 import { prose } from "./prose.js";
+
+/** The long drawers that have been opened on this page. @type {Map<string, Drawer>} */
+const opened = new Map();
+addEventListener("hashchange", () => opened.clear());
 
 /** In its thread, if it has one. @param {Card} card */
 export function linkTo({ thread, id }) {
@@ -86,15 +90,21 @@ export function drawerCard(drawer, options = {}) {
   );
   const link = h("a", { class: "id", href: linkTo(drawer), title: "A link to this drawer" }, id.slice(0, 10));
   const kinds = ["card drawer", options.isTarget && "target", (drawer.is_expired || drawer.abandoned) && "faded"];
-  const showAll = async () => card.replaceWith(drawerCard(await get(`drawers/${id}`), options));
+  const whole = opened.get(id);
+  const body = whole?.text.startsWith(drawer.text) ? whole : drawer;
+  const showAll = async () => {
+    opened.set(id, await get(`drawers/${id}`));
+    card.replaceWith(drawerCard(drawer, options));
+    byId(card.id).focus({ preventScroll: true });
+  };
   /** @type {HTMLElement} */
   const card = h(
     "article",
     { id: `drawer-${id}`, class: kinds.filter(Boolean).join(" "), "data-voice": drawer.voice, tabindex: -1 },
     meta(drawer, options.withPlace ?? true, link, actions),
     drawer.regarding && h("div", { class: "soft" }, `re: ${brief(drawer.regarding, 300)}`),
-    prose(drawer),
-    drawer.is_cut && button("Show the rest", showAll, "quiet"),
+    drawer.text.trim() ? prose(body) : h("div", { class: "soft" }, "(nothing but white space)"),
+    body.is_cut && button("Show the rest", showAll, "quiet"),
     aftermath(drawer),
   );
   return card;
@@ -105,7 +115,7 @@ export function threadLine(thread) {
   const about = [`${thread.wing} / ${thread.room}`, thread.agent ?? thread.host, count(thread.drawers, "drawer")];
   return h(
     "a",
-    { class: "card line", href: to("thread", { id: thread.id }) },
+    { id: `thread-${thread.id}`, class: "card line", href: to("thread", { id: thread.id }) },
     h(
       "div",
       { class: "grow" },

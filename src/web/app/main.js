@@ -1,7 +1,7 @@
 // The frame: navigation, the theme, and following writes to the palace.
 
 import { get } from "./api.js";
-import { byId, empty, fill, guarded, h, messageOf, svg, to } from "./dom.js";
+import { byId, empty, fill, guarded, h, messageOf, refill, svg, to } from "./dom.js";
 import { health, setClock } from "./format.js";
 import { activity } from "./views/activity.js";
 import { facts } from "./views/facts.js";
@@ -42,6 +42,8 @@ let seen = "";
 async function show(isAgain) {
   const own = ++turn;
   const [, name = "", query] = location.hash.match(/^#\/([^?]*)\??(.*)$/) ?? [];
+  /** Where the reader was, if they have come back. @type {number | undefined} */
+  const left = history.state?.scrollY;
   main.ariaBusy = String(!isAgain);
   const build =
     VIEWS.get(name) ?? (() => Promise.reject(new Error("There is no such page. Choose one from the menu.")));
@@ -51,16 +53,11 @@ async function show(isAgain) {
     node: h("div", { class: "page" }, empty("That cannot be shown", messageOf(error))),
   }));
   if (own !== turn) return;
-  const controls = () => [...main.querySelectorAll("a, button, input, summary")];
-  const focused = controls().indexOf(document.activeElement ?? main);
   current = view;
   document.title = `${view.title} · Loci`;
-  fill(main, view.node);
   main.ariaBusy = "false";
-  if (isAgain) {
-    /** @type {HTMLElement | undefined} */ (controls()[focused])?.focus({ preventScroll: true });
-    return;
-  }
+  if (isAgain) return refill(main, view.node);
+  fill(main, view.node);
   const entries = MENU.map(([label, views, icon]) =>
     h(
       "a",
@@ -72,7 +69,8 @@ async function show(isAgain) {
   fill(byId("nav"), entries);
   scrollTo(0, 0);
   main.focus({ preventScroll: true });
-  view.shown?.();
+  await view.shown?.();
+  if (left && own === turn) scrollTo(0, left);
 }
 
 async function feel() {
@@ -104,6 +102,8 @@ function wear(theme) {
 wear(localStorage.getItem("theme"));
 byId("skip").onclick = () => main.focus();
 addEventListener("hashchange", () => show(false));
+history.scrollRestoration = "manual";
+addEventListener("click", () => history.replaceState({ scrollY }, ""), { capture: true });
 addEventListener("changed", feel);
 addEventListener("keydown", (event) => {
   if (

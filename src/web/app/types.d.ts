@@ -144,7 +144,7 @@ interface View {
   title: string;
   node: HTMLElement;
   /** Runs once it is on the page. */
-  shown?: () => void;
+  shown?: () => unknown;
   /** Brings it up to date after a write. Without this, it is built again. */
   refresh?: () => unknown;
 }

@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { holds, validity, web } from "../charts.js";
-import { button, empty, fill, h, head, latest, notices, to } from "../dom.js";
+import { button, empty, fill, h, head, latest, notices, refill, to } from "../dom.js";
 import { bareDay, count, DAY, minute, now } from "../format.js";
 
 const MOST_ENTITIES = 60;
@@ -12,7 +12,7 @@ const STEPS = 1000;
 /** @param {string} name @returns {Promise<{ node: Child, refresh: () => Promise<void> }>} */
 async function entity(name) {
   let all = await get("facts", { entity: name, limit: MOST_FACTS });
-  const [picture, chart] = [h("div", { class: "card scroll" }), h("div", { class: "card" })];
+  const [picture, chart] = [h("div", { class: "card scroll picture" }), h("div", { class: "card" })];
   const [label, tally] = [h("output"), h("span", { class: "soft" })];
   const slider = h("input", {
     type: "range",
@@ -39,7 +39,7 @@ async function entity(name) {
     const time = chosen ?? present();
     tally.textContent = `${count(holding, "fact")} of ${all.total.toLocaleString("en")} held${facts.length < holding ? `; the latest ${facts.length} are shown` : ""}`;
     fill(picture, web(all.entity ?? name, facts, time));
-    fill(chart, validity(all.entity ?? name, facts, time, [first, last]));
+    refill(chart, validity(all.entity ?? name, facts, time, [first, last]));
   };
   // What was stated a moment ago holds, though this clock may lag.
   const present = () => now() + 2000;

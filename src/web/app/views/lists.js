@@ -76,7 +76,7 @@ function todoLine(drawer) {
   const box = h("input", { type: "checkbox", checked: isDone, onchange, "aria-label": text });
   return h(
     "div",
-    { class: "card line" },
+    { id: `todo-${drawer.id}`, class: "card line" },
     box,
     h("span", { class: isDone ? "grow prose done" : "grow prose" }, text),
     h("a", { class: "soft", href: linkTo(drawer) }, day(drawer.said_at)),

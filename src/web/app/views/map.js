@@ -1,7 +1,7 @@
 // The map: wings as buildings, their rooms as a floor plan, and the tunnels between them.
 
 import { get } from "../api.js";
-import { button, empty, fill, h, head, svg, to } from "../dom.js";
+import { button, empty, fill, h, head, refill, svg, to } from "../dom.js";
 import { count, HALLS } from "../format.js";
 import { treemap } from "../treemap.js";
 
@@ -34,12 +34,15 @@ export function floor(wing, width, height) {
   const boxes = treemap(rest ? [...weights, Math.min(...weights)] : weights, { x: 0, y: 0, width, height });
   const tiles = boxes.map((box, at) => {
     const room = rooms.at(at);
+    const across = Math.max(1, Math.min(room?.drawers ?? 0, Math.floor((box.width - 16) / 20)));
     const style = {
       left: `${(100 * box.x) / width}%`,
       top: `${(100 * box.y) / height}%`,
       width: `${(100 * box.width) / width}%`,
       height: `${(100 * box.height) / height}%`,
       "--lines": Math.max(1, Math.floor((box.height - 30) / 16)),
+      "--across": across,
+      "--down": Math.floor((room?.drawers ?? 0) / across),
     };
     const kind = box.width < 40 || box.height < 24 ? "room tiny" : "room";
     if (!room)
@@ -221,7 +224,7 @@ export async function map() {
       render();
       body.querySelectorAll("a.roof").item(shown.length).scrollIntoView({ block: "nearest" });
     };
-    fill(
+    refill(
       body,
       legend,
       town,
@@ -232,12 +235,8 @@ export async function map() {
   }
 
   const refresh = async () => {
-    const focused = document.activeElement?.closest(".town a")?.getAttribute("href");
     atlas = await get("map");
     render();
-    [...body.querySelectorAll("a")]
-      .find((link) => link.getAttribute("href") === focused)
-      ?.focus({ preventScroll: true });
   };
   render();
   return { title: "Map", node: h("div", { class: "page wide" }, head("The palace", lead, filter), body), refresh };

@@ -53,7 +53,7 @@ export async function place({ wing: name, room: roomName, hall, from }) {
     };
   }
   const filter = { wing: name, room: roomName };
-  const [threads, drawers] = await Promise.all([
+  const [threads, drawers, notes] = await Promise.all([
     get("threads", { ...filter, limit: 8 }),
     get("drawers", {
       ...filter,
@@ -63,7 +63,9 @@ export async function place({ wing: name, room: roomName, hall, from }) {
       pinned: !room,
       voice: room && !hall ? "user,assistant,note,diary,summary,document" : null,
     }),
+    !room && get("drawers", { wing: name, voice: "note", limit: 8 }),
   ]);
+  const latest = notes ? notes.drawers.filter((note) => !note.pinned && !note.is_expired) : [];
   const lead = room
     ? [
         h("a", { href: to("place", { wing: name }) }, name),
@@ -87,7 +89,7 @@ export async function place({ wing: name, room: roomName, hall, from }) {
       wing.rooms.length > 8 &&
       h(
         "details",
-        {},
+        { id: "rooms" },
         h("summary", { class: "soft" }, "Every room"),
         h(
           "div",
@@ -122,6 +124,12 @@ export async function place({ wing: name, room: roomName, hall, from }) {
           ),
         drawers.drawers.map((drawer) => drawerCard(drawer, { withPlace: !room })),
         pager(drawers, PAGE, (from) => to("place", { ...filter, hall, from })),
+      ),
+    latest.length > 0 &&
+      section(
+        "Latest notes",
+        latest.map((note) => drawerCard(note)),
+        h("a", { class: "more", href: to("search", { wing: name, voice: "note" }) }, "Search its notes"),
       ),
   );
   return { title: roomName ?? name, node };

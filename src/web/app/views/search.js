@@ -1,7 +1,7 @@
 // Search as you type. The query and its filters live in the address, so Back returns to them.
 
 import { get } from "../api.js";
-import { empty, fill, h, head, latest, messageOf, notices, to } from "../dom.js";
+import { empty, h, head, latest, messageOf, notices, refill, to } from "../dom.js";
 import { aftermath, drawerCard, linkTo, meta } from "../drawer.js";
 import { count, HALLS, spaced, stated, windowOf } from "../format.js";
 
@@ -21,13 +21,19 @@ const MOST_HITS = 30;
 /** How much of a passage is shown before its first match, and in all. */
 const [LEAD_BYTES, SHOWN_BYTES] = [140, 460];
 
+/** Bold, headings and fences. A masked secret has more stars. */
+const MARKUP = /(?<![\w*])\*\*(?!\*)|(?<!\*)\*\*(?![\w*])|^#{2,6} |^```\w*/gm;
+
 /** The server counts in bytes of UTF-8. @param {Hit} hit */
-function highlighted({ excerpt, highlights }) {
+function highlighted({ excerpt, highlights, tool }) {
   const bytes = new TextEncoder().encode(excerpt);
   /** @param {number} at @returns {number} */
   const edge = (at) => ((bytes[at] & 0xc0) === 0x80 ? edge(at + 1) : at);
   /** @param {number} start @param {number} end */
-  const text = (start, end) => new TextDecoder().decode(bytes.subarray(start, end)).replace(/\n\s*\n/g, "\n");
+  const text = (start, end) => {
+    const part = new TextDecoder().decode(bytes.subarray(start, end));
+    return tool ? part : part.replace(MARKUP, "");
+  };
   const wanted = Math.min((highlights[0]?.start ?? 0) - LEAD_BYTES, bytes.length - SHOWN_BYTES);
   const space = bytes.indexOf(32, wanted) + 1;
   const first = wanted <= 0 ? 0 : space > 0 && space < wanted + 30 ? space : edge(wanted);
@@ -46,7 +52,7 @@ function highlighted({ excerpt, highlights }) {
 /** @param {Hit} hit */
 function hitCard(hit) {
   const passage = h("a", { class: hit.tool ? "passage code" : "passage", href: linkTo(hit) }, highlighted(hit));
-  return h("article", { class: "card hit" }, meta(hit, true), passage, aftermath(hit));
+  return h("article", { id: `hit-${hit.id}`, class: "card hit" }, meta(hit, true), passage, aftermath(hit));
 }
 
 /** @param {Record<string, string>} params @returns {Promise<Child>} */
@@ -109,7 +115,7 @@ export async function search(params) {
   const read = () => Object.fromEntries([...new FormData(form)].map(([name, value]) => [name, String(value)]));
   const update = latest(
     () => results(read()).catch((error) => notices([messageOf(error)])),
-    (found) => fill(list, found),
+    (found) => refill(list, found),
   );
   const oninput = () => {
     history.replaceState(null, "", to("search", read()));
@@ -153,7 +159,7 @@ export async function search(params) {
   const shown = () => {
     query.focus();
     query.setSelectionRange(query.value.length, query.value.length);
-    update();
+    return update();
   };
   // Hits do not move under someone who is going through them.
   return { title: "Search", node, shown, refresh: () => list.querySelector(".passage:focus") || update() };

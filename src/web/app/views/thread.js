@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { moveThread } from "../dialogs.js";
-import { button, empty, fill, h, head, pager, to } from "../dom.js";
+import { button, empty, fill, h, head, pager, refill, to } from "../dom.js";
 import { drawerCard, linkTo, placeLink } from "../drawer.js";
 import { count, day, minute } from "../format.js";
 
@@ -38,7 +38,12 @@ function conversation(drawers, card, unfolded) {
       for (const { id } of run) unfolded[fold.open ? "add" : "delete"](id);
       if (!body.firstChild) fill(body, run.map(card));
     };
-    const fold = h("details", { class: "traffic", open, ontoggle }, h("summary", {}, summary(run)), body);
+    const fold = h(
+      "details",
+      { id: `run-${run[0].id}`, class: "traffic", open, ontoggle },
+      h("summary", {}, summary(run)),
+      body,
+    );
     return fold;
   });
 }
@@ -80,8 +85,7 @@ export async function thread({ id, at, from }) {
     const pages = () =>
       pager(page, PAGE, (from) => to("thread", { id, from })) ||
       (page.from > 0 && h("a", { class: "more", href: to("thread", { id }) }, "From the start"));
-    const focused = document.activeElement?.closest(".drawer")?.id;
-    fill(
+    refill(
       node,
       head(
         thread.title || "Untitled",
@@ -93,7 +97,6 @@ export async function thread({ id, at, from }) {
       h("div", { class: "stack" }, conversation(page.drawers, card, unfolded)),
       pages(),
     );
-    if (focused) document.getElementById(focused)?.focus({ preventScroll: true });
   };
   render(first);
   const shown = () => {
@@ -121,7 +124,7 @@ export async function drawer({ id }) {
     .map(({ text, replaced_at }) =>
       h(
         "details",
-        { class: "traffic" },
+        { id: `until-${replaced_at}`, class: "traffic" },
         h("summary", {}, `As it was until ${minute(replaced_at)}`),
         h("pre", {}, text),
       ),
@@ -135,6 +138,12 @@ export async function drawer({ id }) {
       { class: "page" },
       head("Drawer", placeLink(drawer), context),
       drawerCard(drawer, { withPlace: false, forgotten }),
+      h(
+        "details",
+        { id: "stored", class: "traffic" },
+        h("summary", {}, "Its text, unformatted"),
+        h("pre", {}, drawer.text),
+      ),
       earlier,
     ),
   };

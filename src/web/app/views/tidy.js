@@ -10,9 +10,13 @@ export async function tidy() {
   const apply = button(
     "Apply",
     async () => {
+      const shown = accepted();
+      await load([]);
+      if (accepted() !== shown) return toast("The plan has been marked elsewhere too. Check it, then apply it.");
       const { applied, warnings } = await post("tidy/apply");
       toast(`Carried out ${count(applied.length, "line")}.`);
       await load(warnings);
+      undo.focus();
     },
     "primary",
   );
@@ -31,6 +35,12 @@ export async function tidy() {
   );
   /** @type {Suggestion[]} */
   let suggestions = [];
+
+  const accepted = () =>
+    suggestions
+      .filter((it) => it.decision === "accepted")
+      .map((it) => it.id)
+      .join();
 
   function recount() {
     /** @param {string} decision */
