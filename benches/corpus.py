@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any
 
 WINGS = 10
 ROOMS = 100
@@ -21,6 +22,11 @@ IN_TURN: Roles = ("user", "assistant")
 REPLIES: Roles = ("assistant",)
 
 
+def cases(path: Path) -> list[Any]:
+    data = path.read_bytes()
+    return list(json.loads(lzma.decompress(data) if path.suffix == ".xz" else data))
+
+
 @dataclass
 class Corpus:
     messages: list[str]
@@ -30,12 +36,11 @@ class Corpus:
 
     @classmethod
     def read(cls, path: Path) -> "Corpus":
-        data = path.read_bytes()
-        cases = json.loads(lzma.decompress(data) if path.suffix == ".xz" else data)
-        sessions = (session for case in cases for session in case["haystack_sessions"])
+        asked = cases(path)
+        sessions = (session for case in asked for session in case["haystack_sessions"])
         turns = (turn for session in sessions for turn in session if turn["content"].strip())
         roles = {turn["content"]: turn["role"] for turn in turns}
-        return cls(list(roles), tuple(roles.values()), [case["question"] for case in cases])
+        return cls(list(roles), tuple(roles.values()), [case["question"] for case in asked])
 
     def passages(self) -> list[str]:
         """Paragraphs and runs of them, each short enough for one vector."""

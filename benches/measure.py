@@ -17,6 +17,8 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PARTS = ["embedding", "mempalace", "compat"]
 PARTS += ["filing", "search", "importing", "hooks", "recall", "growth"]
+# These need LOCI_POSTGRES, but for the first, and run only when they are asked for.
+TEAM = ["sync-folder", "sync-postgres", "remote-recall"]
 
 
 def enter(environment: Path) -> None:
@@ -47,7 +49,7 @@ def main() -> None:
         default=os.environ.get("LOCI_SAMPLES"),
         help="holds claude-code/projects",
     )
-    parser.add_argument("--only", choices=PARTS, action="append")
+    parser.add_argument("--only", choices=PARTS + TEAM, action="append")
     parser.add_argument("--real-messages", type=int, default=100_000, metavar="N")
     args = parser.parse_args()
     parts = args.only or PARTS
@@ -61,6 +63,7 @@ def main() -> None:
     import nearest
     import peers
     import scale
+    import team
 
     source = corpus.Corpus.read(args.longmemeval)
     palaces = scale.Palaces(binary, scratch, source)
@@ -76,6 +79,9 @@ def main() -> None:
             "hooks": lambda: scale.hooks(palaces),
             "recall": lambda: nearest.recall(palaces, args.real_messages),
             "growth": lambda: scale.growth(palaces),
+            "sync-folder": lambda: team.folder(palaces),
+            "sync-postgres": lambda: team.postgres(palaces),
+            "remote-recall": lambda: team.recall(palaces, args.longmemeval),
         }
         for part in parts:
             measures[part]()

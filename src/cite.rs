@@ -7,6 +7,9 @@ use loci_palace::{Calendar, Card, Fact, Hit, Time, Todo, Voice, brief};
 /// How much of a drawer a search or a listing quotes.
 pub(crate) const LINE_CHARS: usize = 240;
 
+pub(crate) const NO_SERVER: &str =
+    "there is no PostgreSQL remote to search; `loci remote add` names one";
+
 /// A drawer's id, date, place and voice, and whatever should colour its reading.
 pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
     let speaker = card
@@ -19,6 +22,7 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
         .chain(card.paths.iter().map(String::as_str));
     let subject: String = subject.map(|detail| format!(" {}", brief(detail, 100))).collect();
     let flags = [
+        (card.remote.is_some(), "remote"),
         (card.is_error, "failed"),
         (card.abandoned && !card.is_expired, "rewound"),
         (card.is_expired, "expired"),

@@ -21,6 +21,8 @@ pub struct Erasure {
     pub containing: Option<String>,
     /// Statements of any kind, by their ids.
     pub statements: Vec<[u8; 16]>,
+    /// Leaves the aliases of names that no assertion has any more, which other machines may still need.
+    pub keeps_aliases: bool,
 }
 
 impl Erasure {
@@ -186,6 +188,9 @@ impl Recorder<'_> {
             others.push(id);
         }
         for entity in loosened {
+            if erasure.keeps_aliases && is_aliased(db, entity)? {
+                continue;
+            }
             let spellings = graph.spellings(graph.resolve(entity)?)?;
             if !spellings
                 .iter()
@@ -213,5 +218,11 @@ impl Recorder<'_> {
 fn is_asserted(db: &Connection, entity: Entity) -> Result<bool> {
     Ok(db
         .prepare_cached("SELECT 1 FROM assertions WHERE subject = ?1 OR object = ?1")?
+        .exists([entity.0])?)
+}
+
+fn is_aliased(db: &Connection, entity: Entity) -> Result<bool> {
+    Ok(db
+        .prepare_cached("SELECT 1 FROM entity_aliases WHERE name = ?1 OR entity = ?1")?
         .exists([entity.0])?)
 }

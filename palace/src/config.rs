@@ -1,5 +1,6 @@
 //! Settings files: the palace's `config.toml` and a project's `.loci.toml`.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::num::NonZero;
 use std::path::Path;
@@ -11,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::error::{Error, Result, at};
 use crate::folder::Folder;
+use crate::sync::Remote;
 use crate::text::decode;
 use crate::vocabulary::{UnknownWord, words};
 
@@ -27,6 +29,7 @@ pub(crate) struct Config {
     threads: Option<NonZero<usize>>,
     exclude: Vec<String>,
     pub(crate) hooks: HookSettings,
+    pub(crate) remotes: BTreeMap<String, Remote>,
 }
 
 /// What hooks do besides saving.
@@ -129,6 +132,25 @@ impl Config {
         Self::read(folder)?;
         Self::change(folder, |settings| {
             settings["hooks"]["reminder"] = toml_edit::value(reminder.as_str())
+        })
+    }
+
+    /// With none, removes it.
+    pub(crate) fn set_remote(folder: &Folder, name: &str, remote: Option<&Remote>) -> Result<()> {
+        // Indexing would panic if `remotes` were no table.
+        Self::read(folder)?;
+        let table = remote.map(toml_edit::ser::to_document).transpose();
+        let table =
+            table.map_err(|cause| Error::Invalid(format!("cannot write that remote: {cause}")))?;
+        Self::change(folder, |settings| {
+            let mut implicit = toml_edit::Table::new();
+            implicit.set_implicit(true);
+            let remotes = settings.entry("remotes").or_insert(implicit.into());
+            match (table, remotes.as_table_like_mut()) {
+                (Some(table), Some(remotes)) => remotes.insert(name, table.into_table().into()),
+                (None, Some(remotes)) => remotes.remove(name),
+                (_, None) => None,
+            };
         })
     }
 

@@ -105,6 +105,9 @@ pub struct Card {
     pub regarding: Option<String>,
     /// Whether its thread went another way, or its document no longer has it.
     pub abandoned: bool,
+    /// The remote that it was read from, if this palace has no copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<String>,
 }
 
 /// How the knowledge graph has moved on from what a drawer says.

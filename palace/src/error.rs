@@ -52,6 +52,8 @@ pub enum Error {
     NotFound(String),
     #[error("{0}")]
     Invalid(String),
+    #[error("{0}")]
+    Sync(String),
 }
 
 /// The result of anything a palace does.

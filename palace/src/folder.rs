@@ -22,6 +22,7 @@ pub(crate) enum Task {
     Spool,
     Replace,
     Tidy,
+    Sync,
 }
 
 /// What to do when another process is already at a task.

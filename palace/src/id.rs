@@ -58,14 +58,14 @@ macro_rules! sql_newtype {
 }
 
 macro_rules! ids {
-    ($($(#[$doc:meta])* $name:ident),* $(,)?) => {$(
+    ($($(#[$doc:meta])* $vis:vis $name:ident),* $(,)?) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(pub(crate) Key);
+        $vis struct $name(pub(crate) Key);
 
         impl $name {
             /// The first ten digits, which are enough to name one among millions.
-            pub fn short(&self) -> String {
+            $vis fn short(&self) -> String {
                 format!("{:010x}", u128::from_be_bytes(self.0) >> 88)
             }
         }
@@ -120,16 +120,18 @@ macro_rules! row_numbers {
 
 ids! {
     /// Names a drawer.
-    DrawerId,
+    pub DrawerId,
     /// Names a thread.
-    ThreadId,
+    pub ThreadId,
     /// Names a wing, whatever it is called.
-    WingId,
+    pub WingId,
     /// Names an explicit tunnel.
-    TunnelId,
+    pub TunnelId,
+    /// Names anything else that travels: a room, a statement, an alias, a tombstone or a hash.
+    pub(crate) RecordId,
 }
 
-row_numbers!(DrawerNo, ThreadNo, RoomNo, WingNo, SourceNo);
+row_numbers!(DrawerNo, ThreadNo, RoomNo, WingNo, SourceNo, RemoteNo, BatchNo);
 
 impl DrawerId {
     /// The id of a block of a record that its host has given an id. `block` counts every block

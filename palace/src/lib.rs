@@ -34,6 +34,7 @@ mod porch;
 mod privacy;
 mod search;
 mod store;
+mod sync;
 mod text;
 mod tidy;
 mod tunnels;
@@ -64,6 +65,7 @@ pub use palace::{
 pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};
 pub use privacy::{Exclusions, Withheld, mask, open_private_spans};
 pub use search::{Attention, Change, Found, Hit, Mode, Search};
+pub use sync::{Grant, Lag, Remote, Synced, Syncing, Traffic};
 pub use text::{brief, decode, readable};
 pub use tidy::{Chore, Decision, Plan, Suggestion, Tidied, Undone, Witness};
 pub use tunnels::{Place, Tunnel, TunnelKind};

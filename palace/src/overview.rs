@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::id::{ThreadId, WingId};
 use crate::porch::Capture;
+use crate::sync::Lag;
 use crate::tunnels::{Place, Tunnel};
 use crate::vocabulary::{Hall, Voice};
 
@@ -44,6 +45,9 @@ pub struct Status {
     pub index_bytes: u64,
     /// How well the hooks are doing.
     pub capture: Capture,
+    /// How far behind each remote is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remotes: Vec<Lag>,
     /// What is amiss, and what to do about it.
     pub warnings: Vec<String>,
 }

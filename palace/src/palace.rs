@@ -1,18 +1,22 @@
 //! The one door.
 
+mod afar;
 mod doctor;
 mod finding;
 mod forgetting;
 mod hinting;
 mod indexing;
+mod remotes;
 mod reranking;
 mod rescue;
 mod surveying;
+mod syncing;
 mod tending;
 mod tidying;
 mod transfer;
 
 use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -37,6 +41,7 @@ use crate::overview::{Listing, Status, Thread, Wing};
 use crate::porch::Porch;
 use crate::privacy::redact;
 use crate::store::{Patience, Store};
+use crate::sync::postgres::Reader;
 use crate::tunnels::{Network, Tunnel};
 use crate::wake::{self, Briefing, WakeUp};
 
@@ -50,6 +55,8 @@ pub struct Palace {
     reranker: RefCell<Option<(ModelSpec, Arc<Reranker>)>>,
     open_keywords: Kept<OnDisk>,
     open_vectors: Kept<Vectors>,
+    /// Connections to servers, by their addresses.
+    readers: RefCell<HashMap<String, Reader>>,
 }
 
 impl Palace {
@@ -80,6 +87,7 @@ impl Palace {
             reranker: RefCell::default(),
             open_keywords: Kept::default(),
             open_vectors: Kept::default(),
+            readers: RefCell::default(),
         })
     }
 
@@ -295,6 +303,8 @@ impl Palace {
         let is_purging = unpurged.is_some();
         warnings.extend(unpurged);
         let pending_vectors = self.count_pending()?;
+        // Of faulty settings, the model's warning tells already.
+        let remotes = self.remotes().unwrap_or_default();
         let _moment = self.store.snapshot()?;
         let voices = self.store.count_by_voice()?;
         let (threads, wings, rooms) = self.store.count_places()?;
@@ -315,6 +325,7 @@ impl Palace {
             database_bytes: folder::size(&self.folder.database()),
             index_bytes: folder::size(&self.folder.index()),
             capture,
+            remotes,
             warnings,
         })
     }

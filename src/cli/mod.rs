@@ -19,10 +19,12 @@ mod mine;
 mod overview;
 mod progress;
 mod read;
+mod remote;
 mod render;
 mod search;
 mod serve;
 mod setup;
+mod sync;
 mod tend;
 mod terminal;
 mod tidy;
@@ -153,6 +155,12 @@ enum Command {
     #[command(subcommand)]
     #[command(after_help = "Example: loci room rename harbour/auth login")]
     Room(tend::RoomCommand),
+    /// Exchange changes with other machines, through a folder or PostgreSQL
+    Sync(sync::Args),
+    /// Name the places to sync with, and say what each may receive
+    #[command(subcommand)]
+    #[command(after_help = "Example: loci remote list")]
+    Remote(remote::Command),
     /// See and tend the palace in a browser; also serves a JSON API, and MCP over HTTP
     Serve(serve::Args),
     /// Print the wings and their rooms
@@ -310,6 +318,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Setup(args) => return setup::run(app, &args),
         Command::Forget(args) => return forget::run(app, args),
         Command::Doctor(args) => return doctor::run(app, &args),
+        Command::Sync(args) => return sync::run(app, args),
+        Command::Remote(command) => remote::run(app, command),
         Command::Demo(args) => demo::run(app, &args),
         Command::Add(args) => add::run(app, args),
         Command::Search(args) => search::run(app, args),

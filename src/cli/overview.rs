@@ -8,8 +8,8 @@ use loci_palace::{Porch, Wing};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::App;
 use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
+use super::{App, remote};
 use crate::hosts::{Files, Host, Wiring};
 
 pub(super) fn status(app: &App) -> Result<()> {
@@ -82,6 +82,14 @@ pub(super) fn status(app: &App) -> Result<()> {
                     count(fault.count, "time"),
                     app.calendar.minute(fault.last_at)
                 ),
+            )?;
+        }
+        for lag in &status.remotes {
+            let name = lag.name.as_ref().unwrap_or(&lag.remote.address);
+            let fault = lag.fault.as_ref().map(|fault| format!("; the last try failed: {fault}"));
+            row(
+                "Sync",
+                format!("{name}: {}{}", remote::behind(app, lag), fault.unwrap_or_default()),
             )?;
         }
         row(

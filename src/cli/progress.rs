@@ -38,6 +38,8 @@ pub(super) fn bars() -> impl FnMut(Progress) {
             Progress::Embedding { done, total } => {
                 ("Embedding (safe to interrupt)", Unit::Items, done, total)
             }
+            Progress::Receiving { done, total } => ("Receiving", Unit::Items, done, total),
+            Progress::Sending { done, total } => ("Sending", Unit::Items, done, total),
             _ => return,
         };
         shown.take_if(|(kind, _)| *kind != discriminant(&progress));

@@ -8,10 +8,10 @@ use loci_palace::{Drawer, Listing, Thread, readable};
 use serde::Serialize;
 use serde_json::json;
 
-use super::App;
 use super::filters::Filters;
 use super::render::{self, Snippet};
 use super::terminal::{BAD, BOLD, DIM, ID, Out, PLACE, count, inert, paint};
+use super::{App, remote};
 
 /// How many a person is shown unasked. A program gets them all.
 const PAGE: usize = 20;
@@ -24,6 +24,9 @@ pub(super) struct ShowArgs {
     /// Print each drawer's earlier texts too
     #[arg(long)]
     revisions: bool,
+    /// Where to look for an id that is not in this palace [default: every PostgreSQL remote]
+    #[arg(long, value_name = "REMOTE", num_args = 0..=1, default_missing_value = "")]
+    remote: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -33,6 +36,9 @@ pub(super) struct TimelineArgs {
     /// How many neighbours on each side
     #[arg(long, value_name = "N", default_value_t = 5)]
     around: u32,
+    /// Where to look for an id that is not in this palace [default: every PostgreSQL remote]
+    #[arg(long, value_name = "REMOTE", num_args = 0..=1, default_missing_value = "")]
+    remote: Option<String>,
 }
 
 #[derive(clap::Args)]
@@ -45,7 +51,10 @@ pub(super) struct ListArgs {
 }
 
 pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
-    let drawers = app.open()?.show(&args.ids)?;
+    let palace = app.open()?;
+    // Faulty settings are no reason not to read what is here.
+    let drawers = palace
+        .show_with(&args.ids, &remote::servers(&palace, args.remote.clone()).unwrap_or_default())?;
     let damaged = drawers.iter().filter(|drawer| drawer.is_damaged);
     app.terminal.warn(
         &damaged
@@ -74,6 +83,7 @@ pub(super) fn whole(
         for (name, value) in [
             ("memory", Some(render::record(app, card))),
             ("thread", card.thread.map(|thread| thread.short())),
+            ("remote", card.remote.clone()),
             ("source", card.source.clone()),
             ("regarding", card.regarding.clone()),
             ("earlier texts", earlier),
@@ -95,7 +105,9 @@ pub(super) fn whole(
 }
 
 pub(super) fn timeline(app: &App, args: &TimelineArgs) -> Result<()> {
-    let drawers = app.open()?.timeline(&args.id, args.around)?;
+    let palace = app.open()?;
+    let servers = remote::servers(&palace, args.remote.clone()).unwrap_or_default();
+    let drawers = palace.timeline_with(&args.id, args.around, &servers)?;
     app.terminal.print(&json!({ "drawers": drawers }), |out| {
         drawers.iter().try_for_each(|drawer| {
             let is_centre = drawer.card.id.to_string().starts_with(&args.id.trim().to_lowercase());

@@ -99,7 +99,13 @@ pub(super) fn record(app: &App, card: &Card) -> String {
 /// The memory record and the source, under a hit.
 pub(super) fn provenance(out: Out, app: &App, card: &Card) -> io::Result<()> {
     let file = card.source.as_ref().and_then(|path| path.rsplit(['/', '\\']).next());
-    let source = file.map_or("added directly".to_owned(), |file| format!("from {file}"));
+    let source = match (file, &card.remote, &card.host) {
+        (Some(file), ..) => format!("from {file}"),
+        (_, Some(remote), _) => format!("on {remote}"),
+        // A source's path stays on the machine that read it.
+        (.., Some(host)) if card.thread.is_some() => format!("from {host}"),
+        _ => "added directly".to_owned(),
+    };
     writeln!(out, "{INDENT}{}", paint(DIM, format!("{} · {source}", record(app, card))))
 }
 

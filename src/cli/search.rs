@@ -6,7 +6,8 @@ use loci_palace::{Error, Found, Mode, ModelError, Search};
 use super::filters::{Filters, one_of};
 use super::render::{self, Snippet};
 use super::terminal::{BOLD, DIM, Out, paint};
-use super::{App, kg, progress};
+use super::{App, kg, progress, remote};
+use crate::cite;
 
 #[derive(clap::Args)]
 #[command(
@@ -14,8 +15,8 @@ use super::{App, kg, progress};
 )]
 pub(super) struct Args {
     /// A question, some words or an identifier; nothing in it is an operator
-    #[arg(allow_hyphen_values = true)]
-    query: String,
+    #[arg(allow_hyphen_values = true, required_unless_present = "remote")]
+    query: Option<String>,
     /// The rest of a query that was not quoted
     #[arg(hide = true)]
     more: Vec<String>,
@@ -34,12 +35,20 @@ pub(super) struct Args {
     /// Expired drawers too
     #[arg(long)]
     include_expired: bool,
+    /// Search this PostgreSQL remote too [default: all of them]
+    #[arg(long, value_name = "REMOTE", num_args = 0..=1, default_missing_value = "")]
+    remote: Option<String>,
     #[command(flatten)]
     filters: Filters,
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<()> {
-    let mut search = Search::new([vec![args.query], args.more].concat().join(" "));
+    // In `search --remote QUERY`, the flag has taken the query.
+    let (query, remote) = match (args.query, args.remote) {
+        (Some(query), remote) => (query, remote),
+        (None, query) => (query.unwrap_or_default(), Some(String::new())),
+    };
+    let mut search = Search::new([vec![query], args.more].concat().join(" "));
     search.filter = args.filters.resolve(app)?;
     search.limit = args.limit;
     search.mode = args.mode;
@@ -48,6 +57,12 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
 
     search.rerank = args.rerank;
     let palace = app.open()?;
+    if let Some(remote) = remote {
+        search.remotes = remote::servers(&palace, Some(remote))?;
+        if search.remotes.is_empty() {
+            app.terminal.warn(&[cite::NO_SERVER.to_owned()]);
+        }
+    }
     // Of any other fault, the search itself warns.
     if args.rerank
         && palace.exists()
@@ -62,7 +77,13 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
         describe(out, app, &found)?;
         match found.hits.first() {
             Some(best) => {
-                let id = best.card.id.short();
+                // Another command would not know a server that has no name.
+                let server =
+                    best.card.remote.as_ref().filter(|remote| {
+                        !palace.servers().is_ok_and(|known| known.contains(remote))
+                    });
+                let id = best.card.id.short()
+                    + &server.map(|server| format!(" --remote {server}")).unwrap_or_default();
                 writeln!(
                     out,
                     "{}",

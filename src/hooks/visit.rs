@@ -92,6 +92,9 @@ impl<'a> Visit<'a> {
             let sweep =
                 self.transcript.clone().or_else(all).filter(|_| event == Some(Event::SessionStart));
             let sweep = sweep.map(|transcript| (transcript, self.settings.catch_up));
+            if event == Some(Event::SessionEnd) {
+                self.log.note(Trouble::Index, worker::ask_for_sync(self.porch));
+            }
             let summoned = worker::summon(self.address, self.porch, &transcripts, sweep);
             self.log.note(Trouble::Index, summoned);
         }

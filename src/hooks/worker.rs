@@ -1,5 +1,5 @@
 //! The one background process of a palace. It looks again for what the host wrote after a hook
-//! had run, files the spool, indexes, embeds and exits.
+//! had run, files the spool, indexes, embeds, syncs and exits.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -8,7 +8,9 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use loci_palace::{CatchUp, Finding, Indexing, Palace, Porch, Progress, Shift, Time, Trouble};
+use loci_palace::{
+    CatchUp, Finding, Indexing, Palace, Porch, Progress, Shift, Syncing, Time, Trouble,
+};
 use serde::{Deserialize, Serialize};
 
 use super::guard::Log;
@@ -18,6 +20,7 @@ use crate::address::Address;
 
 const ERRANDS: &str = "errands";
 const DOWNLOAD: &str = "download";
+const SYNC: &str = "sync";
 
 /// How often transcripts are looked at, and for how long after the last hook.
 const PAUSE: Duration = Duration::from_millis(300);
@@ -33,6 +36,11 @@ struct Errands {
     transcripts: BTreeSet<PathBuf>,
     /// Transcripts whose neighbours should be caught up on.
     sweeps: BTreeSet<(PathBuf, CatchUp)>,
+}
+
+/// Has the worker sync when it is done, with the remotes that ask for that.
+pub(crate) fn ask_for_sync(porch: &Porch) -> Result<()> {
+    Ok(porch.memo(SYNC, |is_wanted| *is_wanted = true)?)
 }
 
 /// Leaves an errand, and starts the worker unless it is there.
@@ -113,6 +121,25 @@ pub(crate) fn run(address: &Address) -> Result<()> {
         worker.report();
         if !matches!(outcome, Ok(Ok(()))) {
             break;
+        }
+    }
+    // After its shift, so that a slow network keeps no other worker from saving.
+    if porch.peek(SYNC) && !porch.has_worker() && porch.memo(SYNC, std::mem::take::<bool>)? {
+        sync(&address.open()?)?;
+    }
+    Ok(())
+}
+
+fn sync(palace: &Palace) -> Result<()> {
+    for remote in palace.auto_remotes()? {
+        // The palace notes a failure, for `status` to show.
+        if palace
+            .sync(&Syncing::new(remote), &mut |_| {})
+            .is_ok_and(|synced| synced.received.batches > 0)
+        {
+            let mut indexing = Indexing::default();
+            (indexing.share, indexing.offline) = (true, true);
+            palace.index(indexing, &mut |_| {})?;
         }
     }
     Ok(())

@@ -176,6 +176,7 @@ impl Intake<'_> {
         let (mut length, titles_wait) =
             (writer.thread_length(thread.id)?, writer.has_waiting_titles()?);
         for (entry, keys) in entries {
+            let added = self.filed.added;
             let drawer = self.entry(entry, keys, destination)?;
             drawers.push(drawer);
             if let Some(mut position) = writer.position(thread.no, drawer)? {
@@ -195,6 +196,10 @@ impl Intake<'_> {
             let position = length;
             writer.join(thread.no, position, drawer)?;
             length += 1;
+            // Which threads hold a drawer travels with the drawer.
+            if self.filed.added == added {
+                writer.ids(&[drawer])?.into_iter().try_for_each(|id| writer.touch_drawer(id))?;
+            }
             if entry.is_abandoned == Some(true) {
                 writer.set_abandoned(thread.no, drawer, true)?;
             }

@@ -23,6 +23,8 @@ pub(crate) struct Doomed {
     pub(crate) named: Named,
     /// Besides the facts that rest on the drawers.
     pub(crate) facts: Erasure,
+    /// Whether it repeats another machine's, which has sent a tombstone for each thing that it took.
+    pub(crate) is_echo: bool,
 }
 
 impl Doomed {
@@ -34,6 +36,7 @@ impl Doomed {
 }
 
 pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
+    let before = writer.journal_head()?;
     let mut threads: BTreeMap<ThreadNo, Vec<DrawerNo>> =
         doomed.named.threads.iter().map(|thread| (*thread, Vec::new())).collect();
     for (thread, drawer) in writer.holders(&doomed.drawers)? {
@@ -45,7 +48,7 @@ pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
         touched.push((Fate::of(writer, &thread, &gone, doomed.containing.as_deref())?, thread.no));
     }
     let mut rooms = writer.rooms_of(&doomed.drawers)?;
-    writer.erase_facts(&doomed.erasure(writer)?)?;
+    writer.erase_facts(&doomed.erasure(writer)?, doomed.is_echo)?;
     writer.forget(&doomed.drawers)?;
     writer.scrub(&doomed.cards, doomed.containing.as_deref())?;
     writer.drop_labels(&doomed.named)?;
@@ -59,7 +62,8 @@ pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
         writer.evacuate(room, writer.room(writer.wing_of(room)?, room::GENERAL)?)?;
         rooms.push(room);
     }
-    writer.clear_away(&rooms)
+    writer.clear_away(if doomed.is_echo { &[] } else { &rooms })?;
+    writer.mark_redone(before)
 }
 
 /// What becomes of a thread that loses drawers.

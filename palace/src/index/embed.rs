@@ -186,7 +186,7 @@ impl Embedding<'_> {
 
     /// Some models put unrelated texts at a cosine of 0, and others at 0.7. Knowing which lets
     /// ranking treat them alike.
-    fn floor(&self) -> Result<f32> {
+    pub(crate) fn floor(&self) -> Result<f32> {
         let passages = self.embedder.embed_passages(&[
             "The invoice total is rounded to the nearest cent.",
             "Simmer the lentils for twenty minutes.",

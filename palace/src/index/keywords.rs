@@ -17,7 +17,7 @@ use tantivy::schema::{
 use tantivy::{Index, IndexWriter, TantivyDocument, Term};
 
 use self::reader::Snapshot;
-pub(crate) use self::reader::{KeywordReader, Match};
+pub(crate) use self::reader::{KeywordReader, Match, damping};
 use super::{Kept, Progress};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, Folder, IfBusy, Task};

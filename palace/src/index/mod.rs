@@ -11,8 +11,8 @@ use serde::Serialize;
 
 pub(crate) use self::embed::{Effort, Embedding};
 pub(crate) use self::kept::{Kept, Lent, Listing};
-pub(crate) use self::keywords::{KeywordIndex, KeywordReader, Match, OnDisk};
-pub(crate) use self::vectors::{Likeness, Vectors};
+pub(crate) use self::keywords::{KeywordIndex, KeywordReader, Match, OnDisk, damping};
+pub(crate) use self::vectors::{Likeness, VectorTrade, Vectors, from_halves};
 
 /// How an index is, if it is not damaged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -66,4 +66,8 @@ pub enum Progress {
     Download { done: u64, total: u64 },
     /// Drawers embedded.
     Embedding { done: u64, total: u64 },
+    /// Batches taken from a remote.
+    Receiving { done: u64, total: u64 },
+    /// Changes sent to it.
+    Sending { done: u64, total: u64 },
 }

@@ -5,6 +5,7 @@
 //! newer ones, their tail, are scanned.
 
 mod nearest;
+mod trade;
 mod upkeep;
 
 use std::ops::Range;
@@ -17,6 +18,7 @@ use rusqlite::{Connection, Transaction, TransactionBehavior, params};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::nearest::Likeness;
+pub(crate) use self::trade::VectorTrade;
 use super::sketches::{self, Mapping, Sketches};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, Folder};
@@ -352,8 +354,17 @@ fn pack(vector: &[f32]) -> Vec<u8> {
 }
 
 fn unpack(row: &rusqlite::Row, column: usize) -> rusqlite::Result<Vec<f32>> {
-    let (pairs, _) = row.get_ref(column)?.as_blob()?.as_chunks();
-    Ok(pairs.iter().map(|pair| f16::from_le_bytes(*pair)).collect::<Vec<_>>().to_f32_vec())
+    Ok(from_halves(row.get_ref(column)?.as_blob()?))
+}
+
+pub(crate) fn from_halves(bytes: &[u8]) -> Vec<f32> {
+    bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|pair| f16::from_le_bytes(*pair))
+        .collect::<Vec<_>>()
+        .to_f32_vec()
 }
 
 /// For vectors of length 1, their cosine. It keeps eight sums, which the compiler can add at once.

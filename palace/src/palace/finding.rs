@@ -3,6 +3,8 @@
 use std::cell::{Cell, LazyCell};
 use std::sync::Arc;
 
+use loci_models::Reranker;
+
 use super::Palace;
 use super::indexing::Loaded;
 use super::reranking::explain_reranker;
@@ -49,10 +51,38 @@ impl Palace {
             reranked: false,
             warnings: Vec::new(),
         };
-        if !self.store.exists() {
+        if !self.store.exists() && search.remotes.is_empty() {
             found.warnings.push(Error::NoPalace(self.folder.path().to_owned()).to_string());
             return Ok(found);
         }
+        let reranker = search.rerank.then(|| self.reranker()).transpose().unwrap_or_else(|error| {
+            found.warnings.push(explain_reranker(&error));
+            None
+        });
+        found.reranked = reranker.is_some();
+        let mut unknown = Vec::new();
+        if self.store.exists() {
+            unknown = self.search_here(search, reranker.as_deref(), &mut found)?;
+        }
+        // A name that this palace does not know may be known on a server.
+        if !self.search_afar(search, reranker.as_deref(), &mut found)? {
+            found.warnings.splice(..0, unknown);
+        }
+        if wanted > MOST_HITS && found.hits.len() == MOST_HITS {
+            found.warnings.push(format!(
+                "a search gives {MOST_HITS} hits at most; add a filter, or use `loci list`"
+            ));
+        }
+        Ok(found)
+    }
+
+    /// Returns the warnings about names in the filter that match nothing.
+    fn search_here(
+        &self,
+        search: &Search,
+        reranker: Option<&Reranker>,
+        found: &mut Found,
+    ) -> Result<Vec<String>> {
         let selection = self.store.select(&search.filter)?;
         let candidates = || {
             let hides_expired = !search.include_expired && !search.filter.expired;
@@ -67,14 +97,10 @@ impl Palace {
                 all.among(self.store.selected(&selection)?)
             })
         };
-        let reranker = search.rerank.then(|| self.reranker()).transpose().unwrap_or_else(|error| {
-            found.warnings.push(explain_reranker(&error));
-            None
-        });
         let (readings, mut lists, mut pending) = (search::readings(&search.query), Vec::new(), 0);
         for text in &readings {
             let find = |candidates: &Candidates, legs: &Legs| {
-                search::run(&self.store, search, text, candidates, legs, reranker.as_deref())
+                search::run(&self.store, search, text, candidates, legs, reranker)
             };
             let answer =
                 self.on_legs(text, found.mode, SLICE_BYTES / readings.len(), candidates, find)?;
@@ -86,21 +112,14 @@ impl Palace {
             pending = answer.pending;
         }
         found.hits = search::interleave(lists, search.by_thread, search.limit);
-        if wanted > MOST_HITS && found.hits.len() == MOST_HITS {
-            found.warnings.push(format!(
-                "a search gives {MOST_HITS} hits at most; add a filter, or use `loci list`"
-            ));
-        }
-        found.reranked = reranker.is_some();
         found.facts = self.knowledge().mentioned_in(readings[0])?;
-        found.warnings.splice(..0, selection.warnings);
         if pending > 0 {
             let noun = if pending == 1 { "drawer" } else { "drawers" };
             found.warnings.push(format!(
                 "{pending} {noun} can be found only by keyword so far; `loci index` embeds the rest"
             ));
         }
-        Ok(found)
+        Ok(selection.warnings)
     }
 
     /// Readies both legs for a query, embedding up to `slice` bytes of any backlog, and runs `find`

@@ -151,6 +151,11 @@ impl Palace {
             warnings.push(format!("the earlier databases in {} are not reached; delete them when you need them no more", self.folder.replaced().display()));
         }
 
+        let ids = store.ids(&doomed.drawers)?;
+        warnings.extend(store.carriers(ids.iter().map(|id| id.0))?.iter().map(|remote| {
+            format!("{remote} has some of these; the next `loci sync` removes them there, and from every palace that syncs with it, if their wing is shared")
+        }));
+
         let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (thread, drawer) in store.holders(&doomed.drawers)? {
             holders.entry(drawer).or_default().push(thread);
@@ -175,7 +180,7 @@ impl Palace {
                 .iter()
                 .map(|id| format!("mention on the card of drawer {}", id.short())),
         );
-        Ok(Preview { ids: store.ids(&doomed.drawers)?, shared, facts, names, warnings, doomed })
+        Ok(Preview { ids, shared, facts, names, warnings, doomed })
     }
 
     /// Removes what was previewed, with earlier texts, quotes and derived names, and erases its traces.

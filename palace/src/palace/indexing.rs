@@ -125,7 +125,11 @@ impl Palace {
         Ok(Arc::clone(self.model.borrow_mut().insert(loaded)))
     }
 
-    fn fetch(&self, spec: &ModelSpec, progress: &mut dyn FnMut(Progress)) -> Result<Arc<Loaded>> {
+    pub(super) fn fetch(
+        &self,
+        spec: &ModelSpec,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Arc<Loaded>> {
         self.load(spec).or_else(|_| {
             Model::fetch(spec, &mut |download| {
                 progress(Progress::Download { done: download.done, total: download.total })
@@ -134,7 +138,7 @@ impl Palace {
         })
     }
 
-    fn stored_vectors(&self) -> Option<Vectors> {
+    pub(super) fn stored_vectors(&self) -> Option<Vectors> {
         Vectors::open(&self.folder, &Model::locate(&self.spec().ok()?).ok()?, &self.store)
     }
 

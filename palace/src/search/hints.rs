@@ -79,7 +79,7 @@ pub(crate) fn hints(
     given: &[Drawer],
     legs: &Legs,
 ) -> Result<Vec<Hit>> {
-    let query = Query::new(prompt, legs.keywords)?;
+    let query = Query::new(prompt, legs.keywords.map(|keywords| keywords as _))?;
     if is_routine(prompt, &query) {
         return Ok(Vec::new());
     }

@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::filing::asked_about;
 use crate::filter::Filter;
 use crate::store::{Selection, Store};
+use crate::vocabulary::Hall;
 
 const DAY: i64 = 86_400_000;
 /// Things are often told some days after they happened, and seldom before.
@@ -16,7 +17,8 @@ const TOLD_WITHIN: i64 = 5 * DAY;
 
 #[derive(Default)]
 pub(super) struct Leanings {
-    /// The hall that the query asks about.
+    /// The hall that the query asks about, and its drawers.
+    pub(super) asked_about: Option<Hall>,
     pub(super) hall: Option<Selection>,
     /// The wing that the searcher is working in.
     pub(super) home: Option<Selection>,
@@ -26,6 +28,8 @@ pub(super) struct Leanings {
 
 pub(super) struct Period {
     days: Range<Time>,
+    /// When its drawers were said.
+    pub(super) told: Range<Time>,
     is_over: bool,
     drawers: Selection,
 }
@@ -40,15 +44,17 @@ impl Leanings {
         }
         if let Some(hall) = asked_about(text).filter(|_| by_words && search.filter.halls.is_empty())
         {
+            leanings.asked_about = Some(hall);
             leanings.hall = Some(store.select(&Filter { halls: vec![hall], ..Filter::default() })?);
         }
         let calendar = search.calendar.clone().unwrap_or_else(|| Calendar::local(store.now()));
         if let Some(days) = calendar.period_in(text).filter(|_| by_words) {
-            let (since, before) =
-                (Some(days.start), Some(Time::from_millis(days.end.millis() + DAY)));
+            let told = days.start..Time::from_millis(days.end.millis() + DAY);
+            let (since, before) = (Some(told.start), Some(told.end));
             leanings.period = Some(Period {
                 is_over: days.end <= calendar.now(),
                 days,
+                told,
                 drawers: store.select(&Filter { since, before, ..Filter::default() })?,
             });
         }

@@ -9,6 +9,7 @@ mod pool;
 mod query;
 mod rank;
 mod reading;
+mod remote;
 mod rerank;
 
 use std::cell::LazyCell;
@@ -25,12 +26,13 @@ pub(crate) use self::hints::hints;
 pub use self::hints::{Attention, Change};
 use self::leanings::Leanings;
 use self::pool::Pool;
-pub(crate) use self::query::Query;
+pub(crate) use self::query::{Query, Rarities};
 pub(crate) use self::rank::weight;
 use self::rank::{Evidence, Ranked};
 pub(crate) use self::reading::{interleave, readings};
+pub(crate) use self::remote::{Afar, merge};
 use crate::beside::beside;
-use crate::drawer::Card;
+use crate::drawer::{Card, Drawer};
 use crate::error::Result;
 use crate::filter::Filter;
 use crate::id::DrawerNo;
@@ -81,6 +83,8 @@ pub struct Search {
     pub rerank: bool,
     /// By which "last Tuesday" in the query is read; by default the palace's clock, in the user's zone.
     pub calendar: Option<Calendar>,
+    /// PostgreSQL remotes to search too, by name or address; see [`Palace::servers`](crate::Palace::servers).
+    pub remotes: Vec<String>,
 }
 
 impl Search {
@@ -96,6 +100,7 @@ impl Search {
             home: None,
             rerank: false,
             calendar: None,
+            remotes: Vec::new(),
         }
     }
 }
@@ -180,20 +185,43 @@ pub(crate) fn run(
     legs: &Legs,
     reranker: Option<&Reranker>,
 ) -> Result<Vec<Hit>> {
-    let mut query = Query::new(text, legs.keywords)?;
+    let mut query = Query::new(text, legs.keywords.map(|keywords| keywords as _))?;
     legs.keywords.map(|keywords| query.respell(keywords)).transpose()?;
     let leanings = Leanings::of(store, search, text, legs.keywords.is_some())?;
-    let (mut ranked, likenesses) = rank_enough(store, search, &query, candidates, legs, &leanings)?;
+    let judged = rank_enough(store, search, &query, candidates, legs, &leanings)?;
+    // `palace.db` has the last word on what exists.
+    conclude(search, text, &query, judged, &leanings, reranker, |no| store.drawer(no))
+}
 
+/// A pool, ranked.
+struct Judged {
+    ranked: Vec<Ranked>,
+    likenesses: HashMap<DrawerNo, Likeness>,
+    by_words: bool,
+}
+
+/// How many finalists a thread may have, and how many there are.
+fn count_finalists(search: &Search, reranks: bool) -> (usize, usize) {
     // No fewer are read for a low limit, so that a shorter list is the head of a longer one.
-    let (of_a_thread, fewest) = match reranker {
-        Some(_) => (FINALISTS_OF_A_THREAD, rerank::FINALISTS),
-        None => (1, latest::COMPARED),
-    };
+    let (of_a_thread, fewest) =
+        if reranks { (FINALISTS_OF_A_THREAD, rerank::FINALISTS) } else { (1, latest::COMPARED) };
+    (of_a_thread, search.limit.saturating_mul(of_a_thread).max(fewest))
+}
+
+/// Reads the best of a pool, and puts them in their final order.
+fn conclude(
+    search: &Search,
+    text: &str,
+    query: &Query,
+    Judged { mut ranked, likenesses, by_words }: Judged,
+    leanings: &Leanings,
+    reranker: Option<&Reranker>,
+    read: impl FnMut(DrawerNo) -> Result<Option<Drawer>>,
+) -> Result<Vec<Hit>> {
+    let (of_a_thread, count) = count_finalists(search, reranker.is_some());
     let mut is_among_first = at_most_of_a_thread(of_a_thread);
     ranked.retain(|ranked| !search.by_thread || is_among_first(ranked.thread));
-    let count = search.limit.saturating_mul(of_a_thread).max(fewest);
-    let mut finalists = read_hits(store, ranked, &query, &likenesses, count)?;
+    let mut finalists = read_hits(read, ranked, query, &likenesses, count)?;
     if let Some(reranker) = reranker {
         rerank::rerank(reranker, text, &mut finalists)?;
     }
@@ -201,8 +229,8 @@ pub(crate) fn run(
     let mut hits: Vec<Hit> = finalists.into_iter().map(|finalist| finalist.hit).collect();
     let mut is_first = at_most_of_a_thread(1);
     hits.retain(|hit| !search.by_thread || is_first(hit.card.thread));
-    if legs.keywords.is_some() && !leanings.is_to_the_past() && !latest::asks_why(text) {
-        latest::prefer_latest(&mut hits, &query);
+    if by_words && !leanings.is_to_the_past() && !latest::asks_why(text) {
+        latest::prefer_latest(&mut hits, query);
     }
     hits.truncate(search.limit);
     let fair = hits.first().map_or(0.0, |best| best.score / 2.0);
@@ -218,7 +246,7 @@ fn rank_enough(
     candidates: &Candidates,
     legs: &Legs,
     leanings: &Leanings,
-) -> Result<(Vec<Ranked>, HashMap<DrawerNo, Likeness>)> {
+) -> Result<Judged> {
     let keywords = legs.keywords;
     let mut size = POOL.max(search.limit.saturating_mul(2)).min(u32::MAX as usize);
     loop {
@@ -231,14 +259,23 @@ fn rank_enough(
             || legs.meaning().map(|(vectors, query)| vectors.likenesses(query, &pool.drawers)),
         );
         let likenesses = likenesses.transpose()?;
-        let ranked = evidence?.with(likenesses.as_ref()).rank(store, &pool, leanings)?;
-        let mut is_new = at_most_of_a_thread(1);
-        let shown = ranked.iter().filter(|ranked| !search.by_thread || is_new(ranked.thread));
-        if pool.is_complete || shown.count() >= search.limit {
-            return Ok((ranked, likenesses.unwrap_or_default()));
+        let ranked =
+            evidence?.with(likenesses.as_ref()).rank(pool.entrants(store, leanings)?, leanings);
+        if pool.is_complete || is_enough(search, &ranked) {
+            return Ok(Judged {
+                ranked,
+                likenesses: likenesses.unwrap_or_default(),
+                by_words: keywords.is_some(),
+            });
         }
         size *= 4;
     }
+}
+
+fn is_enough(search: &Search, ranked: &[Ranked]) -> bool {
+    let mut is_new = at_most_of_a_thread(1);
+    ranked.iter().filter(|ranked| !search.by_thread || is_new(ranked.thread)).count()
+        >= search.limit
 }
 
 /// A test that the first few drawers of each thread pass, and all that have none.
@@ -251,9 +288,8 @@ fn at_most_of_a_thread<T: Hash + Eq>(most: usize) -> impl FnMut(Option<T>) -> bo
     }
 }
 
-/// Reads the winners from `palace.db`, which has the last word on what exists.
 fn read_hits(
-    store: &Store,
+    mut read: impl FnMut(DrawerNo) -> Result<Option<Drawer>>,
     ranked: Vec<Ranked>,
     query: &Query,
     likenesses: &HashMap<DrawerNo, Likeness>,
@@ -273,7 +309,7 @@ fn read_hits(
             });
             continue;
         }
-        let Some(drawer) = store.drawer(next.no)? else { continue };
+        let Some(drawer) = read(next.no)? else { continue };
         let hit = excerpt::hit(drawer, next.score, query, likenesses.get(&next.no));
         let is_tool = matches!(hit.card.voice, Voice::ToolCall | Voice::ToolResult);
         if !shown.insert(hit.excerpt.clone()) && is_tool && next.score > 0.0 {

@@ -1,6 +1,7 @@
 //! Gathering the drawers that are worth judging.
 
-use super::{Candidates, Legs, Query};
+use super::rank::Entrant;
+use super::{Candidates, Leanings, Legs, Query};
 use crate::beside::beside;
 use crate::error::Result;
 use crate::id::DrawerNo;
@@ -65,6 +66,27 @@ impl<'a> Pool<'a> {
     /// Its drawers that lie in a part, if there is one.
     pub(super) fn within(&self, store: &Store, part: Option<&Selection>) -> Result<DrawerSet> {
         part.map_or(Ok(DrawerSet::default()), |part| store.selected_among(part, &self.drawers))
+    }
+
+    pub(super) fn entrants(&self, store: &Store, leanings: &Leanings) -> Result<Vec<Entrant>> {
+        let (favoured, at_home) = (
+            self.within(store, leanings.hall.as_ref())?,
+            self.within(store, leanings.home.as_ref())?,
+        );
+        let mut entrants = Vec::new();
+        for &no in &self.drawers {
+            let Some(standing) = store.standing(no)? else { continue };
+            let position =
+                standing.thread.map(|thread| store.position(thread, no)).transpose()?.flatten();
+            entrants.push(Entrant {
+                no,
+                standing,
+                place: standing.thread.zip(position),
+                is_favoured: favoured.contains(no),
+                is_at_home: at_home.contains(no),
+            });
+        }
+        Ok(entrants)
     }
 
     fn add(&mut self, drawers: Vec<DrawerNo>) {

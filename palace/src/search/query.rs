@@ -17,6 +17,19 @@ const MOST_IDENTIFIERS: usize = 8;
 const SAME_START: usize = 4;
 const SAME_SPELLING: f64 = 0.75;
 
+/// What an index knows of how rare terms are.
+pub(crate) trait Rarities {
+    fn count_holders(&self, term: &str) -> Result<u64>;
+
+    fn count_all(&self) -> u64;
+
+    /// BM25's measure of how rare a term is that so many drawers hold.
+    fn idf(&self, holders: u64) -> f32 {
+        let (all, holders) = (self.count_all() as f32, holders as f32);
+        (1.0 + ((all - holders).max(0.0) + 0.5) / (holders + 0.5)).ln()
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct QueryTerm {
     pub(super) text: String,
@@ -34,7 +47,7 @@ impl QueryTerm {
         text: String,
         boost: f32,
         is_identifier: bool,
-        index: Option<&KeywordReader>,
+        index: Option<&dyn Rarities>,
     ) -> Result<Self> {
         let holders = index.map_or(Ok(1), |index| index.count_holders(&text))?;
         let [idf, highest] =
@@ -61,7 +74,7 @@ pub(crate) struct Query {
 
 impl Query {
     /// Without an index, every term is as rare as any other.
-    pub(super) fn new(text: &str, index: Option<&KeywordReader>) -> Result<Self> {
+    pub(super) fn new(text: &str, index: Option<&dyn Rarities>) -> Result<Self> {
         let mut tokens = Vec::new();
         terms(text, |term, range, grain| tokens.push((term.to_owned(), &text[range], grain)));
         let is_alone = tokens.iter().filter(|(_, _, grain)| *grain == Grain::Whole).count() == 1;

@@ -9,11 +9,11 @@ use std::collections::HashMap;
 
 use loci_graph::Time;
 
-use super::{Leanings, Pool, Query};
+use super::{Leanings, Query};
 use crate::error::Result;
 use crate::id::{DrawerId, DrawerNo, ThreadNo};
 use crate::index::{KeywordReader, Likeness, Match};
-use crate::store::{Standing, Store};
+use crate::store::Standing;
 use crate::vocabulary::{Register, Voice};
 
 /// A good paraphrase reaches a likeness of about a half, and a drawer with all the words 1.
@@ -92,11 +92,19 @@ struct Words<'a> {
 }
 
 /// A drawer of the pool, with its place in its thread.
-struct Entrant {
-    no: DrawerNo,
-    standing: Standing,
-    place: Option<(ThreadNo, u64)>,
-    weight: f32,
+pub(super) struct Entrant {
+    pub(super) no: DrawerNo,
+    pub(super) standing: Standing,
+    pub(super) place: Option<(ThreadNo, u64)>,
+    /// It is in the hall that the query asks about.
+    pub(super) is_favoured: bool,
+    pub(super) is_at_home: bool,
+}
+
+impl Entrant {
+    fn weight(&self) -> f32 {
+        weight(self.standing.voice, self.standing.register)
+    }
 }
 
 impl<'a> Evidence<'a> {
@@ -105,7 +113,13 @@ impl<'a> Evidence<'a> {
         keywords: Option<&KeywordReader>,
         pool: &[DrawerNo],
     ) -> Result<Self> {
-        let words = keywords.map(|keywords| Words::gather(query, keywords, pool)).transpose()?;
+        let matches =
+            keywords.map(|keywords| keywords.matches(&query.worths(), pool)).transpose()?;
+        Ok(Self::new(query, matches))
+    }
+
+    pub(super) fn new(query: &'a Query, matches: Option<HashMap<DrawerNo, Match>>) -> Self {
+        let words = matches.map(|matches| Words::new(query, matches));
         let mut identifiers = HashMap::new();
         let count = query.identifiers().count() as f32;
         for (no, found) in words.iter().flat_map(|words| &words.matches) {
@@ -119,7 +133,7 @@ impl<'a> Evidence<'a> {
             let held = query.identifiers().filter(|identifier| is_held(&identifier.text));
             identifiers.insert(*no, held.map(|identifier| identifier.rarity / count).sum());
         }
-        Ok(Self { words, identifiers, likenesses: None })
+        Self { words, identifiers, likenesses: None }
     }
 
     pub(super) fn with(self, likenesses: Option<&'a HashMap<DrawerNo, Likeness>>) -> Self {
@@ -127,31 +141,14 @@ impl<'a> Evidence<'a> {
     }
 
     /// The pool, best first.
-    pub(super) fn rank(
-        &self,
-        store: &Store,
-        pool: &Pool,
-        leanings: &Leanings,
-    ) -> Result<Vec<Ranked>> {
-        let (favoured, at_home) = (
-            pool.within(store, leanings.hall.as_ref())?,
-            pool.within(store, leanings.home.as_ref())?,
-        );
-        let mut entrants = Vec::new();
-        for &no in &pool.drawers {
-            let Some(standing) = store.standing(no)? else { continue };
-            let place =
-                standing.thread.map(|thread| store.position(thread, no)).transpose()?.flatten();
-            let weight = weight(standing.voice, standing.register);
-            entrants.push(Entrant { no, standing, place: standing.thread.zip(place), weight });
-        }
+    pub(super) fn rank(&self, mut entrants: Vec<Entrant>, leanings: &Leanings) -> Vec<Ranked> {
         entrants.sort_by_key(|entrant| entrant.place);
 
         let rank = |entrant: &Entrant| {
-            let &Entrant { no, standing, weight, .. } = entrant;
+            let (&Entrant { no, standing, .. }, weight) = (entrant, entrant.weight());
             let relevance = self.relevance(no, &standing);
-            let relevance = if favoured.contains(no) { lift(relevance) } else { relevance };
-            let home = if at_home.contains(no) && relevance > 0.0 { HOME } else { 1.0 };
+            let relevance = if entrant.is_favoured { lift(relevance) } else { relevance };
+            let home = if entrant.is_at_home && relevance > 0.0 { HOME } else { 1.0 };
             let score = match &self.words {
                 Some(words) => {
                     let nearness = leanings
@@ -175,7 +172,7 @@ impl<'a> Evidence<'a> {
         };
         let mut ranked: Vec<Ranked> = entrants.iter().map(rank).collect();
         ranked.sort_by(|a, b| b.cmp(a));
-        Ok(ranked)
+        ranked
     }
 
     fn relevance(&self, no: DrawerNo, standing: &Standing) -> f32 {
@@ -191,15 +188,14 @@ impl<'a> Evidence<'a> {
 }
 
 impl<'a> Words<'a> {
-    fn gather(query: &'a Query, keywords: &KeywordReader, pool: &[DrawerNo]) -> Result<Self> {
+    fn new(query: &'a Query, matches: HashMap<DrawerNo, Match>) -> Self {
         let terms = query.worths();
-        let matches = keywords.matches(&terms, pool)?;
         // Scaled by the best score alone, one chance word would count as a perfect match whenever
         // nothing has more. So the scale leans on what all the words together would score.
         let best =
             matches.values().map(|found| found.score(&terms)).fold(f32::MIN_POSITIVE, f32::max);
         let all: f32 = terms.iter().map(|(_, worth)| worth).sum();
-        Ok(Self { terms, matches, scale: all.max(best).powf(0.75) * best.powf(0.25) })
+        Self { terms, matches, scale: all.max(best).powf(0.75) * best.powf(0.25) }
     }
 
     /// Near 1 for a drawer with all of the query's words.
@@ -223,7 +219,7 @@ impl<'a> Words<'a> {
                 &entrants[from(position.saturating_sub(FARTHEST))..from(position + FARTHEST + 1)]
             {
                 let distance = near.place.map_or(0, |(_, at)| at.abs_diff(position));
-                add(near.no, near.weight * (-(distance as f32) / REACH).exp());
+                add(near.no, near.weight() * (-(distance as f32) / REACH).exp());
             }
         } else {
             add(own.no, NOTE);

@@ -8,6 +8,7 @@ use crate::drawer::{Card, Drawer, Revision};
 use crate::error::{Error, Result};
 use crate::id::{self, DrawerId, DrawerNo, RoomNo, ThreadNo};
 use crate::privacy::masked;
+use crate::sync::DrawerRecord;
 use crate::text::View;
 use crate::vocabulary::{EDITORS, Register, Voice};
 
@@ -33,6 +34,19 @@ pub(crate) struct Indexable {
 }
 
 impl Indexable {
+    pub(crate) fn of(record: &DrawerRecord) -> Self {
+        let mentions = record.mentions.value.clone();
+        Self {
+            voice: record.voice,
+            register: record.register,
+            is_error: record.is_error,
+            author: mentions.author.map(masked),
+            tool: record.tool.clone(),
+            text: masked(record.text.value.body.clone()),
+            regarding: mentions.regarding.map(masked),
+        }
+    }
+
     pub(crate) fn view(&self) -> View<'_> {
         View::new(self.voice, self.tool.as_deref(), &self.text)
     }
@@ -64,6 +78,12 @@ impl Store {
     /// With its secrets masked, unless the owner has asked for them.
     pub(crate) fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
         Ok(self.stored(no)?.map(|drawer| if self.reveals { drawer } else { drawer.masked() }))
+    }
+
+    /// The same for one that was read from a remote, in a wing of this name.
+    pub(crate) fn foreign(&self, record: DrawerRecord, wing: String, remote: &str) -> Drawer {
+        let drawer = record.into_drawer(wing, remote, self.now());
+        if self.reveals { drawer } else { drawer.masked() }
     }
 
     /// As it was said, which nothing may be derived from that leaves the palace.
@@ -116,6 +136,7 @@ impl Store {
                     is_error: row.get("is_error")?,
                     regarding: row.get("regarding")?,
                     abandoned: row.get("abandoned")?,
+                    remote: None,
                 };
                 let text = codec::text(row)?;
                 Ok(Drawer { card, is_damaged: id::checksum(&text) != row.get::<_, id::Key>("checksum")?, text, revisions })

@@ -72,6 +72,11 @@ impl Store {
         )?)
     }
 
+    /// Whether it has a copy of a drawer, or has forgotten it.
+    pub(crate) fn has_word_on(&self, drawer: DrawerId) -> Result<bool> {
+        Ok(self.known(drawer.0)?.is_some() || self.is_forgotten(drawer.0)?)
+    }
+
     pub(crate) fn has_tombstones(&self) -> Result<bool> {
         Ok(self.db.value::<u8>("SELECT 1 FROM tombstones", [])?.is_some())
     }
@@ -115,6 +120,15 @@ impl Store {
 impl Writer<'_> {
     pub(crate) fn insert_drawer(&self, new: &NewDrawer) -> Result<DrawerNo> {
         let stamp = self.record(Change::Text, new.id.0)?;
+        self.insert_stamped(new, stamp.clock, stamp.origin)
+    }
+
+    pub(super) fn insert_stamped(
+        &self,
+        new: &NewDrawer,
+        clock: i64,
+        origin: i64,
+    ) -> Result<DrawerNo> {
         self.db.run(
             "INSERT INTO drawers (
                  id, room, hall, room_chosen, voice, register, author, host, said_at, filed_at,
@@ -139,8 +153,8 @@ impl Writer<'_> {
                 new.memory,
                 new.fidelity,
                 id::checksum(new.text),
-                stamp.clock,
-                stamp.origin,
+                clock,
+                origin,
             ],
         )?;
         let no = DrawerNo(self.db.last_insert_rowid().cast_unsigned());
@@ -171,16 +185,21 @@ impl Writer<'_> {
              WHERE d.no = ?1",
             params![drawer.no, self.now, Field::Text],
         )?;
+        self.set_text(drawer.no, text, fidelity)?;
+        self.record_field(Change::Text, drawer.id.0, Field::Text, by_person)
+    }
+
+    pub(super) fn set_text(&self, drawer: DrawerNo, text: &str, fidelity: Fidelity) -> Result<()> {
         let (codec, body) = codec::encode(text);
         self.db.run(
             "UPDATE texts SET codec = ?, body = ? WHERE drawer = ?",
-            params![codec, body.as_ref(), drawer.no],
+            params![codec, body.as_ref(), drawer],
         )?;
         self.db.run(
             "UPDATE drawers SET checksum = ?, fidelity = ? WHERE no = ?",
-            params![id::checksum(text), fidelity, drawer.no],
+            params![id::checksum(text), fidelity, drawer],
         )?;
-        self.record_field(Change::Text, drawer.id.0, Field::Text, by_person)
+        Ok(())
     }
 
     /// Makes a drawer rank as tool traffic does.

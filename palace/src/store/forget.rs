@@ -3,7 +3,7 @@
 use loci_graph::Erasure;
 use rusqlite::params;
 
-use super::journal::Change;
+use super::journal::{Change, Field};
 use super::select::json_list;
 use super::{Queries, Selection, Store, Writer, codec};
 use crate::error::Result;
@@ -117,9 +117,15 @@ impl Writer<'_> {
         )? {
             let stamp = self.record(Change::Forgotten, id.0)?;
             self.db.run(
-                "INSERT OR REPLACE INTO tombstones
-                 SELECT key, ?1, ?3, ?4 FROM (SELECT ?2 AS key UNION SELECT key FROM aliases WHERE drawer = ?1)",
+                "INSERT INTO tombstones
+                 SELECT key, ?1, ?3, ?4 FROM (SELECT ?2 AS key UNION SELECT key FROM aliases WHERE drawer = ?1) WHERE true
+                 ON CONFLICT DO UPDATE SET drawer = ?1",
                 params![no, id, stamp.clock, stamp.origin],
+            )?;
+            self.db.run(
+                "INSERT OR REPLACE INTO graves
+                 SELECT d.id, w.id FROM drawers d JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing WHERE d.no = ?",
+                [no],
             )?;
             self.db.run("DELETE FROM stamps WHERE key = ?", [id])?;
         }
@@ -135,8 +141,11 @@ impl Writer<'_> {
             self.db.run(&format!("DELETE FROM {table} WHERE drawer IN {THESE}"), [&these])?;
         }
         self.db.run(&format!("DELETE FROM drawers WHERE no IN {THESE}"), [&these])?;
-        self.db.run("UPDATE purges SET owed = owed + 1", [])?;
-        Ok(())
+        self.owe_purge()
+    }
+
+    pub(super) fn owe_purge(&self) -> Result<()> {
+        Ok(self.db.run("UPDATE purges SET owed = owed + 1", []).map(drop)?)
     }
 
     /// Clears the fields of these cards that hold a text; with none, those that were taken from a call.
@@ -145,17 +154,27 @@ impl Writer<'_> {
             "UPDATE texts SET regarding = NULL WHERE coalesce(instr(regarding, ?2), true) AND drawer",
             "DELETE FROM paths WHERE coalesce(instr(path, ?2), true) AND drawer",
             "UPDATE drawers SET author = NULL WHERE instr(author, ?2) AND voice <> 'diary' AND no",
-            "UPDATE drawers SET invalidates_when = NULL WHERE instr(invalidates_when, ?2) AND no",
         ] {
             self.db.run(&format!("{change} IN {THESE}"), params![list(drawers), text])?;
         }
+        let sql = format!(
+            "UPDATE drawers SET invalidates_when = NULL WHERE instr(invalidates_when, ?2) AND no IN {THESE} RETURNING id"
+        );
+        for drawer in self.db.rows(&sql, params![list(drawers), text], |row| row.get(0))? {
+            self.record_field(Change::Card, drawer, Field::InvalidatesWhen, true)?;
+        }
         self.ids(drawers)?
             .into_iter()
-            .try_for_each(|drawer| Ok(self.record(Change::Text, drawer.0).map(drop)?))
+            .try_for_each(|drawer| self.record_field(Change::Text, drawer.0, Field::Mentions, true))
     }
 
-    pub(crate) fn erase_facts(&self, erasure: &Erasure) -> Result<()> {
+    /// Those that go for another machine's forgetting get no tombstones: they may have evidence there
+    /// that was never shared.
+    pub(crate) fn erase_facts(&self, erasure: &Erasure, is_echo: bool) -> Result<()> {
         let erased = self.state(|recorder| recorder.erase(erasure))?;
+        if is_echo {
+            return Ok(());
+        }
         erased.others.into_iter().try_for_each(|statement| self.bury(Change::Fact, statement))?;
         for assertion in erased.assertions {
             self.bury(Change::Fact, assertion.id)?;

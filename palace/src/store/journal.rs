@@ -39,8 +39,8 @@ words! {
         SaidAt = "said_at",
         Register = "register",
         Title = "title",
+        /// With the agent and the topic.
         Branch = "branch",
-        Agent = "agent",
         MergedInto = "merged_into",
         Name = "name",
         Hall = "hall",
@@ -52,6 +52,12 @@ words! {
         Todo = "todo",
         Label = "label",
         Removed = "removed",
+        /// A drawer's author, paths and what it is regarding.
+        Mentions = "mentions",
+        /// The threads in which a drawer is abandoned.
+        Abandoned = "abandoned",
+        /// No field, but the mark of a thing that forgetting has changed.
+        Redone = "redone",
     }
 }
 
@@ -101,9 +107,18 @@ impl Writer<'_> {
     }
 
     pub(super) fn record(&self, change: Change, key: Key) -> rusqlite::Result<Stamp> {
+        self.record_as(self.origin, change, key)
+    }
+
+    pub(super) fn record_as(
+        &self,
+        origin: i64,
+        change: Change,
+        key: Key,
+    ) -> rusqlite::Result<Stamp> {
         // Never the stopped clock, which could put this origin ahead of all others for good.
         let wall = Time::now().millis().clamp(0, i64::MAX >> 17) << 16;
-        let stamp = Stamp { clock: wall.max(self.clock.get() + 1), origin: self.origin };
+        let stamp = Stamp { clock: wall.max(self.clock.get() + 1), origin };
         self.clock.set(stamp.clock);
         let sql = "INSERT INTO journal (origin, clock, kind, key) VALUES (?, ?, ?, ?)";
         self.db.run(sql, params![stamp.origin, stamp.clock, change, key])?;
@@ -123,8 +138,29 @@ impl Writer<'_> {
         by_person: bool,
     ) -> Result<()> {
         let stamp = self.record(change, key)?;
-        let sql = "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?, ?, ?)";
+        // A rule's change to what a person set is as good as theirs, or elsewhere it would lose to that.
+        let sql = "INSERT INTO stamps VALUES (?1, ?2, ?3, ?4, ?5)
+                   ON CONFLICT DO UPDATE SET by_person = by_person OR ?3, clock = ?4, origin = ?5";
         self.db.run(sql, params![key, field, by_person, stamp.clock, stamp.origin])?;
+        Ok(())
+    }
+
+    /// For a change that only follows from another. It beats the value that it replaces, and no
+    /// later one that has yet to arrive. `born` is the clock of the row's creation.
+    pub(super) fn nudge(&self, change: Change, key: Key, field: Field, born: i64) -> Result<()> {
+        let origin = self.record(change, key)?.origin;
+        let sql = "INSERT INTO stamps VALUES (?1, ?2, false, ?3 + 1, ?4) ON CONFLICT DO UPDATE SET clock = clock + 1, origin = ?4";
+        Ok(self.db.run(sql, params![key, field, born, origin]).map(drop)?)
+    }
+
+    /// Marks what has changed since this entry as changed by forgetting, so that its earlier values
+    /// are taken out of shared batches.
+    pub(crate) fn mark_redone(&self, after: u64) -> Result<()> {
+        self.db.run(
+            "INSERT OR REPLACE INTO stamps SELECT key, ?2, true, max(clock), origin FROM journal j
+             WHERE seq > ?1 AND NOT EXISTS (SELECT 1 FROM tombstones WHERE key = j.key) GROUP BY key",
+            params![after, Field::Redone],
+        )?;
         Ok(())
     }
 }
@@ -230,7 +266,7 @@ impl Store {
             [mark.seq],
             |row| row.try_into(),
         )?;
-        // Merging a room moves its drawers under that one entry.
+        // Earlier releases moved a merged room's drawers under that one entry.
         let is_whole = entries.iter().all(|(change, _)| *change != Change::Room);
         Ok(is_whole.then(|| entries.into_iter().filter_map(|(_, drawer)| drawer).collect()))
     }

@@ -103,7 +103,11 @@ impl Writer<'_> {
             [room, into],
             |row| row.get(0),
         )?;
-        self.db.run("UPDATE threads SET room = ?2 WHERE room = ?1", [room, into])?;
+        self.nudge_all(
+            Change::Thread,
+            "UPDATE threads SET room = ?2 WHERE room = ?1",
+            [room, into],
+        )?;
         moved
             .into_iter()
             .try_for_each(|drawer| self.record_field(Change::Card, drawer.0, Field::Room, true))

@@ -1,6 +1,6 @@
 //! Wings and rooms.
 
-use rusqlite::params;
+use rusqlite::{Params, params};
 
 use super::journal::{Change, Field};
 use super::{Queries, Store, Writer};
@@ -248,8 +248,7 @@ impl Writer<'_> {
         claimed.iter().map(|(room, _)| *room).min().map_or_else(|| self.create_room(wing, name), Ok)
     }
 
-    /// Empties a room, and its namesakes in merged wings, into another. The redirect is the change
-    /// that is journalled; where the drawers lie follows from it.
+    /// Empties a room, and its namesakes in merged wings, into another.
     pub(crate) fn merge_room(&self, from: RoomNo, into: RoomNo) -> Result<()> {
         let namesakes: Vec<(RoomNo, Key)> = self.db.rows(
             "SELECT r.no, r.id FROM rooms own JOIN rooms r ON r.label = own.label JOIN wings w ON w.no = r.wing
@@ -258,23 +257,42 @@ impl Writer<'_> {
             |row| row.try_into(),
         )?;
         for (room, id) in namesakes {
-            for sql in [
-                "UPDATE rooms SET merged_into = ?2 WHERE no = ?1 OR merged_into = ?1",
-                "UPDATE drawers SET room = ?2 WHERE room = ?1",
-                "UPDATE threads SET room = ?2 WHERE room = ?1",
-                "UPDATE tunnels SET one = ?2 WHERE one = ?1",
-                "UPDATE tunnels SET other = ?2 WHERE other = ?1",
-            ] {
-                self.db.run(sql, [room, into])?;
-            }
+            let sql = "UPDATE rooms SET merged_into = ?2 WHERE no = ?1 OR merged_into = ?1";
+            self.db.run(sql, [room, into])?;
             self.record_field(Change::Room, id, Field::MergedInto, true)?;
+            self.vacate(room, into)?;
         }
         // Or the rules would take them back to a room of the old name in the old wing.
-        self.db.run(
-            "UPDATE threads SET room_chosen = 1, wing_chosen = wing_chosen OR ?2 WHERE room = ?1",
+        self.nudge_all(
+            Change::Thread,
+            "UPDATE threads SET room_chosen = 1, wing_chosen = wing_chosen OR ?2 WHERE room = ?1 AND (NOT room_chosen OR ?2 > wing_chosen)",
             params![into, self.wing_of(from)? != self.wing_of(into)?],
-        )?;
+        )
+    }
+
+    /// Moves all that is in a merged room to where it leads.
+    pub(super) fn vacate(&self, room: RoomNo, into: RoomNo) -> Result<()> {
+        for (change, sql) in [
+            (Change::Card, "UPDATE drawers SET room = ?2 WHERE room = ?1"),
+            (Change::Thread, "UPDATE threads SET room = ?2 WHERE room = ?1"),
+            (Change::Tunnel, "UPDATE tunnels SET one = ?2 WHERE one = ?1"),
+            (Change::Tunnel, "UPDATE tunnels SET other = ?2 WHERE other = ?1"),
+        ] {
+            self.nudge_all(change, sql, [room, into])?;
+        }
         Ok(())
+    }
+
+    /// Runs an update of where things lie, and journals each of them.
+    pub(super) fn nudge_all(
+        &self,
+        change: Change,
+        update: &str,
+        params: impl Params,
+    ) -> Result<()> {
+        let changed: Vec<(Key, i64)> =
+            self.db.rows(&format!("{update} RETURNING id, clock"), params, |row| row.try_into())?;
+        changed.into_iter().try_for_each(|(id, born)| self.nudge(change, id, Field::Room, born))
     }
 
     fn create_room(&self, wing: WingNo, name: &str) -> Result<RoomNo> {

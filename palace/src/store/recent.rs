@@ -69,7 +69,7 @@ impl Store {
         limit: usize,
     ) -> Result<Vec<ThreadNo>> {
         let sql = format!(
-            "SELECT no FROM threads INDEXED BY threads_by_room WHERE room IN {ROOMS} AND parent IS NULL AND (?2 IS NULL OR branch = ?2)
+            "SELECT no FROM threads INDEXED BY threads_by_room WHERE room IN {ROOMS} AND active_at NOT NULL AND parent IS NULL AND (?2 IS NULL OR branch = ?2)
                AND host <> '{DOCUMENT_HOST}' ORDER BY active_at DESC, no DESC LIMIT ?3"
         );
         Ok(self.db.rows(&sql, params![list(&[wing]), branch, limit], |row| row.get(0))?)

@@ -17,6 +17,7 @@ const MIGRATIONS: &[&str] = &[
     loci_graph::MIGRATION_1,
     include_str!("migrations/0003_purges.sql"),
     include_str!("migrations/0004_tidying.sql"),
+    include_str!("migrations/0005_sync.sql"),
 ];
 
 /// "LOCI", in the file's header.
@@ -84,7 +85,7 @@ pub(super) fn open_empty() -> Result<Connection> {
 
 fn configure(db: &mut Connection, patience: Patience) -> Result<()> {
     db.busy_handler(Some(patience.handler()))?;
-    db.set_prepared_statement_cache_capacity(96);
+    db.set_prepared_statement_cache_capacity(128);
     db.create_aggregate_function("drawer_set", 1, FunctionFlags::default(), Gather)?;
     db.execute_batch(
         "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA secure_delete = ON;

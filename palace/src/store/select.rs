@@ -243,12 +243,12 @@ impl Store {
         let (low, high) = id::prefix_range(name).unzip();
         let read = |row: &rusqlite::Row| <(ThreadNo, ThreadId)>::try_from(row);
         let mut found = self.db.rows(
-            "SELECT no, id FROM threads WHERE room IS NOT NULL AND (key = ? OR id BETWEEN ? AND ?) LIMIT 2",
+            "SELECT no, id FROM threads WHERE room IS NOT NULL AND active_at IS NOT NULL AND (key = ? OR id BETWEEN ? AND ?) LIMIT 2",
             params![name, low, high],
             read,
         )?;
         if found.is_empty() && !name.is_empty() {
-            let sql = "SELECT no, id FROM threads WHERE room IS NOT NULL AND key > ?1 AND key < ?1 || char(0x10ffff) LIMIT 2";
+            let sql = "SELECT no, id FROM threads WHERE room IS NOT NULL AND active_at IS NOT NULL AND key > ?1 AND key < ?1 || char(0x10ffff) LIMIT 2";
             found = self.db.rows(sql, [name], read)?;
         }
         match found[..] {
@@ -314,12 +314,19 @@ pub(crate) fn no_such(noun: &str, name: &str, known: &[String]) -> String {
     }
 }
 
+/// A path in the form in which paths are compared, between slashes.
+pub(crate) fn enclosed(path: &str) -> String {
+    format!("/{}/", fold(path).replace('\\', "/").trim_start_matches("./").trim_matches('/'))
+}
+
+/// On any system.
+pub(crate) fn is_absolute(path: &str) -> bool {
+    path.starts_with(['/', '\\']) || path.get(1..2) == Some(":")
+}
+
 /// Whether `wanted` is a run of whole components of `stored`, or an absolute path that ends in it.
 fn is_same_file(stored: &str, wanted: &str) -> bool {
-    let enclosed = |path: &str| {
-        format!("/{}/", fold(path).replace('\\', "/").trim_start_matches("./").trim_matches('/'))
-    };
-    let is_absolute = wanted.starts_with(['/', '\\']) || wanted.get(1..2) == Some(":");
+    let is_absolute = is_absolute(wanted);
     let (stored, wanted) = (enclosed(stored), enclosed(wanted));
     stored.contains(&wanted) || (is_absolute && wanted.ends_with(&stored))
 }

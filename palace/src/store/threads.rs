@@ -8,6 +8,7 @@ use super::{Queries, Store, Writer, codec};
 use crate::error::Result;
 use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, ThreadId, ThreadNo};
 use crate::privacy::masked;
+use crate::sync::About;
 use crate::vocabulary::{Voice, words};
 
 words! {
@@ -31,6 +32,13 @@ pub(crate) struct ThreadFacts {
     pub(crate) topic: Option<String>,
     pub(crate) wing_chosen: bool,
     pub(crate) room_chosen: bool,
+}
+
+impl ThreadFacts {
+    pub(super) fn about(&self) -> About {
+        let Self { agent, branch, topic_branch, topic, .. } = self.clone();
+        About { agent, branch, topic_branch, topic }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -147,8 +155,7 @@ impl Writer<'_> {
         let chose = (old.wing_chosen, old.room_chosen) != (new.wing_chosen, new.room_chosen);
         for (changed, field, by_person) in [
             (old.title != new.title, Field::Title, kind > Some(TitleKind::Host)),
-            (old.branch != new.branch, Field::Branch, false),
-            (old.agent != new.agent, Field::Agent, false),
+            (old.about() != new.about(), Field::Branch, kind == Some(TitleKind::Final)),
             (chose, Field::Room, true),
         ] {
             if changed {
@@ -183,7 +190,7 @@ impl Writer<'_> {
         Ok(self.db.run(sql, params![thread, position, drawer]).map(drop)?)
     }
 
-    fn length(&self, thread: ThreadNo) -> Result<u64> {
+    pub(super) fn length(&self, thread: ThreadNo) -> Result<u64> {
         Ok(self
             .db
             .value("SELECT coalesce(max(position) + 1, 0) FROM members WHERE thread = ?", [thread])?
@@ -208,13 +215,20 @@ impl Writer<'_> {
 
     /// Marks what a rewind left behind: from the drawer that was taken back up to its successor.
     pub(crate) fn abandon(&self, thread: ThreadNo, from: DrawerNo, until: DrawerNo) -> Result<()> {
-        self.db.run(
-            "UPDATE members SET abandoned = 1 WHERE thread = ?1
+        let abandoned = self.db.rows(
+            "UPDATE members SET abandoned = 1 WHERE thread = ?1 AND NOT abandoned
                AND position >= (SELECT position FROM members WHERE thread = ?1 AND drawer = ?2)
-               AND position < (SELECT position FROM members WHERE thread = ?1 AND drawer = ?3)",
+               AND position < (SELECT position FROM members WHERE thread = ?1 AND drawer = ?3) RETURNING drawer",
             params![thread, from, until],
+            |row| row.get(0),
         )?;
-        Ok(())
+        self.record_abandoned(&abandoned)
+    }
+
+    fn record_abandoned(&self, drawers: &[DrawerNo]) -> Result<()> {
+        self.ids(drawers)?
+            .into_iter()
+            .try_for_each(|id| self.record_field(Change::Card, id.0, Field::Abandoned, false))
     }
 
     /// Returns whether that was a change.
@@ -225,7 +239,11 @@ impl Writer<'_> {
         is: bool,
     ) -> Result<bool> {
         let sql = "UPDATE members SET abandoned = ?3 WHERE thread = ?1 AND drawer = ?2 AND abandoned <> ?3";
-        Ok(self.db.run(sql, params![thread, drawer, is])? > 0)
+        let is_change = self.db.run(sql, params![thread, drawer, is])? > 0;
+        if is_change {
+            self.record_abandoned(&[drawer])?;
+        }
+        Ok(is_change)
     }
 
     /// Journals a change to a thread's members.

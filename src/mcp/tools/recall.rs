@@ -52,6 +52,8 @@ pub(super) struct Search {
     mode: Option<String>,
     /// Slower, more exact
     rerank: Option<bool>,
+    /// Also the team's server
+    remote: Option<bool>,
     /// Default 10
     limit: Option<usize>,
 }
@@ -87,7 +89,12 @@ impl Tool for Search {
         search.by_thread = self.by_thread.unwrap_or(false);
         search.rerank = self.rerank.unwrap_or(false);
         search.mode = word("mode", self.mode)?.unwrap_or(Mode::Hybrid);
-        let found = desk.palace.search(&search)?;
+        let is_remote = self.remote.unwrap_or(false);
+        search.remotes = if is_remote { desk.palace.servers()? } else { Vec::new() };
+        let mut found = desk.palace.search(&search)?;
+        found
+            .warnings
+            .extend((is_remote && search.remotes.is_empty()).then(|| cite::NO_SERVER.to_owned()));
         let facts = found.facts.iter().map(|fact| format!("Fact: {}", desk.fact(fact)));
         let hits = found.hits.iter().map(|hit| cite::hit(hit, LINE_CHARS, &desk.calendar));
         Ok(Answer::quoting(facts.chain(hits))
@@ -128,8 +135,11 @@ impl Tool for Timeline {
 
     fn run(self, desk: &Desk) -> Result<Answer> {
         let centre = id(&self.id).to_lowercase();
-        let drawers =
-            desk.palace.timeline(id(&self.id), self.around.unwrap_or(5).min(MOST_HITS as u32))?;
+        let (around, servers) = (
+            self.around.unwrap_or(5).min(MOST_HITS as u32),
+            desk.palace.servers().unwrap_or_default(),
+        );
+        let drawers = desk.palace.timeline_with(id(&self.id), around, &servers)?;
         let thread = drawers.iter().find_map(|drawer| drawer.card.thread);
         let lines = drawers.iter().map(|drawer| {
             let is_centre = drawer.card.id.to_string().starts_with(&centre);
@@ -157,11 +167,11 @@ impl Tool for Read {
 
     fn run(self, desk: &Desk) -> Result<Answer> {
         ensure!(!self.ids.is_empty(), "ids is empty; give at least one, from `search`");
-        let mut texts = Vec::new();
+        let (mut texts, servers) = (Vec::new(), desk.palace.servers().unwrap_or_default());
         for wanted in self.ids.iter().map(|wanted| id(wanted)) {
-            let drawers = match desk.palace.show(&[wanted]) {
+            let drawers = match desk.palace.show_with(&[wanted], &servers) {
                 Err(loci_palace::Error::NoSuchDrawer(_))
-                    if desk.palace.timeline(wanted, 0).is_ok() =>
+                    if desk.palace.timeline_with(wanted, 0, &servers).is_ok() =>
                 {
                     anyhow::bail!("{wanted:?} is a conversation; open it with `timeline`")
                 }

@@ -1,6 +1,7 @@
 //! A sealed place to run `loci` in, and a way to write transcripts for it.
 
 mod agent;
+mod hub;
 mod traces;
 mod transcript;
 
@@ -12,6 +13,7 @@ use std::sync::LazyLock;
 use std::{fmt, fs};
 
 pub(crate) use agent::{Mcp, cited, context, transcript};
+pub(crate) use hub::{Hub, Postgres, on_both_hubs};
 use loci_models::{Model, ModelSpec};
 use serde_json::Value;
 use tempfile::TempDir;

@@ -13,7 +13,7 @@ use tantivy::{DocId, DocSet, Index, IndexWriter, ReloadPolicy, Searcher, Segment
 use super::{TEXT, WRITER_MEMORY, document, schema, tokenizer};
 use crate::error::{Blame, Error, Result};
 use crate::id::DrawerNo;
-use crate::search::{Candidates, Scored};
+use crate::search::{Candidates, Rarities, Scored};
 use crate::store::Store;
 
 /// BM25's two settings: how soon repeating a term stops counting, and how much length is held against a text.
@@ -114,17 +114,6 @@ impl KeywordReader {
             reader.tail = Some(Snapshot::of(&index)?);
         }
         Ok(reader)
-    }
-
-    /// BM25's measure of how rare a term is that so many drawers hold.
-    pub(crate) fn idf(&self, holders: u64) -> f32 {
-        let (all, holders) = (self.count_documents() as f32, holders as f32);
-        (1.0 + ((all - holders).max(0.0) + 0.5) / (holders + 0.5)).ln()
-    }
-
-    pub(crate) fn count_holders(&self, term: &str) -> Result<u64> {
-        let term = Term::from_field_text(TEXT, term);
-        self.snapshots().map(|(snapshot, _)| Ok(snapshot.searcher.doc_freq(&term)?)).sum()
     }
 
     pub(crate) fn terms_starting(&self, prefix: &str) -> Result<BTreeSet<String>> {
@@ -254,9 +243,25 @@ impl KeywordReader {
         }
         let usual = terms.max(1) as f32 / self.count_documents().max(1) as f32;
         Ok(std::array::from_fn(|id| {
-            K1 * (1.0 - B + B * FieldNormReader::id_to_fieldnorm(id as u8) as f32 / usual)
+            damping(FieldNormReader::id_to_fieldnorm(id as u8) as f32, usual)
         }))
     }
+}
+
+impl Rarities for KeywordReader {
+    fn count_holders(&self, term: &str) -> Result<u64> {
+        let term = Term::from_field_text(TEXT, term);
+        self.snapshots().map(|(snapshot, _)| Ok(snapshot.searcher.doc_freq(&term)?)).sum()
+    }
+
+    fn count_all(&self) -> u64 {
+        self.count_documents() as u64
+    }
+}
+
+/// BM25's damping for a text of this length, among texts of the usual one.
+pub(crate) fn damping(length: f32, usual: f32) -> f32 {
+    K1 * (1.0 - B + B * length / usual)
 }
 
 /// Those of a snapshot's documents that lie in one segment, as that numbers them.
@@ -292,7 +297,7 @@ impl Best {
 pub(crate) struct Match {
     pub(crate) counts: Vec<f32>,
     /// The count at which a term reaches half of what it can score. It grows with the text's length.
-    damping: f32,
+    pub(crate) damping: f32,
 }
 
 impl Match {

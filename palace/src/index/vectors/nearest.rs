@@ -25,6 +25,14 @@ pub(crate) struct Likeness {
     pub(crate) passage: Range<usize>,
 }
 
+impl Likeness {
+    /// `floor` is the cosine that the model gives to unrelated texts.
+    pub(crate) fn new(cosine: f32, floor: f32, passage: Range<usize>) -> Self {
+        let floor = floor.min(0.99);
+        Self { score: (cosine - floor) / (1.0 - floor), passage }
+    }
+}
+
 impl Vectors {
     /// The candidates nearest to `query`, in no order.
     pub(crate) fn nearest(
@@ -105,11 +113,11 @@ impl Vectors {
         drawers: &[DrawerNo],
     ) -> Result<HashMap<DrawerNo, Likeness>> {
         let _moment = self.db.unchecked_transaction().in_index()?;
-        let scale = self.scale()?;
+        let floor = self.floor()?.unwrap_or(0.0);
         let mut likenesses = HashMap::new();
         for &drawer in drawers {
             if let Some(Closest { cosine, passage, .. }) = self.closest_passage(query, drawer)? {
-                likenesses.insert(drawer, Likeness { score: scale(cosine), passage });
+                likenesses.insert(drawer, Likeness::new(cosine, floor, passage));
             }
         }
         Ok(likenesses)
@@ -123,13 +131,13 @@ impl Vectors {
                 sum.iter_mut().zip(&closest.vector).for_each(|(sum, number)| *sum += number);
             }
         }
-        Ok(self.scale()?(dot(query, &sum) / dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE)))
+        let cosine = dot(query, &sum) / dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
+        Ok(Likeness::new(cosine, self.floor()?.unwrap_or(0.0), 0..0).score)
     }
 
-    /// From a cosine to a likeness.
-    fn scale(&self) -> Result<impl Fn(f32) -> f32> {
-        let floor = self.state()?.floor.unwrap_or(0.0).min(0.99);
-        Ok(move |cosine| (cosine - floor) / (1.0 - floor))
+    /// None until it has been measured.
+    pub(crate) fn floor(&self) -> Result<Option<f32>> {
+        Ok(self.state()?.floor)
     }
 
     fn closest_passage(&self, query: &[f32], drawer: DrawerNo) -> Result<Option<Closest>> {

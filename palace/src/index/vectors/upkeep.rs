@@ -15,6 +15,10 @@ use crate::store::{Queries, Store, empty_log};
 /// How far a vector's squared length may be from 1, in half precision.
 const ROUNDING: f32 = 0.01;
 
+pub(super) fn is_unit(vector: &[f32]) -> bool {
+    (dot(vector, vector) - 1.0).abs() < ROUNDING
+}
+
 impl Vectors {
     /// The folder of each model that has been used.
     pub(crate) fn paths(folder: &Folder) -> Vec<PathBuf> {
@@ -148,8 +152,8 @@ impl Vectors {
         let mut dimensions = None;
         let judge = |row: &rusqlite::Row| {
             let vector = unpack(row, 1)?;
-            let is_sound = (dot(&vector, &vector) - 1.0).abs() < ROUNDING
-                && vector.len() == *dimensions.get_or_insert(vector.len());
+            let is_sound =
+                is_unit(&vector) && vector.len() == *dimensions.get_or_insert(vector.len());
             row.get(0).map(|no: u64| (!is_sound).then_some(no))
         };
         Ok(self

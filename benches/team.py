@@ -1,0 +1,208 @@
+"""Syncing, and searching a team's palace on PostgreSQL. The server shares this machine's cores."""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+
+import corpus
+from process import Program, megabytes, serve, spread, table
+from scale import Palaces
+
+CLIENTS = 8
+DRAWERS = 200_000
+QUESTIONS = 50
+SCRIPT = str(Path(__file__).resolve().parent.parent / "scripts/postgres.sh")
+os.environ["PGPASSWORD"] = "throwaway"
+
+
+@contextmanager
+def server() -> Iterator[str]:
+    """Gives its address. Its settings are PostgreSQL's own, but for the cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        port = subprocess.check_output([SCRIPT, "start", folder, "-c", "shared_buffers=2GB"])
+        try:
+            yield f"postgres://postgres@127.0.0.1:{int(port)}/postgres"
+        finally:
+            subprocess.run([SCRIPT, "crash", folder], check=True)
+
+
+def sql(address: str, statement: str) -> str:
+    psql = f"{os.environ['LOCI_POSTGRES']}/bin/psql"
+    return subprocess.check_output([psql, "-XAt", address, "-c", statement], text=True).strip()
+
+
+def fresh(palaces: Palaces, name: str) -> Program:
+    shutil.rmtree(palaces.scratch / name, ignore_errors=True)
+    return palaces.at(name)
+
+
+def clients(palaces: Palaces) -> list[Program]:
+    """Each has an eighth of every wing, embedded by the real model. They are kept for later runs."""
+    done, transcripts = palaces.scratch / "clients-embedded", palaces.scratch / "transcripts"
+    if not done.exists():
+        shutil.rmtree(transcripts, ignore_errors=True)
+        corpus.write(transcripts, palaces.passages, DRAWERS, roles=corpus.REPLIES)
+        files = sorted(transcripts.rglob("*.jsonl"))
+        share = len(files) // CLIENTS
+        for number in range(CLIENTS):
+            own = files[number * share : (number + 1) * share]
+            fresh(palaces, f"client{number}").run("mine", *own)
+        done.touch()
+    return [palaces.at(f"client{number}") for number in range(CLIENTS)]
+
+
+def push(pushers: list[Program], address: str) -> float:
+    def one(client: Program) -> None:
+        client.run("sync", address, "--all-wings", "--own", "--no-pull")
+        client.run("remote", "remove", address)
+
+    start = time.perf_counter()
+    with ThreadPoolExecutor(CLIENTS) as pool:
+        list(pool.map(one, pushers))
+    return time.perf_counter() - start
+
+
+def texts(palace: Program) -> list[tuple[str, str]]:
+    lines = map(json.loads, filter(None, palace.run("export", "--reveal").output.split("\n")))
+    return [(line["id"], line["text"]) for line in lines if line["type"] == "drawer"]
+
+
+def exchange(palaces: Palaces, address: str) -> Iterator[list[str]]:
+    """Leaves the palace `mirror` with all that was pushed."""
+    pushers = clients(palaces)
+    yield [f"{CLIENTS} clients push at once", f"{push(pushers, address):.0f} s"]
+    mirror = fresh(palaces, "mirror")
+    mirror.run("remote", "add", "team", address, "--all-wings", "--own")
+    yield ["A new palace takes and indexes it all", f"{mirror.run('sync').seconds:.0f} s"]
+    sent = sorted(drawer for client in pushers for drawer in texts(client))
+    assert len(sent) == DRAWERS and sorted(texts(mirror)) == sent
+    assert mirror.json("status")["pending_vectors"] == 0
+    yield ["A sync with no changes", spread(mirror.run("sync").seconds for _ in range(21))[0]]
+
+
+def idle(palaces: Palaces, address: str) -> list[str]:
+    small = fresh(palaces, "small")
+    small.run("add", "The only drawer.", "--wing", "w")
+    small.run("remote", "add", "team", address, "--all-wings")
+    small.run("sync")
+    times = (small.run("sync").seconds for _ in range(21))
+    return ["The same with one drawer", spread(times)[0]]
+
+
+def folder(palaces: Palaces) -> None:
+    with tempfile.TemporaryDirectory() as full, tempfile.TemporaryDirectory() as empty:
+        rows = [*exchange(palaces, full), idle(palaces, empty)]
+        rows.append(["Disk", f"{megabytes(Path(full)):.0f} MB"])
+    table([f"{DRAWERS:,} drawers and their vectors", "Folder"], rows)
+
+
+def postgres(palaces: Palaces) -> None:
+    with server() as address, server() as empty:
+        rows = [*exchange(palaces, address), idle(palaces, empty)]
+        assert sql(address, "SELECT count(*) FROM loci.drawers") == str(DRAWERS)
+        rows.append(["Disk", f"{int(sql(address, 'SELECT pg_database_size(user)')) / 1e6:.0f} MB"])
+        table([f"{DRAWERS:,} drawers and their vectors", "PostgreSQL"], rows)
+        # As autovacuum would have by the next minute.
+        sql(address, "VACUUM ANALYZE")
+        search(palaces, address)
+
+
+def search(palaces: Palaces, address: str) -> None:
+    guest, mirror = fresh(palaces, "guest"), palaces.at("mirror")
+    guest.run("remote", "add", "team", address, "--no-pull")
+    for palace in (guest, mirror):
+        palace.environment["LOCI_NOW"] = (corpus.START + DRAWERS * corpus.PACE).isoformat()
+    questions, pick = palaces.source.questions, random.Random(1).randrange
+
+    def week() -> dict[str, str]:
+        since = corpus.START + timedelta(minutes=pick(60 * 24 * 60))
+        return {"since": since.isoformat(), "before": (since + timedelta(7)).isoformat()}
+
+    filters: dict[str, Callable[[], dict[str, str]]] = {
+        "All": dict,
+        "A tenth (a wing)": lambda: {"wing": f"wing{pick(corpus.WINGS)}"},
+        "A tenth (a week)": week,
+        "A hundredth (a room's name)": lambda: {"room": f"room{pick(corpus.ROOMS)}"},
+        "A thousandth (a room)": lambda: {"wing": "wing3", "room": f"room{pick(corpus.ROOMS)}"},
+    }
+
+    def ids(answer: str) -> set[str]:
+        return {line[1:11] for line in answer.split("\n") if line.startswith("[")}
+
+    def rows() -> Iterator[list[str]]:
+        with serve(guest) as far, serve(mirror) as near:
+            for question in questions[:10]:
+                far.call("search", query=question, remote=True)
+            for name, choose in filters.items():
+                asked = [choose() | {"query": question} for question in questions]
+                calls = [far.call("search", remote=True, **arguments) for arguments in asked]
+                found = [ids(answer) for _, answer in calls]
+                assert all(len(hits) == 10 for hits in found)
+                local = (ids(near.call("search", **arguments)[1]) for arguments in asked)
+                shared = sum(len(one & other) for one, other in zip(found, local)) / len(found)
+                yield [name, *spread(took for took, _ in calls), f"{shared:.1f}"]
+        cold = (guest.run("search", query, "--remote").seconds for query in questions[:40])
+        yield ["All, as a whole `loci search --remote`", *spread(cold), ""]
+
+    table(["The filter keeps", "Median", "95th percentile", "Of local search's ten"], rows())
+
+
+def moment(date: str) -> datetime:
+    return datetime.strptime(date[:10] + date[-6:], "%Y/%m/%d %H:%M").replace(tzinfo=UTC)
+
+
+def file_haystacks(palace: Program, transcripts: Path, cases: list[Any]) -> None:
+    """Each in a wing. A thread's key says where its session stands, and no more."""
+    shutil.rmtree(transcripts, ignore_errors=True)
+    transcripts.mkdir()
+    for wing, case in enumerate(cases):
+        for at, (turns, date) in enumerate(zip(case["haystack_sessions"], case["haystack_dates"])):
+            key = f"q{wing}s{at}"
+            with (transcripts / f"{key}.jsonl").open("w") as file:
+                for number, turn in enumerate(turns):
+                    line = corpus.record(key, number, turn["content"], wing, (turn["role"],))
+                    said_at = (moment(date) + timedelta(seconds=number)).isoformat()
+                    print(json.dumps(json.loads(line) | {"timestamp": said_at}), file=file)
+    palace.run("mine", transcripts)
+
+
+def recall(palaces: Palaces, longmemeval: Path) -> None:
+    """Questions are taken evenly from the file, which is sorted by their kind."""
+    cases = [case for case in corpus.cases(longmemeval) if not case["question_id"].endswith("_abs")]
+    cases = [cases[number * len(cases) // QUESTIONS] for number in range(QUESTIONS)]
+    owner, guest = palaces.at("haystacks"), fresh(palaces, "guest")
+    file_haystacks(owner, palaces.scratch / "transcripts", cases)
+    keys = {thread["id"]: thread["key"] for thread in owner.json("threads")["threads"]}
+
+    def count(palace: Program, by_wing: bool, *flags: str) -> str:
+        found = 0
+        for wing, case in enumerate(cases):
+            sessions = enumerate(case["haystack_session_ids"])
+            evidence = {f"q{wing}s{at}" for at, id in sessions if id in case["answer_session_ids"]}
+            now = moment(case["question_date"]).isoformat()
+            words = [case["question"], "--by-thread", "--limit", "5", "--now", now]
+            words += ["--wing", f"wing{wing}"] if by_wing else []
+            answer = palace.json("search", *words, *flags)
+            assert not answer["warnings"], answer["warnings"]
+            found += any(keys[hit["thread"]] in evidence for hit in answer["hits"])
+        return str(found)
+
+    with server() as address:
+        push([owner], address)
+        sql(address, "VACUUM ANALYZE")
+        guest.run("remote", "add", "team", address, "--no-pull")
+        scopes = {"In the question's own wing": True, "In all the wings at once": False}
+        rows = (
+            [name, count(owner, own), count(guest, own, "--remote")] for name, own in scopes.items()
+        )
+        table([f"any@5, of {QUESTIONS} questions", "Local", "Remote"], rows)

@@ -1,0 +1,212 @@
+//! Searching and reading drawers that lie on a server, and that this palace has no copy of.
+
+use loci_models::Reranker;
+
+use super::Palace;
+use super::remotes::Resolved;
+use crate::drawer::Drawer;
+use crate::error::{Error, Result};
+use crate::id;
+use crate::search::{self, Afar, Found, Hit, Mode, Search};
+use crate::store::no_such;
+use crate::sync::postgres::{Meaning, Reader, Server, ServerFilter, ServerWing};
+use crate::sync::{Address, DrawerRecord};
+
+/// Records, each with its wing's name.
+type Records = Vec<(String, DrawerRecord)>;
+
+impl Palace {
+    fn server(&self, remote: &str) -> Result<(String, Server)> {
+        match self.resolve(remote)? {
+            Resolved { name, address: Address::Postgres(server), .. } => Ok((name, server)),
+            Resolved { name, .. } => Err(Error::Invalid(format!(
+                "{name} is a folder, which cannot be searched; `loci sync` copies what it has into this palace"
+            ))),
+        }
+    }
+
+    /// On the connection that it has kept, unless that has been closed since.
+    fn ask<T>(&self, server: &Server, question: impl Fn(&Reader) -> Result<T>) -> Result<T> {
+        let kept = self.readers.borrow_mut().remove(&server.to_string());
+        let (reader, answer) = match kept.map(|reader| (question(&reader), reader)) {
+            Some((answer, reader)) if answer.is_ok() || !reader.is_closed() => (reader, answer?),
+            _ => {
+                let reader = Reader::open(server)?;
+                let answer = question(&reader)?;
+                (reader, answer)
+            }
+        };
+        self.readers.borrow_mut().insert(server.to_string(), reader);
+        Ok(answer)
+    }
+
+    /// Adds the hits of each of the search's remotes. Returns whether they had any.
+    pub(super) fn search_afar(
+        &self,
+        search: &Search,
+        reranker: Option<&Reranker>,
+        found: &mut Found,
+    ) -> Result<bool> {
+        let servers =
+            search.remotes.iter().map(|remote| self.server(remote)).collect::<Result<Vec<_>>>()?;
+        let mut readings = Vec::new();
+        for text in search::readings(&search.query).into_iter().filter(|_| !servers.is_empty()) {
+            let meaning = (found.mode != Mode::Keyword).then(|| self.meaning(text)).transpose();
+            let meaning = meaning.or_else(|fault| {
+                found.mode = Mode::Keyword;
+                self.explain(fault).map(|warning| found.warnings.push(warning)).map(|()| None)
+            });
+            readings.push((text, meaning?));
+        }
+        let mut has_hits = false;
+        for (name, server) in &servers {
+            match self
+                .ask(server, |reader| self.search_server(reader, name, search, &readings, reranker))
+            {
+                Ok((hits, warnings)) => {
+                    has_hits |= !hits.is_empty();
+                    found.hits = search::merge(std::mem::take(&mut found.hits), hits, search);
+                    found.warnings.extend(warnings);
+                }
+                Err(Error::Sync(cause)) => {
+                    found.warnings.push(format!("no hits are from the remote: {cause}"))
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        Ok(has_hits)
+    }
+
+    fn meaning(&self, text: &str) -> Result<Meaning> {
+        let loaded = self.load(&self.spec()?)?;
+        let known = self.stored_vectors().and_then(|vectors| vectors.floor().ok().flatten());
+        Ok(Meaning {
+            model: loaded.model.fingerprint().to_owned(),
+            vector: loaded.embedder.embed_query(text)?,
+            floor: known.map_or_else(|| self.embedding(&loaded).floor(), Ok)?,
+        })
+    }
+
+    /// Its hits, and warnings.
+    fn search_server(
+        &self,
+        reader: &Reader,
+        name: &str,
+        search: &Search,
+        readings: &[(&str, Option<Meaning>)],
+        reranker: Option<&Reranker>,
+    ) -> Result<(Vec<Hit>, Vec<String>)> {
+        let (mut wings, wanted) = (reader.wings()?, &search.filter.wings);
+        let mut warnings = Vec::new();
+        if wings.is_empty() {
+            warnings.push(format!(
+                "{name} has no wing that this role may read; see `loci remote grants`"
+            ));
+        }
+        let names: Vec<String> = wings.iter().map(|wing| wing.name.clone()).collect();
+        for wing in wanted.iter().filter(|wanted| !wings.iter().any(|wing| wing.goes_by(wanted))) {
+            warnings.push(format!(
+                "among those that this role may read on {name}, {}",
+                no_such("wing", wing, &names)
+            ));
+        }
+        let is_wanted =
+            |wing: &ServerWing| wanted.is_empty() || wanted.iter().any(|name| wing.goes_by(name));
+        wings.retain(is_wanted);
+        let shelves = wings.iter().map(|wing| wing.shelf.clone()).collect();
+        let hides_expired = !search.include_expired && !search.filter.expired;
+        let filter = ServerFilter::new(&search.filter, shelves, hides_expired, self.store.now());
+        let Some(filter) = filter.filter(|_| !wings.is_empty()) else {
+            return Ok((Vec::new(), warnings));
+        };
+        let afar = Afar {
+            store: &self.store,
+            reader,
+            name,
+            wings: &wings,
+            filter: &filter,
+            search,
+            reranker,
+        };
+        let lists = readings
+            .iter()
+            .map(|(text, meaning)| afar.run(text, meaning.as_ref()))
+            .collect::<Result<_>>()?;
+        Ok((search::interleave(lists, search.by_thread, search.limit), warnings))
+    }
+
+    /// Like [`Palace::show`]. An id that names nothing here is sought on these remotes.
+    pub fn show_with(&self, ids: &[impl AsRef<str>], remotes: &[String]) -> Result<Vec<Drawer>> {
+        match self.show(ids) {
+            Err(Error::NoSuchDrawer(_)) if !remotes.is_empty() => {}
+            all_here => return all_here,
+        }
+        let mut drawers = Vec::new();
+        for id in ids.iter().map(AsRef::as_ref) {
+            drawers.extend(self.or_afar(self.show(&[id]), id, remotes, |reader, range| {
+                only(id, reader.between(range)?)
+            })?);
+        }
+        Ok(drawers)
+    }
+
+    /// Like [`Palace::timeline`]. An id that names nothing here is sought on these remotes.
+    pub fn timeline_with(&self, id: &str, around: u32, remotes: &[String]) -> Result<Vec<Drawer>> {
+        self.or_afar(self.timeline(id, around), id, remotes, |reader, range| {
+            match only(id, reader.between(range)?)?.first() {
+                Some((_, centre)) if self.store.is_forgotten(centre.id.0)? => Ok(Vec::new()),
+                Some((_, centre)) => reader.around(centre, around),
+                None => reader.opening(range, around.saturating_mul(2).saturating_add(1)),
+            }
+        })
+    }
+
+    fn or_afar(
+        &self,
+        here: Result<Vec<Drawer>>,
+        id: &str,
+        remotes: &[String],
+        read: impl Fn(&Reader, (id::Key, id::Key)) -> Result<Records>,
+    ) -> Result<Vec<Drawer>> {
+        let (Err(Error::NoSuchDrawer(_)), Some(range)) = (&here, id::prefix_range(id.trim()))
+        else {
+            return here;
+        };
+        let mut fault = None;
+        for remote in remotes {
+            let (name, server) = self.server(remote)?;
+            let records = match self.ask(&server, |reader| read(reader, range)) {
+                Err(Error::Sync(cause)) => {
+                    fault =
+                        Some(Error::Sync(format!("no drawer here has the id {id:?}, and {cause}")));
+                    continue;
+                }
+                records => records?,
+            };
+            // This palace has the last word on what it holds, or has forgotten.
+            let mut drawers = Vec::new();
+            for (wing, record) in records {
+                match self.store.known(record.id.0)? {
+                    Some(known) => drawers.extend(self.store.drawer(known.no)?),
+                    None if self.store.is_forgotten(record.id.0)? => {}
+                    None => drawers.push(self.store.foreign(record, wing, &name)),
+                }
+            }
+            if !drawers.is_empty() {
+                return Ok(drawers);
+            }
+        }
+        fault.map_or(here, Err)
+    }
+}
+
+fn only(prefix: &str, records: Records) -> Result<Records> {
+    match &records[..] {
+        [(_, first), (_, second), ..] => Err(Error::AmbiguousId {
+            prefix: prefix.to_owned(),
+            first: first.id.to_string(),
+            second: second.id.to_string(),
+        }),
+        _ => Ok(records),
+    }
+}

@@ -1,0 +1,186 @@
+//! The remotes that a palace has names for, or has synced with.
+
+use std::path::Path;
+
+use super::Palace;
+use crate::config::Config;
+use crate::error::{Error, Result};
+use crate::filing::{checked, label};
+use crate::store::no_such;
+use crate::sync::postgres::{Patience, Session};
+use crate::sync::{Address, Grant, Lag, Ledger, Remote, count_unsent};
+
+/// A remote that the user has asked for.
+pub(super) struct Resolved {
+    /// Its name, or else its address.
+    pub(super) name: String,
+    pub(super) address: Address,
+    pub(super) remote: Remote,
+}
+
+impl Palace {
+    /// Each with its address, unless that is faulty.
+    pub(super) fn named_remotes(&self) -> Result<Vec<(String, Remote, Result<Address>)>> {
+        let located = |(name, remote): (String, Remote)| {
+            let address = Address::parse(&remote.address, self.folder.path());
+            (name, remote, address)
+        };
+        Ok(Config::read(&self.folder)?.remotes.into_iter().map(located).collect())
+    }
+
+    /// By its name or its address. One that has no name receives nothing.
+    pub(super) fn resolve(&self, text: &str) -> Result<Resolved> {
+        let mut named = self.named_remotes()?;
+        if let Some(at) = named.iter().position(|(name, ..)| label(name) == label(text)) {
+            let (name, remote, address) = named.swap_remove(at);
+            return Ok(Resolved { name, address: address?, remote });
+        }
+        let address = Address::parse(text, Path::new(""))?;
+        // A mistyped name must not become a folder.
+        if let Address::Folder(path) = &address
+            && !text.contains(['/', '\\'])
+            && !path.exists()
+        {
+            let names: Vec<String> = named.into_iter().map(|(name, ..)| name).collect();
+            return Err(Error::NotFound(format!(
+                "{} `loci remote list` lists them; a new folder is written ./{text}",
+                no_such("remote", text, &names)
+            )));
+        }
+        let shown = address.to_string();
+        let same = named
+            .into_iter()
+            .find(|(.., own)| own.as_ref().is_ok_and(|own| own.to_string() == shown));
+        let (name, remote) = same.map_or_else(
+            || (shown.clone(), Remote::new(shown)),
+            |(name, remote, _)| (name, remote),
+        );
+        Ok(Resolved { name, address, remote })
+    }
+
+    /// Every remote, the named ones first, and how far behind each is. It asks none of them.
+    pub fn remotes(&self) -> Result<Vec<Lag>> {
+        let (_moment, mut ledgers, mut lags) =
+            (self.store.snapshot()?, self.store.ledgers()?, Vec::new());
+        let lag = |name, remote: Remote, ledger: Option<Ledger>| -> Result<Lag> {
+            let unsent = count_unsent(&self.store, ledger.as_ref(), &remote.scope())?;
+            let state = ledger.map(|ledger| ledger.state).unwrap_or_default();
+            Ok(Lag { name, remote, synced_at: state.synced_at, unsent, fault: state.fault })
+        };
+        for (name, remote, address) in self.named_remotes()? {
+            let shown = address.as_ref().map(Address::to_string).unwrap_or_default();
+            let ledger = ledgers
+                .iter()
+                .position(|(known, _)| *known == shown)
+                .map(|at| ledgers.remove(at).1);
+            let lag = lag(Some(name), Remote { address: shown, ..remote }, ledger)?;
+            lags.push(Lag {
+                fault: address.err().map(|fault| fault.to_string()).or(lag.fault),
+                ..lag
+            });
+        }
+        for (address, ledger) in ledgers {
+            lags.push(lag(None, ledger.state.as_remote(address), Some(ledger))?);
+        }
+        Ok(lags)
+    }
+
+    /// The names of the remotes that are synced with when a conversation ends.
+    pub fn auto_remotes(&self) -> Result<Vec<String>> {
+        let remotes = Config::read(&self.folder)?.remotes.into_iter();
+        Ok(remotes.filter(|(_, remote)| remote.auto).map(|(name, _)| name).collect())
+    }
+
+    /// The remotes that can be searched: the servers that have names, or else all that it has synced with.
+    pub fn servers(&self) -> Result<Vec<String>> {
+        let named = self.named_remotes()?.into_iter();
+        let mut servers: Vec<String> = named
+            .filter(|(.., address)| matches!(address, Ok(Address::Postgres(_))))
+            .map(|(name, ..)| name)
+            .collect();
+        if servers.is_empty() {
+            servers.extend(self.store.ledgers()?.into_iter().map(|(address, _)| address));
+            servers.retain(|address| address.starts_with("postgres://"));
+        }
+        Ok(servers)
+    }
+
+    /// Names a remote, in place of any that has that name. Returns it as it was stored.
+    pub fn add_remote(&self, name: &str, remote: &Remote) -> Result<Remote> {
+        if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c)) {
+            return Err(Error::Invalid("a remote's name has only letters, digits, - and _; give the name first, then the address".to_owned()));
+        }
+        let address = match Address::parse(&remote.address, Path::new(""))? {
+            Address::Postgres(server) if server.spells_password => {
+                return Err(Error::Invalid(
+                    "a password is never stored; leave it out of the address, and put it in PGPASSWORD or ~/.pgpass".to_owned(),
+                ));
+            }
+            // As it was given, since it may have settings.
+            Address::Postgres(_) => remote.address.trim().to_owned(),
+            folder @ Address::Folder(_) => folder.to_string(),
+        };
+        let wings = remote.wings.iter().map(|wing| checked(wing)).collect::<Result<_>>()?;
+        let remote = Remote { address, wings, ..remote.clone() };
+        let known = self
+            .named_remotes()?
+            .into_iter()
+            .map(|(name, ..)| name)
+            .find(|known| label(known) == label(name));
+        Config::set_remote(&self.folder, known.as_deref().unwrap_or(name), Some(&remote))?;
+        Ok(remote)
+    }
+
+    /// Stops syncing with a remote. What it has stays there, and what came from it stays here.
+    pub fn remove_remote(&self, remote: &str) -> Result<String> {
+        let named =
+            self.named_remotes()?.into_iter().find(|(name, ..)| label(name) == label(remote));
+        let (name, address) = match named {
+            Some((name, _, address)) => (name, address.ok()),
+            None => self.resolve(remote).map(|resolved| (resolved.name, Some(resolved.address)))?,
+        };
+        let is_named = Config::read(&self.folder)?.remotes.contains_key(&name);
+        let address = address.map(|address| address.to_string());
+        let ledger =
+            self.store.ledgers()?.into_iter().find(|(known, _)| Some(known) == address.as_ref());
+        if !is_named && ledger.is_none() {
+            return Err(Error::NotFound(format!(
+                "{name} is no remote of this palace; `loci remote list` lists them"
+            )));
+        }
+        if is_named {
+            Config::set_remote(&self.folder, &name, None)?;
+        }
+        ledger
+            .map(|(_, ledger)| self.store.change(|writer| writer.drop_ledger(ledger.no)))
+            .transpose()?;
+        Ok(name)
+    }
+
+    fn session(&self, remote: &str) -> Result<Session> {
+        match self.resolve(remote)? {
+            Resolved { address: Address::Postgres(server), .. } => {
+                Session::open(&server, Patience::Long)
+            }
+            Resolved { name, .. } => Err(Error::Invalid(format!(
+                "{name} is a folder, which whoever has it can read; only a PostgreSQL remote has roles"
+            ))),
+        }
+    }
+
+    /// Who may read and write which wing on a server: all for its owner, and for another role its own.
+    pub fn grants(&self, remote: &str) -> Result<Vec<Grant>> {
+        self.session(remote)?.grants()
+    }
+
+    /// Lets a role read a wing on a server, and perhaps write to it. Only the server's owner may.
+    pub fn grant(&self, remote: &str, role: &str, wing: &str, can_write: bool) -> Result<Grant> {
+        let wing = self.session(remote)?.set_access(role, wing, Some(can_write))?;
+        Ok(Grant { role: role.to_owned(), wing, can_write })
+    }
+
+    /// Takes a grant back, and returns the wing's name there. What the role has copied, it keeps.
+    pub fn revoke(&self, remote: &str, role: &str, wing: &str) -> Result<String> {
+        self.session(remote)?.set_access(role, wing, None)
+    }
+}

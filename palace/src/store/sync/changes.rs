@@ -1,0 +1,202 @@
+//! What the journal says has changed, and in which wing it lies now.
+
+use loci_graph::entity_key;
+use rusqlite::params;
+
+use super::facts::NAMESAKES;
+use crate::error::Result;
+use crate::id::{DrawerNo, Key, ThreadId, TunnelId, WingId};
+use crate::store::{Queries, Store, Writer};
+
+/// Something that travels.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub(crate) enum Subject {
+    Wing(WingId),
+    Room(Key),
+    Thread(ThreadId),
+    Drawer(DrawerNo),
+    Vectors(DrawerNo),
+    Tunnel(TunnelId),
+    Fact(Key),
+    /// The aliases of a name.
+    Name(String),
+    /// How many values it holds.
+    Predicate(String),
+    Tombstone(Key),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Item {
+    /// The journal entry that speaks of it.
+    pub(crate) seq: u64,
+    pub(crate) subject: Subject,
+    pub(crate) wing: Option<WingId>,
+    /// For what joins two wings.
+    pub(crate) other_wing: Option<WingId>,
+}
+
+/// The entries in question: those after ?1 that did not come under the origin ?2.
+const NEW: &str = "j.seq > ?1 AND j.origin <> ?2";
+
+/// The wing of a room.
+fn wing_of(room: &str) -> String {
+    format!("(SELECT w.id FROM rooms r JOIN wings w ON w.no = r.wing WHERE r.no = {room})")
+}
+
+impl Store {
+    /// In the journal's order. A fact comes once for each wing that it belongs to.
+    pub(crate) fn changes(&self, after: u64, echo: i64) -> Result<Vec<Item>> {
+        let mut items = Vec::new();
+        if after >= self.journal_head()? {
+            return Ok(items);
+        }
+        let mut gather = |subject: &dyn Fn(&rusqlite::Row) -> rusqlite::Result<Subject>,
+                          sql: String| {
+            let item = |row: &rusqlite::Row| {
+                Ok(Item {
+                    seq: row.get(0)?,
+                    subject: subject(row)?,
+                    wing: row.get(2)?,
+                    other_wing: row.get(3)?,
+                })
+            };
+            self.db.rows(&sql, params![after, echo], item).map(|found| items.extend(found))
+        };
+        let from = |table: &str, kinds: &str| {
+            format!(
+                "FROM journal j CROSS JOIN {table} x ON x.id = j.key WHERE {NEW} AND j.kind IN ({kinds})"
+            )
+        };
+        let (room, drawers) = (wing_of("x.room"), from("drawers", "'text', 'card'"));
+        gather(
+            &|row| row.get(1).map(Subject::Drawer),
+            format!("SELECT seq, x.no, {room}, NULL {drawers}"),
+        )?;
+        gather(
+            &|row| row.get(1).map(Subject::Thread),
+            format!(
+                "SELECT seq, x.id, {room}, NULL {} AND x.room NOT NULL",
+                from("threads", "'thread'")
+            ),
+        )?;
+        gather(
+            &|row| row.get(1).map(Subject::Wing),
+            format!("SELECT seq, x.id, x.id, NULL {}", from("wings", "'wing'")),
+        )?;
+        gather(
+            &|row| row.get(1).map(Subject::Room),
+            format!(
+                "SELECT seq, x.id, {}, {} {} AND EXISTS (SELECT 1 FROM stamps WHERE key = x.id)",
+                wing_of("x.no"),
+                wing_of("x.merged_into"),
+                from("rooms", "'room'")
+            ),
+        )?;
+        gather(
+            &|row| row.get(1).map(Subject::Tunnel),
+            format!(
+                "SELECT seq, x.id, {}, {} {}",
+                wing_of("x.one"),
+                wing_of("x.other"),
+                from("tunnels", "'tunnel'")
+            ),
+        )?;
+        gather(
+            &|row| row.get(1).map(Subject::Tombstone),
+            format!(
+                "SELECT seq, t.key, g.wing, NULL FROM journal j CROSS JOIN tombstones t USING (key) LEFT JOIN graves g USING (key)
+                 WHERE {NEW} AND t.origin <> ?2"
+            ),
+        )?;
+        // A drawer that moves takes along the facts that cite it.
+        let mut facts = format!(
+            "SELECT seq, x.no {} UNION SELECT seq, assertion FROM journal j CROSS JOIN evidence ON drawer = j.key WHERE {NEW}",
+            from("assertions", "'fact'")
+        );
+        // No index leads from an id to any other statement, so those are sought only if there are some.
+        let others = format!(
+            "SELECT seq, key FROM journal j WHERE {NEW} AND kind = 'fact' AND NOT EXISTS (SELECT 1 FROM assertions WHERE id = key)"
+        );
+        let has_others = self.db.value::<u64>(&others, params![after, echo])?.is_some();
+        if has_others {
+            facts += " UNION SELECT seq, assertion FROM others JOIN closures ON id = key";
+        }
+        gather(
+            &|row| row.get(1).map(Subject::Fact),
+            format!(
+                "WITH others AS MATERIALIZED ({others}), facts (seq, no) AS ({facts})
+                 SELECT seq, a.id, home.id, NULL FROM facts JOIN assertions a USING (no) LEFT JOIN wings home ON home.id IN ({})",
+                homes()
+            ),
+        )?;
+        if has_others {
+            items.extend(self.changed_rules(&others, after, echo)?);
+        }
+        items.sort_by_key(|item| item.seq);
+        Ok(items)
+    }
+
+    /// Aliases and cardinalities go wherever the facts go that they bear on, and belong to no wing too.
+    fn changed_rules(&self, entries: &str, after: u64, echo: i64) -> Result<Vec<Item>> {
+        let changed = |rules: &str| {
+            let sql = format!("WITH others AS MATERIALIZED ({entries}) {rules} GROUP BY 2");
+            self.db.rows(&sql, params![after, echo], |row| <(u64, String)>::try_from(row))
+        };
+        let users = |prefix: &str, condition: &str, key: &str| {
+            let sql = format!(
+                "{prefix} SELECT DISTINCT home.id FROM assertions a JOIN wings home ON home.id IN ({}) WHERE {condition} UNION SELECT NULL",
+                homes()
+            );
+            self.db.rows(&sql, [key], |row| row.get::<_, Option<WingId>>(0))
+        };
+        let mut items = Vec::new();
+        let mut add = |seq, subject: Subject, wings: Vec<Option<WingId>>| {
+            let item = |wing| Item { seq, subject: subject.clone(), wing, other_wing: None };
+            items.extend(wings.into_iter().map(item));
+        };
+        for (seq, name) in changed(
+            "SELECT max(seq), e.name FROM others o JOIN entity_aliases a ON a.id = o.key JOIN entities e ON e.no = a.name",
+        )? {
+            let wings = users(
+                NAMESAKES,
+                "a.subject IN namesakes OR a.object IN namesakes",
+                &entity_key(&name),
+            )?;
+            add(seq, Subject::Name(name), wings);
+        }
+        for (seq, predicate) in
+            changed("SELECT max(seq), predicate FROM others JOIN cardinalities ON id = key")?
+        {
+            let wings = users("", "a.predicate = ?1", &predicate)?;
+            add(seq, Subject::Predicate(predicate), wings);
+        }
+        Ok(items)
+    }
+}
+
+/// The wings of the assertion `a`: the one that it states, and those of its evidence.
+fn homes() -> String {
+    format!(
+        "SELECT a.scope UNION SELECT {} FROM evidence e JOIN drawers d ON d.id = e.drawer WHERE e.assertion = a.no",
+        wing_of("d.room")
+    )
+}
+
+impl Writer<'_> {
+    /// Journals whatever the journal does not mention, as after a salvage.
+    pub(super) fn complete_journal(&self) -> Result<()> {
+        Ok(self.db.execute_batch(
+            "INSERT INTO journal (origin, clock, kind, key)
+             SELECT * FROM (
+                 SELECT origin, clock, 'wing', id AS key FROM wings
+                 UNION ALL SELECT origin, clock, 'room', id FROM rooms
+                 UNION ALL SELECT origin, clock, 'thread', id FROM threads WHERE clock > 0
+                 UNION ALL SELECT origin, clock, 'tunnel', id FROM tunnels
+                 UNION ALL SELECT origin, clock, 'fact', id FROM assertions
+                 UNION ALL SELECT origin, clock, 'fact', id FROM entity_aliases
+                 UNION ALL SELECT origin, clock, 'fact', id FROM cardinalities WHERE clock > 0
+                 UNION ALL SELECT origin, clock, 'forgotten', key FROM tombstones JOIN graves USING (key)
+             ) WHERE key NOT IN (SELECT key FROM journal WHERE kind NOT IN ('text', 'card'))",
+        )?)
+    }
+}

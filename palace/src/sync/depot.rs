@@ -1,0 +1,58 @@
+//! What a place must do to keep batches.
+
+use super::ledger::{Cursors, State};
+use super::{BatchName, DrawerRecord, Parcel};
+use crate::error::Result;
+use crate::id::Key;
+
+/// Whether a depot is as the ledger has it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Standing {
+    Familiar,
+    /// It has lost what it had, or is another.
+    Emptied,
+    /// A batch is there that was written as this palace, and that the ledger does not have.
+    Impersonated,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct News {
+    /// Every batch past the cursors, and perhaps some before.
+    pub(crate) batches: Vec<BatchName>,
+    /// No batch will ever appear at or before these, if the depot can promise that.
+    pub(crate) heads: Cursors,
+}
+
+#[derive(Debug)]
+pub(crate) enum Delivery {
+    Kept(BatchName),
+    /// With the reason and the next step.
+    Refused(String),
+    /// The batch that it was to replace has just been replaced by someone else.
+    Overtaken,
+}
+
+/// Takes what has been forgotten out of a record.
+pub(crate) type Censor<'a> = &'a dyn Fn(&mut DrawerRecord) -> Result<()>;
+
+pub(crate) trait Depot {
+    /// Called first, and again whenever the state has been begun anew.
+    fn greet(&mut self, state: &mut State) -> Result<Standing>;
+
+    fn news(&self, taken: &Cursors) -> Result<News>;
+
+    /// None if it is no longer there.
+    fn fetch(&self, name: &BatchName) -> Result<Option<Vec<u8>>>;
+
+    /// Keeps a batch, whole or not at all, and removes the last of those that it replaces. It may
+    /// first take out of it what it knows to be forgotten.
+    fn deliver(&mut self, parcel: &mut Parcel, state: &State, censor: Censor) -> Result<Delivery>;
+
+    /// Removes a batch that someone has replaced, if it has lingered.
+    fn discard(&self, _name: &BatchName) {}
+
+    /// The batches that speak of any of these, if it can tell without reading them all.
+    fn holding(&self, _keys: &[Key]) -> Result<Vec<BatchName>> {
+        Ok(Vec::new())
+    }
+}

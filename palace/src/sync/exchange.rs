@@ -1,0 +1,116 @@
+//! One sync: take what is new, take out what has been forgotten, and send what has changed.
+//!
+//! Each batch is entered in the ledger by a transaction of its own, and merging one twice changes
+//! nothing. So a sync may be killed at any moment.
+
+mod pack;
+mod plan;
+mod pull;
+mod push;
+mod scrub;
+
+pub(crate) use self::plan::count_unsent;
+use super::depot::{Delivery, Standing};
+use super::{Depot, Ledger, Parcel, Scope, State, Synced};
+use crate::error::Result;
+use crate::index::{Progress, VectorTrade};
+use crate::store::{Store, Writer};
+
+/// What one sync may do.
+#[derive(Debug)]
+pub(crate) struct Terms {
+    pub(crate) scope: Scope,
+    /// What any remote may receive, this one included.
+    pub(crate) all_scopes: Vec<Scope>,
+    pub(crate) is_own: bool,
+    pub(crate) pulls: bool,
+}
+
+pub(crate) struct Exchange<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) depot: &'a mut dyn Depot,
+    pub(crate) terms: &'a Terms,
+    /// None without a model.
+    pub(crate) vectors: Option<VectorTrade<'a>>,
+    pub(crate) ledger: &'a mut Ledger,
+    pub(crate) report: &'a mut Synced,
+    pub(crate) progress: &'a mut dyn FnMut(Progress),
+}
+
+impl Exchange<'_> {
+    pub(crate) fn run(&mut self, again: bool) -> Result<()> {
+        self.greet(again)?;
+        self.shelve()?;
+        let pulled = if self.terms.pulls { self.pull(again) } else { Ok(()) };
+        // Also after a failure, or what the others have forgotten would stay until the next sync.
+        self.settle().and(pulled)?;
+        self.shelve()?;
+        self.scrub()?;
+        self.push()
+    }
+
+    /// Changes the store and the ledger together.
+    fn commit<T>(&mut self, change: impl FnOnce(&Writer, &mut Ledger) -> Result<T>) -> Result<T> {
+        let mut ledger = self.ledger.clone();
+        let outcome = self.store.change(|writer| {
+            let outcome = change(writer, &mut ledger)?;
+            writer.save_ledger(&ledger).map(|()| outcome)
+        })?;
+        *self.ledger = ledger;
+        Ok(outcome)
+    }
+
+    fn warn(&mut self, warning: String) {
+        if !self.report.warnings.contains(&warning) {
+            self.report.warnings.push(warning);
+        }
+    }
+
+    fn greet(&mut self, again: bool) -> Result<()> {
+        let (origin, is_own) = (self.store.origin()?, self.terms.is_own);
+        if ![0, origin].contains(&std::mem::replace(&mut self.ledger.state.origin, origin)) {
+            self.warn(
+                "this palace was copied, moved or restored, so it goes on under a new origin"
+                    .to_owned(),
+            );
+        }
+        let standing = self.depot.greet(&mut self.ledger.state)?;
+        self.commit(|writer, Ledger { no, state }| {
+            if standing == Standing::Emptied {
+                writer.clear_ledger(*no)?;
+                *state = State { unsettled_after: state.unsettled_after, ..State::new() };
+            }
+            if standing != Standing::Familiar {
+                writer.renew_origin()?;
+            }
+            if again || (is_own && state.has_masked) {
+                state.resend();
+            }
+            writer.origin().map(|origin| state.origin = origin)
+        })?;
+        match standing {
+            Standing::Familiar => return Ok(()),
+            Standing::Emptied => self.warn("the remote has lost what it was sent, so it is sent everything again".to_owned()),
+            Standing::Impersonated => self.warn(
+                "a copy of this palace, or a sync that was cut short, has written there, so it goes on under a new origin".to_owned(),
+            ),
+        }
+        self.depot.greet(&mut self.ledger.state).map(drop)
+    }
+
+    /// Gives each wing that may be sent its shelf.
+    fn shelve(&mut self) -> Result<()> {
+        plan::shelve(self.store, &self.terms.scope, &mut self.ledger.state).map(drop)
+    }
+
+    fn deliver(&mut self, parcel: &mut Parcel) -> Result<Delivery> {
+        let store = self.store;
+        self.depot.deliver(parcel, &self.ledger.state, &|drawer| store.censor_drawer(drawer))
+    }
+
+    fn refuse(&mut self, reason: String) {
+        if !self.report.refusals.contains(&reason) {
+            self.report.refusals.push(reason);
+        }
+    }
+}

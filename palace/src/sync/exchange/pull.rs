@@ -1,0 +1,106 @@
+//! Taking the batches that others have written.
+
+use std::collections::HashSet;
+
+use super::Exchange;
+use crate::error::{Error, Result};
+use crate::filing::{PERSONAL, label};
+use crate::index::Progress;
+use crate::store::Welcome;
+use crate::sync::{BatchName, Parcel, Scope};
+
+impl Exchange<'_> {
+    pub(super) fn pull(&mut self, again: bool) -> Result<()> {
+        if again {
+            self.ledger.state.taken.clear();
+        }
+        let (news, remote) = (self.depot.news(&self.ledger.state.taken)?, self.ledger.no);
+        let mut unseen = Vec::new();
+        for name in &news.batches {
+            match self.store.is_current(remote, name)? {
+                Some(false) => self.depot.discard(name),
+                Some(true) if !again => {}
+                _ => unseen.push(name),
+            }
+        }
+        let mut stalled = HashSet::new();
+        for (done, name) in unseen.iter().enumerate() {
+            (self.progress)(Progress::Receiving { done: done as u64, total: unseen.len() as u64 });
+            if let Some(fault) = self.take(name)? {
+                self.warn(format!("{name} {fault}"));
+                stalled.insert(&name.lane);
+            }
+        }
+        let lanes: HashSet<&String> =
+            news.batches.iter().map(|name| &name.lane).chain(news.heads.keys()).collect();
+        for &lane in lanes.difference(&stalled) {
+            let taken = self.ledger.state.taken.entry(lane.clone()).or_default();
+            *taken = self.store.unbroken(
+                remote,
+                lane,
+                news.heads.get(lane).map_or(*taken, |head| *head),
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Returns what is wrong with it, if it has to wait.
+    fn take(&mut self, name: &BatchName) -> Result<Option<String>> {
+        // One that was taken a moment ago may have replaced it.
+        if self.store.is_current(self.ledger.no, name)? == Some(false) {
+            return Ok(None);
+        }
+        let parcel = match self.depot.fetch(name)?.as_deref().map(Parcel::open) {
+            None => return Ok(None),
+            Some(Err(fault)) => return Ok(Some(fault.to_string())),
+            Some(Ok(parcel)) => parcel,
+        };
+        let terms = self.terms;
+        let shares_personal = terms.is_own
+            || match &terms.scope {
+                Scope::All => true,
+                Scope::Wings(names) => names.iter().any(|name| label(name) == PERSONAL),
+            };
+        let merged = self.commit(|writer, ledger| {
+            let state = &mut ledger.state;
+            state.unsettled_after.get_or_insert(writer.journal_head()?);
+            parcel.wings.iter().for_each(|wing| _ = state.sent(Some(wing.id)));
+            let familiar = state.wings.keys().copied().collect();
+            let welcome =
+                Welcome { echo: state.echo, scopes: &terms.all_scopes, familiar, shares_personal };
+            let merged = writer.merge(parcel.clone(), &welcome)?;
+            let batch = writer.note_parcel(ledger.no, name, &parcel)?;
+            writer.carry(ledger.no, batch, &merged.local_keys)?;
+            // Its writer did not know yet what had been forgotten.
+            let mut clean = parcel.clone();
+            writer.censor(&mut clean)?;
+            if clean != parcel {
+                let forgotten = clean.tombstones.difference(&parcel.tombstones).next();
+                writer.taint(ledger.no, batch, forgotten.map(|key| key.0).unwrap_or_default())?;
+            }
+            Ok(merged)
+        });
+        let merged = match merged {
+            Err(Error::Invalid(cause)) => return Ok(Some(format!("was passed over: {cause}"))),
+            merged => merged?,
+        };
+        parcel.replaces.iter().for_each(|old| self.depot.discard(old));
+        self.report.received += merged.traffic;
+        merged.warnings.into_iter().for_each(|warning| self.warn(warning));
+        if let Some(vectors) = &mut self.vectors {
+            // Without them, the drawers are only embedded here.
+            self.report.received.vectors += vectors.adopt(&parcel.vectors).unwrap_or(0);
+        }
+        Ok(None)
+    }
+
+    pub(super) fn settle(&mut self) -> Result<()> {
+        if let Some(after) = self.ledger.state.unsettled_after {
+            self.report.received.forgotten += self.commit(|writer, ledger| {
+                ledger.state.unsettled_after = None;
+                writer.settle(after)
+            })?;
+        }
+        Ok(())
+    }
+}

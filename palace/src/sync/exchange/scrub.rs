@@ -1,0 +1,126 @@
+//! Making forgetting reach the batches. One that holds something forgotten is replaced by a copy
+//! with a tombstone in its place, which so reaches just those who could read it.
+
+use super::Exchange;
+use crate::error::{Error, Result};
+use crate::id::{Key, RecordId};
+use crate::store::Tainted;
+use crate::sync::depot::Delivery;
+use crate::sync::{BatchName, Envelope, Parcel};
+
+/// How often it begins again when others are replacing the same batches.
+const ATTEMPTS: usize = 5;
+
+impl Exchange<'_> {
+    pub(super) fn scrub(&mut self) -> Result<()> {
+        self.commit(|writer, ledger| writer.find_taints(ledger))?;
+        for _ in 0..ATTEMPTS {
+            if self.scrub_all()? {
+                return Ok(());
+            }
+        }
+        Err(Error::Sync(
+            "others kept rewriting the batches that hold what was forgotten; sync again".to_owned(),
+        ))
+    }
+
+    /// Returns false if it was overtaken.
+    fn scrub_all(&mut self) -> Result<bool> {
+        let (remote, mut tainted) = (self.ledger.no, Vec::new());
+        for batch in self.store.tainted(remote)? {
+            if batch.envelope.as_ref().is_some_and(|envelope| self.may_rewrite(envelope)) {
+                tainted.push(batch);
+            } else {
+                self.leave(&batch)?;
+            }
+        }
+        let keys: Vec<Key> = tainted.iter().flat_map(|batch| batch.keys.iter().copied()).collect();
+        // A palace that does not pull has not met what its teammates made of them. Those stay unmet.
+        for name in if keys.is_empty() { Vec::new() } else { self.depot.holding(&keys)? } {
+            if self.store.is_current(remote, &name)?.is_none()
+                && let Some(Ok(parcel)) = self.depot.fetch(&name)?.as_deref().map(Parcel::open)
+                && let Some(mut clean) = self.cleaned(&name, parcel)?
+            {
+                match self.deliver(&mut clean)? {
+                    Delivery::Kept(_) => self.report.rewritten += 1,
+                    Delivery::Refused(reason) => self.refuse(reason),
+                    Delivery::Overtaken => return Ok(false),
+                }
+            }
+        }
+        tainted.iter().try_fold(true, |all, batch| Ok(all && self.scrub_one(batch)?))
+    }
+
+    /// Nothing is written to a wing that was never shared, not even a forgetting.
+    fn may_rewrite(&self, envelope: &Envelope) -> bool {
+        let state = &self.ledger.state;
+        let is_shared = |wing| state.wings.get(wing).is_some_and(|sent| sent.shelf.is_some());
+        state.wingless.shelf.is_some() || envelope.wings.iter().any(is_shared)
+    }
+
+    fn leave(&mut self, batch: &Tainted) -> Result<()> {
+        for &key in &batch.keys {
+            if let Some(Envelope { shelf, .. }) = &batch.envelope
+                && self.store.has_forgotten_itself(key)?
+            {
+                self.warn(format!(
+                    "what was forgotten from {shelf} stays on the remote, since that wing is not shared with it; to remove it for all, sync with `--wing {shelf} --again`"
+                ));
+            }
+        }
+        self.commit(|writer, ledger| writer.clear_taint(ledger.no, batch.no))
+    }
+
+    /// What should replace a batch, unless it is clean.
+    fn cleaned(&self, name: &BatchName, parcel: Parcel) -> Result<Option<Parcel>> {
+        let (_moment, mut clean) = (self.store.snapshot()?, parcel.clone());
+        self.store.censor(&mut clean)?;
+        let is_changed = clean != parcel;
+        clean.replaces.push(name.clone());
+        Ok(is_changed.then_some(clean))
+    }
+
+    /// Returns false if it was overtaken.
+    fn scrub_one(&mut self, batch: &Tainted) -> Result<bool> {
+        let found = self.depot.fetch(&batch.name)?;
+        let clean = match found.as_deref().map(Parcel::open) {
+            Some(Ok(parcel)) => self.cleaned(&batch.name, parcel)?,
+            Some(Err(fault)) => {
+                self.warn(format!("{}, which may hold what was forgotten, {fault}", batch.name));
+                return Ok(true);
+            }
+            // Others may have taken it before it went, and are still to be told.
+            None => {
+                let mut notice = Parcel {
+                    envelope: batch.envelope.clone().unwrap_or_default(),
+                    ..Parcel::default()
+                };
+                for &key in &batch.keys {
+                    notice
+                        .tombstones
+                        .extend(self.store.is_forgotten(key)?.then_some(RecordId(key)));
+                }
+                (!notice.tombstones.is_empty()).then_some(notice)
+            }
+        };
+        let mut written = None;
+        if let Some(mut clean) = clean {
+            match self.deliver(&mut clean)? {
+                Delivery::Kept(name) => written = Some((name, clean)),
+                Delivery::Refused(reason) => self.refuse(format!(
+                    "what was forgotten stays on the remote until a sync with `--again`: {reason}"
+                )),
+                Delivery::Overtaken => return Ok(false),
+            }
+        }
+        self.report.rewritten += u64::from(written.is_some() && found.is_some());
+        self.commit(|writer, ledger| {
+            if let Some((name, clean)) = &written {
+                writer.note_parcel(ledger.no, name, clean)?;
+                ledger.state.written.insert(name.lane.clone(), name.seq);
+            }
+            writer.clear_taint(ledger.no, batch.no)
+        })?;
+        Ok(true)
+    }
+}

@@ -1,0 +1,88 @@
+//! What a palace remembers of a remote from one sync to the next.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use loci_graph::Time;
+use serde::{Deserialize, Serialize};
+
+use super::Remote;
+use crate::id::{self, RecordId, RemoteNo, WingId};
+
+/// A number for each lane.
+pub(crate) type Cursors = BTreeMap<String, u32>;
+
+#[derive(Debug, Clone)]
+pub(crate) struct Ledger {
+    pub(crate) no: RemoteNo,
+    pub(crate) state: State,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct State {
+    /// The palace's own origin, at the last sync.
+    pub(crate) origin: i64,
+    /// What comes from the remote is journalled under this origin, so that it is not sent back.
+    pub(crate) echo: i64,
+    /// Tells a server's schema from one that was made in its place.
+    pub(crate) instance: Option<String>,
+    /// Every batch up to these has been taken.
+    pub(crate) taken: Cursors,
+    /// The last batches that this palace wrote.
+    pub(crate) written: Cursors,
+    /// Every wing that has gone there, or come from there.
+    pub(crate) wings: BTreeMap<WingId, Sent>,
+    /// The same for what belongs to no wing.
+    pub(crate) wingless: Sent,
+    /// The journal has been searched for forgettings up to here.
+    pub(crate) searched: u64,
+    /// The batches that were taken after this entry of the journal are yet to be followed up.
+    pub(crate) unsettled_after: Option<u64>,
+    /// Whether anything that was sent had its secrets masked.
+    pub(crate) has_masked: bool,
+    pub(crate) synced_at: Option<Time>,
+    /// Why the last sync failed, if it did.
+    pub(crate) fault: Option<String>,
+}
+
+/// How much of a wing has been sent.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Sent {
+    /// None until it has been shared.
+    pub(crate) shelf: Option<String>,
+    /// Of the journal.
+    pub(crate) seq: u64,
+    /// Of the vector index, with that passage's hash, by which a new index is noticed.
+    pub(crate) passage: Option<(u64, RecordId)>,
+}
+
+impl State {
+    pub(crate) fn new() -> Self {
+        Self { echo: i128::from_le_bytes(id::random()) as i64, ..Self::default() }
+    }
+
+    /// Makes the next sync send everything, even what it once took from there.
+    pub(crate) fn resend(&mut self) {
+        for sent in self.wings.values_mut().chain([&mut self.wingless]) {
+            (sent.seq, sent.passage) = (0, None);
+        }
+        (self.echo, self.has_masked, self.searched) = (Self::new().echo, false, 0);
+    }
+
+    /// The settings that would share what has been shared.
+    pub(crate) fn as_remote(&self, address: String) -> Remote {
+        let all_wings = self.wingless.shelf.is_some();
+        let shelves =
+            self.wings.values().filter(|_| !all_wings).filter_map(|sent| sent.shelf.clone());
+        let wings = BTreeSet::from_iter(shelves).into_iter().collect();
+        Remote { wings, all_wings, ..Remote::new(address) }
+    }
+
+    pub(crate) fn sent(&mut self, wing: Option<WingId>) -> &mut Sent {
+        match wing {
+            Some(wing) => self.wings.entry(wing).or_default(),
+            None => &mut self.wingless,
+        }
+    }
+}

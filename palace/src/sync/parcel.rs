@@ -1,0 +1,227 @@
+//! One batch of records. It needs no other, so batches can be taken in any order, and twice.
+//!
+//! Sealed, it is `LOCISYNC`, a zero, its format, a BLAKE3 hash of the rest, and zstd of JSON.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::io::Read;
+
+use serde::{Deserialize, Serialize};
+
+use super::records::{
+    AliasRecord, CardinalityRecord, DrawerRecord, FactRecord, RoomRecord, Spot, ThreadRecord,
+    TunnelRecord, VectorRecord, WingRecord,
+};
+use super::{Traffic, Value};
+use crate::error::{Error, Result};
+use crate::id::{Key, RecordId, WingId};
+
+/// The zero tells git that the file is binary.
+const MAGIC: &[u8] = b"LOCISYNC\0";
+/// Raise it only if an earlier release would misread a batch.
+const FORMAT: u8 = 1;
+const LARGEST: u64 = 1 << 30;
+
+/// Where a batch lies. A lane numbers its batches from 1: in a folder each palace has one, and on a
+/// server each shelf.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct BatchName {
+    pub(crate) lane: String,
+    pub(crate) seq: u32,
+    /// The start of its checksum, so that two copies of a palace cannot overwrite each other's.
+    pub(crate) tag: String,
+}
+
+impl fmt::Display for BatchName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "batch {} of {}", self.seq, self.lane)
+    }
+}
+
+/// Whom a batch is for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Envelope {
+    /// A shelf is a wing as the remote knows it: by the name that it was first shared under.
+    pub(crate) shelf: String,
+    /// For what joins two wings, and so is only for those who may read both.
+    pub(crate) other_shelf: Option<String>,
+    /// The wings that it speaks of; none if it has only what belongs to no wing.
+    pub(crate) wings: BTreeSet<WingId>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(crate) struct Parcel {
+    pub(crate) envelope: Envelope,
+    /// The batches that this is a copy of, less what was forgotten.
+    pub(crate) replaces: Vec<BatchName>,
+    pub(crate) tombstones: BTreeSet<RecordId>,
+    pub(crate) wings: Vec<WingRecord>,
+    pub(crate) rooms: Vec<RoomRecord>,
+    pub(crate) threads: Vec<ThreadRecord>,
+    pub(crate) drawers: Vec<DrawerRecord>,
+    pub(crate) tunnels: Vec<TunnelRecord>,
+    pub(crate) facts: Vec<FactRecord>,
+    pub(crate) aliases: Vec<AliasRecord>,
+    pub(crate) cardinalities: Vec<CardinalityRecord>,
+    pub(crate) vectors: Vec<VectorRecord>,
+}
+
+pub(crate) struct Sealed {
+    pub(crate) tag: String,
+    pub(crate) bytes: Vec<u8>,
+}
+
+/// Why a batch cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum Unreadable {
+    #[error(
+        "is incomplete or damaged, so it is left for the next sync; if that goes on, run `loci sync --again` where it was written"
+    )]
+    Torn,
+    #[error(
+        "was written by a later version of Loci, so it is left for the next sync; upgrade Loci"
+    )]
+    TooNew,
+}
+
+impl Parcel {
+    pub(crate) fn seal(&self) -> Result<Sealed> {
+        let pack = || zstd::bulk::compress(&serde_json::to_vec(self)?, 3);
+        let body = pack().map_err(|cause| Error::Sync(format!("cannot pack a batch: {cause}")))?;
+        let hash = blake3::hash(&body);
+        let tag = RecordId(std::array::from_fn(|at| hash.as_bytes()[at])).short();
+        Ok(Sealed { tag, bytes: [MAGIC, &[FORMAT], hash.as_bytes(), &body].concat() })
+    }
+
+    pub(crate) fn open(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let (format, rest) =
+            bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(Unreadable::Torn)?;
+        if *format > FORMAT {
+            return Err(Unreadable::TooNew);
+        }
+        let (hash, body) = rest.split_first_chunk().ok_or(Unreadable::Torn)?;
+        if blake3::hash(body) != *hash {
+            return Err(Unreadable::Torn);
+        }
+        let mut json = Vec::new();
+        zstd::Decoder::new(body)
+            .and_then(|body| body.take(LARGEST).read_to_end(&mut json))
+            .map_err(|_| Unreadable::Torn)?;
+        // It is whole, so it can only have words that this release does not know.
+        serde_json::from_slice(&json).map_err(|_| Unreadable::TooNew)
+    }
+
+    /// Hides every secret. Returns how many drawers had one.
+    pub(crate) fn mask(&mut self) -> u64 {
+        for wing in &mut self.wings {
+            wing.name.value.mask();
+            wing.locators.retain(|(_, value)| crate::privacy::mask(value) == value.as_str());
+        }
+        for room in &mut self.rooms {
+            room.spot.value.mask();
+            room.merged_into.value.mask();
+        }
+        for thread in &mut self.threads {
+            thread.key.mask();
+            thread.title.value.mask();
+            thread.about.value.mask();
+            thread.place.value.mask();
+        }
+        for tunnel in &mut self.tunnels {
+            tunnel.ends.value.mask();
+            tunnel.label.value.mask();
+        }
+        for alias in &mut self.aliases {
+            alias.name.mask();
+            alias.entity.mask();
+        }
+        self.cardinalities.iter_mut().for_each(|declared| declared.predicate.mask());
+        self.facts.iter_mut().for_each(FactRecord::mask);
+        self.drawers.iter_mut().map(|drawer| u64::from(drawer.mask())).sum()
+    }
+
+    /// The ids of all that it tells anything about, and that can be forgotten.
+    pub(crate) fn keys(&self) -> BTreeSet<Key> {
+        let mut keys = BTreeSet::new();
+        keys.extend(self.spots().filter_map(Spot::key));
+        keys.extend(self.threads.iter().map(|thread| thread.id.0));
+        keys.extend(self.drawers.iter().map(|drawer| drawer.id.0));
+        keys.extend(self.vectors.iter().map(|vectors| vectors.drawer.0));
+        keys.extend(self.tunnels.iter().map(|tunnel| tunnel.id.0));
+        keys.extend(self.aliases.iter().map(|alias| alias.id.0));
+        keys.extend(self.cardinalities.iter().map(|declared| declared.id.0));
+        for fact in &self.facts {
+            keys.insert(fact.id.0);
+            keys.extend(fact.evidence.iter().map(|(drawer, _)| drawer.0));
+            keys.extend(fact.closures.iter().map(|closure| closure.id.0));
+        }
+        keys
+    }
+
+    fn spots(&self) -> impl Iterator<Item = &Spot> {
+        let rooms = self
+            .rooms
+            .iter()
+            .flat_map(|room| std::iter::once(&room.spot.value).chain(&room.merged_into.value));
+        let threads = self.threads.iter().flat_map(|thread| &thread.place.value);
+        rooms
+            .chain(threads.map(|place| &place.spot))
+            .chain(self.drawers.iter().map(|drawer| &drawer.place.value.spot))
+            .chain(self.tunnels.iter().flat_map(|tunnel| &tunnel.ends.value.0))
+    }
+
+    /// Puts tombstones in the place of the records that have these keys, and drops what rests on them.
+    pub(crate) fn bury(&mut self, forgotten: &BTreeSet<Key>) {
+        let tombstones = &mut self.tombstones;
+        let mut stays = |key: Key| {
+            tombstones.extend(forgotten.contains(&key).then_some(RecordId(key)));
+            !forgotten.contains(&key)
+        };
+        self.rooms.retain(|room| {
+            std::iter::once(&room.spot.value)
+                .chain(&room.merged_into.value)
+                .filter_map(Spot::key)
+                .all(&mut stays)
+        });
+        self.drawers.retain(|drawer| stays(drawer.id.0));
+        self.vectors.retain(|vectors| stays(vectors.drawer.0));
+        self.tunnels.retain(|tunnel| stays(tunnel.id.0));
+        self.aliases.retain(|alias| stays(alias.id.0));
+        self.cardinalities.retain(|declared| stays(declared.id.0));
+        self.facts.retain_mut(|fact| {
+            let was_cited = !fact.evidence.is_empty();
+            fact.evidence.retain(|(drawer, _)| stays(drawer.0));
+            fact.closures.retain(|closure| stays(closure.id.0));
+            stays(fact.id.0) && !(was_cited && fact.evidence.is_empty())
+        });
+    }
+
+    pub(crate) fn traffic(&self) -> Traffic {
+        Traffic {
+            batches: 1,
+            drawers: self.drawers.len() as u64,
+            facts: self.facts.len() as u64,
+            forgotten: self.tombstones.len() as u64,
+            vectors: self.vectors.len() as u64,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_part_of_a_batch_and_no_changed_batch_opens() {
+        let parcel = Parcel { tombstones: [RecordId([7; 16])].into(), ..Parcel::default() };
+        let bytes = parcel.seal().unwrap().bytes;
+        assert_eq!(Parcel::open(&bytes).unwrap(), parcel);
+        for at in 0..bytes.len() {
+            assert!(Parcel::open(&bytes[..at]).is_err());
+            let mut changed = bytes.clone();
+            changed[at] ^= 0x10;
+            assert!(Parcel::open(&changed).is_err());
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! The server as a keeper of batches. Each shelf is a lane.
+
+use tokio_postgres::Row;
+use tokio_postgres::types::Type;
+
+use super::Session;
+use super::index::hex;
+use super::session::{Fault, Param};
+use crate::error::Result;
+use crate::filing::label;
+use crate::id::{Key, RecordId};
+use crate::sync::depot::{Censor, Delivery, Depot, News, Standing};
+use crate::sync::ledger::Cursors;
+use crate::sync::{BatchName, Envelope, Parcel, State};
+
+pub(crate) struct Warehouse {
+    session: Session,
+    instance: String,
+}
+
+fn batch_name(row: &Row) -> Result<BatchName, Fault> {
+    Ok(BatchName {
+        lane: row.try_get(0)?,
+        seq: row.try_get::<_, i32>(1)?.unsigned_abs(),
+        tag: row.try_get(2)?,
+    })
+}
+
+impl Warehouse {
+    /// Makes or migrates the schema if need be.
+    pub(crate) fn open(session: Session) -> Result<Self> {
+        Ok(Self { instance: session.migrate()?, session })
+    }
+
+    fn heads(&self) -> Result<Cursors, Fault> {
+        let head = |row: &Row| Ok((row.try_get(0)?, row.try_get::<_, i32>(1)?.unsigned_abs()));
+        self.session.rows("SELECT wing, head FROM loci.wings", &[])?.iter().map(head).collect()
+    }
+
+    fn refusal(&self, Envelope { shelf, other_shelf, .. }: &Envelope) -> String {
+        let role = &self.session.server.user;
+        match other_shelf {
+            None => format!(
+                "the role {role} may not write to {shelf}; the server's owner allows it with `loci remote grant REMOTE {role} {shelf} --write`"
+            ),
+            Some(other) => format!(
+                "the role {role} may not write to both {shelf} and {other}, so what joins them was not sent"
+            ),
+        }
+    }
+
+    fn keep(&self, parcel: &mut Parcel, censor: Censor) -> Result<Delivery, Fault> {
+        let (session, Envelope { shelf, other_shelf, wings }) =
+            (&self.session, &parcel.envelope.clone());
+        let wing: Param = (shelf, Type::TEXT);
+        let is_fresh = parcel.replaces.is_empty() && other_shelf.is_none();
+        let name = parcel
+            .wings
+            .first()
+            .filter(|home| is_fresh && wings.contains(&home.id))
+            .map(|home| &home.name.value);
+        let next = session.column::<Option<i32>>(
+            "SELECT loci.next_batch($1, $2, $3, $4)",
+            &[
+                wing.clone(),
+                (other_shelf, Type::TEXT),
+                (&name, Type::TEXT),
+                (&name.map(|name| label(name)), Type::TEXT),
+            ],
+        )?;
+        let Some(&Some(seq)) = next.first() else {
+            return Ok(Delivery::Refused(self.refusal(&parcel.envelope)));
+        };
+        if let Some(old) = parcel.replaces.last() {
+            let sql = "DELETE FROM loci.batches WHERE wing = $1 AND seq = $2 RETURNING 1";
+            if session.rows(sql, &[wing.clone(), (&old.seq.cast_signed(), Type::INT4)])?.is_empty()
+            {
+                return Ok(Delivery::Overtaken);
+            }
+        }
+        // Its writer may not have heard of a forgetting, and may never pull.
+        let forgotten = session.column::<String>(
+            "SELECT replace(id::text, '-', '') FROM loci.tombstones WHERE wing = $1 AND id = ANY ($2::uuid[])",
+            &[wing.clone(), (&hex(parcel.keys()), Type::TEXT_ARRAY)],
+        )?;
+        parcel.bury(
+            &forgotten.iter().filter_map(|id| id.parse().ok()).map(|id: RecordId| id.0).collect(),
+        );
+        let sealed = parcel.seal()?;
+        session.rows(
+            "INSERT INTO loci.batches VALUES ($1, $2, $3, $4, $5::uuid[], $6)",
+            &[
+                wing,
+                (&seq, Type::INT4),
+                (&sealed.tag, Type::TEXT),
+                (other_shelf, Type::TEXT),
+                (&hex(parcel.keys()), Type::TEXT_ARRAY),
+                (&sealed.bytes, Type::BYTEA),
+            ],
+        )?;
+        session.index(parcel, censor)?;
+        Ok(Delivery::Kept(BatchName {
+            lane: shelf.clone(),
+            seq: seq.unsigned_abs(),
+            tag: sealed.tag,
+        }))
+    }
+}
+
+impl Depot for Warehouse {
+    fn greet(&mut self, state: &mut State) -> Result<Standing> {
+        let heads = self.session.ask(|| self.heads())?;
+        // As after a restore from a backup. A wing that is not listed may only have been taken from the role.
+        let has_shrunk = state
+            .taken
+            .iter()
+            .chain(&state.written)
+            .any(|(lane, seq)| heads.get(lane).is_some_and(|head| head < seq));
+        let is_another = state
+            .instance
+            .replace(self.instance.clone())
+            .is_some_and(|known| known != self.instance);
+        Ok(if has_shrunk || is_another { Standing::Emptied } else { Standing::Familiar })
+    }
+
+    fn news(&self, taken: &Cursors) -> Result<News> {
+        self.session.ask(|| {
+            // Read first, so that every batch up to them is in the list.
+            let heads = self.heads()?;
+            let grown = heads.iter().filter(|(lane, head)| taken.get(*lane).is_none_or(|seq| seq < head));
+            let (lanes, seqs): (Vec<_>, Vec<_>) =
+                grown.map(|(lane, _)| (lane, taken.get(lane).map_or(0, |seq| seq.cast_signed()))).unzip();
+            // A wing that has just been granted also shows what joins it to the others.
+            let rows = self.session.rows(
+                "SELECT b.wing, b.seq, b.tag FROM unnest($1, $2) AS taken (wing, seq) JOIN loci.batches b ON b.wing = taken.wing AND b.seq > taken.seq
+                 UNION SELECT b.wing, b.seq, b.tag FROM unnest($1, $2) AS taken (wing, seq) JOIN loci.batches b ON b.other_wing = taken.wing AND taken.seq = 0
+                 ORDER BY 1, 2",
+                &[(&lanes, Type::TEXT_ARRAY), (&seqs, Type::INT4_ARRAY)],
+            )?;
+            Ok(News { batches: rows.iter().map(batch_name).collect::<Result<_, _>>()?, heads })
+        })
+    }
+
+    fn fetch(&self, name: &BatchName) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT body FROM loci.batches WHERE wing = $1 AND seq = $2";
+        let params: [Param; 2] = [(&name.lane, Type::TEXT), (&name.seq.cast_signed(), Type::INT4)];
+        Ok(self.session.ask(|| self.session.column(sql, &params))?.pop())
+    }
+
+    fn deliver(&mut self, parcel: &mut Parcel, _: &State, censor: Censor) -> Result<Delivery> {
+        self.session.change(|| self.keep(parcel, censor))
+    }
+
+    fn holding(&self, keys: &[Key]) -> Result<Vec<BatchName>> {
+        self.session.ask(|| {
+            let keys = hex(keys.iter().copied());
+            let rows = self
+                .session
+                .rows("SELECT * FROM loci.holding($1::uuid[])", &[(&keys, Type::TEXT_ARRAY)])?;
+            rows.iter().map(batch_name).collect()
+        })
+    }
+}

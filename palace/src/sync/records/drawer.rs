@@ -1,0 +1,306 @@
+//! A drawer as it travels, and its vectors.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use loci_graph::Time;
+use serde::{Deserialize, Serialize};
+
+use super::Spot;
+use crate::drawer::{Card, Drawer, Revision};
+use crate::filing::Fidelity;
+use crate::id::{self, DrawerId, Key, RecordId, ThreadId};
+use crate::sync::{Latest, Value, Version};
+use crate::vocabulary::{Hall, Memory, Register, Todo, Voice};
+
+/// It has no checksum and no source: those would give away a masked secret, or a local folder.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DrawerRecord {
+    pub(crate) id: DrawerId,
+    pub(crate) born: Version,
+    pub(crate) aliases: Vec<RecordId>,
+    pub(crate) voice: Voice,
+    pub(crate) register: Register,
+    pub(crate) host: Option<String>,
+    pub(crate) tool: Option<String>,
+    pub(crate) is_error: bool,
+    pub(crate) reply_to: Option<DrawerId>,
+    pub(crate) said_at: Time,
+    /// The first that it was seen in.
+    pub(crate) thread: Option<ThreadId>,
+    /// Each thread that holds it, with its position in the sender's copy.
+    pub(crate) members: Vec<(ThreadId, u32)>,
+    pub(crate) abandoned_in: Latest<Vec<ThreadId>>,
+    pub(crate) text: Latest<Text>,
+    pub(crate) earlier: Vec<Earlier>,
+    pub(crate) mentions: Latest<Mentions>,
+    pub(crate) place: Latest<DrawerPlace>,
+    pub(crate) hall: Latest<HallChoice>,
+    pub(crate) memory: Latest<Memory>,
+    pub(crate) confidence: Latest<Option<f64>>,
+    pub(crate) expiry: Latest<Option<Expiry>>,
+    pub(crate) invalidates_when: Latest<Option<String>>,
+    pub(crate) pinned: Latest<bool>,
+    pub(crate) todo: Latest<Option<Todo>>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Text {
+    pub(crate) body: String,
+    pub(crate) fidelity: Fidelity,
+}
+
+impl Value for Text {
+    fn mask(&mut self) {
+        self.body.mask();
+    }
+
+    fn rank(&self) -> u8 {
+        self.fidelity as u8
+    }
+}
+
+/// A text that was replaced, or that lost to one written meanwhile on another machine.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Earlier {
+    pub(crate) written: Version,
+    pub(crate) replaced_at: Time,
+    pub(crate) body: String,
+}
+
+impl Earlier {
+    /// Nobody replaced it, so it is dated by its writing, which is the same on every machine.
+    fn outrun(text: &Latest<Text>) -> Self {
+        let written = Version { by_person: false, ..text.version };
+        Self { written, replaced_at: written.time(), body: text.value.body.clone() }
+    }
+
+    fn was_outrun(&self) -> bool {
+        self.replaced_at == self.written.time()
+    }
+}
+
+/// What a card quotes besides the text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Mentions {
+    pub(crate) author: Option<String>,
+    pub(crate) regarding: Option<String>,
+    pub(crate) paths: Vec<String>,
+}
+
+impl Mentions {
+    fn keep_shared_with(&mut self, other: &Self) {
+        self.author.take_if(|_| other.author.is_none());
+        self.regarding.take_if(|_| other.regarding.is_none());
+        self.paths.retain(|path| other.paths.contains(path));
+    }
+}
+
+impl Value for Mentions {
+    fn mask(&mut self) {
+        self.author.mask();
+        self.regarding.mask();
+        self.paths.mask();
+    }
+
+    fn blank(&mut self) {
+        *self = Self::default();
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct DrawerPlace {
+    pub(crate) spot: Spot,
+    pub(crate) is_chosen: bool,
+}
+
+impl Value for DrawerPlace {
+    fn mask(&mut self) {
+        self.spot.mask();
+    }
+
+    fn blank(&mut self) {
+        self.spot.blank();
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct HallChoice {
+    pub(crate) hall: Option<Hall>,
+    pub(crate) is_chosen: bool,
+}
+
+impl Value for HallChoice {}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Expiry {
+    pub(crate) at: Time,
+    pub(crate) folded_under: Option<DrawerId>,
+}
+
+impl Value for Expiry {}
+
+impl DrawerRecord {
+    /// Its id, and then its aliases.
+    pub(crate) fn keys(&self) -> impl Iterator<Item = Key> {
+        std::iter::once(self.id.0).chain(self.aliases.iter().map(|alias| alias.0))
+    }
+
+    /// Returns whether there was anything to hide.
+    pub(crate) fn mask(&mut self) -> bool {
+        let original = self.clone();
+        self.text.value.mask();
+        self.earlier.iter_mut().for_each(|earlier| earlier.body.mask());
+        self.mentions.value.mask();
+        self.place.value.mask();
+        self.invalidates_when.value.mask();
+        let has_secret = *self != original;
+        // An alias is a hash of the text.
+        self.aliases.retain(|_| !has_secret);
+        has_secret
+    }
+
+    pub(crate) fn merge(&mut self, mut theirs: Self) {
+        let keys: Vec<RecordId> =
+            theirs.keys().filter(|key| *key != self.id.0).map(RecordId).collect();
+        self.aliases.extend(keys);
+        self.aliases.sort();
+        self.aliases.dedup();
+        self.register = self.register.max(theirs.register);
+        self.said_at = self.said_at.min(theirs.said_at);
+        self.thread = self.thread.into_iter().chain(theirs.thread).min();
+        theirs.members.retain(|(thread, _)| self.members.iter().all(|(own, _)| own != thread));
+        self.members.extend(theirs.members);
+        self.merge_texts(theirs.text, theirs.earlier);
+
+        // A person only ever takes mentions away, by forgetting, and neither's may come back.
+        if self.mentions.version.by_person && theirs.mentions.version.by_person {
+            self.mentions.value.keep_shared_with(&theirs.mentions.value);
+            theirs.mentions.value.keep_shared_with(&self.mentions.value);
+        }
+        self.mentions.merge(theirs.mentions);
+        self.abandoned_in.merge(theirs.abandoned_in);
+        self.place.merge(theirs.place);
+        self.hall.merge(theirs.hall);
+        self.memory.merge(theirs.memory);
+        self.confidence.merge(theirs.confidence);
+        self.expiry.merge(theirs.expiry);
+        self.invalidates_when.merge(theirs.invalidates_when);
+        self.pinned.merge(theirs.pinned);
+        self.todo.merge(theirs.todo);
+    }
+
+    /// No text is lost: one that loses becomes an earlier one.
+    fn merge_texts(&mut self, text: Latest<Text>, earlier: Vec<Earlier>) {
+        if text == self.text && earlier == self.earlier {
+            return;
+        }
+        let mut all = std::mem::take(&mut self.earlier);
+        all.extend(earlier);
+        all.push(Earlier::outrun(if text.beats(&self.text) { &self.text } else { &text }));
+        self.text.merge(text);
+
+        // Of those that say the same, a true revision is kept, or else the last to be written.
+        all.sort_by_key(|text| (text.was_outrun(), Reverse(text.written), text.replaced_at));
+        let is_same = |a: &String, b: &String| a == b || a.is_mask_of(b) || b.is_mask_of(a);
+        for text in all {
+            let twin = self.earlier.iter_mut().find(|kept| {
+                (text.was_outrun() || kept.written == text.written)
+                    && is_same(&kept.body, &text.body)
+            });
+            match twin {
+                Some(kept) if kept.body.is_mask_of(&text.body) => kept.body = text.body,
+                Some(_) => {}
+                None if text.was_outrun() && is_same(&text.body, &self.text.value.body) => {}
+                None => self.earlier.push(text),
+            }
+        }
+        self.earlier.sort();
+    }
+
+    pub(crate) fn position(&self) -> Option<u32> {
+        self.members.iter().find(|(thread, _)| Some(*thread) == self.thread).map(|(_, at)| *at)
+    }
+
+    /// As a reader sees it on `remote`, with no copy of its own.
+    pub(crate) fn into_drawer(self, wing: String, remote: &str, now: Time) -> Drawer {
+        let (expiry, abandoned_in) = (self.expiry.value, self.abandoned_in.value);
+        let card = Card {
+            id: self.id,
+            wing,
+            room: self.place.value.spot.name,
+            hall: self.hall.value.hall,
+            voice: self.voice,
+            author: self.mentions.value.author,
+            host: self.host,
+            thread: self.thread,
+            said_at: self.said_at,
+            filed_at: self.born.time(),
+            source: None,
+            memory: self.memory.value,
+            confidence: self.confidence.value,
+            expires_at: expiry.as_ref().map(|expiry| expiry.at),
+            is_expired: expiry.as_ref().is_some_and(|expiry| expiry.at <= now),
+            folded_under: expiry.and_then(|expiry| expiry.folded_under),
+            invalidates_when: self.invalidates_when.value,
+            pinned: self.pinned.value,
+            todo: self.todo.value,
+            outdated: None,
+            tool: self.tool,
+            paths: self.mentions.value.paths,
+            is_error: self.is_error,
+            regarding: self.mentions.value.regarding,
+            abandoned: !self.members.is_empty()
+                && self.members.iter().all(|(thread, _)| abandoned_in.contains(thread)),
+            remote: Some(remote.to_owned()),
+        };
+        let revision = |Earlier { body, replaced_at, .. }| Revision { text: body, replaced_at };
+        let revisions = self.earlier.into_iter().map(revision).collect();
+        Drawer { card, text: self.text.value.body, revisions, is_damaged: false }
+    }
+}
+
+/// What one model made of a drawer's text. The model never saw its secrets.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct VectorRecord {
+    pub(crate) drawer: DrawerId,
+    /// The version of that text.
+    pub(crate) of: Version,
+    /// The model's fingerprint.
+    pub(crate) model: String,
+    pub(crate) passages: Vec<PassageRecord>,
+}
+
+impl VectorRecord {
+    /// Stands for it in the ledger, so that it is sent to a shelf once.
+    pub(crate) fn key(&self, shelf: &str) -> Key {
+        let (clock, origin) = (self.of.clock.to_le_bytes(), self.of.origin.to_le_bytes());
+        let mut parts =
+            vec![&self.drawer.0[..], &clock, &origin, self.model.as_bytes(), shelf.as_bytes()];
+        parts.extend(self.passages.iter().map(|passage| &passage.hash.0[..]));
+        id::derive("vectors", &parts)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct PassageRecord {
+    pub(crate) range: Range<u32>,
+    /// Of what the model was shown.
+    pub(crate) hash: RecordId,
+    /// In half precision, little-endian.
+    #[serde(with = "in_base64")]
+    pub(crate) numbers: Vec<u8>,
+}
+
+mod in_base64 {
+    use base64::prelude::{BASE64_STANDARD, Engine};
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub(super) fn serialize<S: Serializer>(bytes: &[u8], serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(&BASE64_STANDARD.encode(bytes))
+    }
+
+    pub(super) fn deserialize<'de, D: Deserializer<'de>>(text: D) -> Result<Vec<u8>, D::Error> {
+        BASE64_STANDARD.decode(String::deserialize(text)?).map_err(serde::de::Error::custom)
+    }
+}

@@ -1,0 +1,191 @@
+//! `remote`: the places to sync with, and on a server who may read what.
+
+use anyhow::Result;
+use clap::Subcommand;
+use loci_palace::{Grant, Lag, Palace, Remote};
+use serde_json::json;
+
+use super::App;
+use super::terminal::{BAD, BOLD, DIM, PLACE, count, inert, paint};
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Name a folder or a server, or replace the settings of a name
+    #[command(
+        after_help = "Example: loci remote add team postgres://kim@db.example.com/loci --wing harbour --auto"
+    )]
+    Add(AddArgs),
+    /// List the remotes, and how far behind each is
+    #[command(after_help = "Example: loci remote list")]
+    List,
+    /// Stop syncing with a remote; nothing is deleted on either side
+    #[command(after_help = "Example: loci remote remove team")]
+    Remove {
+        /// Its name or its address
+        remote: String,
+    },
+    /// Let a PostgreSQL role read a wing on a server that you set up
+    #[command(after_help = "Example: loci remote grant team developers harbour --write")]
+    Grant {
+        #[command(flatten)]
+        access: Access,
+        /// Let it add, change and forget too
+        #[arg(long)]
+        write: bool,
+    },
+    /// Take a wing away from a role
+    #[command(after_help = "Example: loci remote revoke team developers harbour")]
+    Revoke(Access),
+    /// List who may read and write which wing on a server
+    #[command(after_help = "Example: loci remote grants team")]
+    Grants {
+        /// A remote's name, or a postgres:// address
+        remote: String,
+    },
+}
+
+#[derive(clap::Args)]
+pub(super) struct AddArgs {
+    /// What to call it
+    name: String,
+    /// A folder, or postgres://USER@HOST/DATABASE without a password
+    address: String,
+    /// A wing that it may receive [default: none]
+    #[arg(long = "wing", value_name = "WING")]
+    wings: Vec<String>,
+    /// It may receive every wing, and the facts that belong to none
+    #[arg(long, conflicts_with = "wings")]
+    all_wings: bool,
+    /// Only you can read it, so secrets go unmasked
+    #[arg(long)]
+    own: bool,
+    /// Sync with it in the background whenever a conversation ends
+    #[arg(long)]
+    auto: bool,
+    /// Copy nothing from it into this palace; `search --remote` still reaches a server
+    #[arg(long)]
+    no_pull: bool,
+}
+
+#[derive(clap::Args)]
+pub(super) struct Access {
+    /// A remote's name, or a postgres:// address
+    remote: String,
+    /// A user, or a group of them
+    role: String,
+    /// The wing, which need not be there yet
+    wing: String,
+}
+
+pub(super) fn run(app: &App, command: Command) -> Result<()> {
+    match command {
+        Command::Add(args) => add(app, args),
+        Command::List => list(app),
+        Command::Remove { remote } => {
+            let name = app.open()?.remove_remote(&remote)?;
+            app.terminal.print(&json!({ "removed": name }), |out| {
+                writeln!(
+                    out,
+                    "Removed {}. What it has stays there, and what came from it stays here.",
+                    paint(BOLD, &name)
+                )
+            })
+        }
+        Command::Grant { access: Access { remote, role, wing }, write } => {
+            let grant = app.open()?.grant(&remote, &role, &wing, write)?;
+            app.terminal.print(&grant, |out| writeln!(out, "{}", right(&grant)))
+        }
+        Command::Revoke(Access { remote, role, wing }) => {
+            let wing = app.open()?.revoke(&remote, &role, &wing)?;
+            app.terminal.print(&json!({ "role": role, "wing": wing }), |out| {
+                writeln!(
+                    out,
+                    "Took {} from {}. What it has already copied, it keeps.",
+                    paint(PLACE, &wing),
+                    paint(BOLD, &role)
+                )
+            })
+        }
+        Command::Grants { remote } => {
+            let grants = app.open()?.grants(&remote)?;
+            app.terminal.print(&json!({ "grants": grants }), |out| {
+                if grants.is_empty() {
+                    writeln!(out, "None that this role can see. The role that set the server up may do anything, and gives access with `loci remote grant`.")?;
+                }
+                grants.iter().try_for_each(|grant| writeln!(out, "{}", right(grant)))
+            })
+        }
+    }
+}
+
+fn right(grant: &Grant) -> String {
+    let verbs = if grant.can_write { "read and write" } else { "read" };
+    format!("{} may {verbs} {}", paint(BOLD, &grant.role), paint(PLACE, &grant.wing))
+}
+
+fn add(app: &App, args: AddArgs) -> Result<()> {
+    let mut remote = Remote::new(args.address);
+    (remote.wings, remote.all_wings) = (args.wings, args.all_wings);
+    (remote.own, remote.auto, remote.pull) = (args.own, args.auto, !args.no_pull);
+    let palace = app.create()?;
+    let remote = palace.add_remote(&args.name, &remote)?;
+    let missing = remote.wings.iter().filter_map(|wing| palace.wing_named(wing).err());
+    app.terminal.warn(&missing.map(|fault| fault.to_string()).collect::<Vec<_>>());
+    app.terminal.print(&json!({ "name": args.name, "remote": remote }), |out| {
+        writeln!(out, "{}  {}", paint(BOLD, &args.name), inert(&remote.address))?;
+        writeln!(out, "    {}", inert(&settings(&remote)))?;
+        writeln!(out, "{}", paint(DIM, format!("Next: loci sync {}", args.name)))
+    })
+}
+
+fn list(app: &App) -> Result<()> {
+    let lags = app.open()?.remotes()?;
+    app.terminal.print(&json!({ "remotes": lags }), |out| {
+        if lags.is_empty() {
+            writeln!(out, "There are no remotes; `loci remote add` names a folder or a server.")?;
+        }
+        for lag in &lags {
+            let name = lag.name.as_deref().unwrap_or("(no name)");
+            writeln!(out, "{}  {}", paint(BOLD, name), inert(&lag.remote.address))?;
+            if lag.name.is_some() {
+                writeln!(out, "    {}", inert(&settings(&lag.remote)))?;
+            }
+            writeln!(out, "    {}", behind(app, lag))?;
+            lag.fault.iter().try_for_each(|fault| writeln!(out, "    {}", paint(BAD, fault)))?;
+        }
+        Ok(())
+    })
+}
+
+fn settings(remote: &Remote) -> String {
+    let wings = match &remote.wings[..] {
+        _ if remote.all_wings => "every wing".to_owned(),
+        [] => "no wing".to_owned(),
+        wings => wings.join(", "),
+    };
+    let remarks = [
+        (true, if remote.own { "secrets unmasked" } else { "secrets masked" }),
+        (remote.auto, "synced when a conversation ends"),
+        (!remote.pull, "not copied here"),
+    ];
+    let remarks =
+        remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| format!("; {remark}"));
+    format!("receives {wings}{}", remarks.collect::<String>())
+}
+
+pub(super) fn behind(app: &App, lag: &Lag) -> String {
+    let synced = lag
+        .synced_at
+        .map_or("never synced".to_owned(), |time| format!("synced {}", app.calendar.minute(time)));
+    match lag.unsent {
+        0 => format!("{synced}, nothing to send"),
+        unsent => format!("{synced}, {} to send", count(unsent, "change")),
+    }
+}
+
+/// The one that a flag names, or else all that can be searched.
+pub(super) fn servers(palace: &Palace, flag: Option<String>) -> Result<Vec<String>> {
+    Ok(flag
+        .filter(|remote| !remote.is_empty())
+        .map_or_else(|| palace.servers(), |remote| Ok(vec![remote]))?)
+}

@@ -1,0 +1,114 @@
+//! `sync`.
+
+use std::io;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use loci_palace::{Error, Indexing, Synced, Syncing, Traffic};
+use serde_json::json;
+
+use super::terminal::{BOLD, DIM, Out, count, inert, paint};
+use super::{App, progress};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: loci sync ~/Sync/loci --wing harbour")]
+pub(super) struct Args {
+    /// A remote's name, a folder, or postgres://USER@HOST/DATABASE [default: every named remote]
+    remote: Option<String>,
+    /// Send this wing, in place of those that the remote is set to receive
+    #[arg(long = "wing", value_name = "WING", requires = "remote")]
+    wings: Vec<String>,
+    /// Send every wing, and the facts that belong to none
+    #[arg(long, conflicts_with = "wings", requires = "remote")]
+    all_wings: bool,
+    /// Only you can read it, so secrets go unmasked
+    #[arg(long, requires = "remote")]
+    own: bool,
+    /// Only send, and copy nothing into this palace
+    #[arg(long)]
+    no_pull: bool,
+    /// Send and take everything once more
+    #[arg(long)]
+    again: bool,
+    /// Leave embedding, and the model's download, for `loci index`
+    #[arg(long)]
+    no_embed: bool,
+}
+
+pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
+    let remotes: Vec<String> = match &args.remote {
+        Some(remote) => vec![remote.clone()],
+        None => app.open()?.remotes()?.into_iter().filter_map(|lag| lag.name).collect(),
+    };
+    if remotes.is_empty() {
+        return Err(Error::Invalid(
+            "no remote has a name yet; give a folder or a postgres:// address, or name one with `loci remote add`".to_owned(),
+        )
+        .into());
+    }
+    let (palace, mut all, mut faults) = (app.create()?, Vec::new(), Vec::new());
+    for remote in remotes {
+        let mut syncing = Syncing::new(remote);
+        (syncing.wings, syncing.all_wings, syncing.own) =
+            (args.wings.clone(), args.all_wings, args.own);
+        (syncing.no_pull, syncing.again, syncing.embed) =
+            (args.no_pull, args.again, !args.no_embed);
+        match palace.sync(&syncing, &mut progress::bars()) {
+            Ok(synced) => {
+                app.terminal.warn(&[&synced.warnings[..], &synced.refusals].concat());
+                all.push(synced);
+            }
+            // One that is down should not hold up the others.
+            Err(error) if args.remote.is_none() => {
+                faults.push(format!("{}: {error}", syncing.remote))
+            }
+            Err(error) => return Err(error.into()),
+        }
+    }
+    if all.iter().any(|synced| synced.received.batches > 0) {
+        let mut indexing = Indexing::default();
+        (indexing.keywords_only, indexing.share) = (true, true);
+        palace.index(indexing, &mut progress::bars())?;
+    }
+    app.terminal.warn(&faults);
+    app.terminal.print(&json!({ "synced": all, "faults": faults }), |out| {
+        all.iter().try_for_each(|synced| describe(out, synced))
+    })?;
+    let is_whole = faults.is_empty() && all.iter().all(|synced| synced.refusals.is_empty());
+    Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+fn describe(out: Out, synced: &Synced) -> io::Result<()> {
+    writeln!(out, "Synced with {}", paint(BOLD, &synced.remote))?;
+    writeln!(out, "  Received  {}", amount(synced.received))?;
+    let wings = match &synced.wings[..] {
+        [] => "no wing is shared with it; name one with --wing".to_owned(),
+        few @ ([_] | [_, _] | [_, _, _]) => format!("sharing {}", inert(&few.join(", "))),
+        many => format!("sharing {}", count(many.len() as u64, "wing")),
+    };
+    writeln!(out, "  Sent      {} {}", amount(synced.sent), paint(DIM, format!("({wings})")))?;
+    if synced.masked > 0 {
+        writeln!(out, "  Masked    the secrets in {}", count(synced.masked, "drawer"))?;
+    }
+    if synced.rewritten > 0 {
+        let batches = if synced.rewritten == 1 { "batch" } else { "batches" };
+        writeln!(out, "  Rewrote   {} {batches} without what was forgotten", synced.rewritten)?;
+    }
+    Ok(())
+}
+
+fn amount(traffic: Traffic) -> String {
+    let parts = [
+        (traffic.drawers, count(traffic.drawers, "drawer")),
+        (traffic.facts, count(traffic.facts, "fact")),
+        (traffic.vectors, format!("the vectors of {}", count(traffic.vectors, "drawer"))),
+        (traffic.forgotten, format!("the forgetting of {}", count(traffic.forgotten, "drawer"))),
+    ];
+    let parts: Vec<String> =
+        parts.into_iter().filter(|(number, _)| *number > 0).map(|(_, part)| part).collect();
+    match traffic.batches {
+        0 => "nothing".to_owned(),
+        _ if parts.is_empty() => "no new drawers or facts".to_owned(),
+        _ => parts.join(", "),
+    }
+}

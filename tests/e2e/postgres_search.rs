@@ -1,0 +1,187 @@
+//! Searching a server from a palace that has no copy of it.
+
+use serde_json::json;
+
+use crate::support::{Home, Postgres, Transcript, chat, cited, column, sorted, string};
+
+/// A palace that has pushed a little of everything, and one that has not pulled.
+fn team(server: &Postgres) -> (Home, Home) {
+    let owner = server.member(Home::with_model(), "ops", &["--all-wings"]);
+    let talk = Transcript::new("s1")
+        .user("Where does the night boat tie up?")
+        .call("Read", json!({ "file_path": "/gone/ferry/docs/berths.md" }))
+        .failure("boat_berth_table: no such file")
+        .reply("We decided that the boat lies by the old crane.");
+    owner.mine("s1.jsonl", talk.title("berths").text());
+    for args in [
+        &[
+            "add",
+            "The boat takes bicycles free.",
+            "--wing",
+            "tram",
+            "--room",
+            "Fares",
+            "--pin",
+            "--author",
+            "Kim",
+        ][..],
+        &[
+            "add",
+            "The boat may be sold.",
+            "--wing",
+            "tram",
+            "--confidence",
+            "0.3",
+            "--at",
+            "2024-01-01",
+        ],
+        &[
+            "add",
+            "The boat is late today.",
+            "--wing",
+            "ferry",
+            "--expires",
+            "2025-02-01",
+            "--now",
+            "2025-01-01",
+        ],
+        &["add", "It's the boat's \\ own & only | price!", "--wing", "ferry", "--hall", "advice"],
+        &["sync"],
+    ] {
+        owner.json(args);
+    }
+    (owner, server.member(Home::with_model(), "ops", &["--no-pull"]))
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_server_finds_what_the_palace_that_filled_it_finds() {
+    let server = Postgres::start();
+    let (owner, guest) = team(&server);
+    let thread = owner.each("thread").remove(0);
+    for filter in [
+        &[][..],
+        &["--wing", "TRAM"],
+        &["--room", "fares"],
+        &["--hall", "advice"],
+        &["--voice", "user"],
+        &["--author", "kim"],
+        &["--thread", &thread[..8]],
+        &["--since", "2025-01-01", "--before", "2025-04-01"],
+        &["--failed"],
+        &["--pinned"],
+        &["--max-confidence", "0.5"],
+        &["--expired"],
+        &["--include-expired"],
+        &["--file", "docs/berths.md"],
+        &["--tool", "read"],
+    ] {
+        let near = sorted(owner.search(&[&["boat"], filter].concat()));
+        assert!(!near.is_empty(), "{filter:?}");
+        assert_eq!(
+            sorted(guest.search(&[&["boat", "--remote"], filter].concat())),
+            near,
+            "{filter:?}"
+        );
+    }
+    for query in [
+        &["where is the vessel moored"][..],
+        &["cycling", "--mode", "vector"],
+        &["boat_berth_table", "--mode", "keyword"],
+        &["boat's \\ own & only | price!"],
+        &["'; DROP TABLE loci.words; -- bicycles"],
+    ] {
+        assert_eq!(
+            guest.search(&[query, &["--remote"]].concat())[0],
+            owner.search(query)[0],
+            "{query:?}"
+        );
+    }
+    assert!(guest.drawers().is_empty());
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn remote_hits_join_local_ones_and_can_be_opened() {
+    let server = Postgres::start();
+    let (owner, guest) = team(&server);
+    guest.note("My crane fly.");
+    let hits = guest.json(&["search", "--remote", "the old crane", "--limit", "2"])["hits"].take();
+    assert_eq!(column(&hits, "remote"), ["hub", "-"]);
+    let id = string(&hits[0]["id"]);
+    guest.run(&["search", "crane", "--remote"]).prints(&["on hub"]);
+    guest.run(&["show", &id[..8]]).prints(&["by the old crane", "hub"]);
+    for centre in [id, string(&hits[0]["thread"])] {
+        let texts = |home: &Home| {
+            column(&home.json(&["timeline", centre, "--around", "2"])["drawers"], "text")
+        };
+        assert_eq!(texts(&guest), texts(&owner));
+    }
+    // A palace that has them all hears of each once.
+    assert_eq!(owner.search(&["boat", "--remote"]), owner.search(&["boat"]));
+
+    let mut agent = guest.mcp(&[]);
+    assert!(!agent.call("search", json!({ "query": "old crane" })).contains("decided"));
+    let found = agent.call("search", json!({ "query": "old crane", "remote": true }));
+    assert!(agent.call("read", json!({ "ids": [cited(&found)] })).contains("by the old crane"));
+    assert!(agent.call("timeline", json!({ "id": cited(&found) })).contains("night boat"));
+
+    owner.json(&["forget", id, "--yes"]);
+    assert!(!owner.search(&["crane", "--remote"]).concat().contains("crane"));
+    owner.sync();
+    assert!(!guest.search(&["crane", "--remote"]).concat().contains("old crane"));
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_server_that_is_down_costs_only_its_hits() {
+    let server = Postgres::start();
+    let (_, guest) = team(&server);
+    guest.note("My crane fly.");
+    let (mut agent, question) = (guest.mcp(&[]), json!({ "query": "crane", "remote": true }));
+    agent.call("search", question.clone());
+    server.crash();
+    let output = guest.run(&["search", "crane", "--remote"]);
+    output.prints(&["My crane fly."]);
+    output.says(0, &["no hits are from the remote", "check that the server is running"]);
+    let answer = agent.call("search", question.clone());
+    assert!(
+        answer.contains("My crane fly.") && answer.contains("no hits are from the remote"),
+        "{answer}"
+    );
+    assert_eq!(guest.run(&["search", "crane"]).stderr, "");
+
+    server.resume();
+    assert!(agent.call("search", question).contains("old crane"));
+}
+
+/// The filter keeps too many drawers to look at each, and none that is near the query.
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_selective_filter_still_fills_its_limit() {
+    let server = Postgres::start();
+    let owner = server.member(Home::with_model(), "ops", &["--wing", "w"]);
+    for (room, count, text) in
+        [("boats", 900, "The ferry sails at"), ("taxes", 1600, "Invoice"), ("few", 25, "Pudding")]
+    {
+        let file = format!("{room}.jsonl");
+        owner.write(&file, chat((0..count).map(|number| format!("{text} {number}"))));
+        owner.json(&["mine", &file, "--wing", "w", "--room", room, "--no-embed"]);
+    }
+    owner.json(&["sync"]);
+    let guest = server.member(Home::with_model(), "ops", &["--no-pull"]);
+    for room in ["taxes", "few"] {
+        let hits = guest.json(&[
+            "search",
+            "when does the ferry sail",
+            "--remote",
+            "--room",
+            room,
+            "--limit",
+            "20",
+        ])["hits"]
+            .take();
+        assert_eq!(column(&hits, "room"), [room; 20]);
+    }
+    assert_eq!(guest.search(&["the ferry sails at 417", "--remote"])[0], "The ferry sails at 417");
+}

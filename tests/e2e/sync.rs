@@ -1,0 +1,217 @@
+//! What travels between palaces, and when.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::support::{Home, Hub, Transcript, column, on_both_hubs, sorted, string, transcript};
+
+on_both_hubs!(
+    everything_travels,
+    both_of_two_edits_are_kept,
+    vectors_travel_with_their_drawers_or_after_them,
+    a_copied_palace_takes_a_new_origin,
+    a_conversation_is_synced_when_it_ends,
+    a_renamed_wing_goes_on_being_shared,
+);
+
+const MINE: &[&str] = &["--all-wings", "--own"];
+
+fn everything_travels(hub: &Hub) {
+    let [desk, laptop] = hub.members(MINE);
+    let talk = Transcript::new("s1")
+        .user("Which berth?")
+        .call("Read", json!({ "file_path": "/gone/ferry/berths.md" }));
+    desk.mine(
+        "s1.jsonl",
+        talk.result("North\0, and 'ü' \\").reply("The north one.").title("berths").text(),
+    );
+    let note = desk.note("Bicycles pay two coins.");
+    for args in [
+        &["edit", &note, "Bicycles travel free."][..],
+        &["pin", &note],
+        &["move", &note, "--room", "fares"],
+        &["todo", "add", "Paint the hull", "--wing", "ferry"],
+        &["diary", "write", "pilot", "Fog all morning."],
+        &["tunnel", "add", "ferry/berths", "w/fares", "--label", "One ticket"],
+        &[
+            "kg",
+            "add",
+            "Ferry",
+            "runs_on",
+            "diesel",
+            "--from",
+            "2020-01-01",
+            "--evidence",
+            &note,
+            "--now",
+            "2025-01-01",
+        ],
+        &["kg", "supersede", "Ferry", "runs_on", "diesel", "batteries", "--at", "2024-04-01"],
+        &["kg", "alias", "the boat", "Ferry"],
+    ] {
+        desk.json(args);
+    }
+    desk.run(&["sync", "--no-embed"]).prints(&[
+        "Synced with hub",
+        "Received  nothing",
+        "7 drawers, 2 facts",
+    ]);
+    laptop
+        .run(&["sync", "--no-embed"])
+        .prints(&["Received  7 drawers, 2 facts", "Sent      nothing"]);
+
+    assert_eq!(laptop.picture(), desk.picture());
+    assert_eq!(laptop.search(&["bicycles"]), ["Bicycles travel free."]);
+    let runs_on = |flags: &[&str]| {
+        column(&laptop.json(&[&["kg", "query", "the boat"], flags].concat())["facts"], "object")
+    };
+    assert_eq!(runs_on(&[]), ["batteries"]);
+    assert_eq!(runs_on(&["--as-of", "2023-01-01"]), ["diesel"]);
+    let believed = laptop.json(&["kg", "query", "Ferry", "--known-at", "2025-02-01"]);
+    assert_eq!(column(&believed["facts"], "object"), ["diesel"]);
+    laptop.run(&["diary", "read", "pilot"]).prints(&["Fog all morning."]);
+    laptop.assert_healthy();
+
+    // The transcript itself may come later, by other means.
+    laptop.mine("s1.jsonl", desk.read("s1.jsonl"));
+    assert_eq!(laptop.picture(), desk.picture());
+}
+
+fn both_of_two_edits_are_kept(hub: &Hub) {
+    let [desk, laptop] = hub.members(MINE);
+    let note = desk.note("The fare is 2.");
+    desk.sync();
+    laptop.sync();
+    desk.json(&["edit", &note, "The fare is 3."]);
+    desk.json(&["pin", &note]);
+    laptop.json(&["edit", &note, "The fare is 4."]);
+    for home in [&laptop, &desk, &laptop] {
+        home.sync();
+    }
+    for home in [desk, laptop] {
+        let drawer = &home.drawers()[0];
+        assert_eq!((&drawer["text"], &drawer["pinned"]), (&json!("The fare is 4."), &json!(true)));
+        assert_eq!(column(&drawer["revisions"], "text"), ["The fare is 2.", "The fare is 3."]);
+    }
+}
+
+fn vectors_travel_with_their_drawers_or_after_them(hub: &Hub) {
+    let [desk, laptop] = [(); 2].map(|()| hub.join(Home::with_model(), MINE));
+    let [plain] = hub.members(MINE);
+    desk.note("The night boat ties up by the old crane.");
+    desk.json(&["index"]);
+    desk.note("Tickets are sold at the kiosk.");
+    assert_eq!(desk.sync()["sent"]["vectors"], 1);
+    desk.json(&["index"]);
+    let sent = desk.sync()["sent"].take();
+    assert_eq!((&sent["drawers"], &sent["vectors"]), (&json!(0), &json!(1)));
+
+    assert_eq!(laptop.sync()["received"]["vectors"], 2);
+    assert_eq!(laptop.count_vectors(), desk.count_vectors());
+    laptop.json(&["index"]);
+    assert_eq!(laptop.count_vectors(), desk.count_vectors());
+    assert!(
+        laptop.search(&["where does the vessel moor", "--mode", "vector"])[0].contains("crane")
+    );
+    assert_eq!(laptop.sync()["sent"]["batches"], 0);
+    let received = plain.sync()["received"].take();
+    assert_eq!((&received["drawers"], &received["vectors"]), (&json!(2), &json!(0)));
+}
+
+#[test]
+fn another_models_vectors_are_left_alone() {
+    let hub = Hub::folder();
+    let [desk, laptop] = [(); 2].map(|()| hub.join(Home::with_model(), MINE));
+    laptop.json(&["model", crate::support::fetch_model("multilingual").to_str().unwrap()]);
+    desk.note("The night boat ties up by the old crane.");
+    assert_eq!(desk.json(&["sync"])["synced"][0]["sent"]["vectors"], 1);
+    assert_eq!(laptop.json(&["sync"])["synced"][0]["received"]["vectors"], 0);
+    assert_eq!(laptop.search(&["Wo legt das Schiff an?", "--mode", "vector"]).len(), 1);
+}
+
+fn a_copied_palace_takes_a_new_origin(hub: &Hub) {
+    let [desk, copy] = hub.members(MINE);
+    desk.note("before");
+    desk.sync();
+    fs::remove_dir_all(copy.path("palace")).unwrap();
+    for file in desk.files("palace") {
+        copy.write(
+            file.strip_prefix(desk.path("")).unwrap().to_str().unwrap(),
+            fs::read(&file).unwrap(),
+        );
+    }
+    desk.note("on the desk");
+    copy.note("in the copy");
+    desk.sync();
+    copy.run(&["sync", "--no-embed"]).says(0, &["copied", "new origin"]);
+    desk.sync();
+    assert_eq!(sorted(desk.each("text")), ["before", "in the copy", "on the desk"]);
+    assert_eq!(copy.picture(), desk.picture());
+    let origin = |home: &Home| {
+        home.database().query_row("SELECT origin FROM palace", [], |row| row.get::<_, i64>(0))
+    };
+    assert_ne!(origin(&desk), origin(&copy));
+}
+
+fn a_conversation_is_synced_when_it_ends(hub: &Hub) {
+    let [desk] = hub.members(&["--wing", "ferry", "--auto"]);
+    let [laptop] = hub.members(&[]);
+    let lag = || desk.json(&["status"])["remotes"][0].take();
+    desk.write(
+        &transcript("s1"),
+        Transcript::new("s1").user("Which berth?").reply("The north one.").text(),
+    );
+    desk.hook("stop", "s1", json!({}));
+    desk.settle();
+    assert_eq!((&lag()["unsent"], &lag()["synced_at"]), (&json!(2), &json!(null)));
+    desk.run(&["status"]).prints(&["hub: never synced, 2 changes to send"]);
+
+    desk.hook("session-end", "s1", json!({}));
+    let has_synced = (0..3000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        !lag()["synced_at"].is_null()
+    });
+    assert!(has_synced && lag()["unsent"] == 0, "{}", lag());
+    laptop.sync();
+    assert_eq!(laptop.said(), desk.said());
+}
+
+fn a_renamed_wing_goes_on_being_shared(hub: &Hub) {
+    let [desk, laptop] = hub.members(&["--wing", "w"]);
+    desk.note("one");
+    laptop.note("two");
+    desk.sync();
+    laptop.sync();
+    desk.json(&["wing", "rename", "w", "harbour"]);
+    desk.sync();
+    laptop.note("three");
+    laptop.sync();
+    desk.sync();
+    assert_eq!(desk.each("wing"), ["harbour"; 3]);
+    assert_eq!(laptop.picture(), desk.picture());
+}
+
+#[test]
+fn remotes_are_named_listed_and_removed() {
+    let home = Home::new();
+    home.run(&["sync"]).says(2, &["loci remote add"]);
+    home.note("one");
+    home.write("palace/config.toml", "# mine\nexclude = [\"payroll\"]\n");
+    home.run(&["remote", "add", "Stick", "usb", "--wing", "W", "--wing", "tarm"])
+        .says(0, &["tarm"]);
+    home.run(&["remote", "list"]).prints(&[
+        "Stick  $ROOT/usb",
+        "secrets masked",
+        "1 change to send",
+    ]);
+    assert_eq!(home.json(&["sync", "stick", "--no-embed"])["synced"][0]["sent"]["drawers"], 1);
+    home.run(&["sync", "stik"]).says(1, &["Stick", "./stik"]);
+    assert!(!home.path("stik").exists());
+    home.run(&["search", "one", "--remote", "stick"]).says(2, &["cannot be searched"]);
+    home.run(&["sync", "./palace"]).says(2, &["is a palace"]);
+
+    assert_eq!(string(&home.json(&["remote", "remove", "STICK"])["removed"]), "Stick");
+    assert_eq!(home.json(&["remote", "list"])["remotes"], json!([]));
+    assert_eq!(home.read("palace/config.toml").trim(), "# mine\nexclude = [\"payroll\"]");
+}
