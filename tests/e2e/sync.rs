@@ -168,7 +168,7 @@ fn a_conversation_is_synced_when_it_ends(hub: &Hub) {
     desk.run(&["status"]).prints(&["hub: never synced, 2 changes to send"]);
 
     desk.hook("session-end", "s1", json!({}));
-    let has_synced = (0..3000).any(|_| {
+    let has_synced = (0..600).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(100));
         !lag()["synced_at"].is_null()
     });

@@ -190,6 +190,8 @@ fn palaces_that_were_apart_end_equal(hub: &Hub) {
         }
         history.round(&palaces);
         history.round(&palaces);
+        // A stopped clock hides the facts that were recorded after it.
+        let palaces = palaces.map(|home| home.set("LOCI_NOW", "2027-01-01T00:00:00Z"));
         let pictures = palaces.each_ref().map(|home| BTreeSet::from_iter(home.picture()));
         let told = |history: &History| {
             format!("seed {seed}\n{}", history.log.join("\n").replace(":\n", ":"))
