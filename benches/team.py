@@ -182,6 +182,8 @@ def recall(palaces: Palaces, longmemeval: Path) -> None:
     cases = [cases[number * len(cases) // QUESTIONS] for number in range(QUESTIONS)]
     owner, guest = palaces.at("haystacks"), fresh(palaces, "guest")
     file_haystacks(owner, palaces.scratch / "transcripts", cases)
+    partial = palaces.at("some-haystacks")
+    partial.run("mine", *sorted((palaces.scratch / "transcripts").iterdir())[::4])
     keys = {thread["id"]: thread["key"] for thread in owner.json("threads")["threads"]}
 
     def count(palace: Program, by_wing: bool, *flags: str) -> str:
@@ -200,9 +202,14 @@ def recall(palaces: Palaces, longmemeval: Path) -> None:
     with server() as address:
         push([owner], address)
         sql(address, "VACUUM ANALYZE")
-        guest.run("remote", "add", "team", address, "--no-pull")
+        for palace in (guest, partial):
+            palace.run("remote", "add", "team", address, "--no-pull")
+        searchers = [(owner, []), (guest, ["--remote"]), (partial, ["--remote"])]
         scopes = {"In the question's own wing": True, "In all the wings at once": False}
         rows = (
-            [name, count(owner, own), count(guest, own, "--remote")] for name, own in scopes.items()
+            [name, *(count(palace, by_wing, *flags) for palace, flags in searchers)]
+            for name, by_wing in scopes.items()
         )
-        table([f"any@5, of {QUESTIONS} questions", "Local", "Remote"], rows)
+        table(
+            [f"any@5, of {QUESTIONS} questions", "Local", "Remote", "A quarter local, merged"], rows
+        )

@@ -282,7 +282,15 @@ pub(crate) fn main() -> ExitCode {
     let cli = match Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) if error.use_stderr() && hook::salvage(&error) => return ExitCode::SUCCESS,
-        Err(error) => error.exit(),
+        Err(error) => {
+            // It quotes the argument, which may be a server's address with its password.
+            let told = error.to_string();
+            if !error.use_stderr() || loci_palace::mask(&told) == told {
+                error.exit();
+            }
+            eprint!("{}", loci_palace::mask(&told));
+            return ExitCode::from(2);
+        }
     };
     let terminal = Terminal::new(cli.json);
     // A library may panic on a damaged index file, and has then said where.

@@ -46,6 +46,13 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     // In `search --remote QUERY`, the flag has taken the query.
     let (query, remote) = match (args.query, args.remote) {
         (Some(query), remote) => (query, remote),
+        (None, Some(address))
+            if address.to_lowercase().starts_with("postgres") && address.contains("://") =>
+        {
+            return Err(
+                Error::Invalid("there is no query; give one before --remote".to_owned()).into()
+            );
+        }
         (None, query) => (query.unwrap_or_default(), Some(String::new())),
     };
     let mut search = Search::new([vec![query], args.more].concat().join(" "));

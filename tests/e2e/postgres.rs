@@ -113,10 +113,10 @@ fn a_crash_in_the_middle_of_a_push_loses_and_doubles_nothing() {
     server.crash();
     holder.wait().unwrap();
     assert_eq!(push.wait().unwrap().code(), Some(1));
-    desk.run(&["status"]).prints(&["201 changes to send; the last try failed"]);
+    desk.run(&["status"]).prints(&["202 changes to send; the last try failed"]);
 
     server.resume();
-    assert_eq!(desk.sync()["sent"]["drawers"], 201);
+    assert_eq!(desk.sync()["sent"]["drawers"], 202);
     laptop.sync();
     assert!(laptop.picture() == desk.picture());
     assert_eq!(server.sql("ops", "SELECT count(*) FROM loci.drawers").unwrap(), "701");

@@ -106,7 +106,9 @@ fn remote_hits_join_local_ones_and_can_be_opened() {
     let server = Postgres::start();
     let (owner, guest) = team(&server);
     guest.note("My crane fly.");
-    let hits = guest.json(&["search", "--remote", "the old crane", "--limit", "2"])["hits"].take();
+    let hits =
+        guest.json(&["search", "--remote", "what lies by the old crane", "--limit", "2"])["hits"]
+            .take();
     assert_eq!(column(&hits, "remote"), ["hub", "-"]);
     let id = string(&hits[0]["id"]);
     guest.run(&["search", "crane", "--remote"]).prints(&["on hub"]);
@@ -122,7 +124,8 @@ fn remote_hits_join_local_ones_and_can_be_opened() {
 
     let mut agent = guest.mcp(&[]);
     assert!(!agent.call("search", json!({ "query": "old crane" })).contains("decided"));
-    let found = agent.call("search", json!({ "query": "old crane", "remote": true }));
+    let found =
+        agent.call("search", json!({ "query": "what lies by the old crane", "remote": true }));
     assert!(agent.call("read", json!({ "ids": [cited(&found)] })).contains("by the old crane"));
     assert!(agent.call("timeline", json!({ "id": cited(&found) })).contains("night boat"));
 
@@ -184,4 +187,18 @@ fn a_selective_filter_still_fills_its_limit() {
         assert_eq!(column(&hits, "room"), [room; 20]);
     }
     assert_eq!(guest.search(&["the ferry sails at 417", "--remote"])[0], "The ferry sails at 417");
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_word_that_is_common_on_the_server_is_not_rare_in_a_small_palace() {
+    let server = Postgres::start();
+    let (owner, guest) = team(&server);
+    let scores = |home: &Home, flags: &[&str]| {
+        home.note("A boat.");
+        let hits =
+            home.json(&[&["search", "boat", "--mode", "keyword", "--wing", "w"], flags].concat());
+        hits["hits"][0]["score"].as_f64().unwrap()
+    };
+    assert!((scores(&guest, &["--remote"]) - scores(&owner, &[])).abs() < 0.3);
 }

@@ -215,3 +215,22 @@ fn remotes_are_named_listed_and_removed() {
     assert_eq!(home.json(&["remote", "list"])["remotes"], json!([]));
     assert_eq!(home.read("palace/config.toml").trim(), "# mine\nexclude = [\"payroll\"]");
 }
+
+#[test]
+fn batches_of_the_first_format_are_still_read() {
+    let home = Home::new();
+    let frozen = std::io::Cursor::new(include_bytes!("../data/batches-v1.zip"));
+    zip::ZipArchive::new(frozen).unwrap().extract(home.path("")).unwrap();
+    home.run(&["sync", "hub", "--no-embed"]).prints(&["Received  6 drawers, 2 facts"]);
+    let pinned = home.json(&[
+        "show",
+        &home.json(&["list", "--pinned"])["drawers"][0]["id"].as_str().unwrap()[..8],
+    ]);
+    assert_eq!(column(&pinned["drawers"], "text"), ["Bicycles travel free."]);
+    assert!(home.export().contains("Bicycles pay two coins."));
+    assert_eq!(
+        column(&home.json(&["kg", "timeline", "the boat"])["facts"], "replaced_by"),
+        ["batteries", "-"]
+    );
+    assert_eq!(column(&home.json(&["tunnel", "list"])["tunnels"], "label"), ["One ticket"]);
+}

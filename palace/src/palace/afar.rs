@@ -7,13 +7,30 @@ use super::remotes::Resolved;
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::id;
-use crate::search::{self, Afar, Found, Hit, Mode, Search};
+use crate::search::{self, Afar, Census, Found, Hit, Mode, Search};
 use crate::store::no_such;
 use crate::sync::postgres::{Meaning, Reader, Server, ServerFilter, ServerWing};
 use crate::sync::{Address, DrawerRecord};
 
 /// Records, each with its wing's name.
 type Records = Vec<(String, DrawerRecord)>;
+
+/// The servers that answer, and what they and this palace know of a query's terms.
+pub(super) struct Team {
+    servers: Vec<(String, Server)>,
+    pub(super) census: Census,
+}
+
+/// A server's fault costs only its hits.
+fn unless_down<T>(answer: Result<T>, found: &mut Found) -> Result<Option<T>> {
+    match answer {
+        Err(Error::Sync(cause)) => {
+            found.warnings.push(format!("no hits are from the remote: {cause}"));
+            Ok(None)
+        }
+        answer => answer.map(Some),
+    }
+}
 
 impl Palace {
     fn server(&self, remote: &str) -> Result<(String, Server)> {
@@ -26,7 +43,7 @@ impl Palace {
     }
 
     /// On the connection that it has kept, unless that has been closed since.
-    fn ask<T>(&self, server: &Server, question: impl Fn(&Reader) -> Result<T>) -> Result<T> {
+    fn ask<T>(&self, server: &Server, mut question: impl FnMut(&Reader) -> Result<T>) -> Result<T> {
         let kept = self.readers.borrow_mut().remove(&server.to_string());
         let (reader, answer) = match kept.map(|reader| (question(&reader), reader)) {
             Some((answer, reader)) if answer.is_ok() || !reader.is_closed() => (reader, answer?),
@@ -40,17 +57,34 @@ impl Palace {
         Ok(answer)
     }
 
-    /// Adds the hits of each of the search's remotes. Returns whether they had any.
+    /// None if the search has no remotes, or none that answers.
+    pub(super) fn muster(&self, search: &Search, found: &mut Found) -> Result<Option<Team>> {
+        if search.remotes.is_empty() {
+            return Ok(None);
+        }
+        let (mut census, mut servers) = (Census::of(&search::readings(&search.query))?, Vec::new());
+        for remote in &search.remotes {
+            let (name, server) = self.server(remote)?;
+            let counted = self.ask(&server, |reader| census.count_server(reader));
+            servers.extend(unless_down(counted, found)?.map(|()| (name, server)));
+        }
+        if self.store.exists() {
+            // The local search mends an index that cannot be read.
+            let _ = self.keywords().reader().and_then(|index| census.count_here(&index));
+        }
+        Ok((!servers.is_empty()).then_some(Team { servers, census }))
+    }
+
+    /// Adds the hits of each server. Returns whether they had any.
     pub(super) fn search_afar(
         &self,
+        Team { servers, census }: &Team,
         search: &Search,
         reranker: Option<&Reranker>,
         found: &mut Found,
     ) -> Result<bool> {
-        let servers =
-            search.remotes.iter().map(|remote| self.server(remote)).collect::<Result<Vec<_>>>()?;
         let mut readings = Vec::new();
-        for text in search::readings(&search.query).into_iter().filter(|_| !servers.is_empty()) {
+        for text in search::readings(&search.query) {
             let meaning = (found.mode != Mode::Keyword).then(|| self.meaning(text)).transpose();
             let meaning = meaning.or_else(|fault| {
                 found.mode = Mode::Keyword;
@@ -59,19 +93,14 @@ impl Palace {
             readings.push((text, meaning?));
         }
         let mut has_hits = false;
-        for (name, server) in &servers {
-            match self
-                .ask(server, |reader| self.search_server(reader, name, search, &readings, reranker))
-            {
-                Ok((hits, warnings)) => {
-                    has_hits |= !hits.is_empty();
-                    found.hits = search::merge(std::mem::take(&mut found.hits), hits, search);
-                    found.warnings.extend(warnings);
-                }
-                Err(Error::Sync(cause)) => {
-                    found.warnings.push(format!("no hits are from the remote: {cause}"))
-                }
-                Err(error) => return Err(error),
+        for (name, server) in servers {
+            let answer = self.ask(server, |reader| {
+                self.search_server(reader, name, search, census, &readings, reranker)
+            });
+            if let Some((hits, warnings)) = unless_down(answer, found)? {
+                has_hits |= !hits.is_empty();
+                found.hits = search::merge(std::mem::take(&mut found.hits), hits, search);
+                found.warnings.extend(warnings);
             }
         }
         Ok(has_hits)
@@ -93,6 +122,7 @@ impl Palace {
         reader: &Reader,
         name: &str,
         search: &Search,
+        census: &Census,
         readings: &[(&str, Option<Meaning>)],
         reranker: Option<&Reranker>,
     ) -> Result<(Vec<Hit>, Vec<String>)> {
@@ -126,6 +156,7 @@ impl Palace {
             wings: &wings,
             filter: &filter,
             search,
+            census,
             reranker,
         };
         let lists = readings

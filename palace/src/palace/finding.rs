@@ -60,12 +60,19 @@ impl Palace {
             None
         });
         found.reranked = reranker.is_some();
-        let mut unknown = Vec::new();
+        let (team, mut unknown) = (self.muster(search, &mut found)?, Vec::new());
         if self.store.exists() {
-            unknown = self.search_here(search, reranker.as_deref(), &mut found)?;
+            unknown = self.search_here(
+                search,
+                reranker.as_deref(),
+                team.as_ref().map(|team| &team.census),
+                &mut found,
+            )?;
         }
         // A name that this palace does not know may be known on a server.
-        if !self.search_afar(search, reranker.as_deref(), &mut found)? {
+        let afar =
+            team.map(|team| self.search_afar(&team, search, reranker.as_deref(), &mut found));
+        if afar.transpose()? != Some(true) {
             found.warnings.splice(..0, unknown);
         }
         if wanted > MOST_HITS && found.hits.len() == MOST_HITS {
@@ -81,6 +88,7 @@ impl Palace {
         &self,
         search: &Search,
         reranker: Option<&Reranker>,
+        census: Option<&search::Census>,
         found: &mut Found,
     ) -> Result<Vec<String>> {
         let selection = self.store.select(&search.filter)?;
@@ -100,7 +108,7 @@ impl Palace {
         let (readings, mut lists, mut pending) = (search::readings(&search.query), Vec::new(), 0);
         for text in &readings {
             let find = |candidates: &Candidates, legs: &Legs| {
-                search::run(&self.store, search, text, candidates, legs, reranker)
+                search::run(&self.store, search, text, candidates, legs, reranker, census)
             };
             let answer =
                 self.on_legs(text, found.mode, SLICE_BYTES / readings.len(), candidates, find)?;

@@ -1,6 +1,7 @@
 //! How is it found? Filter first, then two legs, keywords and meaning, fused into one ranking.
 
 mod candidates;
+mod census;
 mod excerpt;
 mod hints;
 mod latest;
@@ -22,6 +23,7 @@ use loci_models::Reranker;
 use serde::Serialize;
 
 pub(crate) use self::candidates::{Candidates, Scored};
+pub(crate) use self::census::Census;
 pub(crate) use self::hints::hints;
 pub use self::hints::{Attention, Change};
 use self::leanings::Leanings;
@@ -184,8 +186,10 @@ pub(crate) fn run(
     candidates: &Candidates,
     legs: &Legs,
     reranker: Option<&Reranker>,
+    census: Option<&Census>,
 ) -> Result<Vec<Hit>> {
-    let mut query = Query::new(text, legs.keywords.map(|keywords| keywords as _))?;
+    let rarities = legs.keywords.map(|keywords| census.map_or(keywords as _, |census| census as _));
+    let mut query = Query::new(text, rarities)?;
     legs.keywords.map(|keywords| query.respell(keywords)).transpose()?;
     let leanings = Leanings::of(store, search, text, legs.keywords.is_some())?;
     let judged = rank_enough(store, search, &query, candidates, legs, &leanings)?;

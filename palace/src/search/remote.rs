@@ -5,10 +5,9 @@ use std::collections::{HashMap, HashSet};
 use loci_models::Reranker;
 
 use super::leanings::Leanings;
-use super::query::Rarities;
 use super::rank::{Entrant, Evidence, Ranked};
 use super::{
-    Hit, Judged, Mode, POOL, Query, Search, at_most_of_a_thread, conclude, count_finalists,
+    Census, Hit, Judged, Mode, POOL, Query, Search, at_most_of_a_thread, conclude, count_finalists,
     is_enough,
 };
 use crate::error::Result;
@@ -33,22 +32,8 @@ pub(crate) struct Afar<'a> {
     pub(crate) wings: &'a [ServerWing],
     pub(crate) filter: &'a ServerFilter,
     pub(crate) search: &'a Search,
+    pub(crate) census: &'a Census,
     pub(crate) reranker: Option<&'a Reranker>,
-}
-
-struct Statistics {
-    drawers: u64,
-    holders: HashMap<String, u64>,
-}
-
-impl Rarities for Statistics {
-    fn count_holders(&self, term: &str) -> Result<u64> {
-        Ok(self.holders.get(term).copied().unwrap_or(0))
-    }
-
-    fn count_all(&self) -> u64 {
-        self.drawers
-    }
 }
 
 impl Afar<'_> {
@@ -86,30 +71,20 @@ impl Afar<'_> {
     }
 
     fn weigh(&self, text: &str) -> Result<(Query, Option<Words>)> {
-        let plain = Query::new(text, None)?;
-        let terms: Vec<&str> = plain.terms.iter().map(|term| term.text.as_str()).collect();
-        let statistics = Statistics {
-            drawers: self.wings.iter().map(|wing| wing.drawers).sum(),
-            holders: self.reader.holders(&self.filter.wings, &terms)?,
-        };
-        let query = Query::new(text, Some(&statistics))?;
+        let query = Query::new(text, Some(self.census))?;
+        let terms: Vec<&str> = query.terms.iter().map(|term| term.text.as_str()).collect();
+        let holders = self.reader.holders(&self.filter.wings, &terms)?;
+        let drawers: u64 = self.wings.iter().map(|wing| wing.drawers).sum();
         let identifiers: HashSet<&String> = query.identifiers().map(|term| &term.text).collect();
         let terms = query.terms.iter().map(|term| {
             let boost = if identifiers.contains(&term.text) { IDENTIFIER } else { 1.0 };
-            (
-                term.text.clone(),
-                boost * term.worth(),
-                statistics.holders.get(&term.text).copied().unwrap_or(0),
-            )
+            (term.text.clone(), boost * term.worth(), holders.get(&term.text).copied().unwrap_or(0))
         });
         let usual = self.wings.iter().map(|wing| wing.terms).sum::<u64>().max(1) as f32
-            / statistics.drawers.max(1) as f32;
+            / drawers.max(1) as f32;
         let base = damping(0.0, usual);
-        let words = Words {
-            terms: terms.collect(),
-            drawers: statistics.drawers,
-            damping: (base, damping(1.0, usual) - base),
-        };
+        let words =
+            Words { terms: terms.collect(), drawers, damping: (base, damping(1.0, usual) - base) };
         Ok((query, Some(words)))
     }
 
