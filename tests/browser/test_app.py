@@ -230,7 +230,8 @@ def test_stored_markup_stays_text(home, page):
     text = f"trap {name}\n\n<svg onload=alert(3)>\n\n[a](javascript:alert(4)) ![b](https://example.invalid/b.png) <javascript:alert(5)>"
     home.run("mine", home.write("s.jsonl", session(("user", text))), "--wing", name, "--room", name)
     note = home.json("add", text, "--wing", name, "--room", name, "--author", name, "--pin")["id"]
-    home.run("add", text.upper(), "--wing", name, "--room", "other")
+    home.run("add", text.upper(), "--wing", name, "--room", name, "--author", name)
+    home.run("add", name, "--wing", name, "--room", "other")
     home.run("tunnel", "add", f"{name}/{name}", f"{name}/other", "--label", name)
     home.run("kg", "add", name, name, "javascript:alert(6)", "--evidence", note)
     home.run("diary", "write", name, text)
