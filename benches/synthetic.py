@@ -13,7 +13,7 @@ BATCH = 10_000
 NOISE = 0.05
 
 
-def scatter(centres: Path, palace: Path) -> None:
+def scatter(centres: Path, palace: Path, seed: int = 1) -> None:
     """Gives each drawer of `palace` a vector near one of the real ones in the palace `centres`."""
     folder = shutil.copytree(centres / "index/vectors", palace / "index/vectors")
     with closing(sqlite3.connect(next(folder.glob("*/vectors.db")))) as db, db:
@@ -26,7 +26,7 @@ def scatter(centres: Path, palace: Path) -> None:
                SELECT drawer, 0, length(body), drawer FROM texts"""
         )
         (last,) = db.execute("SELECT max(no) FROM drawers").fetchone()
-        chance = np.random.default_rng(1)
+        chance = np.random.default_rng(seed)
         for first in range(1, last + 1, BATCH):
             vectors = chance.choice(real, BATCH) + chance.normal(0, NOISE, (BATCH, real.shape[1]))
             vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)

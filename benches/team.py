@@ -15,9 +15,11 @@ from pathlib import Path
 from typing import Any
 
 import corpus
+import synthetic
 from process import Program, megabytes, serve, spread, table
 from scale import Palaces
 
+CENTRES = 25_000
 CLIENTS = 8
 DRAWERS = 200_000
 QUESTIONS = 50
@@ -47,16 +49,22 @@ def fresh(palaces: Palaces, name: str) -> Program:
 
 
 def clients(palaces: Palaces) -> list[Program]:
-    """Each has an eighth of every wing, embedded by the real model. They are kept for later runs."""
+    """Each has an eighth of every wing, with stand-in vectors. They are kept for later runs."""
     done, transcripts = palaces.scratch / "clients-embedded", palaces.scratch / "transcripts"
+    centres = palaces.scratch / "team-centres"
     if not done.exists():
+        if not centres.exists():
+            palaces.file(centres.name, palaces.passages, CENTRES, corpus.THREAD, corpus.REPLIES)
+        palaces.at(centres.name).run("index")
         shutil.rmtree(transcripts, ignore_errors=True)
         corpus.write(transcripts, palaces.passages, DRAWERS, roles=corpus.REPLIES)
         files = sorted(transcripts.rglob("*.jsonl"))
         share = len(files) // CLIENTS
         for number in range(CLIENTS):
-            own = files[number * share : (number + 1) * share]
-            fresh(palaces, f"client{number}").run("mine", *own)
+            client = fresh(palaces, f"client{number}")
+            client.run("mine", "--no-embed", *files[number * share : (number + 1) * share])
+            synthetic.scatter(centres, palaces.scratch / f"client{number}", seed=number)
+            client.run("index")
         done.touch()
     return [palaces.at(f"client{number}") for number in range(CLIENTS)]
 
