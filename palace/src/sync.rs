@@ -3,6 +3,16 @@
 //! The journal says what has changed. The present state of each such thing travels as a record, in
 //! sealed batches that a [`Depot`] keeps: a folder, or PostgreSQL. Records merge field by field, to
 //! the same result in any order, so nothing but the ledger has to be agreed on.
+//!
+//! | Word | Meaning |
+//! |---|---|
+//! | Parcel, batch | The records that travel together; the same when sealed and kept |
+//! | Shelf | The name under which a wing was first shared. Access goes by it |
+//! | Envelope | The shelf that a parcel is for, and the wings on it |
+//! | Lane | A numbered run of batches: one palace's in a folder, one shelf's on a server |
+//! | Ledger | What a palace remembers of one remote |
+//! | Echo | The origin under which a remote's changes are journalled, so that they are not sent back |
+//! | Tainted, censor | Said of a batch that holds something forgotten; to take that out |
 
 mod depot;
 mod exchange;
@@ -125,7 +135,7 @@ pub struct Lag {
     pub synced_at: Option<Time>,
     /// Changes that it is to get, and has not got.
     pub unsent: u64,
-    /// Why the last sync failed, if it did.
+    /// Why the last sync failed, or left something undone.
     pub fault: Option<String>,
 }
 

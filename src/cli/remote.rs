@@ -129,8 +129,6 @@ fn add(app: &App, args: AddArgs) -> Result<()> {
     (remote.own, remote.auto, remote.pull) = (args.own, args.auto, !args.no_pull);
     let palace = app.create()?;
     let remote = palace.add_remote(&args.name, &remote)?;
-    let missing = remote.wings.iter().filter_map(|wing| palace.wing_named(wing).err());
-    app.terminal.warn(&missing.map(|fault| fault.to_string()).collect::<Vec<_>>());
     app.terminal.print(&json!({ "name": args.name, "remote": remote }), |out| {
         writeln!(out, "{}  {}", paint(BOLD, &args.name), inert(&remote.address))?;
         writeln!(out, "    {}", inert(&settings(&remote)))?;

@@ -201,6 +201,25 @@ fn a_role_without_a_wing_cannot_read_it() {
 
 #[test]
 #[ignore = "needs LOCI_POSTGRES"]
+fn a_change_in_the_wing_that_a_drawer_has_left_follows_it() {
+    let server = Postgres::start();
+    server.add_role("mate");
+    let owner = server.member(Home::new(), "ops", &["--all-wings"]);
+    let mate = server.member(Home::new(), "mate", &["--wing", "w"]);
+    let note = owner.note("fares");
+    owner.sync();
+    owner.json(&["remote", "grant", "hub", "mate", "w", "--write"]);
+    mate.sync();
+    owner.json(&["move", &note, "--wing", "payroll"]);
+    owner.sync();
+    mate.json(&["pin", &note]);
+    mate.sync();
+    owner.sync();
+    assert_eq!(server.sql("ops", "SELECT wing, pinned FROM loci.drawers").unwrap(), "payroll|t");
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
 fn what_a_reader_writes_waits_until_it_may() {
     let server = Postgres::start();
     server.add_role("kim");

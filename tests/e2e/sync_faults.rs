@@ -78,11 +78,13 @@ fn a_half_copied_batch_waits_for_its_other_half() {
     fs::write(files[3].with_file_name(".syncthing.x.batch.tmp"), "half").unwrap();
     laptop.run(&["sync", "--no-embed"]).says(0, &["batch 2 of", "batch 3 of", "incomplete"]);
     assert_eq!(laptop.each("text"), ["four"]);
+    laptop.run(&["status"]).prints(&["batch 2 of", "incomplete"]);
 
     for at in [2, 1, 0] {
         fs::write(&files[at], &whole[at]).unwrap();
         assert_eq!(laptop.sync()["received"]["drawers"], 1);
     }
+    assert!(laptop.json(&["status"])["remotes"][0]["fault"].is_null());
     assert_eq!(laptop.picture(), desk.picture());
 }
 

@@ -11,6 +11,9 @@ on_both_hubs!(
     ones_own_remote_gets_the_secrets,
     forgetting_reaches_every_batch_and_every_palace,
     a_teammate_cannot_make_a_wing_shared,
+    a_teammates_names_capture_no_project,
+    a_merge_shares_nothing_unasked,
+    a_palace_that_does_not_pull_forgets_everywhere,
 );
 
 const SECRET: &str = "The kiosk has DB_PASSWORD=opensesame42 set.";
@@ -178,4 +181,85 @@ fn a_teammate_cannot_make_a_wing_shared(hub: &Hub) {
     assert!(!hub.contents().contains("salaries") && !hub.contents().contains("tastes"));
     assert_eq!(desk.list(&["--wing", "personal"]), ["my own tastes"]);
     assert_eq!(desk.json(&["status"])["remotes"][0]["unsent"], json!(0));
+}
+
+fn a_teammates_names_capture_no_project(hub: &Hub) {
+    let [desk, mate] = hub.members(&["--wing", "ferry"]);
+    add(&mate, "fares", "api");
+    add(&mate, "rotas", "notes");
+    add(&mate, "tides", "docs");
+    for change in [["merge", "notes", "api"], ["merge", "docs", "api"], ["rename", "api", "ferry"]]
+    {
+        mate.json(&[&["wing"][..], &change].concat());
+    }
+    mate.sync();
+    desk.sync();
+    add(&desk, "private by name", "api");
+    let talk = |folder: &str| {
+        let transcript = Transcript::new(folder).in_folder(format!("/gone/{folder}"));
+        desk.mine(
+            &format!("{folder}.jsonl"),
+            transcript.user(format!("private in {folder}")).text(),
+        );
+    };
+    talk("notes");
+
+    // Nor does a wing's present name, though the user's own for it still leads there.
+    mate.json(&["wing", "rename", "ferry", "site"]);
+    mate.sync();
+    desk.sync();
+    talk("site");
+    add(&desk, "berths", "ferry");
+    add(&desk, "gangways", "site");
+    add(&mate, "moorings", "docs");
+    for home in [&desk, &mate] {
+        home.sync();
+    }
+    assert!(!hub.contents().contains("private"));
+    assert_eq!(desk.list(&["--wing", "api"]), ["private by name"]);
+    assert_eq!(desk.list(&["--wing", "notes"]), ["private in notes"]);
+    assert_eq!(
+        sorted(mate.list(&["--wing", "site"])),
+        ["berths", "fares", "gangways", "moorings", "rotas", "tides"]
+    );
+    desk.assert_healthy();
+}
+
+fn a_merge_shares_nothing_unasked(hub: &Hub) {
+    let [desk] = hub.members(&["--wing", "ferry"]);
+    add(&desk, "fares", "ferry");
+    add(&desk, "salaries", "payroll");
+    for [wing, into] in [["ferry", "payroll"], ["payroll", "ferry"]] {
+        desk.run(&["wing", "merge", wing, into]).says(2, &["share all of \"payroll\" with hub"]);
+    }
+    desk.sync();
+    assert!(!hub.contents().contains("salaries"));
+
+    let desk = hub.join(desk, &["--wing", "ferry", "--wing", "payroll"]);
+    desk.json(&["wing", "merge", "payroll", "ferry"]);
+    desk.sync();
+    assert!(hub.contents().contains("salaries"));
+}
+
+fn a_palace_that_does_not_pull_forgets_everywhere(hub: &Hub) {
+    let flags = ["--wing", "w", "--no-pull"];
+    let ([desk], [mate]) = (hub.members(&flags), hub.members(&flags[..2]));
+    let (pinned, old) = (desk.note("A walrus took the gangway."), desk.note("A narwhal came."));
+    desk.note("Fog at noon.");
+    desk.sync();
+    mate.sync();
+    mate.json(&["pin", &pinned]);
+    mate.sync();
+    desk.json(&["forget", &pinned, "--yes"]);
+    desk.sync();
+    assert!(!hub.contents().contains("walrus"));
+
+    // With a new ledger, as after a change of address.
+    desk.json(&["remote", "remove", "hub"]);
+    let desk = hub.join(desk, &flags);
+    desk.json(&["forget", &old, "--yes"]);
+    desk.sync();
+    assert!(!hub.contents().contains("narwhal"));
+    mate.sync();
+    assert_eq!(mate.each("text"), ["Fog at noon."]);
 }

@@ -88,9 +88,17 @@ pub(super) fn of_thread(
     }
 }
 
+/// The wing that has a name now, or had it before and not just on a teammate's machine.
+fn bearer(store: &Store, name: &str) -> Result<Option<WingNo>> {
+    let Some(wing) = store.wing_named(name)? else { return Ok(None) };
+    let is_borne = !store.is_hearsay(name, wing)? || label(&store.wing_name(wing)?) == label(name);
+    Ok(is_borne.then_some(wing))
+}
+
 /// The wing that the user calls `name`, made if need be.
 pub(super) fn named(writer: &Writer, name: &str) -> Result<WingNo> {
-    if let Some(wing) = writer.wing_named(name)? {
+    if let Some(wing) = bearer(writer, name)? {
+        writer.vouch_for(name)?;
         return Ok(wing);
     }
     let wing = writer.create_wing(name)?;
@@ -142,6 +150,7 @@ fn located(store: &Store, project: &Project) -> Result<Vec<WingNo>> {
 /// The wing of a project's name, if no other project is known by it.
 fn namesake(store: &Store, name: &str) -> Result<Option<WingNo>> {
     match store.wing_named(name)? {
+        Some(wing) if store.is_hearsay(name, wing)? => Ok(None),
         Some(wing) if !is_reserved(name) && store.has_only_a_name(wing)? => Ok(Some(wing)),
         _ => Ok(None),
     }
@@ -172,7 +181,7 @@ fn newcomer(writer: &Writer, project: &Project, name: &str) -> Result<WingNo> {
     if let Some(wing) = namesake(writer, name)? {
         return Ok(wing);
     }
-    if !is_reserved(name) && writer.wing_named(name)?.is_none() {
+    if !is_reserved(name) && bearer(writer, name)?.is_none() {
         return writer.create_wing(name);
     }
     let parent = project.root.rsplit('/').nth(1).and_then(|parent| names::checked(parent).ok());

@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::filing::{checked, label};
 use crate::store::no_such;
 use crate::sync::postgres::{Patience, Session};
-use crate::sync::{Address, Grant, Lag, Ledger, Remote, count_unsent};
+use crate::sync::{Address, Grant, Lag, Ledger, Remote, Scope, count_unsent};
 
 /// A remote that the user has asked for.
 pub(super) struct Resolved {
@@ -43,7 +43,7 @@ impl Palace {
         {
             let names: Vec<String> = named.into_iter().map(|(name, ..)| name).collect();
             return Err(Error::NotFound(format!(
-                "{} `loci remote list` lists them; a new folder is written ./{text}",
+                "{} `loci remote list` lists them; to sync with a new folder, write ./{text}",
                 no_such("remote", text, &names)
             )));
         }
@@ -83,6 +83,15 @@ impl Palace {
             lags.push(lag(None, ledger.state.as_remote(address), Some(ledger))?);
         }
         Ok(lags)
+    }
+
+    /// The remotes that others may read, each with what it may receive.
+    pub(super) fn audiences(&self) -> Result<Vec<(String, Scope)>> {
+        let shared = self.remotes()?.into_iter().filter(|lag| !lag.remote.own);
+        let audience = |Lag { name, remote, .. }| {
+            (name.unwrap_or_else(|| remote.address.clone()), remote.scope())
+        };
+        Ok(shared.map(audience).collect())
     }
 
     /// The names of the remotes that are synced with when a conversation ends.

@@ -42,8 +42,8 @@ impl Palace {
             let terms = self.terms(&remote, syncing)?;
             self.exchange(depot.as_mut(), &terms, syncing, &mut ledger, &mut report, progress)
         });
-        ledger.state.fault =
-            outcome.as_ref().err().map(Error::to_string).or(report.refusals.first().cloned());
+        let fault = outcome.as_ref().err().map(Error::to_string);
+        ledger.state.fault = fault.or(report.refusals.first().cloned()).or(ledger.state.fault);
         ledger.state.synced_at =
             outcome.is_ok().then(|| self.store.now()).or(ledger.state.synced_at);
         let saved = self.store.change(|writer| writer.save_ledger(&ledger));

@@ -59,8 +59,10 @@ impl Palace {
         })
     }
 
-    /// Makes one wing part of another, whose name is returned.
+    /// Makes one wing part of another, whose name is returned. It refuses if others would so get to read
+    /// a wing that is not shared with them.
     pub fn merge_wing(&self, wing: &str, into: &str) -> Result<String> {
+        let (remotes, scopes): (Vec<_>, Vec<_>) = self.audiences()?.into_iter().unzip();
         self.store.change(|writer| {
             let (from, home) = (writer.find_wing(wing)?, writer.find_wing(into)?);
             if from == home {
@@ -68,7 +70,12 @@ impl Palace {
                     "{wing:?} and {into:?} are one wing already; a merge needs two"
                 )));
             }
-            writer.merge_wing(from, home, true)?;
+            if let Some((private, at)) = writer.newly_shared(&scopes, || writer.merge_wing(from, home, true))? {
+                return Err(Error::Invalid(format!(
+                    "that would share all of {private:?} with {}; if it should, first give that remote both wings with --wing",
+                    remotes[at]
+                )));
+            }
             writer.wing_name(home)
         })
     }

@@ -58,6 +58,8 @@ words! {
         Abandoned = "abandoned",
         /// No field, but the mark of a thing that forgetting has changed.
         Redone = "redone",
+        /// No field, but the mark of a wing's name that only a teammate has used.
+        Hearsay = "hearsay",
     }
 }
 

@@ -163,6 +163,7 @@ impl Writer<'_> {
     }
 
     pub(crate) fn create_wing(&self, name: &str) -> Result<WingNo> {
+        self.vouch_for(name)?;
         let id = id::random();
         let stamp = self.record(Change::Wing, id)?;
         let sql = "INSERT INTO wings (id, name, label, clock, origin) VALUES (?, ?, ?, ?, ?)";
@@ -187,6 +188,7 @@ impl Writer<'_> {
 
     /// The old name goes on leading to the wing, for the scripts and settings that use it.
     pub(crate) fn rename_wing(&self, wing: WingNo, name: &str) -> Result<()> {
+        self.vouch_for(name)?;
         let sql = "INSERT OR REPLACE INTO locators SELECT 'name', x'', label, no, NULL FROM wings WHERE no = ?";
         self.db.run(sql, [wing])?;
         self.db.run(

@@ -4,6 +4,7 @@ mod censor;
 mod changes;
 mod drawers;
 mod facts;
+mod hearsay;
 mod ledger;
 mod rooms;
 mod settle;
@@ -80,6 +81,8 @@ pub(crate) struct Welcome<'a> {
     pub(crate) scopes: &'a [Scope],
     /// The wings that this remote knows. No record moves anything out of another.
     pub(crate) familiar: HashSet<WingId>,
+    /// Whether only the user writes to it.
+    pub(crate) is_own: bool,
     /// Whether its personal wing is the user's.
     pub(crate) shares_personal: bool,
 }

@@ -51,8 +51,8 @@ pub(crate) trait Depot {
     /// Removes a batch that someone has replaced, if it has lingered.
     fn discard(&self, _name: &BatchName) {}
 
-    /// The batches that speak of any of these, if it can tell without reading them all.
+    /// The batches that may speak of any of these: all of them, unless it can tell without reading them.
     fn holding(&self, _keys: &[Key]) -> Result<Vec<BatchName>> {
-        Ok(Vec::new())
+        Ok(self.news(&Cursors::new())?.batches)
     }
 }

@@ -39,13 +39,14 @@ pub(crate) struct Exchange<'a> {
 
 impl Exchange<'_> {
     pub(crate) fn run(&mut self, again: bool) -> Result<()> {
+        self.ledger.state.fault = None;
         self.greet(again)?;
         self.shelve()?;
         let pulled = if self.terms.pulls { self.pull(again) } else { Ok(()) };
         // Also after a failure, or what the others have forgotten would stay until the next sync.
         self.settle().and(pulled)?;
-        self.shelve()?;
-        self.scrub()?;
+        let shelves = self.shelve()?;
+        self.scrub(&shelves)?;
         self.push()
     }
 
@@ -66,8 +67,14 @@ impl Exchange<'_> {
         }
     }
 
+    /// Warns of a batch that has to wait, and keeps that for `status`, since a sync may run unseen.
+    fn stall(&mut self, reason: String) {
+        self.ledger.state.fault.get_or_insert_with(|| reason.clone());
+        self.warn(reason);
+    }
+
     fn greet(&mut self, again: bool) -> Result<()> {
-        let (origin, is_own) = (self.store.origin()?, self.terms.is_own);
+        let (origin, terms) = (self.store.origin()?, self.terms);
         if ![0, origin].contains(&std::mem::replace(&mut self.ledger.state.origin, origin)) {
             self.warn(
                 "this palace was copied, moved or restored, so it goes on under a new origin"
@@ -83,24 +90,25 @@ impl Exchange<'_> {
             if standing != Standing::Familiar {
                 writer.renew_origin()?;
             }
-            if again || (is_own && state.has_masked) {
+            if again || (terms.is_own && state.has_masked) {
                 state.resend();
             }
+            writer.vouch_for_shared(&terms.all_scopes)?;
             writer.origin().map(|origin| state.origin = origin)
         })?;
         match standing {
             Standing::Familiar => return Ok(()),
             Standing::Emptied => self.warn("the remote has lost what it was sent, so it is sent everything again".to_owned()),
             Standing::Impersonated => self.warn(
-                "a copy of this palace, or a sync that was cut short, has written there, so it goes on under a new origin".to_owned(),
+                "the remote has batches under this palace's origin that it does not remember writing, as after a copy, a kill or `remote remove`, so it goes on under a new origin".to_owned(),
             ),
         }
         self.depot.greet(&mut self.ledger.state).map(drop)
     }
 
     /// Gives each wing that may be sent its shelf.
-    fn shelve(&mut self) -> Result<()> {
-        plan::shelve(self.store, &self.terms.scope, &mut self.ledger.state).map(drop)
+    fn shelve(&mut self) -> Result<plan::Shelves> {
+        plan::shelve(self.store, &self.terms.scope, &mut self.ledger.state)
     }
 
     fn deliver(&mut self, parcel: &mut Parcel) -> Result<Delivery> {

@@ -41,7 +41,7 @@ pub(crate) struct State {
     /// Whether anything that was sent had its secrets masked.
     pub(crate) has_masked: bool,
     pub(crate) synced_at: Option<Time>,
-    /// Why the last sync failed, if it did.
+    /// Why the last sync failed, or left something undone.
     pub(crate) fault: Option<String>,
 }
 

@@ -57,6 +57,17 @@ pub(crate) enum Scope {
     Wings(BTreeSet<String>),
 }
 
+impl Scope {
+    /// The wings that it names one by one.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &String> {
+        let names = match self {
+            Self::All => None,
+            Self::Wings(names) => Some(names),
+        };
+        names.into_iter().flatten()
+    }
+}
+
 /// It prints without a password.
 #[derive(Clone)]
 pub(crate) enum Address {

@@ -136,6 +136,14 @@ impl Store {
         Ok(items)
     }
 
+    /// Of those changes, the forgotten drawers: each one's entry, id and wing.
+    pub(crate) fn burials(&self, after: u64, echo: i64) -> Result<Vec<(u64, Key, WingId)>> {
+        let sql = format!(
+            "SELECT seq, key, g.wing FROM journal j CROSS JOIN graves g USING (key) WHERE {NEW}"
+        );
+        Ok(self.db.rows(&sql, params![after, echo], |row| row.try_into())?)
+    }
+
     /// Aliases and cardinalities go wherever the facts go that they bear on, and belong to no wing too.
     fn changed_rules(&self, entries: &str, after: u64, echo: i64) -> Result<Vec<Item>> {
         let changed = |rules: &str| {

@@ -105,6 +105,8 @@ impl Merger<'_> {
         // What has rotted here must not be sealed as sound, nor kept as a revision.
         writer.restore_text(&known, &theirs.text.value.body)?;
         let Some((mine, true)) = writer.read_record(known.no)? else { return Ok(()) };
+        let has_moved_since = mine.place.beats(&theirs.place)
+            && mine.place.value.spot.wing != theirs.place.value.spot.wing;
         let mut merged = mine.clone();
         merged.merge(theirs);
         if !self.may_leave(writer.room_of(known.no)?)? {
@@ -120,6 +122,10 @@ impl Merger<'_> {
                 || merged.mentions.value != mine.mentions.value
                 || merged.register != mine.register;
             self.echo(if is_reworded { Change::Text } else { Change::Card }, mine.id.0)?;
+            if has_moved_since {
+                // The change was sent to the wing that it has left, so its new one is yet to be told.
+                writer.record(Change::Card, mine.id.0)?;
+            }
             self.merged.traffic.drawers += 1;
         }
         Ok(())

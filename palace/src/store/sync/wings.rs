@@ -82,6 +82,18 @@ impl Store {
 }
 
 impl Writer<'_> {
+    /// Makes a change to wings. Returns the name of one that it has brought into a scope, and which scope.
+    pub(crate) fn newly_shared(
+        &self,
+        scopes: &[Scope],
+        change: impl FnOnce() -> Result<()>,
+    ) -> Result<Option<(String, usize)>> {
+        let before = self.exposure(scopes)?;
+        change()?;
+        let named = |&(scope, wing)| Ok((self.wing_name(self.wing_no(wing)?)?, scope));
+        self.exposure(scopes)?.difference(&before).next().map(named).transpose()
+    }
+
     /// Finds where each wing's redirects end. Two machines can each make half of a ring, whose
     /// oldest link is then cut.
     fn rehome(&self) -> Result<()> {
@@ -109,6 +121,13 @@ impl Writer<'_> {
 
 impl Merger<'_> {
     pub(super) fn take_wings(&mut self, records: &[WingRecord]) -> Result<()> {
+        for record in records.iter().filter(|_| !self.welcome.is_own) {
+            let former = record.locators.iter().filter(|(kind, _)| kind == "name");
+            let mut names = former.map(|(_, name)| name).chain([&record.name.value]);
+            names.try_for_each(|name| self.writer.hear_of(name))?;
+        }
+        self.writer.vouch_for_shared(self.welcome.scopes)?;
+
         let mut wings = Vec::new();
         for record in records {
             wings.push((record, self.make_wing(record)?));
@@ -140,23 +159,13 @@ impl Merger<'_> {
     }
 
     /// Makes a change to wings, unless it would share one that the user has not.
-    fn guarded(
-        &mut self,
-        record: &WingRecord,
-        change: impl FnOnce(&Self) -> Result<()>,
-    ) -> Result<()> {
+    fn guarded(&mut self, change: impl FnOnce(&Self) -> Result<()>) -> Result<()> {
         let (writer, scopes) = (self.writer, self.welcome.scopes);
-        let before = writer.exposure(scopes)?;
-        let attempt = writer.attempt(|| {
-            change(self)?;
-            let Some(&(_, exposed)) = writer.exposure(scopes)?.difference(&before).next() else {
-                return Ok(());
-            };
-            Err(Error::Invalid(format!(
-                "wing {:?} was kept apart from {:?}, since joining them would share it; `loci wing merge` joins them",
-                writer.wing_name(writer.wing_no(exposed)?)?,
-                record.name.value
-            )))
+        let attempt = writer.attempt(|| match writer.newly_shared(scopes, || change(self))? {
+            None => Ok(()),
+            Some((wing, _)) => Err(Error::Invalid(format!(
+                "the remote's change to its wings would have shared your wing {wing:?}, which was kept apart; to follow that change, share the wing with --wing and sync with --again"
+            ))),
         })?;
         match attempt {
             Err(Error::Invalid(warning)) => self.merged.warnings.push(warning),
@@ -171,7 +180,7 @@ impl Merger<'_> {
             return Ok(());
         }
         let target = theirs.value.map(|target| self.writer.wing_no(target)).transpose()?;
-        self.guarded(record, |merger| {
+        self.guarded(|merger| {
             let writer = merger.writer;
             writer
                 .db
@@ -206,7 +215,7 @@ impl Merger<'_> {
             if own != other {
                 let is_older = writer.wing_record(own)?.born < writer.wing_record(other)?.born;
                 let (younger, older) = if is_older { (other, own) } else { (own, other) };
-                self.guarded(record, |_| writer.merge_wing(younger, older, false))?;
+                self.guarded(|_| writer.merge_wing(younger, older, false))?;
             }
         }
         Ok(())
@@ -221,23 +230,7 @@ impl Merger<'_> {
     fn take_names(&mut self, wing: WingNo, record: &WingRecord) -> Result<()> {
         let (writer, mine) = (self.writer, self.writer.wing_record(wing)?);
         let home = writer.home_of(wing)?;
-        if record.name.beats(&mine.name) {
-            let name = checked(&record.name.value)?;
-            let sql = "SELECT 1 FROM wings WHERE label = ? AND home <> ?";
-            let is_taken = writer.db.value::<u8>(sql, params![label(&name), home])?.is_some();
-            if self.may_be_called(&label(&name)) && !is_taken {
-                self.guarded(record, |merger| {
-                    let sql = "UPDATE wings SET name = ?, label = ? WHERE no = ?";
-                    writer.db.run(sql, params![name, label(&name), wing])?;
-                    writer.set_versions(
-                        mine.id.0,
-                        mine.born,
-                        &[(Field::Name, record.name.version)],
-                    )?;
-                    merger.echo(Change::Wing, mine.id.0)
-                })?;
-            }
-        }
+        // Its former names first, so that a rename never takes it out of a scope.
         for (kind, value) in &record.locators {
             let is_free = match kind.as_str() {
                 "name" => {
@@ -248,9 +241,26 @@ impl Merger<'_> {
             };
             let sql = "SELECT 1 FROM locators WHERE kind = ? AND machine = x'' AND value = ?";
             if is_free && writer.db.value::<u8>(sql, [kind, value])?.is_none() {
-                self.guarded(record, |merger| {
+                self.guarded(|merger| {
                     let sql = "INSERT INTO locators VALUES (?, x'', ?, ?, NULL)";
                     writer.db.run(sql, params![kind, value, wing])?;
+                    merger.echo(Change::Wing, mine.id.0)
+                })?;
+            }
+        }
+        if record.name.beats(&mine.name) {
+            let name = checked(&record.name.value)?;
+            let sql = "SELECT 1 FROM wings WHERE label = ? AND home <> ?";
+            let is_taken = writer.db.value::<u8>(sql, params![label(&name), home])?.is_some();
+            if self.may_be_called(&label(&name)) && !is_taken {
+                self.guarded(|merger| {
+                    let sql = "UPDATE wings SET name = ?, label = ? WHERE no = ?";
+                    writer.db.run(sql, params![name, label(&name), wing])?;
+                    writer.set_versions(
+                        mine.id.0,
+                        mine.born,
+                        &[(Field::Name, record.name.version)],
+                    )?;
                     merger.echo(Change::Wing, mine.id.0)
                 })?;
             }

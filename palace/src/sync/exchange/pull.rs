@@ -27,7 +27,7 @@ impl Exchange<'_> {
         for (done, name) in unseen.iter().enumerate() {
             (self.progress)(Progress::Receiving { done: done as u64, total: unseen.len() as u64 });
             if let Some(fault) = self.take(name)? {
-                self.warn(format!("{name} {fault}"));
+                self.stall(format!("{name} {fault}"));
                 stalled.insert(&name.lane);
             }
         }
@@ -57,17 +57,20 @@ impl Exchange<'_> {
         };
         let terms = self.terms;
         let shares_personal = terms.is_own
-            || match &terms.scope {
-                Scope::All => true,
-                Scope::Wings(names) => names.iter().any(|name| label(name) == PERSONAL),
-            };
+            || terms.scope == Scope::All
+            || terms.scope.names().any(|name| label(name) == PERSONAL);
         let merged = self.commit(|writer, ledger| {
             let state = &mut ledger.state;
             state.unsettled_after.get_or_insert(writer.journal_head()?);
             parcel.wings.iter().for_each(|wing| _ = state.sent(Some(wing.id)));
             let familiar = state.wings.keys().copied().collect();
-            let welcome =
-                Welcome { echo: state.echo, scopes: &terms.all_scopes, familiar, shares_personal };
+            let welcome = Welcome {
+                echo: state.echo,
+                scopes: &terms.all_scopes,
+                familiar,
+                is_own: terms.is_own,
+                shares_personal,
+            };
             let merged = writer.merge(parcel.clone(), &welcome)?;
             let batch = writer.note_parcel(ledger.no, name, &parcel)?;
             writer.carry(ledger.no, batch, &merged.local_keys)?;

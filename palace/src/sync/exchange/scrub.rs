@@ -2,6 +2,7 @@
 //! with a tombstone in its place, which so reaches just those who could read it.
 
 use super::Exchange;
+use super::plan::Shelves;
 use crate::error::{Error, Result};
 use crate::id::{Key, RecordId};
 use crate::store::Tainted;
@@ -12,10 +13,10 @@ use crate::sync::{BatchName, Envelope, Parcel};
 const ATTEMPTS: usize = 5;
 
 impl Exchange<'_> {
-    pub(super) fn scrub(&mut self) -> Result<()> {
+    pub(super) fn scrub(&mut self, shelves: &Shelves) -> Result<()> {
         self.commit(|writer, ledger| writer.find_taints(ledger))?;
         for _ in 0..ATTEMPTS {
-            if self.scrub_all()? {
+            if self.scrub_all(shelves)? {
                 return Ok(());
             }
         }
@@ -25,7 +26,7 @@ impl Exchange<'_> {
     }
 
     /// Returns false if it was overtaken.
-    fn scrub_all(&mut self) -> Result<bool> {
+    fn scrub_all(&mut self, shelves: &Shelves) -> Result<bool> {
         let (remote, mut tainted) = (self.ledger.no, Vec::new());
         for batch in self.store.tainted(remote)? {
             if batch.envelope.as_ref().is_some_and(|envelope| self.may_rewrite(envelope)) {
@@ -34,21 +35,46 @@ impl Exchange<'_> {
                 self.leave(&batch)?;
             }
         }
-        let keys: Vec<Key> = tainted.iter().flat_map(|batch| batch.keys.iter().copied()).collect();
-        // A palace that does not pull has not met what its teammates made of them. Those stay unmet.
-        for name in if keys.is_empty() { Vec::new() } else { self.depot.holding(&keys)? } {
-            if self.store.is_current(remote, &name)?.is_none()
+        let mut keys = self.unsent_tombstones(shelves)?;
+        keys.extend(tainted.iter().flat_map(|batch| &batch.keys));
+        if !keys.is_empty() && !self.scrub_unmet(&keys)? {
+            return Ok(false);
+        }
+        tainted.iter().try_fold(true, |all, batch| Ok(all && self.scrub_one(batch)?))
+    }
+
+    fn unsent_tombstones(&mut self, shelves: &Shelves) -> Result<Vec<Key>> {
+        let state = &mut self.ledger.state;
+        let Some(after) = shelves.keys().map(|wing| state.sent(*wing).seq).min() else {
+            return Ok(Vec::new());
+        };
+        let mut burials = self.store.burials(after, state.echo)?;
+        burials.retain(|&(seq, _, wing)| {
+            shelves.contains_key(&Some(wing)) && seq > state.sent(Some(wing)).seq
+        });
+        Ok(burials.into_iter().map(|(_, key, _)| key).collect())
+    }
+
+    /// The batches that a palace which does not pull has never met: its teammates', and its own from
+    /// before the remote's address changed. They stay unmet. Returns false if it was overtaken.
+    fn scrub_unmet(&mut self, keys: &[Key]) -> Result<bool> {
+        for name in self.depot.holding(keys)? {
+            if self.store.is_current(self.ledger.no, &name)?.is_none()
                 && let Some(Ok(parcel)) = self.depot.fetch(&name)?.as_deref().map(Parcel::open)
+                && self.may_rewrite(&parcel.envelope)
                 && let Some(mut clean) = self.cleaned(&name, parcel)?
             {
                 match self.deliver(&mut clean)? {
-                    Delivery::Kept(_) => self.report.rewritten += 1,
+                    Delivery::Kept(BatchName { lane, seq, .. }) => {
+                        self.commit(|_, ledger| Ok(ledger.state.written.insert(lane, seq)))?;
+                        self.report.rewritten += 1;
+                    }
                     Delivery::Refused(reason) => self.refuse(reason),
                     Delivery::Overtaken => return Ok(false),
                 }
             }
         }
-        tainted.iter().try_fold(true, |all, batch| Ok(all && self.scrub_one(batch)?))
+        Ok(true)
     }
 
     /// Nothing is written to a wing that was never shared, not even a forgetting.
@@ -64,7 +90,7 @@ impl Exchange<'_> {
                 && self.store.has_forgotten_itself(key)?
             {
                 self.warn(format!(
-                    "what was forgotten from {shelf} stays on the remote, since that wing is not shared with it; to remove it for all, sync with `--wing {shelf} --again`"
+                    "what was forgotten from {shelf} stays on the remote, since that wing is not shared with it; once you share the wing it is forgotten for everyone, as by a sync with `--wing {shelf} --again`"
                 ));
             }
         }

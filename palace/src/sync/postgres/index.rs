@@ -100,7 +100,10 @@ impl Session {
                 stored.insert(record.id, record);
             }
         }
-        let moved = changed.iter().filter(|id| elsewhere.contains_key(id)).map(|id| id.0);
+        let has_come = |left: &&DrawerRecord| {
+            stored.get(&left.id).is_some_and(|here| !left.place.beats(&here.place))
+        };
+        let moved = elsewhere.values().filter(has_come).map(|left| left.id.0);
         self.remove(
             &["drawers", "records", "words", "passages"],
             "wing <> $1",
