@@ -86,15 +86,19 @@ def texts(palace: Program) -> list[tuple[str, str]]:
 
 
 def exchange(palaces: Palaces, address: str) -> Iterator[list[str]]:
-    """Leaves the palace `mirror` with all that was pushed."""
     pushers = clients(palaces)
     yield [f"{CLIENTS} clients push at once", f"{push(pushers, address):.0f} s"]
     mirror = fresh(palaces, "mirror")
     mirror.run("remote", "add", "team", address, "--all-wings", "--own")
-    yield ["A new palace takes and indexes it all", f"{mirror.run('sync').seconds:.0f} s"]
+    taken = mirror.run("sync", "--no-embed")
+    yield ["A new palace takes it all, and indexes its words", f"{taken.seconds:.0f} s"]
     sent = sorted(drawer for client in pushers for drawer in texts(client))
     assert len(sent) == DRAWERS and sorted(texts(mirror)) == sent
-    assert mirror.json("status")["pending_vectors"] == 0
+    # It knows that the stand-ins were not made from its texts, and would embed them all.
+    shutil.rmtree(palaces.scratch / "mirror/index/vectors")
+    synthetic.scatter(palaces.scratch / "team-centres", palaces.scratch / "mirror")
+    mirror.run("index")
+    mirror.run("sync")
     yield ["A sync with no changes", spread(mirror.run("sync").seconds for _ in range(21))[0]]
 
 
@@ -126,20 +130,20 @@ def postgres(palaces: Palaces) -> None:
 
 
 def search(palaces: Palaces, address: str) -> None:
-    guest, mirror = fresh(palaces, "guest"), palaces.at("mirror")
+    guest = fresh(palaces, "guest")
     guest.run("remote", "add", "team", address, "--no-pull")
-    for palace in (guest, mirror):
-        palace.environment["LOCI_NOW"] = (corpus.START + DRAWERS * corpus.PACE).isoformat()
+    guest.environment["LOCI_NOW"] = (corpus.START + DRAWERS * corpus.PACE).isoformat()
     questions, pick = palaces.source.questions, random.Random(1).randrange
 
-    def week() -> dict[str, str]:
+    def days(count: int) -> dict[str, str]:
         since = corpus.START + timedelta(minutes=pick(60 * 24 * 60))
-        return {"since": since.isoformat(), "before": (since + timedelta(7)).isoformat()}
+        return {"since": since.isoformat(), "before": (since + timedelta(count)).isoformat()}
 
     filters: dict[str, Callable[[], dict[str, str]]] = {
         "All": dict,
         "A tenth (a wing)": lambda: {"wing": f"wing{pick(corpus.WINGS)}"},
-        "A tenth (a week)": week,
+        "A tenth (a week)": lambda: days(7),
+        "A seventieth (a day)": lambda: days(1),
         "A hundredth (a room's name)": lambda: {"room": f"room{pick(corpus.ROOMS)}"},
         "A thousandth (a room)": lambda: {"wing": "wing3", "room": f"room{pick(corpus.ROOMS)}"},
     }
@@ -148,21 +152,18 @@ def search(palaces: Palaces, address: str) -> None:
         return {line[1:11] for line in answer.split("\n") if line.startswith("[")}
 
     def rows() -> Iterator[list[str]]:
-        with serve(guest) as far, serve(mirror) as near:
+        with serve(guest) as far:
             for question in questions[:10]:
                 far.call("search", query=question, remote=True)
             for name, choose in filters.items():
                 asked = [choose() | {"query": question} for question in questions]
                 calls = [far.call("search", remote=True, **arguments) for arguments in asked]
-                found = [ids(answer) for _, answer in calls]
-                assert all(len(hits) == 10 for hits in found)
-                local = (ids(near.call("search", **arguments)[1]) for arguments in asked)
-                shared = sum(len(one & other) for one, other in zip(found, local)) / len(found)
-                yield [name, *spread(took for took, _ in calls), f"{shared:.1f}"]
+                assert all(len(ids(answer)) == 10 for _, answer in calls)
+                yield [name, *spread(took for took, _ in calls)]
         cold = (guest.run("search", query, "--remote").seconds for query in questions[:40])
-        yield ["All, as a whole `loci search --remote`", *spread(cold), ""]
+        yield ["All, as a whole `loci search --remote`", *spread(cold)]
 
-    table(["The filter keeps", "Median", "95th percentile", "Of local search's ten"], rows())
+    table(["The filter keeps", "Median", "95th percentile"], rows())
 
 
 def moment(date: str) -> datetime:

@@ -165,7 +165,7 @@ fn a_selective_filter_still_fills_its_limit() {
     let server = Postgres::start();
     let owner = server.member(Home::with_model(), "ops", &["--wing", "w"]);
     for (room, count, text) in
-        [("boats", 900, "The ferry sails at"), ("taxes", 1600, "Invoice"), ("few", 25, "Pudding")]
+        [("boats", 900, "The ferry sails at"), ("taxes", 2600, "Invoice"), ("few", 25, "Pudding")]
     {
         let file = format!("{room}.jsonl");
         owner.write(&file, chat((0..count).map(|number| format!("{text} {number}"))));

@@ -108,11 +108,12 @@ impl Palace {
 
     fn meaning(&self, text: &str) -> Result<Meaning> {
         let loaded = self.load(&self.spec()?)?;
-        let known = self.stored_vectors().and_then(|vectors| vectors.floor().ok().flatten());
+        let known = loaded.floor.get().copied().or_else(|| self.stored_vectors()?.floor().ok()?);
+        let floor = known.map_or_else(|| self.embedding(&loaded).floor(), Ok)?;
         Ok(Meaning {
             model: loaded.model.fingerprint().to_owned(),
             vector: loaded.embedder.embed_query(text)?,
-            floor: known.map_or_else(|| self.embedding(&loaded).floor(), Ok)?,
+            floor: *loaded.floor.get_or_init(|| floor),
         })
     }
 

@@ -1,6 +1,6 @@
 //! The palace's model, and keeping its indexes up to date.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use loci_models::{Embedder, Model, ModelError, ModelSpec};
 
@@ -21,6 +21,8 @@ pub(super) struct Loaded {
     pub(super) embedder: Embedder,
     spec: ModelSpec,
     files: Listing,
+    /// The cosine of unrelated texts, for a palace that has no vectors to have noted it.
+    pub(super) floor: OnceLock<f32>,
 }
 
 impl Loaded {
@@ -38,7 +40,7 @@ impl Loaded {
         let model = Model::locate(spec)?;
         let files = Listing::of(model.folder());
         let embedder = model.embedder(Config::read(folder)?.runtime())?;
-        Ok(Arc::new(Self { model, embedder, spec: spec.clone(), files }))
+        Ok(Arc::new(Self { model, embedder, spec: spec.clone(), files, floor: OnceLock::new() }))
     }
 }
 

@@ -7,7 +7,7 @@ use loci_models::Reranker;
 use super::leanings::Leanings;
 use super::rank::{Entrant, Evidence, Ranked};
 use super::{
-    Census, Hit, Judged, Mode, POOL, Query, Search, at_most_of_a_thread, conclude, count_finalists,
+    Census, Hit, Judged, Mode, Query, Search, at_most_of_a_thread, conclude, count_finalists,
     is_enough,
 };
 use crate::error::Result;
@@ -15,6 +15,9 @@ use crate::id::{DrawerNo, ThreadNo};
 use crate::index::{Likeness, Match, damping};
 use crate::store::{Standing, Store};
 use crate::sync::postgres::{Meaning, Nominee, Reader, ServerFilter, ServerWing, Words};
+
+/// Half of a local search's, since each nominee costs the server several lookups.
+const POOL: usize = super::POOL / 2;
 
 /// A pool grows no further, however few threads its drawers are of.
 const LARGEST_POOL: usize = 6400;

@@ -22,7 +22,7 @@ use crate::sync::DrawerRecord;
 use crate::vocabulary::{Hall, Memory, Register, Todo, Voice};
 
 /// About how many drawers the keyword leg scores for its rarest terms, and again for pairs of the rest.
-const SCORED: f32 = 1500.0;
+const SCORED: f32 = 1000.0;
 /// Two words of one question are together in a text about this much more often than by chance.
 const KINSHIP: f32 = 4.0;
 const MOST_PAIRED: usize = 12;

@@ -56,6 +56,15 @@ $$;
 
 CREATE TYPE loci.key AS (wing text, id uuid);
 
+-- All that a filter keeps, or null if those are more than `most`. A bitmap would be of them all.
+CREATE FUNCTION loci.few_kept(f loci.filter, most integer) RETURNS loci.key[]
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_bitmapscan = off AS $$
+DECLARE
+    few CONSTANT loci.key[] := ARRAY(SELECT (d.wing, d.id)::loci.key FROM loci.kept(f) d LIMIT most + 1);
+BEGIN
+    RETURN CASE WHEN cardinality(few) <= most THEN few END;
+END $$;
+
 -- A query's terms, what each is worth, and BM25's damping as a base and a share of a text's length.
 CREATE TYPE loci.wording AS (terms text[], worths real[], base real, slope real, likely tsquery, any_term tsquery);
 
@@ -65,38 +74,54 @@ LANGUAGE sql IMMUTABLE AS $$
     FROM unnest(ts_filter(setweight(terms, 'A', wanted), '{a}'))
 $$;
 
--- The best by BM25 of the drawers that match, or of these few.
-CREATE FUNCTION loci.by_words(f loci.filter, q loci.wording, matching tsquery, few loci.key[], size integer)
-RETURNS loci.key[] LANGUAGE sql STABLE SET search_path FROM CURRENT SET enable_seqscan = off AS $$
-    SELECT ARRAY(
-        SELECT (w.wing, w.id)::loci.key
-        FROM (
-            (SELECT w.* FROM loci.words w
-             WHERE few IS NULL AND w.wing = ANY (f.wings) AND w.terms @@ matching
-               AND EXISTS (SELECT FROM loci.kept(f) d WHERE (d.id, d.wing) = (w.id, w.wing))
-             LIMIT 5000 + 10 * size)
-            UNION ALL
-            SELECT w.* FROM unnest(few) k JOIN loci.words w USING (id, wing) WHERE w.terms @@ matching
-        ) w
-        ORDER BY w.weight * (SELECT sum(q.worths[at] * count / (count + q.base + q.slope * w.length))
-                             FROM loci.held(w.terms, q.terms)) DESC
-        LIMIT size)
-$$;
+-- Each `OFFSET 0` below makes a lookup for each row, where the planner would join whole tables.
 
--- Through the index, which goes on until the filter has let enough through, or gives up.
-CREATE FUNCTION loci.by_index(f loci.filter, wanted_model text, query halfvec, size integer)
+-- The best of the drawers that match, or of these few. The score is BM25's but for how fast repeats
+-- of a term wear off, since `ts_rank` is several times as quick as counting them.
+--
+-- Only so many matches are scored. They are filtered afterwards, from the best down, which saves
+-- most lookups; or else first, so that a selective filter cannot be left with none.
+CREATE FUNCTION loci.by_words(f loci.filter, q loci.wording, matching tsquery, few loci.key[], size integer, filters_first boolean)
+RETURNS loci.key[] LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_seqscan = off AS $$
+DECLARE
+    is_kept CONSTANT text := 'EXISTS (SELECT FROM loci.kept($1) d WHERE (d.id, d.wing) = (w.id, w.wing) OFFSET 0)';
+    worth CONSTANT text := (
+        SELECT string_agg(format('%L::real * ts_rank(w.terms, %L::tsquery)', t.worth, array_to_tsvector(ARRAY[t.term])), ' + ')
+        FROM unnest(q.terms, q.worths) AS t (term, worth));
+    source CONSTANT text := CASE WHEN few IS NULL THEN 'loci.words w'
+        ELSE 'unnest($4) k, LATERAL (SELECT * FROM loci.words WHERE (id, wing) = (k.id, k.wing) OFFSET 0) w' END;
+    best loci.key[];
+BEGIN
+    EXECUTE format(
+        'SELECT ARRAY(
+             SELECT (wing, id)::loci.key
+             FROM (SELECT * FROM (SELECT w.wing, w.id, w.weight * (%s) / (1 + ($2).base + ($2).slope * w.length) AS score
+                                  FROM %s WHERE w.wing = ANY (($1).wings) AND w.terms @@ $3 AND %s LIMIT 4000 + 10 * $5) w
+                   ORDER BY score DESC OFFSET 0) w
+             WHERE %s LIMIT $5)',
+        worth,
+        source,
+        CASE WHEN few IS NULL AND filters_first THEN is_kept ELSE 'true' END,
+        CASE WHEN few IS NULL AND NOT filters_first THEN is_kept ELSE 'true' END)
+    INTO best USING f, q, matching, few, size;
+    RETURN best;
+END $$;
+
+-- Through the index, which goes on until the filter has let `size` through, or it has met `reach` passages, or gives up.
+CREATE FUNCTION loci.by_index(f loci.filter, wanted_model text, query halfvec, size integer, reach integer)
 RETURNS loci.key[] LANGUAGE plpgsql SET search_path FROM CURRENT SET enable_sort = off AS $$
 DECLARE
     nearest loci.key[];
 BEGIN
     PERFORM set_config('hnsw.iterative_scan', 'relaxed_order', true);
     EXECUTE format(
-        'SELECT ARRAY(SELECT (p.wing, p.id)::loci.key FROM loci.passages p
-                      WHERE p.width = %1$s AND p.model = $2 AND p.wing = ANY (($1).wings)
-                        AND EXISTS (SELECT FROM loci.kept($1) d WHERE (d.id, d.wing) = (p.id, p.wing) OFFSET 0)
-                      ORDER BY p.embedding::halfvec(%1$s) <#> $3 LIMIT $4)',
+        'SELECT ARRAY(SELECT (p.wing, p.id)::loci.key
+                      FROM (SELECT wing, id FROM loci.passages WHERE width = %1$s AND model = $2 AND wing = ANY (($1).wings)
+                            ORDER BY embedding::halfvec(%1$s) <#> $3 LIMIT $5) p
+                      WHERE EXISTS (SELECT FROM loci.kept($1) d WHERE (d.id, d.wing) = (p.id, p.wing) OFFSET 0)
+                      LIMIT $4)',
         vector_dims(query))
-    INTO nearest USING f, wanted_model, query, size;
+    INTO nearest USING f, wanted_model, query, size, reach;
     RETURN nearest;
 END $$;
 
@@ -112,44 +137,51 @@ AS $$
 #variable_conflict use_column
 DECLARE
     -- Up to this many drawers, looking at each is as quick as an index, and exact.
-    most CONSTANT integer := 1500;
+    most CONSTANT integer := 2500;
+    -- A leg that has found this many does not try a slower way. The caller asks again if it needs more.
+    enough CONSTANT integer := size / 5 + 1;
     f loci.filter := json_populate_record(NULL::loci.filter, filter);
     q loci.wording := json_populate_record(NULL::loci.wording, wording);
     query halfvec := numbers;
     few loci.key[];
-    worded loci.key[];
-    nearest loci.key[];
+    worded loci.key[] := '{}';
+    nearest loci.key[] := '{}';
+    has_more boolean := false;
 BEGIN
     f.wings := ARRAY(SELECT unnest(f.wings) INTERSECT SELECT unnest(loci.my_wings(false)));
-    few := ARRAY(SELECT (d.wing, d.id)::loci.key FROM loci.kept(f) d LIMIT most + 1);
-    IF cardinality(few) > most THEN
-        few := NULL;
-    END IF;
+    few := loci.few_kept(f, most);
 
     IF q.likely IS NOT NULL AND few IS NULL THEN
-        worded := loci.by_words(f, q, q.likely, NULL, size);
+        worded := loci.by_words(f, q, q.likely, NULL, size, false);
+        has_more := cardinality(worded) >= enough;
     END IF;
-    IF q.any_term IS NOT NULL AND coalesce(cardinality(worded), 0) < size THEN
-        worded := worded || loci.by_words(f, q, q.any_term, few, size);
+    IF q.any_term IS NOT NULL AND NOT has_more THEN
+        worded := worded || loci.by_words(f, q, q.any_term, few, size, true);
+        has_more := cardinality(worded) >= size;
     END IF;
 
+    -- Twice the size, since a drawer may have several passages among them.
     IF query IS NOT NULL AND few IS NULL THEN
-        -- A drawer may have several passages among them.
-        nearest := loci.by_index(f, wanted_model, query, 2 * size);
+        nearest := loci.by_index(f, wanted_model, query, 2 * size, 5 * size);
+        IF cardinality(nearest) < enough THEN
+            nearest := loci.by_index(f, wanted_model, query, enough, NULL);
+        END IF;
     END IF;
-    IF query IS NOT NULL AND coalesce(cardinality(nearest), 0) < 2 * size THEN
+    IF cardinality(nearest) >= enough THEN
+        has_more := true;
+    ELSIF query IS NOT NULL THEN
         nearest := ARRAY(
-            SELECT (p.wing, p.id)::loci.key
-            FROM (SELECT * FROM unnest(few) UNION ALL SELECT d.wing, d.id FROM loci.kept(f) d WHERE few IS NULL) k
-            JOIN loci.passages p USING (id, wing)
-            WHERE p.model = wanted_model AND p.width = vector_dims(query)
-            ORDER BY p.embedding <#> query LIMIT 2 * size);
+            SELECT (k.wing, k.id)::loci.key
+            FROM (SELECT * FROM unnest(few) UNION ALL SELECT d.wing, d.id FROM loci.kept(f) d WHERE few IS NULL) k,
+            LATERAL (SELECT p.embedding <#> query AS distance FROM loci.passages p
+                     WHERE (p.id, p.wing) = (k.id, k.wing) AND p.model = wanted_model AND p.width = vector_dims(query) OFFSET 0) p
+            ORDER BY distance LIMIT 2 * size);
+        has_more := has_more OR cardinality(nearest) = 2 * size;
     END IF;
 
     RETURN QUERY
     SELECT k.wing, k.id, d.voice, d.register, d.hall, d.thread, d.position, d.said_at,
-           w.length, w.terms, w.counts, best.cosine, best.start, best.stop,
-           coalesce(cardinality(worded), 0) < size AND coalesce(cardinality(nearest), 0) < 2 * size
+           w.length, w.terms, w.counts, best.cosine, best.start, best.stop, NOT has_more
     FROM (SELECT DISTINCT * FROM unnest(worded || nearest)) k
     CROSS JOIN LATERAL (SELECT * FROM loci.drawers d WHERE (d.id, d.wing) = (k.id, k.wing) OFFSET 0) d
     CROSS JOIN LATERAL (
