@@ -56,9 +56,9 @@ $$;
 
 CREATE TYPE loci.key AS (wing text, id uuid);
 
--- All that a filter keeps, or null if those are more than `most`. A bitmap would be of them all.
+-- All that a filter keeps, or null if those are more than `most`. Only a plain index scan can stop early.
 CREATE FUNCTION loci.few_kept(f loci.filter, most integer) RETURNS loci.key[]
-LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_bitmapscan = off AS $$
+LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_bitmapscan = off SET enable_seqscan = off AS $$
 DECLARE
     few CONSTANT loci.key[] := ARRAY(SELECT (d.wing, d.id)::loci.key FROM loci.kept(f) d LIMIT most + 1);
 BEGIN
@@ -96,14 +96,15 @@ BEGIN
         'SELECT ARRAY(
              SELECT (wing, id)::loci.key
              FROM (SELECT * FROM (SELECT w.wing, w.id, w.weight * (%s) / (1 + ($2).base + ($2).slope * w.length) AS score
-                                  FROM %s WHERE w.wing = ANY (($1).wings) AND w.terms @@ $3 AND %s LIMIT 4000 + 10 * $5) w
+                                  FROM %s WHERE w.wing = ANY (($1).wings) AND w.terms @@ $3 AND %s LIMIT $6) w
                    ORDER BY score DESC OFFSET 0) w
              WHERE %s LIMIT $5)',
         worth,
         source,
         CASE WHEN few IS NULL AND filters_first THEN is_kept ELSE 'true' END,
         CASE WHEN few IS NULL AND NOT filters_first THEN is_kept ELSE 'true' END)
-    INTO best USING f, q, matching, few, size;
+    INTO best USING f, q, matching, few, size,
+        CASE WHEN few IS NOT NULL THEN NULL WHEN filters_first AND q.likely IS NOT NULL THEN 10 * size ELSE 3000 + 10 * size END;
     RETURN best;
 END $$;
 
@@ -151,21 +152,28 @@ BEGIN
     f.wings := ARRAY(SELECT unnest(f.wings) INTERSECT SELECT unnest(loci.my_wings(false)));
     few := loci.few_kept(f, most);
 
-    IF q.likely IS NOT NULL AND few IS NULL THEN
-        worded := loci.by_words(f, q, q.likely, NULL, size, false);
-        has_more := cardinality(worded) >= enough;
+    IF few IS NULL THEN
+        IF query IS NOT NULL THEN
+            -- Twice the size, since a drawer may have several passages among them.
+            nearest := loci.by_index(f, wanted_model, query, 2 * size, 5 * size);
+        END IF;
+        IF q.likely IS NOT NULL THEN
+            worded := loci.by_words(f, q, q.likely, NULL, size, false);
+        END IF;
+        -- The filter may be so selective that looking at each is the quicker way to go on.
+        IF (query IS NOT NULL AND cardinality(nearest) < enough) OR (q.likely IS NOT NULL AND cardinality(worded) < enough) THEN
+            few := loci.few_kept(f, 4 * most);
+        END IF;
     END IF;
+
+    has_more := cardinality(worded) >= enough;
     IF q.any_term IS NOT NULL AND NOT has_more THEN
         worded := worded || loci.by_words(f, q, q.any_term, few, size, true);
         has_more := cardinality(worded) >= size;
     END IF;
 
-    -- Twice the size, since a drawer may have several passages among them.
-    IF query IS NOT NULL AND few IS NULL THEN
-        nearest := loci.by_index(f, wanted_model, query, 2 * size, 5 * size);
-        IF cardinality(nearest) < enough THEN
-            nearest := loci.by_index(f, wanted_model, query, enough, NULL);
-        END IF;
+    IF query IS NOT NULL AND few IS NULL AND cardinality(nearest) < enough THEN
+        nearest := loci.by_index(f, wanted_model, query, enough, NULL);
     END IF;
     IF cardinality(nearest) >= enough THEN
         has_more := true;
