@@ -150,12 +150,16 @@ DECLARE
     has_more boolean := false;
 BEGIN
     f.wings := ARRAY(SELECT unnest(f.wings) INTERSECT SELECT unnest(loci.my_wings(false)));
-    few := loci.few_kept(f, most);
+    -- Whole wings have been counted already.
+    IF jsonb_strip_nulls(filter::jsonb) - '{wings, unexpired_at}'::text[] <> '{}'
+        OR (SELECT coalesce(sum(w.drawers), 0) FROM loci.wings w WHERE w.wing = ANY (f.wings)) <= most THEN
+        few := loci.few_kept(f, most);
+    END IF;
 
     IF few IS NULL THEN
         IF query IS NOT NULL THEN
             -- Twice the size, since a drawer may have several passages among them.
-            nearest := loci.by_index(f, wanted_model, query, 2 * size, 5 * size);
+            nearest := loci.by_index(f, wanted_model, query, 2 * size, greatest(5 * size, 250));
         END IF;
         IF q.likely IS NOT NULL THEN
             worded := loci.by_words(f, q, q.likely, NULL, size, false);
@@ -187,6 +191,8 @@ BEGIN
         has_more := has_more OR cardinality(nearest) = 2 * size;
     END IF;
 
+    -- No filter bears on this plan, so it is made once. The setting ends with the function.
+    SET LOCAL plan_cache_mode = force_generic_plan;
     RETURN QUERY
     SELECT k.wing, k.id, d.voice, d.register, d.hall, d.thread, d.position, d.said_at,
            w.length, w.terms, w.counts, best.cosine, best.start, best.stop, NOT has_more
