@@ -198,14 +198,14 @@ fn remotes_are_named_listed_and_removed() {
     home.run(&["sync"]).says(2, &["loci remote add"]);
     home.note("one");
     home.write("palace/config.toml", "# mine\nexclude = [\"payroll\"]\n");
-    home.run(&["remote", "add", "Stick", "usb", "--wing", "W", "--wing", "tarm"])
-        .says(0, &["tarm"]);
+    home.json(&["remote", "add", "Stick", "usb", "--wing", "W", "--wing", "tarm"]);
     home.run(&["remote", "list"]).prints(&[
         "Stick  $ROOT/usb",
         "secrets masked",
         "1 change to send",
     ]);
     assert_eq!(home.json(&["sync", "stick", "--no-embed"])["synced"][0]["sent"]["drawers"], 1);
+    home.run(&["sync", "--no-embed"]).says(0, &["tarm"]);
     home.run(&["sync", "stik"]).says(1, &["Stick", "./stik"]);
     assert!(!home.path("stik").exists());
     home.run(&["search", "one", "--remote", "stick"]).says(2, &["cannot be searched"]);
