@@ -9,6 +9,7 @@ use crate::support::{Home, Hub, Transcript, column, on_both_hubs, sorted, string
 on_both_hubs!(
     everything_travels,
     both_of_two_edits_are_kept,
+    a_drawer_in_several_batches_is_received_once,
     vectors_travel_with_their_drawers_or_after_them,
     a_copied_palace_takes_a_new_origin,
     a_conversation_is_synced_when_it_ends,
@@ -76,6 +77,16 @@ fn everything_travels(hub: &Hub) {
     // The transcript itself may come later, by other means.
     laptop.mine("s1.jsonl", desk.read("s1.jsonl"));
     assert_eq!(laptop.picture(), desk.picture());
+}
+
+fn a_drawer_in_several_batches_is_received_once(hub: &Hub) {
+    let [desk, laptop] = hub.members(MINE);
+    let note = desk.note("Bicycles pay two coins.");
+    desk.sync();
+    desk.json(&["pin", &note]);
+    desk.sync();
+    let received = laptop.json(&["sync", "--no-embed"])["synced"][0]["received"].take();
+    assert_eq!([&received["batches"], &received["drawers"]], [2, 1]);
 }
 
 fn both_of_two_edits_are_kept(hub: &Hub) {

@@ -20,8 +20,8 @@ pub(crate) use self::ledger::Tainted;
 use super::journal::{Change, Field};
 use super::{Queries, Store, Writer};
 use crate::error::Result;
-use crate::id::{Key, RoomNo, ThreadNo, WingId};
-use crate::sync::{Latest, Parcel, Scope, Traffic, Version};
+use crate::id::{DrawerId, Key, RoomNo, ThreadNo, WingId};
+use crate::sync::{Latest, Parcel, Scope, Version};
 
 /// The versions of one thing's fields.
 struct Versions {
@@ -90,8 +90,10 @@ pub(crate) struct Welcome<'a> {
 /// What merging one batch did.
 #[derive(Debug, Default)]
 pub(crate) struct Merged {
-    /// Only what was news.
-    pub(crate) traffic: Traffic,
+    /// The drawers that were new or changed, by this palace's ids.
+    pub(crate) drawers: Vec<DrawerId>,
+    /// How many assertions were.
+    pub(crate) facts: u64,
     /// This palace's own ids for drawers that the batch has under others.
     pub(crate) local_keys: Vec<Key>,
     pub(crate) warnings: Vec<String>,
@@ -132,7 +134,6 @@ impl Writer<'_> {
     pub(crate) fn merge(&self, mut parcel: Parcel, welcome: &Welcome) -> Result<Merged> {
         let mut merger =
             Merger { writer: self, welcome, joined: BTreeMap::new(), merged: Merged::default() };
-        merger.merged.traffic.batches = 1;
         parcel.tombstones.iter().try_for_each(|key| merger.take_tombstone(key.0))?;
         // The same message may have been forgotten here under another id.
         let forgotten = self.forgotten_in(&parcel)?;

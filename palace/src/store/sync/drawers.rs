@@ -98,7 +98,7 @@ impl Merger<'_> {
         let known = theirs.keys().find_map(|key| writer.known(key).transpose()).transpose()?;
         let Some(known) = known else {
             let no = self.insert_drawer(&theirs)?;
-            self.merged.traffic.drawers += 1;
+            self.merged.drawers.push(theirs.id);
             return self.write_drawer(no, &theirs, None);
         };
         self.merged.local_keys.extend((known.id != theirs.id).then_some(known.id.0));
@@ -126,7 +126,7 @@ impl Merger<'_> {
                 // The change was sent to the wing that it has left, so its new one is yet to be told.
                 writer.record(Change::Card, mine.id.0)?;
             }
-            self.merged.traffic.drawers += 1;
+            self.merged.drawers.push(mine.id);
         }
         Ok(())
     }

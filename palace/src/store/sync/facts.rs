@@ -162,7 +162,7 @@ impl Merger<'_> {
         }
         if is_news {
             self.echo(Change::Fact, fact.id.0)?;
-            self.merged.traffic.facts += 1;
+            self.merged.facts += 1;
         }
         Ok(())
     }

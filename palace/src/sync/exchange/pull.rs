@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use super::Exchange;
 use crate::error::{Error, Result};
 use crate::filing::{PERSONAL, label};
+use crate::id::DrawerId;
 use crate::index::Progress;
 use crate::store::Welcome;
-use crate::sync::{BatchName, Parcel, Scope};
+use crate::sync::{BatchName, Parcel, Scope, Traffic};
 
 impl Exchange<'_> {
     pub(super) fn pull(&mut self, again: bool) -> Result<()> {
@@ -23,10 +24,10 @@ impl Exchange<'_> {
                 _ => unseen.push(name),
             }
         }
-        let mut stalled = HashSet::new();
+        let (mut stalled, mut changed) = (HashSet::new(), HashSet::new());
         for (done, name) in unseen.iter().enumerate() {
             (self.progress)(Progress::Receiving { done: done as u64, total: unseen.len() as u64 });
-            if let Some(fault) = self.take(name)? {
+            if let Some(fault) = self.take(name, &mut changed)? {
                 self.stall(format!("{name} {fault}"));
                 stalled.insert(&name.lane);
             }
@@ -44,8 +45,13 @@ impl Exchange<'_> {
         Ok(())
     }
 
-    /// Returns what is wrong with it, if it has to wait.
-    fn take(&mut self, name: &BatchName) -> Result<Option<String>> {
+    /// Returns what is wrong with it, if it has to wait. A drawer counts once, however many batches
+    /// have `changed` it.
+    fn take(
+        &mut self,
+        name: &BatchName,
+        changed: &mut HashSet<DrawerId>,
+    ) -> Result<Option<String>> {
         // One that was taken a moment ago may have replaced it.
         if self.store.is_current(self.ledger.no, name)? == Some(false) {
             return Ok(None);
@@ -88,7 +94,9 @@ impl Exchange<'_> {
             merged => merged?,
         };
         parcel.replaces.iter().for_each(|old| self.depot.discard(old));
-        self.report.received += merged.traffic;
+        let drawers = merged.drawers.into_iter().filter(|id| changed.insert(*id)).count() as u64;
+        self.report.received +=
+            Traffic { batches: 1, drawers, facts: merged.facts, ..Traffic::default() };
         merged.warnings.into_iter().for_each(|warning| self.warn(warning));
         if let Some(vectors) = &mut self.vectors {
             // Without them, the drawers are only embedded here.
