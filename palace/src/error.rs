@@ -40,7 +40,9 @@ pub enum Error {
     Index(String),
     #[error(transparent)]
     Model(#[from] ModelError),
-    #[error("no drawer has the id {0:?}; `loci search` and `loci list` print ids")]
+    #[error(
+        "no drawer has the id {0:?}; `loci search` and `loci list` print ids, and a remote hit can only be read until its wing is synced"
+    )]
     NoSuchDrawer(String),
     #[error("{prefix:?} begins several ids, such as {first} and {second}; give more of it")]
     AmbiguousId { prefix: String, first: String, second: String },

@@ -113,6 +113,9 @@ fn remote_hits_join_local_ones_and_can_be_opened() {
     let id = string(&hits[0]["id"]);
     guest.run(&["search", "crane", "--remote"]).prints(&["on hub"]);
     guest.run(&["show", &id[..8]]).prints(&["by the old crane", "hub"]);
+    for change in [&["pin", id][..], &["forget", id, "--yes"]] {
+        guest.run(change).says(1, &["a remote hit can only be read until its wing is synced"]);
+    }
     for centre in [id, string(&hits[0]["thread"])] {
         let texts = |home: &Home| {
             column(&home.json(&["timeline", centre, "--around", "2"])["drawers"], "text")
