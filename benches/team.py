@@ -85,14 +85,17 @@ def texts(palace: Program) -> list[tuple[str, str]]:
     return [(line["id"], line["text"]) for line in lines if line["type"] == "drawer"]
 
 
-def exchange(palaces: Palaces, address: str) -> Iterator[list[str]]:
-    pushers = clients(palaces)
-    yield [f"{CLIENTS} clients push at once", f"{push(pushers, address):.0f} s"]
+def fill(palaces: Palaces, address: str) -> list[str]:
+    return [f"{CLIENTS} clients push at once", f"{push(clients(palaces), address):.0f} s"]
+
+
+def take(palaces: Palaces, address: str) -> Iterator[list[str]]:
+    """It ends by sending every vector again, so measure the remote's size and searches first."""
     mirror = fresh(palaces, "mirror")
     mirror.run("remote", "add", "team", address, "--all-wings", "--own")
     taken = mirror.run("sync", "--no-embed")
     yield ["A new palace takes it all, and indexes its words", f"{taken.seconds:.0f} s"]
-    sent = sorted(drawer for client in pushers for drawer in texts(client))
+    sent = sorted(drawer for client in clients(palaces) for drawer in texts(client))
     assert len(sent) == DRAWERS and sorted(texts(mirror)) == sent
     # It knows that the stand-ins were not made from its texts, and would embed them all.
     shutil.rmtree(palaces.scratch / "mirror/index/vectors")
@@ -113,20 +116,21 @@ def idle(palaces: Palaces, address: str) -> list[str]:
 
 def folder(palaces: Palaces) -> None:
     with tempfile.TemporaryDirectory() as full, tempfile.TemporaryDirectory() as empty:
-        rows = [*exchange(palaces, full), idle(palaces, empty)]
-        rows.append(["Disk", f"{megabytes(Path(full)):.0f} MB"])
+        rows = [fill(palaces, full), ["Disk", f"{megabytes(Path(full)):.0f} MB"]]
+        rows += [*take(palaces, full), idle(palaces, empty)]
     table([f"{DRAWERS:,} drawers and their vectors", "Folder"], rows)
 
 
 def postgres(palaces: Palaces) -> None:
     with server() as address, server() as empty:
-        rows = [*exchange(palaces, address), idle(palaces, empty)]
+        rows = [fill(palaces, address)]
         assert sql(address, "SELECT count(*) FROM loci.drawers") == str(DRAWERS)
         rows.append(["Disk", f"{int(sql(address, 'SELECT pg_database_size(user)')) / 1e6:.0f} MB"])
-        table([f"{DRAWERS:,} drawers and their vectors", "PostgreSQL"], rows)
         # As autovacuum would have by the next minute.
         sql(address, "VACUUM ANALYZE")
         search(palaces, address)
+        rows += [*take(palaces, address), idle(palaces, empty)]
+        table([f"{DRAWERS:,} drawers and their vectors", "PostgreSQL"], rows)
 
 
 def search(palaces: Palaces, address: str) -> None:
