@@ -25,7 +25,9 @@ def scatter(centres: Path, palace: Path, seed: int = 1) -> None:
             """INSERT INTO passages (drawer, start, end, vector)
                SELECT drawer, 0, length(body), drawer FROM texts"""
         )
-        (last,) = db.execute("SELECT max(no) FROM drawers").fetchone()
+        # In place of a text's hash, which is also the same in every palace, so that none is sent twice.
+        hashes = dict(db.execute("SELECT no, id FROM drawers"))
+        last = max(hashes)
         chance = np.random.default_rng(seed)
         for first in range(1, last + 1, BATCH):
             vectors = chance.choice(real, BATCH) + chance.normal(0, NOISE, (BATCH, real.shape[1]))
@@ -33,7 +35,7 @@ def scatter(centres: Path, palace: Path, seed: int = 1) -> None:
             numbered = zip(range(first, last + 1), vectors.astype(np.float16))
             db.executemany(
                 "INSERT INTO vectors VALUES (?, ?, ?)",
-                ((no, no.to_bytes(16), vector.tobytes()) for no, vector in numbered),
+                ((no, hashes[no], vector.tobytes()) for no, vector in numbered),
             )
         incarnation, seq, clock = db.execute(
             "SELECT incarnation, seq, journal.clock FROM journal, palace ORDER BY seq DESC LIMIT 1"

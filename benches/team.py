@@ -24,6 +24,9 @@ CLIENTS = 8
 DRAWERS = 200_000
 QUESTIONS = 50
 SCRIPT = str(Path(__file__).resolve().parent.parent / "scripts/postgres.sh")
+DATABASE_SIZE = "SELECT pg_database_size(current_database())"
+HNSW_SIZE = """SELECT sum(pg_relation_size(c.oid)) FROM pg_class c
+               JOIN pg_am a ON a.oid = c.relam WHERE a.amname = 'hnsw'"""
 os.environ["PGPASSWORD"] = "throwaway"
 
 
@@ -90,7 +93,6 @@ def fill(palaces: Palaces, address: str) -> list[str]:
 
 
 def take(palaces: Palaces, address: str) -> Iterator[list[str]]:
-    """It ends by sending every vector again, so measure the remote's size and searches first."""
     mirror = fresh(palaces, "mirror")
     mirror.run("remote", "add", "team", address, "--all-wings", "--own")
     taken = mirror.run("sync", "--no-embed")
@@ -101,7 +103,7 @@ def take(palaces: Palaces, address: str) -> Iterator[list[str]]:
     shutil.rmtree(palaces.scratch / "mirror/index/vectors")
     synthetic.scatter(palaces.scratch / "team-centres", palaces.scratch / "mirror")
     mirror.run("index")
-    mirror.run("sync")
+    assert not mirror.json("sync")["synced"][0]["sent"]["vectors"]
     yield ["A sync with no changes", spread(mirror.run("sync").seconds for _ in range(21))[0]]
 
 
@@ -125,7 +127,8 @@ def postgres(palaces: Palaces) -> None:
     with server() as address, server() as empty:
         rows = [fill(palaces, address)]
         assert sql(address, "SELECT count(*) FROM loci.drawers") == str(DRAWERS)
-        rows.append(["Disk", f"{int(sql(address, 'SELECT pg_database_size(user)')) / 1e6:.0f} MB"])
+        whole, hnsw = (int(sql(address, size)) / 1e6 for size in (DATABASE_SIZE, HNSW_SIZE))
+        rows.append(["Disk", f"{whole:.0f} MB, of which HNSW is {hnsw:.0f}"])
         # As autovacuum would have by the next minute.
         sql(address, "VACUUM ANALYZE")
         search(palaces, address)
@@ -147,6 +150,7 @@ def search(palaces: Palaces, address: str) -> None:
         "All": dict,
         "A tenth (a wing)": lambda: {"wing": f"wing{pick(corpus.WINGS)}"},
         "A tenth (a week)": lambda: days(7),
+        "A twenty-third (three days)": lambda: days(3),
         "A seventieth (a day)": lambda: days(1),
         "A hundredth (a room's name)": lambda: {"room": f"room{pick(corpus.ROOMS)}"},
         "A thousandth (a room)": lambda: {"wing": "wing3", "room": f"room{pick(corpus.ROOMS)}"},

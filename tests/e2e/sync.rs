@@ -126,6 +126,8 @@ fn vectors_travel_with_their_drawers_or_after_them(hub: &Hub) {
         laptop.search(&["where does the vessel moor", "--mode", "vector"])[0].contains("crane")
     );
     assert_eq!(laptop.sync()["sent"]["batches"], 0);
+    desk.json(&["index", "--rebuild"]);
+    assert_eq!(desk.sync()["sent"]["batches"], 0);
     let received = plain.sync()["received"].take();
     assert_eq!((&received["drawers"], &received["vectors"]), (&json!(2), &json!(0)));
 }
