@@ -161,6 +161,22 @@ fn a_server_that_is_down_costs_only_its_hits() {
     assert!(agent.call("search", question).contains("old crane"));
 }
 
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn without_a_model_both_sides_are_searched_by_keyword_with_one_warning() {
+    let server = Postgres::start();
+    team(&server);
+    let guest = server.member(Home::new(), "ops", &["--no-pull"]);
+    guest.note("My crane fly.");
+    for mode in ["hybrid", "vector"] {
+        let found = guest.json(&["search", "crane", "--remote", "--mode", mode]);
+        assert_eq!(found["mode"], "keyword");
+        assert_eq!(found["warnings"].as_array().unwrap().len(), 1, "{found}");
+        let texts = column(&found["hits"], "text").concat();
+        assert!(texts.contains("crane fly") && texts.contains("old crane"), "{texts}");
+    }
+}
+
 /// The filter keeps too many drawers to look at each, and none that is near the query.
 #[test]
 #[ignore = "needs LOCI_POSTGRES"]
@@ -204,4 +220,24 @@ fn a_word_that_is_common_on_the_server_is_not_rare_in_a_small_palace() {
         hits["hits"][0]["score"].as_f64().unwrap()
     };
     assert!((scores(&guest, &["--remote"]) - scores(&owner, &[])).abs() < 0.3);
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_long_query_keeps_its_rarest_terms() {
+    let server = Postgres::start();
+    let owner = server.member(Home::new(), "ops", &["--all-wings"]);
+    // More than a query keeps, and all before the rare one in the alphabet.
+    let letters =
+        || ('a'..='o').flat_map(|one| ('a'..='o').map(move |two| format!("q{one}{two}x")));
+    let common = Vec::from_iter(letters()).join(" ");
+    for text in [&format!("One {common}"), &format!("Two {common}"), "The zeppelin."] {
+        owner.note(text);
+    }
+    owner.sync();
+    let guest = server.member(Home::new(), "ops", &["--no-pull"]);
+    let query = format!("zeppelin {common}");
+    let hits = guest.search(&[&query, "--remote"]);
+    assert!(hits.contains(&"The zeppelin.".to_owned()), "{hits:?}");
+    assert_eq!(hits, owner.search(&[&query]));
 }

@@ -1,9 +1,14 @@
 //! Searching and reading drawers that lie on a server, and that this palace has no copy of.
 
+use std::collections::HashMap;
+use std::sync::Arc;
+
 use loci_models::Reranker;
 
 use super::Palace;
+use super::indexing::Loaded;
 use super::remotes::Resolved;
+use crate::beside::beside;
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::id;
@@ -15,10 +20,34 @@ use crate::sync::{Address, DrawerRecord};
 /// Records, each with its wing's name.
 type Records = Vec<(String, DrawerRecord)>;
 
-/// The servers that answer, and what they and this palace know of a query's terms.
+/// A server that has answered.
+struct Member {
+    /// The remote's name.
+    name: String,
+    server: Server,
+    wings: Vec<ServerWing>,
+}
+
+/// The servers that answer, and what they and this palace need to score a query alike.
 pub(super) struct Team {
-    servers: Vec<(String, Server)>,
+    members: Vec<Member>,
     pub(super) census: Census,
+    /// Of each reading of the query, unless the search is by keyword only.
+    pub(super) meanings: HashMap<String, Meaning>,
+}
+
+/// A query's readings with their vectors, and the model that made those.
+struct Embedded {
+    loaded: Arc<Loaded>,
+    vectors: Vec<(String, Vec<f32>)>,
+}
+
+impl Embedded {
+    fn new(loaded: Arc<Loaded>, readings: &[&str]) -> Result<Self> {
+        let embed = |&text: &&str| Ok((text.to_owned(), loaded.embedder.embed_query(text)?));
+        let vectors = readings.iter().map(embed).collect::<Result<_>>()?;
+        Ok(Self { loaded, vectors })
+    }
 }
 
 /// A server's fault costs only its hits.
@@ -59,43 +88,78 @@ impl Palace {
 
     /// None if the search has no remotes, or none that answers.
     pub(super) fn muster(&self, search: &Search, found: &mut Found) -> Result<Option<Team>> {
-        if search.remotes.is_empty() {
+        let servers = search.remotes.iter().map(|remote| self.server(remote));
+        let servers = servers.collect::<Result<Vec<_>>>()?;
+        if servers.is_empty() {
             return Ok(None);
         }
-        let (mut census, mut servers) = (Census::of(&search::readings(&search.query))?, Vec::new());
-        for remote in &search.remotes {
-            let (name, server) = self.server(remote)?;
-            let counted = self.ask(&server, |reader| census.count_server(reader));
-            servers.extend(unless_down(counted, found)?.map(|()| (name, server)));
+        let readings = search::readings(&search.query);
+        let load = (found.mode != Mode::Keyword).then(|| self.loader());
+        // The model loads and embeds while the servers are reached.
+        let (embedded, roll) = beside(
+            || load.map(|load| Embedded::new(load()?, &readings)),
+            || self.call_roll(servers, &readings, found),
+        );
+        if let Some(Ok(Embedded { loaded, .. })) = &embedded {
+            self.model.replace(Some(Arc::clone(loaded)));
+        }
+        let (members, census) = roll?;
+        if members.is_empty() {
+            return Ok(None);
+        }
+        let meanings = match embedded.map(|embedded| self.meanings(embedded?)).transpose() {
+            Ok(meanings) => meanings.unwrap_or_default(),
+            Err(fault) => {
+                found.warnings.push(self.explain(fault)?);
+                found.mode = Mode::Keyword;
+                HashMap::new()
+            }
+        };
+        Ok(Some(Team { members, census, meanings }))
+    }
+
+    /// The servers that answer, and how rare the query's terms are among them and here.
+    fn call_roll(
+        &self,
+        servers: Vec<(String, Server)>,
+        readings: &[&str],
+        found: &mut Found,
+    ) -> Result<(Vec<Member>, Census)> {
+        let (mut members, mut census) = (Vec::new(), Census::of(readings));
+        for (name, server) in servers {
+            let wings = self.ask(&server, |reader| reader.wings(&census.terms()));
+            if let Some(wings) = unless_down(wings, found)? {
+                census.count_server(&wings);
+                members.push(Member { name, server, wings });
+            }
         }
         if self.store.exists() {
             // The local search mends an index that cannot be read.
             let _ = self.keywords().reader().and_then(|index| census.count_here(&index));
         }
-        Ok((!servers.is_empty()).then_some(Team { servers, census }))
+        Ok((members, census))
+    }
+
+    fn meanings(&self, Embedded { loaded, vectors }: Embedded) -> Result<HashMap<String, Meaning>> {
+        let known = loaded.floor.get().copied().or_else(|| self.stored_vectors()?.floor().ok()?);
+        let floor = known.map_or_else(|| self.embedding(&loaded).floor(), Ok)?;
+        let (floor, model) = (*loaded.floor.get_or_init(|| floor), loaded.model.fingerprint());
+        let meaning = |vector| Meaning { model: model.to_owned(), vector, floor };
+        Ok(vectors.into_iter().map(|(reading, vector)| (reading, meaning(vector))).collect())
     }
 
     /// Adds the hits of each server. Returns whether they had any.
     pub(super) fn search_afar(
         &self,
-        Team { servers, census }: &Team,
+        team: &Team,
         search: &Search,
         reranker: Option<&Reranker>,
         found: &mut Found,
     ) -> Result<bool> {
-        let mut readings = Vec::new();
-        for text in search::readings(&search.query) {
-            let meaning = (found.mode != Mode::Keyword).then(|| self.meaning(text)).transpose();
-            let meaning = meaning.or_else(|fault| {
-                found.mode = Mode::Keyword;
-                self.explain(fault).map(|warning| found.warnings.push(warning)).map(|()| None)
-            });
-            readings.push((text, meaning?));
-        }
         let mut has_hits = false;
-        for (name, server) in servers {
-            let answer = self.ask(server, |reader| {
-                self.search_server(reader, name, search, census, &readings, reranker)
+        for member in &team.members {
+            let answer = self.ask(&member.server, |reader| {
+                self.search_server(reader, member, team, search, reranker)
             });
             if let Some((hits, warnings)) = unless_down(answer, found)? {
                 has_hits |= !hits.is_empty();
@@ -106,28 +170,16 @@ impl Palace {
         Ok(has_hits)
     }
 
-    fn meaning(&self, text: &str) -> Result<Meaning> {
-        let loaded = self.load(&self.spec()?)?;
-        let known = loaded.floor.get().copied().or_else(|| self.stored_vectors()?.floor().ok()?);
-        let floor = known.map_or_else(|| self.embedding(&loaded).floor(), Ok)?;
-        Ok(Meaning {
-            model: loaded.model.fingerprint().to_owned(),
-            vector: loaded.embedder.embed_query(text)?,
-            floor: *loaded.floor.get_or_init(|| floor),
-        })
-    }
-
     /// Its hits, and warnings.
     fn search_server(
         &self,
         reader: &Reader,
-        name: &str,
+        Member { name, wings, .. }: &Member,
+        Team { census, meanings, .. }: &Team,
         search: &Search,
-        census: &Census,
-        readings: &[(&str, Option<Meaning>)],
         reranker: Option<&Reranker>,
     ) -> Result<(Vec<Hit>, Vec<String>)> {
-        let (mut wings, wanted) = (reader.wings()?, &search.filter.wings);
+        let (mut wings, wanted) = (wings.clone(), &search.filter.wings);
         let mut warnings = Vec::new();
         if wings.is_empty() {
             warnings.push(format!(
@@ -160,9 +212,9 @@ impl Palace {
             census,
             reranker,
         };
-        let lists = readings
-            .iter()
-            .map(|(text, meaning)| afar.run(text, meaning.as_ref()))
+        let lists = search::readings(&search.query)
+            .into_iter()
+            .map(|text| afar.run(text, meanings.get(text)))
             .collect::<Result<_>>()?;
         Ok((search::interleave(lists, search.by_thread, search.limit), warnings))
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use loci_models::Reranker;
 
 use super::Palace;
+use super::afar::Team;
 use super::indexing::Loaded;
 use super::reranking::explain_reranker;
 use crate::beside::join;
@@ -14,6 +15,7 @@ use crate::folder::IfBusy;
 use crate::index::{Effort, Lent, Vectors};
 use crate::limits::{LONGEST_QUERY, MOST_HITS};
 use crate::search::{self, Awaited, Candidates, Found, Hit, Legs, Mode, Search};
+use crate::sync::postgres::Meaning;
 
 /// How much of a backlog a search embeds on its way.
 const SLICE_BYTES: usize = 12_000;
@@ -62,12 +64,7 @@ impl Palace {
         found.reranked = reranker.is_some();
         let (team, mut unknown) = (self.muster(search, &mut found)?, Vec::new());
         if self.store.exists() {
-            unknown = self.search_here(
-                search,
-                reranker.as_deref(),
-                team.as_ref().map(|team| &team.census),
-                &mut found,
-            )?;
+            unknown = self.search_here(search, reranker.as_deref(), team.as_ref(), &mut found)?;
         }
         // A name that this palace does not know may be known on a server.
         let afar =
@@ -88,7 +85,7 @@ impl Palace {
         &self,
         search: &Search,
         reranker: Option<&Reranker>,
-        census: Option<&search::Census>,
+        team: Option<&Team>,
         found: &mut Found,
     ) -> Result<Vec<String>> {
         let selection = self.store.select(&search.filter)?;
@@ -106,12 +103,14 @@ impl Palace {
             })
         };
         let (readings, mut lists, mut pending) = (search::readings(&search.query), Vec::new(), 0);
-        for text in &readings {
+        let census = team.map(|team| &team.census);
+        for &text in &readings {
             let find = |candidates: &Candidates, legs: &Legs| {
                 search::run(&self.store, search, text, candidates, legs, reranker, census)
             };
-            let answer =
-                self.on_legs(text, found.mode, SLICE_BYTES / readings.len(), candidates, find)?;
+            let meaning = team.and_then(|team| team.meanings.get(text));
+            let slice = SLICE_BYTES / readings.len();
+            let answer = self.on_legs(text, meaning, found.mode, slice, candidates, find)?;
             if let Some(warning) = answer.no_model {
                 found.warnings.push(warning);
                 found.mode = Mode::Keyword;
@@ -131,25 +130,29 @@ impl Palace {
     }
 
     /// Readies both legs for a query, embedding up to `slice` bytes of any backlog, and runs `find`
-    /// on one snapshot.
+    /// on one snapshot. The query is embedded, unless this same model has given its `meaning`.
     pub(super) fn on_legs(
         &self,
         query: &str,
+        meaning: Option<&Meaning>,
         mode: Mode,
         slice: usize,
         candidates: impl FnOnce() -> Result<Candidates>,
         find: impl Fn(&Candidates, &Legs) -> Result<Vec<Hit>>,
     ) -> Result<Answer> {
-        let spec = (mode != Mode::Keyword).then(|| self.spec());
-        let (kept, folder) = (self.model.borrow().clone(), &self.folder);
+        let load = (mode != Mode::Keyword).then(|| self.loader());
         // The model loads while the filter is resolved, and the query is embedded while words are sought.
         std::thread::scope(|scope| {
-            let load = move |spec: Result<_>| -> Result<_> {
-                let loaded = Loaded::unless_kept(kept, &spec?, folder)?;
+            let begin = move |loaded: Arc<Loaded>| {
+                let known = meaning.filter(|meaning| meaning.model == loaded.model.fingerprint());
                 let shared = Arc::clone(&loaded);
-                Ok((loaded, scope.spawn(move || shared.embedder.embed_query(query))))
+                let embed = move || match known {
+                    Some(meaning) => Ok(meaning.vector.clone()),
+                    None => shared.embedder.embed_query(query),
+                };
+                (loaded, scope.spawn(embed))
             };
-            let loading = scope.spawn(move || spec.map(load).transpose());
+            let loading = scope.spawn(move || load.map(|load| load().map(begin)).transpose());
             let candidates = candidates()?;
             let find = |legs: &Legs| find(&candidates, legs);
             let fault = match join(loading) {

@@ -31,10 +31,14 @@ impl Palace {
             Ok(Candidates::all_but(&excluded).among(self.store.selected(&selection)?))
         };
         let given = self.store.drawers(self.given(attention)?)?;
-        let answer =
-            self.on_legs(prompt, Mode::Hybrid, SLICE_BYTES, candidates, |candidates, legs| {
-                search::hints(&self.store, prompt, candidates, &given, legs)
-            })?;
+        let answer = self.on_legs(
+            prompt,
+            None,
+            Mode::Hybrid,
+            SLICE_BYTES,
+            candidates,
+            |candidates, legs| search::hints(&self.store, prompt, candidates, &given, legs),
+        )?;
         Ok(answer.hits)
     }
 

@@ -27,7 +27,7 @@ pub(super) struct Loaded {
 
 impl Loaded {
     /// Gives `kept` back if it is still the model that `spec` names.
-    pub(super) fn unless_kept(
+    fn unless_kept(
         kept: Option<Arc<Self>>,
         spec: &ModelSpec,
         folder: &Folder,
@@ -125,6 +125,12 @@ impl Palace {
     pub(super) fn load(&self, spec: &ModelSpec) -> Result<Arc<Loaded>> {
         let loaded = Loaded::unless_kept(self.model.take(), spec, &self.folder)?;
         Ok(Arc::clone(self.model.borrow_mut().insert(loaded)))
+    }
+
+    /// The same for another thread to call. It is left to this one to keep the model.
+    pub(super) fn loader(&self) -> impl FnOnce() -> Result<Arc<Loaded>> + Send {
+        let (spec, kept, folder) = (self.spec(), self.model.borrow().clone(), &self.folder);
+        move || Loaded::unless_kept(kept, &spec?, folder)
     }
 
     pub(super) fn fetch(

@@ -3,11 +3,10 @@
 
 use std::collections::HashMap;
 
-use super::Query;
-use super::query::Rarities;
+use super::query::{Rarities, telling_terms};
 use crate::error::Result;
 use crate::index::KeywordReader;
-use crate::sync::postgres::Reader;
+use crate::sync::postgres::ServerWing;
 
 #[derive(Debug)]
 pub(crate) struct Census {
@@ -17,12 +16,13 @@ pub(crate) struct Census {
 
 impl Census {
     /// With nothing counted yet.
-    pub(crate) fn of(readings: &[&str]) -> Result<Self> {
-        let mut holders = HashMap::new();
-        for text in readings {
-            holders.extend(Query::new(text, None)?.terms.into_iter().map(|term| (term.text, 0)));
-        }
-        Ok(Self { drawers: 0, holders })
+    pub(crate) fn of(readings: &[&str]) -> Self {
+        let terms = readings.iter().flat_map(|text| telling_terms(text).into_keys());
+        Self { drawers: 0, holders: terms.map(|term| (term, 0)).collect() }
+    }
+
+    pub(crate) fn terms(&self) -> Vec<&str> {
+        self.holders.keys().map(String::as_str).collect()
     }
 
     pub(crate) fn count_here(&mut self, index: &KeywordReader) -> Result<()> {
@@ -32,15 +32,13 @@ impl Census {
             .try_for_each(|(term, holders)| index.count_holders(term).map(|more| *holders += more))
     }
 
-    pub(crate) fn count_server(&mut self, reader: &Reader) -> Result<()> {
-        let wings = reader.wings()?;
-        let shelves: Vec<String> = wings.iter().map(|wing| wing.shelf.clone()).collect();
-        let terms: Vec<&str> = self.holders.keys().map(String::as_str).collect();
-        for (term, more) in reader.holders(&shelves, &terms)? {
-            *self.holders.entry(term).or_default() += more;
+    pub(crate) fn count_server(&mut self, wings: &[ServerWing]) {
+        for wing in wings {
+            self.drawers += wing.drawers;
+            for (term, more) in &wing.holders {
+                *self.holders.entry(term.clone()).or_default() += more;
+            }
         }
-        self.drawers += wings.iter().map(|wing| wing.drawers).sum::<u64>();
-        Ok(())
     }
 }
 

@@ -66,6 +66,38 @@ impl QueryTerm {
     }
 }
 
+/// What the way that a term is written says of it.
+pub(super) struct Spelling {
+    boost: f32,
+    is_identifier: bool,
+}
+
+/// Without the fillers, unless there is nothing else.
+pub(super) fn telling_terms(text: &str) -> HashMap<String, Spelling> {
+    let mut tokens = Vec::new();
+    terms(text, |term, range, grain| tokens.push((term.to_owned(), &text[range], grain)));
+    let is_alone = tokens.iter().filter(|(_, _, grain)| *grain == Grain::Whole).count() == 1;
+    let is_shouted = !text.chars().any(char::is_lowercase);
+    // "IT" and "US" are not the words "it" and "us".
+    let is_filler = |written: &str| {
+        is_stop_word(&fold(written))
+            && (is_shouted || written.len() < 2 || written.chars().any(char::is_lowercase))
+    };
+    if !tokens.iter().all(|(_, written, _)| is_filler(written)) {
+        tokens.retain(|(_, written, _)| !is_filler(written));
+    }
+
+    let mut seen = HashMap::new();
+    for (term, written, grain) in tokens {
+        let spelling = seen.entry(term).or_insert(Spelling { boost: PART, is_identifier: false });
+        if grain == Grain::Whole {
+            spelling.boost = 1.0;
+            spelling.is_identifier |= is_alone || is_identifier(written, is_shouted);
+        }
+    }
+    seen
+}
+
 #[derive(Debug)]
 pub(crate) struct Query {
     /// The most telling first.
@@ -75,29 +107,8 @@ pub(crate) struct Query {
 impl Query {
     /// Without an index, every term is as rare as any other.
     pub(super) fn new(text: &str, index: Option<&dyn Rarities>) -> Result<Self> {
-        let mut tokens = Vec::new();
-        terms(text, |term, range, grain| tokens.push((term.to_owned(), &text[range], grain)));
-        let is_alone = tokens.iter().filter(|(_, _, grain)| *grain == Grain::Whole).count() == 1;
-        let is_shouted = !text.chars().any(char::is_lowercase);
-        // "IT" and "US" are not the words "it" and "us".
-        let is_filler = |written: &str| {
-            is_stop_word(&fold(written))
-                && (is_shouted || written.len() < 2 || written.chars().any(char::is_lowercase))
-        };
-        if !tokens.iter().all(|(_, written, _)| is_filler(written)) {
-            tokens.retain(|(_, written, _)| !is_filler(written));
-        }
-
-        let mut seen: HashMap<String, (f32, bool)> = HashMap::new();
-        for (term, written, grain) in tokens {
-            let (boost, is_exact) = seen.entry(term).or_insert((PART, false));
-            if grain == Grain::Whole {
-                *boost = 1.0;
-                *is_exact |= is_alone || is_identifier(written, is_shouted);
-            }
-        }
         let mut terms = Vec::new();
-        for (text, (boost, is_identifier)) in seen {
+        for (text, Spelling { boost, is_identifier }) in telling_terms(text) {
             terms.push(QueryTerm::new(text, boost, is_identifier, index)?);
         }
         terms.sort_by(|a, b| b.worth().total_cmp(&a.worth()).then_with(|| a.text.cmp(&b.text)));

@@ -75,13 +75,12 @@ impl Afar<'_> {
 
     fn weigh(&self, text: &str) -> Result<(Query, Option<Words>)> {
         let query = Query::new(text, Some(self.census))?;
-        let terms: Vec<&str> = query.terms.iter().map(|term| term.text.as_str()).collect();
-        let holders = self.reader.holders(&self.filter.wings, &terms)?;
+        let holders = |term| self.wings.iter().filter_map(|wing| wing.holders.get(term)).sum();
         let drawers: u64 = self.wings.iter().map(|wing| wing.drawers).sum();
         let identifiers: HashSet<&String> = query.identifiers().map(|term| &term.text).collect();
         let terms = query.terms.iter().map(|term| {
             let boost = if identifiers.contains(&term.text) { IDENTIFIER } else { 1.0 };
-            (term.text.clone(), boost * term.worth(), holders.get(&term.text).copied().unwrap_or(0))
+            (term.text.clone(), boost * term.worth(), holders(&term.text))
         });
         let usual = self.wings.iter().map(|wing| wing.terms).sum::<u64>().max(1) as f32
             / drawers.max(1) as f32;

@@ -36,6 +36,8 @@ pub(crate) struct ServerWing {
     pub(crate) name: String,
     pub(crate) drawers: u64,
     pub(crate) terms: u64,
+    /// How many of its drawers hold each term that was asked about, if any do.
+    pub(crate) holders: HashMap<String, u64>,
 }
 
 impl ServerWing {
@@ -254,35 +256,25 @@ impl Reader {
         self.0.is_closed()
     }
 
-    pub(crate) fn wings(&self) -> Result<Vec<ServerWing>> {
+    /// With what each knows of these terms.
+    pub(crate) fn wings(&self, terms: &[&str]) -> Result<Vec<ServerWing>> {
+        let sql = "SELECT wing, name, drawers, terms, coalesce(held, '{}'), coalesce(holders, '{}') FROM loci.wings
+                   LEFT JOIN (SELECT wing, array_agg(term) AS held, array_agg(holders) AS holders
+                              FROM loci.vocabulary WHERE term = ANY ($1) GROUP BY wing) v USING (wing)";
         let wing = |row: &Row| {
             let [drawers, terms] = [row.try_get(2)?, row.try_get(3)?].map(i64::unsigned_abs);
-            Ok(ServerWing { shelf: row.try_get(0)?, name: row.try_get(1)?, drawers, terms })
+            let (held, holders): (Vec<String>, Vec<i32>) = (row.try_get(4)?, row.try_get(5)?);
+            let holders = holders.into_iter().map(|count| count.unsigned_abs().into());
+            let holders = held.into_iter().zip(holders).collect();
+            Ok(ServerWing {
+                shelf: row.try_get(0)?,
+                name: row.try_get(1)?,
+                drawers,
+                terms,
+                holders,
+            })
         };
-        self.0.ask(|| {
-            self.0
-                .rows("SELECT wing, name, drawers, terms FROM loci.wings", &[])?
-                .iter()
-                .map(wing)
-                .collect()
-        })
-    }
-
-    /// How many drawers on these shelves hold each term.
-    pub(crate) fn holders(
-        &self,
-        shelves: &[String],
-        terms: &[&str],
-    ) -> Result<HashMap<String, u64>> {
-        let sql = "SELECT term, sum(holders) FROM loci.vocabulary WHERE term = ANY ($1) AND wing = ANY ($2) GROUP BY term";
-        let count = |row: &Row| Ok((row.try_get(0)?, row.try_get::<_, i64>(1)?.unsigned_abs()));
-        self.0.ask(|| {
-            self.0
-                .rows(sql, &[(&terms, Type::TEXT_ARRAY), (&shelves, Type::TEXT_ARRAY)])?
-                .iter()
-                .map(count)
-                .collect()
-        })
+        self.0.ask(|| self.0.rows(sql, &[(&terms, Type::TEXT_ARRAY)])?.iter().map(wing).collect())
     }
 
     /// What either leg puts forward, about `size` each, and whether they have no more.
