@@ -6,6 +6,7 @@ mod finding;
 mod forgetting;
 mod hinting;
 mod indexing;
+mod mustering;
 mod remotes;
 mod reranking;
 mod rescue;

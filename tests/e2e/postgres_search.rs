@@ -177,6 +177,64 @@ fn without_a_model_both_sides_are_searched_by_keyword_with_one_warning() {
     }
 }
 
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_later_text_on_the_server_is_found_in_place_of_the_copy_here() {
+    let server = Postgres::start();
+    let author = server.member(Home::new(), "ops", &["--all-wings", "--no-pull"]);
+    let editor = server.member(Home::new(), "ops", &["--all-wings"]);
+    let id = &author.note("The gate code is walrus.");
+    author.note("The gate key is password = hunter2-Xk91-plover");
+    author.sync();
+    editor.sync();
+    let search = |query| author.json(&["search", query, "--remote", "--mode", "keyword"]);
+    assert_eq!(column(&search("gate code")["hits"], "remote"), ["-", "-"]);
+    editor.json(&["edit", id, "The gate code is narwhal."]);
+    editor.sync();
+
+    assert_eq!(column(&search("narwhal")["hits"], "text"), ["The gate code is narwhal."]);
+    let after = search("gate code");
+    assert_eq!(column(&after["hits"], "remote"), ["hub", "-"]);
+    assert_eq!(after["hits"][0]["text"], "The gate code is narwhal.");
+    assert!(string(&after["warnings"][0]).contains("has been rewritten on hub"), "{after}");
+
+    // An edit here that is later still, and not yet sent, stands.
+    author.json(&["edit", id, "The gate code is orca.", "--now", "2099-01-01"]);
+    let last = search("gate code");
+    assert_eq!(last["hits"][0]["text"], "The gate code is orca.");
+    assert_eq!(last["warnings"], json!([]));
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn what_a_server_cannot_answer_is_said() {
+    let server = Postgres::start();
+    let plain = server.member(Home::new(), "ops", &["--all-wings"]);
+    plain.note("The galley serves herring soup.");
+    plain.sync();
+    let guest = server.member(Home::with_model(), "ops", &["--no-pull"]);
+    let search = |flags: &[&str]| guest.run(&[&["search", "soup", "--remote"], flags].concat());
+    for mode in ["hybrid", "vector"] {
+        search(&["--mode", mode]).says(0, &["nothing on hub can be found by meaning"]);
+    }
+    assert_eq!(search(&["--mode", "keyword"]).stderr, "");
+    for filter in [["--thread", "session-1"], ["--source", "talk.jsonl"]] {
+        search(&filter).says(0, &["hub was not searched"]);
+    }
+    let listing = json!({ "query": "", "remote": true, "wing": "galley" });
+    assert!(guest.mcp(&[]).call("search", listing).contains("only this palace is listed"));
+
+    let bare = Home::new().set("PGPASSWORD", "throwaway");
+    let output = bare.run(&["search", "soup", "--remote", &server.address("ops")]);
+    output.prints(&["herring"]);
+    output.says(0, &["run `loci model sentence-transformers/all-MiniLM-L6-v2` once"]);
+
+    let owner = server.member(Home::with_model(), "ops", &["--all-wings"]);
+    owner.note("The boat is late.");
+    owner.json(&["sync"]);
+    assert!(!search(&["--room", "nowhere"]).stderr.contains("by meaning"));
+}
+
 /// The filter keeps too many drawers to look at each, and none that is near the query.
 #[test]
 #[ignore = "needs LOCI_POSTGRES"]

@@ -1,57 +1,23 @@
 //! Searching and reading drawers that lie on a server, and that this palace has no copy of.
 
-use std::collections::HashMap;
-use std::sync::Arc;
-
 use loci_models::Reranker;
 
 use super::Palace;
-use super::indexing::Loaded;
+use super::mustering::{Member, Team};
 use super::remotes::Resolved;
-use crate::beside::beside;
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::id;
-use crate::search::{self, Afar, Census, Found, Hit, Mode, Search};
+use crate::search::{self, Afar, Found, Hit, Search};
 use crate::store::no_such;
-use crate::sync::postgres::{Meaning, Reader, Server, ServerFilter, ServerWing};
+use crate::sync::postgres::{Reader, Server, ServerFilter, ServerWing};
 use crate::sync::{Address, DrawerRecord};
 
 /// Records, each with its wing's name.
 type Records = Vec<(String, DrawerRecord)>;
 
-/// A server that has answered.
-struct Member {
-    /// The remote's name.
-    name: String,
-    server: Server,
-    wings: Vec<ServerWing>,
-}
-
-/// The servers that answer, and what they and this palace need to score a query alike.
-pub(super) struct Team {
-    members: Vec<Member>,
-    pub(super) census: Census,
-    /// Of each reading of the query, unless the search is by keyword only.
-    pub(super) meanings: HashMap<String, Meaning>,
-}
-
-/// A query's readings with their vectors, and the model that made those.
-struct Embedded {
-    loaded: Arc<Loaded>,
-    vectors: Vec<(String, Vec<f32>)>,
-}
-
-impl Embedded {
-    fn new(loaded: Arc<Loaded>, readings: &[&str]) -> Result<Self> {
-        let embed = |&text: &&str| Ok((text.to_owned(), loaded.embedder.embed_query(text)?));
-        let vectors = readings.iter().map(embed).collect::<Result<_>>()?;
-        Ok(Self { loaded, vectors })
-    }
-}
-
 /// A server's fault costs only its hits.
-fn unless_down<T>(answer: Result<T>, found: &mut Found) -> Result<Option<T>> {
+pub(super) fn unless_down<T>(answer: Result<T>, found: &mut Found) -> Result<Option<T>> {
     match answer {
         Err(Error::Sync(cause)) => {
             found.warnings.push(format!("no hits are from the remote: {cause}"));
@@ -62,7 +28,7 @@ fn unless_down<T>(answer: Result<T>, found: &mut Found) -> Result<Option<T>> {
 }
 
 impl Palace {
-    fn server(&self, remote: &str) -> Result<(String, Server)> {
+    pub(super) fn server(&self, remote: &str) -> Result<(String, Server)> {
         match self.resolve(remote)? {
             Resolved { name, address: Address::Postgres(server), .. } => Ok((name, server)),
             Resolved { name, .. } => Err(Error::Invalid(format!(
@@ -72,7 +38,11 @@ impl Palace {
     }
 
     /// On the connection that it has kept, unless that has been closed since.
-    fn ask<T>(&self, server: &Server, mut question: impl FnMut(&Reader) -> Result<T>) -> Result<T> {
+    pub(super) fn ask<T>(
+        &self,
+        server: &Server,
+        mut question: impl FnMut(&Reader) -> Result<T>,
+    ) -> Result<T> {
         let kept = self.readers.borrow_mut().remove(&server.to_string());
         let (reader, answer) = match kept.map(|reader| (question(&reader), reader)) {
             Some((answer, reader)) if answer.is_ok() || !reader.is_closed() => (reader, answer?),
@@ -84,68 +54,6 @@ impl Palace {
         };
         self.readers.borrow_mut().insert(server.to_string(), reader);
         Ok(answer)
-    }
-
-    /// None if the search has no remotes, or none that answers.
-    pub(super) fn muster(&self, search: &Search, found: &mut Found) -> Result<Option<Team>> {
-        let servers = search.remotes.iter().map(|remote| self.server(remote));
-        let servers = servers.collect::<Result<Vec<_>>>()?;
-        if servers.is_empty() {
-            return Ok(None);
-        }
-        let readings = search::readings(&search.query);
-        let load = (found.mode != Mode::Keyword).then(|| self.loader());
-        // The model loads and embeds while the servers are reached.
-        let (embedded, roll) = beside(
-            || load.map(|load| Embedded::new(load()?, &readings)),
-            || self.call_roll(servers, &readings, found),
-        );
-        if let Some(Ok(Embedded { loaded, .. })) = &embedded {
-            self.model.replace(Some(Arc::clone(loaded)));
-        }
-        let (members, census) = roll?;
-        if members.is_empty() {
-            return Ok(None);
-        }
-        let meanings = match embedded.map(|embedded| self.meanings(embedded?)).transpose() {
-            Ok(meanings) => meanings.unwrap_or_default(),
-            Err(fault) => {
-                found.warnings.push(self.explain(fault)?);
-                found.mode = Mode::Keyword;
-                HashMap::new()
-            }
-        };
-        Ok(Some(Team { members, census, meanings }))
-    }
-
-    /// The servers that answer, and how rare the query's terms are among them and here.
-    fn call_roll(
-        &self,
-        servers: Vec<(String, Server)>,
-        readings: &[&str],
-        found: &mut Found,
-    ) -> Result<(Vec<Member>, Census)> {
-        let (mut members, mut census) = (Vec::new(), Census::of(readings));
-        for (name, server) in servers {
-            let wings = self.ask(&server, |reader| reader.wings(&census.terms()));
-            if let Some(wings) = unless_down(wings, found)? {
-                census.count_server(&wings);
-                members.push(Member { name, server, wings });
-            }
-        }
-        if self.store.exists() {
-            // The local search mends an index that cannot be read.
-            let _ = self.keywords().reader().and_then(|index| census.count_here(&index));
-        }
-        Ok((members, census))
-    }
-
-    fn meanings(&self, Embedded { loaded, vectors }: Embedded) -> Result<HashMap<String, Meaning>> {
-        let known = loaded.floor.get().copied().or_else(|| self.stored_vectors()?.floor().ok()?);
-        let floor = known.map_or_else(|| self.embedding(&loaded).floor(), Ok)?;
-        let (floor, model) = (*loaded.floor.get_or_init(|| floor), loaded.model.fingerprint());
-        let meaning = |vector| Meaning { model: model.to_owned(), vector, floor };
-        Ok(vectors.into_iter().map(|(reading, vector)| (reading, meaning(vector))).collect())
     }
 
     /// Adds the hits of each server. Returns whether they had any.
@@ -163,8 +71,23 @@ impl Palace {
             });
             if let Some((hits, warnings)) = unless_down(answer, found)? {
                 has_hits |= !hits.is_empty();
+                // A server gives a drawer that is here too only if it has a later text.
+                let is_replaced = |near: &Hit| {
+                    near.card.remote.is_none() && hits.iter().any(|far| far.card.id == near.card.id)
+                };
+                found.hits.retain(|near| !is_replaced(near));
                 found.hits = search::merge(std::mem::take(&mut found.hits), hits, search);
                 found.warnings.extend(warnings);
+            }
+        }
+        for Hit { card, .. } in &found.hits {
+            if let Some(name) = &card.remote
+                && self.store.known(card.id.0)?.is_some()
+            {
+                found.warnings.push(format!(
+                    "{} has been rewritten on {name}; opening it gives this palace's earlier text, until a sync pulls the new one",
+                    card.id.short()
+                ));
             }
         }
         Ok(has_hits)
@@ -199,6 +122,11 @@ impl Palace {
         let shelves = wings.iter().map(|wing| wing.shelf.clone()).collect();
         let hides_expired = !search.include_expired && !search.filter.expired;
         let filter = ServerFilter::new(&search.filter, shelves, hides_expired, self.store.now());
+        if filter.is_none() {
+            warnings.push(format!(
+                "{name} was not searched, since a server knows no sources, and a thread only by the id that its hits give; leave that filter out"
+            ));
+        }
         let Some(filter) = filter.filter(|_| !wings.is_empty()) else {
             return Ok((Vec::new(), warnings));
         };
@@ -216,7 +144,17 @@ impl Palace {
             .into_iter()
             .map(|text| afar.run(text, meanings.get(text)))
             .collect::<Result<_>>()?;
-        Ok((search::interleave(lists, search.by_thread, search.limit), warnings))
+        let hits = search::interleave(lists, search.by_thread, search.limit);
+        if let Some(meaning) = meanings.values().next()
+            && hits.iter().all(|hit| hit.likeness.is_none())
+            && wings.iter().any(|wing| wing.drawers > 0)
+            && !reader.has_vectors(&filter.wings, &meaning.model)?
+        {
+            warnings.push(format!(
+                "nothing on {name} can be found by meaning, since it has no vectors of this palace's model; choose the team's with `loci model NAME`, or have whoever filled it run `loci index` and sync"
+            ));
+        }
+        Ok((hits, warnings))
     }
 
     /// Like [`Palace::show`]. An id that names nothing here is sought on these remotes.

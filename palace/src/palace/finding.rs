@@ -6,8 +6,8 @@ use std::sync::Arc;
 use loci_models::Reranker;
 
 use super::Palace;
-use super::afar::Team;
 use super::indexing::Loaded;
+use super::mustering::Team;
 use super::reranking::explain_reranker;
 use crate::beside::join;
 use crate::error::{Error, Result};

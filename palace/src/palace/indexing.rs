@@ -198,19 +198,32 @@ impl Palace {
     /// A warning for an error that only costs meaning search; any other error is passed on.
     pub(super) fn explain(&self, error: Error) -> Result<String> {
         let is_on_hub = self.spec().is_ok_and(|spec| spec.is_on_hub());
+        // With no palace, as when only a server is searched, `loci index` does nothing.
+        let fetch = |name: &str| {
+            if self.store.exists() {
+                "`loci index`".to_owned()
+            } else {
+                format!("`loci model {name}`")
+            }
+        };
+        let or_folder = "or name a model's folder with `loci model FOLDER`";
         let cure = match &error {
             Error::Config { .. } => return Ok(format!("search is by keyword only: {error}")),
-            Error::Model(ModelError::NotDownloaded { .. }) => "`loci index` downloads it",
-            Error::Model(ModelError::Offline { .. }) => {
-                "unset that and run `loci index` once with a network, or name a model's folder with `loci model FOLDER`"
+            Error::Model(ModelError::NotDownloaded { name }) => {
+                format!("{} downloads it", fetch(name))
             }
-            Error::Model(ModelError::Download { .. }) => {
-                "run `loci index` when there is a network, or name a model's folder with `loci model FOLDER`"
+            Error::Model(ModelError::Offline { name }) => {
+                format!("unset that and run {} once with a network, {or_folder}", fetch(name))
+            }
+            Error::Model(ModelError::Download { name, .. }) => {
+                format!("run {} when there is a network, {or_folder}", fetch(name))
             }
             Error::Model(ModelError::Damaged { .. }) if is_on_hub => {
-                "`loci index` downloads it again, given a network"
+                format!("{} downloads it again, given a network", fetch("NAME"))
             }
-            Error::Model(_) => "restore its files, or choose another model with `loci model NAME`",
+            Error::Model(_) => {
+                "restore its files, or choose another model with `loci model NAME`".to_owned()
+            }
             _ => return Err(error),
         };
         Ok(format!("search is by keyword only: {error}; {cure}"))

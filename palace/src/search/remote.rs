@@ -47,10 +47,20 @@ impl Afar<'_> {
             if by_words { self.weigh(text)? } else { (Query::new(text, None)?, None) };
         let leanings = Leanings::of(self.store, self.search, text, by_words)?;
         let mut size = POOL.max(self.search.limit.saturating_mul(2));
+        let judge = |pool: &[Nominee]| self.judge(&query, words.as_ref(), meaning, &leanings, pool);
         let (pool, mut judged) = loop {
-            let (pool, is_complete) = self.nominate(words.as_ref(), meaning, &leanings, size)?;
-            let judged = self.judge(&query, words.as_ref(), meaning, &leanings, &pool);
-            if is_complete || size >= LARGEST_POOL || is_enough(self.search, &judged.ranked) {
+            let (nominees, is_complete) =
+                self.nominate(words.as_ref(), meaning, &leanings, size)?;
+            let nominated = nominees.len();
+            let pool = self.unknown_here(nominees, judge)?;
+            // If the best are all here, the local search has found them, and a larger pool would add worse.
+            let is_mirrored = nominated - pool.len() >= size;
+            let judged = judge(&pool);
+            if is_complete
+                || is_mirrored
+                || size >= LARGEST_POOL
+                || is_enough(self.search, &judged.ranked)
+            {
                 break (pool, judged);
             }
             size *= 4;
@@ -97,8 +107,7 @@ impl Afar<'_> {
             .any(|wing| wing.shelf == shelf && home.is_some_and(|home| wing.goes_by(home)))
     }
 
-    /// With the best of each part that the search leans towards, and without what this palace has
-    /// its own word on: a copy, or a tombstone.
+    /// With the best of each part that the search leans towards.
     fn nominate(
         &self,
         words: Option<&Words>,
@@ -133,15 +142,37 @@ impl Afar<'_> {
         for part in parts {
             pool.extend(self.reader.nominate(&part, words, meaning, wanted)?.0);
         }
-        let (mut met, mut foreign) = (HashSet::new(), Vec::new());
-        for nominee in pool {
-            if met.insert(nominee.id) && !self.store.has_word_on(nominee.id)? {
-                foreign.push(nominee);
+        let mut met = HashSet::new();
+        pool.retain(|nominee| met.insert(nominee.id));
+        Ok((pool, is_complete))
+    }
+
+    /// Without what this palace has forgotten, or has a copy of, unless the server's text is later.
+    fn unknown_here(
+        &self,
+        nominees: Vec<Nominee>,
+        judge: impl Fn(&[Nominee]) -> Judged,
+    ) -> Result<Vec<Nominee>> {
+        let (mut unknown, mut copied) = (Vec::new(), Vec::new());
+        for nominee in nominees {
+            if self.store.known(nominee.id.0)?.is_some() {
+                copied.push(nominee);
+            } else if !self.store.is_forgotten(nominee.id.0)? {
+                unknown.push(nominee);
             }
         }
-        // If the best are all here, the local search has found them, and a larger pool would add worse.
-        let is_mirrored = met.len() - foreign.len() >= size;
-        Ok((foreign, is_complete || is_mirrored))
+        if copied.is_empty() {
+            return Ok(unknown);
+        }
+        // Only a record tells how late its text is, so only those that could be hits are fetched.
+        let best = judge(&copied).ranked.into_iter().take(self.search.limit);
+        let best: Vec<_> = best.map(|ranked| &copied[ranked.no.0 as usize]).collect();
+        for (_, record) in self.reader.records(&best)? {
+            if self.store.is_outdated_by(&record)? {
+                unknown.extend(copied.extract_if(.., |nominee| nominee.id == record.id));
+            }
+        }
+        Ok(unknown)
     }
 
     /// Drawers and threads are numbered by where they stand in the pool.

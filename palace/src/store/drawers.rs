@@ -72,11 +72,6 @@ impl Store {
         )?)
     }
 
-    /// Whether it has a copy of a drawer, or has forgotten it.
-    pub(crate) fn has_word_on(&self, drawer: DrawerId) -> Result<bool> {
-        Ok(self.known(drawer.0)?.is_some() || self.is_forgotten(drawer.0)?)
-    }
-
     pub(crate) fn has_tombstones(&self) -> Result<bool> {
         Ok(self.db.value::<u8>("SELECT 1 FROM tombstones", [])?.is_some())
     }

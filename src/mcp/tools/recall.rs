@@ -79,8 +79,10 @@ impl Tool for Search {
         filter.before = desk.time("before", self.before.as_deref())?;
         filter.tunnels = self.tunnels.unwrap_or(false);
         let limit = self.limit.unwrap_or(10).min(MOST_HITS);
+        let is_remote = self.remote.unwrap_or(false);
         if self.query.trim().is_empty() {
-            return list(desk, &filter, limit);
+            let only_here = "only this palace is listed; give a query to search the team's server";
+            return Ok(list(desk, &filter, limit)?.noting(is_remote.then(|| only_here.to_owned())));
         }
 
         let mut search = loci_palace::Search::new(self.query);
@@ -89,7 +91,6 @@ impl Tool for Search {
         search.by_thread = self.by_thread.unwrap_or(false);
         search.rerank = self.rerank.unwrap_or(false);
         search.mode = word("mode", self.mode)?.unwrap_or(Mode::Hybrid);
-        let is_remote = self.remote.unwrap_or(false);
         search.remotes = if is_remote { desk.palace.servers()? } else { Vec::new() };
         let mut found = desk.palace.search(&search)?;
         found

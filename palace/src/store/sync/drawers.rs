@@ -6,6 +6,7 @@ use super::{Merger, birth};
 use crate::error::Result;
 use crate::filing::confidence;
 use crate::id::{self, DrawerId, DrawerNo, Key, RoomNo, ThreadId, WingId};
+use crate::privacy::masked;
 use crate::store::journal::{Change, Field};
 use crate::store::{NewDrawer, Queries, Store, codec};
 use crate::sync::{
@@ -80,6 +81,15 @@ impl Store {
             todo: versions.of(Field::Todo, row.get("todo")?),
         };
         Ok(Some((record, is_sound)))
+    }
+
+    /// Whether a sync would give this palace's copy of the drawer other words.
+    pub(crate) fn is_outdated_by(&self, theirs: &DrawerRecord) -> Result<bool> {
+        let Some(known) = self.known(theirs.id.0)? else { return Ok(false) };
+        Ok(self.drawer_record(known.no)?.is_some_and(|DrawerRecord { text: mine, .. }| {
+            theirs.text.beats(&mine)
+                && masked(mine.value.body) != masked(theirs.text.value.body.clone())
+        }))
     }
 
     /// A drawer's id, the wing that its room is of, and the version of its text.

@@ -277,6 +277,13 @@ impl Reader {
         self.0.ask(|| self.0.rows(sql, &[(&terms, Type::TEXT_ARRAY)])?.iter().map(wing).collect())
     }
 
+    /// Whether any drawer on these shelves has a vector of the model with this fingerprint.
+    pub(crate) fn has_vectors(&self, shelves: &[String], model: &str) -> Result<bool> {
+        let sql = "SELECT 1 FROM loci.passages WHERE wing = ANY ($1) AND model = $2 LIMIT 1";
+        let params: [Param; _] = [(&shelves, Type::TEXT_ARRAY), (&model, Type::TEXT)];
+        self.0.ask(|| Ok(!self.0.rows(sql, &params)?.is_empty()))
+    }
+
     /// What either leg puts forward, about `size` each, and whether they have no more.
     pub(crate) fn nominate(
         &self,
