@@ -1,6 +1,7 @@
 //! The tools. Together their descriptions must stay small, since an agent pays for them.
 
 mod facts;
+mod forget;
 mod notes;
 mod places;
 mod recall;
@@ -27,7 +28,7 @@ pub(super) fn all() -> Vec<Entry> {
         Entry::of::<places::Status>(),
         Entry::of::<places::Tunnels>(),
         Entry::of::<places::EditTunnel>(),
-        Entry::of::<notes::Forget>(),
+        Entry::of::<forget::Forget>(),
     ]
 }
 

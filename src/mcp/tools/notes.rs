@@ -1,4 +1,4 @@
-//! Drawers that an agent writes on purpose, and removes.
+//! Drawers that an agent writes on purpose.
 
 use anyhow::{Context, Result, ensure};
 use loci_palace::{Amendment, Filter, Hall, Memory, Note, Todo, WingRef, brief};
@@ -176,31 +176,5 @@ impl Tool for UpdateTodos {
             })?);
         }
         Ok(Answer::saying(lines))
-    }
-}
-
-/// Delete one memory for good. Only when the user asks for it; to correct one, record a newer fact or note.
-#[derive(Deserialize, JsonSchema)]
-pub(super) struct Forget {
-    id: String,
-}
-
-impl Tool for Forget {
-    const NAME: &str = "forget";
-    const EFFECT: Effect = Effect::Removes;
-
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        // A guess such as "1" could name some drawer.
-        ensure!(
-            id(&self.id).len() >= 8,
-            "that id is too short to be sure of; give it as `search` does"
-        );
-        let cards = desk.palace.forget(&[id(&self.id)])?;
-        Ok(Answer::saying(
-            cards.iter().map(|card| {
-                format!("Forgot [{}] in {}/{}.", card.id.short(), card.wing, card.room)
-            }),
-        )
-        .noting(desk.palace.unpurged()?))
     }
 }
