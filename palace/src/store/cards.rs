@@ -47,6 +47,10 @@ impl Indexable {
         }
     }
 
+    pub(super) fn text(&self) -> &str {
+        &self.text
+    }
+
     pub(crate) fn view(&self) -> View<'_> {
         View::new(self.voice, self.tool.as_deref(), &self.text)
     }

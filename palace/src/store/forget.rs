@@ -85,6 +85,11 @@ impl Store {
         Ok(self.db.rows(&sql, [list(drawers)], |row| row.get(0))?)
     }
 
+    pub(super) fn aliases_of(&self, drawers: &[DrawerNo]) -> Result<Vec<DrawerId>> {
+        let sql = format!("SELECT key FROM aliases WHERE drawer IN {THESE}");
+        Ok(self.db.rows(&sql, [list(drawers)], |row| row.get(0))?)
+    }
+
     pub(crate) fn ids(&self, drawers: &[DrawerNo]) -> Result<Vec<DrawerId>> {
         Ok(self.db.rows(
             &format!("SELECT id FROM drawers WHERE no IN {THESE} ORDER BY no"),
@@ -97,6 +102,31 @@ impl Store {
 impl Writer<'_> {
     /// Leaves tombstones under their ids and aliases, so that no import brings them back.
     pub(crate) fn forget(&self, drawers: &[DrawerNo]) -> Result<()> {
+        self.remove_drawers(drawers, |no, id| {
+            let stamp = self.record(Change::Forgotten, id.0)?;
+            self.db.run(
+                "INSERT INTO tombstones
+                 SELECT key, ?1, ?3, ?4 FROM (SELECT ?2 AS key UNION SELECT key FROM aliases WHERE drawer = ?1) WHERE true
+                 ON CONFLICT DO UPDATE SET drawer = ?1",
+                params![no, id, stamp.clock, stamp.origin],
+            )?;
+            self.dig_grave(id.0, no)
+        })
+    }
+
+    /// Sends a tombstone where this drawer's wing goes.
+    pub(super) fn dig_grave(&self, tombstone: Key, drawer: DrawerNo) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO graves
+                   SELECT ?, w.id FROM drawers d JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing WHERE d.no = ?";
+        Ok(self.db.run(sql, params![tombstone, drawer]).map(drop)?)
+    }
+
+    /// `bury` is given each drawer while it is still there, and must leave a tombstone with its row.
+    pub(super) fn remove_drawers(
+        &self,
+        drawers: &[DrawerNo],
+        bury: impl Fn(DrawerNo, DrawerId) -> Result<()>,
+    ) -> Result<()> {
         let these = list(drawers);
         // A failure or a refusal quotes the call that it answers, and any result has its paths.
         let answers: Vec<DrawerNo> = self.db.rows(
@@ -115,18 +145,7 @@ impl Writer<'_> {
             [&these],
             |row| <(DrawerNo, DrawerId)>::try_from(row),
         )? {
-            let stamp = self.record(Change::Forgotten, id.0)?;
-            self.db.run(
-                "INSERT INTO tombstones
-                 SELECT key, ?1, ?3, ?4 FROM (SELECT ?2 AS key UNION SELECT key FROM aliases WHERE drawer = ?1) WHERE true
-                 ON CONFLICT DO UPDATE SET drawer = ?1",
-                params![no, id, stamp.clock, stamp.origin],
-            )?;
-            self.db.run(
-                "INSERT OR REPLACE INTO graves
-                 SELECT d.id, w.id FROM drawers d JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing WHERE d.no = ?",
-                [no],
-            )?;
+            bury(no, id)?;
             self.db.run("DELETE FROM stamps WHERE key = ?", [id])?;
         }
         let sql = format!(

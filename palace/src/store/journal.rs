@@ -56,6 +56,12 @@ words! {
         Mentions = "mentions",
         /// The threads in which a drawer is abandoned.
         Abandoned = "abandoned",
+        /// With the register and the tool, once a reader has corrected them.
+        Voice = "voice",
+        /// No field, but when a drawer's earlier texts were last erased.
+        Erased = "erased",
+        /// No field, but how often a drawer has been withdrawn, in the place of a clock.
+        Withdrawn = "withdrawn",
         /// No field, but the mark of a thing that forgetting has changed.
         Redone = "redone",
         /// No field, but the mark of a wing's name that only a teammate has used.
@@ -104,8 +110,17 @@ impl Deref for Writer<'_> {
 
 impl Writer<'_> {
     pub(crate) fn commit(self) -> Result<()> {
+        self.follow_up()?;
         self.db.run("UPDATE palace SET clock = ?1 WHERE clock <> ?1", [self.clock.get()])?;
         Ok(self.tx.commit()?)
+    }
+
+    /// What follows from a transaction's changes, whichever way they came in.
+    fn follow_up(&self) -> Result<()> {
+        let sql =
+            "SELECT seq FROM journal WHERE clock <= (SELECT clock FROM palace) ORDER BY seq DESC";
+        let began = self.db.value(sql, [])?.unwrap_or(0);
+        self.lift_withdrawals(began)
     }
 
     pub(super) fn record(&self, change: Change, key: Key) -> rusqlite::Result<Stamp> {

@@ -7,6 +7,7 @@ mod amend;
 mod cards;
 mod codec;
 mod copies;
+mod corrections;
 mod drawer_set;
 mod drawers;
 mod facts;

@@ -30,9 +30,12 @@ struct Versions {
 }
 
 impl Versions {
+    fn last_change(&self, field: Field) -> Option<Version> {
+        self.changed.iter().find(|(name, _)| name == field.as_str()).map(|(_, version)| *version)
+    }
+
     fn version(&self, field: Field) -> Version {
-        let found = self.changed.iter().find(|(name, _)| name == field.as_str());
-        found.map_or(self.born, |(_, version)| *version)
+        self.last_change(field).unwrap_or(self.born)
     }
 
     fn of<T>(&self, field: Field, value: T) -> Latest<T> {
@@ -94,6 +97,8 @@ pub(crate) struct Merged {
     pub(crate) drawers: Vec<DrawerId>,
     /// How many assertions were.
     pub(crate) facts: u64,
+    /// How many drawers it withdrew.
+    pub(crate) withdrawn: u64,
     /// This palace's own ids for drawers that the batch has under others.
     pub(crate) local_keys: Vec<Key>,
     pub(crate) warnings: Vec<String>,
@@ -143,6 +148,11 @@ impl Writer<'_> {
             }
         }
         parcel.bury(&forgotten);
+        let refiled = parcel.drawers.iter().map(|drawer| (drawer.id, drawer.withdrawals));
+        for (id, count) in refiled.filter(|(_, count)| *count > 0).chain(parcel.withdrawn.clone()) {
+            merger.merged.withdrawn += u64::from(self.take_withdrawal(id, count, welcome.echo)?);
+        }
+        self.drop_withdrawn(&mut parcel)?;
 
         merger.take_wings(&parcel.wings)?;
         parcel.rooms.into_iter().try_for_each(|room| merger.take_room(room))?;
@@ -151,6 +161,7 @@ impl Writer<'_> {
         parcel.threads.into_iter().try_for_each(|thread| merger.place_thread(thread))?;
         merger.order_threads()?;
         parcel.tunnels.into_iter().try_for_each(|tunnel| merger.take_tunnel(tunnel))?;
+        self.drop_lost_quotes(&mut parcel.facts)?;
         parcel.facts.iter().try_for_each(|fact| merger.take_fact(fact))?;
         parcel.aliases.iter().try_for_each(|alias| merger.take_alias(alias))?;
         parcel.cardinalities.iter().try_for_each(|declared| merger.take_cardinality(declared))?;

@@ -28,6 +28,8 @@ pub(crate) struct State {
     pub(crate) instance: Option<String>,
     /// Every batch up to these has been taken.
     pub(crate) taken: Cursors,
+    /// How much of a batch the release understood that took them.
+    pub(crate) reading: u8,
     /// The last batches that this palace wrote.
     pub(crate) written: Cursors,
     /// Every wing that has gone there, or come from there.
@@ -58,8 +60,12 @@ pub(crate) struct Sent {
 }
 
 impl State {
+    /// Raise it when batches gain a field that earlier releases pass over, and they are taken again.
+    pub(crate) const READING: u8 = 1;
+
     pub(crate) fn new() -> Self {
-        Self { echo: i128::from_le_bytes(id::random()) as i64, ..Self::default() }
+        let echo = i128::from_le_bytes(id::random()) as i64;
+        Self { echo, reading: Self::READING, ..Self::default() }
     }
 
     /// Makes the next sync send everything, even what it once took from there.

@@ -2,7 +2,7 @@
 //!
 //! Sealed, it is `LOCISYNC`, a zero, its format, a BLAKE3 hash of the rest, and zstd of JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::io::Read;
 
@@ -14,7 +14,7 @@ use super::records::{
 };
 use super::{Traffic, Value};
 use crate::error::{Error, Result};
-use crate::id::{Key, RecordId, WingId};
+use crate::id::{DrawerId, Key, RecordId, WingId};
 
 /// The zero tells git that the file is binary.
 const MAGIC: &[u8] = b"LOCISYNC\0";
@@ -56,6 +56,9 @@ pub(crate) struct Parcel {
     /// The batches that this is a copy of, less what was forgotten.
     pub(crate) replaces: Vec<BatchName>,
     pub(crate) tombstones: BTreeSet<RecordId>,
+    /// Drawers that were withdrawn, each with how often.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) withdrawn: BTreeMap<DrawerId, u32>,
     pub(crate) wings: Vec<WingRecord>,
     pub(crate) rooms: Vec<RoomRecord>,
     pub(crate) threads: Vec<ThreadRecord>,
@@ -195,6 +198,16 @@ impl Parcel {
             fact.closures.retain(|closure| stays(closure.id.0));
             stays(fact.id.0) && !(was_cited && fact.evidence.is_empty())
         });
+    }
+
+    /// Puts a notice in the place of a drawer that was filed before its `count`th withdrawal.
+    pub(crate) fn withdraw(&mut self, id: DrawerId, count: u32) {
+        let before = self.drawers.len();
+        self.drawers.retain(|drawer| drawer.id != id || drawer.withdrawals >= count);
+        if self.drawers.len() < before {
+            self.vectors.retain(|vectors| vectors.drawer != id);
+            self.withdrawn.insert(id, count);
+        }
     }
 
     pub(crate) fn traffic(&self) -> Traffic {

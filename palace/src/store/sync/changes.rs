@@ -136,10 +136,13 @@ impl Store {
         Ok(items)
     }
 
-    /// Of those changes, the forgotten drawers: each one's entry, id and wing.
+    /// Of those changes, the drawers that were forgotten or have lost words: each one's entry, id and wing.
     pub(crate) fn burials(&self, after: u64, echo: i64) -> Result<Vec<(u64, Key, WingId)>> {
         let sql = format!(
-            "SELECT seq, key, g.wing FROM journal j CROSS JOIN graves g USING (key) WHERE {NEW}"
+            "SELECT seq, key, g.wing FROM journal j CROSS JOIN graves g USING (key) WHERE {NEW}
+             UNION ALL SELECT seq, j.key, {} FROM journal j CROSS JOIN stamps s ON s.key = j.key AND s.field = 'redone' AND s.clock = j.clock
+                       CROSS JOIN drawers d ON d.id = j.key WHERE {NEW}",
+            wing_of("d.room")
         );
         Ok(self.db.rows(&sql, params![after, echo], |row| row.try_into())?)
     }

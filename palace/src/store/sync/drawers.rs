@@ -79,6 +79,9 @@ impl Store {
             invalidates_when: versions.of(Field::InvalidatesWhen, row.get("invalidates_when")?),
             pinned: versions.of(Field::Pinned, row.get("pinned")?),
             todo: versions.of(Field::Todo, row.get("todo")?),
+            voiced: versions.last_change(Field::Voice),
+            erased: versions.last_change(Field::Erased),
+            withdrawals: self.withdrawals(id)?,
         };
         Ok(Some((record, is_sound)))
     }
@@ -103,13 +106,16 @@ impl Store {
 }
 
 impl Merger<'_> {
-    pub(super) fn take_drawer(&mut self, theirs: DrawerRecord) -> Result<()> {
+    pub(super) fn take_drawer(&mut self, mut theirs: DrawerRecord) -> Result<()> {
         let writer = self.writer;
+        let before = theirs.erased.map(|_| writer.journal_head()).transpose()?;
         let known = theirs.keys().find_map(|key| writer.known(key).transpose()).transpose()?;
         let Some(known) = known else {
             let no = self.insert_drawer(&theirs)?;
             self.merged.drawers.push(theirs.id);
-            return self.write_drawer(no, &theirs, None);
+            self.write_drawer(no, &theirs, None)?;
+            // Batches with its erased texts may be yet to come.
+            return before.map_or(Ok(()), |before| writer.mark_redone(before));
         };
         self.merged.local_keys.extend((known.id != theirs.id).then_some(known.id.0));
         // What has rotted here must not be sealed as sound, nor kept as a revision.
@@ -117,6 +123,8 @@ impl Merger<'_> {
         let Some((mine, true)) = writer.read_record(known.no)? else { return Ok(()) };
         let has_moved_since = mine.place.beats(&theirs.place)
             && mine.place.value.spot.wing != theirs.place.value.spot.wing;
+        // Withdrawals are counted by id, and it may have another here.
+        theirs.withdrawals = mine.withdrawals;
         let mut merged = mine.clone();
         merged.merge(theirs);
         if !self.may_leave(writer.room_of(known.no)?)? {
@@ -130,11 +138,14 @@ impl Merger<'_> {
         if writer.drawer_record(known.no)?.is_none_or(|written| written != mine) {
             let is_reworded = merged.text.value != mine.text.value
                 || merged.mentions.value != mine.mentions.value
-                || merged.register != mine.register;
+                || (merged.voiced, merged.register) != (mine.voiced, mine.register);
             self.echo(if is_reworded { Change::Text } else { Change::Card }, mine.id.0)?;
             if has_moved_since {
                 // The change was sent to the wing that it has left, so its new one is yet to be told.
                 writer.record(Change::Card, mine.id.0)?;
+            }
+            if let Some(before) = before.filter(|_| merged.erased > mine.erased) {
+                writer.erase_traces(mine.id, before)?;
             }
             self.merged.drawers.push(mine.id);
         }
@@ -185,7 +196,7 @@ impl Merger<'_> {
         let thread = record.thread.map(|thread| self.thread_no(thread, host)).transpose()?;
         let author = record.mentions.value.author.as_deref();
         writer.db.run(
-            "UPDATE drawers SET room = ?, room_chosen = ?, hall = ?, hall_chosen = ?, register = ?, author = ?, said_at = ?,
+            "UPDATE drawers SET room = ?, room_chosen = ?, hall = ?, hall_chosen = ?, author = ?, said_at = ?,
                                 thread = ?, memory = ?, confidence = ?, expires_at = ?, invalidates_when = ?, pinned = ?, todo = ?
              WHERE no = ?",
             params![
@@ -193,7 +204,6 @@ impl Merger<'_> {
                 record.place.value.is_chosen,
                 record.hall.value.hall,
                 record.hall.value.is_chosen,
-                record.register,
                 author.or((record.voice == Voice::Diary).then_some("unknown")),
                 record.said_at,
                 thread,
@@ -230,7 +240,7 @@ impl Merger<'_> {
                 params![thread, no, record.abandoned_in.value.contains(&id)],
             )?;
         }
-        let versions = [
+        let mut versions = vec![
             (Field::Abandoned, record.abandoned_in.version),
             (Field::Text, record.text.version),
             (Field::Mentions, record.mentions.version),
@@ -243,15 +253,14 @@ impl Merger<'_> {
             (Field::Pinned, record.pinned.version),
             (Field::Todo, record.todo.version),
         ];
+        versions.extend(record.voiced.map(|version| (Field::Voice, version)));
+        versions.extend(record.erased.map(|version| (Field::Erased, version)));
         writer.set_versions(record.id.0, record.born, &versions)
     }
 
     fn rewrite_words(&self, no: DrawerNo, record: &DrawerRecord, was: &DrawerRecord) -> Result<()> {
         let (writer, db) = (self.writer, &self.writer.db);
-        if record.register != was.register {
-            writer.tally(record.voice, was.register, -1)?;
-            writer.tally(record.voice, record.register, 1)?;
-        }
+        writer.set_voice(no, record.voice, record.register, record.tool.as_deref())?;
         if record.text.value != was.text.value {
             writer.set_text(no, &record.text.value.body, record.text.value.fidelity)?;
         }

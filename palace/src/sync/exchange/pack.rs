@@ -105,7 +105,13 @@ impl<'a> Packer<'a> {
             Subject::Predicate(predicate) => {
                 self.parcel.cardinalities.extend(store.cardinality_records(&predicate)?)
             }
-            Subject::Tombstone(key) => _ = self.parcel.tombstones.insert(RecordId(key)),
+            Subject::Tombstone(key) => {
+                let drawer = Store::withdrawn_by(key);
+                match store.withdrawals(drawer)? {
+                    0 => _ = self.parcel.tombstones.insert(RecordId(key)),
+                    count => _ = self.parcel.withdrawn.insert(drawer, count),
+                }
+            }
         }
         Ok(())
     }

@@ -8,10 +8,11 @@ use crate::filing::{PERSONAL, label};
 use crate::id::DrawerId;
 use crate::index::Progress;
 use crate::store::Welcome;
-use crate::sync::{BatchName, Parcel, Scope, Traffic};
+use crate::sync::{BatchName, Parcel, Scope, State, Traffic};
 
 impl Exchange<'_> {
     pub(super) fn pull(&mut self, again: bool) -> Result<()> {
+        let again = again || self.ledger.state.reading < State::READING;
         if again {
             self.ledger.state.taken.clear();
         }
@@ -42,6 +43,7 @@ impl Exchange<'_> {
                 news.heads.get(lane).map_or(*taken, |head| *head),
             )?;
         }
+        self.ledger.state.reading = State::READING;
         Ok(())
     }
 
@@ -87,20 +89,25 @@ impl Exchange<'_> {
                 let forgotten = clean.tombstones.difference(&parcel.tombstones).next();
                 writer.taint(ledger.no, batch, forgotten.map(|key| key.0).unwrap_or_default())?;
             }
-            Ok(merged)
+            Ok((merged, clean.vectors))
         });
-        let merged = match merged {
+        let (merged, clean_vectors) = match merged {
             Err(Error::Invalid(cause)) => return Ok(Some(format!("was passed over: {cause}"))),
             merged => merged?,
         };
         parcel.replaces.iter().for_each(|old| self.depot.discard(old));
         let drawers = merged.drawers.into_iter().filter(|id| changed.insert(*id)).count() as u64;
-        self.report.received +=
-            Traffic { batches: 1, drawers, facts: merged.facts, ..Traffic::default() };
+        self.report.received += Traffic {
+            batches: 1,
+            drawers,
+            facts: merged.facts,
+            forgotten: merged.withdrawn,
+            vectors: 0,
+        };
         merged.warnings.into_iter().for_each(|warning| self.warn(warning));
         if let Some(vectors) = &mut self.vectors {
             // Without them, the drawers are only embedded here.
-            self.report.received.vectors += vectors.adopt(&parcel.vectors).unwrap_or(0);
+            self.report.received.vectors += vectors.adopt(&clean_vectors).unwrap_or(0);
         }
         Ok(None)
     }

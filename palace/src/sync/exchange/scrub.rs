@@ -4,8 +4,8 @@
 use super::Exchange;
 use super::plan::Shelves;
 use crate::error::{Error, Result};
-use crate::id::{Key, RecordId};
-use crate::store::Tainted;
+use crate::id::{DrawerId, Key, RecordId};
+use crate::store::{Store, Tainted};
 use crate::sync::depot::Delivery;
 use crate::sync::{BatchName, Envelope, Parcel};
 
@@ -52,7 +52,8 @@ impl Exchange<'_> {
         burials.retain(|&(seq, _, wing)| {
             shelves.contains_key(&Some(wing)) && seq > state.sent(Some(wing)).seq
         });
-        Ok(burials.into_iter().map(|(_, key, _)| key).collect())
+        let keys = burials.into_iter().flat_map(|(_, key, _)| [key, Store::withdrawn_by(key).0]);
+        Ok(keys.collect())
     }
 
     /// The batches that a palace which does not pull has never met: its teammates', and its own from
@@ -125,8 +126,10 @@ impl Exchange<'_> {
                     notice
                         .tombstones
                         .extend(self.store.is_forgotten(key)?.then_some(RecordId(key)));
+                    let count = self.store.withdrawals(DrawerId(key))?;
+                    notice.withdrawn.extend((count > 0).then_some((DrawerId(key), count)));
                 }
-                (!notice.tombstones.is_empty()).then_some(notice)
+                (!notice.tombstones.is_empty() || !notice.withdrawn.is_empty()).then_some(notice)
             }
         };
         let mut written = None;

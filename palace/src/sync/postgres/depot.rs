@@ -4,7 +4,7 @@ use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
 use super::Session;
-use super::index::hex;
+use super::index::{hex, key_of_withdrawal};
 use super::session::{Fault, Param};
 use crate::error::Result;
 use crate::filing::label;
@@ -79,13 +79,24 @@ impl Warehouse {
             }
         }
         // Its writer may not have heard of a forgetting, and may never pull.
+        let next_withdrawals: Vec<_> = parcel
+            .drawers
+            .iter()
+            .map(|drawer| (drawer.id, drawer.withdrawals.saturating_add(1)))
+            .collect();
+        let keys = next_withdrawals.iter().map(|(id, count)| key_of_withdrawal(*id, *count));
         let forgotten = session.column::<String>(
             "SELECT replace(id::text, '-', '') FROM loci.tombstones WHERE wing = $1 AND id = ANY ($2::uuid[])",
-            &[wing.clone(), (&hex(parcel.keys()), Type::TEXT_ARRAY)],
+            &[wing.clone(), (&hex(keys.chain(parcel.keys())), Type::TEXT_ARRAY)],
         )?;
-        parcel.bury(
-            &forgotten.iter().filter_map(|id| id.parse().ok()).map(|id: RecordId| id.0).collect(),
-        );
+        let forgotten =
+            forgotten.iter().filter_map(|id| id.parse().ok()).map(|id: RecordId| id.0).collect();
+        parcel.bury(&forgotten);
+        for (id, count) in next_withdrawals {
+            if forgotten.contains(&key_of_withdrawal(id, count)) {
+                parcel.withdraw(id, count);
+            }
+        }
         let sealed = parcel.seal()?;
         session.rows(
             "INSERT INTO loci.batches VALUES ($1, $2, $3, $4, $5::uuid[], $6)",

@@ -9,7 +9,7 @@ use tokio_postgres::types::Type;
 use super::session::{Fault, Session};
 use crate::error::Error;
 use crate::filing::label;
-use crate::id::{DrawerId, Key, RecordId};
+use crate::id::{self, DrawerId, Key, RecordId};
 use crate::index::from_halves;
 use crate::search::weight;
 use crate::store::{Indexable, enclosed};
@@ -28,6 +28,11 @@ const LONGEST_TERM: usize = 500;
 /// As PostgreSQL reads a `uuid`.
 pub(super) fn hex(keys: impl IntoIterator<Item = Key>) -> Vec<String> {
     keys.into_iter().map(|key| RecordId(key).to_string()).collect()
+}
+
+/// Stands among the tombstones for a drawer's `count`th withdrawal.
+pub(super) fn key_of_withdrawal(drawer: DrawerId, count: u32) -> Key {
+    id::derive("withdrawal", &[&drawer.0, &count.to_le_bytes()])
 }
 
 /// A term as a `tsvector` or a `tsquery` has it.
@@ -59,11 +64,17 @@ pub(super) fn read_record(json: &[u8]) -> Result<DrawerRecord, Fault> {
 impl Session {
     pub(super) fn index(&self, parcel: &Parcel, censor: Censor) -> Result<(), Fault> {
         let shelf = &parcel.envelope.shelf;
-        if !parcel.tombstones.is_empty() {
-            let ids = hex(parcel.tombstones.iter().map(|id| id.0));
+        if !parcel.tombstones.is_empty() || !parcel.withdrawn.is_empty() {
+            let forgotten = parcel.tombstones.iter().map(|id| id.0);
+            let withdrawals =
+                parcel.withdrawn.iter().map(|(id, count)| key_of_withdrawal(*id, *count));
             let sql =
                 "INSERT INTO loci.tombstones SELECT $1, unnest($2::uuid[]) ON CONFLICT DO NOTHING";
-            self.rows(sql, &[(shelf, Type::TEXT), (&ids, Type::TEXT_ARRAY)])?;
+            let keys = hex(forgotten.clone().chain(withdrawals));
+            self.rows(sql, &[(shelf, Type::TEXT), (&keys, Type::TEXT_ARRAY)])?;
+            let (mut withdrawn, _) = self.stored(shelf, parcel.withdrawn.keys().copied())?;
+            withdrawn.retain(|id, record| parcel.withdrawn.get(id) > Some(&record.withdrawals));
+            let ids = hex(forgotten.chain(withdrawn.keys().map(|id| id.0)));
             self.remove(&["drawers", "records", "words", "passages"], "wing = $1", shelf, &ids)?;
         }
         let ids = parcel

@@ -1,6 +1,6 @@
 //! A drawer as it travels, and its vectors.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 
 use loci_graph::Time;
@@ -42,6 +42,19 @@ pub(crate) struct DrawerRecord {
     pub(crate) invalidates_when: Latest<Option<String>>,
     pub(crate) pinned: Latest<bool>,
     pub(crate) todo: Latest<Option<Todo>>,
+    /// When a reader last corrected its voice, register and tool.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) voiced: Option<Version>,
+    /// When its earlier texts were last erased. No text counts from a copy that has not heard of that.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) erased: Option<Version>,
+    /// How often it had been withdrawn before it was filed.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    pub(crate) withdrawals: u32,
+}
+
+fn is_zero(count: &u32) -> bool {
+    *count == 0
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -53,6 +66,10 @@ pub(crate) struct Text {
 impl Value for Text {
     fn mask(&mut self) {
         self.body.mask();
+    }
+
+    fn blank(&mut self) {
+        *self = Self { body: String::new(), fidelity: Fidelity::Preview };
     }
 
     fn rank(&self) -> u8 {
@@ -161,17 +178,33 @@ impl DrawerRecord {
     }
 
     pub(crate) fn merge(&mut self, mut theirs: Self) {
+        if theirs.withdrawals != self.withdrawals {
+            if theirs.withdrawals > self.withdrawals {
+                *self = theirs;
+            }
+            return;
+        }
         let keys: Vec<RecordId> =
             theirs.keys().filter(|key| *key != self.id.0).map(RecordId).collect();
         self.aliases.extend(keys);
         self.aliases.sort();
         self.aliases.dedup();
-        self.register = self.register.max(theirs.register);
+        self.merge_voices(&theirs);
         self.said_at = self.said_at.min(theirs.said_at);
         self.thread = self.thread.into_iter().chain(theirs.thread).min();
         theirs.members.retain(|(thread, _)| self.members.iter().all(|(own, _)| own != thread));
         self.members.extend(theirs.members);
-        self.merge_texts(theirs.text, theirs.earlier);
+        match theirs.erased.cmp(&self.erased) {
+            Ordering::Less => {}
+            Ordering::Equal => self.merge_texts(theirs.text, theirs.earlier),
+            Ordering::Greater => {
+                let mine = std::mem::replace(&mut self.text, theirs.text);
+                if self.text.value.is_mask_of(&mine.value) {
+                    self.text.value = mine.value;
+                }
+                (self.earlier, self.erased) = (theirs.earlier, theirs.erased);
+            }
+        }
 
         // A person only ever takes mentions away, by forgetting, and neither's may come back.
         if self.mentions.version.by_person && theirs.mentions.version.by_person {
@@ -190,6 +223,31 @@ impl DrawerRecord {
         self.todo.merge(theirs.todo);
     }
 
+    /// The last correction wins. Without one, each palace keeps what its own reader found.
+    fn merge_voices(&mut self, theirs: &Self) {
+        if theirs.voiced > self.voiced {
+            (self.voiced, self.voice, self.register) =
+                (theirs.voiced, theirs.voice, theirs.register);
+            self.tool.clone_from(&theirs.tool);
+        } else if (theirs.voiced, theirs.voice) == (self.voiced, self.voice) {
+            self.register = self.register.max(theirs.register);
+        }
+    }
+
+    /// Takes out the texts that were erased after this was written. `present` is the drawer as it is now.
+    pub(crate) fn heed_erasure(&mut self, present: &Self) {
+        let (text, now) = (&self.text.value.body, &present.text.value.body);
+        let is_kept =
+            text.is_empty() || text == now || text.is_mask_of(now) || now.is_mask_of(text);
+        if self.erased < present.erased && !(is_kept && self.earlier.is_empty()) {
+            (self.erased, self.earlier) = (present.erased, Vec::new());
+            if !is_kept {
+                self.text.withdraw();
+                self.aliases.clear();
+            }
+        }
+    }
+
     /// No text is lost: one that loses becomes an earlier one.
     fn merge_texts(&mut self, text: Latest<Text>, earlier: Vec<Earlier>) {
         if text == self.text && earlier == self.earlier {
@@ -199,6 +257,8 @@ impl DrawerRecord {
         all.extend(earlier);
         all.push(Earlier::outrun(if text.beats(&self.text) { &self.text } else { &text }));
         self.text.merge(text);
+        // What stands in for an erased text is none.
+        all.retain(|text| !text.body.is_empty() || text.written != Version::default());
 
         // Of those that say the same, a true revision is kept, or else the last to be written.
         all.sort_by_key(|text| (text.was_outrun(), Reverse(text.written), text.replaced_at));
