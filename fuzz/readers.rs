@@ -17,7 +17,7 @@ thread_local! {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let text = loci_palace::decode(bytes);
+    let text = String::from_utf8_lossy(bytes);
     assert_eq!(mask(&text).len(), text.len());
     SCRATCH.with(|(palace, scratch)| {
         let file = scratch.path().join(if text.starts_with(['{', '[', 'P', '(']) {

@@ -192,7 +192,10 @@ impl Default for Exclude {
 }
 
 pub(crate) fn speaks_of_exclusion(settings: &Path) -> bool {
-    read_text(settings).ok().flatten().is_some_and(|text| text.to_lowercase().contains("exclu"))
+    // If it is in another encoding, it may.
+    read_text(settings).map_or(settings.is_file(), |text| {
+        text.is_some_and(|text| text.to_lowercase().contains("exclu"))
+    })
 }
 
 impl ProjectConfig {
@@ -204,7 +207,9 @@ impl ProjectConfig {
 
 pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
     match std::fs::read(path) {
-        Ok(bytes) => Ok(Some(decode(&bytes).into_owned())),
+        Ok(bytes) => decode(&bytes)
+            .map(|text| Some(text.into_owned()))
+            .map_err(|cause| Error::Config { path: path.to_owned(), cause: cause.to_string() }),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
         Err(cause) => Err(at(path)(cause)),
     }

@@ -63,10 +63,10 @@ pub use palace::{
     Absorbed, Backup, Check, Forgetting, Forgotten, Palace, Preview, Replacement, Verdict,
 };
 pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};
-pub use privacy::{Exclusions, Withheld, mask, open_private_spans};
+pub use privacy::{Exclusions, Unclosed, Withheld, mask, open_private_spans};
 pub use search::{Attention, Change, Found, Hit, Mode, Search};
 pub use sync::{Grant, Lag, Remote, Synced, Syncing, Traffic};
-pub use text::{brief, decode, readable};
+pub use text::{NotUnicode, brief, decode, readable};
 pub use tidy::{Chore, Decision, Plan, Suggestion, Tidied, Undone, Witness};
 pub use tunnels::{Place, Tunnel, TunnelKind};
 pub use vocabulary::{Hall, Memory, Todo, UnknownWord, Voice};

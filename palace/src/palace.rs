@@ -123,6 +123,16 @@ impl Palace {
         self.store.bookmark(source)
     }
 
+    /// The sources that are to be read again from their start, by this version of the readers.
+    pub fn rereads(&self, readers: u32) -> Result<Vec<(String, Bookmark)>> {
+        self.store.rereads(readers)
+    }
+
+    /// Notes that they have been.
+    pub fn finish_rereads(&self, readers: u32) -> Result<()> {
+        self.store.change(|writer| writer.finish_rereads(readers))
+    }
+
     /// Files a batch and its bookmark in one transaction. When this returns, the drawers are on
     /// disk and any search finds them by keyword.
     ///

@@ -1,14 +1,17 @@
 //! `<private>…</private>` is never stored, exclusions are never filed, and secrets are never shown.
 
 mod exclusions;
+mod fingerprints;
 mod secrets;
 
 use std::borrow::Cow;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 pub use self::exclusions::{Exclusions, Withheld};
+pub(crate) use self::fingerprints::{Phrases, Remnant, Secret, sentences};
 pub use self::secrets::mask;
 pub(crate) use self::secrets::{masked, masked_object};
 
@@ -18,45 +21,72 @@ static TAG: LazyLock<Regex> = LazyLock::new(|| {
         .expect("the pattern is valid")
 });
 
+/// What a `<private>` that is never closed means.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Unclosed {
+    /// All that follows is private.
+    #[default]
+    Hides,
+    /// Nothing.
+    IsText,
+}
+
 /// How many private spans are open after `text`, if `open` were before it.
 pub fn open_private_spans(open: usize, text: &str) -> usize {
-    let mut redactor = Redactor { depth: open };
+    let mut redactor = Redactor::new(open, Unclosed::Hides);
     redactor.redact(text);
     redactor.depth
 }
 
-/// Drops private spans from the blocks of one message. Spans nest, and one that is never closed
-/// hides the rest.
+/// Drops private spans from the blocks of one message. Spans nest.
 #[derive(Debug, Default)]
 pub(crate) struct Redactor {
-    pub(crate) depth: usize,
+    depth: usize,
+    unclosed: Unclosed,
+    /// What it has dropped, without the tags.
+    pub(crate) spans: Vec<String>,
 }
 
 impl Redactor {
+    pub(crate) fn new(depth: usize, unclosed: Unclosed) -> Self {
+        Self { depth, unclosed, spans: Vec::new() }
+    }
+
     pub(crate) fn redact<'a>(&mut self, text: &'a str) -> Cow<'a, str> {
-        if self.depth == 0 && !TAG.is_match(text) {
+        let hidden = self.hidden(text);
+        if hidden.is_empty() {
             return Cow::Borrowed(text);
         }
-        let mut kept = String::new();
-        let mut from = 0;
+        let (mut kept, mut from) = (String::new(), 0);
+        for span in hidden {
+            kept.push_str(&text[from..span.start]);
+            from = span.end;
+            self.spans.extend(TAG.split(&text[span]).map(str::to_owned));
+        }
+        Cow::Owned(kept + &text[from..])
+    }
+
+    /// The outermost spans, with their tags.
+    fn hidden(&mut self, text: &str) -> Vec<Range<usize>> {
+        let (mut starts, mut hidden) = (vec![0; self.depth], Vec::<Range<usize>>::new());
+        let mut hide = |span: Range<usize>| {
+            hidden.truncate(hidden.partition_point(|inner| inner.start < span.start));
+            hidden.push(span);
+        };
         for tag in TAG.captures_iter(text) {
-            let whole = tag.get_match();
-            match (tag.name("close"), self.depth) {
-                // It closes nothing, so it is just text.
-                (Some(_), 0) => continue,
-                (Some(_), _) => self.depth -= 1,
-                (None, 0) => {
-                    kept.push_str(&text[from..whole.start()]);
-                    self.depth = 1;
-                }
-                (None, _) => self.depth += 1,
+            match tag.name("close") {
+                // One that closes nothing is just text.
+                Some(_) => starts.pop().into_iter().for_each(|at| hide(at..tag.get_match().end())),
+                None => starts.push(tag.get_match().start()),
             }
-            from = whole.end();
         }
-        if self.depth == 0 {
-            kept.push_str(&text[from..]);
+        if self.unclosed == Unclosed::IsText {
+            // Those that an earlier block opened were a person's.
+            starts.truncate(starts.partition_point(|at| *at == 0).min(self.depth));
         }
-        Cow::Owned(kept)
+        starts.first().into_iter().for_each(|at| hide(*at..text.len()));
+        self.depth = starts.len();
+        hidden
     }
 }
 
@@ -80,6 +110,13 @@ mod tests {
         ] {
             assert_eq!(redact(text), kept);
         }
+    }
+
+    #[test]
+    fn in_a_programs_output_only_closed_spans_count() {
+        let redacted = |text| Redactor::new(0, Unclosed::IsText).redact(text);
+        assert_eq!(redacted("a <private> b"), "a <private> b");
+        assert_eq!(redacted("<private> a <private>b</private> c"), "<private> a  c");
     }
 
     #[test]

@@ -65,7 +65,7 @@ pub(super) fn text_or_stdin(text: String) -> Result<String> {
         "a text may have {} MB at most; split it",
         LONGEST_TEXT >> 20
     );
-    Ok(loci_palace::decode(&bytes).into_owned())
+    Ok(loci_palace::decode(&bytes).context("cannot read standard input")?.into_owned())
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<()> {

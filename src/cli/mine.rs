@@ -12,7 +12,7 @@ use serde::Serialize;
 use super::progress::{self, Unit};
 use super::terminal::{BOLD, Out, count, paint};
 use super::{App, watch};
-use crate::sources::{Documents, Miner, Report, Sink, Source, discover_with};
+use crate::sources::{Documents, Miner, Report, Sink, Source, discover_with, reread};
 
 /// The thread that indexes keywords is woken after this much of the sources.
 const BYTES_PER_INDEXING: u64 = 2 << 20;
@@ -108,7 +108,8 @@ impl Mined {
 
     /// Indexes what was filed, and tells people how that went.
     pub(super) fn index(&mut self, app: &App, palace: &Palace, no_embed: bool) -> Result<()> {
-        if self.dry_run || self.report.files == 0 {
+        let Report { files, added, revised, withdrawn, .. } = self.report;
+        if self.dry_run || files + added + revised + withdrawn == 0 {
             return Ok(());
         }
         let mut indexing = keywords_only();
@@ -183,7 +184,7 @@ pub(super) fn pour(
     }
     failures.into_iter().for_each(|failure| miner.report.fail(failure));
     let bar = progress::bar("Filing", Unit::Bytes, sources.iter().map(|source| source.bytes).sum());
-    let report = std::thread::scope(|scope| {
+    let mut report = std::thread::scope(|scope| {
         let (nudge, nudges) = mpsc::sync_channel(1);
         let address = &app.address;
         // On the other core, and a connection of its own. Whatever fails here is met again, and told, by
@@ -207,6 +208,9 @@ pub(super) fn pour(
         }
         miner.finish()
     })?;
+    if !args.dry_run && palace.exists() {
+        report.add(reread(palace, &app.calendar)?);
+    }
     Ok(Mined::of(report, args.dry_run))
 }
 
@@ -222,6 +226,7 @@ fn describe(out: Out, Mined { report, dry_run, .. }: &Mined) -> io::Result<()> {
         (report.unchanged, "already filed"),
         (report.revised, "revised"),
         (report.retired, "now only history"),
+        (report.withdrawn, "removed as misread or private"),
         (report.redacted, "with private spans left out"),
     ] {
         if number > 0 {

@@ -48,7 +48,8 @@ pub(super) fn read() -> Result<Payload, String> {
 }
 
 fn parse(bytes: &[u8]) -> Result<Payload, String> {
-    let text = loci_palace::decode(bytes);
+    // Nothing of it is stored, so a damaged byte need not cost the event.
+    let text = encoding_rs::UTF_8.decode(bytes).0;
     let text = json::mend_surrogates(&text);
     match serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>().next() {
         None => Err("was empty".to_owned()),

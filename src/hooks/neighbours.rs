@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use loci_palace::CatchUp;
 
+use crate::hosts::{Files, Host};
 use crate::sources::{Documents, Source, discover};
 
 /// The folders that a host keeps a transcript in, as far as its path shows them.
@@ -37,6 +38,20 @@ impl<'a> Folders<'a> {
         let is_rollout = transcript.file_name()?.to_string_lossy().starts_with("rollout-");
         is_rollout.then(|| Self { project: None, all: above(4, "sessions") })
     }
+}
+
+/// After a move into a worktree or out of one, a host names the transcript in the new folder's
+/// project, and writes on in the old one's. Its name is its session's id, so it is found by that.
+pub(super) fn locate(told: PathBuf, host: Host) -> PathBuf {
+    let Some(name) = told.file_name().filter(|_| host == Host::ClaudeCode && !told.exists()) else {
+        return told;
+    };
+    let around =
+        told.ancestors().nth(2).filter(|all| all.ends_with("projects")).map(Path::to_owned);
+    let all = around.into_iter().chain(Files::of(host).map(|files| files.transcripts()));
+    let projects = all.flat_map(std::fs::read_dir).flatten().flatten();
+    let found = projects.map(|project| project.path().join(name)).find(|path| path.is_file());
+    found.unwrap_or(told)
 }
 
 /// Those of these transcripts that exist, each with the subagents in its session's folder.

@@ -62,7 +62,8 @@ impl<'a> Visit<'a> {
             log,
             calendar: address.calendar(),
             settings: log.note(Trouble::Config, porch.settings()).unwrap_or_default(),
-            transcript: Payload::path(&payload.transcript_path),
+            transcript: Payload::path(&payload.transcript_path)
+                .map(|told| neighbours::locate(told, host)),
             payload,
         }
     }

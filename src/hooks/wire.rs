@@ -114,6 +114,12 @@ impl Payload {
     /// Cursor's hooks run in a folder of its own.
     pub(super) fn folder(&self) -> Option<PathBuf> {
         let root = self.workspace_roots.iter().flatten().next();
+        // It spells a root as in a URL, with a slash before the drive.
+        let root = root.map(|root| root.trim_start_matches("file://").replacen("%3A", ":", 1));
+        let root = root.map(|root| match root.strip_prefix('/') {
+            Some(rest) if rest.get(1..2) == Some(":") => rest.to_owned(),
+            _ => root,
+        });
         root.map(PathBuf::from).or_else(|| Self::path(&self.cwd))
     }
 

@@ -17,6 +17,7 @@ use super::guard::Log;
 use super::neighbours;
 use super::save::Saver;
 use crate::address::Address;
+use crate::sources::reread;
 
 const ERRANDS: &str = "errands";
 const DOWNLOAD: &str = "download";
@@ -197,6 +198,12 @@ impl Worker<'_> {
         let saver =
             Saver { palace, porch: self.porch, calendar: &self.address.calendar(), log: &self.log };
         let saved = saver.save(&sources, u64::MAX);
+        if let Ok(palace) = palace
+            && (errands.is_wanted || unspooled || saved > 0)
+        {
+            // Saving has told of any fault that this could meet, and it is tried again next time.
+            let _ = reread(palace, saver.calendar);
+        }
         if errands.is_wanted {
             self.summoned_at = Instant::now();
         }

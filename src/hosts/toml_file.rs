@@ -14,7 +14,7 @@ pub(super) struct InToml<F: Fn(&mut DocumentMut) -> Result<Vec<String>>>(pub(sup
 
 impl<F: Fn(&mut DocumentMut) -> Result<Vec<String>>> Change for InToml<F> {
     fn rewrite(&self, bytes: &[u8]) -> Result<(String, Vec<String>)> {
-        let before = decode(bytes);
+        let before = decode(bytes)?;
         let mut settings: DocumentMut = before.parse()?;
         let changes = self.0(&mut settings)?;
         let after = settings.to_string();
@@ -26,12 +26,13 @@ impl<F: Fn(&mut DocumentMut) -> Result<Vec<String>>> Change for InToml<F> {
     }
 
     fn is_alike(&self, one: &[u8], other: &[u8]) -> bool {
-        decode(one).split_whitespace().eq(decode(other).split_whitespace())
+        let both = decode(one).ok().zip(decode(other).ok());
+        both.is_some_and(|(one, other)| one.split_whitespace().eq(other.split_whitespace()))
     }
 }
 
 /// A file's settings; null if it is missing or cannot be read.
 pub(super) fn peek(file: &Path) -> Value {
     let bytes = read(file).ok().flatten();
-    bytes.and_then(|bytes| toml_edit::de::from_str(&decode(&bytes)).ok()).unwrap_or_default()
+    bytes.and_then(|bytes| toml_edit::de::from_str(&decode(&bytes).ok()?).ok()).unwrap_or_default()
 }

@@ -12,7 +12,7 @@ pub(super) fn mended() -> impl AsyncRead + Send + Unpin {
     tokio::spawn(async move {
         let mut lines = BufReader::new(tokio::io::stdin()).split(b'\n');
         while let Ok(Some(line)) = lines.next_segment().await {
-            let line = format!("{}\n", shallow(&mend_surrogates(&loci_palace::decode(&line))));
+            let line = format!("{}\n", shallow(&mend_surrogates(&String::from_utf8_lossy(&line))));
             if writer.write_all(line.as_bytes()).await.is_err() {
                 break;
             }

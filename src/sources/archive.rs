@@ -10,7 +10,7 @@ use std::rc::Rc;
 use zip::ZipArchive;
 
 use super::Context;
-use super::mine::Fault;
+use super::mine::{Fault, is_not_unicode};
 use super::slack::{LISTS, Workspace};
 use super::whole::Pour;
 
@@ -80,7 +80,7 @@ fn members(zip: &mut ZipArchive<File>) -> Result<Vec<Member>, Fault> {
     let count = zip.len();
     let member = |index| {
         let file = zip.by_index_raw(index).map_err(damaged)?;
-        let name = loci_palace::decode(file.name_raw()).replace('\\', "/");
+        let name = String::from_utf8_lossy(file.name_raw()).replace('\\', "/");
         Ok(Member { index, name, size: file.size() })
     };
     let mut members = (0..count).map(member).collect::<Result<Vec<_>, Fault>>()?;
@@ -119,15 +119,17 @@ impl Unpacking<'_, '_, '_> {
         }
 
         let (mut workspaces, mut is_known) = (HashMap::new(), false);
-        for list in members.iter().filter(|member| Path::new(&member.name).ends_with(LISTS[0])) {
-            let read = |name: &str| {
-                let wanted = Path::new(&list.name).with_file_name(name);
+        let lists = members
+            .iter()
+            .filter(|it| LISTS.iter().any(|list| Path::new(&it.name).ends_with(list)));
+        for root in lists.filter_map(|list| Path::new(&list.name).parent()) {
+            let read = |wanted: &Path| {
                 let (member, mut bytes) =
-                    (members.iter().find(|member| wanted == member.name)?, Vec::new());
+                    (members.iter().find(|member| *wanted == *member.name)?, Vec::new());
                 member.open(&mut zip).ok()?.take(256 << 20).read_to_end(&mut bytes).ok()?;
-                Some(loci_palace::decode(&bytes).into_owned())
+                Some(loci_palace::decode(&bytes).ok()?.into_owned())
             };
-            workspaces.insert(Path::new(&list.name).parent(), Rc::new(Workspace::read(read)));
+            workspaces.entry(Some(root)).or_insert_with(|| Rc::new(Workspace::read(root, read)));
         }
         for member in &members {
             let path = context.path.join(&member.name);
@@ -148,6 +150,9 @@ impl Unpacking<'_, '_, '_> {
                     workspace.unwrap_or_default()
                 });
                 is_known |= match as_items {
+                    Err(Fault::Malformed(cause)) if is_not_unicode(&cause) => {
+                        return Err(Fault::Refused(format!("{}: {cause}", member.name)));
+                    }
                     Err(Fault::Malformed(cause)) if member.name.contains("conversations") => {
                         return Err(damaged(cause));
                     }

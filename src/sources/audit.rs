@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use loci_palace::{Calendar, Palace, Placement, Result};
+use loci_palace::{Bookmark, Calendar, Palace, Placement, Result};
 use serde::Serialize;
 
+use super::bookmark::Header;
 use super::harvest::Skip;
-use super::mine::placement_of;
 use super::{Documents, Miner, Report, Sink, Source, discover};
 
 /// A transcript that changed this lately may be in the midst of a turn, which the next hook files.
@@ -29,9 +29,9 @@ pub(crate) struct Audit {
 pub(crate) struct Gap {
     pub(crate) path: String,
     pub(crate) unfiled: u64,
-    /// Whether those may only be its latest lines, still on their way.
+    /// Whether those are only its latest lines, which no hook has had yet.
     pub(crate) is_fresh: bool,
-    /// Records and blocks that this version cannot read.
+    /// Records and blocks that this version cannot read, or does not know.
     pub(crate) unread: u64,
     pub(crate) first_fault: Option<String>,
 }
@@ -40,8 +40,11 @@ pub(crate) struct Gap {
 struct Known {
     source: Source,
     placement: Placement,
-    /// How far it had been read.
-    offset: u64,
+}
+
+/// None if the bookmark is not a transcript's.
+fn placement_of(bookmark: &Bookmark) -> Option<Placement> {
+    Header::of(bookmark).filter(Header::is_of_a_log).map(|header| header.placement)
 }
 
 /// Those that were ever filed, and then those in the hosts' folders that never were. Also how many are gone.
@@ -50,7 +53,7 @@ fn transcripts(palace: &Palace, folders: &[PathBuf]) -> Result<(Vec<Known>, u64)
     for (path, bookmark) in palace.sources()? {
         let Some(placement) = placement_of(&bookmark) else { continue };
         match discover(&[path.into()], Documents::None).0.pop() {
-            Some(source) => known.push(Known { source, placement, offset: bookmark.offset }),
+            Some(source) => known.push(Known { source, placement }),
             None => expired += 1,
         }
     }
@@ -58,11 +61,7 @@ fn transcripts(palace: &Palace, folders: &[PathBuf]) -> Result<(Vec<Known>, u64)
         if source.path.extension().is_some_and(|extension| extension == "jsonl")
             && palace.bookmark(&source.name())?.as_ref().and_then(placement_of).is_none()
         {
-            known.push(Known {
-                source: source.unbidden(),
-                placement: Placement::default(),
-                offset: 0,
-            });
+            known.push(Known { source: source.unbidden(), placement: Placement::default() });
         }
     }
     Ok((known, expired))
@@ -85,7 +84,7 @@ fn is_in_use(file: &Path) -> bool {
 pub(crate) fn audit(palace: &Palace, calendar: &Calendar, folders: &[PathBuf]) -> Result<Audit> {
     let (known, expired) = transcripts(palace, folders)?;
     let mut audit = Audit { expired, ..Audit::default() };
-    for known @ Known { source, offset, .. } in &known {
+    for known @ Known { source, .. } in &known {
         let report = read(Sink::Rehearsal(palace.rehearse()), palace, calendar, known)?;
         audit.transcripts += report.files + report.failed;
         audit.filed += report.unchanged + report.revised;
@@ -95,7 +94,7 @@ pub(crate) fn audit(palace: &Palace, calendar: &Calendar, folders: &[PathBuf]) -
             audit.gaps.push(Gap {
                 path: source.name().into_owned(),
                 unfiled: report.added,
-                is_fresh: *offset != source.bytes && is_in_use(&source.path),
+                is_fresh: report.missed == 0 && is_in_use(&source.path),
                 unread,
                 first_fault: report.losses.into_iter().next(),
             });
@@ -106,9 +105,11 @@ pub(crate) fn audit(palace: &Palace, calendar: &Calendar, folders: &[PathBuf]) -
 
 /// Files every transcript again from its start, and returns how many drawers that added or mended.
 pub(crate) fn catch_up(palace: &Palace, calendar: &Calendar, folders: &[PathBuf]) -> Result<u64> {
-    let reports = transcripts(palace, folders)?
-        .0
-        .into_iter()
-        .map(|known| read(Sink::Mending(palace), palace, calendar, &known));
-    reports.map(|report| report.map(|report| report.added + report.revised)).sum()
+    let known = transcripts(palace, folders)?.0.into_iter();
+    let reports = known.map(|known| read(Sink::Mending(palace), palace, calendar, &known));
+    let others = std::iter::once_with(|| super::reread(palace, calendar));
+    reports
+        .chain(others)
+        .map(|report| report.map(|report| report.added + report.revised + report.withdrawn))
+        .sum()
 }

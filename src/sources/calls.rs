@@ -1,46 +1,12 @@
 //! Tool calls and their results, as most hosts record them: tied together by an id.
 
-use std::sync::LazyLock;
-
 use loci_palace::{DrawerId, Entry, Time, Voice};
-use regex::Regex;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
-use super::harvest::{Harvest, Skip, hosted};
-use super::recall::{Recalls, is_locis_tool, only_recalls};
+use super::harvest::{Harvest, Skip, hosted, without_text};
+use super::input::Input;
+use super::recall::Recalls;
 use super::recent::Recent;
-
-static PATCHED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
-        .expect("it is valid")
-});
-
-/// What a call's input shows.
-pub(super) struct Input {
-    /// Whether all that the call does is to use the palace.
-    pub(super) recalls: bool,
-    pub(super) paths: Vec<String>,
-}
-
-impl Input {
-    pub(super) fn read(tool: &str, text: &str) -> Self {
-        let input: Value = serde_json::from_str(text).unwrap_or_default();
-        // A shell line stands alone, or last in `["zsh", "-lc", LINE]`.
-        let command = [&input["command"], &input["cmd"]].into_iter().find_map(|command| {
-            command.as_array().and_then(|words| words.last()).unwrap_or(command).as_str()
-        });
-        let is_for_loci = matches!(input["server"].as_str(), Some("loci" | "user-loci"));
-        let named = ["file_path", "absolute_path", "path", "target_file"];
-        let named = named.iter().filter_map(|field| input[field].as_str());
-        let patch = input["input"].as_str().or(command).unwrap_or(text);
-        let patched = PATCHED.captures_iter(patch).map(|found| found.extract::<1>().1[0]);
-        Self {
-            recalls: is_locis_tool(tool) || is_for_loci || command.is_some_and(only_recalls),
-            paths: named.chain(patched).map(str::to_owned).collect(),
-        }
-    }
-}
 
 /// The calls that await a result, and the memories that the conversation was shown.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,31 +18,42 @@ pub(super) struct Calls {
     recalled: String,
     #[serde(skip)]
     skipped: Vec<Skip>,
+    #[serde(skip)]
+    disowned: Vec<Entry>,
 }
 
 impl Calls {
-    /// `id` is the call's; its result's is derived from it.
+    /// `id` is the call's; its result's is derived from it. One that only waits for the rest of an
+    /// earlier call's output `goes_on` from that, and shares its fate.
     pub(super) fn call(
         &mut self,
-        id: DrawerId,
+        (id, goes_on): (DrawerId, Option<DrawerId>),
         tool: &str,
         input: &str,
         at: Time,
     ) -> Option<Entry> {
-        let Input { recalls, paths } = Input::read(tool, input);
+        let Input { recalls, paths, operands } = Input::read(tool, input);
+        let earlier = goes_on.and_then(|earlier| self.waiting.get(&earlier.to_string()));
+        let recalls = recalls || earlier.is_some_and(|(_, recalls)| *recalls);
         self.waiting.put(&id.to_string(), (tool.to_owned(), recalls));
+        let mut entry = hosted(id, Voice::ToolCall, input, at);
         if recalls {
-            self.skipped.push(Skip::Recalled);
+            self.disown(entry, Skip::Recalled);
             return None;
         }
-        let mut entry = hosted(id, Voice::ToolCall, input, at);
-        (entry.tool, entry.paths) = (Some(tool.to_owned()), paths);
+        (entry.tool, entry.paths, entry.operands) = (Some(tool.to_owned()), paths, operands);
+        entry.reply_to = goes_on;
         Some(entry)
     }
 
+    pub(super) fn tool(&self, call: DrawerId) -> Option<&str> {
+        self.waiting.get(&call.to_string()).map(|(tool, _)| tool.as_str())
+    }
+
+    /// `before` is how many results the call has had.
     pub(super) fn result(
         &mut self,
-        call: DrawerId,
+        (call, before): (DrawerId, usize),
         text: String,
         failed: bool,
         at: Time,
@@ -84,10 +61,10 @@ impl Calls {
         let (tool, recalls) = self.waiting.get(&call.to_string()).cloned().unzip();
         if recalls == Some(true) && !failed {
             self.shown(&text);
-            self.skipped.push(Skip::Recalled);
+            self.disown(hosted(call.part(before), Voice::ToolResult, "", at), Skip::Recalled);
             return None;
         }
-        let mut entry = hosted(call.part(0), Voice::ToolResult, text, at);
+        let mut entry = hosted(call.part(before), Voice::ToolResult, text, at);
         (entry.tool, entry.reply_to, entry.is_error) = (tool, Some(call), failed);
         Some(entry)
     }
@@ -100,15 +77,27 @@ impl Calls {
         self.skipped.push(Skip::Injected);
     }
 
+    /// Takes what looks like a message, and is none.
+    pub(super) fn disown(&mut self, entry: Entry, why: Skip) {
+        self.skipped.push(why);
+        self.disown_quietly(entry);
+    }
+
+    /// Likewise, for what has been counted as skipped already.
+    pub(super) fn disown_quietly(&mut self, entry: Entry) {
+        self.disowned.push(without_text(entry));
+    }
+
     fn shown(&mut self, text: &str) {
         self.recalled.extend([text, "\n"]);
     }
 
-    /// Ends one record, which gave these entries.
-    pub(super) fn settle(&mut self, entries: &mut Vec<Entry>, harvest: &mut Harvest) {
+    /// Ends one record, which gave these entries. Returns those that it disowned.
+    pub(super) fn settle(&mut self, entries: &mut Vec<Entry>, harvest: &mut Harvest) -> Vec<Entry> {
         harvest.drop_reminders(entries);
         self.skipped.drain(..).for_each(|why| harvest.skip(why));
         self.recalls.follow(&std::mem::take(&mut self.recalled), entries);
         harvest.carry_private_spans(0, entries);
+        std::mem::take(&mut self.disowned)
     }
 }

@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use super::Context;
 use super::blocks::{Block, blocks};
 use super::harvest::{Harvest, Skip};
+use super::input::Input;
 use super::json::{self, Lenient};
 
 /// Part of every id, so it can never change.
@@ -23,6 +24,9 @@ pub(super) fn recognises(keys: &[String]) -> bool {
 pub(super) struct Reader {
     thread: Option<ThreadId>,
     last_time: Option<Time>,
+    /// What the calls since the last message may have named.
+    #[serde(skip)]
+    operands: Vec<String>,
 }
 
 impl Reader {
@@ -62,9 +66,20 @@ impl Reader {
             };
             let mut entry =
                 Entry::new(identity, voice, text, self.last_time.unwrap_or(context.modified));
+            entry.is_dated = self.last_time.is_some();
             match voice {
                 Voice::ToolResult => entry.tool.clone_from(&message.speaker),
                 _ => (entry.author, entry.tool) = (message.speaker.clone(), tool),
+            }
+            // A result follows its call, and has no id that says so.
+            match voice {
+                Voice::ToolCall => {
+                    let Input { paths, operands, .. } = Input::read("", &entry.text);
+                    entry.operands = [paths, operands].concat();
+                    self.operands.extend(entry.operands.clone());
+                }
+                Voice::ToolResult => entry.operands.clone_from(&self.operands),
+                _ => self.operands.clear(),
             }
             entry
         });

@@ -8,7 +8,7 @@ use regex::Regex;
 use super::document::MARKDOWN;
 use super::harvest::Harvest;
 use super::mempalace::DAY_MILLIS;
-use super::{Context, chat, cursor};
+use super::{Context, chat, cursor, front_matter};
 
 /// How many lines of title and dates may come before the first turn.
 const LONGEST_PREAMBLE: usize = 8;
@@ -71,8 +71,15 @@ impl<'a> Turn<'a> {
 /// The preamble and the turns after it. Nothing in a code fence opens a turn.
 fn labelled(text: &str) -> Vec<Turn<'_>> {
     let (mut turns, mut current, mut is_fenced) = (Vec::new(), Turn::of(Voice::Document), false);
-    for line in text.lines() {
-        match Turn::opened_by(line).filter(|_| !is_fenced) {
+    // A field of front matter may be called `user` or `prompt`. A chat may open with a rule, too.
+    let matter: Vec<&str> = front_matter::of(text).lines().collect();
+    let is_chat = matter
+        .iter()
+        .find(|line| !matches!(line.trim(), "" | "---"))
+        .is_some_and(|first| Turn::opened_by(first).is_some());
+    for (number, line) in text.lines().enumerate() {
+        let is_matter = number < matter.len() && !is_chat;
+        match Turn::opened_by(line).filter(|_| !is_fenced && !is_matter) {
             Some(next) => turns.push(std::mem::replace(&mut current, next)),
             None => current.lines.push(line),
         }
@@ -99,13 +106,33 @@ fn quoted(text: &str) -> Vec<Turn<'_>> {
 }
 
 /// How likely a text is to be a document that only looks like a chat.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd)]
 pub(super) enum Doubt {
     /// No document is wanted.
     None,
     Some,
     /// It lies in a project.
     Great,
+    /// It was filed as one.
+    WasDocument,
+}
+
+pub(super) fn has_labels(text: &str) -> bool {
+    labelled(text).len() > 2
+}
+
+/// Whether nothing but front matter and a title stands before the turns, as in an exporter's file. A
+/// guide says something before it quotes an exchange.
+fn is_exported(text: &str, turns: &[Turn], exchanges: usize) -> bool {
+    let matter = front_matter::of(text);
+    let rest = turns[0].lines.iter().skip(matter.lines().count()).map(|line| line.trim());
+    let mut rest = rest.filter(|line| !matches!(*line, "" | "---") && !line.starts_with("<!--"));
+    let names_its_chat = ["model", "create_time", "conversation_id", "source", "url"]
+        .iter()
+        .any(|name| front_matter::field(text, name).is_some());
+    !matter.is_empty()
+        && rest.next().is_none_or(|line| line.starts_with("# ") && rest.next().is_none())
+        && (exchanges > 1 || names_its_chat)
 }
 
 /// Returns false if the text is no chat.
@@ -120,8 +147,12 @@ pub(super) fn read(text: &str, doubt: Doubt, context: &Context, harvest: &mut Ha
     let is_between_people = people.next().is_some_and(|first| people.any(|other| other != first));
     let preamble = turns[0].lines.iter().filter(|line| !line.trim().is_empty()).count();
     let fewest = if doubt == Doubt::Great { 2 } else { 1 };
-    if preamble > LONGEST_PREAMBLE || prompts < fewest || (replies < fewest && !is_between_people) {
-        if doubt == Doubt::Great || (doubt == Doubt::Some && context.has_extension(MARKDOWN)) {
+    let opens_as_chat = match preamble > LONGEST_PREAMBLE {
+        true => is_exported(text, &turns, prompts.min(replies)),
+        false => doubt != Doubt::WasDocument,
+    };
+    if !opens_as_chat || prompts < fewest || (replies < fewest && !is_between_people) {
+        if doubt > Doubt::Some || (doubt == Doubt::Some && context.has_extension(MARKDOWN)) {
             return false;
         }
         turns = quoted(text.trim_start());
@@ -132,10 +163,14 @@ pub(super) fn read(text: &str, doubt: Doubt, context: &Context, harvest: &mut Ha
         }
     }
 
-    let (name, mut last_time, mut entries) = (context.name(), None, Vec::new());
+    let (name, mut entries) = (context.name(), Vec::new());
+    let mut last_time = front_matter::date(text, context, harvest);
+    // A time of day alone takes its day from the file's time, which a copy changes.
+    let mut is_dated = last_time.is_some();
     for turn in &turns {
         let time = turn.stamp.and_then(|stamp| time(stamp, last_time, context, harvest));
         last_time = time.or(last_time);
+        is_dated |= time.is_some() && !turn.stamp.is_some_and(is_clock);
         let text = turn.text();
         let text = if turn.voice == Voice::User { cursor::typed(&text) } else { &text };
         if !text.is_empty() {
@@ -146,7 +181,7 @@ pub(super) fn read(text: &str, doubt: Doubt, context: &Context, harvest: &mut Ha
                 text,
                 last_time.unwrap_or(context.modified),
             ));
-            entry.author = turn.author.map(str::to_owned);
+            (entry.author, entry.is_dated) = (turn.author.map(str::to_owned), is_dated);
             harvest.carry_private_spans(0, std::slice::from_mut(entry));
         }
     }
@@ -164,10 +199,14 @@ pub(super) fn read(text: &str, doubt: Doubt, context: &Context, harvest: &mut Ha
     true
 }
 
+fn is_clock(stamp: &str) -> bool {
+    stamp.split(':').next().is_some_and(|hour| hour.len() <= 2)
+}
+
 /// A time of day alone is the next such after the turn before, or else on the day of the file.
 fn time(stamp: &str, last: Option<Time>, context: &Context, harvest: &mut Harvest) -> Option<Time> {
     let stamp = stamp.replace(char::is_whitespace, " ");
-    let is_clock = stamp.split(':').next().is_some_and(|hour| hour.len() <= 2);
+    let is_clock = is_clock(&stamp);
     let day = is_clock.then(|| context.calendar.day(last.unwrap_or(context.modified)));
     let time =
         context.time(&format!("{} {stamp}", day.unwrap_or_default()).trim().into(), harvest)?;

@@ -3,10 +3,10 @@
 use loci_palace::{DrawerId, Entry, ThreadId, Time, Title, Voice};
 use serde_json::Value;
 
-use super::Context;
 use super::branches::{self, Node};
 use super::harvest::{Harvest, Skip, hosted, hosted_id};
 use super::json::{self, Fields};
+use super::{Context, citations};
 
 /// Part of every id, so it can never change.
 const FORMAT: &str = "chatgpt";
@@ -32,18 +32,42 @@ pub(super) fn read(item: &str, context: &Context, harvest: &mut Harvest) -> Resu
         mapping.iter().map(|(id, node)| Node { id, parent: node.text("parent") }).collect();
 
     let mut at = context.time(&chat["create_time"], harvest).unwrap_or(context.modified);
+    let mut reports = Vec::new();
     let all = branches::entries(&nodes, chat.text("current_node"), harvest, |index, harvest| {
         let (id, message) = (nodes[index].id, &mapping[index].1["message"]);
         if message.is_null() {
             return Vec::new();
         }
         at = context.time(&message["create_time"], harvest).unwrap_or(at);
-        entries(message, |block| hosted_id(FORMAT, &key, id, block), at, harvest)
+        let mut all = entries(message, |block| hosted_id(FORMAT, &key, id, block), at, harvest);
+        // Each later state of the widget has it again.
+        if let Some(report) = report(message).filter(|report| !reports.contains(&report["content"]))
+        {
+            let id = |block| hosted_id(FORMAT, &key, &format!("{id} report"), block);
+            all.extend(entries(&report, id, at, harvest));
+            reports.push(report["content"].clone());
+        }
+        all
     });
     let conversation = harvest.conversation(ThreadId::new(FORMAT, &[&key]), FORMAT, &key);
     conversation.titles.extend(chat.owned("title").map(Title::Host));
     conversation.entries.extend(all);
     Ok(())
+}
+
+/// A deep-research report is a message within the state of the widget that shows it.
+fn report(message: &Value) -> Option<Value> {
+    let told = || {
+        message["content"]["parts"][0].as_str()?.strip_prefix("The latest state of the widget is: ")
+    };
+    let state = match &message["metadata"]["chatgpt_sdk"]["widget_state"] {
+        Value::Null if message["author"]["role"] == "tool" => json::value(told()?).ok()?,
+        Value::String(state) => json::value(state).ok()?,
+        state => state.clone(),
+    };
+    let mut report = state.get("report_message").filter(|report| report.is_object())?.clone();
+    report["author"] = serde_json::json!({ "role": "assistant" });
+    Some(report)
 }
 
 fn entries(
@@ -84,20 +108,32 @@ fn entries(
         let mut entry = match pointer.and_then(|kind| kind.split('_').next()) {
             Some("image") => hosted(id(block), Voice::Document, "[image]", at),
             _ if text.trim().is_empty() => {
-                harvest.skip(if part.is_object() && pointer.is_none() {
-                    Skip::Unknown
-                } else {
-                    Skip::Empty
-                });
+                match part.text("content_type").filter(|_| pointer.is_none()) {
+                    Some(kind) => entries.extend(
+                        harvest
+                            .unknown(kind, part, |voice, text| hosted(id(block), voice, text, at)),
+                    ),
+                    None => harvest.skip(Skip::Empty),
+                }
                 continue;
             }
-            _ => hosted(id(block), voice, text, at),
+            _ if voice == Voice::User => hosted(id(block), voice, text, at),
+            _ => hosted(id(block), voice, citations::without_marks(text), at),
         };
         (entry.tool, entry.is_error) = (tool.map(str::to_owned), kind == "system_error");
         if matches!(entry.voice, Voice::Assistant | Voice::Thinking | Voice::ToolCall) {
             entry.author = message["metadata"].owned("model_slug");
         }
         entries.push(entry);
+    }
+    let files = message["metadata"].list("attachments").iter().flat_map(|file| file.text("name"));
+    let files = files.map(|name| (format!("[file: {name}]"), None));
+    let sources = citations::sources(&message["metadata"]).filter(|_| voice == Voice::Assistant);
+    for (index, (text, about)) in
+        files.chain(sources.map(|it| (it, Some("the sources")))).enumerate()
+    {
+        let entry = entries.push_mut(hosted(id(0).part(index), Voice::Document, text, at));
+        (entry.regarding, entry.found_in) = (about.map(str::to_owned), Some(id(0)));
     }
     entries
 }

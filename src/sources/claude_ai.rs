@@ -68,8 +68,10 @@ fn entries(
             "thinking" => (Voice::Thinking, block.owned("thinking").unwrap_or_default()),
             "tool_use" => (Voice::ToolCall, json::spelled(&block["input"])),
             "tool_result" => (Voice::ToolResult, json::texts(&block["content"]).join("\n")),
-            _ => {
-                harvest.skip(Skip::Unknown);
+            kind => {
+                entries.extend(
+                    harvest.unknown(kind, block, |voice, text| hosted(id(index), voice, text, at)),
+                );
                 continue;
             }
         };

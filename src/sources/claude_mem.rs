@@ -4,9 +4,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use loci_palace::{Calendar, DrawerId, Entry, Palace, ThreadId, Time, Title, Voice};
+use loci_palace::{
+    Bookmark, Calendar, Conversation, DrawerId, Entry, Palace, ThreadId, Time, Title, Voice,
+};
 use serde_json::Value;
 
+use super::bookmark::READERS_VERSION;
 use super::harvest::{Harvest, Skip, hosted};
 use super::json::{self, Fields};
 use super::mine::BATCH_ENTRIES;
@@ -45,7 +48,31 @@ struct Session {
     project: Option<String>,
     title: Option<String>,
     host: Option<String>,
+    is_observer: bool,
     rows: Vec<(Time, Table, i64)>,
+}
+
+/// Where the thread of a host's session would be.
+pub(super) fn thread_id(session: &str) -> ThreadId {
+    ThreadId::new(FORMAT, &[session])
+}
+
+/// Whether a session, by its folder or project and its first prompt, is one in which a model is
+/// shown another session to take notes on.
+pub(super) fn is_observer(folder: &str, prompt: &str) -> bool {
+    let folder = folder.replace('\\', "/");
+    let opening = prompt.trim_start_matches(['"', ' ', '\n']);
+    let is_shown_one = prompt.contains("<observed_from_primary_session>")
+        && (folder.ends_with("observer-sessions")
+            || ["<observed_from", "Hello memory agent", "You are a Claude-Mem"]
+                .iter()
+                .any(|it| opening.starts_with(it)));
+    is_shown_one || folder.ends_with(".claude-mem/observer-sessions")
+}
+
+/// Whether a source is a database of claude-mem that an older reader imported.
+pub(super) fn is_outdated(path: &str, bookmark: &Bookmark) -> bool {
+    path.ends_with(FILE) && bookmark.state != READERS_VERSION.to_string()
 }
 
 /// The database that `path` is or holds, by default the user's own.
@@ -79,11 +106,19 @@ pub(crate) fn import(file: &Path, palace: &Palace, calendar: &Calendar) -> Resul
     );
     let (mut report, mut harvest, mut bulk) =
         (Report { files: 1, ..Report::default() }, Harvest::default(), palace.bulk());
+    let source = file.to_string_lossy().into_owned();
+    let is_upgrade = palace.bookmark(&source)?.is_some_and(|read| is_outdated(&source, &read));
     let mut flush = |mut harvest: Harvest| {
-        harvest.batch.source = file.to_string_lossy().into_owned();
+        (harvest.batch.source, harvest.batch.is_upgrade) = (source.clone(), is_upgrade);
+        harvest.batch.to.state = READERS_VERSION.to_string();
         bulk.file(harvest.batch).map(|filed| report.count(filed, harvest.skipped))
     };
     for (key, mut session) in sessions(&db, calendar)? {
+        if session.is_observer {
+            harvest.conversation(thread_id(&key), FORMAT, &key).is_disowned = true;
+            harvest.skip(Skip::Injected);
+            continue;
+        }
         session.rows.sort();
         let has_prompts = session.rows.iter().any(|(_, table, _)| *table == Table::Prompts);
         session.rows.retain(|(_, table, _)| *table != Table::Sessions || !has_prompts);
@@ -94,8 +129,16 @@ pub(crate) fn import(file: &Path, palace: &Palace, calendar: &Calendar) -> Resul
                 .unwrap_or_default();
             let id = DrawerId::hosted(FORMAT, &format!("{} {no} {}", table.name(), at.millis()), 0);
             match entry(table, &row, id, at) {
-                Ok(entry) => session.add(entry, &key, &mut harvest),
-                Err(why) => harvest.skip(why),
+                Ok(entry) => session.thread(&key, &mut harvest).entries.push(entry),
+                Err(why) => {
+                    session.thread(&key, &mut harvest).disowned.push(hosted(
+                        id,
+                        Voice::User,
+                        "",
+                        at,
+                    ));
+                    harvest.skip(why);
+                }
             }
             if harvest.entries() >= BATCH_ENTRIES {
                 flush(std::mem::take(&mut harvest))?;
@@ -108,16 +151,15 @@ pub(crate) fn import(file: &Path, palace: &Palace, calendar: &Calendar) -> Resul
 }
 
 impl Session {
-    fn add(&self, entry: Entry, key: &str, harvest: &mut Harvest) {
-        let thread =
-            harvest.conversation(ThreadId::new(FORMAT, &[key]), FORMAT, &format!("{FORMAT}-{key}"));
+    fn thread<'a>(&self, key: &str, harvest: &'a mut Harvest) -> &'a mut Conversation {
+        let thread = harvest.conversation(thread_id(key), FORMAT, &format!("{FORMAT}-{key}"));
         thread.stands_in_for = Some(match self.host.as_deref() {
             None | Some("claude") => claude_code::thread_id(key),
             Some(host) => ThreadId::new(host, &[key]),
         });
         thread.wing.clone_from(&self.project);
         thread.titles = self.title.iter().cloned().map(Title::User).collect();
-        thread.entries.push(entry);
+        thread
     }
 }
 
@@ -139,7 +181,12 @@ fn sessions(db: &Database, calendar: &Calendar) -> Result<BTreeMap<String, Sessi
             keys.extend(own.zip(Some(key.clone())));
 
             let session = sessions.entry(key).or_default();
-            session.project = session.project.take().or(row.owned("project"));
+            // A worktree's rows are marked so once it has been merged.
+            let merged = row.owned("merged_into_project");
+            session.project = merged.or(session.project.take()).or(row.owned("project"));
+            let prompt = row.text("user_prompt").or(row.text("prompt_text")).unwrap_or_default();
+            session.is_observer |=
+                is_observer(session.project.as_deref().unwrap_or_default(), prompt);
             session.title = session.title.take().or(row.owned("custom_title"));
             session.host = session.host.take().or(row.owned("platform_source"));
             let stamps = ["created_at_epoch", "started_at_epoch", "created_at", "started_at"];
@@ -162,8 +209,8 @@ fn entry(table: Table, row: &Value, id: DrawerId, at: Time) -> Result<Entry, Ski
     let paragraphs: Vec<String> = match table {
         Table::Sessions | Table::Prompts => {
             let prompt = row.text("prompt_text").or(row.text("user_prompt")).ok_or(Skip::Empty)?;
-            claude_code::human_words(prompt).ok_or(Skip::Injected)?;
-            return Ok(hosted(id, Voice::User, prompt, at));
+            let words = claude_code::human_words(prompt).ok_or(Skip::Injected)?;
+            return Ok(hosted(id, Voice::User, words, at));
         }
         Table::Observations => {
             let facts: Vec<String> =

@@ -1,17 +1,43 @@
-//! Cursor's agent transcripts, which have no ids, times or tool results.
+//! Cursor's agent transcripts, which have no ids or tool results, and times only in their prompts.
 
-use loci_palace::{Entry, Identity, ThreadId, Voice};
+use std::sync::LazyLock;
+
+use loci_palace::{Calendar, Entry, Identity, ThreadId, Time, Voice};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use super::blocks::blocks;
-use super::calls::Input;
 use super::harvest::{Harvest, Skip};
+use super::input::Input;
 use super::json::{self, Lenient};
 use super::{Context, flattened};
 
 /// Part of every id, so it can never change.
 const FORMAT: &str = "cursor";
+
+/// The host's mark for reasoning that it does not show.
+const REDACTED: &str = "[REDACTED]";
+
+/// How the prompts open that the host writes for itself.
+const NOTICES: &[&str] = &[
+    "Briefly inform the user about the task result",
+    "Perform any necessary follow-up actions in response to the",
+    "The beginning of the above subagent result",
+    "Your previous response was interrupted. Continue from where you left off.",
+    "Execute the selected diff-tab",
+];
+const PLAN_REQUEST: &str = "Implement the plan as specified, it is attached for your reference. Do NOT edit the plan file itself.";
+
+static TIMESTAMP: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x) <timestamp> (?: \w+, \s)? (?<day> \w+ \s \d+, \s \d{4}) ,? \s (?: at \s)? (?<clock> [\d:]+ (?: \s [AP]M)?)
+        \s \( (?: UTC | GMT) (?: (?<sign> [-+−]) (?<hours> \d\d?) (?: : (?<minutes> \d\d))?)? \) </timestamp>";
+    Regex::new(pattern).expect("it is valid")
+});
+/// An element of the host's, whose names have an underscore, unlike HTML's.
+static CONTEXT: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"\A\s*<(timestamp|rules|[a-z]+(?:_[a-z]+)+)[\s>]").expect("it is valid")
+});
 
 pub(super) fn recognises(keys: &[String]) -> bool {
     json::has(keys, &["role", "message"]) && !json::has(keys, &["content"])
@@ -21,6 +47,9 @@ pub(super) fn recognises(keys: &[String]) -> bool {
 pub(super) struct Reader {
     thread: Option<ThreadId>,
     folder: Option<String>,
+    /// That of the last prompt, which its replies take.
+    #[serde(default)]
+    last_time: Option<Time>,
 }
 
 #[derive(Default, Deserialize)]
@@ -44,6 +73,29 @@ pub(super) fn typed(text: &str) -> &str {
     query.map_or(text, |(query, _)| query.trim_matches(['\r', '\n']))
 }
 
+/// What is left of a prompt without all that is the host's.
+fn own_words(text: &str) -> &str {
+    let mut words = typed(text);
+    while let Some(tag) = CONTEXT.captures(words).filter(|_| !text.contains("<user_query>"))
+        && let Some((_, rest)) = words.split_once(&format!("</{}>", &tag[1]))
+    {
+        words = rest.trim_start();
+    }
+    let is_hosts = NOTICES.iter().any(|notice| words.starts_with(notice))
+        || words.lines().take(3).any(|line| line.starts_with(PLAN_REQUEST));
+    if is_hosts { "" } else { words }
+}
+
+fn stated_time(text: &str) -> Option<Time> {
+    let found = TIMESTAMP.captures(text.split("<user_query>").next()?)?;
+    let number = |name| found.name(name).and_then(|it| it.as_str().parse().ok()).unwrap_or(0_i64);
+    let local = format!("{} {}", &found["day"], found["clock"].replace(char::is_whitespace, " "));
+    let sign = if found.name("sign").is_some_and(|sign| sign.as_str() == "+") { 1 } else { -1 };
+    let offset = sign * (number("hours") * 60 + number("minutes")) * 60_000;
+    let time = Calendar::utc(Time::from_millis(0)).parse(&local).ok()?;
+    Some(Time::from_millis(time.millis() - offset))
+}
+
 impl Reader {
     pub(super) fn thread(&self) -> Option<ThreadId> {
         self.thread
@@ -58,8 +110,7 @@ impl Reader {
         let Record { role, message } =
             serde_json::from_str(record).map_err(|error| json::describe(&error))?;
         let Some((role, message)) = role.text().zip(message) else {
-            harvest.pass_over(message.is_some_and(|message| message.get().starts_with('{')));
-            return Ok(());
+            return self.other(record, context, harvest);
         };
         let is_subagent = context.path.parent().is_some_and(|folder| folder.ends_with("subagents"));
         let speaker = match role.to_lowercase().as_str() {
@@ -70,42 +121,81 @@ impl Reader {
         };
         let content =
             message.get().starts_with('{').then(|| json::parse::<Message>(message)).flatten();
-        let entry = |voice: Voice, text: &str| {
-            Entry::new(
-                Identity::Unhosted { role: voice.to_string(), timed_in: None },
-                voice,
-                text,
-                context.modified,
-            )
-        };
-        let mut entries = Vec::new();
-        for block in blocks(content.map_or(message, |message| message.content)) {
+        let blocks = blocks(content.map_or(message, |message| message.content));
+        let texts =
+            blocks.iter().filter(|_| speaker != Voice::Assistant).flat_map(|it| it.text.text());
+        self.last_time = texts.filter_map(stated_time).next_back().or(self.last_time);
+        let entry = |voice, text: &str| self.entry(voice, text, context);
+        // Each has the text that its id has always come from, even if less of that is kept now.
+        let (mut entries, mut unknown) = (Vec::new(), Vec::new());
+        for block in blocks {
+            let mut keep = |written: &str, kept: &str| {
+                let entry = entries.push_mut(entry(speaker, kept));
+                entry.as_written = (kept != written).then(|| written.to_owned());
+            };
             match (block.text.text(), block.input, block.attachment()) {
-                // The host's mark for reasoning that it does not show.
-                (Some("[REDACTED]"), ..) => harvest.skip(Skip::Empty),
+                (Some(REDACTED), ..) => harvest.skip(Skip::Empty),
                 (Some(text), ..) if speaker == Voice::Assistant => {
-                    entries.push(entry(speaker, text))
+                    keep(text, text.trim_end().strip_suffix(REDACTED).map_or(text, str::trim_end))
                 }
-                (Some(text), ..) => entries.push(entry(speaker, typed(text))),
+                (Some(text), ..) => keep(typed(text), own_words(text)),
                 (_, Some(input), _) => {
                     let tool = block.name.text().unwrap_or("unknown");
                     let text = json::parse(input).unwrap_or_else(|| input.get().to_owned());
                     match Input::read(tool, &text) {
                         Input { recalls: true, .. } => harvest.skip(Skip::Recalled),
-                        Input { paths, .. } => {
+                        Input { paths, operands, .. } => {
                             let call = entries.push_mut(entry(Voice::ToolCall, &text));
-                            (call.tool, call.paths) = (Some(tool.to_owned()), paths);
+                            (call.tool, call.paths, call.operands) =
+                                (Some(tool.to_owned()), paths, operands);
                         }
                     }
                 }
                 (.., Some(marker)) => entries.push(entry(Voice::Document, &marker)),
-                _ => harvest.skip(Skip::Unknown),
+                _ => {
+                    let (kind, value) =
+                        (block.kind.text().unwrap_or_default(), json::value(block.raw)?);
+                    unknown
+                        .extend(harvest.unknown(kind, &value, |voice, text| entry(voice, &text)));
+                }
             }
         }
         harvest.drop_reminders(&mut entries);
-        harvest.carry_private_spans(0, &mut entries);
-        let Some(first) = entries.first() else { return Ok(()) };
+        entries.extend(unknown);
+        self.add(entries, context, harvest);
+        Ok(())
+    }
 
+    fn entry(&self, voice: Voice, text: &str, context: &Context) -> Entry {
+        let identity = Identity::Unhosted { role: voice.to_string(), timed_in: None };
+        let mut entry =
+            Entry::new(identity, voice, text, self.last_time.unwrap_or(context.modified));
+        entry.is_dated = self.last_time.is_some();
+        entry
+    }
+
+    /// A record that is no message.
+    fn other(
+        &mut self,
+        record: &str,
+        context: &Context,
+        harvest: &mut Harvest,
+    ) -> Result<(), String> {
+        let record = json::value(record)?;
+        match record["type"].as_str().unwrap_or_default() {
+            "turn_ended" => harvest.skip(Skip::Bookkeeping),
+            kind => {
+                let entry =
+                    harvest.unknown(kind, &record, |voice, text| self.entry(voice, &text, context));
+                self.add(entry.into_iter().collect(), context, harvest);
+            }
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, mut entries: Vec<Entry>, context: &Context, harvest: &mut Harvest) {
+        harvest.carry_private_spans(0, &mut entries);
+        let Some(first) = entries.first() else { return };
         let name = context.stem();
         if let Some(project) = project(context).filter(|_| self.folder.is_none()) {
             let mut paths = entries.iter().flat_map(|entry| &entry.paths);
@@ -113,12 +203,15 @@ impl Reader {
             self.folder =
                 on_disk.or_else(|| paths.find_map(|path| flattened::above(&project, path)));
         }
-        let thread =
-            *self.thread.get_or_insert_with(|| ThreadId::new(FORMAT, &[&name, &first.text]));
+        let opening = first.as_written.as_ref().unwrap_or(&first.text);
+        let thread = *self.thread.get_or_insert_with(|| ThreadId::new(FORMAT, &[&name, opening]));
+        let (hosts, said): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|it| it.text.is_empty());
+        hosts.iter().for_each(|_| harvest.skip(Skip::Injected));
         let conversation = harvest.conversation(thread, FORMAT, &name);
         conversation.folder.clone_from(&self.folder);
-        conversation.entries.extend(entries);
-        Ok(())
+        conversation.entries.extend(said);
+        conversation.disowned.extend(hosts);
     }
 }
 

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::claude_code;
 use super::shelf::Shelf;
-use super::survey::{Documents, EXPORT_MARK, Survey, Verdict, is_locis};
+use super::survey::{Documents, EXPORT_MARK, Survey, Verdict, is_backup, is_locis};
+use super::{claude_code, specstory};
 
 /// A file to try.
 #[derive(Debug)]
@@ -58,9 +58,12 @@ pub(crate) fn discover(paths: &[PathBuf], documents: Documents) -> (Vec<Source>,
             .follow_links(true)
             .sort_by_key(|entry| (entry.file_type().is_dir(), entry.file_name().to_owned()));
         let is_wanted = |entry: &walkdir::DirEntry| {
-            let is_own = entry.file_type().is_dir() && is_locis(entry.path());
+            let is_a_copy = match entry.file_type().is_dir() {
+                true => is_locis(entry.path()),
+                false => is_backup(entry.path()),
+            };
             entry.depth() == 0
-                || (!is_own && !is_passed_over(entry.path()) && survey.reaches(entry.path()))
+                || (!is_a_copy && !is_passed_over(entry.path()) && survey.reaches(entry.path()))
         };
         for entry in walk.into_iter().filter_entry(is_wanted) {
             match entry {
@@ -106,8 +109,10 @@ pub(crate) fn discover(paths: &[PathBuf], documents: Documents) -> (Vec<Source>,
             }
         }
     }
-    // It fills the gaps that the transcripts leave.
-    sources.sort_by_key(|source| source.path.ends_with("history.jsonl"));
+    // They fill the gaps that the transcripts leave.
+    sources.sort_by_key(|it| {
+        it.path.ends_with("history.jsonl") || specstory::project_of(&it.path).is_some()
+    });
     (sources, failures)
 }
 

@@ -3,16 +3,21 @@
 use loci_palace::{Conversation, Entry, Hall, Identity, Memory, Title, Voice, open_private_spans};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
-use super::Context;
 use super::harvest::Harvest;
 use super::shelf::{Kind, Shelf};
+use super::{Context, front_matter};
 
 /// A section ends at the first break after this many bytes, or failing that, at the first line's
 /// end after the second number.
 const ENOUGH: usize = 1500;
 const TOO_MUCH: usize = 8000;
 
-pub(super) fn read(text: &str, shelf: &Shelf, context: &Context, harvest: &mut Harvest) {
+pub(super) fn read(
+    text: &str,
+    shelf: &Shelf,
+    context: &Context,
+    harvest: &mut Harvest,
+) -> Conversation {
     let (mut voice, mut author, mut hall) = (Voice::Document, None, None);
     let mut memory = Memory::Semantic;
     match &shelf.kind {
@@ -22,17 +27,24 @@ pub(super) fn read(text: &str, shelf: &Shelf, context: &Context, harvest: &mut H
             (voice, author, memory) = (Voice::Diary, Some(agent), Memory::Episodic)
         }
         Kind::AutoMemory => {
-            (memory, hall) = match front_matter(text, "type").map(str::to_lowercase).as_deref() {
-                Some("user") => (Memory::Semantic, Some(Hall::Preferences)),
-                Some("feedback") => (Memory::Procedural, Some(Hall::Preferences)),
-                Some("project" | "reference") => (Memory::Semantic, Some(Hall::Facts)),
-                _ => (Memory::Semantic, None),
-            }
+            (memory, hall) =
+                match front_matter::field(text, "type").map(str::to_lowercase).as_deref() {
+                    Some("user") => (Memory::Semantic, Some(Hall::Preferences)),
+                    Some("feedback") => (Memory::Procedural, Some(Hall::Preferences)),
+                    Some("project" | "reference") => (Memory::Semantic, Some(Hall::Facts)),
+                    _ => (Memory::Semantic, None),
+                }
         }
     }
-    let stated = front_matter(text, "modified").filter(|_| shelf.kind != Kind::Plain);
-    let said_at =
-        stated.and_then(|stamp| context.time(&stamp.into(), harvest)).unwrap_or(context.modified);
+    let stated = match shelf.kind {
+        Kind::Plain if context.has_extension(MARKDOWN) || context.has_extension(&["txt"]) => {
+            front_matter::date(text, context, harvest)
+                .or_else(|| front_matter::day_in_name(context))
+        }
+        Kind::Plain => None,
+        _ => front_matter::field(text, "modified").and_then(|it| context.time(&it.into(), harvest)),
+    };
+    let said_at = stated.unwrap_or(context.modified);
 
     let sections =
         if context.has_extension(MARKDOWN) { by_heading(text) } else { by_break(text, ENOUGH) };
@@ -45,9 +57,10 @@ pub(super) fn read(text: &str, shelf: &Shelf, context: &Context, harvest: &mut H
         );
         (entry.author, entry.memory, entry.hall) = (author.cloned(), Some(memory), hall);
         (entry.regarding, entry.paths) = (Some(shelf.path.clone()), vec![shelf.path.clone()]);
+        entry.is_dated = stated.is_some();
         entry
     };
-    let mut document = Conversation::document(&shelf.path);
+    let mut document = empty(shelf);
     document.entries =
         sections.into_iter().filter(|section| !section.trim().is_empty()).map(entry).collect();
     let mut open = 0;
@@ -65,24 +78,23 @@ pub(super) fn read(text: &str, shelf: &Shelf, context: &Context, harvest: &mut H
             "a <private> tag is left open on line {line}, which hides the rest of the file"
         ));
     }
+    document
+}
+
+fn empty(shelf: &Shelf) -> Conversation {
+    let mut document = Conversation::document(&shelf.path);
     (document.folder, document.wing, document.room) =
         (shelf.folder.clone(), shelf.wing.clone(), Some(shelf.room.clone()));
     document.titles.push(Title::Host(shelf.path.clone()));
-    harvest.batch.conversations.push(document);
+    document
+}
+
+/// For a file that should never have been filed.
+pub(super) fn disown(shelf: &Shelf, harvest: &mut Harvest) {
+    harvest.batch.conversations.push_mut(empty(shelf)).is_disowned = true;
 }
 
 pub(super) const MARKDOWN: &[&str] = &["md", "markdown", "mdx", "mdc"];
-
-/// A field of the block between two `---` that opens a file, however deeply it is nested.
-fn front_matter<'a>(text: &'a str, field: &str) -> Option<&'a str> {
-    let mut lines = text.lines().map(str::trim);
-    lines.next().filter(|first| *first == "---")?;
-    let mut fields =
-        lines.take_while(|line| *line != "---").filter_map(|line| line.split_once(':'));
-    fields
-        .find(|(key, _)| key.eq_ignore_ascii_case(field))
-        .map(|(_, value)| value.trim().trim_matches(['"', '\'']))
-}
 
 /// A heading with nothing under it, and the front matter, stay with what follows.
 fn by_heading(text: &str) -> Vec<&str> {
@@ -145,11 +157,6 @@ mod tests {
             "Berths\n------\nNorth.\n",
         ];
         assert_eq!(by_heading(&sections.concat()), sections);
-        assert_eq!(
-            front_matter("---\r\nmetadata:\r\n  Type: 'user'\r\n---\r\n", "type"),
-            Some("user")
-        );
-        assert_eq!(front_matter("---\n---\ntype: user\n", "type"), None);
     }
 
     proptest::proptest! {

@@ -1,9 +1,13 @@
 use std::collections::BTreeMap;
 
 use loci_palace::{
-    Batch, Conversation, DrawerId, Entry, Identity, ThreadId, Time, Voice, open_private_spans,
+    Batch, Conversation, DrawerId, Entry, Identity, ThreadId, Time, Unclosed, Voice,
+    open_private_spans,
 };
 use serde::Serialize;
+use serde_json::Value;
+
+use super::{prose, shell};
 
 /// Why something in a source did not become a drawer.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -20,7 +24,7 @@ pub(crate) enum Skip {
     Empty,
     Private,
     Forgotten,
-    /// A kind of block, or of record with a message, that this version does not know.
+    /// A kind of record or block that this version does not know. Its prose is kept all the same.
     Unknown,
     /// A line that was reported as bad.
     Unreadable,
@@ -40,7 +44,7 @@ impl Skip {
             Self::Excluded => "excluded",
             Self::Private => "private",
             Self::Forgotten => "forgotten earlier",
-            Self::Unknown => "of unknown kinds",
+            Self::Unknown => "of unknown kinds, but for their prose",
             Self::Unreadable => "unreadable",
             Self::TooLarge => "over 1 MB",
         }
@@ -56,9 +60,45 @@ pub(super) fn hosted_id(format: &str, thread: &str, record: &str, block: usize) 
     }
 }
 
+/// For a bookmark to know a text again by. It is too short to confirm more than a good guess.
+pub(super) fn short_hash(text: &str) -> u32 {
+    u32::from_str_radix(&ThreadId::new("text", &[text]).short()[..6], 16).unwrap_or_default()
+}
+
 /// An entry that is recognised by its id alone.
 pub(super) fn hosted(id: DrawerId, voice: Voice, text: impl Into<String>, said_at: Time) -> Entry {
     Entry::new(Identity::Hosted { id, copy: None, slot: id.to_string() }, voice, text, said_at)
+}
+
+/// For one that is disowned, of which only the id is needed.
+pub(super) fn without_text(mut entry: Entry) -> Entry {
+    if entry.hosted_id().is_some() {
+        entry.text.clear();
+    }
+    entry
+}
+
+/// The words of a person's in the result of a call, each with its question.
+pub(super) fn answered(
+    call: DrawerId,
+    answers: Vec<(Option<String>, String)>,
+    at: Time,
+) -> impl Iterator<Item = Entry> {
+    answers.into_iter().enumerate().map(move |(index, (question, words))| {
+        let mut answer = hosted(call.part(0).part(index), Voice::User, words, at);
+        (answer.reply_to, answer.regarding, answer.found_in) =
+            (Some(call), question, Some(call.part(0)));
+        answer
+    })
+}
+
+/// Makes two entries a shell command that the user typed, and its output.
+pub(super) fn typed_command(mut command: Entry, mut output: Entry) -> [Entry; 2] {
+    command.regarding = Some(shell::COMMAND.to_owned());
+    command.operands = shell::operands(&command.text);
+    (output.tool, output.operands) = (Some(shell::TOOL.to_owned()), command.operands.clone());
+    (output.reply_to, output.found_in) = (command.hosted_id(), command.hosted_id());
+    [command, output]
 }
 
 /// What a reader has gathered since the last batch was filed.
@@ -68,6 +108,8 @@ pub(super) struct Harvest {
     pub(super) skipped: BTreeMap<Skip, u64>,
     /// About the record being read, which was filed all the same.
     pub(super) remarks: Vec<String>,
+    /// Likewise, about its parts of unknown kinds.
+    pub(super) unknown: Vec<String>,
 }
 
 impl Harvest {
@@ -99,10 +141,26 @@ impl Harvest {
         }
     }
 
-    /// For a record that gives nothing. One that holds a message all the same shows that the host's
-    /// format has changed.
-    pub(super) fn pass_over(&mut self, has_message: bool) {
-        self.skip(if has_message { Skip::Unknown } else { Skip::Bookkeeping });
+    /// For a record or block of a kind that is not known to be bookkeeping. If it has prose, the
+    /// host's format has changed: that is reported, and returned as an entry in no one's voice.
+    pub(super) fn unknown(
+        &mut self,
+        kind: &str,
+        record: &Value,
+        entry: impl FnOnce(Voice, String) -> Entry,
+    ) -> Option<Entry> {
+        let Some(text) = prose::of(record) else {
+            self.skip(Skip::Bookkeeping);
+            return None;
+        };
+        let about = format!("a record of the unknown kind {:?}", loci_palace::brief(kind, 60));
+        self.skip(Skip::Unknown);
+        self.unknown.push(format!(
+            "{about} has prose, which is filed as a document, since Loci cannot tell whose it is"
+        ));
+        let mut entry = entry(Voice::Document, text);
+        (entry.regarding, entry.quotes_a_person) = (Some(about), true);
+        Some(entry)
     }
 
     pub(super) fn drop_reminders(&mut self, entries: &mut Vec<Entry>) {
@@ -120,6 +178,10 @@ impl Harvest {
                 || matches!(entry.voice, Voice::ToolCall | Voice::ToolResult | Voice::Thinking);
             entry.open_spans = if is_apart { 0 } else { open };
             let left_open = open_private_spans(entry.open_spans, &entry.text);
+            let left_open = match entry.unclosed() {
+                Unclosed::Hides => left_open,
+                Unclosed::IsText => left_open.min(entry.open_spans),
+            };
             if left_open > entry.open_spans {
                 self.remarks.push(
                     "a <private> tag is left open, which hides the rest of its message".to_owned(),

@@ -57,7 +57,8 @@ impl<R: Read> Items<R> {
                 return Err(io::Error::other(format!("an item is over {} MB", LARGEST_ITEM >> 20)));
             }
             if end.is_some() {
-                return Ok(Some(mend_surrogates(&loci_palace::decode(&item)).into_owned()));
+                let text = loci_palace::decode(&item).map_err(io::Error::other)?;
+                return Ok(Some(mend_surrogates(&text).into_owned()));
             }
         }
     }
@@ -106,8 +107,9 @@ mod tests {
         let utf16: Vec<u8> =
             format!("\u{feff}{array}").encode_utf16().flat_map(u16::to_le_bytes).collect();
         let latin: Vec<u8> = array.chars().map(|c| c as u8).collect();
+        assert!(read(latin).unwrap_err().starts_with("it is not UTF-8"));
         for bytes in
-            [format!("\u{feff}{array}").into(), items.join("\n").into(), array.into(), utf16, latin]
+            [format!("\u{feff}{array}").into(), items.join("\n").into(), array.into(), utf16]
         {
             assert_eq!(read(bytes).unwrap(), items);
         }

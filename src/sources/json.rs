@@ -67,11 +67,13 @@ pub(super) fn value(record: &str) -> Result<Value, String> {
     serde_json::from_str(record).map_err(|error| format!("not valid JSON ({})", describe(&error)))
 }
 
-/// A small file, in whatever encoding.
+/// A small file.
 pub(crate) fn text_of(file: &Path) -> anyhow::Result<String> {
     let bytes = std::fs::read(file)
         .with_context(|| format!("cannot read {}; check its permissions", file.display()))?;
-    Ok(loci_palace::decode(&bytes).into_owned())
+    Ok(loci_palace::decode(&bytes)
+        .with_context(|| format!("cannot read {}", file.display()))?
+        .into_owned())
 }
 
 pub(super) fn file(file: &Path) -> anyhow::Result<Value> {
@@ -123,11 +125,31 @@ pub(super) fn between<'a>(text: &'a str, open: &str, close: &str) -> Option<&'a 
     Some(text.split_once(open)?.1.split_once(close)?.0)
 }
 
-/// The values on a line: usually one, but a lost newline must not lose two records.
-pub(super) fn values(line: &str) -> impl Iterator<Item = serde_json::Result<&str>> {
-    serde_json::Deserializer::from_str(line)
-        .into_iter::<&RawValue>()
-        .map(|value| value.map(RawValue::get))
+/// How many places in a torn line are tried as the start of another record.
+const MOST_STARTS: usize = 1000;
+
+/// The values on a line: usually one, but a lost newline must not lose two records. If one was torn
+/// off, the whole ones that were written after it follow its error.
+pub(super) fn values(line: &str) -> Vec<serde_json::Result<&str>> {
+    let parse = |text| {
+        let values = serde_json::Deserializer::from_str(text).into_iter::<&RawValue>();
+        values.map(|value| value.map(RawValue::get)).collect::<Vec<_>>()
+    };
+    let mut values = parse(line);
+    if values.last().is_some_and(Result::is_err) {
+        let end_of = |value: &&str| value.as_ptr().addr() - line.as_ptr().addr() + value.len();
+        let torn = line[values.iter().flatten().next_back().map_or(0, end_of)..].trim_start();
+        // A part of the torn one may be whole too, but is followed by a comma or a bracket, or by nothing
+        // where the line was cut; and it does not open as a record does.
+        let opening = |record: &str| keys(record).is_some_and(|keys| super::Reader::knows(&keys));
+        let starts = torn.match_indices("{\"").skip_while(|(at, _)| *at == 0).take(MOST_STARTS);
+        let mut rests = starts.map(|(at, _)| parse(&torn[at..]));
+        let is_whole = |rest: &Vec<serde_json::Result<&str>>| {
+            rest.iter().all(|value| value.as_ref().is_ok_and(|record| opening(record)))
+        };
+        values.extend(rests.find(is_whole).into_iter().flatten());
+    }
+    values
 }
 
 /// serde_json's message, less the line number if that is 1, as it is for each record of a log.

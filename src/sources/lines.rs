@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{Encoding, UTF_8, UTF_16LE};
 use loci_palace::limits::LONGEST_TEXT;
 
 const FINGERPRINT_HEAD: u64 = 4 << 10;
@@ -23,7 +23,7 @@ pub(super) struct Line {
     pub(super) bytes: u64,
     /// False for a last line that its writer may not have finished.
     pub(super) is_ended: bool,
-    /// Whether it was valid in the file's encoding.
+    /// If not, its text has U+FFFD where it was damaged.
     pub(super) is_valid: bool,
     /// Its text is then empty.
     pub(super) is_too_long: bool,
@@ -32,11 +32,7 @@ pub(super) struct Line {
 impl<R: Read> Lines<R> {
     pub(super) fn new(file: R) -> io::Result<Self> {
         let mut file = BufReader::with_capacity(64 << 10, file);
-        let encoding = match file.fill_buf()? {
-            [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => UTF_16LE,
-            [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => UTF_16BE,
-            _ => UTF_8,
-        };
+        let encoding = Encoding::for_bom(file.fill_buf()?).map_or(UTF_8, |(encoding, _)| encoding);
         Ok(Self { file, encoding, longest: LONGEST_TEXT })
     }
 
@@ -105,8 +101,6 @@ impl<R: Read> Lines<R> {
             }));
         }
         let (text, had_errors) = self.encoding.decode_without_bom_handling(&raw);
-        let text =
-            if had_errors && self.encoding == UTF_8 { loci_palace::decode(&raw) } else { text };
         let text = text.trim_matches(is_padding).to_owned();
         Ok(Some(Line { text, bytes, is_ended, is_valid: !had_errors, is_too_long: false }))
     }

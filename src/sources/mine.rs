@@ -5,20 +5,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use loci_palace::{Bookmark, Calendar, Exclusions, Palace, Placement, ThreadId, Time, Withheld};
-use serde::{Deserialize, Serialize};
+use loci_palace::{
+    Bookmark, Calendar, Exclusions, NotUnicode, Palace, Placement, ThreadId, Time, Withheld,
+};
 
+use super::bookmark::{Header, Position, READERS_VERSION};
 use super::discover::{Source, Standing, absolute};
 use super::harvest::{Harvest, Skip};
 use super::lines::Lines;
 use super::records::{Start, UNFINISHED, read_line, recognise};
 use super::report::{Report, Warnings};
 use super::slack::Workspace;
-use super::whole::{self, Pour, Poured};
-use super::{Context, Reader, Sink, archive, json, text};
-
-/// Raise it when a reader learns to file more: every source is then read again from its start.
-pub(super) const READERS_VERSION: u32 = 1;
+use super::whole::{self, Pour};
+use super::{Context, Sink, archive, document, json, text};
 
 /// A batch is never split between transactions, and other writers wait for it.
 pub(super) const BATCH_ENTRIES: u64 = 500;
@@ -28,18 +27,9 @@ const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
 
 const NO_MESSAGES: &str = "holds no messages, so nothing was filed from it";
 
-/// The state in a bookmark.
-#[derive(Serialize, Deserialize)]
-struct Position {
-    version: u32,
-    /// How many lines have ended.
-    line: u64,
-    /// Under another placement the file is read again, which moves its threads.
-    placement: Placement,
-    reader: Reader,
-    #[serde(default)]
-    withheld: Withheld,
-}
+/// A file up to this size is told from its last reading by all of its bytes, if it may be wanted.
+const HASHED_WHOLE: u64 = 32 << 20;
+const ALWAYS_HASHED_WHOLE: u64 = 1 << 20;
 
 /// Why a file was given up.
 pub(super) enum Fault {
@@ -55,6 +45,12 @@ pub(super) enum Fault {
 impl From<io::Error> for Fault {
     fn from(error: io::Error) -> Self {
         Self::Io(error)
+    }
+}
+
+impl From<NotUnicode> for Fault {
+    fn from(cause: NotUnicode) -> Self {
+        Self::Refused(cause.to_string())
     }
 }
 
@@ -140,6 +136,7 @@ impl<'a> Miner<'a> {
                 return Ok(());
             }
             Err(Fault::Palace(error)) => return Err(error),
+            Err(Fault::Malformed(cause)) if is_not_unicode(&cause) => cause.to_string(),
             Err(Fault::Unrecognised | Fault::Malformed(_)) if source.standing != Standing::Expected => {
                 self.report.ignored += 1;
                 return Ok(());
@@ -180,29 +177,43 @@ impl<'a> Miner<'a> {
         let modified = metadata.modified().map_or(self.calendar.now(), Time::from);
         let context = &Context { path: &source.path, modified, calendar: self.calendar };
         let (mut lines, bookmark) = (Lines::new(file)?, self.sink.bookmark(&name)?);
-        if let Some(position) = self.resume(bookmark.as_ref(), &mut lines, context)? {
-            return self.follow(lines, (bookmark, position), counted, context, on_batch);
+        let size = metadata.len();
+        // With the bytes that it covers as they were.
+        let intact = match &bookmark {
+            Some(it) if it.fingerprint.starts_with(&lines.fingerprint(it.offset)?) => Some(it),
+            _ => None,
+        };
+        if let Some(position) = intact.and_then(|bookmark| self.resume(bookmark, size, context)) {
+            return self.follow(lines, (bookmark, position), (counted, 0), context, on_batch);
         }
 
-        let size = metadata.len();
-        let fingerprint = format!("{} {}", lines.fingerprint(size)?, modified.millis());
-        let poured = bookmark
-            .as_ref()
-            .and_then(|bookmark| serde_json::from_str::<Poured>(&bookmark.state).ok());
+        let header = bookmark.as_ref().and_then(Header::of);
+        let read_until = intact.map_or(0, |bookmark| bookmark.offset);
+        let upgrade_until = header.as_ref().zip(intact).map_or(0, |(it, at)| it.upgrade_until(at));
+        let is_wanted = source.standing == Standing::Expected || bookmark.is_some();
+        let mut fingerprint = lines.fingerprint(size)?;
+        // A file's time may not move with an edit.
+        if size <= if is_wanted { HASHED_WHOLE } else { ALWAYS_HASHED_WHOLE } {
+            let hash = blake3::Hasher::new().update_reader(File::open(&source.path)?)?.finalize();
+            fingerprint.push_str(&hash.to_hex()[..32]);
+        } else {
+            fingerprint.push_str(&modified.millis().to_string());
+        }
         if let Some(bookmark) = bookmark.filter(|bookmark| bookmark.fingerprint == fingerprint)
-            && poured.as_ref().is_some_and(|poured| poured.is_current(&self.placement))
+            && header.as_ref().is_some_and(|it| it.is_current() && it.placement == self.placement)
+            && self.sink.resumes()
         {
             self.report.unchanged += bookmark.entries;
             return Ok(());
         }
-        let kept = poured.and_then(|poured| poured.shelf);
+        let kept = header.and_then(|header| header.shelf);
         let (was_document, shelf) =
             (kept.is_some(), source.shelf.clone().map(|shelf| kept.unwrap_or(shelf)));
 
         lines.seek(0)?;
         let (head, is_named) = (lines.head()?.to_vec(), source.standing == Standing::Expected);
         let is_json = lines.opens_as_json()? || (shelf.is_none() && lines.may_hold_json()?);
-        let mut pour = Pour::new(self, &name, on_batch);
+        let mut pour = Pour::new(self, &name, size > 0 && upgrade_until == size, on_batch);
         let packed = if source.standing == Standing::Unbidden {
             Ok(false)
         } else if archive::is_zip(&head) {
@@ -220,6 +231,9 @@ impl<'a> Miner<'a> {
             Ok(true) => {
                 if !pour.has_begun() {
                     pour.warnings.add("", NO_MESSAGES);
+                }
+                if let Some(shelf) = shelf.filter(|_| was_document && pour.is_upgrade) {
+                    document::disown(&shelf, &mut pour.harvest);
                 }
                 return pour.finish(size, fingerprint);
             }
@@ -247,10 +261,15 @@ impl<'a> Miner<'a> {
                     version: READERS_VERSION,
                     line: 0,
                     placement: self.placement.clone(),
+                    upgrade_until,
+                    modified: 0,
                     reader,
                     withheld: Withheld::default(),
                 };
-                self.follow(lines, (None, position), counted, context, on_batch)
+                self.follow(lines, (None, position), (counted, read_until), context, on_batch)
+            }
+            (Start::NotUnicode, _) if source.standing != Standing::Unbidden => {
+                Err(NotUnicode.into())
             }
             (Start::Empty, _) if shelf.is_none() => {
                 self.report.warnings.extend((size > 0).then(|| format!("{name}: {NO_MESSAGES}")));
@@ -270,12 +289,12 @@ impl<'a> Miner<'a> {
         }
     }
 
-    /// Files a log of lines from a position to its end.
+    /// Files a log of lines from a position to its end. An earlier run had `read_until` a point.
     fn follow(
         &mut self,
         mut lines: Lines<File>,
         (mut from, mut position): (Option<Bookmark>, Position),
-        counted: u64,
+        (counted, read_until): (u64, u64),
         context: &Context,
         on_batch: OnBatch,
     ) -> Result<(), Fault> {
@@ -289,7 +308,16 @@ impl<'a> Miner<'a> {
         let mut at_end = false;
         while !at_end && self.report.bytes_read < self.allowance {
             let (mut harvest, start) = (Harvest::default(), offset);
-            while !at_end && harvest.entries() < BATCH_ENTRIES && offset - start < BATCH_BYTES {
+            // No batch runs from what was read before into what is new.
+            let bounds = [read_until, position.upgrade_until].into_iter();
+            let end = bounds.filter(|bound| *bound > start).min().unwrap_or(u64::MAX);
+            harvest.batch.is_upgrade = start < position.upgrade_until;
+            while !at_end && offset < end {
+                let room = if position.reader.is_undecided() { 2 } else { 1 };
+                if harvest.entries() >= room * BATCH_ENTRIES || offset - start >= room * BATCH_BYTES
+                {
+                    break;
+                }
                 let line = lines.next()?;
                 at_end = line.as_ref().is_none_or(|line| !line.is_ended);
                 if let Some(line) = line {
@@ -304,50 +332,46 @@ impl<'a> Miner<'a> {
             }
             self.exclude(&mut harvest, &mut position.withheld);
             entries += harvest.entries();
+            position.modified = context.modified.millis();
+            if offset >= position.upgrade_until {
+                position.upgrade_until = 0;
+            }
             let state = serde_json::to_string(&position).map_err(io::Error::from)?;
             let to = Bookmark { offset, fingerprint: lines.fingerprint(offset)?, state, entries };
+            let added = self.report.added;
             self.file(harvest, &name, from.replace(to.clone()), to)?;
+            self.report.missed += if start < read_until { self.report.added - added } else { 0 };
             self.report.bytes_read += offset - start;
             on_batch(offset - start);
         }
         self.report.take(warnings);
-        if entries + position.withheld.count() == 0
-            && !matches!(position.reader, Reader::ClaudeHistory(_))
-        {
+        if entries + position.withheld.count() == 0 && !position.reader.may_give_nothing() {
             self.report.warnings.push(format!("{name}: {NO_MESSAGES}"));
         }
         Ok(())
     }
 
-    /// Where the last run stopped, unless the file has changed before that point. It is then read
-    /// again, and ids absorb the repeats.
-    fn resume(
-        &self,
-        bookmark: Option<&Bookmark>,
-        lines: &mut Lines<File>,
-        context: &Context,
-    ) -> io::Result<Option<Position>> {
-        let Some(bookmark) = bookmark else { return Ok(None) };
-        let Ok(position) = serde_json::from_str::<Position>(&bookmark.state) else {
-            return Ok(None);
-        };
-        let is_current = position.version == READERS_VERSION
+    /// Where the last run stopped, unless the file is to be read again. Ids then absorb the repeats.
+    fn resume(&self, bookmark: &Bookmark, size: u64, context: &Context) -> Option<Position> {
+        let position: Position = serde_json::from_str(&bookmark.state).ok()?;
+        // An import looks whether it is still excluded, or was edited in place. A hook has no time to.
+        let is_doubtful = position.withheld.count() > 0
+            || (size == bookmark.offset && position.modified != context.modified.millis());
+        let is_current = self.sink.resumes()
+            && position.version == READERS_VERSION
             && position.placement == self.placement
             && !position.reader.is_outdated(context)
-            // An import looks whether it is still excluded. A hook has no time to.
-            && (position.withheld.count() == 0 || !matches!(self.sink, Sink::Bulk(_)));
-        Ok((is_current && lines.fingerprint(bookmark.offset)? == bookmark.fingerprint)
-            .then_some(position))
+            && !(is_doubtful && matches!(self.sink, Sink::Bulk(_)));
+        is_current.then_some(position)
     }
+}
+
+pub(super) fn is_not_unicode(cause: &io::Error) -> bool {
+    cause.get_ref().is_some_and(|cause| cause.is::<NotUnicode>())
 }
 
 /// The thread that a transcript's last lines were filed in.
 pub(crate) fn thread_of(palace: &Palace, transcript: &Path) -> Option<ThreadId> {
     let bookmark = palace.bookmark(&absolute(transcript).to_string_lossy()).ok()??;
     serde_json::from_str::<Position>(&bookmark.state).ok()?.reader.thread()
-}
-
-/// Where its user had a transcript filed; none if the bookmark is not a transcript's.
-pub(super) fn placement_of(bookmark: &Bookmark) -> Option<Placement> {
-    serde_json::from_str::<Position>(&bookmark.state).ok().map(|position| position.placement)
 }

@@ -1,6 +1,6 @@
 //! Telling Loci's own output, which must not be filed as a new memory.
 
-use loci_palace::{Entry, Identity, Recollection, Voice};
+use loci_palace::{Entry, Recollection, Voice};
 use serde::{Deserialize, Serialize};
 
 /// Opens the reminder of the hooks, which some hosts record as if the user had typed it.
@@ -25,17 +25,14 @@ impl Recalls {
         }
         self.turn.cited.drain(..self.turn.cited.len().saturating_sub(MOST_CITED));
         for entry in entries {
-            match (entry.voice, &entry.identity) {
-                (Voice::User | Voice::Prompt, identity) if entry.reply_to.is_none() => {
+            match entry.voice {
+                Voice::User | Voice::Prompt if entry.reply_to.is_none() => {
                     self.has_worked = false;
-                    self.turn.prompt =
-                        if let Identity::Hosted { id, .. } = identity { Some(*id) } else { None };
+                    self.turn.prompt = entry.hosted_id();
                 }
                 // The host loads a tool's definition this way before its first use.
-                (Voice::ToolCall, _) => {
-                    self.has_worked |= entry.tool.as_deref() != Some("ToolSearch")
-                }
-                (Voice::Assistant, _) if !self.has_worked && !self.turn.cited.is_empty() => {
+                Voice::ToolCall => self.has_worked |= entry.tool.as_deref() != Some("ToolSearch"),
+                Voice::Assistant if !self.has_worked && !self.turn.cited.is_empty() => {
                     entry.recollection = Some(self.turn.clone());
                 }
                 _ => {}
@@ -50,6 +47,11 @@ fn cited(output: &str) -> impl Iterator<Item = &str> {
     words.filter(|word| {
         matches!(word.len(), 10 | 32) && word.bytes().all(|byte| byte.is_ascii_hexdigit())
     })
+}
+
+/// Whether a text is, or holds, a wake-up or a hint.
+pub(super) fn is_locis_output(text: &str) -> bool {
+    text.contains("Loci") && cited(text).next().is_some()
 }
 
 /// The commands that print what the palace holds.

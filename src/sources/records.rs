@@ -2,6 +2,7 @@
 
 use std::io;
 
+use loci_palace::NotUnicode;
 use loci_palace::limits::LONGEST_TEXT;
 
 use super::harvest::Harvest;
@@ -37,27 +38,28 @@ pub(super) fn read_line(
         return if line.is_ended { line.bytes } else { 0 };
     }
     let text = json::mend_surrogates(&line.text);
-    let records: Vec<_> = json::values(&text).collect();
-    if !line.is_ended && (records.is_empty() || records.iter().any(Result::is_err)) {
+    let records = json::values(&text);
+    if !line.is_ended && records.last().is_none_or(Result::is_err) {
         if !records.is_empty() {
             warnings.add(number, UNFINISHED);
         }
         return 0;
     }
-    if !line.is_valid && !std::mem::replace(&mut warnings.has_invalid, true) {
-        warnings.add(number, "not valid Unicode; read as Windows-1252 where that fits, else with U+FFFD for the bad bytes");
-    }
-    for record in records {
+    // Text that is no JSON may begin like some, as a date does, and is one fault.
+    let is_object =
+        |record: &serde_json::Result<&str>| record.as_ref().is_ok_and(|it| it.starts_with('{'));
+    let first_fault = records.iter().position(|record| !is_object(record));
+    for (at, record) in records.iter().enumerate() {
         let outcome = match record {
+            _ if !is_object(record) && first_fault != Some(at) => continue,
+            Ok(record) if !line.is_valid && record.contains('\u{fffd}') => {
+                Err(NotUnicode.to_string())
+            }
             Ok(record) if record.starts_with('{') => reader.read(record, context, harvest),
             Ok(_) => Err("not a JSON object".to_owned()),
-            Err(error) => Err(format!("not valid JSON ({})", json::describe(&error))),
+            Err(error) => Err(format!("not valid JSON ({})", json::describe(error))),
         };
-        let has_failed = outcome.is_err();
         warnings.note(number, outcome, harvest);
-        if has_failed {
-            break;
-        }
     }
     line.bytes
 }
@@ -66,6 +68,8 @@ pub(super) enum Start {
     Of(Reader),
     Empty,
     Unfinished,
+    /// A chat is known by its first message, so without that, none of it can be filed.
+    NotUnicode,
     Unknown,
 }
 
@@ -84,8 +88,11 @@ pub(super) fn recognise(
                 return Ok(Start::Unfinished);
             }
             seen += 1;
-            let Ok(record) = record else { break };
+            let Ok(record) = record else { continue };
             reader = reader.or_else(|| Reader::recognise(record));
+            if !line.is_valid && matches!(reader, Some(Reader::Chat(_))) {
+                return Ok(Start::NotUnicode);
+            }
             if reader.as_mut().is_some_and(|reader| reader.look_ahead(record, context)) {
                 break 'lines;
             }

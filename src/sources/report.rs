@@ -17,6 +17,8 @@ pub(crate) struct Report {
     pub(crate) revised: u64,
     /// Sections that their documents no longer have.
     pub(crate) retired: u64,
+    /// Removed, since an older reader misread them or they have been marked private.
+    pub(crate) withdrawn: u64,
     /// Filed without a private span.
     pub(crate) redacted: u64,
     pub(crate) skipped: BTreeMap<Skip, u64>,
@@ -29,9 +31,15 @@ pub(crate) struct Report {
     /// Less than the files' size where they had been filed before.
     pub(crate) bytes_read: u64,
     pub(crate) warnings: Vec<String>,
-    /// Those of the warnings that mean that something said was not filed.
+    /// Those of the warnings that mean that something said was not filed, or not understood.
     #[serde(skip)]
     pub(crate) losses: Vec<String>,
+    /// What must be told even of a reading that no one asked for.
+    #[serde(skip)]
+    pub(super) notices: Vec<String>,
+    /// How many of the added lie before where their sources had been read to.
+    #[serde(skip)]
+    pub(crate) missed: u64,
 }
 
 impl Report {
@@ -39,6 +47,14 @@ impl Report {
         self.failed += 1;
         self.losses.push(warning.clone());
         self.warnings.push(warning);
+    }
+
+    /// Takes in what a reading that no one asked for has changed.
+    pub(crate) fn add(&mut self, other: Self) {
+        self.added += other.added;
+        self.revised += other.revised;
+        self.withdrawn += other.withdrawn;
+        self.warnings.extend(other.notices);
     }
 
     pub(super) fn skip(&mut self, why: Skip) {
@@ -56,6 +72,7 @@ impl Report {
         self.added += filed.added;
         self.unchanged += filed.unchanged;
         self.revised += filed.revised;
+        self.withdrawn += filed.withdrawn;
         self.retired += filed.retired;
         self.redacted += filed.redacted;
         for (why, count) in skipped
@@ -92,7 +109,6 @@ pub(super) struct Warnings {
     member: String,
     lines: Vec<String>,
     more: u64,
-    pub(super) has_invalid: bool,
     first_loss: Option<String>,
 }
 
@@ -122,6 +138,10 @@ impl Warnings {
     /// Takes how the reading of a record went, and the reader's remarks on it.
     pub(super) fn note(&mut self, place: &str, outcome: Result<(), String>, harvest: &mut Harvest) {
         harvest.remarks.drain(..).for_each(|remark| self.add(place, &remark));
+        for unknown in std::mem::take(&mut harvest.unknown) {
+            self.first_loss = self.first_loss.take().or(Some(self.placed(place, &unknown)));
+            self.add(place, &unknown);
+        }
         if let Err(cause) = outcome {
             harvest.skip(Skip::Unreadable);
             let noun = if place.starts_with("item") { "item" } else { "line" };

@@ -14,13 +14,18 @@ pub(crate) enum Sink<'a> {
 impl Sink<'_> {
     pub(super) fn bookmark(&mut self, source: &str) -> Result<Option<Bookmark>> {
         match self {
-            Self::Palace(palace) => palace.bookmark(source),
+            Self::Palace(palace) | Self::Mending(palace) => palace.bookmark(source),
             Self::Bulk(bulk) => bulk.bookmark(source),
-            Self::Rehearsal(_) | Self::Mending(_) => Ok(None),
+            Self::Rehearsal(rehearsal) => rehearsal.bookmark(source),
             Self::Spool(porch, palace) => {
                 Ok(porch.bookmark(source).or_else(|| (*palace)?.bookmark(source).ok()?))
             }
         }
+    }
+
+    /// Whether a source is read on from its bookmark, and not from its start.
+    pub(super) fn resumes(&self) -> bool {
+        !matches!(self, Self::Rehearsal(_) | Self::Mending(_))
     }
 
     pub(super) fn finish(&mut self) -> Result<()> {

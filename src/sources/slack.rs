@@ -15,18 +15,34 @@ use super::json::{self, Fields};
 /// Part of every id, so it can never change. Channels go in a wing of this name.
 const FORMAT: &str = "slack";
 
-/// The files that describe a workspace.
-pub(super) const LISTS: [&str; 5] =
-    ["users.json", "channels.json", "groups.json", "mpims.json", "dms.json"];
+/// The files that describe a workspace: its people, and then its channels.
+pub(super) const LISTS: [&str; 6] =
+    ["users.json", "org_users.json", "channels.json", "groups.json", "mpims.json", "dms.json"];
 
-/// The kinds of message that someone said.
-const SAID: &[&str] = &[
-    "bot_message",
-    "me_message",
-    "thread_broadcast",
-    "reply_broadcast",
-    "file_share",
-    "file_comment",
+/// How the kinds of message end that no one said.
+const NOTICES: &[&str] = &[
+    "_join",
+    "_leave",
+    "_name",
+    "archive",
+    "pinned_item",
+    "bot_add",
+    "bot_remove",
+    "bot_enable",
+    "bot_disable",
+    "_changed",
+    "_deleted",
+    "_replied",
+    "tombstone",
+    "reminder_add",
+    "huddle_thread",
+    "_to_private",
+    "_to_public",
+    "_permissions",
+    "file_mention",
+    "_canvas_updated",
+    "sh_room_created",
+    "joiner_notification",
 ];
 
 static MARKUP: LazyLock<Regex> =
@@ -54,13 +70,20 @@ struct Channel {
 }
 
 impl Workspace {
-    /// `list` gives the text of one of [`LISTS`], if it is there.
-    pub(super) fn read(list: impl FnMut(&str) -> Option<String>) -> Self {
-        let parse = |text: Option<String>| {
-            serde_json::from_str::<Vec<Value>>(&json::mend_surrogates(&text?)).ok()
-        };
-        let [users, channels, groups, parties, directs] =
-            LISTS.map(list).map(|text| parse(text).unwrap_or_default());
+    /// `list` gives the text of a file, if it is there. In Enterprise Grid a workspace lies in
+    /// `teams/`, and the lists above that hold for it too.
+    pub(super) fn read(root: &Path, mut list: impl FnMut(&Path) -> Option<String>) -> Self {
+        let grid = root.parent().filter(|teams| teams.ends_with("teams")).and_then(Path::parent);
+        let [users, members, channels, groups, parties, directs] = LISTS.map(|name| {
+            let texts =
+                grid.into_iter().chain([root]).filter_map(|folder| list(&folder.join(name)));
+            let parse =
+                |text: String| serde_json::from_str::<Vec<Value>>(&json::mend_surrogates(&text));
+            texts.flat_map(parse).flatten().collect::<Vec<_>>()
+        });
+        let mut users = [users, members].concat();
+        users.sort_by_key(|user| user.owned("id"));
+        users.dedup_by_key(|user| user.owned("id"));
         let mut workspace = Self::default();
         for named in users.iter().chain(&channels).chain(&groups) {
             let name = named
@@ -130,7 +153,8 @@ impl Workspace {
         harvest: &mut Harvest,
     ) -> Result<(), String> {
         let message = json::value(item)?;
-        if message.text("subtype").is_some_and(|subtype| !SAID.contains(&subtype)) {
+        let subtype = message.text("subtype").unwrap_or_default();
+        if NOTICES.iter().any(|ending| subtype.ends_with(ending)) {
             harvest.skip(Skip::Bookkeeping);
             return Ok(());
         }
@@ -139,17 +163,14 @@ impl Workspace {
             context.path.parent().and_then(Path::file_name).unwrap_or_default().to_string_lossy();
         let channel = self.channels.get(&*folder);
         let channel_id = channel.map_or(&*folder, |channel| &channel.id);
-        let id =
-            DrawerId::hosted(FORMAT, &format!("{channel_id} {}", json::spelled(&message["ts"])), 0);
+        let id_in = |channel| {
+            DrawerId::hosted(FORMAT, &format!("{channel} {}", json::spelled(&message["ts"])), 0)
+        };
+        let id = id_in(channel_id);
 
-        let is_bot = message.text("bot_id").is_some() || message["subtype"] == "bot_message";
-        // A person's attachments are previews of links, and a bot's are often all that it says.
-        let attached = message.list("attachments").iter().filter(|_| is_bot);
-        let attached = attached
-            .filter_map(|attachment| attachment.text("text").or(attachment.text("fallback")));
-        let own =
-            message.text("text").map_or_else(|| in_blocks(&message["blocks"]), |text| vec![text]);
-        let text = self.plain(&own.into_iter().chain(attached).collect::<Vec<_>>().join("\n"));
+        let is_bot = message.text("bot_id").is_some()
+            || matches!(subtype, "bot_message" | "slackbot_response");
+        let text = self.plain(&said(&message, is_bot).join("\n"));
         let voice = if is_bot { Voice::Assistant } else { Voice::User };
         let mut entries: Vec<_> =
             (!text.trim().is_empty()).then(|| hosted(id, voice, text, at)).into_iter().collect();
@@ -170,7 +191,8 @@ impl Workspace {
         if entries.is_empty() {
             harvest.skip(Skip::Empty);
         }
-        let known = message.text("user").and_then(|user| self.names.get(user).cloned());
+        let speaker = message.text("user").or(message["comment"].text("user"));
+        let known = speaker.and_then(|user| self.names.get(user).cloned());
         let author = known
             .or(message["user_profile"].owned("real_name"))
             .or(message["bot_profile"].owned("name"));
@@ -184,6 +206,16 @@ impl Workspace {
         // before it had any.
         let stretch = message.owned("thread_ts").unwrap_or_else(|| context.stem());
         let thread = ThreadId::new(FORMAT, &[channel_id, &stretch]);
+        // A zip without `users.json` was once read as if it had no lists.
+        if channel_id != folder {
+            let (thread, former) = (ThreadId::new(FORMAT, &[&folder, &stretch]), id_in(&folder));
+            let parts = (0..entries.len()).map(|index| (id.part(index), former.part(index)));
+            let ids: Vec<_> = parts.chain([(id, former)]).collect();
+            for entry in &mut entries {
+                let former = ids.iter().find(|(id, _)| Some(*id) == entry.hosted_id());
+                entry.formerly = former.map(|(_, former)| (thread, *former));
+            }
+        }
         let conversation = harvest.conversation(thread, FORMAT, &format!("{folder}/{stretch}"));
         (conversation.wing, conversation.room) =
             match channel.and_then(|channel| channel.person.clone()) {
@@ -195,9 +227,36 @@ impl Workspace {
     }
 }
 
+/// A person's blocks repeat their text, and their attachments are previews of links. A bot's text is
+/// often only a stand-in for those.
+fn said(message: &Value, is_bot: bool) -> Vec<&str> {
+    let own =
+        message.text("topic").or(message.text("purpose")).or(message["comment"].text("comment"));
+    let own = own.or(message.text("text"));
+    let mut said: Vec<&str> = own.into_iter().collect();
+    let mut more = if is_bot || own.is_none() { in_blocks(&message["blocks"]) } else { Vec::new() };
+    for attachment in message.list("attachments").iter().filter(|_| is_bot) {
+        let fields =
+            attachment.list("fields").iter().flat_map(|it| [it.text("title"), it.text("value")]);
+        let texts = ["pretext", "title", "text"].map(|field| attachment.text(field)).into_iter();
+        let mut texts: Vec<&str> = texts.chain(fields).flatten().collect();
+        texts.extend(in_blocks(&attachment["blocks"]));
+        more.extend(if texts.is_empty() {
+            attachment.text("fallback").into_iter().collect()
+        } else {
+            texts
+        });
+    }
+    said.extend(more.into_iter().filter(|text| own.is_none_or(|own| !own.contains(text))));
+    said
+}
+
 /// The texts of a message's layout, however deep they lie.
 fn in_blocks(blocks: &Value) -> Vec<&str> {
     match (blocks, blocks.text("text")) {
+        (Value::Object(block), _) if block.get("type").is_some_and(|kind| kind == "actions") => {
+            Vec::new()
+        }
         (_, Some(text)) => vec![text],
         (Value::Array(items), _) => items.iter().flat_map(in_blocks).collect(),
         (Value::Object(fields), _) => fields.values().flat_map(in_blocks).collect(),

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::shelf::{Shelf, is_claudes_home, project_above};
+use super::{ignored, slack, specstory};
 
 /// They hold settings, caches and plugins, of which only transcripts and memory are wanted.
-const AGENTS_FOLDERS: &[&str] = &[".claude", ".codex", ".gemini", ".cursor"];
+const AGENTS_FOLDERS: &[&str] = &[".claude", ".codex", ".gemini", ".cursor", ".specstory"];
 
 /// The endings of files that no one wrote, and of keys.
 const UNWRITTEN: &[&str] = &[
@@ -24,6 +25,9 @@ const UNWRITTEN: &[&str] = &[
     ".jsonl",
     ".ndjson",
 ];
+
+const BACKUP_ENDINGS: &[&str] =
+    &["~", ".bak", ".backup", ".bkp", ".orig", ".rej", ".save", ".swp", ".swo", "___jb_old___"];
 
 /// Marks a folder that `export` wrote.
 pub(crate) const EXPORT_MARK: &str = ".loci-export";
@@ -61,8 +65,41 @@ pub(super) fn is_locis(folder: &Path) -> bool {
 /// Whether it is a service's export, whose other data is of no interest.
 fn is_export(folder: &Path) -> bool {
     let holds = |names: &[&str]| names.iter().any(|name| folder.join(name).is_file());
-    holds(&["conversations.json", "conversations-000.json", "channels.json"])
-        && holds(&["chat.html", "user.json", "users.json", "export_manifest.json"])
+    let [people @ .., _, _, _, _] = slack::LISTS;
+    let [_, _, channels @ ..] = slack::LISTS;
+    (holds(&people) && holds(&channels))
+        || (holds(&["conversations.json", "conversations-000.json", "channels.json"])
+            && holds(&["chat.html", "user.json", "users.json", "export_manifest.json"]))
+}
+
+fn is_of_an_export(file: &Path) -> bool {
+    file.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("json") || it.eq_ignore_ascii_case("html"))
+        && file.ancestors().skip(1).take(2).any(is_export)
+}
+
+/// Whether an editor, a patch or a merge left it behind.
+pub(super) fn is_backup(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    BACKUP_ENDINGS.iter().any(|ending| name.ends_with(ending))
+        || (name.starts_with('#') && name.ends_with('#'))
+        || name.starts_with(".#")
+        || name.starts_with("~$")
+}
+
+/// Whether a file that was once filed as a document is none.
+pub(super) fn is_no_document(file: &Path) -> bool {
+    is_backup(file) || is_of_an_export(file)
+}
+
+/// Then what was filed of it are not its letters. In Western text, which was once read rightly
+/// without being UTF-8, bytes past ASCII stand alone.
+pub(super) fn is_in_another_script(file: &Path) -> bool {
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let invalid = bytes.utf8_chunks().filter(|chunk| !chunk.invalid().is_empty()).count();
+    loci_palace::decode(&bytes).is_err()
+        && invalid > 3
+        && bytes.windows(5).any(|run| run.iter().all(|byte| !byte.is_ascii()))
 }
 
 fn is_agents(path: &Path) -> bool {
@@ -77,21 +114,8 @@ impl Survey {
         let (is_agents, is_wanted) =
             (documents != Documents::None && is_agents(root), documents != Documents::None);
         let is_project = is_wanted && !is_agents && project_above(root).is_some();
-        let shown = is_wanted.then(|| {
-            let mut walk = ignore::WalkBuilder::new(root);
-            // Above a folder that is in no repository, a `.gitignore` is about something else.
-            walk.standard_filters(documents == Documents::Unignored)
-                .hidden(true)
-                .parents(is_project);
-            walk.require_git(
-                root.ancestors().any(|folder| folder.join(".git").exists()) && is_project,
-            );
-            walk.build()
-                .flatten()
-                .filter(|entry| !entry.path_is_symlink())
-                .map(ignore::DirEntry::into_path)
-                .collect()
-        });
+        let shown =
+            is_wanted.then(|| ignored::shown(root, documents == Documents::Unignored, is_project));
         Self { root: root.to_owned(), shown, is_agents, is_project }
     }
 
@@ -126,17 +150,14 @@ impl Survey {
         }
         if !(is_shown(file) || name == "claude.local.md" && is_in_sight(file)) {
             let is_session = name.starts_with("session-") && name.ends_with(".json");
-            return if ends_in(&[".jsonl", ".jsonl.zst"]) || is_session {
+            let is_history = specstory::project_of(file).is_some();
+            return if ends_in(&[".jsonl", ".jsonl.zst"]) || is_session || is_history {
                 Verdict::Conversation
             } else {
                 Verdict::Unwanted
             };
         }
-        if self.is_agents
-            || ends_in(UNWRITTEN)
-            || name.contains(".env.")
-            || (ends_in(&[".json", ".html"]) && file.ancestors().skip(1).take(2).any(is_export))
-        {
+        if self.is_agents || ends_in(UNWRITTEN) || name.contains(".env.") || is_of_an_export(file) {
             return Verdict::Conversation;
         }
         Verdict::Document(Shelf::of_file(file, &self.root))

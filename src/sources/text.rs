@@ -4,16 +4,20 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::Read;
 
+use loci_palace::NotUnicode;
+
 use super::chat_log::{self, Doubt};
-use super::harvest::Skip;
+use super::harvest::{Harvest, Skip};
 use super::mine::Fault;
 use super::shelf::{Kind, Shelf, project_above};
 use super::whole::Pour;
-use super::{Context, document};
+use super::{Context, document, specstory};
 
 /// The most bytes of a text that was named, and of one that only lies in a folder.
 const LARGEST_TEXT: u64 = 32 << 20;
 const LARGEST_FOUND_DOCUMENT: u64 = 1 << 20;
+
+const TEXT: &[&str] = &["txt", "text", "json", "jsonl"];
 
 /// A longer file that holds a private key is mostly about something else.
 const LARGEST_KEY_FILE: usize = 8 << 10;
@@ -22,7 +26,8 @@ const LARGEST_KEY_FILE: usize = 8 << 10;
 pub(crate) const OWN_MARKS: [&str; 2] =
     ["<!-- Written by loci wake-up. -->", "<!-- End of loci wake-up. -->"];
 
-/// Reads a chat log, or if it has a shelf, a document. One that `was_document` stays one.
+/// Reads a chat log, or if it has a shelf, a document. One that `was_document` stays one, unless an
+/// older reader could not have told that it is a chat.
 pub(super) fn read(
     pour: &mut Pour,
     context: &Context,
@@ -33,7 +38,7 @@ pub(super) fn read(
     let is_instructions = ["claude", "agents", "gemini", "readme"]
         .contains(&&*context.stem().to_lowercase())
         && (shelf.is_some() && project_above(context.path).is_some() || context.stem() == "CLAUDE");
-    let may_be_chat = !was_document
+    let may_be_chat = (!was_document || pour.is_upgrade)
         && !is_instructions
         && shelf.as_ref().is_none_or(|shelf| shelf.kind == Kind::Plain)
         && (context.has_extension(document::MARKDOWN)
@@ -41,7 +46,16 @@ pub(super) fn read(
     let (mut file, mut bytes) = (File::open(context.path)?, Vec::new());
     let size = file.metadata()?.len();
     file.by_ref().take(8192).read_to_end(&mut bytes)?;
-    if is_binary(&bytes) || (shelf.is_none() && !may_be_chat) {
+    if is_binary(&bytes) {
+        // UTF-16 without its mark looks binary.
+        let is_text = context.has_extension(document::MARKDOWN) || context.has_extension(TEXT);
+        return if is_text && (is_named || shelf.is_some()) {
+            Err(NotUnicode.into())
+        } else {
+            Ok(false)
+        };
+    }
+    if shelf.is_none() && !may_be_chat {
         return Ok(false);
     }
     let limit = if is_named { LARGEST_TEXT } else { LARGEST_FOUND_DOCUMENT };
@@ -49,7 +63,18 @@ pub(super) fn read(
         return too_large(pour, is_named);
     }
     file.read_to_end(&mut bytes)?;
-    let whole = loci_palace::decode(&bytes);
+    let whole = match loci_palace::decode(&bytes) {
+        Ok(whole) => whole,
+        // Where only conversations are wanted, another text is no fault.
+        Err(_)
+            if shelf.is_none()
+                && !is_named
+                && !chat_log::has_labels(&String::from_utf8_lossy(&bytes)) =>
+        {
+            return Ok(false);
+        }
+        Err(cause) => return Err(cause.into()),
+    };
     if !is_named && is_key(&whole) && !context.has_extension(document::MARKDOWN) {
         return Ok(false);
     }
@@ -59,16 +84,28 @@ pub(super) fn read(
     }
     let doubt = match &shelf {
         None => Doubt::None,
+        Some(_) if was_document => Doubt::WasDocument,
         Some(_) if project_above(context.path).is_some() => Doubt::Great,
         Some(_) => Doubt::Some,
     };
-    if !(may_be_chat && chat_log::read(&text, doubt, context, &mut pour.harvest)) {
-        let Some(shelf) = shelf else { return Ok(false) };
-        if size > limit {
-            return too_large(pour, is_named);
+    let is_chat = may_be_chat
+        && (specstory::read(&text, context, &mut pour.harvest)
+            || chat_log::read(&text, doubt, context, &mut pour.harvest));
+    match shelf {
+        Some(shelf) if is_chat && was_document => {
+            // Its sections show what was forgotten of it.
+            let mut sections = document::read(&text, &shelf, context, &mut Harvest::default());
+            sections.is_disowned = true;
+            pour.harvest.batch.conversations.insert(0, sections);
         }
-        document::read(&text, &shelf, context, &mut pour.harvest);
-        pour.shelf = Some(shelf);
+        _ if is_chat => {}
+        None => return Ok(false),
+        Some(_) if size > limit => return too_large(pour, is_named),
+        Some(shelf) => {
+            let sections = document::read(&text, &shelf, context, &mut pour.harvest);
+            pour.harvest.batch.conversations.push(sections);
+            pour.shelf = Some(shelf);
+        }
     }
     pour.warnings.note("", Ok(()), &mut pour.harvest);
     Ok(true)
@@ -100,9 +137,7 @@ fn is_key(text: &str) -> bool {
 }
 
 fn is_binary(head: &[u8]) -> bool {
-    let is_odd = |c: char| {
-        c == '\u{fffd}' || (c.is_control() && !matches!(c, '\t'..='\r' | '\x1b' | '\x1a'))
-    };
-    let text = loci_palace::decode(head);
-    text.starts_with("%PDF") || text.chars().filter(|c| is_odd(*c)).count() > 2 + text.len() / 20
+    let is_odd = |c: char| c.is_ascii_control() && !matches!(c, '\t'..='\r' | '\x1b' | '\x1a');
+    let text = encoding_rs::UTF_8.decode(head).0;
+    text.starts_with("%PDF") || text.chars().filter(|c| is_odd(*c)).count() > 2 + head.len() / 20
 }

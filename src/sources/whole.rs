@@ -5,13 +5,14 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::rc::Rc;
 
-use loci_palace::{Bookmark, Placement, Title, Withheld};
-use serde::{Deserialize, Serialize};
+use loci_palace::{Bookmark, Title, Withheld};
+use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use super::bookmark::{Poured, READERS_VERSION};
 use super::harvest::Harvest;
 use super::lines::Lines;
-use super::mine::{BATCH_BYTES, BATCH_ENTRIES, Fault, Miner, OnBatch, READERS_VERSION};
+use super::mine::{BATCH_BYTES, BATCH_ENTRIES, Fault, Miner, OnBatch, is_not_unicode};
 use super::records::{Start, read_line, recognise};
 use super::report::Warnings;
 use super::shelf::Shelf;
@@ -20,21 +21,6 @@ use super::{Context, Items, Reader, chat, chatgpt, claude_ai, gemini, json, slac
 
 /// How many of an array's items may go by before one shows its format.
 const ITEMS_TO_RECOGNISE: usize = 3;
-
-/// The state in a bookmark.
-#[derive(Serialize, Deserialize)]
-pub(super) struct Poured {
-    version: u32,
-    placement: Placement,
-    /// A document keeps the project that it was first filed in, whichever folder is named later.
-    pub(super) shelf: Option<Shelf>,
-}
-
-impl Poured {
-    pub(super) fn is_current(&self, placement: &Placement) -> bool {
-        self.version == READERS_VERSION && self.placement == *placement
-    }
-}
 
 /// What the items of a JSON file are.
 enum Format {
@@ -64,13 +50,20 @@ pub(super) struct Pour<'a, 'm> {
     pub(super) harvest: Harvest,
     pub(super) warnings: Warnings,
     pub(super) shelf: Option<Shelf>,
+    /// Whether an older reader has filed these very bytes.
+    pub(super) is_upgrade: bool,
     withheld: Withheld,
     /// Of what has been read since the last batch.
     bytes: u64,
 }
 
 impl<'a, 'm> Pour<'a, 'm> {
-    pub(super) fn new(miner: &'a mut Miner<'m>, name: &str, on_batch: OnBatch<'a>) -> Self {
+    pub(super) fn new(
+        miner: &'a mut Miner<'m>,
+        name: &str,
+        is_upgrade: bool,
+        on_batch: OnBatch<'a>,
+    ) -> Self {
         let (harvest, warnings) = (Harvest::default(), Warnings::new(name));
         Self {
             miner,
@@ -80,6 +73,7 @@ impl<'a, 'm> Pour<'a, 'm> {
             harvest,
             warnings,
             shelf: None,
+            is_upgrade,
             withheld: Withheld::default(),
             bytes: 0,
         }
@@ -108,6 +102,7 @@ impl<'a, 'm> Pour<'a, 'm> {
     }
 
     fn file(&mut self, offset: u64, mut fingerprint: String) -> Result<(), Fault> {
+        self.harvest.batch.is_upgrade = self.is_upgrade;
         self.miner.exclude(&mut self.harvest, &mut self.withheld);
         // It may be excluded no longer the next time.
         if self.withheld.count() > 0 {
@@ -115,8 +110,8 @@ impl<'a, 'm> Pour<'a, 'm> {
         }
         let state = Poured {
             version: READERS_VERSION,
-            placement: self.miner.placement.clone(),
-            shelf: self.shelf.clone(),
+            placement: &self.miner.placement,
+            shelf: self.shelf.as_ref(),
         };
         let entries = self.from.as_ref().map_or(0, |from| from.entries) + self.harvest.entries();
         let to = Bookmark {
@@ -190,9 +185,9 @@ impl<'a, 'm> Pour<'a, 'm> {
         }
         // What came before is filed all the same.
         fault.map_or(Ok(true), |cause| {
-            Err(Fault::Refused(format!(
-                "{cause}; what came before was filed, so download it again for the rest"
-            )))
+            let step =
+                if is_not_unicode(&cause) { "" } else { ", so download it again for the rest" };
+            Err(Fault::Refused(format!("{cause}; what came before was filed{step}")))
         })
     }
 
@@ -265,9 +260,12 @@ impl Format {
 /// The workspace that a day's file on disk belongs to. The last one is kept, for the next day.
 pub(super) fn workspace_of(day: &Path, miner: &mut Miner) -> Rc<Workspace> {
     let root = day.ancestors().nth(2).unwrap_or(day);
-    let read = |list: &str| json::text_of(&root.join(list)).ok();
+    let read = |list: &Path| json::text_of(list).ok();
     miner.workspace.take_if(|(kept, _)| kept != root);
     Rc::clone(
-        &miner.workspace.get_or_insert_with(|| (root.to_owned(), Workspace::read(read).into())).1,
+        &miner
+            .workspace
+            .get_or_insert_with(|| (root.to_owned(), Workspace::read(root, read).into()))
+            .1,
     )
 }

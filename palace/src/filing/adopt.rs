@@ -1,6 +1,7 @@
 //! Drawers taken over from another tool, which keep answering to its ids.
 
-use super::batch::{Fidelity, Filed};
+use super::batch::Filed;
+use super::entry::Fidelity;
 use super::note::{self, Note};
 use super::{names, room, wing};
 use crate::error::Result;

@@ -2,7 +2,8 @@
 
 use loci_graph::Time;
 
-use super::batch::{Fidelity, Placement};
+use super::batch::Placement;
+use super::entry::Fidelity;
 use super::{hall, names, wing};
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use loci_graph::Calendar;
 
-use super::batch::{Entry, Recollection};
+use super::entry::{Entry, Recollection};
 use crate::drawer::Drawer;
 use crate::error::{Error, Result};
 use crate::store::{Store, Writer};

@@ -1,17 +1,18 @@
-//! Filing a batch: each entry becomes a drawer, or is recognised as one.
+//! Filing a batch: which thread each conversation is, what is learnt about it, and where it lies.
 
-use super::batch::{Batch, Conversation, Entry, Filed, Identity, Keys, Placement, Title};
+use super::batch::{Batch, Conversation, Filed, Placement, Title};
+use super::drawers::{Destination, Reading};
+use super::entry::{Entry, Identity, Keys};
+use super::marked_private::{self, Spans};
 use super::project::Project;
-use super::{document, echo, hall, names, room, wing};
+use super::sift::{Sieve, Sifted};
+use super::{copies, disown, document, names, room, unfile, wing};
 use crate::error::{Error, Result};
-use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, ThreadId, WingNo};
+use crate::id::{DrawerId, ThreadId};
 use crate::privacy::mask;
-use crate::store::{Known, NewDrawer, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
-use crate::text::{brief, readable};
-use crate::vocabulary::{Memory, Register, Voice};
-
-/// Enough of a call to tell what was rejected, or what failed.
-const REGARDING_CHARS: usize = 200;
+use crate::store::{Known, ThreadFacts, ThreadRow, TitleKind, Writer};
+use crate::text::brief;
+use crate::vocabulary::Voice;
 
 /// Fails with [`Error::Overtaken`] before it has written anything.
 pub(crate) fn file(writer: &Writer, batch: Batch) -> Result<Filed> {
@@ -29,115 +30,167 @@ fn take_in(writer: &Writer, mut batch: Batch, mends: bool) -> Result<Filed> {
     }
     let private = batch.redact();
 
-    if batch.from.is_some() && writer.bookmark(&batch.source)? != batch.from {
+    let held = writer.bookmark(&batch.source)?;
+    if batch.from.as_ref().is_some_and(|from| !held.as_ref().is_some_and(|held| held.is_at(from))) {
         return Err(Error::Overtaken);
     }
     let source = writer.save_bookmark(&batch.source, &batch.to)?;
-    if batch.from.is_none() {
+    let (is_from_start, is_upgrade) = (batch.from.is_none(), batch.is_upgrade);
+    if is_from_start {
         writer.clear_repeats(source)?;
     }
-    let unchanged = drop_covered(writer, &mut batch)?;
-    let filed = Filed { private, unchanged, ..Filed::default() };
+    // The spool keeps no private span, so those must be read again to be looked for.
+    if is_from_start
+        && held.is_some()
+        && batch.conversations.iter().any(|it| it.has_spans && it.spans.is_empty())
+    {
+        writer.reread(source, None)?;
+    }
+    let unchanged = copies::drop_covered(writer, &mut batch)?;
+    let conversations = std::mem::take(&mut batch.conversations);
     let mut intake = Intake {
         writer,
-        source,
+        reading: Reading { source, is_from_start, is_upgrade, mends },
         batch: &batch,
-        filed,
-        mends,
-        has_tombstones: writer.has_tombstones()?,
+        sieve: Sieve::new(writer, is_from_start, is_upgrade)?,
+        filed: Filed { private, unchanged, ..Filed::default() },
     };
     for (drawer, title) in &batch.titles {
         intake.title_by_drawer(*drawer, title)?;
     }
-    for conversation in &batch.conversations {
-        intake.conversation(conversation)?;
-    }
+    conversations.into_iter().try_for_each(|conversation| intake.conversation(conversation))?;
     Ok(intake.filed)
 }
 
 struct Intake<'a> {
     writer: &'a Writer<'a>,
-    source: SourceNo,
+    reading: Reading,
     batch: &'a Batch,
+    sieve: Sieve<'a>,
     filed: Filed,
-    mends: bool,
-    /// Most palaces have none, and then need not look for each entry's.
-    has_tombstones: bool,
-}
-
-/// The thread that entries are being filed into.
-struct Destination<'a> {
-    thread: &'a ThreadRow,
-    host: &'a str,
-    project: Option<&'a Project>,
-    wing: WingNo,
-    room: RoomNo,
 }
 
 impl Intake<'_> {
-    fn conversation(&mut self, conversation: &Conversation) -> Result<()> {
-        let writer = self.writer;
-        let Conversation { key, host, parent, is_document, .. } = conversation;
-        let id = if *is_document { self.document_thread(conversation)? } else { conversation.id };
-        let mut thread = match writer.thread(id)? {
-            Some(thread) => thread,
-            None => writer.create_thread(id, key, host, *parent, Some(self.source))?,
-        };
-        let entries = self.remembered(conversation, id)?;
-        let mut facts = thread.facts.clone();
-        // A copy of a conversation brings the title that was made from what is now forgotten.
-        if thread.room.is_none() && entries.len() < conversation.entries.len() {
-            facts.title = Some((TitleKind::Final, String::new()));
+    fn conversation(&mut self, mut conversation: Conversation) -> Result<()> {
+        let (writer, source) = (self.writer, self.reading.source);
+        if conversation.is_document {
+            conversation.id = self.document_thread(&conversation)?;
         }
-        let facts = self.learn(facts, conversation);
-        writer.update_thread(&mut thread, facts)?;
-        if thread.room.is_none() && entries.is_empty() {
+        let repeats = |first| writer.count_repeat(source, first);
+        let sifted = self.sieve.sift(&mut conversation, repeats, || writer.make_secret(None))?;
+        let Conversation { id, key, host, parent, .. } = &conversation;
+        if conversation.is_disowned {
+            self.filed.withdrawn += disown::all(writer, *id)?;
             return Ok(());
         }
+        self.filed.forgotten += sifted.forgotten;
+        sifted.kept_out.iter().try_for_each(|id| writer.keep_out(*id))?;
+        sifted.remnant.iter().try_for_each(|remnant| writer.keep_remnant(*id, remnant))?;
+        let spans = Spans::of(&conversation.spans);
+        self.filed.withdrawn += marked_private::whole_messages(writer, &conversation.private)?;
+        let shortened = marked_private::in_messages(writer, &sifted.entries, &spans)?;
 
+        let mut thread = match writer.thread(*id)? {
+            Some(thread) => thread,
+            None => writer.create_thread(*id, key, host, *parent, Some(source))?,
+        };
+        let mut facts = thread.facts.clone();
+        // A copy of a conversation brings the title that was made from what is now forgotten.
+        if thread.room.is_none() && (sifted.forgotten > 0 || sifted.has_lost_a_name) {
+            facts.title = Some((TitleKind::Final, String::new()));
+        }
+        let facts = self.learn(&thread, facts, &conversation)?;
+        writer.update_thread(&mut thread, facts)?;
+        if thread.room.is_some() || !sifted.entries.is_empty() {
+            self.fill(thread, &conversation, &sifted, &spans)?;
+        }
+        self.filed.revised += shortened;
+        self.filed.unchanged = self.filed.unchanged.saturating_sub(shortened);
+        Ok(())
+    }
+
+    /// Places a thread, and files its entries.
+    fn fill(
+        &mut self,
+        mut thread: ThreadRow,
+        conversation: &Conversation,
+        Sifted { entries, disowned, .. }: &Sifted,
+        spans: &Spans,
+    ) -> Result<()> {
+        let (writer, reading) = (self.writer, self.reading);
         let project =
             conversation.project(thread.facts.folder.as_deref(), thread.facts.branch.is_some());
         self.filed.warnings.extend(project.as_ref().and_then(|project| project.fault.clone()));
-        let placement = self.placement(conversation, &thread);
-        let wing = wing::of_thread(writer, &thread, &placement, project.as_ref())?;
+        let (placement, project) = (self.placement(conversation, &thread), project.as_ref());
+        let wing = wing::of_thread(writer, &thread, &placement, project)?;
 
         // A new thread is placed by the entries in hand, so that they need not be moved at once.
         let room = match thread.room {
             Some(room) => room,
             None => {
-                let entries: Vec<&Entry> = entries.iter().map(|(entry, _)| *entry).collect();
-                room::first(writer, &mut thread, wing, &placement, project.as_ref(), &entries)?
+                let entries: Vec<&Entry> = entries.iter().map(|(entry, _)| entry).collect();
+                room::first(writer, &mut thread, wing, &placement, project, &entries)?
             }
         };
+        let host = &conversation.host;
         let destination =
-            Destination { thread: &thread, host, project: project.as_ref(), wing, room };
-        let (facts, drawers) = self.entries(&entries, *is_document, &destination)?;
-        if *is_document {
-            let retired = document::keep_only(writer, thread.no, &drawers)?;
-            self.filed.retired += retired;
-            writer.take_over(thread.no, self.source)?;
-            writer.touch_thread(id)?;
+            Destination { writer, reading, thread: &thread, host, project, wing, room };
+        let placed = destination.file(entries, &mut self.filed)?;
+        if conversation.is_document {
+            self.filed.retired += document::keep_only(writer, thread.no, &placed.drawers)?;
+            writer.take_over(thread.no, reading.source)?;
+            writer.touch_thread(thread.id)?;
+        } else if placed.has_diverged && thread.source != Some(reading.source) {
+            self.filed.warnings.push(format!(
+                "{}: has the name and opening of another file, so both are one thread though they differ; give chats distinct names or timestamps",
+                self.batch.source
+            ));
+        }
+        let has_ids =
+            |(entry, _): &(Entry, _)| !matches!(entry.identity, Identity::Unhosted { .. });
+        if !spans.is_empty() && conversation.private.is_empty() && !entries.iter().any(has_ids) {
+            let texts = entries.iter().map(|(entry, _)| entry.text.as_str());
+            let current: Vec<_> = placed.drawers.iter().copied().zip(texts).collect();
+            let place = (reading.source, thread.no);
+            self.filed.withdrawn +=
+                marked_private::in_earlier_versions(writer, place, &current, spans)?;
+        }
+        self.filed.withdrawn += disown::some(writer, thread.id, disowned)?;
+        self.replace_copies(conversation, entries)?;
+
+        // Any of those may have changed it.
+        let mut thread = writer.thread_at(thread.no)?;
+        let mut facts = thread.facts.clone();
+        for title in &placed.titles {
+            self.entitle(&thread, &mut facts, TitleKind::Host, title)?;
         }
         writer.update_thread(&mut thread, facts)?;
-        room::settle(writer, &mut thread, wing, &placement, project.as_ref())
+        match thread.room {
+            Some(_) => room::settle(writer, &mut thread, wing, &placement, project),
+            None => Ok(()),
+        }
     }
 
-    /// A conversation's entries with their keys, less those that were forgotten.
-    fn remembered<'e>(
+    /// Sees to it that a copy which came first gives way to its original.
+    fn replace_copies(
         &mut self,
-        conversation: &'e Conversation,
-        thread: ThreadId,
-    ) -> Result<Vec<(&'e Entry, Keys)>> {
-        let mut remembered = Vec::new();
-        for entry in &conversation.entries {
-            let keys = entry.keys(thread, |first| self.writer.count_repeat(self.source, first))?;
-            if self.has_tombstones && keys.are_forgotten(self.writer)? {
-                self.filed.forgotten += 1;
-            } else {
-                remembered.push((entry, keys));
+        conversation: &Conversation,
+        entries: &[(Entry, Keys)],
+    ) -> Result<()> {
+        let writer = self.writer;
+        let first = entries.iter().map(|(entry, _)| entry).find(|it| it.voice == Voice::User);
+        match first.filter(|_| self.reading.is_from_start) {
+            Some(first) if first.is_imported => {
+                writer.reread(self.reading.source, Some(&first.text))?
             }
+            Some(first) => writer.announce_opening(&first.text)?,
+            None => {}
         }
-        Ok(remembered)
+        for stand_in in &conversation.stand_ins {
+            let replaced = copies::replaced(writer, *stand_in, entries)?;
+            self.filed.withdrawn += disown::some(writer, *stand_in, &replaced)?;
+        }
+        Ok(())
     }
 
     fn document_thread(&self, document: &Conversation) -> Result<ThreadId> {
@@ -152,84 +205,21 @@ impl Intake<'_> {
             name.as_deref().filter(|_| is_open).and_then(|name| names::checked(name).ok())
         };
         let Placement { wing, room } = self.batch.placement.clone();
-        let is_homeless = thread.room.is_none() && thread.facts.folder.is_none();
+        let is_open =
+            thread.room.is_none() || (self.reading.is_upgrade && !thread.facts.wing_chosen);
+        let is_homeless = is_open && thread.facts.folder.is_none();
         Placement {
             wing: wing.or_else(|| suggested(&conversation.wing, is_homeless)),
             room: room.or_else(|| suggested(&conversation.room, !thread.facts.room_chosen)),
         }
     }
 
-    /// Files entries into their thread, in order. Returns its facts, with any title that they
-    /// brought, and their drawers.
-    fn entries(
-        &mut self,
-        entries: &[(&Entry, Keys)],
-        is_document: bool,
-        destination: &Destination,
-    ) -> Result<(ThreadFacts, Vec<DrawerNo>)> {
-        let (writer, thread) = (self.writer, destination.thread);
-        let (mut facts, mut drawers) = (thread.facts.clone(), Vec::new());
-        // The position after the last entry that was in the thread already, and of the first new
-        // one since. A batch from the middle of a file cannot tell the former at first.
-        let (mut expected, mut first_new) = (self.batch.from.is_none().then_some(0), None);
-        let (mut changed, mut diverged) = (false, false);
-        let (mut length, titles_wait) =
-            (writer.thread_length(thread.id)?, writer.has_waiting_titles()?);
-        for (entry, keys) in entries {
-            let added = self.filed.added;
-            let drawer = self.entry(entry, keys, destination)?;
-            drawers.push(drawer);
-            if let Some(mut position) = writer.position(thread.no, drawer)? {
-                if let Some(is_abandoned) = entry.is_abandoned {
-                    changed |= writer.set_abandoned(thread.no, drawer, is_abandoned)?;
-                }
-                // A line that was corrected goes where it stands in the file, not at the end.
-                if let Some((expected, first_new)) = expected.zip(first_new.take())
-                    && (expected..first_new).contains(&position)
-                {
-                    position += writer.move_last_before(thread.no, first_new, position)?;
-                    diverged = false;
-                }
-                expected = Some(position + 1);
-                continue;
-            }
-            let position = length;
-            writer.join(thread.no, position, drawer)?;
-            length += 1;
-            // Which threads hold a drawer travels with the drawer.
-            if self.filed.added == added {
-                writer.ids(&[drawer])?.into_iter().try_for_each(|id| writer.touch_drawer(id))?;
-            }
-            if entry.is_abandoned == Some(true) {
-                writer.set_abandoned(thread.no, drawer, true)?;
-            }
-            let is_unhosted = matches!(entry.identity, Identity::Unhosted { .. });
-            diverged |= is_unhosted
-                && first_new.is_none()
-                && expected.is_some_and(|expected| expected < position);
-            (changed, first_new) = (true, first_new.or(Some(position)));
-            if titles_wait && let Some(title) = writer.take_title_for(keys.id)? {
-                entitle(&mut facts, TitleKind::Host, &title);
-            }
-            if let Some(taken_back) =
-                entry.rewinds.map(|id| writer.known(id.0)).transpose()?.flatten()
-            {
-                writer.abandon(thread.no, taken_back.no, drawer)?;
-            }
-        }
-        if changed {
-            writer.touch_thread(thread.id)?;
-        }
-        if diverged && !is_document && thread.source != Some(self.source) {
-            self.filed.warnings.push(format!(
-                "{}: has the name and opening of another file, so both are one thread though they differ; give chats distinct names or timestamps",
-                self.batch.source
-            ));
-        }
-        Ok((facts, drawers))
-    }
-
-    fn learn(&self, mut facts: ThreadFacts, conversation: &Conversation) -> ThreadFacts {
+    fn learn(
+        &self,
+        thread: &ThreadRow,
+        mut facts: ThreadFacts,
+        conversation: &Conversation,
+    ) -> Result<ThreadFacts> {
         facts.agent = conversation.agent.clone().or(facts.agent);
         facts.folder = facts.folder.or_else(|| conversation.folder.clone());
         let is_final = matches!(facts.title, Some((TitleKind::Final, _)));
@@ -241,13 +231,13 @@ impl Intake<'_> {
         facts.topic_branch = facts.topic_branch.or_else(|| topical.cloned());
         for title in &conversation.titles {
             match title {
-                Title::User(title) => entitle(&mut facts, TitleKind::User, title),
-                Title::Host(title) => entitle(&mut facts, TitleKind::Host, title),
+                Title::User(title) => self.entitle(thread, &mut facts, TitleKind::User, title)?,
+                Title::Host(title) => self.entitle(thread, &mut facts, TitleKind::Host, title)?,
             }
         }
         facts.wing_chosen |= self.batch.placement.wing.is_some();
         facts.room_chosen |= self.batch.placement.room.is_some();
-        facts
+        Ok(facts)
     }
 
     fn title_by_drawer(&mut self, drawer: DrawerId, title: &str) -> Result<()> {
@@ -261,131 +251,32 @@ impl Intake<'_> {
         };
         let mut thread = writer.thread_at(thread)?;
         let mut facts = thread.facts.clone();
-        entitle(&mut facts, TitleKind::Host, title);
+        self.entitle(&thread, &mut facts, TitleKind::Host, title)?;
         writer.update_thread(&mut thread, facts)?;
         let project = thread.facts.folder.as_deref().map(|folder| Project::at(folder, None, false));
         room::settle(writer, &mut thread, wing, &Placement::default(), project.as_ref())
     }
 
-    fn entry(&mut self, entry: &Entry, keys: &Keys, destination: &Destination) -> Result<DrawerNo> {
-        let writer = self.writer;
-        self.filed.redacted += u64::from(entry.is_redacted);
-        let Some(known) = recognise(writer, keys, Some(destination.wing))? else {
-            let drawer = self.insert(entry, keys.id, destination)?;
-            keys.all().skip(1).try_for_each(|key| writer.add_alias(key, drawer).map(drop))?;
-            self.filed.added += 1;
-            return Ok(drawer);
-        };
-
-        if writer.is_revision(&known, &entry.text, entry.fidelity)? {
-            writer.revise(&known, &entry.text, entry.fidelity, false)?;
-            self.filed.revised += 1;
-            if entry.is_redacted {
-                self.filed.warnings.push(format!("drawer {} was filed before part of it was marked private, and its earlier text is still kept", known.id.short()));
-            }
-        } else if self.mends && writer.restore_text(&known, &entry.text)? {
-            self.filed.revised += 1;
-        } else {
-            self.filed.unchanged += 1;
+    /// The latest title wins, but a host's never replaces the user's. A host makes its own from the
+    /// whole transcript, so once some of that is forgotten, it may have only words that are left.
+    fn entitle(
+        &self,
+        thread: &ThreadRow,
+        facts: &mut ThreadFacts,
+        kind: TitleKind,
+        title: &str,
+    ) -> Result<()> {
+        let title = brief(&mask(title), 200);
+        let is_due =
+            |(held, text): &(TitleKind, String)| *held < kind || (*held == kind && *text != title);
+        if !title.is_empty()
+            && facts.title.as_ref().is_none_or(is_due)
+            && (kind == TitleKind::User
+                || !self.writer.has_forgotten_in(thread.id)?
+                || unfile::has_words_of(self.writer, thread.no, &title)?)
+        {
+            facts.title = Some((kind, title));
         }
-        // A fork gives its last record the time of forking.
-        if matches!(entry.identity, Identity::Hosted { .. }) && entry.said_at < known.said_at {
-            writer.set_said_at(&known, entry.said_at)?;
-        }
-        for key in keys.all().filter(|key| *key != known.id.0) {
-            if writer.add_alias(key, known.no)? {
-                writer.touch_drawer(known.id)?;
-            }
-        }
-        Ok(known.no)
-    }
-
-    fn insert(&self, entry: &Entry, id: DrawerId, destination: &Destination) -> Result<DrawerNo> {
-        let writer = self.writer;
-        let call = entry.reply_to.map(|call| writer.known(call.0)).transpose()?.flatten();
-        let call = call.map(|call| writer.stored(call.no)).transpose()?.flatten();
-        let paths: Vec<String> = match (&call, destination.project) {
-            (Some(call), _) => call.card.paths.clone(),
-            (None, Some(project)) => {
-                entry.paths.iter().map(|path| project.relative(path)).collect()
-            }
-            (None, None) => entry.paths.clone(),
-        };
-        let quoted = call
-            .filter(|_| entry.voice == Voice::User || entry.is_error)
-            .map(|call| brief(&readable(&call.masked()), REGARDING_CHARS));
-        let is_echo = echo::judge(writer, entry)?;
-        writer.insert_drawer(&NewDrawer {
-            id,
-            text: &entry.text,
-            room: destination.room,
-            hall: match (entry.voice, entry.reply_to) {
-                _ if is_echo => None,
-                _ if entry.hall.is_some() => entry.hall,
-                (Voice::User, Some(_)) => Some(hall::classify_reply(&entry.text)),
-                (voice, _) => hall::classify(voice, &entry.text),
-            },
-            room_chosen: false,
-            voice: entry.voice,
-            register: match entry.voice.register() {
-                _ if is_echo => Register::Traffic,
-                _ if entry.is_prose => Register::Prose,
-                register => register,
-            },
-            author: entry.author.as_deref(),
-            host: Some(destination.host),
-            said_at: entry.said_at,
-            source: Some(self.source),
-            thread: Some(destination.thread.no),
-            reply_to: entry.reply_to,
-            regarding: entry.regarding.as_deref().or(quoted.as_deref()),
-            tool: entry.tool.as_deref(),
-            paths: &paths,
-            is_error: entry.is_error,
-            memory: entry.memory.unwrap_or(Memory::Episodic),
-            fidelity: entry.fidelity,
-        })
-    }
-}
-
-/// Drops the stand-ins for prompts that a transcript has given, and returns how many they were.
-pub(super) fn drop_covered(store: &Store, batch: &mut Batch) -> Result<u64> {
-    let mut covered = 0;
-    for conversation in &mut batch.conversations {
-        let Some(original) = conversation.stands_in_for else { continue };
-        let is_filed = store.thread(original)?.is_some_and(|thread| thread.room.is_some());
-        for entry in std::mem::take(&mut conversation.entries) {
-            if entry.voice != Voice::Summary
-                && (is_filed || store.has_prompt_near(&entry.text, entry.said_at, &batch.source)?)
-            {
-                covered += 1;
-            } else {
-                conversation.entries.push(entry);
-            }
-        }
-    }
-    batch
-        .conversations
-        .retain(|thread| thread.stands_in_for.is_none() || !thread.entries.is_empty());
-    Ok(covered)
-}
-
-/// The drawer that an entry already is. The same words in the same millisecond are a replay
-/// only within one wing; in another project they are a coincidence, or a script.
-pub(super) fn recognise(store: &Store, keys: &Keys, wing: Option<WingNo>) -> Result<Option<Known>> {
-    for key in keys.ids() {
-        if let Some(known) = store.known(key)? {
-            return Ok(Some(known));
-        }
-    }
-    let replayed = keys.replay.map(|key| store.known(key)).transpose()?.flatten();
-    Ok(replayed.filter(|known| wing.is_none_or(|wing| wing == known.wing)))
-}
-
-/// The latest title wins, but a host's never replaces the user's.
-fn entitle(facts: &mut ThreadFacts, kind: TitleKind, title: &str) {
-    let title = brief(&mask(title), 200);
-    if !title.is_empty() && facts.title.as_ref().is_none_or(|(held, _)| *held <= kind) {
-        facts.title = Some((kind, title));
+        Ok(())
     }
 }

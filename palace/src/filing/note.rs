@@ -4,7 +4,7 @@ use loci_graph::Time;
 use serde::Serialize;
 
 use super::amend::{Amendment, amend, public};
-use super::batch::Fidelity;
+use super::entry::Fidelity;
 use super::wing::{self, PERSONAL, WingRef};
 use super::{hall, names, room};
 use crate::diary;

@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{Exclude, ProjectConfig, speaks_of_exclusion};
 use crate::store::Footing;
-use crate::text::decode;
 
 #[derive(Debug, Clone)]
 pub(crate) struct Project {
@@ -152,7 +151,7 @@ fn split_worktree(path: &str) -> Option<(&str, &str)> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    std::fs::read(path).ok().map(|bytes| decode(&bytes).trim().to_owned())
+    std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned())
 }
 
 /// A checkout's `.git`, which in a worktree is a file that points to the folder.

@@ -1,12 +1,14 @@
 use std::collections::{HashMap, HashSet};
-use std::convert::Infallible;
 
-use super::batch::{Batch, Filed};
+use super::batch::{Batch, Bookmark, Filed};
+use super::copies::drop_covered;
 use super::document;
-use super::intake::{drop_covered, recognise};
+use super::drawers::recognise;
+use super::sift::Sieve;
 use super::wing::{self, WingRef};
 use crate::error::Result;
 use crate::id::{DrawerId, Key};
+use crate::privacy::Secret;
 use crate::store::Store;
 
 /// Tells what filing would do, and writes nothing. Give it each source from its start.
@@ -21,6 +23,11 @@ impl<'a> Rehearsal<'a> {
         Self { store, seen: HashSet::new(), repeats: HashMap::new() }
     }
 
+    /// How far a source has really been filed.
+    pub fn bookmark(&self, source: &str) -> Result<Option<Bookmark>> {
+        self.store.bookmark(source)
+    }
+
     /// What [`Palace::file`](crate::Palace::file) would return, after the batches before it.
     pub fn file(&mut self, mut batch: Batch) -> Result<Filed> {
         if batch.from.is_none() {
@@ -29,6 +36,7 @@ impl<'a> Rehearsal<'a> {
         let private = batch.redact();
         let unchanged = drop_covered(self.store, &mut batch)?;
         let mut filed = Filed { private, unchanged, ..Filed::default() };
+        let mut sieve = Sieve::new(self.store, batch.from.is_none(), batch.is_upgrade)?;
         for mut conversation in batch.conversations {
             if conversation.is_document {
                 let folder = conversation.folder.as_deref();
@@ -38,18 +46,29 @@ impl<'a> Rehearsal<'a> {
                 conversation.id =
                     document::thread(self.store, &conversation, project.as_ref(), wing)?;
             }
-            for entry in &conversation.entries {
-                let Ok(keys) = entry.keys::<Infallible>(conversation.id, |first| {
-                    Ok(*self.repeats.entry(first).and_modify(|before| *before += 1).or_insert(0))
-                });
+            let repeats = |first| {
+                Ok(*self.repeats.entry(first).and_modify(|before| *before += 1).or_insert(0))
+            };
+            // Nothing is kept under it, so if the palace has none yet, any will do.
+            let secret = || Ok(self.store.secret()?.unwrap_or(Secret([0; 32])));
+            let sifted = sieve.sift(&mut conversation, repeats, secret)?;
+            if conversation.is_disowned {
+                continue;
+            }
+            filed.forgotten += sifted.forgotten;
+            for (entry, keys) in sifted.entries {
                 filed.redacted += u64::from(entry.is_redacted);
                 let met = keys.all().any(|key| self.seen.contains(&key));
                 self.seen.extend(keys.all());
                 let count = match recognise(self.store, &keys, None)? {
-                    _ if keys.are_forgotten(self.store)? => &mut filed.forgotten,
                     Some(known)
                         if !met
-                            && self.store.is_revision(&known, &entry.text, entry.fidelity)? =>
+                            && (known.voice != entry.voice && conversation.parent.is_none()
+                                || self.store.is_revision(
+                                    &known,
+                                    &entry.text,
+                                    entry.fidelity,
+                                )?) =>
                     {
                         &mut filed.revised
                     }

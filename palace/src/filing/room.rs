@@ -1,6 +1,7 @@
 //! Which room: a thread's topic, looked at again whenever the thread grows.
 
-use super::batch::{Entry, Placement};
+use super::batch::Placement;
+use super::entry::Entry;
 use super::project::Project;
 use super::{names, topic};
 use crate::error::Result;
@@ -24,7 +25,7 @@ pub(crate) fn is_topic(label: &str) -> bool {
 
 /// A key phrase comes from a thread's opening alone, so a long thread keeps its room, and a new
 /// turn costs no more than an early one.
-const OPENING_DRAWERS: u32 = 300;
+pub(super) const OPENING_DRAWERS: u32 = 300;
 const OPENING_PROMPTS: u32 = 6;
 const OPENING_REPLIES: u32 = 60;
 
@@ -124,6 +125,11 @@ fn by_rules(
                 .unwrap_or_else(|| GENERAL.to_owned())
         }
     };
+    // What is left may have a forgotten text in another letter case.
+    let is_final = matches!(facts.title, Some((TitleKind::Final, _)));
+    let names = if is_final { writer.forgotten_names()? } else { None };
+    let topic =
+        if names.is_some_and(|names| names.cover(&topic)) { GENERAL.to_owned() } else { topic };
     if let Some(room) = thread.room.filter(|_| facts.topic.as_ref() == Some(&topic)) {
         return writer.room_name(room);
     }

@@ -6,25 +6,34 @@ use loci_graph::{Erasure, EvidenceId, is_named_after};
 
 use super::batch::Placement;
 use super::project::Project;
-use super::room;
+use super::{document, room};
+use crate::drawer::Drawer;
 use crate::error::Result;
 use crate::id::{DrawerNo, ThreadNo};
 use crate::store::{Named, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
 use crate::text::{fold, is_stop_word, terms};
 
+const HOSTS_WITHOUT_IDS: [&str; 3] = [document::HOST, "chat", "cursor"];
+
 /// What one forgetting takes.
 #[derive(Debug, Default)]
 pub(crate) struct Doomed {
     pub(crate) drawers: Vec<DrawerNo>,
-    /// The text that it is about, if it is about one.
-    pub(crate) containing: Option<String>,
-    /// Drawers that have that text only on their cards.
+    /// Drawers that stay, each with the words that it has lost.
+    pub(crate) shortened: Vec<(DrawerNo, String)>,
+    /// The text that it is about, if it is about one, in each of its spellings.
+    pub(crate) containing: Vec<String>,
+    /// Whether that text is forgotten in names too.
+    pub(crate) is_everywhere: bool,
+    /// Drawers that have that text only on their cards; without one, that quote what is gone.
     pub(crate) cards: Vec<DrawerNo>,
     pub(crate) named: Named,
     /// Besides the facts that rest on the drawers.
     pub(crate) facts: Erasure,
     /// Whether it repeats another machine's, which has sent a tombstone for each thing that it took.
     pub(crate) is_echo: bool,
+    /// Whether the drawers may be filed again, as when a text is private no longer.
+    pub(crate) is_withdrawal: bool,
 }
 
 impl Doomed {
@@ -42,15 +51,36 @@ pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
     for (thread, drawer) in writer.holders(&doomed.drawers)? {
         threads.entry(thread).or_default().push(drawer);
     }
+    let mut cut: BTreeMap<ThreadNo, Vec<&str>> = BTreeMap::new();
+    for (drawer, words) in &doomed.shortened {
+        for (thread, _) in writer.holders(&[*drawer])? {
+            threads.entry(thread).or_default();
+            cut.entry(thread).or_default().push(words);
+        }
+    }
     let mut touched = Vec::new();
     for (thread, gone) in threads {
-        let thread = writer.thread_at(thread)?;
-        touched.push((Fate::of(writer, &thread, &gone, doomed.containing.as_deref())?, thread.no));
+        let (cut, thread) = (cut.remove(&thread).unwrap_or_default(), writer.thread_at(thread)?);
+        touched.push((Fate::of(writer, &thread, (&gone, &cut), &doomed.containing)?, thread.no));
+        if !doomed.is_withdrawal {
+            leave_remnant(writer, &thread, &gone, &doomed.containing)?;
+        }
     }
     let mut rooms = writer.rooms_of(&doomed.drawers)?;
     writer.erase_facts(&doomed.erasure(writer)?, doomed.is_echo)?;
-    writer.forget(&doomed.drawers)?;
-    writer.scrub(&doomed.cards, doomed.containing.as_deref())?;
+    match doomed.is_withdrawal {
+        true => writer.withdraw(&doomed.drawers)?,
+        false => writer.forget(&doomed.drawers)?,
+    }
+    if doomed.containing.is_empty() {
+        writer.scrub(&doomed.cards, None)?;
+    }
+    for text in &doomed.containing {
+        writer.scrub(&doomed.cards, Some(text))?;
+        if doomed.is_everywhere {
+            writer.keep_forgotten_name(text)?;
+        }
+    }
     writer.drop_labels(&doomed.named)?;
 
     for (fate, thread) in touched {
@@ -66,6 +96,36 @@ pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
     writer.mark_redone(before)
 }
 
+/// For a thread whose ids come from its texts, so that its tombstones would miss an edited copy.
+fn leave_remnant(
+    writer: &Writer,
+    thread: &ThreadRow,
+    gone: &[DrawerNo],
+    phrases: &[String],
+) -> Result<()> {
+    let host = writer.host_of(thread.no)?;
+    if gone.is_empty() || !HOSTS_WITHOUT_IDS.contains(&host.as_str()) {
+        return Ok(());
+    }
+    let (secret, gone) = (writer.make_secret(None)?, gone.iter().collect::<HashSet<_>>());
+    let (mut forgotten, mut kept) = (Vec::new(), Vec::new());
+    for (no, is_retired) in writer.members(thread.no)? {
+        let Some(Drawer { text, revisions, card, .. }) = writer.stored(no)? else { continue };
+        // If a person has edited it, its file has an earlier text.
+        let texts = revisions.into_iter().map(|earlier| earlier.text).chain([text]);
+        let time = (host != document::HOST).then_some(card.said_at);
+        match gone.contains(&no) {
+            true => forgotten.extend(texts.map(|text| (text, time))),
+            false => kept.extend(texts.filter(|_| !is_retired)),
+        }
+    }
+    let mut remnant = writer.remnant(thread.id)?.unwrap_or_default();
+    let forgotten = forgotten.iter().map(|(text, time)| (text.as_str(), *time));
+    remnant.learn(&secret, forgotten, kept.iter().map(String::as_str));
+    phrases.iter().for_each(|phrase| remnant.phrases.add(&secret, phrase));
+    writer.keep_remnant(thread.id, &remnant)
+}
+
 /// What becomes of a thread that loses drawers.
 struct Fate {
     is_emptied: bool,
@@ -77,8 +137,8 @@ impl Fate {
     fn of(
         store: &Store,
         thread: &ThreadRow,
-        gone: &[DrawerNo],
-        containing: Option<&str>,
+        (gone, cut): (&[DrawerNo], &[&str]),
+        containing: &[String],
     ) -> Result<Self> {
         let gone_set: HashSet<&DrawerNo> = gone.iter().collect();
         let left: Vec<DrawerNo> = store
@@ -98,18 +158,20 @@ impl Fate {
                 title.iter().chain(&facts.topic).flat_map(|name| words(name)).collect();
             let mut unseen = names.clone();
             strike(store, &mut unseen, gone)?;
+            cut.iter().flat_map(|text| words(text)).for_each(|word| _ = unseen.remove(&word));
             lost = &names - &unseen;
             strike(store, &mut lost, &left)?;
         }
-        let is_clean = |name: &String| {
-            !is_emptied && !containing.is_some_and(|text| is_named_after(name, text))
-        };
+        let has_the_text = |name: &String| containing.iter().any(|text| is_named_after(name, text));
+        let is_clean = |name: &String| !is_emptied && !has_the_text(name);
         let is_underived = |name: &String| is_clean(name) && lost.is_disjoint(&words(name));
-        let is_settled = is_emptied || containing.is_some() || !lost.is_empty();
+        let is_settled = is_emptied || !containing.is_empty() || !lost.is_empty();
         facts.title = Some((TitleKind::Final, title.filter(is_underived).unwrap_or_default()));
         facts.topic = facts.topic.filter(is_underived);
         facts.branch = facts.branch.filter(is_clean);
         facts.topic_branch = facts.topic_branch.filter(is_clean);
+        facts.folder.take_if(|folder| has_the_text(folder));
+        facts.agent.take_if(|agent| has_the_text(agent));
         Ok(Self { is_emptied, facts: is_settled.then_some(facts) })
     }
 
@@ -132,6 +194,14 @@ impl Fate {
         }
         if self.is_emptied { writer.unplace(thread.no) } else { Ok(()) }
     }
+}
+
+/// Whether a thread's drawers have every telling word of a name.
+pub(super) fn has_words_of(store: &Store, thread: ThreadNo, name: &str) -> Result<bool> {
+    let mut words = words(name);
+    let opening = store.members(thread)?.into_iter().take(room::OPENING_DRAWERS as usize);
+    strike(store, &mut words, &opening.map(|(drawer, _)| drawer).collect::<Vec<_>>())?;
+    Ok(words.is_empty())
 }
 
 fn words(name: &str) -> HashSet<String> {

@@ -96,7 +96,11 @@ impl Palace {
         selection.only(&ids.iter().map(|id| store.find_drawer(id)).collect::<Result<Vec<_>>>()?);
         warnings.append(&mut selection.warnings);
 
-        let mut doomed = Doomed { containing: containing.clone(), ..Doomed::default() };
+        let mut doomed = Doomed {
+            containing: containing.iter().cloned().collect(),
+            is_everywhere: is_unfiltered,
+            ..Doomed::default()
+        };
         if let Some(text) = containing {
             let sightings = store.sightings(&selection, text)?;
             (doomed.drawers, doomed.cards) = (sightings.in_text, sightings.on_card);
@@ -106,14 +110,6 @@ impl Palace {
             if is_unfiltered {
                 (doomed.named, doomed.facts.containing) =
                     (store.named(&|name| is_named_after(name, text))?, containing.clone());
-                warnings.extend(
-                    doomed
-                        .named
-                        .others
-                        .iter()
-                        .take(5)
-                        .map(|name| format!("it is in the name of {name}, which stays")),
-                );
             }
             if read_text(&self.folder.identity())?.is_some_and(|identity| identity.contains(text)) {
                 warnings.push(format!(
@@ -192,8 +188,8 @@ impl Palace {
         let unreadable = preview
             .doomed
             .containing
-            .as_deref()
-            .map_or(Ok(()), |text| self.porch().discard_unreadable(text));
+            .iter()
+            .try_for_each(|text| self.porch().discard_unreadable(text));
         let fault = unreadable.and_then(|()| self.purge()).err();
         Ok(Forgotten { is_purged: fault.is_none(), warnings: fault.iter().map(explain).collect() })
     }

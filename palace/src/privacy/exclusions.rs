@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::{Config, Exclude};
 use crate::error::{Error, Result};
-use crate::filing::{Batch, Conversation, Entry, Identity, Project};
+use crate::filing::{Batch, Conversation, Entry, Project};
 use crate::folder::Folder;
 use crate::id::{DrawerId, ThreadId};
 
@@ -133,14 +133,22 @@ impl Exclusions {
     /// files. Returns how many entries that was.
     pub fn apply(&self, batch: &mut Batch, withheld: &mut Withheld) -> u64 {
         let before = withheld.entries;
-        batch.conversations.retain_mut(|conversation| self.keeps(conversation, withheld));
+        let is_upgrade = batch.is_upgrade;
+        batch
+            .conversations
+            .retain_mut(|conversation| self.keeps(conversation, is_upgrade, withheld));
         if !withheld.threads.is_empty() {
             batch.titles.clear();
         }
         withheld.entries - before
     }
 
-    fn keeps(&self, conversation: &mut Conversation, withheld: &mut Withheld) -> bool {
+    fn keeps(
+        &self,
+        conversation: &mut Conversation,
+        is_upgrade: bool,
+        withheld: &mut Withheld,
+    ) -> bool {
         let folder = conversation.folder.as_deref().unwrap_or_default();
         if withheld.threads.contains(&conversation.id) || self.covers_folder(folder) {
             remember(&mut withheld.threads, conversation.id);
@@ -150,16 +158,43 @@ impl Exclusions {
         let had_entries = !conversation.entries.is_empty();
         conversation.entries.retain(|entry: &Entry| {
             let here = entry.folder.as_deref();
-            let is_out = here.is_some_and(|here| self.covers_folder(here))
+            let is_named = self.covers_operands(here.unwrap_or(folder), &entry.operands);
+            let is_out = is_named
+                || here.is_some_and(|here| self.covers_folder(here))
                 || entry.paths.iter().any(|path| self.covers_path(here.unwrap_or(folder), path))
                 || entry.reply_to.is_some_and(|call| withheld.calls.contains(&call));
-            if is_out && let Identity::Hosted { id, .. } = entry.identity {
+            if is_out && let Some(id) = entry.hosted_id() {
                 remember(&mut withheld.calls, id);
+            }
+            // Older readers looked into no shell line or script, and so filed it against the exclusion.
+            let answers_one =
+                |it: &Entry| entry.reply_to.is_some() && it.hosted_id() == entry.reply_to;
+            if is_upgrade
+                && (is_named
+                    || conversation.disowned.iter().rev().take(REMEMBERED).any(answers_one))
+            {
+                conversation.disowned.push(entry.clone());
             }
             withheld.entries += u64::from(is_out);
             !is_out
         });
-        !had_entries || !conversation.entries.is_empty()
+        !had_entries || !conversation.entries.is_empty() || !conversation.disowned.is_empty()
+    }
+
+    /// A shell line has too many words to look for a project around each, so only those in another
+    /// folder get that. A pattern, such as `.env*`, names what it matches.
+    fn covers_operands(&self, folder: &str, operands: &[String]) -> bool {
+        let folder = folder.replace('\\', "/");
+        let rules = (!operands.is_empty()).then(|| self.rules(&folder));
+        let spellings = operands.iter().flat_map(|word| [word.as_str(), word.trim_matches('*')]);
+        spellings.filter(|word| !word.is_empty()).any(|word| {
+            let path = resolve(&folder, word);
+            self.everywhere.is_match(&path)
+                || rules.as_ref().is_some_and(|rules| rules.cover(&path))
+                || (word.contains('/')
+                    && Path::new(&path).exists()
+                    && self.covers_path(&folder, word))
+        })
     }
 
     fn covers_folder(&self, folder: &str) -> bool {

@@ -40,6 +40,7 @@ pub(crate) struct Known {
     pub(crate) wing: WingNo,
     pub(crate) thread: Option<ThreadNo>,
     pub(crate) said_at: Time,
+    pub(crate) voice: Voice,
     fidelity: Fidelity,
     checksum: Key,
 }
@@ -48,13 +49,17 @@ impl Known {
     pub(crate) fn has_text(&self, text: &str) -> bool {
         id::checksum(text) == self.checksum
     }
+
+    pub(crate) fn checksum(&self) -> Key {
+        self.checksum
+    }
 }
 
 impl Store {
     /// The drawer that has `key` as its id or as an alias.
     pub(crate) fn known(&self, key: Key) -> Result<Option<Known>> {
         Ok(self.db.row(
-            "SELECT d.no, d.id, w.home, d.thread, d.said_at, d.fidelity, d.checksum
+            "SELECT d.no, d.id, w.home, d.thread, d.said_at, d.fidelity, d.checksum, d.voice
              FROM drawers d JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing
              WHERE d.no = coalesce((SELECT no FROM drawers WHERE id = ?1), (SELECT drawer FROM aliases WHERE key = ?1))",
             [key],
@@ -67,6 +72,7 @@ impl Store {
                     said_at: row.get(4)?,
                     fidelity: row.get(5)?,
                     checksum: row.get(6)?,
+                    voice: row.get(7)?,
                 })
             },
         )?)

@@ -1,4 +1,4 @@
-//! Taking forgotten words out of titles, branches, rooms' names and labels.
+//! Taking forgotten words out of titles, labels and the names of places, diaries, tools and files.
 
 use rusqlite::params;
 use rusqlite::types::FromSql;
@@ -7,7 +7,7 @@ use super::journal::{Change, Field};
 use super::select::json_list;
 use super::{Queries, Store, Writer};
 use crate::error::Result;
-use crate::id::{self, DrawerId, DrawerNo, Key, RoomNo, ThreadNo, TunnelId};
+use crate::id::{self, DrawerId, DrawerNo, Key, RoomNo, SourceNo, ThreadNo, TunnelId, WingNo};
 use crate::privacy::mask;
 
 /// Marks the title that waits for a drawer as forgotten.
@@ -22,10 +22,17 @@ pub(crate) struct Named {
     pub(crate) rooms: Vec<RoomNo>,
     tunnels: Vec<TunnelId>,
     waiting_titles: Vec<DrawerId>,
+    wings: Vec<WingNo>,
+    /// Threads by their hosts' names for them, such as a file's.
+    keys: Vec<ThreadNo>,
+    locators: Vec<String>,
+    sources: Vec<SourceNo>,
+    /// Sources whose bookmarks name a folder or a wing.
+    bookmarks: Vec<SourceNo>,
+    diaries: Vec<String>,
+    tools: Vec<String>,
     /// Each of those, for a person.
     pub(crate) descriptions: Vec<String>,
-    /// Wings, diaries, tools, files and folders, whose names come from no text and stay.
-    pub(crate) others: Vec<String>,
 }
 
 impl Store {
@@ -33,7 +40,7 @@ impl Store {
         let mut named = Named::default();
         let said = &mut named.descriptions;
         named.threads = self.those(
-            "SELECT no, concat_ws(' / ', title, branch, topic_branch, topic) FROM threads",
+            "SELECT no, concat_ws(' / ', title, branch, topic_branch, topic, agent, folder, nullif(key, title)) FROM threads",
             test,
             ("thread's name", said),
         )?;
@@ -49,11 +56,21 @@ impl Store {
         )?;
         named.waiting_titles =
             self.those("SELECT drawer, title FROM waiting_titles", test, ("title", said))?;
-        let others = "SELECT name FROM wings UNION SELECT path FROM sources UNION SELECT value FROM locators
-                      UNION SELECT folder FROM threads WHERE folder NOT NULL UNION SELECT tool FROM drawers WHERE tool NOT NULL
-                      UNION SELECT author FROM drawers WHERE voice = 'diary' AND author NOT NULL";
-        named.others = self.db.rows(others, [], |row| row.get(0))?;
-        named.others.retain(|name| test(name));
+        named.wings = self.those("SELECT no, name FROM wings", test, ("wing's name", said))?;
+        named.locators =
+            self.those("SELECT value, value FROM locators", test, ("way to a wing", said))?;
+        named.sources = self.those("SELECT no, path FROM sources", test, ("file's name", said))?;
+        let sql =
+            "SELECT DISTINCT author, author FROM drawers WHERE voice = 'diary' AND author NOT NULL";
+        named.diaries = self.those(sql, test, ("diary's name", said))?;
+        let sql = "SELECT DISTINCT tool, tool FROM drawers WHERE tool NOT NULL";
+        named.tools = self.those(sql, test, ("tool's name", said))?;
+        // These repeat some of the above.
+        let unsaid = &mut Vec::new();
+        named.keys = self.those("SELECT no, key FROM threads", test, ("", unsaid))?;
+        let sql = "SELECT no, (SELECT coalesce(group_concat(atom, ' / '), '') FROM json_tree(state) WHERE type = 'text')
+                   FROM sources WHERE json_valid(state)";
+        named.bookmarks = self.those(sql, test, ("", unsaid))?;
         Ok(named)
     }
 
@@ -92,6 +109,57 @@ impl Writer<'_> {
         for drawer in &named.waiting_titles {
             self.take_title_for(*drawer)?;
             self.bury(Change::Thread, key_of_title(*drawer))?;
+        }
+        self.give_pseudonyms(named)
+    }
+
+    /// What must still be told apart gets a name that says nothing. A folder's or a file's is a keyed
+    /// hash of the old one, so that it is still recognised.
+    fn give_pseudonyms(&self, named: &Named) -> Result<()> {
+        let Some(secret) = self.secret()? else { return Ok(()) };
+        let hide = |sql: &str, no: u64| {
+            let name: String = self.db.value(sql, [no])?.unwrap_or_default();
+            let is_hidden =
+                name.len() == secret.pseudonym("").len() && name.starts_with("forgotten-");
+            Ok::<_, crate::Error>(if is_hidden { name } else { secret.pseudonym(&name) })
+        };
+        for wing in &named.wings {
+            let id = self.wing_id(*wing)?;
+            let name = format!("wing-{}", &crate::WingId(id).short()[..6]);
+            self.db
+                .run("UPDATE wings SET name = ?1, label = ?1 WHERE no = ?2", params![name, wing])?;
+            self.record_field(Change::Wing, id, Field::Name, true)?;
+        }
+        for value in &named.locators {
+            let sql = "UPDATE OR REPLACE locators SET value = ?2 WHERE value = ?1 RETURNING wing";
+            for wing in self.db.rows(sql, [value, &secret.pseudonym(value)], |row| row.get(0))? {
+                self.record(Change::Wing, self.wing_id(wing)?)?;
+            }
+        }
+        for thread in &named.keys {
+            let key = hide("SELECT key FROM threads WHERE no = ?", thread.0)?;
+            self.db.run("UPDATE threads SET key = ? WHERE no = ?", params![key, thread])?;
+        }
+        for source in named.sources.iter().chain(&named.bookmarks) {
+            let path = hide("SELECT path FROM sources WHERE no = ?", source.0)?;
+            self.db.run(
+                "UPDATE sources SET path = ?, state = '' WHERE no = ?",
+                params![path, source],
+            )?;
+        }
+        for diary in &named.diaries {
+            let sql =
+                "UPDATE drawers SET author = ?2 WHERE voice = 'diary' AND author = ?1 RETURNING id";
+            let name = format!("agent-{}", &DrawerId(id::random()).short()[..6]);
+            for entry in self.db.rows(sql, [diary, &name], |row| row.get(0))? {
+                self.record_field(Change::Text, entry, Field::Mentions, true)?;
+            }
+        }
+        for tool in &named.tools {
+            let sql = "SELECT no, voice, register FROM drawers WHERE tool = ?";
+            for (drawer, voice, register) in self.db.rows(sql, [tool], |row| row.try_into())? {
+                self.correct_voice(drawer, voice, register, None)?;
+            }
         }
         Ok(())
     }

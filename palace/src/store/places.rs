@@ -74,10 +74,12 @@ impl Store {
     /// The wing that a locator leads to and, for a path, the most that is known about it.
     pub(crate) fn wing_at(&self, locator: &Locator) -> Result<Option<(WingNo, Option<Footing>)>> {
         let (kind, value, _) = locator.columns();
+        // A forgotten folder still leads to its wing. A forgotten name is free again.
+        let pseudonym = self.pseudonym(value)?.filter(|_| kind != "name");
         Ok(self.db.row(
             "SELECT home, footing FROM locators l JOIN wings w ON w.no = l.wing
-             WHERE kind = ?1 AND value = ?2 AND machine = (SELECT iif(?1 = 'path', machine, x'') FROM palace)",
-            [kind, value],
+             WHERE kind = ?1 AND value IN (?2, ?3) AND machine = (SELECT iif(?1 = 'path', machine, x'') FROM palace)",
+            params![kind, value, pseudonym],
             |row| row.try_into(),
         )?)
     }
@@ -226,7 +228,7 @@ impl Writer<'_> {
         Ok(Some(wing))
     }
 
-    fn wing_id(&self, wing: WingNo) -> Result<Key> {
+    pub(super) fn wing_id(&self, wing: WingNo) -> Result<Key> {
         Ok(self.db.query_row("SELECT id FROM wings WHERE no = ?", [wing], |row| row.get(0))?)
     }
 

@@ -1,25 +1,50 @@
-//! How far each file has been read.
+//! How far each file has been read, and which must be read again.
 
 use rusqlite::params;
 
 use super::{Queries, Store, Writer};
 use crate::error::Result;
 use crate::filing::Bookmark;
-use crate::id::{DrawerId, SourceNo, ThreadNo};
+use crate::id::{self, DrawerId, SourceNo, ThreadNo};
 
 impl Store {
+    /// The row of a file, also if its name was forgotten.
+    fn source_no(&self, path: &str) -> Result<Option<(SourceNo, bool)>> {
+        let sql = "SELECT no, path <> ?1 FROM sources WHERE path IN (?1, ?2)";
+        Ok(self.db.row(sql, params![path, self.pseudonym(path)?], |row| row.try_into())?)
+    }
+
     pub(crate) fn bookmark(&self, path: &str) -> Result<Option<Bookmark>> {
-        Ok(self.db.row(
-            "SELECT offset, fingerprint, state, entries FROM sources WHERE path = ?",
-            [path],
-            bookmark,
-        )?)
+        let Some((no, _)) = self.source_no(path)? else { return Ok(None) };
+        let sql = "SELECT offset, fingerprint, state, entries FROM sources WHERE no = ?";
+        Ok(self.db.row(sql, [no], bookmark)?)
     }
 
     pub(crate) fn bookmarks(&self) -> Result<Vec<(String, Bookmark)>> {
-        let sql = "SELECT offset, fingerprint, state, entries, path FROM sources ORDER BY no";
-        Ok(self.db.rows(sql, [], |row| Ok((row.get(4)?, bookmark(row)?)))?)
+        self.bookmarks_where("true")
     }
+
+    /// All of them until this version of the readers has been over them; then those that are due.
+    pub(crate) fn rereads(&self, readers: u32) -> Result<Vec<(String, Bookmark)>> {
+        let done: Option<u32> = self.db.value("SELECT version FROM readers", [])?;
+        if done < Some(readers) {
+            return self.bookmarks();
+        }
+        self.bookmarks_where("no IN (SELECT source FROM rereads WHERE awaits IS NULL)")
+    }
+
+    fn bookmarks_where(&self, condition: &str) -> Result<Vec<(String, Bookmark)>> {
+        let sql = format!(
+            "SELECT offset, fingerprint, state, entries, path FROM sources WHERE {condition} ORDER BY no"
+        );
+        Ok(self.db.rows(&sql, [], |row| Ok((row.get(4)?, bookmark(row)?)))?)
+    }
+}
+
+/// Too short to confirm a guess by.
+fn short_hash(prompt: &str) -> u16 {
+    let [high, low, ..] = id::checksum(prompt.trim());
+    u16::from_be_bytes([high, low])
 }
 
 fn bookmark(row: &rusqlite::Row) -> rusqlite::Result<Bookmark> {
@@ -33,20 +58,53 @@ fn bookmark(row: &rusqlite::Row) -> rusqlite::Result<Bookmark> {
 
 impl Writer<'_> {
     pub(crate) fn save_bookmark(&self, path: &str, bookmark: &Bookmark) -> Result<SourceNo> {
-        let mut statement = self.db.prepare_cached(
-            "INSERT INTO sources (path, offset, fingerprint, state, entries) VALUES (?1, ?2, ?3, ?4, ?5)
-             ON CONFLICT (path) DO UPDATE SET offset = ?2, fingerprint = ?3, state = ?4, entries = ?5
-             RETURNING no",
-        )?;
         let Bookmark { offset, fingerprint, state, entries } = bookmark;
-        Ok(statement
-            .query_row(params![path, offset, fingerprint, state, entries], |row| row.get(0))?)
+        let Some((no, is_forgotten)) = self.source_no(path)? else {
+            let sql = "INSERT INTO sources (path, offset, fingerprint, state, entries) VALUES (?, ?, ?, ?, ?)";
+            self.db.run(sql, params![path, offset, fingerprint, state, entries])?;
+            return Ok(SourceNo(self.db.last_insert_rowid().cast_unsigned()));
+        };
+        // A state may name a folder. Without it, the file is read from its start each time.
+        let must_go =
+            is_forgotten && self.forgotten_names()?.is_some_and(|names| names.cover(state));
+        let sql =
+            "UPDATE sources SET offset = ?, fingerprint = ?, state = ?, entries = ? WHERE no = ?";
+        self.db.run(
+            sql,
+            params![offset, fingerprint, if must_go { "" } else { state }, entries, no],
+        )?;
+        Ok(no)
     }
 
     /// A file that is only named as a source, and has not been read.
     pub(crate) fn source(&self, path: &str) -> Result<SourceNo> {
-        let known = self.db.value("SELECT no FROM sources WHERE path = ?", [path])?;
-        known.map_or_else(|| self.save_bookmark(path, &Bookmark::default()), Ok)
+        match self.source_no(path)? {
+            Some((no, _)) => Ok(no),
+            None => self.save_bookmark(path, &Bookmark::default()),
+        }
+    }
+
+    /// Has a source read again: soon, or once a conversation opens with a prompt.
+    pub(crate) fn reread(&self, source: SourceNo, awaits: Option<&str>) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO rereads VALUES (?, ?)";
+        self.db.run(sql, params![source, awaits.map(short_hash)])?;
+        if awaits.is_none() { self.rewind_due() } else { Ok(()) }
+    }
+
+    pub(crate) fn announce_opening(&self, prompt: &str) -> Result<()> {
+        let sql = "UPDATE rereads SET awaits = NULL WHERE awaits = ?";
+        if self.db.run(sql, [short_hash(prompt)])? > 0 { self.rewind_due() } else { Ok(()) }
+    }
+
+    /// With no fingerprint, a bookmark is not gone on from.
+    fn rewind_due(&self) -> Result<()> {
+        let sql = "UPDATE sources SET fingerprint = '' WHERE no IN (SELECT source FROM rereads WHERE awaits IS NULL)";
+        Ok(self.db.run(sql, []).map(drop)?)
+    }
+
+    pub(crate) fn finish_rereads(&self, readers: u32) -> Result<()> {
+        self.db.run("UPDATE readers SET version = max(version, ?)", [readers])?;
+        Ok(self.db.run("DELETE FROM rereads WHERE awaits IS NULL", []).map(drop)?)
     }
 
     /// Makes a file the one that a document follows. The one before, in another checkout, is then

@@ -7,7 +7,7 @@ mod stop;
 mod terms;
 mod view;
 
-pub use encoding::decode;
+pub use encoding::{NotUnicode, decode};
 pub(crate) use language::is_english;
 pub(crate) use passage::{cut, remarks};
 pub(crate) use stop::is_stop_word;

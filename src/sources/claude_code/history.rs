@@ -8,11 +8,10 @@ use loci_palace::{DrawerId, Entry, Fidelity, Identity, ThreadId, Voice};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::speech::SHELL_COMMAND;
 use super::{FORMAT, thread_id};
-use crate::sources::Context;
 use crate::sources::harvest::{Harvest, Skip};
 use crate::sources::json::{self, Lenient};
+use crate::sources::{Context, shell};
 
 /// Part of its ids, so it can never change.
 const HISTORY: &str = "claude-code-history";
@@ -22,6 +21,11 @@ const PASTE: &str = "[Pasted text #";
 pub(in crate::sources) fn recognises(keys: &[String]) -> bool {
     let has = |wanted: &str| keys.iter().any(|key| key == wanted);
     has("display") && (has("project") || has("pastedcontents"))
+}
+
+/// The thread that a session's prompts go to.
+pub(super) fn stand_in(session: &str) -> ThreadId {
+    ThreadId::new(HISTORY, &[session])
 }
 
 type Text = Lenient<String>;
@@ -68,7 +72,9 @@ impl Reader {
         let session = record.session_id.text();
         let transcribed = self.transcribed.get_or_insert_with(|| sessions_beside(context.path));
         let (text, regarding) = split_command(&typed);
-        if session.is_some_and(|session| transcribed.contains(session)) {
+        // A question on the side is in no transcript.
+        let is_aside = regarding == Some("/btw");
+        if !is_aside && session.is_some_and(|session| transcribed.contains(session)) {
             harvest.skip(Skip::Transcribed);
         } else if text.trim().is_empty() {
             harvest.skip(if regarding.is_some() { Skip::Injected } else { Skip::Empty });
@@ -87,6 +93,9 @@ impl Reader {
                 _ => Fidelity::Recovered,
             };
             entry.regarding = regarding.map(str::to_owned);
+            if regarding == Some(shell::COMMAND) {
+                entry.operands = shell::operands(text);
+            }
             harvest.carry_private_spans(0, std::slice::from_mut(&mut entry));
 
             // Early versions name no session, and a project's day stands in for one.
@@ -95,12 +104,12 @@ impl Reader {
                 .and_then(|project| project.rsplit(['/', '\\']).find(|name| !name.is_empty()));
             let key = session
                 .map_or_else(|| format!("{}-{day}", name.unwrap_or_default()), str::to_owned);
-            let thread = harvest.conversation(
-                ThreadId::new(HISTORY, &[&key]),
-                FORMAT,
-                &format!("history-{key}"),
-            );
-            thread.stands_in_for = Some(thread_id(&key));
+            let (id, name) = match is_aside {
+                true => (ThreadId::new(HISTORY, &[&key, "asides"]), format!("asides-{key}")),
+                false => (stand_in(&key), format!("history-{key}")),
+            };
+            let thread = harvest.conversation(id, FORMAT, &name);
+            thread.stands_in_for = (!is_aside).then(|| thread_id(&key));
             thread.folder = thread.folder.take().or(project.map(str::to_owned));
             thread.entries.push(entry);
         }
@@ -136,13 +145,13 @@ fn with_pastes(record: &Record, file: Option<&Path>) -> Option<String> {
 }
 
 /// The person's own words, and the command that they were given to, as a transcript has them.
-fn split_command(typed: &str) -> (&str, Option<&str>) {
+pub(super) fn split_command(typed: &str) -> (&str, Option<&str>) {
     let (first, rest) = typed.split_once(char::is_whitespace).unwrap_or((typed, ""));
     let is_name = |name: &str| {
         !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "-_:".contains(c))
     };
     match typed.strip_prefix('!') {
-        Some(command) => (command.trim_start(), Some(SHELL_COMMAND)),
+        Some(command) => (command.trim_start(), Some(shell::COMMAND)),
         None if first.strip_prefix('/').is_some_and(is_name) => (rest.trim(), Some(first)),
         None => (typed, None),
     }

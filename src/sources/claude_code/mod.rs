@@ -1,32 +1,35 @@
 //! Claude Code's transcripts, from version 1.0 on.
 
+mod answers;
 pub(super) mod history;
+mod kinds;
 mod offload;
+mod queue;
 mod speech;
 mod threads;
 mod tools;
+mod turn;
 mod wire;
 
 use std::path::Path;
 
-use loci_palace::{DrawerId, Entry, Identity, ThreadId, Time, Title, Voice};
+use loci_palace::{DrawerId, Entry, ThreadId, Time, Title, Voice};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use self::queue::Queue;
 use self::speech::{Speaker, Speech};
-use self::threads::Threads;
+use self::threads::{Thread, Threads};
 use self::tools::Calls;
+use self::turn::Turn;
 use self::wire::Record;
-use super::blocks::{Block, blocks};
+use super::blocks::blocks;
 use super::harvest::{Harvest, Skip};
 use super::recall::{Recalls, only_recalls};
-use super::{Context, json};
+use super::{Context, claude_mem, json, shell};
 
 /// Part of every id, so it can never change.
 const FORMAT: &str = "claude-code";
-
-/// The tool that a shell command typed by the user is filed under.
-const SHELL: &str = "Shell";
 
 pub(super) fn recognises(keys: &[String]) -> bool {
     let has = |wanted: &str| keys.iter().any(|key| key == wanted);
@@ -41,6 +44,9 @@ pub(crate) fn thread_id(session: &str) -> ThreadId {
 
 /// What a person typed of a prompt as the host hands it to a hook; none if the host made it.
 pub(crate) fn human_words(prompt: &str) -> Option<String> {
+    if let Some((_, feedback)) = speech::approved_plan(prompt, None) {
+        return Some(feedback.to_owned()).filter(|feedback| !feedback.is_empty());
+    }
     match speech::interpret(prompt, Speaker::Human) {
         Speech::Said(Voice::User, text) => Some(text.into_owned()),
         Speech::Typed { text, .. } => Some(text.to_owned()),
@@ -69,79 +75,14 @@ pub(super) struct Reader {
     /// The offloaded files that could not be found.
     missing: Vec<String>,
     recalls: Recalls,
-}
-
-/// One record, and the entries that it gives.
-struct Turn<'a> {
-    record: &'a Record<'a>,
-    /// None if the record has no time of its own.
-    stamp: Option<Time>,
-    said_at: Time,
-    entries: Vec<Entry>,
-    skipped: Vec<Skip>,
-    /// What it holds of Loci's own output.
-    recalled: String,
-}
-
-impl Turn<'_> {
-    /// The id of a block, if the record has one. A fork's blocks keep those of its original.
-    fn id(&self, block: usize) -> Option<DrawerId> {
-        let original = self.record.forked_from.as_ref().and_then(|fork| fork.message_uuid.text());
-        original.or(self.record.uuid.text()).map(|uuid| DrawerId::hosted(FORMAT, uuid, block))
-    }
-
-    /// Adds an entry for a block, or for the words that are its `part`. `call` is the id of the
-    /// tool call that it belongs to.
-    fn add(
-        &mut self,
-        (block, part): (usize, Option<usize>),
-        call: Option<&str>,
-        voice: Voice,
-        text: impl Into<String>,
-    ) -> &mut Entry {
-        let narrow = |id: DrawerId| part.map_or(id, |part| id.part(part));
-        let slot =
-            format!("{block} {} {}", part.map_or(0, |part| part + 1), call.unwrap_or_default());
-        let identity = match (self.id(block).map(narrow), self.stamp) {
-            (Some(id), _) => {
-                let own = self
-                    .record
-                    .uuid
-                    .text()
-                    .map(|uuid| narrow(DrawerId::hosted(FORMAT, uuid, block)));
-                Identity::Hosted { id, copy: own.filter(|own| *own != id), slot }
-            }
-            (None, Some(_)) => Identity::Timed { slot },
-            (None, None) => Identity::Unhosted { role: voice.to_string(), timed_in: None },
-        };
-        self.entries.push_mut(Entry::new(identity, voice, text, self.said_at))
-    }
-
-    /// Text in the user's turn, which is often not the user's.
-    fn add_speech(&mut self, index: usize, text: &str, speaker: Speaker) {
-        let place = (index, None);
-        match speech::interpret(text, speaker) {
-            Speech::Said(voice, text) => drop(self.add(place, None, voice, text)),
-            Speech::Typed { text, command } => {
-                self.add(place, None, Voice::User, text).regarding = Some(command.to_owned())
-            }
-            Speech::ShellOutput => {
-                self.add(place, None, Voice::ToolResult, text).tool = Some(SHELL.to_owned())
-            }
-            Speech::Report(report) => {
-                let entry = self.add(place, None, Voice::ToolResult, report);
-                (entry.tool, entry.is_prose) = (Some("Agent".to_owned()), true);
-            }
-            Speech::Skipped(why) => self.skipped.push(why),
-        }
-    }
-
-    fn add_other(&mut self, index: usize, block: &Block) {
-        match block.attachment() {
-            Some(text) => drop(self.add((index, None), None, Voice::Document, text)),
-            None => self.skipped.push(Skip::Unknown),
-        }
-    }
+    /// That command, whose output is a record of its own.
+    #[serde(default)]
+    shell_command: Option<DrawerId>,
+    #[serde(default)]
+    queue: Queue,
+    /// Whether the session is claude-mem's observer, once its first prompt has shown that.
+    #[serde(default)]
+    is_observer: Option<bool>,
 }
 
 impl Reader {
@@ -154,6 +95,14 @@ impl Reader {
         self.missing
             .iter()
             .any(|name| offload::find(name, path, Some(self.threads.session())).is_some())
+    }
+
+    pub(super) fn is_undecided(&self) -> bool {
+        self.queue.is_undecided()
+    }
+
+    pub(super) fn is_observer(&self) -> bool {
+        self.is_observer == Some(true)
     }
 
     pub(super) fn read(
@@ -177,82 +126,70 @@ impl Reader {
                 .ok()
         });
         self.last_time = stamp.or(self.last_time);
-        let said_at = self.last_time.unwrap_or(context.modified);
-        let mut turn = Turn {
-            record: &record,
-            stamp,
-            said_at,
-            entries: Vec::new(),
-            skipped: Vec::new(),
-            recalled: String::new(),
-        };
-
+        let mut turn = Turn::new(&record, stamp, self.last_time.unwrap_or(context.modified));
         let thread = self.threads.of(&record, context.path);
-        let content = || {
-            record
-                .message
-                .as_ref()
-                .and_then(|message| message.content)
-                .ok_or("its message has no content")
-        };
-        let mut title = None;
-        match (kind.as_str(), record.subtype.text()) {
-            ("assistant", _) => self.assistant(&mut turn, content()?, &thread),
-            ("user", _) => {
-                self.user(&mut turn, content()?, Speaker::of(&record, &thread), context, harvest)
-            }
-            ("attachment", _) => match record.attachment.as_ref().and_then(Speaker::of_queued) {
-                Some((speaker, prompt)) => self.user(&mut turn, prompt, speaker, context, harvest),
-                None => {
-                    let content =
-                        record.attachment.as_ref().and_then(|attachment| attachment.content);
-                    let context =
-                        content.map(RawValue::get).filter(|context| context.contains("Loci"));
-                    turn.recalled.extend(context);
-                    turn.skipped.push(Skip::Injected);
-                }
-            },
-            ("system", Some(subtype @ ("away_summary" | "local_command"))) => {
-                let speaker =
-                    if subtype == "away_summary" { Speaker::Summariser } else { Speaker::Terminal };
-                turn.add_speech(
-                    0,
-                    &record.content.and_then(json::parse::<String>).unwrap_or_default(),
-                    speaker,
-                );
-            }
-            ("summary", _) => {
-                // It may well describe another file's session, so it goes by the message it names.
-                let titled = record.leaf_uuid.text().zip(record.summary.text());
-                harvest
-                    .batch
-                    .titles
-                    .extend(titled.map(|(leaf, title)| {
-                        (DrawerId::hosted(FORMAT, leaf, 0), title.to_owned())
-                    }));
-            }
-            ("ai-title", _) => {
-                title = record.ai_title.text().map(|title| Title::Host(title.to_owned()))
-            }
-            ("custom-title", _) => {
-                title = record.custom_title.text().map(|title| Title::User(title.to_owned()))
-            }
-            _ => harvest.pass_over(content().is_ok()),
+        let content = record.message.as_ref().and_then(|message| message.content);
+        if kind == "user" && self.is_observer.is_none() {
+            let (folder, prompt) = (record.cwd.text(), content.map_or("", RawValue::get));
+            self.is_observer = Some(claude_mem::is_observer(folder.unwrap_or_default(), prompt));
+        }
+        // It is shown another session, and says nothing of its own.
+        if self.is_observer() {
+            thread.conversation(&record, context.path, harvest).is_disowned = true;
+            harvest.skip(Skip::Injected);
+            return Ok(());
         }
 
-        let Turn { mut entries, skipped, recalled, .. } = turn;
+        let (content, mut title) = (content.ok_or("its message has no content"), None);
+        match kind.as_str() {
+            "assistant" => self.assistant(&mut turn, content?, &thread, harvest),
+            "user" => {
+                self.user(&mut turn, content?, Speaker::of(&record, &thread), context, harvest)
+            }
+            "attachment" => self.attachment(&mut turn, json, context, harvest),
+            "system" => system(&mut turn, json, harvest),
+            "queue-operation" => self.queue_operation(&mut turn, context, harvest),
+            "summary" => {
+                // It may well describe another file's session, so it goes by the message it names.
+                let titled = record.leaf_uuid.text().zip(record.summary.text());
+                let titled = titled
+                    .map(|(leaf, title)| (DrawerId::hosted(FORMAT, leaf, 0), title.to_owned()));
+                harvest.batch.titles.extend(titled);
+            }
+            "ai-title" => title = record.ai_title.text().map(|it| Title::Host(it.to_owned())),
+            "custom-title" => {
+                title = record.custom_title.text().map(|it| Title::User(it.to_owned()))
+            }
+            kind if kinds::is_bookkeeping(kind) => harvest.skip(Skip::Bookkeeping),
+            kind => turn.add_unknown(0, kind, json, harvest),
+        }
+
+        let Turn { mut entries, disowned, skipped, recalled, .. } = turn;
         skipped.into_iter().for_each(|why| harvest.skip(why));
-        self.drop_recalled_shell_output(&mut entries, harvest);
+        self.follow_shell(&mut entries, harvest);
         self.recalls.follow(&recalled, &mut entries);
         self.carry_private_spans(&record, &mut entries, harvest);
         if kind == "user" && !thread.is_subagent() {
             self.threads.note_prompt(&record, &mut entries);
+            if entries
+                .first()
+                .is_some_and(|first| first.voice == Voice::User && first.regarding.is_none())
+            {
+                self.queue.note_prompt();
+            }
         }
-        if title.is_some() || !entries.is_empty() || record.cwd.text().is_some() {
+        if title.is_some()
+            || !entries.is_empty()
+            || record.cwd.text().is_some()
+            || !disowned.is_empty()
+        {
             let conversation = thread.conversation(&record, context.path, harvest);
             conversation.titles.extend(title);
-            let moved_to =
-                record.cwd.text().filter(|cwd| conversation.folder.as_deref() != Some(cwd));
+            conversation.disowned.extend(disowned);
+            let here = record.cwd.text().or(self.threads.folder());
+            // The queue's records name no folder, and may be the first of a batch.
+            conversation.folder = conversation.folder.take().or(here.map(str::to_owned));
+            let moved_to = here.filter(|cwd| conversation.folder.as_deref() != Some(cwd));
             for entry in &mut entries {
                 entry.folder = moved_to.map(str::to_owned);
                 if matches!(entry.voice, Voice::Assistant | Voice::Thinking | Voice::ToolCall) {
@@ -267,16 +204,58 @@ impl Reader {
         Ok(())
     }
 
-    fn drop_recalled_shell_output(&mut self, entries: &mut Vec<Entry>, harvest: &mut Harvest) {
-        entries.retain(|entry| {
-            if entry.regarding.as_deref() == Some(speech::SHELL_COMMAND) {
+    fn queue_operation(&mut self, turn: &mut Turn, context: &Context, harvest: &mut Harvest) {
+        let now = (self.threads.session(), turn.said_at);
+        let Some(delivered) = self.queue.operate(turn.record, now, context) else {
+            return harvest.skip(Skip::Bookkeeping);
+        };
+        (turn.queued_as, turn.said_at) = (Some(delivered.key), delivered.typed_at);
+        self.user(turn, &delivered.content, Speaker::Human, context, harvest);
+    }
+
+    fn attachment(
+        &mut self,
+        turn: &mut Turn,
+        json: &str,
+        context: &Context,
+        harvest: &mut Harvest,
+    ) {
+        let attachment = turn.record.attachment.as_ref();
+        let kind = attachment.and_then(|attachment| attachment.kind.text()).unwrap_or_default();
+        if let Some((speaker, prompt)) = attachment.and_then(Speaker::of_queued) {
+            turn.queued_as = self.queue.attach(prompt, self.threads.session());
+            // It says better than the queue whose words they are, and takes over the ids from that.
+            if let Some((key, held)) =
+                turn.queued_as.as_ref().zip(harvest.batch.conversations.last_mut())
+            {
+                let ids: Vec<_> = (0..blocks(prompt).len()).map(|at| queue::id(key, at)).collect();
+                held.entries.retain(|entry| entry.hosted_id().is_none_or(|id| !ids.contains(&id)));
+            }
+            self.user(turn, prompt, speaker, context, harvest);
+        } else if kinds::is_injected(kind) {
+            let content = attachment.and_then(|attachment| attachment.content).map(RawValue::get);
+            turn.recalled.extend(content.filter(|context| context.contains("Loci")));
+            turn.skipped.push(Skip::Injected);
+        } else {
+            turn.add_unknown(0, &format!("attachment/{kind}"), json, harvest);
+        }
+    }
+
+    /// Ties a typed command's output to it, and drops that if the command only read the palace.
+    fn follow_shell(&mut self, entries: &mut Vec<Entry>, harvest: &mut Harvest) {
+        entries.retain_mut(|entry| {
+            if entry.regarding.as_deref() == Some(shell::COMMAND) {
                 self.shell_recalls = only_recalls(&entry.text);
+                self.shell_command = entry.hosted_id();
+                entry.operands = shell::operands(&entry.text);
             }
-            let is_recalled = self.shell_recalls && entry.tool.as_deref() == Some(SHELL);
-            if is_recalled {
+            let is_output = entry.tool.as_deref() == Some(shell::TOOL) && entry.reply_to.is_none();
+            if is_output && self.shell_recalls {
                 harvest.skip(Skip::Recalled);
+                return false;
             }
-            !is_recalled
+            entry.reply_to = entry.reply_to.or(self.shell_command.filter(|_| is_output));
+            true
         });
     }
 
@@ -294,7 +273,14 @@ impl Reader {
         }
     }
 
-    fn assistant(&mut self, turn: &mut Turn, content: &RawValue, thread: &threads::Thread) {
+    fn assistant(
+        &mut self,
+        turn: &mut Turn,
+        content: &RawValue,
+        thread: &Thread,
+        harvest: &mut Harvest,
+    ) {
+        self.queue.note_reply();
         let model = turn.record.message.as_ref().and_then(|message| message.model.text());
         if turn.record.is_api_error_message.is_true() || model == Some("<synthetic>") {
             return turn.skipped.push(Skip::Injected);
@@ -313,7 +299,7 @@ impl Reader {
                 kind if kind.ends_with("tool_result") => {
                     drop(self.calls.result(turn, index, block, None))
                 }
-                _ => turn.add_other(index, block),
+                _ => turn.add_other(index, block, harvest),
             }
         }
     }
@@ -342,8 +328,22 @@ impl Reader {
                     }
                 }
                 _ if speaker == Speaker::Host => turn.skipped.push(Skip::Injected),
-                _ => turn.add_other(index, block),
+                _ => turn.add_other(index, block, harvest),
             }
         }
+    }
+}
+
+fn system(turn: &mut Turn, json: &str, harvest: &mut Harvest) {
+    let text = turn.record.content.and_then(json::parse::<String>).unwrap_or_default();
+    match turn.record.subtype.text().unwrap_or_default() {
+        "away_summary" => turn.add_speech(0, &text, Speaker::Summariser),
+        "local_command" => turn.add_speech(0, &text, Speaker::Terminal),
+        "informational" if let Some((_, prompt)) = text.split_once("\n\nOriginal prompt: ") => {
+            let entry = turn.add((0, None), None, Voice::User, prompt);
+            entry.regarding = Some("a prompt that a hook blocked".to_owned());
+        }
+        subtype if kinds::is_notice(subtype) => harvest.skip(Skip::Bookkeeping),
+        subtype => turn.add_unknown(0, &format!("system/{subtype}"), json, harvest),
     }
 }

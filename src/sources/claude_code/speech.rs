@@ -1,13 +1,16 @@
 //! Is it a human? Most text in the user's turn is not.
 
 use std::borrow::Cow;
+use std::sync::LazyLock;
 
 use loci_palace::Voice;
+use regex::Regex;
 use serde_json::value::RawValue;
 
 use super::threads::Thread;
 use super::wire::{Attachment, Origin, Record};
 use crate::sources::harvest::Skip;
+use crate::sources::shell;
 
 /// Elements that the host wraps its own text in. A person's words may follow or precede them.
 const INJECTED: &[&str] = &[
@@ -22,19 +25,64 @@ const INJECTED: &[&str] = &[
     "session-start-hook",
     "post-tool-use-hook",
     "bash-notification",
+    "bash-exit-code",
+    "tick",
+    "fork-source",
+    "forked-skill-launch",
+    "remote-review",
+    "remote-review-progress",
+    "fetched-web-content",
 ];
 
-/// Openings of text that is the host's from start to end.
-const NOTICES: &[&str] = &[
-    "[Request interrupted by user",
-    "Caveat: The messages below were generated",
-    "Stop hook feedback:",
-    "SubagentStop hook feedback:",
-    "Base directory for this skill:",
+/// How the elements open that hold another agent's or program's message.
+const RELAYED: &[&str] = &[
+    "<teammate-message",
+    "<cross-session-message",
+    "<agent-message",
+    "<coordinator-relay",
+    "<channel source=",
+    "<slack-ping",
+    "<slack-tag-message",
 ];
 
-/// What a typed shell command is regarding.
-pub(super) const SHELL_COMMAND: &str = "a shell command";
+/// How text opens that is the host's from start to end. Where a person might open so too, all of it must match.
+static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
+    let openings = [
+        r"\[Request interrupted(?: by user|:)",
+        r"\[(?:This turn ended before|Agent call interrupted|Your previous response (?:had|reached))",
+        r"\[Tool call (?:did not complete|interrupted|result not in this copy|skipped):",
+        "Caveat: The messages below were generated",
+        r"(?:Stop|SubagentStop|TeammateIdle|TaskCreated|TaskCompleted|(?:Pre|Post)ToolUse(?::\S+)?) hook feedback:",
+        r"Operation stopped by hook(?::|\s*$)",
+        "UserPromptSubmit operation blocked by hook:",
+        "Base directory for this skill:",
+        r"Unknown (?:skill|command|slash command): \S+\s*$",
+        r"Commands are in the form `/command \[args\]`\s*$",
+        "This skill can only be invoked by Claude, not directly by users",
+        r#"(?:Background agent ".*" was|\d+ background agents were) stopped by the user"#,
+        "The previous response failed to produce a valid tool call",
+        "Your tool call was malformed and could not be parsed",
+        "The PermissionDenied hook indicated",
+        r"Output token limit hit\. Resume directly",
+        "Your response above was (?:cut off mid-stream|stopped by a safety classifier)",
+    ];
+    Regex::new(&format!("^(?:{})", openings.join("|"))).expect("it is valid")
+});
+
+/// The host's marks around what was pasted.
+static PASTED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(
+        r#"(?s)<pasted_content id="\w+">\r?\n(.*?)\r?\n</pasted_content id="\w+">(?:\s+\z)?"#,
+    )
+    .expect("it is valid")
+});
+
+const PLAN: &str = "Implement the following plan:";
+const PLAN_TRAILERS: [&str; 2] = [
+    "\n\nIf you need specific details from before exiting plan mode",
+    "\n\nIf this plan can be broken down into multiple independent tasks",
+];
+const PLAN_FEEDBACK: &str = "\n\nUser feedback on this plan:";
 
 /// Early versions do not flag the summary that follows a compaction.
 const COMPACTED: &str = "This session is being continued from a previous conversation";
@@ -133,23 +181,51 @@ pub(super) fn interpret(text: &str, speaker: Speaker) -> Speech<'_> {
     } else if opens_with("command-name") || opens_with("command-message") {
         typed("command-args", inside(opening, "command-name").unwrap_or("a slash command"))
     } else if opens_with("bash-input") {
-        typed("bash-input", SHELL_COMMAND)
+        typed("bash-input", shell::COMMAND)
     } else if opens_with("user-memory-input") {
         typed("user-memory-input", "a memory")
     } else if opens_with("bash-stdout") || opens_with("bash-stderr") {
         Speech::ShellOutput
-    } else if opens_with("teammate-message") {
+    } else if RELAYED.iter().any(|tag| opening.starts_with(tag) && opening.contains("</")) {
         Speech::Said(Voice::Prompt, text.into())
-    } else if opening.is_empty() || NOTICES.iter().any(|notice| opening.starts_with(notice)) {
+    } else if opening.is_empty() || NOTICE.is_match(opening) {
         Speech::Skipped(Skip::Injected)
     } else {
         match speaker {
             // The host's own rehearsal, to warm its cache.
             Speaker::Agent if text == "Warmup" => Speech::Skipped(Skip::Injected),
-            Speaker::Human => Speech::Said(Voice::User, without_reminders(after_injected(text))),
+            Speaker::Human => Speech::Said(Voice::User, as_typed(after_injected(text))),
             Speaker::Agent => Speech::Said(Voice::Prompt, without_reminders(after_injected(text))),
             _ => Speech::Skipped(Skip::Injected),
         }
+    }
+}
+
+/// The agent's plan and what the user said of it, if the text is the host's request to carry one out.
+/// `recorded` is the record's own copy of the plan, which early versions lack.
+pub(super) fn approved_plan<'a>(
+    text: &'a str,
+    recorded: Option<&'a str>,
+) -> Option<(&'a str, &'a str)> {
+    let rest = after_injected(text).strip_prefix(PLAN)?;
+    let end = PLAN_TRAILERS.iter().filter_map(|trailer| rest.rfind(trailer)).min();
+    let plan = recorded.or_else(|| Some(rest[..end?].trim_start()))?;
+    let after = rest.split_once(plan.trim()).map_or(rest, |(_, after)| after);
+    let feedback = after.split_once(PLAN_FEEDBACK).map(|(_, feedback)| feedback);
+    // Whatever else was added to it is a person's.
+    Some((plan, feedback.unwrap_or(if end.is_none() && after != rest { after } else { "" }).trim()))
+}
+
+/// A prompt without the host's reminders, and its marks around what was pasted.
+fn as_typed(text: &str) -> Cow<'_, str> {
+    let (mut typed, mut from) = (String::new(), 0);
+    for paste in PASTED.captures_iter(text) {
+        typed.extend([&without_reminders(&text[from..paste.get_match().start()]), &paste[1]]);
+        from = paste.get_match().end();
+    }
+    match without_reminders(&text[from..]) {
+        whole if from == 0 => whole,
+        rest => (typed + &rest).into(),
     }
 }
 
@@ -220,6 +296,9 @@ mod tests {
                 "is <system-reminder>a</system-reminder> yours?",
             ),
             ("<command-name> is a tag, right?", "<command-name> is a tag, right?"),
+            ("Unknown command: why does it say that?", "Unknown command: why does it say that?"),
+            ("a <pasted_content id=\"1f\">\nb\n</pasted_content id=\"1f\"> c", "a b c"),
+            ("what is <pasted_content id=\"1f\">?", "what is <pasted_content id=\"1f\">?"),
             ("Caveat: I have not tested this", "Caveat: I have not tested this"),
             ("Stop hook feedback is too noisy", "Stop hook feedback is too noisy"),
             ("<system-reminder>a</system-reminder>\n    indented", "    indented"),

@@ -2,14 +2,15 @@
 
 use std::path::Path;
 
-use loci_palace::{Conversation, DrawerId, Entry, Identity, ThreadId, Title, Voice};
+use loci_palace::{Conversation, DrawerId, Entry, ThreadId, Title, Voice};
 use serde::{Deserialize, Serialize};
 
 use super::wire::Record;
-use super::{FORMAT, thread_id};
+use super::{FORMAT, history, thread_id};
 use crate::sources::harvest::Harvest;
 use crate::sources::json::Lenient;
 use crate::sources::recent::Recent;
+use crate::sources::{claude_mem, specstory};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Threads {
@@ -20,6 +21,9 @@ pub(super) struct Threads {
     chains: Recent<String>,
     /// Prompts by the record that they follow. A second one there means a rewind.
     prompts: Recent<DrawerId>,
+    /// For the records that do not name it.
+    #[serde(default)]
+    folder: Option<String>,
 }
 
 pub(super) struct Thread {
@@ -33,6 +37,9 @@ impl Threads {
         if let Some(session) = record.session_id.text().or(self.session.is_empty().then_some(&stem))
         {
             session.clone_into(&mut self.session);
+        }
+        if let Some(folder) = record.cwd.text().filter(|it| Some(*it) != self.folder()) {
+            self.folder = Some(folder.to_owned());
         }
         let agent = match (record.agent_id.text(), record.is_sidechain.is_true()) {
             (Some(agent), _) => Some(agent.to_owned()),
@@ -54,6 +61,10 @@ impl Threads {
         first
     }
 
+    pub(super) fn folder(&self) -> Option<&str> {
+        self.folder.as_deref()
+    }
+
     pub(super) fn session(&self) -> &str {
         &self.session
     }
@@ -67,7 +78,7 @@ impl Threads {
         let prompt =
             entries.iter_mut().find(|entry| entry.voice == Voice::User && entry.reply_to.is_none());
         if let (Some(prompt), Some(parent)) = (prompt, record.parent_uuid.text())
-            && let Identity::Hosted { id, .. } = prompt.identity
+            && let Some(id) = prompt.hosted_id()
         {
             prompt.rewinds = self.prompts.take(parent);
             self.prompts.put(parent, id);
@@ -96,7 +107,12 @@ impl Thread {
     fn within<'a>(&self, harvest: &'a mut Harvest) -> &'a mut Conversation {
         let session = thread_id(&self.session);
         let Some(agent) = &self.agent else {
-            return harvest.conversation(session, FORMAT, &self.session);
+            let conversation = harvest.conversation(session, FORMAT, &self.session);
+            if conversation.stand_ins.is_empty() {
+                let stand_ins = [history::stand_in, claude_mem::thread_id, specstory::thread_id];
+                conversation.stand_ins = stand_ins.map(|of| of(&self.session)).into();
+            }
+            return conversation;
         };
         let conversation = harvest.conversation(
             ThreadId::new(FORMAT, &[&self.session, agent]),
@@ -122,7 +138,8 @@ impl Thread {
         let conversation = self.within(harvest);
         if self.is_subagent() && conversation.entries.is_empty() && conversation.agent.is_none() {
             let bytes = std::fs::read(path.with_extension("meta.json")).unwrap_or_default();
-            let meta: Meta = serde_json::from_str(&loci_palace::decode(&bytes)).unwrap_or_default();
+            let meta: Meta = serde_json::from_str(&loci_palace::decode(&bytes).unwrap_or_default())
+                .unwrap_or_default();
             conversation.agent = meta.agent_type.0;
             conversation.titles.extend(meta.description.0.map(Title::Host));
         }

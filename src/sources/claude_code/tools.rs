@@ -1,17 +1,18 @@
-//! Tool calls, their results, and the human words that hide in those.
+//! Tool calls and their results.
 
 use std::path::Path;
 
 use loci_palace::{DrawerId, Fidelity, Voice};
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
-use super::{Turn, offload};
+use super::turn::Turn;
+use super::{answers, offload};
 use crate::sources::blocks::Block;
 use crate::sources::harvest::Skip;
 use crate::sources::json::{self, Lenient};
 use crate::sources::recall::{is_locis_tool, only_recalls};
 use crate::sources::recent::Recent;
+use crate::sources::shell;
 
 /// The calls that still await a result.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -32,6 +33,7 @@ struct Input {
     notebook_path: Lenient<String>,
     path: Lenient<String>,
     command: Lenient<String>,
+    glob: Lenient<String>,
     subagent_type: Lenient<String>,
 }
 
@@ -39,7 +41,6 @@ struct Input {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Details {
-    answers: Lenient<Map<String, Value>>,
     agent_id: Lenient<String>,
     agent_type: Lenient<String>,
     is_async: Lenient<bool>,
@@ -88,6 +89,8 @@ impl Calls {
             .filter_map(Lenient::text)
             .map(str::to_owned)
             .collect();
+        entry.operands = input.command.text().map(shell::operands).unwrap_or_default();
+        entry.operands.extend(input.glob.0);
         entry.is_prose = tool == "ExitPlanMode";
     }
 
@@ -118,11 +121,10 @@ impl Calls {
         let missing =
             offload::file_name(&text).filter(|_| fidelity == Fidelity::Preview).map(str::to_owned);
         let words = match call.tool.as_deref() {
-            _ if is_error => rejection_reason(&text)
-                .map(|reason| (None, reason.to_owned()))
-                .into_iter()
-                .collect(),
-            None | Some("AskUserQuestion") => answers(&details, &text),
+            _ if is_error => answers::of_rejection(&text),
+            None | Some("AskUserQuestion") => {
+                answers::of_questions(&recorded.and_then(json::parse).unwrap_or_default(), &text)
+            }
             _ => Vec::new(),
         };
 
@@ -132,9 +134,14 @@ impl Calls {
             && !details.is_async.is_true();
         (entry.tool, entry.reply_to, entry.is_error, entry.fidelity) =
             (call.tool, call.drawer, is_error, fidelity);
+        entry.quotes_a_person = !words.is_empty();
         for (part, (question, words)) in
             words.into_iter().enumerate().filter(|(_, (_, words))| !words.trim().is_empty())
         {
+            if answers::is_placeholder(&words) {
+                turn.disown((index, Some(part)), Skip::Injected);
+                continue;
+            }
             let entry = turn.add((index, Some(part)), Some(id), Voice::User, words);
             (entry.reply_to, entry.regarding) = (call.drawer, question);
         }
@@ -143,52 +150,4 @@ impl Calls {
             missing,
         }
     }
-}
-
-/// What the user typed when refusing a call.
-fn rejection_reason(text: &str) -> Option<&str> {
-    const LEADS: [&str; 2] =
-        ["The user provided the following reason for the rejection:", "the user said:"];
-    const TRAILERS: [&str; 2] = ["\n\nNote: The user's next message", "<system-reminder>"];
-
-    if !text.starts_with("The user doesn't want to")
-        && !text.starts_with("Permission for this tool use was denied")
-    {
-        return None;
-    }
-    let start = LEADS.iter().filter_map(|lead| text.find(lead).map(|at| at + lead.len())).min()?;
-    let reason = &text[start..];
-    Some(
-        reason[..TRAILERS
-            .iter()
-            .filter_map(|trailer| reason.find(trailer))
-            .min()
-            .unwrap_or(reason.len())]
-            .trim(),
-    )
-}
-
-/// The user's answers to the agent's questions, each with its question.
-fn answers(details: &Details, text: &str) -> Vec<(Option<String>, String)> {
-    if let Some(answers) = details.answers.as_ref() {
-        let spell = |answer: &Value| match answer {
-            Value::Array(choices) => {
-                choices.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(", ")
-            }
-            other => other.as_str().unwrap_or_default().to_owned(),
-        };
-        return answers
-            .iter()
-            .map(|(question, answer)| (Some(question.clone()), spell(answer)))
-            .collect();
-    }
-    // Without the host's record, they are read from `"Q"="A", "Q"="A". You can now…`.
-    let pairs = text
-        .strip_prefix("User has answered your questions: \"")
-        .and_then(|rest| rest.rsplit_once("\". "));
-    let pairs = pairs
-        .into_iter()
-        .flat_map(|(pairs, _)| pairs.split("\", \""))
-        .filter_map(|pair| pair.split_once("\"=\""));
-    pairs.map(|(question, answer)| (Some(question.to_owned()), answer.to_owned())).collect()
 }

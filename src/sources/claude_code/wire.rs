@@ -38,6 +38,11 @@ pub(super) struct Record<'a> {
     pub(super) tool_use_result: Option<&'a RawValue>,
     #[serde(borrow)]
     pub(super) content: Option<&'a RawValue>,
+    /// What a `queue-operation` does, and why.
+    pub(super) operation: Text,
+    pub(super) reason: Text,
+    /// An approved plan, which opens the session that carries it out.
+    pub(super) plan_content: Text,
     pub(super) summary: Text,
     pub(super) leaf_uuid: Text,
     pub(super) ai_title: Text,

@@ -192,6 +192,22 @@ impl Home {
             .collect()
     }
 
+    /// A thread's drawers in its order, as `voice: text`. It is the one that has a text which opens so.
+    #[track_caller]
+    pub(crate) fn thread_with(&self, opening: &str) -> Vec<String> {
+        let thread = string(&self.drawer(opening)["thread"]).to_owned();
+        let drawers = &self.json(&["list", "--thread", &thread])["drawers"];
+        let said = column(drawers, "voice").into_iter().zip(column(drawers, "text"));
+        said.map(|(voice, text)| format!("{voice}: {text}")).collect()
+    }
+
+    /// The first drawer whose text opens so.
+    #[track_caller]
+    pub(crate) fn drawer(&self, opening: &str) -> Value {
+        let found = self.drawers().into_iter().find(|it| string(&it["text"]).starts_with(opening));
+        found.unwrap_or_else(|| panic!("no {opening:?} in {:#?}", self.said()))
+    }
+
     /// One field of every drawer.
     pub(crate) fn each(&self, field: &str) -> Vec<String> {
         column(&self.drawers().into(), field)

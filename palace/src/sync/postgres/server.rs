@@ -126,7 +126,7 @@ impl Server {
         else {
             return Ok(self.password.clone());
         };
-        let password = self.password_in(&decode(&bytes));
+        let password = self.password_in(&decode(&bytes).unwrap_or_default());
         #[cfg(unix)]
         if password.is_some()
             && file

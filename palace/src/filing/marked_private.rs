@@ -1,0 +1,152 @@
+//! Text that was filed, and has since been marked `<private>` in its source.
+
+use std::collections::HashSet;
+
+use super::entry::{Entry, Fidelity, Keys};
+use super::unfile::{self, Doomed};
+use crate::error::Result;
+use crate::id::{DrawerId, DrawerNo, SourceNo, ThreadNo};
+use crate::privacy::sentences;
+use crate::store::{Known, Writer};
+
+const TELLING_BYTES: usize = 8;
+
+/// The sentences of a conversation's private spans.
+pub(super) struct Spans(Vec<String>);
+
+impl Spans {
+    pub(super) fn of(spans: &[String]) -> Self {
+        let all = spans.iter().flat_map(|span| sentences(span)).map(str::trim);
+        let distinct: HashSet<&str> = all.filter(|it| it.contains(char::is_alphanumeric)).collect();
+        let mut sentences: Vec<String> = distinct.into_iter().map(str::to_owned).collect();
+        // A short one may be part of a longer.
+        sentences.sort_by(|a, b| b.len().cmp(&a.len()).then(a.cmp(b)));
+        Self(sentences)
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    fn are_in(&self, text: &str) -> bool {
+        self.0.iter().any(|sentence| places(text, sentence).next().is_some())
+    }
+
+    fn cut(&self, text: &str) -> String {
+        let mut text = text.to_owned();
+        for sentence in &self.0 {
+            for at in places(&text, sentence).collect::<Vec<_>>().into_iter().rev() {
+                text.replace_range(at..at + sentence.len(), "");
+            }
+        }
+        text
+    }
+}
+
+/// Where a text has a span. A short one counts only as whole words, or it would be in every text.
+fn places(text: &str, span: &str) -> impl Iterator<Item = usize> {
+    let is_letter = |c: char| c.is_ascii_alphanumeric();
+    text.match_indices(span).map(|(at, _)| at).filter(move |at| {
+        span.len() >= TELLING_BYTES
+            || !(text[..*at].ends_with(is_letter) || text[at + span.len()..].starts_with(is_letter))
+    })
+}
+
+/// For the messages that lost a span in this reading, and kept their ids. Returns how many drawers changed.
+pub(super) fn in_messages(
+    writer: &Writer,
+    entries: &[(Entry, Keys)],
+    spans: &Spans,
+) -> Result<u64> {
+    let mut changed = 0;
+    for (entry, keys) in entries.iter().filter(|(entry, _)| entry.is_redacted) {
+        if let Some(known) = writer.known(keys.id.0)? {
+            changed += u64::from(in_message(writer, &known, entry, spans)?);
+        }
+    }
+    Ok(changed)
+}
+
+fn in_message(writer: &Writer, known: &Known, entry: &Entry, spans: &Spans) -> Result<bool> {
+    let Some(drawer) = writer.stored(known.no)? else { return Ok(false) };
+    let is_public = |text: &str| text == entry.text || !spans.are_in(text);
+    if is_public(&drawer.text) && drawer.revisions.iter().all(|earlier| is_public(&earlier.text)) {
+        return Ok(false);
+    }
+    let text =
+        if writer.is_edited(known.id)? { spans.cut(&drawer.text) } else { entry.text.clone() };
+    // As a person's edit, so that no unmarked copy of the transcript puts it back.
+    replace(writer, known, &text, spans, true).map(|()| true)
+}
+
+/// For a file without ids, where marking a text makes another message of it. `current` are the
+/// drawers that the batch gave, with their texts. Returns how many of the others went.
+pub(super) fn in_earlier_versions(
+    writer: &Writer,
+    (source, thread): (SourceNo, ThreadNo),
+    current: &[(DrawerNo, &str)],
+    spans: &Spans,
+) -> Result<u64> {
+    let bare = |text: &str| text.split_whitespace().collect::<String>();
+    let (drawers, texts): (HashSet<_>, HashSet<_>) =
+        current.iter().map(|(drawer, text)| (*drawer, bare(text))).unzip();
+    let mut doomed = Doomed { is_withdrawal: true, ..Doomed::default() };
+    for no in
+        writer.drawers_of_versions(source, thread)?.into_iter().filter(|no| !drawers.contains(no))
+    {
+        let Some(drawer) = writer.stored(no)? else { continue };
+        let (card, earlier) = (&drawer.card, drawer.revisions.iter().map(|it| &it.text));
+        let first =
+            card.thread.map(|it| DrawerId::unhosted(it, card.voice.as_str(), &drawer.text, 0));
+        let is_due = earlier.chain([&drawer.text]).any(|text| spans.are_in(text))
+            && !writer.has_met(source, first.unwrap_or(card.id))?;
+        let Some(known) = writer.known(card.id.0)?.filter(|_| is_due) else { continue };
+        match spans.cut(&drawer.text) {
+            text if text.trim().is_empty() || texts.contains(&bare(&text)) => {
+                doomed.drawers.push(known.no)
+            }
+            text => replace(writer, &known, &text, spans, false)?,
+        }
+    }
+    if !doomed.drawers.is_empty() {
+        unfile::forget(writer, &doomed)?;
+    }
+    Ok(doomed.drawers.len() as u64)
+}
+
+/// For messages that have ids, and are now private throughout. Returns how many had been filed.
+pub(super) fn whole_messages(writer: &Writer, ids: &[DrawerId]) -> Result<u64> {
+    let mut doomed = Doomed::default();
+    for id in ids {
+        doomed.drawers.extend(writer.known(id.0)?.map(|known| known.no));
+    }
+    if !doomed.drawers.is_empty() {
+        unfile::forget(writer, &doomed)?;
+    }
+    Ok(doomed.drawers.len() as u64)
+}
+
+/// With the earlier texts go the facts that quote the spans, and the names that were made of them.
+fn replace(
+    writer: &Writer,
+    known: &Known,
+    text: &str,
+    spans: &Spans,
+    by_person: bool,
+) -> Result<()> {
+    if !known.has_text(text) {
+        writer.revise(known, text, Fidelity::Whole, by_person)?;
+    }
+    let mut doomed =
+        Doomed { shortened: vec![(known.no, spans.0.join("\n"))], ..Doomed::default() };
+    doomed.facts.statements = writer.quoting(known.id, |quote| {
+        spans.are_in(quote) || spans.0.iter().any(|span| span.contains(quote))
+    })?;
+    writer.erase_earlier_texts(known.no)?;
+    for (thread, _) in writer.holders(&[known.no])? {
+        for result in writer.results_of(thread, known.id)? {
+            doomed.cards.extend(writer.known(result.0)?.map(|result| result.no));
+        }
+    }
+    unfile::forget(writer, &doomed)
+}

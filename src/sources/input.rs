@@ -1,0 +1,109 @@
+//! What a tool call's input shows: the files that it names, and whether it only uses the palace.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::json::{self, Fields};
+use super::recall::{is_locis_tool, only_recalls};
+use super::shell;
+
+const PATH_FIELDS: [&str; 5] =
+    ["file_path", "absolute_path", "path", "target_file", "notebook_path"];
+
+static PATCHED: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
+        .expect("it is valid")
+});
+
+/// In JavaScript: a string, with the key that it is the value of; or the name of a tool that is called.
+static SCRIPT_PART: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"(?xs) (?: ["']? (?<key> \w+) ["']? \s* : \s*)?
+        (?<string> "(?: \\. | [^"\\\n])*" | '(?: \\. | [^'\\\n])*' | `(?: \\. | [^`\\])*`)
+        | \b tools (?: \. (?<tool> \w+) | \[)"#;
+    Regex::new(pattern).expect("it is valid")
+});
+
+#[derive(Default)]
+pub(super) struct Input {
+    /// Whether all that the call does is to use the palace.
+    pub(super) recalls: bool,
+    pub(super) paths: Vec<String>,
+    /// Other words that may name files.
+    pub(super) operands: Vec<String>,
+}
+
+fn patched(patch: &str) -> impl Iterator<Item = String> {
+    PATCHED.captures_iter(patch).map(|found| found[1].to_owned())
+}
+
+impl Input {
+    pub(super) fn read(tool: &str, text: &str) -> Self {
+        let input: Value = serde_json::from_str(text).unwrap_or_default();
+        if tool == "exec" && input.is_null() {
+            return Self::of_script(text);
+        }
+        // A shell line stands alone, or last in `["zsh", "-lc", LINE]`.
+        let words = [&input["command"], &input["cmd"]].map(json::texts).concat();
+        let command = words.last().copied();
+        let is_for_loci = matches!(input["server"].as_str(), Some("loci" | "user-loci"));
+        let named = PATH_FIELDS.iter().filter_map(|field| input.owned(field));
+        let patch = input.text("input").or(command).unwrap_or(text);
+
+        let line = match words[..] {
+            [_, "-c" | "-lc" | "-Command", line] | [line] => line.to_owned(),
+            _ => words.join(" "),
+        };
+        let folder = ["workdir", "dir_path", "cwd"].iter().find_map(|field| input.text(field));
+        let lines = [line.as_str()].into_iter().chain(input.text("chars"));
+        let listed =
+            ["paths", "include", "glob"].iter().flat_map(|field| json::texts(&input[field]));
+        let operands = lines.flat_map(shell::operands).chain(listed.map(str::to_owned));
+        Self {
+            recalls: is_locis_tool(tool) || is_for_loci || command.is_some_and(only_recalls),
+            paths: named.chain(patched(patch)).collect(),
+            operands: operands
+                .map(|word| shell::within(folder.unwrap_or_default(), &word))
+                .collect(),
+        }
+    }
+
+    /// Codex's `exec` runs JavaScript that calls the other tools. Its strings are read, and it is not run.
+    fn of_script(script: &str) -> Self {
+        let (mut input, mut tools, mut commands) = (Self::default(), Vec::new(), Vec::new());
+        for part in SCRIPT_PART.captures_iter(script) {
+            let Some(string) = part.name("string").map(|string| unescape(string.as_str())) else {
+                tools.push(part.name("tool").map_or("", |tool| tool.as_str()));
+                continue;
+            };
+            match part.name("key").map(|key| key.as_str()) {
+                _ if PATCHED.is_match(&string) => input.paths.extend(patched(&string)),
+                Some(key) if PATH_FIELDS.contains(&key) => input.paths.push(string),
+                Some("cmd" | "command" | "chars") => commands.push(string),
+                Some("workdir") => input.operands.push(string),
+                // It may be given to a tool through a variable.
+                None => input.operands.extend(shell::operands(&string).into_iter().chain([string])),
+                Some(_) => {}
+            }
+        }
+        input.operands.extend(commands.iter().flat_map(|line| shell::operands(line)));
+        input.operands.extend(input.paths.clone());
+        let others = tools.iter().filter(|tool| !is_locis_tool(tool)).count();
+        input.recalls = !tools.is_empty()
+            && others == commands.len()
+            && commands.iter().all(|line| only_recalls(line));
+        input
+    }
+}
+
+/// The value of a JavaScript string, near enough.
+fn unescape(literal: &str) -> String {
+    serde_json::from_str(literal).unwrap_or_else(|_| {
+        let pieces = literal[1..literal.len() - 1].split("\\\\");
+        pieces
+            .map(|piece| piece.replace("\\n", "\n").replace('\\', ""))
+            .collect::<Vec<_>>()
+            .join("\\")
+    })
+}
