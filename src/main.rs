@@ -16,5 +16,11 @@ mod web;
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> std::process::ExitCode {
+    // A write past a limit on a file's size then fails as on a full disk, and ends no process.
+    #[cfg(unix)]
+    // SAFETY: ignoring a signal installs no handler, and there is no other thread yet.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
     cli::main()
 }

@@ -12,6 +12,7 @@ use serde::{Deserialize, Deserializer};
 
 use crate::error::{Error, Result, at};
 use crate::folder::Folder;
+use crate::regular;
 use crate::sync::Remote;
 use crate::text::decode;
 use crate::vocabulary::{UnknownWord, words};
@@ -206,11 +207,14 @@ impl ProjectConfig {
 }
 
 pub(crate) fn read_text(path: &Path) -> Result<Option<String>> {
-    match std::fs::read(path) {
+    match regular::read(path) {
         Ok(bytes) => decode(&bytes)
             .map(|text| Some(text.into_owned()))
             .map_err(|cause| Error::Config { path: path.to_owned(), cause: cause.to_string() }),
         Err(cause) if cause.kind() == ErrorKind::NotFound => Ok(None),
+        Err(_) if regular::is_special(path) => {
+            Err(Error::Config { path: path.to_owned(), cause: regular::IRREGULAR.to_owned() })
+        }
         Err(cause) => Err(at(path)(cause)),
     }
 }

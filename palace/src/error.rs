@@ -19,9 +19,11 @@ pub enum Error {
     )]
     Damaged(String),
     #[error(
-        "the disk is full, so that was not written; all that was filed before is kept. Make room, and try again"
+        "the disk is full or a file is at its size limit, so that was not written; all that was filed before is kept. Make room, and try again"
     )]
     Full,
+    #[error("{} is read-only, so nothing was written; make it writable, and try again", .0.display())]
+    ReadOnly(PathBuf),
     #[error("palace.db was replaced while this ran, so nothing was written; try again")]
     Replaced,
     #[error("palace.db failed: {0}; check the palace's permissions and the free space")]
@@ -69,9 +71,18 @@ impl From<rusqlite::Error> for Error {
                 Self::Damaged(error.to_string())
             }
             Some(ErrorCode::DiskFull) => Self::Full,
+            _ if lacks_room(&error) => Self::Database(format!(
+                "{error}, as when a quota or a limit on a file's size is reached"
+            )),
             _ => Self::Database(error.to_string()),
         }
     }
+}
+
+fn lacks_room(error: &rusqlite::Error) -> bool {
+    use rusqlite::ffi::{SQLITE_FULL, SQLITE_IOERR_SHMSIZE, SQLITE_IOERR_WRITE};
+    let code = error.sqlite_error().map(|error| error.extended_code.get());
+    matches!(code, Some(SQLITE_FULL | SQLITE_IOERR_WRITE | SQLITE_IOERR_SHMSIZE))
 }
 
 impl From<GraphError> for Error {
@@ -96,9 +107,13 @@ pub(crate) trait Blame<T> {
     fn in_index(self) -> Result<T>;
 }
 
-impl<T, E: std::error::Error> Blame<T> for Result<T, E> {
+impl<T, E: std::error::Error + 'static> Blame<T> for Result<T, E> {
     fn in_index(self) -> Result<T> {
-        self.map_err(|error| Error::Index(error.to_string()))
+        self.map_err(|error| {
+            // Hours of embedding must not be thrown away for want of room.
+            let is_full = (&error as &dyn std::error::Error).downcast_ref().is_some_and(lacks_room);
+            if is_full { Error::Full } else { Error::Index(error.to_string()) }
+        })
     }
 }
 

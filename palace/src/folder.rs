@@ -3,9 +3,11 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 use std::time::Duration;
 
 use crate::error::{Result, at};
+use crate::regular;
 
 const QUEUE: &str = "queue";
 
@@ -34,7 +36,7 @@ pub(crate) enum IfBusy {
 
 /// Held until dropped. The operating system frees it if the process dies, so none goes stale.
 #[derive(Debug)]
-pub(crate) struct Lock(#[expect(dead_code, reason = "held for its lock")] File);
+pub(crate) struct Lock(#[expect(dead_code, reason = "held for its lock")] Option<File>);
 
 impl Folder {
     pub(crate) fn new(path: &Path) -> Result<Self> {
@@ -134,19 +136,28 @@ impl Folder {
             Err(TryLockError::WouldBlock) => file.lock().map_err(at(&path))?,
             Err(TryLockError::Error(cause)) => return Err(at(&path)(cause)),
         }
-        Ok(Some(Lock(file)))
+        Ok(Some(Lock(Some(file))))
     }
 
-    /// Shows an import that a writer waits, for as long as the lock is held. One that goes without
-    /// only waits longer.
-    pub(crate) fn join_queue(&self) -> Option<Lock> {
+    /// Keeps others from a task while its result is looked at; none if one is at it. A read-only
+    /// palace has no lock to give, and needs none.
+    pub(crate) fn lock_to_look(&self, task: Task) -> Option<Lock> {
+        self.lock(task, IfBusy::Leave).unwrap_or(Some(Lock(None)))
+    }
+
+    /// Waits to be the next to write, for `longest` at most. Whoever holds this has no rival for
+    /// SQLite's lock, which would otherwise go back to the writer that has just let go of it. One
+    /// that goes without still writes safely.
+    pub(crate) fn join_queue(&self, longest: Duration) -> Option<Lock> {
         let (file, _) = self.lock_file(QUEUE).ok()?;
-        // An import holds it for the moment that it takes to look.
-        let again = |_| {
-            std::thread::sleep(Duration::from_millis(1));
-            file.try_lock_shared()
-        };
-        file.try_lock_shared().or_else(again).ok().map(|()| Lock(file))
+        if file.try_lock().is_ok() {
+            return Some(Lock(Some(file)));
+        }
+        // The system serves those who block in order, but has no time limit, and the holder may be suspended.
+        let (sender, receiver) = mpsc::channel();
+        let wait = move || drop(sender.send(file.lock().map(|()| Lock(Some(file)))));
+        std::thread::Builder::new().spawn(wait).ok()?;
+        receiver.recv_timeout(longest).ok()?.ok()
     }
 
     /// Whether a writer waits, or there is no telling.
@@ -160,6 +171,9 @@ impl Folder {
         let path = folder.join(name);
         if let Ok(file) = open_private(&path) {
             return Ok((file, path));
+        }
+        if regular::is_special(&path) {
+            remove(&path)?;
         }
         create_private_dir(&folder)?;
         Ok((open_private(&path).map_err(at(&path))?, path))
@@ -177,7 +191,7 @@ pub(crate) fn open_private(path: &Path) -> io::Result<File> {
     let mut options = File::options();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.read(true).write(true).create(true).truncate(false).open(path)
+    regular::open_with(options.read(true).write(true).create(true).truncate(false), path)
 }
 
 /// Makes new names in a folder durable, on systems where a folder can be opened.
@@ -206,14 +220,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn there_is_a_queue_until_its_last_writer_leaves() {
+    fn the_queue_has_one_head_and_no_one_waits_for_it_for_ever() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = Folder::new(scratch.path()).unwrap();
         assert!(!folder.has_queue());
-        let (first, second) = (folder.join_queue().unwrap(), folder.join_queue().unwrap());
+        let first = folder.join_queue(Duration::ZERO).unwrap();
+        assert!(folder.has_queue() && folder.join_queue(Duration::ZERO).is_none());
         drop(first);
-        assert!(folder.has_queue());
-        drop(second);
-        assert!(!folder.has_queue());
+        assert!(folder.join_queue(Duration::MAX).is_some());
     }
 }

@@ -18,6 +18,7 @@ use crate::error::{Result, at};
 use crate::folder::{Folder, create_private_dir, open_private};
 use crate::id;
 use crate::privacy::Exclusions;
+use crate::regular;
 
 const MEMOS: &str = "hooks";
 const SHIFT: &str = "worker.lock";
@@ -103,7 +104,8 @@ impl Porch {
     /// Reads a memo, and creates nothing.
     pub fn peek<T: Default + DeserializeOwned>(&self, name: &str) -> T {
         let name = memo_name(name);
-        let file = self.places(MEMOS).rev().find_map(|place| File::open(place.join(&name)).ok());
+        let file =
+            self.places(MEMOS).rev().find_map(|place| regular::open(&place.join(&name)).ok());
         let bytes = file.and_then(|mut file| read_locked(&mut file).ok()).unwrap_or_default();
         serde_json::from_slice(&bytes).unwrap_or_default()
     }
@@ -137,7 +139,7 @@ impl Porch {
 
     /// Whether some process is the worker.
     pub fn has_worker(&self) -> bool {
-        let mut locks = self.places(MEMOS).flat_map(|place| File::open(place.join(SHIFT)));
+        let mut locks = self.places(MEMOS).flat_map(|place| regular::open(&place.join(SHIFT)));
         locks.any(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 

@@ -31,7 +31,9 @@ pub(super) struct RestoreArgs {
 }
 
 pub(super) fn backup(app: &App, BackupArgs { file }: &BackupArgs) -> Result<()> {
-    let (backup, file) = (app.open()?.backup(file)?, file.to_string_lossy());
+    let palace = app.open()?;
+    let (backup, file) = (palace.backup(file)?, file.to_string_lossy());
+    warn_of_spool(app, &palace);
     warn_of(app, &backup.damaged);
     app.terminal.print(
         &json!({ "file": file, "drawers": backup.drawers, "damaged": backup.damaged }),
@@ -44,6 +46,13 @@ pub(super) fn backup(app: &App, BackupArgs { file }: &BackupArgs) -> Result<()> 
             )
         },
     )
+}
+
+/// A copy of the database lacks what hooks could not file there, as when it is read-only.
+pub(super) fn warn_of_spool(app: &App, palace: &Palace) {
+    let warning =
+        "part of a conversation waits in the spool, and is not in this; `loci index` files it";
+    app.terminal.warn(palace.porch().has_spool().then(|| warning.to_owned()).as_slice());
 }
 
 fn warn_of(app: &App, damaged: &[DrawerId]) {

@@ -100,7 +100,7 @@ fn fix(
     if !palace.exists() {
         return Ok(None);
     }
-    if let Some(Replacement { drawers, unread, kept, .. }) = &salvaged {
+    if let Some(Replacement { drawers, unread, lost_facts, lost_tunnels, kept, .. }) = &salvaged {
         let kept = kept.as_deref().unwrap_or(&app.address.folder).display();
         let lost = if *unread > 0 {
             format!("; at least {unread} more could not be read")
@@ -111,6 +111,9 @@ fn fix(
             "Salvaged {} into a new database{lost}. The old one is kept in {kept}.",
             count(*drawers, "drawer")
         ));
+        repairs.extend((lost_facts + lost_tunnels > 0).then(|| {
+            format!("Lost {} and {}.", count(*lost_facts, "fact"), count(*lost_tunnels, "tunnel"))
+        }));
     }
     let filed = palace.unspool()?.added + audit::catch_up(&palace, &app.calendar, folders)?;
     repairs.extend((filed > 0).then(|| {

@@ -38,6 +38,7 @@ enum Format {
 
 pub(super) fn run(app: &App, args: Args) -> Result<()> {
     let palace = app.open()?;
+    super::backup::warn_of_spool(app, &palace);
     let folder = match (args.format, args.folder.or(args.out)) {
         (Format::Jsonl, None) => return lines(app, &palace),
         (Format::Jsonl, Some(_)) => {

@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// Leave embedding to a later `loci index`; keyword search works at once
     #[arg(long)]
     no_embed: bool,
+    /// Take what is there of an export of Loci's that has lines missing or damaged
+    #[arg(long)]
+    partial: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -48,9 +51,13 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     let (palace, imported);
     let files: Vec<PathBuf>;
     match args.tool {
+        Tool::Mempalace | Tool::ClaudeMem if args.partial => {
+            let fault = "--partial is for `import loci`; leave it out";
+            return Err(loci_palace::Error::Invalid(fault.to_owned()).into());
+        }
         Tool::Loci => {
             let file = args.path.as_deref().filter(|path| *path != "-");
-            let export = dump::open(file)?;
+            let export = dump::open(file, args.partial)?;
             (files, palace) = (file.into_iter().map(PathBuf::from).collect(), app.create()?);
             imported = dump::import(export, &palace)?;
         }

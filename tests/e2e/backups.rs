@@ -123,13 +123,61 @@ fn a_faulty_export_gives_what_it_can_and_names_the_rest() {
     let (home, copy) = (furnished(), Home::new());
     copy.write("c.jsonl", chat(["hello"]));
     copy.run(&["import", "loci", "c.jsonl"]).says(1, &["is not what `loci export` writes"]);
-    let faulty = home
-        .export()
-        .replace("\"voice\":\"diary\"", "\"voice\":\"parrot\"")
-        .replace("{\"type\":\"end\"}\n", "");
+    let faulty = home.export().replace("\"voice\":\"diary\"", "\"voice\":\"parrot\"");
     copy.run_with_input(&["import", "loci", "--no-embed"], faulty.as_bytes())
-        .says(1, &["line ", "parrot", "cut short"]);
+        .says(1, &["line ", "parrot"]);
     assert_eq!(copy.drawers().len(), home.drawers().len() - 1);
+}
+
+fn without(export: &str, gap: std::ops::Range<usize>) -> String {
+    let lines = export.split_inclusive('\n').enumerate();
+    lines.filter(|(at, _)| !gap.contains(at)).map(|(_, line)| line).collect()
+}
+
+#[test]
+fn an_export_with_lines_missing_is_refused_unless_part_will_do() {
+    let export = furnished().export();
+    let (all, refuser) = (export.lines().count(), Home::new());
+    for at in 0..all {
+        refuser
+            .run_with_input(&["import", "loci"], without(&export, at..at + 1).as_bytes())
+            .says(1, &["lines missing", "--partial"]);
+    }
+    let drawer = export.lines().position(|line| line.contains("\"type\":\"drawer\"")).unwrap();
+    let middle = export.floor_char_boundary(export.len() / 2);
+    for (part, words) in [
+        (without(&export, 0..drawer), "its beginning is missing".to_owned()),
+        (export[5..].to_owned(), "its beginning is missing".to_owned()),
+        (
+            without(&export, drawer - 1..drawer + 1),
+            format!("it has {} of its {all} lines", all - 2),
+        ),
+        (export[..middle].to_owned(), "it is cut short".to_owned()),
+        (export[..middle].to_owned() + "\n" + &export, "it is cut short".to_owned()),
+    ] {
+        refuser.write("part.jsonl", &part);
+        refuser.run(&["import", "loci", "part.jsonl"]).says(1, &[&words, "nothing was imported"]);
+        let taker = Home::new();
+        taker
+            .run_with_input(&["import", "loci", "--partial", "--no-embed"], part.as_bytes())
+            .says(0, &[&words]);
+        assert!(!taker.drawers().is_empty());
+        taker.assert_healthy();
+    }
+    assert!(!refuser.path("palace").exists());
+}
+
+#[test]
+fn an_export_that_does_not_count_its_lines_is_taken_and_checked_by_what_they_refer_to() {
+    let (export, home) = (include_str!("../data/export-uncounted.jsonl"), Home::new());
+    for kind in ["palace", "wing", "room", "thread", "record", "drawer", "assertion", "end"] {
+        let opening = format!("{{\"type\":\"{kind}\"");
+        let at = export.lines().position(|line| line.starts_with(&opening)).unwrap();
+        home.run_with_input(&["import", "loci"], without(export, at..at + 1).as_bytes())
+            .says(1, &["lines missing"]);
+    }
+    let whole = import(&home, export);
+    assert_eq!([&whole["added"], &whole["facts"], &whole["tunnels"]], [6, 2, 1]);
 }
 
 #[test]

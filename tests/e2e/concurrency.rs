@@ -96,3 +96,51 @@ fn a_search_does_not_wait_for_whoever_holds_the_keyword_index() {
     home.mine("c.jsonl", crate::support::chat((0..3000).map(|number| format!("crate {number}"))));
     assert_eq!(home.search(&["2999"]), ["crate 2999"]);
 }
+
+/// Hooks that find the palace busy fill the spool, which a forgetting files first. Each turn at
+/// writing that it takes for that is a wait behind every other writer.
+#[test]
+fn forgetting_does_not_queue_again_for_each_batch_in_the_spool() {
+    let home = Home::new();
+    home.note("first");
+    for number in 0..200 {
+        let batch =
+            include_str!("../data/spool-v1.json").replace("s.jsonl", &format!("{number}.jsonl"));
+        home.write(&format!("palace/spool/{number}-00000000.json"), batch);
+    }
+    // While this reads, every commit stays in the log.
+    let reader = home.database();
+    reader.execute_batch("BEGIN; SELECT count(*) FROM texts").unwrap();
+    home.run(&["forget", "--containing", "night sailing", "--dry-run"]).prints(&["1 drawer"]);
+    let log = std::fs::read(home.path("palace/palace.db-wal")).unwrap();
+    let commits = log[32..].chunks(24 + 4096).filter(|frame| frame[4..8] != [0; 4]).count();
+    assert!(commits < 100 && home.files("palace/spool").is_empty(), "{commits}");
+}
+
+#[test]
+fn forgetting_is_done_and_purged_while_others_never_stop_writing() {
+    let (home, is_done) = (&Home::new(), &AtomicBool::new(false));
+    let id = home.note("walrus");
+    let (written, writing) = std::sync::mpsc::channel();
+    let forgetting = thread::scope(|scope| {
+        for writer in 0..8 {
+            let written = written.clone();
+            scope.spawn(move || {
+                let mut server = home.mcp(&[]);
+                for number in (0..).take_while(|_| !is_done.load(Ordering::Relaxed)) {
+                    server.call(
+                        "remember",
+                        serde_json::json!({ "text": format!("{writer} {number}") }),
+                    );
+                    written.send(()).unwrap();
+                }
+            });
+        }
+        writing.iter().nth(40);
+        let forgetting = home.run(&["forget", &id, "--yes"]);
+        is_done.store(true, Ordering::Relaxed);
+        forgetting
+    });
+    forgetting.says(0, &[]);
+    assert!(home.traces("walrus").is_empty());
+}

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{Dice, Home, Transcript, chat, sorted, string, transcript};
+use crate::support::{Dice, Home, Transcript, chat, sorted, transcript};
 
 /// Runs a command, and kills it after some share of `span`. Returns whether it had succeeded by then.
 fn interrupt(home: &Home, args: &[&str], input: &str, span: Duration, dice: &mut Dice) -> bool {
@@ -123,23 +123,9 @@ fn a_full_disk_is_named_and_loses_nothing() {
     );
     home.write("c.jsonl", chat(&texts));
     for blocks in [100, 1000, 2500] {
-        let loci = home.command(&["mine", "c.jsonl", "--no-embed"]);
-        let mut cramped = std::process::Command::new("/bin/sh");
-        cramped
-            .args(["-c", &format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$@\" --json"), "sh"])
-            .arg(loci.get_program())
-            .args(loci.get_args());
-        let output = cramped
-            .env_clear()
-            .envs(loci.get_envs().filter_map(|(name, value)| Some((name, value?))))
-            .current_dir(home.path(""))
-            .output()
-            .unwrap();
-        let error: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert!(
-            output.status.code() == Some(1) && string(&error["error"]).contains("free space"),
-            "{error}"
-        );
+        home.confined(Some(blocks * 512))
+            .run(&["mine", "c.jsonl", "--no-embed"])
+            .says(1, &["free space", "a limit on a file's size"]);
         assert_eq!(home.search(&["before"]), ["before"]);
         home.assert_healthy();
     }

@@ -288,3 +288,26 @@ fn another_host_that_runs_these_hooks_is_left_alone() {
     assert_eq!(home.hook("stop", "s", json!({ "cursor_version": "2.1" })), json!({}));
     assert!(!home.path("palace").exists());
 }
+
+#[cfg(unix)]
+#[test]
+fn a_limit_on_a_files_size_kills_no_hook_no_worker_and_no_command() {
+    for largest in [0, 20_000] {
+        let home = with_transcript();
+        home.note("from before");
+        let (cramped, payload) = (home.confined(Some(largest)), home.payload("s", json!({})));
+        for event in EVENTS {
+            let output = cramped.run_with_input(&["hook", event], &payload.to_string());
+            assert!(output.code == 0 && output.json().is_object(), "{event}\n{output}");
+        }
+        for command in [&["index"][..], &["backup", "a.db"], &["add", "more", "--wing", "w"]] {
+            assert_eq!(cramped.run(command).code, 1, "{command:?}");
+        }
+        home.settle();
+        if largest > 0 {
+            assert!(home.faults().contains(&"worker save".to_owned()));
+            home.json(&["index"]);
+            assert_eq!(home.said()[1..], SAID);
+        }
+    }
+}

@@ -34,12 +34,17 @@ mod mcp;
 mod models;
 mod other_hosts;
 mod other_samples;
+#[cfg(unix)]
+mod pipes;
 mod postgres;
 mod postgres_search;
 mod proof;
+#[cfg(unix)]
+mod read_only;
 mod recall;
 mod recovery;
 mod resuming;
+mod salvage;
 mod samples;
 mod scale;
 mod search;

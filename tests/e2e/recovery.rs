@@ -105,3 +105,27 @@ fn a_large_backlog_is_embedded_human_words_first() {
     output.says(0, &["can be found only by keyword so far", "loci index"]);
     assert_eq!(output.json()["hits"][0]["text"], ANSWER);
 }
+
+#[test]
+fn forgetting_in_a_copied_palace_keeps_the_other_drawers_vectors() {
+    let (home, copy) = (furnished(), Home::with_model());
+    for file in home.files("palace") {
+        let relative = file.strip_prefix(home.path("")).unwrap();
+        copy.write(relative.to_str().unwrap(), fs::read(&file).unwrap());
+    }
+    copy.json(&["forget", "--containing", "printer", "--yes"]);
+    assert_eq!(copy.count_vectors(), 2);
+    assert_eq!(copy.json(&["status"])["pending_vectors"], 0);
+    assert!(copy.traces("printer").is_empty());
+    assert_whole(&copy, "forgetting");
+    copy.assert_healthy();
+}
+
+#[cfg(unix)]
+#[test]
+fn want_of_room_costs_no_vectors() {
+    let home = furnished();
+    home.mine("d.jsonl", chat((0..200).map(|number| format!("crate {number}"))));
+    assert_eq!(home.confined(Some(100_000)).run(&["index"]).code, 1);
+    assert_eq!(home.count_vectors(), 3);
+}

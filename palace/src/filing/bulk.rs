@@ -86,7 +86,7 @@ mod tests {
         bulk.give_way().unwrap();
         assert!(bulk.open.is_some());
 
-        let _waiting = folder.join_queue();
+        let _waiting = folder.join_queue(Duration::ZERO);
         bulk.give_way().unwrap();
         assert!(bulk.open.is_none());
     }

@@ -6,6 +6,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::config::{Exclude, ProjectConfig, speaks_of_exclusion};
+use crate::regular;
 use crate::store::Footing;
 
 #[derive(Debug, Clone)]
@@ -151,7 +152,7 @@ fn split_worktree(path: &str) -> Option<(&str, &str)> {
 }
 
 fn read(path: &Path) -> Option<String> {
-    std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned())
+    regular::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).trim().to_owned())
 }
 
 /// A checkout's `.git`, which in a worktree is a file that points to the folder.

@@ -3,6 +3,7 @@
 //! It holds only what never changes about a drawer, so moving one costs it nothing. Each commit's
 //! payload is its watermark in the journal.
 
+mod directory;
 mod reader;
 mod tokenizer;
 mod upkeep;
@@ -88,7 +89,10 @@ impl KeywordIndex<'_> {
             indexed += drawers;
             // A writer that found the lock taken has left its drawers to us. Those who wait owe
             // their caller only what was there when they began.
-            if if_busy == IfBusy::Wait || self.store.backlog(mark)? == 0 {
+            if if_busy == IfBusy::Wait
+                || self.store.backlog(mark)? == 0
+                || self.store.purge_owed()?.is_some()
+            {
                 break;
             }
         }
@@ -167,7 +171,7 @@ impl KeywordIndex<'_> {
 
     /// Fails if the index is missing, damaged, of another version or of another database.
     fn open(&self) -> Result<(Index, Watermark)> {
-        let index = Index::open_in_dir(self.path())?;
+        let index = directory::open(&self.path())?;
         tokenizer::register(&index);
         let payload: Payload =
             serde_json::from_str(&index.load_metas()?.payload.unwrap_or_default()).in_index()?;
@@ -205,7 +209,8 @@ impl KeywordIndex<'_> {
             let next =
                 if done < total { self.store.new_texts(mark, ENTRIES_PER_READ)? } else { None };
             let Some((nos, next)) = next else {
-                if !await_more() {
+                // A purge needs the lock, and must not wait for the end of an import.
+                if self.store.purge_owed()?.is_some() || !await_more() {
                     break;
                 }
                 total = done + self.store.backlog(mark)?;

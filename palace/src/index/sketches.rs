@@ -19,6 +19,7 @@ use self::scan::Scan;
 use crate::error::{Blame, Error, Result, at};
 use crate::folder::sync_dir;
 use crate::id::{self, DrawerNo};
+use crate::regular;
 use crate::search::Candidates;
 
 const EXTENSION: &str = "sketches";
@@ -72,7 +73,7 @@ impl Sketches {
 
     /// Whether its file still has the bytes that were written.
     pub(super) fn is_intact(&self, folder: &Path) -> bool {
-        let bytes = fs::read(self.path(folder)).unwrap_or_default();
+        let bytes = regular::read(&self.path(folder)).unwrap_or_default();
         let digest = bytes
             .get(..self.bytes() as usize)
             .map(|blocks| blocks.chunks(Block::size(self.centre.len())).fold(0, with_block));
@@ -87,7 +88,8 @@ impl Sketches {
         fill: impl FnOnce(&mut dyn FnMut(u64, DrawerNo, &[f32]) -> Result<()>) -> Result<()>,
     ) -> Result<()> {
         let path = self.path(folder);
-        let file = File::options().write(true).create(true).truncate(false).open(&path);
+        let file =
+            regular::open_with(File::options().write(true).create(true).truncate(false), &path);
         let mut file = BufWriter::new(file.map_err(at(&path))?);
         file.seek(SeekFrom::Start(self.bytes())).map_err(at(&path))?;
         let mut waiting = Vec::new();
@@ -133,7 +135,7 @@ impl Sketches {
 
     fn map(&self, folder: &Path, kept: Option<Mapped>) -> Result<Mapped> {
         // Checked each time, since reading a mapped page that has been cut off would be a crash.
-        let file = File::open(self.path(folder)).in_index()?;
+        let file = regular::open(&self.path(folder)).in_index()?;
         if file.metadata().in_index()?.len() < self.bytes() {
             return Err(Error::Index("the sketches are truncated".to_owned()));
         }

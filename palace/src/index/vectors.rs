@@ -23,6 +23,7 @@ use super::sketches::{self, Mapping, Sketches};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, Folder};
 use crate::id::{DrawerNo, Key};
+use crate::sqlite;
 use crate::store::{Queries, Store, Watermark, wait_for_turn};
 use crate::vocabulary::Register;
 
@@ -124,7 +125,15 @@ impl Vectors {
     }
 
     fn connect(path: &Path, flags: rusqlite::OpenFlags) -> Result<Self> {
-        let mut db = Connection::open_with_flags(path.join(FILE), flags).in_index()?;
+        let file = path.join(FILE);
+        let is_read_only = match sqlite::obstacle(&file) {
+            // Not as a fault of the index, which would cost its vectors.
+            Some(obstacle) if flags.contains(rusqlite::OpenFlags::SQLITE_OPEN_CREATE) => {
+                return Err(Error::ReadOnly(obstacle));
+            }
+            obstacle => obstacle.is_some(),
+        };
+        let mut db = sqlite::open(&file, flags, is_read_only).in_index()?;
         db.busy_handler(Some(wait_for_turn)).in_index()?;
         // Losing the last commits to a power cut only means embedding those drawers again.
         db.execute_batch(

@@ -121,11 +121,22 @@ impl Palace {
         let settings = self.porch().settings().err();
         let settings =
             settings.map(|fault| Check::new("settings", Verdict::Warning, fault.to_string()));
-        Ok(checks.into_iter().chain(purge).chain(settings).collect())
+        Ok(checks.into_iter().chain(purge).chain(settings).chain(self.check_access()).collect())
+    }
+
+    /// An owner may mean the database or its folder to be read-only, but no file of SQLite's alone.
+    fn check_access(&self) -> Option<Check> {
+        let Err(Error::ReadOnly(path)) = self.store.ensure_writable() else { return None };
+        let is_meant = path == self.folder.database() || path == self.folder.path();
+        Some(Check::new(
+            "access",
+            if is_meant { Verdict::Warning } else { Verdict::Failed },
+            format!("{} is read-only; nothing is filed until you can write to it", path.display()),
+        ))
     }
 
     fn examine_vectors(&self) -> Result<Soundness> {
-        let Some(_lock) = self.folder.lock(Task::Vectors, IfBusy::Leave)? else {
+        let Some(_lock) = self.folder.lock_to_look(Task::Vectors) else {
             return Ok(Soundness::Busy);
         };
         Vectors::paths(&self.folder).iter().try_fold(Soundness::Unbuilt, |best, path| {

@@ -202,6 +202,7 @@ impl Palace {
     /// Erases what forgetting has left in the indexes and the database's file, if anything.
     pub(super) fn purge(&self) -> Result<()> {
         let Some(purge) = self.store.purge_owed()? else { return Ok(()) };
+        self.store.ensure_writable()?;
         self.keywords().purge()?;
         tidy::strip_plan(&self.folder)?;
         {

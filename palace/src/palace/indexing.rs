@@ -54,6 +54,7 @@ impl Palace {
             indexed.warnings.push(Error::NoPalace(self.folder.path().to_owned()).to_string());
             return Ok(indexed);
         }
+        self.store.ensure_writable()?;
         let filed = self.unspool()?;
         (indexed.unspooled, indexed.warnings) = (filed.added, filed.warnings);
         let if_busy = if indexing.share { IfBusy::Leave } else { IfBusy::Wait };

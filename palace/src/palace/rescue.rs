@@ -12,6 +12,7 @@ use crate::error::{Error, Result, at};
 use crate::filing::Note;
 use crate::folder::{self, Folder};
 use crate::id::{self, DrawerId};
+use crate::regular;
 use crate::store::{self, Haul, Patience, SALVAGED, Store};
 
 const COMPANIONS: [&str; 2] = ["config.toml", "identity.md"];
@@ -34,6 +35,10 @@ pub struct Replacement {
     pub drawers: u64,
     /// At least how many more could not be read.
     pub unread: u64,
+    /// How many facts a salvage lost. One that was asserted twice counts twice.
+    pub lost_facts: u64,
+    /// How many tunnels it lost.
+    pub lost_tunnels: u64,
     /// What a salvage may have lost some of, such as "facts".
     pub harmed: Vec<&'static str>,
     /// The drawers of a backup whose texts have changed on disk.
@@ -52,8 +57,9 @@ impl Palace {
         if !self.store.exists() {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
-        if file.metadata().is_ok_and(|present| present.is_dir() || present.len() > 0) {
-            let obstacle = match self.store.is_source_of(file)? {
+        if file.metadata().is_ok_and(|present| !present.is_file() || present.len() > 0) {
+            let is_ours = if file.is_file() { self.store.is_source_of(file)? } else { None };
+            let obstacle = match is_ours {
                 None => Some("no backup"),
                 Some(false) => {
                     Some("a backup of another palace, or of this one before it was lost")
@@ -67,7 +73,9 @@ impl Palace {
                 )));
             }
         }
-        self.unspool()?;
+        if self.store.ensure_writable().is_ok() {
+            self.unspool()?;
+        }
         let whole = std::path::absolute(file).map_err(at(file))?;
         let beside = whole.parent().unwrap_or(&whole);
         let scratch = tempfile::tempdir_in(beside).map_err(at(beside))?;
@@ -84,6 +92,7 @@ impl Palace {
                 error => error,
             },
         )?;
+        self.store.ensure_still()?;
         let (drawers, damaged) = Store::open(&copy, Patience::Long)?.verify()?;
         if !damaged.is_empty() && whole.exists() {
             return Err(Error::NotFound(format!(
@@ -110,6 +119,7 @@ impl Palace {
                 backup.display()
             ))
         };
+        regular::ensure_in(folder.path())?;
         let (((drawers, damaged), companions), kept) = store::replace(&folder, |staging| {
             let mut copy = || {
                 let mut copy = folder::open_private(&staging.database())?;
@@ -136,6 +146,8 @@ impl Palace {
         Ok(Replacement {
             drawers,
             unread: 0,
+            lost_facts: 0,
+            lost_tunnels: 0,
             harmed: Vec::new(),
             damaged,
             kept,
@@ -147,13 +159,22 @@ impl Palace {
     /// transcripts again, and then call [`Palace::keep_strays`].
     pub fn salvage(folder: &Path) -> Result<Replacement> {
         let folder = Folder::new(folder)?;
+        regular::ensure_in(folder.path())?;
         let (haul, kept) = store::replace(&folder, |staging| {
             staging.create()?;
             Store::open(staging, Patience::Long)?.salvage(&folder)
         })?;
-        Store::open(&folder, Patience::Long)?.change(|_| Ok(()))?;
-        let Haul { drawers, unread, harmed, strays } = haul;
-        Ok(Replacement { drawers, unread, harmed, damaged: Vec::new(), kept, strays })
+        let Haul { drawers, unread, lost_facts, lost_tunnels, harmed, strays } = haul;
+        Ok(Replacement {
+            drawers,
+            unread,
+            lost_facts,
+            lost_tunnels,
+            harmed,
+            damaged: Vec::new(),
+            kept,
+            strays,
+        })
     }
 
     /// Keeps the salvaged texts that no drawer has as notes in the wing `salvaged`, and says how many.

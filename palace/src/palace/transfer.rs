@@ -10,7 +10,7 @@ use crate::config::read_text;
 use crate::error::{Error, Result};
 use crate::filing::{self, Doomed, Filed};
 use crate::privacy::mask;
-use crate::store::{Line, Taken};
+use crate::store::{Line, Roll, Taken, is_known_type};
 
 /// Raise it only if an earlier release would misread the lines.
 const FORMAT: u64 = 1;
@@ -66,9 +66,12 @@ impl Palace {
         let opening = Line::from_iter([
             ("format".to_owned(), FORMAT.into()),
             ("identity".to_owned(), json!(identity)),
+            // With this one and the last.
+            ("lines".to_owned(), (self.store.count_lines()? + 2).into()),
         ]);
         match emit("palace", opening)
             .and_then(|()| self.store.emit_all(&mut emit))
+            .and_then(|()| Ok(self.store.ensure_still()?))
             .and_then(|()| emit("end", Line::new()))
         {
             Ok(()) => Ok(out.flush().map(|()| masked)),
@@ -77,12 +80,26 @@ impl Palace {
         }
     }
 
+    /// Whether this is one of the lines that [`Palace::dump`] writes.
+    pub fn is_of_export(line: &str) -> bool {
+        parse(line).is_ok_and(|line| is_known_type(kind_of(&line)))
+    }
+
+    /// Says how lines are missing from an export, if any are, for a caller that wants all or nothing.
+    pub fn gaps_in_export(lines: impl Iterator<Item = Result<String, String>>) -> Option<String> {
+        let mut roll = Roll::default();
+        for line in lines.filter(|line| !is_blank(line)) {
+            roll.call(line.and_then(|line| parse(&line)).ok().as_ref());
+        }
+        roll.gaps()
+    }
+
     /// Takes in what [`Palace::dump`] wrote. What this palace has stays as it is, but for what the
     /// other had forgotten. A line that could not be read is given as the reason why.
     pub fn absorb(&self, lines: impl Iterator<Item = Result<String, String>>) -> Result<Absorbed> {
-        let (mut lines, mut absorbed, mut is_open) =
-            (lines.zip(1..).peekable(), Absorbed::default(), false);
-        let mut record = Line::new();
+        let mut lines = lines.zip(1..).filter(|(line, _)| !is_blank(line)).peekable();
+        let (mut absorbed, mut record, mut roll) =
+            (Absorbed::default(), Line::new(), Roll::default());
         while lines.peek().is_some() {
             // Read first, so that a slow pipe holds up no other writer.
             let (mut batch, mut bytes) = (Vec::new(), 0);
@@ -91,27 +108,15 @@ impl Palace {
                 && let Some((line, number)) = lines.next()
             {
                 bytes += line.as_ref().map_or(0, String::len);
-                let parse = |line: String| {
-                    serde_json::from_str::<Line>(&line)
-                        .map_err(|error| format!("it is no JSON object ({error})"))
-                };
-                batch.extend(
-                    (!line.as_ref().is_ok_and(|line| line.trim().is_empty()))
-                        .then(|| (line.and_then(parse), number)),
-                );
+                let line = line.and_then(|line| parse(&line));
+                roll.call(line.as_ref().ok());
+                batch.push((line, number));
             }
             self.store.change(|writer| {
                 for (line, number) in batch {
-                    let take = |line: Line| match line
-                        .get("type")
-                        .and_then(Value::as_str)
-                        .unwrap_or_default()
-                    {
-                        "palace" => self.open_export(&line, &mut absorbed).map(|()| is_open = true),
-                        "end" => {
-                            is_open = false;
-                            Ok(())
-                        }
+                    let take = |line: Line| match kind_of(&line) {
+                        "palace" => self.open_export(&line, &mut absorbed),
+                        "end" => Ok(()),
                         "record" => {
                             record = line;
                             Ok(())
@@ -129,10 +134,8 @@ impl Palace {
                 Ok(())
             })?;
         }
-        absorbed.faults.extend(is_open.then(|| {
-            "it is cut short; what came before was taken, so export it again for the rest"
-                .to_owned()
-        }));
+        // First, since a caller may show only so many.
+        absorbed.faults.splice(..0, roll.gaps().map(|gaps| format!("lines are missing: {gaps}")));
         self.obey_tombstones()?;
         absorbed.filed.warnings.extend(self.purge().err().as_ref().map(super::forgetting::explain));
         Ok(absorbed)
@@ -164,6 +167,18 @@ impl Palace {
             }
         })
     }
+}
+
+fn is_blank(line: &Result<String, String>) -> bool {
+    line.as_ref().is_ok_and(|line| line.trim().is_empty())
+}
+
+fn parse(line: &str) -> Result<Line, String> {
+    serde_json::from_str(line).map_err(|error| format!("it is no JSON object ({error})"))
+}
+
+fn kind_of(line: &Line) -> &str {
+    line.get("type").and_then(Value::as_str).unwrap_or_default()
 }
 
 impl Absorbed {

@@ -5,6 +5,7 @@
 use std::fs;
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
 
 use serde::{Deserialize, Serialize};
 
@@ -12,10 +13,14 @@ use super::{Porch, Trouble, file_name};
 use crate::error::{Error, Result, at};
 use crate::filing::{self, Batch, Bookmark, Filed};
 use crate::folder::{IfBusy, Task, sync_dir};
+use crate::regular;
 use crate::store::{Store, Writer};
 
 const SPOOL: &str = "spool";
 const EXTENSION: &str = "json";
+
+/// The spool is longest when the palace is busiest, so its batches share their turns at writing.
+const TURN: Duration = Duration::from_millis(500);
 
 /// A spool may outlive the release that wrote it, so a variant is never changed.
 #[derive(Serialize, Deserialize)]
@@ -55,7 +60,7 @@ impl Porch {
     /// How far a source has been spooled; none if nothing of it waits.
     pub fn bookmark(&self, source: &str) -> Option<Bookmark> {
         let Parcel::V1(batch) =
-            serde_json::from_slice(&fs::read(self.last_of(source)?).ok()?).ok()?;
+            serde_json::from_slice(&regular::read(&self.last_of(source)?).ok()?).ok()?;
         Some(batch.to)
     }
 
@@ -94,7 +99,7 @@ impl Porch {
     pub(crate) fn discard_unreadable(&self, text: &str) -> Result<()> {
         let quoted = serde_json::Value::from(text).to_string();
         let holds = |path: &PathBuf| {
-            fs::read(path).is_ok_and(|bytes| {
+            regular::read(path).is_ok_and(|bytes| {
                 String::from_utf8_lossy(&bytes).contains(&quoted[1..quoted.len() - 1])
             })
         };
@@ -115,15 +120,31 @@ impl Porch {
         if !self.has_spool() {
             return Ok(filed);
         }
-        let _lock = self.folder.lock(Task::Spool, IfBusy::Wait)?;
-        for path in self.spooled() {
-            match serde_json::from_slice(&fs::read(&path).map_err(at(&path))?) {
-                Ok(Parcel::V1(batch)) => {
-                    filed += store.change(|writer| file(writer, batch))?;
-                    fs::remove_file(&path).map_err(at(&path))?;
+        // Only what waits now, since hooks may add to it for as long as the palace is busy.
+        let mut waiting = self.spooled().into_iter().peekable();
+        while waiting.peek().is_some() {
+            // For one turn, so that a worker at low priority holds up no one for longer.
+            let _lock = self.folder.lock(Task::Spool, IfBusy::Wait)?;
+            let taken = store.change(|writer| {
+                let (began, mut taken) = (Instant::now(), Vec::new());
+                for path in waiting.by_ref() {
+                    match regular::read(&path).map(|bytes| serde_json::from_slice(&bytes)) {
+                        Ok(Ok(Parcel::V1(batch))) => {
+                            filed += file(writer, batch)?;
+                            taken.push(path);
+                        }
+                        // Another process has filed it.
+                        Err(cause) if cause.kind() == ErrorKind::NotFound => {}
+                        Err(cause) if path.is_file() => return Err(at(&path)(cause)),
+                        _ => filed.warnings.push(set_aside(&path)?),
+                    }
+                    if began.elapsed() > TURN {
+                        break;
+                    }
                 }
-                Err(_) => filed.warnings.push(set_aside(&path)?),
-            }
+                Ok(taken)
+            })?;
+            taken.iter().try_for_each(|path| fs::remove_file(path).map_err(at(path)))?;
         }
         self.report("spool", &[(Trouble::Save, Ok(()))], store.now())?;
         Ok(filed)

@@ -79,9 +79,9 @@ pub(super) struct Stamp {
 /// How much of the journal an index has seen.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Watermark {
-    incarnation: Key,
     seq: u64,
-    /// That entry's clock, which exposes a database that was overwritten with an older copy.
+    /// That entry's clock, which tells this history from any other, such as that of an older copy
+    /// which has been written to since.
     clock: i64,
 }
 
@@ -193,14 +193,16 @@ impl Store {
         if !self.exists() {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
-        let queued = self.folder.join_queue();
+        self.ensure_writable()?;
+        let queued = self.folder.join_queue(self.patience.in_queue());
         let tx = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
         drop(queued);
         let home =
             Some(self.home()?).filter(|home| Some(*home) == self.file).ok_or(Error::Replaced)?;
-        // A copy must not go on writing as the palace that it was copied from.
-        let renew =
-            "UPDATE palace SET home = ?1, incarnation = ?2, origin = random() WHERE home <> ?1";
+        // A copy must not go on writing as the palace that it was copied from. Its clock skips up to
+        // a millisecond, so that their later entries differ even if both clocks are ahead of the time.
+        let renew = "UPDATE palace SET home = ?1, incarnation = ?2, origin = random(), clock = clock + (random() & 65535)
+                     WHERE home <> ?1";
         self.db.run(renew, [home, id::random()])?;
         let (origin, clock) =
             self.db.query_row("SELECT origin, clock FROM palace", [], |row| row.try_into())?;
@@ -242,12 +244,12 @@ impl Store {
         Ok(id::derive("home", &[path.as_os_str().as_encoded_bytes(), &file.to_le_bytes()]))
     }
 
-    /// Whether an index at `mark` was built from this database's own history.
+    /// Whether an index at `mark` was built from this database's history. A copy shares that with
+    /// its original, up to the moment when it was made.
     pub(crate) fn recognises(&self, mark: Watermark) -> Result<bool> {
-        let sql =
-            "SELECT 1 FROM journal, palace WHERE seq = ? AND journal.clock = ? AND incarnation = ?";
+        let sql = "SELECT 1 FROM journal WHERE seq = ? AND clock = ?";
         Ok(mark == Watermark::default()
-            || self.db.value::<u8>(sql, params![mark.seq, mark.clock, mark.incarnation])?.is_some())
+            || self.db.value::<u8>(sql, params![mark.seq, mark.clock])?.is_some())
     }
 
     /// How many journal entries lie past `mark`.
@@ -261,10 +263,8 @@ impl Store {
 
     /// The mark at the journal's end.
     pub(super) fn head_mark(&self) -> Result<Watermark> {
-        let sql = "SELECT incarnation, seq, journal.clock FROM journal CROSS JOIN palace ORDER BY seq DESC LIMIT 1";
-        let read = |row: &rusqlite::Row| {
-            Ok(Watermark { incarnation: row.get(0)?, seq: row.get(1)?, clock: row.get(2)? })
-        };
+        let sql = "SELECT seq, clock FROM journal ORDER BY seq DESC LIMIT 1";
+        let read = |row: &rusqlite::Row| Ok(Watermark { seq: row.get(0)?, clock: row.get(1)? });
         Ok(self.db.row(sql, [], read)?.unwrap_or_default())
     }
 
@@ -305,15 +305,15 @@ impl Store {
         limit: u64,
     ) -> Result<Option<(Vec<DrawerNo>, Watermark)>> {
         let entries = self.db.rows(
-            "SELECT incarnation, seq, journal.clock,
+            "SELECT seq, clock,
                     CASE kind WHEN ?3 THEN (SELECT no FROM drawers WHERE id = journal.key)
                               WHEN ?4 THEN (SELECT drawer FROM tombstones t WHERE t.key = journal.key) END
-             FROM journal CROSS JOIN palace WHERE seq > ?1 ORDER BY seq LIMIT ?2",
+             FROM journal WHERE seq > ?1 ORDER BY seq LIMIT ?2",
             params![mark.seq, limit, Change::Text, Change::Forgotten],
             |row| {
                 Ok((
-                    Watermark { incarnation: row.get(0)?, seq: row.get(1)?, clock: row.get(2)? },
-                    row.get::<_, Option<DrawerNo>>(3)?,
+                    Watermark { seq: row.get(0)?, clock: row.get(1)? },
+                    row.get::<_, Option<DrawerNo>>(2)?,
                 ))
             },
         )?;

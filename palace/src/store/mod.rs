@@ -34,6 +34,9 @@ mod turns;
 mod undo;
 mod verify;
 
+use std::path::PathBuf;
+use std::time::SystemTime;
+
 use loci_graph::{Time, Veil};
 use rusqlite::types::FromSql;
 use rusqlite::{Connection, OptionalExtension, Params, Row, Transaction};
@@ -56,11 +59,12 @@ pub(crate) use self::select::{Selection, enclosed, is_absolute, no_such};
 pub(crate) use self::sync::{Item, Subject, Tainted, Welcome};
 pub(crate) use self::threads::{ThreadFacts, ThreadRow, TitleKind};
 pub(crate) use self::tidying::Writing;
-pub(crate) use self::transfer::{Line, Taken};
+pub(crate) use self::transfer::{Line, Roll, Taken, is_known_type};
 pub(crate) use self::tunnels::{Dug, Site};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::folder::Folder;
 use crate::id::Key;
+use crate::sqlite;
 
 pub(crate) struct Store {
     db: Connection,
@@ -68,22 +72,44 @@ pub(crate) struct Store {
     /// Which file this is; none if there is none.
     file: Option<Key>,
     patience: Patience,
+    read_only: Option<ReadOnly>,
     answers: selected::Answers,
     pub(crate) stopped_at: Option<Time>,
     /// Whether secrets are read as they were said.
     pub(crate) reveals: bool,
 }
 
+/// What keeps a store from being written, and how its files looked when it was opened. Such a store
+/// may hold no lock, and so not learn of a write by someone who is allowed to.
+#[derive(PartialEq)]
+struct ReadOnly(PathBuf, [Option<(u64, SystemTime)>; 2]);
+
+impl ReadOnly {
+    fn of(folder: &Folder) -> Option<Self> {
+        let look = |path: PathBuf| {
+            path.metadata().and_then(|file| Ok((file.len(), file.modified()?))).ok()
+        };
+        let obstacle = sqlite::obstacle(&folder.database())?;
+        Some(Self(obstacle, [folder.database(), folder.log()].map(look)))
+    }
+}
+
 impl Store {
     pub(crate) fn open(folder: &Folder, patience: Patience) -> Result<Self> {
         let database = folder.database();
         let exists = database.try_exists().map_err(crate::error::at(&database))?;
-        let db = if exists { schema::open(folder, patience)? } else { schema::open_empty()? };
+        let read_only = ReadOnly::of(folder).filter(|_| exists);
+        let db = if exists {
+            schema::open(folder, patience, read_only.is_some())?
+        } else {
+            schema::open_empty()?
+        };
         let mut store = Self {
             db,
             folder: folder.clone(),
             file: None,
             patience,
+            read_only,
             answers: Default::default(),
             stopped_at: None,
             reveals: false,
@@ -92,9 +118,10 @@ impl Store {
         Ok(store)
     }
 
-    /// Opens the file again if it has been made, replaced or removed since.
+    /// Opens the file again if it has been made, replaced or removed since, or was read-only and has changed.
     pub(crate) fn refresh(&mut self) -> Result<()> {
-        if self.home().ok() != self.file {
+        let has_changed = self.read_only.is_some() && ReadOnly::of(&self.folder) != self.read_only;
+        if has_changed || self.home().ok() != self.file {
             *self = Self {
                 stopped_at: self.stopped_at,
                 reveals: self.reveals,
@@ -115,6 +142,24 @@ impl Store {
     /// Whether there is a file behind this store; if not, it is empty and cannot be written.
     pub(crate) fn exists(&self) -> bool {
         self.file.is_some()
+    }
+
+    /// Fails with [`Error::ReadOnly`] if it is.
+    pub(crate) fn ensure_writable(&self) -> Result<()> {
+        self.read_only.as_ref().map_or(Ok(()), |it| Err(Error::ReadOnly(it.0.clone())))
+    }
+
+    /// Fails if what was read of a read-only store may be of more than one moment.
+    pub(crate) fn ensure_still(&self) -> Result<()> {
+        let database = |read_only: &ReadOnly| read_only.1[0];
+        match self.read_only.as_ref().map(database) {
+            then @ Some(_) if then != ReadOnly::of(&self.folder).as_ref().map(database) => {
+                Err(Error::NotFound(
+                    "the palace is read-only here, and was written meanwhile; try again".to_owned(),
+                ))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Until it is dropped, every read sees the same moment.

@@ -23,16 +23,17 @@ impl Store {
 
     /// Writes the file anew, and records that the indexes and it are clean.
     pub(crate) fn complete(&self, purge: Purge) -> Result<()> {
-        let queued = self.folder.join_queue();
+        // Held throughout: the log can be emptied only while no one writes.
+        let _queue = self.folder.join_queue(self.patience.in_queue());
+        if self.db.value("SELECT done >= ? FROM purges", [purge.0])? == Some(true) {
+            return Ok(());
+        }
         // The copy is as large as the palace.
         let rewritten = self.db.execute_batch("PRAGMA temp_store = FILE; VACUUM;");
-        drop(queued);
         self.db.execute_batch("PRAGMA temp_store = MEMORY")?;
         rewritten?;
         empty_log(&self.folder.database())?;
-        self.change(|writer| {
-            Ok(writer.db.run("UPDATE purges SET done = max(done, ?)", [purge.0]).map(drop)?)
-        })
+        Ok(self.db.run("UPDATE purges SET done = max(done, ?)", [purge.0]).map(drop)?)
     }
 }
 

@@ -3,6 +3,7 @@
 //! A record does not say which table it is of. But the tables are strict, and their columns' types
 //! tell them apart.
 
+mod losses;
 mod pages;
 
 use std::collections::HashSet;
@@ -10,6 +11,7 @@ use std::collections::HashSet;
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 
+use self::losses::Census;
 use self::pages::{Pages, Record};
 use super::{Queries, Store, Writer, codec};
 use crate::error::{Result, at};
@@ -42,6 +44,8 @@ pub(crate) struct Haul {
     pub(crate) drawers: u64,
     /// How many more there were, as far as that can be told.
     pub(crate) unread: u64,
+    pub(crate) lost_facts: u64,
+    pub(crate) lost_tunnels: u64,
     /// What had a page that is lost, or cannot be shown not to.
     pub(crate) harmed: Vec<&'static str>,
     /// The texts of some drawers that could not be read.
@@ -116,23 +120,26 @@ impl Store {
         let (tables, mut ever_filed) = (Table::all(self)?, 0);
         self.db.execute_batch("PRAGMA foreign_keys = OFF")?;
         let copying = self.snapshot()?;
-        let mut whole = HashSet::new();
+        let (mut whole, mut censuses) =
+            (HashSet::new(), [Census::of_facts(), Census::of_tunnels()]);
         for record in (1..=pages.count).flat_map(|page| pages.records(page)) {
             if let (Some(_), [Value::Text(table), Value::Integer(sequence)]) =
                 (record.row, &record.values[..])
                 && table == "drawers"
             {
                 ever_filed = sequence.unsigned_abs();
-            } else if let [Value::Text(kind), Value::Text(table), _, Value::Integer(root), _] =
+            } else if let [Value::Text(kind), _, Value::Text(table), Value::Integer(root), _] =
                 &record.values[..]
-                && kind == "table"
+                && (kind == "table" || kind == "index")
+                && let Ok(root) = u32::try_from(*root)
             {
-                whole.extend(
-                    u32::try_from(*root)
-                        .is_ok_and(|root| pages.is_whole(root))
-                        .then(|| table.clone()),
-                );
-            } else if let Some(table) = tables.iter().find(|table| table.fits(&record)) {
+                censuses.iter_mut().for_each(|census| census.meet_tree(table, root, &pages));
+                whole.extend((kind == "table" && pages.walk(root, drop)).then(|| table.clone()));
+            } else {
+                let table = tables.iter().find(|table| table.fits(&record));
+                let name = table.map(|table| table.name.as_str());
+                censuses.iter_mut().for_each(|census| census.meet_record(name, &record));
+                let Some(table) = table else { continue };
                 let values =
                     table.columns.iter().zip(record.values).map(|(column, value)| {
                         if column.is_row { record.row.into() } else { value }
@@ -150,7 +157,9 @@ impl Store {
             let expected: i64 = writer.db.value(sql, [ever_filed])?.unwrap_or(0);
             let strays = writer.make_whole(&tables)?;
             let drawers = writer.all_drawers()?.len() as u64;
-            Ok(Haul { drawers, unread: expected.max(0).unsigned_abs().saturating_sub(drawers).max(strays.len() as u64), harmed, strays })
+            let unread = expected.max(0).unsigned_abs().saturating_sub(drawers).max(strays.len() as u64);
+            let [facts, tunnels] = censuses.map(|census| census.count_lost(writer));
+            Ok(Haul { drawers, unread, lost_facts: facts?, lost_tunnels: tunnels?, harmed, strays })
         })
     }
 }
@@ -158,22 +167,16 @@ impl Store {
 impl Writer<'_> {
     /// Mends what refers to rows that were lost. Returns the texts that have lost their cards.
     fn make_whole(&self, tables: &[Table]) -> Result<Vec<String>> {
-        let wing = self.wing_named(SALVAGED)?.map_or_else(|| self.create_wing(SALVAGED), Ok)?;
-        let room: RoomNo = self.room(wing, SALVAGED)?;
-        self.db.execute_batch(&format!(
+        self.rehouse()?;
+        self.db.execute_batch(
             "UPDATE wings SET home = no WHERE home IS NULL OR home NOT IN (SELECT no FROM wings);
-             UPDATE rooms SET wing = {wing} WHERE wing NOT IN (SELECT no FROM wings);
-             UPDATE drawers SET room = {room} WHERE room NOT IN (SELECT no FROM rooms);
-             UPDATE threads SET room = {room} WHERE room NOT IN (SELECT no FROM rooms);
              DELETE FROM texts WHERE drawer IN (SELECT drawer FROM tombstones) OR drawer IN (SELECT no FROM drawers JOIN tombstones ON key = id);
              DELETE FROM drawers WHERE no NOT IN (SELECT drawer FROM texts);
              -- Any index of ids has the shape of this table.
              DELETE FROM aliases WHERE key IN (
                  SELECT id FROM drawers UNION SELECT id FROM threads UNION SELECT parent FROM threads UNION SELECT id FROM rooms
                  UNION SELECT id FROM wings UNION SELECT id FROM tunnels UNION SELECT id FROM assertions UNION SELECT drawer FROM evidence);",
-            wing = wing.0,
-            room = room.0,
-        ))?;
+        )?;
         // Reading a drawer reads the facts that cite it.
         self.drop_orphans(tables.iter().filter(|table| table.name != "texts"))?;
         for no in self.all_drawers()? {
@@ -197,6 +200,24 @@ impl Writer<'_> {
         )?;
         self.recount()?;
         Ok(strays)
+    }
+
+    /// Moves what has lost its wing or its room to [`SALVAGED`], which is made only then.
+    fn rehouse(&self) -> Result<()> {
+        for (table, place) in [("rooms", "wing"), ("drawers", "room"), ("threads", "room")] {
+            let homeless =
+                format!("WHERE {place} NOT IN (SELECT no FROM {place}s) AND {place} NOT NULL");
+            let sql = format!("SELECT DISTINCT {place} FROM {table} {homeless}");
+            let lost: Vec<i64> = self.db.rows(&sql, [], |row| row.get(0))?;
+            for lost in lost {
+                let wing =
+                    self.wing_named(SALVAGED)?.map_or_else(|| self.create_wing(SALVAGED), Ok)?;
+                let room: RoomNo = self.room(wing, SALVAGED)?;
+                let sql = format!("UPDATE {table} SET {place} = ? WHERE {place} = ?");
+                self.db.run(&sql, (if place == "wing" { wing.0 } else { room.0 }, lost))?;
+            }
+        }
+        Ok(())
     }
 
     /// Deletes or clears what refers to a row that is gone.

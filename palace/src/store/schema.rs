@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use super::drawer_set::Gather;
 use crate::error::{Error, Result};
 use crate::folder::{Folder, IfBusy, Task};
-use crate::id;
+use crate::{id, sqlite};
 
 /// A palace of format N has had the first N of these applied.
 const MIGRATIONS: &[&str] = &[
@@ -40,14 +40,19 @@ impl Patience {
             Self::Short => |attempts| attempts < 350 && wait_for_turn(attempts),
         }
     }
+
+    /// How long it waits for the writers ahead of it, before it tries its luck.
+    pub(super) fn in_queue(self) -> Duration {
+        Duration::from_millis(if self == Self::Long { 10_000 } else { 200 })
+    }
 }
 
-pub(super) fn open(folder: &Folder, patience: Patience) -> Result<Connection> {
-    if folder.keywords().exists() && folder.database().metadata().is_ok_and(|file| file.len() == 0)
-    {
+pub(super) fn open(folder: &Folder, patience: Patience, is_read_only: bool) -> Result<Connection> {
+    let is_empty = |file: std::fs::Metadata| file.is_file() && file.len() == 0;
+    if folder.keywords().exists() && folder.database().metadata().is_ok_and(is_empty) {
         return Err(Error::Damaged("it is empty, though it once had an index".to_owned()));
     }
-    connect(folder, patience).map_err(|error| match error {
+    connect(folder, patience, is_read_only).map_err(|error| match error {
         // Its header says one format, and its tables another.
         Error::Database(cause)
             if ["already exists", "unsupported file format"]
@@ -60,10 +65,13 @@ pub(super) fn open(folder: &Folder, patience: Patience) -> Result<Connection> {
     })
 }
 
-fn connect(folder: &Folder, patience: Patience) -> Result<Connection> {
-    let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-    let mut db = Connection::open_with_flags(folder.database(), flags)?;
+fn connect(folder: &Folder, patience: Patience, is_read_only: bool) -> Result<Connection> {
+    let mut db = sqlite::open(&folder.database(), OpenFlags::SQLITE_OPEN_READ_WRITE, is_read_only)?;
     configure(&mut db, patience)?;
+    if is_read_only {
+        let applied = format(&db, folder)?;
+        return if applied < MIGRATIONS.len() { migrated_copy(&db, applied) } else { Ok(db) };
+    }
     // A checkpoint costs two more syncs, and the worker that follows a hook does it.
     db.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, patience == Patience::Short)?;
     if format(&db, folder)? < MIGRATIONS.len() {
@@ -73,6 +81,20 @@ fn connect(folder: &Folder, patience: Patience) -> Result<Connection> {
         db.pragma_update(None, "journal_mode", "WAL")?;
         migrate(&mut db, applied)?;
     }
+    Ok(db)
+}
+
+/// Stands in for an older palace that cannot be written. SQLite keeps a database without a name in
+/// the temporary folder, where no one else can open it and no crash leaves it behind.
+fn migrated_copy(old: &Connection, applied: usize) -> Result<Connection> {
+    let mut db = Connection::open("")?;
+    rusqlite::backup::Backup::new(old, &mut db)?.run_to_completion(
+        i32::MAX,
+        Duration::from_millis(1),
+        None,
+    )?;
+    configure(&mut db, Patience::Long)?;
+    migrate(&mut db, applied)?;
     Ok(db)
 }
 

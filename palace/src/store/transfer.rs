@@ -3,12 +3,14 @@
 
 mod drawers;
 mod kinds;
+mod roll;
 
 use loci_graph::{Time, entity_key};
 use rusqlite::types::{Value as Sql, ValueRef};
 use serde_json::{Map, Value};
 
 use self::kinds::{AFTER_DRAWERS, BEFORE_DRAWERS, Kind};
+pub(crate) use self::roll::{Roll, is_known_type};
 use super::names::key_of_title;
 use super::{Queries, Store, Writer};
 use crate::error::{Error, Result};
@@ -33,6 +35,15 @@ impl Store {
             emit("record", record).and_then(|()| emit("drawer", drawer))?;
         }
         AFTER_DRAWERS.iter().try_for_each(|kind| self.emit_rows(kind, emit))
+    }
+
+    /// How many lines [`Self::emit_all`] gives.
+    pub(crate) fn count_lines(&self) -> Result<u64> {
+        let selects = BEFORE_DRAWERS.iter().chain(AFTER_DRAWERS).map(|kind| kind.select);
+        let count = |select| {
+            Ok(self.db.value(&format!("SELECT count(*) FROM ({select})"), [])?.unwrap_or(0_u64))
+        };
+        Ok(selects.map(count).sum::<Result<u64>>()? + 2 * self.all_drawers()?.len() as u64)
     }
 
     fn emit_rows<E: From<Error>>(&self, kind: &Kind, emit: Emit<E>) -> Result<(), E> {

@@ -1,6 +1,8 @@
 //! A sealed place to run `loci` in, and a way to write transcripts for it.
 
 mod agent;
+#[cfg(unix)]
+mod confined;
 mod hub;
 mod traces;
 mod transcript;
@@ -13,6 +15,8 @@ use std::sync::LazyLock;
 use std::{fmt, fs};
 
 pub(crate) use agent::{Mcp, cited, context, transcript};
+#[cfg(unix)]
+pub(crate) use confined::Confined;
 pub(crate) use hub::{Hub, Postgres, on_both_hubs};
 use loci_models::{Model, ModelSpec};
 use serde_json::Value;

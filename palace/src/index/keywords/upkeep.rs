@@ -6,7 +6,7 @@ use tantivy::IndexWriter;
 use tantivy::index::SegmentId;
 
 use super::reader::Snapshot;
-use super::{KeywordIndex, WRITER_MEMORY, schema};
+use super::{KeywordIndex, WRITER_MEMORY, directory, schema};
 use crate::error::{Blame, Error, Result};
 use crate::folder::{self, IfBusy, Task};
 use crate::index::Soundness;
@@ -46,13 +46,13 @@ impl KeywordIndex<'_> {
 
     /// Fails with [`Error::Index`] if it is damaged, or does not hold what the database does.
     pub(crate) fn check(&self) -> Result<Soundness> {
-        let Some(_lock) = self.folder.lock(Task::Keywords, IfBusy::Leave)? else {
+        let Some(_lock) = self.folder.lock_to_look(Task::Keywords) else {
             return Ok(Soundness::Busy);
         };
         if !self.path().join(super::META).exists() {
             return Ok(Soundness::Unbuilt);
         }
-        let index = tantivy::Index::open_in_dir(self.path())?;
+        let index = directory::open(&self.path())?;
         if let Some(file) = index.validate_checksum()?.iter().next() {
             return Err(Error::Index(format!("{} has a wrong checksum", file.display())));
         }

@@ -10,6 +10,8 @@ use std::path::Path;
 
 use rusqlite::types::Value;
 
+use crate::regular;
+
 /// Every palace has SQLite's default.
 const PAGE: usize = 4096;
 const FILE_HEADER: usize = 100;
@@ -55,9 +57,9 @@ fn varint(bytes: &mut &[u8]) -> Option<u64> {
 
 impl Pages {
     pub(super) fn open(database: &Path, log: &Path) -> io::Result<Self> {
-        let file = File::open(database)?;
+        let file = regular::open(database)?;
         let mut count = u32::try_from(file.metadata()?.len() / PAGE as u64).unwrap_or(u32::MAX);
-        let log = File::open(log).ok().map(|mut log| {
+        let log = regular::open(log).ok().map(|mut log| {
             let (mut header, mut frame) = ([0; LOG_HEADER], vec![0; FRAME_HEADER + PAGE]);
             let (mut committed, mut pending, mut at) =
                 (HashMap::new(), Vec::new(), LOG_HEADER + FRAME_HEADER);
@@ -107,30 +109,30 @@ impl Pages {
         (0..cells).filter_map(record).collect()
     }
 
-    /// Whether every page under this one is there, and every record on them whole.
-    pub(super) fn is_whole(&self, root: u32) -> bool {
-        let (mut ahead, mut seen) = (vec![root], HashSet::new());
-        let mut visit = |no: u32| {
+    /// Visits the records that can be reached from this page, and returns whether that is all of them.
+    pub(super) fn walk(&self, root: u32, mut meet: impl FnMut(Record)) -> bool {
+        let (mut ahead, mut seen, mut is_whole) = (vec![root], HashSet::new(), true);
+        let mut visit = |no: u32, ahead: &mut Vec<u32>| {
             let page = self.page(no).filter(|_| seen.insert(no))?;
-            let (kind, cells) = (page[0], number(&page, 3, 2)?);
-            let mut children = Vec::new();
+            let (kind, cells, records) = (page[0], number(&page, 3, 2)?, self.records(no));
+            let has_all = kind == TABLE_BRANCH || records.len() == cells;
+            records.into_iter().for_each(&mut meet);
             match kind {
                 TABLE_LEAF | INDEX_LEAF => {}
                 TABLE_BRANCH | INDEX_BRANCH => {
-                    children.push(number(&page, 8, 4)? as u32);
+                    ahead.push(number(&page, 8, 4)? as u32);
                     for cell in 0..cells {
-                        children.push(number(&page, number(&page, 12 + 2 * cell, 2)?, 4)? as u32);
+                        ahead.push(number(&page, number(&page, 12 + 2 * cell, 2)?, 4)? as u32);
                     }
                 }
                 _ => return None,
             }
-            (kind == TABLE_BRANCH || self.records(no).len() == cells).then_some(children)
+            has_all.then_some(())
         };
         while let Some(no) = ahead.pop() {
-            let Some(children) = visit(no) else { return false };
-            ahead.extend(children);
+            is_whole &= visit(no, &mut ahead).is_some();
         }
-        true
+        is_whole
     }
 
     fn record(&self, mut cell: &[u8], is_row: bool) -> Option<Record> {
