@@ -32,7 +32,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         );
     }
     if !args.no_open
-        && let Err(error) = open::that_detached(&link)
+        && let Err(error) = site.open_browser()
     {
         app.terminal
             .warn(&[format!("no browser could be started ({error}); open the link yourself")]);

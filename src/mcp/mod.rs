@@ -1,9 +1,11 @@
 //! The MCP server, over standard input and output or HTTP, for clients with and without a handshake.
 
 mod desk;
+pub(crate) mod http;
 mod input;
 mod mempalace;
 mod page;
+mod stdio;
 mod tool;
 mod tools;
 
@@ -78,24 +80,28 @@ pub(crate) fn serve(
     // One thread, so that calls are answered in the order they were made.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
-        match server.serve((input::mended(), tokio::io::stdout())).await {
-            Ok(running) => Ok(running.waiting().await.map(drop)?),
+        let (transport, writing) = stdio::transport();
+        let outcome = match server.serve(transport).await {
+            Ok(running) => running.waiting().await.map(drop).map_err(Into::into),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(error) => Err(anyhow!("the MCP client did not open properly: {error}")),
-        }
+        };
+        // If the client has stopped listening, there is no one to tell.
+        let _ = writing.await;
+        outcome
     });
     // A read of standard input may still be blocked.
     runtime.shutdown_background();
     outcome
 }
 
-/// Loci's own tools over streamable HTTP. Whoever mounts this checks who is asking.
+/// Loci's own tools over streamable HTTP. Whoever mounts this checks who is asking, and puts
+/// [`http::admit`] before it.
 pub(crate) fn over_http(
     pool: Arc<Pool>,
-    most_bytes: usize,
 ) -> StreamableHttpService<Arc<Server>, LocalSessionManager> {
     let server = Arc::new(Server { compat: None, tools: tools::all(), pool });
-    let config = StreamableHttpServerConfig::default().with_max_request_body_bytes(most_bytes);
+    let config = StreamableHttpServerConfig::default().with_max_request_body_bytes(usize::MAX);
     StreamableHttpService::new(move || Ok(Arc::clone(&server)), Arc::default(), config)
 }
 

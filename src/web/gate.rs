@@ -11,8 +11,9 @@ use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::MOST_BODY_BYTES;
 use super::fault::Fault;
+use super::opener::Opener;
+use super::{MCP, MOST_BODY_BYTES};
 
 const SHORTEST_TOKEN: usize = 16;
 
@@ -61,6 +62,7 @@ impl Token {
 pub(super) struct Gate {
     pub(super) token: Token,
     pub(super) port: u16,
+    pub(super) opener: Opener,
     /// Opens the app's own files and nothing else, since a browser sends a cookie to every port of a host.
     cookie: String,
 }
@@ -73,7 +75,7 @@ fn is_same(given: &str, secret: &str) -> bool {
 impl Gate {
     pub(super) fn new(token: Token, port: u16) -> Self {
         let pass = blake3::Hash::from(blake3::derive_key("loci web files", token.0.as_bytes()));
-        Self { token, port, cookie: format!("loci-{port}={pass}") }
+        Self { token, port, opener: Opener::default(), cookie: format!("loci-{port}={pass}") }
     }
 
     fn is_own(&self, authority: &str) -> bool {
@@ -128,9 +130,12 @@ impl Gate {
             ));
         }
 
-        // A body that does not say its length is capped as it is read.
-        if all(header::CONTENT_LENGTH)
-            .any(|length| length.parse().is_ok_and(|length: usize| length > MOST_BODY_BYTES))
+        self.opener.notice(query);
+
+        // A body that does not say its length is capped as it is read, and MCP answers in its own form.
+        if request.uri().path() != MCP
+            && all(header::CONTENT_LENGTH)
+                .any(|length| length.parse().is_ok_and(|length: usize| length > MOST_BODY_BYTES))
         {
             let message =
                 format!("a request may have {} KB at most; send less", MOST_BODY_BYTES >> 10);
@@ -152,8 +157,9 @@ pub(super) async fn admit(State(gate): State<Arc<Gate>>, request: Request, next:
     for (name, value) in ON_EVERY_ANSWER {
         headers.insert(HeaderName::from_static(name), HeaderValue::from_static(value));
     }
+    // Not `Strict`: a tab that came from the opener's page would not send it when it is reloaded.
     if is_linked
-        && let Ok(cookie) = format!("{}; Path=/; HttpOnly; SameSite=Strict", gate.cookie).parse()
+        && let Ok(cookie) = format!("{}; Path=/; HttpOnly; SameSite=Lax", gate.cookie).parse()
     {
         headers.insert(header::SET_COOKIE, cookie);
     }

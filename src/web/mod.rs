@@ -5,6 +5,7 @@ mod assets;
 mod fault;
 mod gate;
 mod markdown;
+mod opener;
 
 use std::io::ErrorKind;
 use std::net::{Ipv4Addr, TcpListener};
@@ -26,6 +27,8 @@ use crate::pool::Pool;
 pub(crate) const USUAL_PORT: u16 = 5624;
 
 const MOST_BODY_BYTES: usize = 1 << 20;
+
+const MCP: &str = "/mcp";
 
 /// A server that has its port, and does not answer yet.
 pub(crate) struct Site {
@@ -67,6 +70,11 @@ impl Site {
         format!("{}/?token={}", self.origin(), self.token())
     }
 
+    /// Opens the app in the user's browser.
+    pub(crate) fn open_browser(&self) -> std::io::Result<()> {
+        self.gate.opener.open(&self.link())
+    }
+
     /// Answers until the process is stopped. Every write is a transaction, so that may be at any time.
     pub(crate) fn serve(self) -> Result<()> {
         let runtime =
@@ -77,8 +85,12 @@ impl Site {
             let routes = Router::new()
                 .nest("/api", api::routes(Arc::clone(&pool)))
                 .route(
-                    "/mcp",
-                    any_service(crate::mcp::over_http(pool, MOST_BODY_BYTES))
+                    MCP,
+                    any_service(crate::mcp::over_http(pool))
+                        .layer(middleware::from_fn_with_state(
+                            MOST_BODY_BYTES,
+                            crate::mcp::http::admit,
+                        ))
                         .layer(middleware::map_response(closed)),
                 )
                 .fallback(assets::serve)

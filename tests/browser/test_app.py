@@ -4,6 +4,9 @@ import json
 import os
 import re
 import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -337,3 +340,26 @@ def test_ending_a_fact_whose_object_is_masked(home, page):
     page.keyboard.press("Enter")
     expect(page.get_by_text("Ended the fact")).to_be_visible()
     assert "opensesame" not in page.content()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it stands in for xdg-open")
+def test_the_browser_is_let_in_without_the_token_in_its_arguments(home, browser):
+    furnish(home)
+    opener, opened = home.folder / "xdg-open", home.folder / "opened"
+    os.mkfifo(opened)
+    opener.write_text(f'#!/bin/sh\necho "$1" > "{opened}"\n')
+    opener.chmod(0o700)
+    (home.folder / "snap").mkdir()
+    command = [os.environ["LOCI"], "serve", "--port", "0"]
+    env = home.env | {"PATH": str(home.folder)}
+    home.servers.append(subprocess.Popen(command, env=env, stdout=subprocess.PIPE))
+    given = Path(opened.read_text().strip())
+    assert given.parent == home.folder
+
+    page = browser.new_page()
+    page.goto(given.as_uri())
+    expect(page.locator(".building")).to_have_count(2)
+    assert "token" not in page.url and not given.exists()
+    page.reload()
+    expect(page.locator(".building")).to_have_count(2)
+    page.close()

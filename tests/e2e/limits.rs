@@ -53,3 +53,41 @@ fn a_query_and_its_hits_are_bounded() {
             .contains("may have 256")
     );
 }
+
+#[test]
+fn an_mcp_request_past_a_limit_is_told_which_and_the_next_is_served() {
+    let home = Home::new();
+    let mut server = home.mcp(&[]);
+    let nested = |levels| (0..levels).fold(json!("\"]"), |inner, _| json!([inner]));
+    let refusal = server.refusal("search", json!({ "query": "x", "wing": nested(70) }));
+    assert!(refusal.contains("limit of 64 levels"), "{refusal}");
+    let reply = server.request("ping", json!({ "_meta": { "a": nested(200) } }));
+    assert!(reply["error"]["message"].as_str().unwrap().contains("limit of 64 levels"));
+    assert!(server.call("remember", json!({ "text": "[{".repeat(99) })).starts_with("Filed"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_mcp_line_of_any_length_is_answered_and_is_not_held() {
+    use std::io::{BufRead, BufReader, Write};
+    use std::process::Stdio;
+
+    let home = Home::new();
+    let mut server =
+        home.command(&["mcp"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+    let (mut input, part) = (server.stdin.take().unwrap(), "x".repeat(1 << 20));
+    write!(input, r#"{{"method":"tools/call","params":{{"id":1,"arguments":{{"text":""#).unwrap();
+    (0..400).for_each(|_| input.write_all(part.as_bytes()).unwrap());
+    writeln!(input, r#""}}}},"jsonrpc":"2.0","id":"last"}}"#).unwrap();
+    writeln!(input, "{}", json!({ "jsonrpc": "2.0", "id": 2, "method": "ping" })).unwrap();
+
+    let mut replies = BufReader::new(server.stdout.take().unwrap()).lines().map(Result::unwrap);
+    let refusal = replies.next().unwrap();
+    assert!(refusal.contains(r#""id":"last""#) && refusal.contains("limit of 16 MB"), "{refusal}");
+    assert!(replies.next().unwrap().contains(r#""id":2,"result""#));
+    let status = std::fs::read_to_string(format!("/proc/{}/status", server.id())).unwrap();
+    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:")).unwrap();
+    assert!(peak.trim_end_matches("kB").trim().parse::<u64>().unwrap() < 200_000, "{peak}");
+    drop(input);
+    assert!(server.wait().unwrap().success());
+}

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 
 use serde_json::{Value, json};
 
@@ -22,11 +22,11 @@ struct Answer {
 
 impl Server {
     fn start(home: &Home) -> Self {
-        let mut child = home
-            .command(&["serve", "--port", "0", "--no-open"])
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
+        Self::of(&mut home.command(&["serve", "--port", "0", "--no-open"]))
+    }
+
+    fn of(command: &mut Command) -> Self {
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
         let link = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (host, token) = link.strip_prefix("http://").unwrap().split_once("/?token=").unwrap();
         assert!(host.starts_with("127.0.0.1:"));
@@ -252,4 +252,47 @@ fn forgetting_needs_a_confirmation_and_bad_requests_say_why() {
     }
     assert_eq!(server.post("forget", json!({ "ids": [id], "confirm": true }))["forgotten"], 1);
     assert!(home.traces("walrus").is_empty());
+}
+
+#[test]
+fn an_mcp_request_past_a_limit_is_told_which_over_http_too() {
+    let server = Server::start(&Home::new());
+    let call = |text: Value| {
+        let params = json!({ "name": "remember", "arguments": { "text": text } });
+        server.call(
+            "POST /mcp",
+            &json!({ "jsonrpc": "2.0", "method": "tools/call", "params": params, "id": 7 }),
+        )
+    };
+    let (status, answer) = call("x".repeat(20 << 20).into());
+    assert!(status == 413 && answer["id"] == 7, "{answer}");
+    assert!(string(&answer["error"]["message"]).contains("limit of 1 MB"));
+    let (status, answer) = call((0..70).fold(json!(0), |inner, _| json!([inner])));
+    assert!(status == 200 && answer["id"] == 7 && answer["result"]["isError"] == true, "{answer}");
+    assert!(answer.to_string().contains("limit of 64 levels"));
+    assert_eq!(server.get("status")["drawers"], 0);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_browser_is_given_a_private_page_and_not_the_token() {
+    use std::fs;
+    use std::os::unix::fs::PermissionsExt;
+
+    let home = Home::new();
+    home.write("bin/xdg-open", "#!/bin/sh\necho \"$@\" >> \"$HOME/opened\"\n");
+    home.write("home/opened", "");
+    fs::set_permissions(home.path("bin/xdg-open"), fs::Permissions::from_mode(0o755)).unwrap();
+    let server = Server::of(home.command(&["serve", "--port", "0"]).env("PATH", home.path("bin")));
+    while !home.read("home/opened").ends_with('\n') {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    let page = home.read("home/opened").trim().to_owned();
+    assert!(!page.contains(&server.token), "{page}");
+    assert_eq!(fs::metadata(&page).unwrap().permissions().mode() & 0o077, 0);
+
+    let text = fs::read_to_string(&page).unwrap();
+    let target = text.split(&server.host).nth(1).unwrap().split('"').next().unwrap();
+    assert_eq!(server.send(&format!("GET {target}"), &[&server.own()[0]], "").status, 200);
+    assert!(!std::path::Path::new(&page).exists());
 }
