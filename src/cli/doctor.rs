@@ -18,7 +18,7 @@ const NAMED: usize = 3;
 #[derive(clap::Args)]
 #[command(after_help = "It exits 1 if a check fails.\n\nExample: loci doctor --fix")]
 pub(super) struct Args {
-    /// File what is missing, build the indexes again, and salvage a damaged database; it deletes no drawer
+    /// File what is missing, build the indexes again, and salvage a damaged database; it deletes nothing that was said
     #[arg(long)]
     fix: bool,
     /// With --fix: salvage the database even if it does not seem damaged, as when its header is
@@ -141,7 +141,13 @@ fn capture_check(Audit { transcripts, expired, filed, gaps }: &Audit) -> Check {
             .then(|| (those.iter().map(|gap| amount(gap)).sum::<u64>(), names.join(", ")))
     };
     let mut findings = Vec::new();
-    if let Some((number, names)) = describe(|gap| gap.unfiled) {
+    if let Some((number, names)) = describe(|gap| if gap.is_fresh { gap.unfiled } else { 0 }) {
+        findings.push(format!(
+            "{} on the way, at the end of {names}; the next hook or `loci doctor --fix` files them",
+            count(number, "new message")
+        ));
+    }
+    if let Some((number, names)) = describe(|gap| if gap.is_fresh { 0 } else { gap.unfiled }) {
         findings.push(format!(
             "{} not filed, in {names}; `loci doctor --fix` files them",
             count(number, "message")
@@ -153,7 +159,7 @@ fn capture_check(Audit { transcripts, expired, filed, gaps }: &Audit) -> Check {
             .find_map(|gap| gap.first_fault.as_ref())
             .map(|fault| format!(" ({fault})"))
             .unwrap_or_default();
-        findings.push(format!("{} that Loci cannot read, in {names}{first}; if the host's format has changed, keep those files and upgrade Loci", count(number, "record")));
+        findings.push(format!("{} that Loci cannot read or does not know, in {names}{first}; if the host's format has changed, keep those files and upgrade Loci", count(number, "record")));
     }
     let verdict = gaps
         .iter()

@@ -4,7 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use loci_palace::{Drawer, Forgetting, Forgotten, Preview};
+use loci_palace::{Forgetting, Forgotten, Preview};
 use serde_json::json;
 
 use super::filters::Filters;
@@ -24,6 +24,9 @@ pub(super) struct Args {
     /// With exactly this text; `-` reads it from standard input, and keeps it out of the shell's history
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     containing: Option<String>,
+    /// With --containing: take the text in any letter case
+    #[arg(long, short, requires = "containing")]
+    ignore_case: bool,
     /// Do not ask first
     #[arg(long, short)]
     yes: bool,
@@ -42,21 +45,23 @@ pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
         .map(add::text_or_stdin)
         .transpose()?
         .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
-    let preview = palace.preview(&forgetting)?;
-    let first = palace
-        .show(&preview.ids.iter().take(SHOWN).map(ToString::to_string).collect::<Vec<_>>())?;
+    forgetting.ignores_case = args.ignore_case;
+    let (preview, mut outcome) = match args.yes {
+        true => {
+            palace.forget_now(&forgetting).map(|(preview, outcome)| (preview, Some(outcome)))?
+        }
+        false => (palace.preview(&forgetting)?, None),
+    };
     app.terminal.warn(&preview.warnings);
-    app.terminal.say(|out| describe(out, app, &preview, &first))?;
+    app.terminal.say(|out| describe(out, app, &preview))?;
 
     let amount = amount(&preview);
-    if !args.dry_run
-        && !args.yes
-        && !preview.is_empty()
-        && !confirm(&format!("Forget {amount} for good?"))?
-    {
-        bail!("nothing was forgotten; answer y, or pass --yes");
+    if !args.dry_run && !args.yes {
+        if !preview.is_empty() && !confirm(&format!("Forget {amount} for good?"))? {
+            bail!("nothing was forgotten; answer y, or pass --yes");
+        }
+        outcome = Some(palace.forget_all(&preview)?);
     }
-    let outcome = (!args.dry_run).then(|| palace.forget_all(&preview)).transpose()?;
     let Forgotten { is_purged, warnings, .. } = outcome.unwrap_or_default();
     app.terminal.warn(&warnings);
     let mut document = json!(preview);
@@ -84,11 +89,11 @@ fn amount(preview: &Preview) -> String {
     amounts.join(" and ")
 }
 
-fn describe(out: Out, app: &App, preview: &Preview, first: &[Drawer]) -> io::Result<()> {
+fn describe(out: Out, app: &App, preview: &Preview) -> io::Result<()> {
     let more = |out: Out, all: usize| {
         if all > SHOWN { writeln!(out, "  and {} more", all - SHOWN) } else { Ok(()) }
     };
-    first.iter().try_for_each(|drawer| read::brief(out, app, drawer, 2))?;
+    preview.first.iter().try_for_each(|drawer| read::brief(out, app, drawer, 2))?;
     more(out, preview.ids.len())?;
     for (drawer, threads) in preview.shared.iter().take(SHOWN) {
         let threads: Vec<String> = threads.iter().map(|thread| thread.short()).collect();

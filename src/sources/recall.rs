@@ -57,7 +57,7 @@ pub(super) fn is_locis_output(text: &str) -> bool {
 /// The commands that print what the palace holds.
 const RECALLING: &[&str] = &[
     "search", "show", "timeline", "list", "threads", "map", "export", "wake-up", "kg", "diary",
-    "todo", "tunnel",
+    "todo", "tunnel", "forget",
 ];
 
 /// Programs that only select from what is piped into them.

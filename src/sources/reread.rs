@@ -49,7 +49,9 @@ fn reread_one(miner: &mut Miner, path: PathBuf, bookmark: &Bookmark, header: Hea
     miner.placement = header.placement;
     let source = Source { path, bytes, standing: Standing::Found, shelf: header.shelf };
     let is_garbled = source.shelf.is_some() && survey::is_in_another_script(&source.path);
-    let Some(shelf) = source.shelf.as_ref().filter(|_| is_garbled || survey::is_no_document(&source.path)) else {
+    let Some(shelf) =
+        source.shelf.as_ref().filter(|_| is_garbled || survey::is_no_document(&source.path))
+    else {
         return miner.mine(&source, &mut |_| {});
     };
     miner.report.notices.extend(is_garbled.then(|| {

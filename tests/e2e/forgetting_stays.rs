@@ -18,16 +18,24 @@ fn forget_drawer(home: &Home, opening: &str) -> Value {
 
 #[test]
 fn a_document_that_is_edited_or_renamed_gives_only_what_is_new() {
-    let note = |key: &str| format!("# Ropes\nCoil them clockwise.\n\n# Key\n{key}\n\n# Flags\nHoist them at eight.\n");
+    let note = |key: &str| {
+        format!("# Ropes\nCoil them clockwise.\n\n# Key\n{key}\n\n# Flags\nHoist them at eight.\n")
+    };
     for by_text in [false, true] {
         let home = Home::new();
         home.mine("notes/deck.md", note("The spare key is under the walrus statue. Ask first."));
         home.mine("notes/deck.md", note("The spare key is under the walrus statue."));
         let current = home.json(&["search", "walrus"])["hits"][0]["id"].clone();
-        forget(&home, &if by_text { vec!["--containing", "walrus"] } else { vec![string(&current)] });
+        forget(
+            &home,
+            &if by_text { vec!["--containing", "walrus"] } else { vec![string(&current)] },
+        );
         assert_eq!(home.traces("walrus"), NONE);
 
-        home.mine("notes/deck.md", note("The spare key is now under the walrus statue. Bring a torch."));
+        home.mine(
+            "notes/deck.md",
+            note("The spare key is now under the walrus statue. Bring a torch."),
+        );
         assert_eq!(home.search(&["torch"]), ["Bring a torch.\n\n"]);
         fs::remove_file(home.path("notes/deck.md")).unwrap();
         home.mine("notes/old/deck-2.md", note("The spare key is under\nthe walrus statue."));
@@ -45,7 +53,11 @@ fn a_document_that_is_edited_or_renamed_gives_only_what_is_new() {
 fn a_chat_that_is_edited_or_renamed_does_not_but_a_later_conversation_does() {
     let secret = "The safe opens with walrus seven";
     let as_text = |_: u8, turns: &[&str]| -> String {
-        turns.iter().zip(["User", "Assistant"].iter().cycle()).map(|(text, role)| format!("{role}: {text}\n")).collect()
+        turns
+            .iter()
+            .zip(["User", "Assistant"].iter().cycle())
+            .map(|(text, role)| format!("{role}: {text}\n"))
+            .collect()
     };
     let as_lines = |day: u8, turns: &[&str]| {
         let line = |(text, role)| json!({ "role": role, "content": text, "timestamp": format!("2025-03-0{day}T10:00:00Z") });
@@ -53,12 +65,31 @@ fn a_chat_that_is_edited_or_renamed_does_not_but_a_later_conversation_does() {
     };
     for (ending, file) in [("txt", as_text as fn(u8, &[&str]) -> String), ("jsonl", as_lines)] {
         let home = Home::new();
-        let mine = |name: &str, day, turns: &[&str]| home.mine(&format!("{name}.{ending}"), file(day, turns));
-        mine("safe", 1, &["Good morning", "Ready for the day?", secret, "I will keep that in mind"]);
+        let mine = |name: &str, day, turns: &[&str]| {
+            home.mine(&format!("{name}.{ending}"), file(day, turns))
+        };
+        mine(
+            "safe",
+            1,
+            &["Good morning", "Ready for the day?", secret, "I will keep that in mind"],
+        );
         forget_drawer(&home, secret);
-        mine("safe", 1, &["Good morning", "Ready for the day?", "The safe opens with walrus seven!!", "I will keep that in mind"]);
+        mine(
+            "safe",
+            1,
+            &[
+                "Good morning",
+                "Ready for the day?",
+                "The safe opens with walrus seven!!",
+                "I will keep that in mind",
+            ],
+        );
         mine("safe", 1, &["Morning!", "Ready for the day?", secret, "I will keep that in mind"]);
-        mine("renamed", 1, &["Good morning", "Ready for the day?", secret, "I will keep that in mind", "Bye"]);
+        mine(
+            "renamed",
+            1,
+            &["Good morning", "Ready for the day?", secret, "I will keep that in mind", "Bye"],
+        );
         assert_eq!(home.traces("walrus"), NONE, "{ending}");
         assert_eq!(home.drawer("Bye")["voice"], "user");
         home.assert_healthy();
@@ -72,7 +103,10 @@ fn a_chat_that_is_edited_or_renamed_does_not_but_a_later_conversation_does() {
 fn the_fingerprints_and_their_key_are_in_no_export_or_batch() {
     let (home, other) = (Home::new(), Home::new());
     let stored = |home: &Home| -> (Vec<u8>, String) {
-        home.mine("notes/a.md", "# A\nThe spare key is under the walrus statue.\n\n# B\nCoil the ropes.\n");
+        home.mine(
+            "notes/a.md",
+            "# A\nThe spare key is under the walrus statue.\n\n# B\nCoil the ropes.\n",
+        );
         forget(home, &["--containing", "walrus"]);
         let sql = "SELECT secret, group_concat(body) FROM fingerprint_key, remnants";
         home.database().query_row(sql, [], |row| row.try_into()).unwrap()
@@ -85,7 +119,12 @@ fn the_fingerprints_and_their_key_are_in_no_export_or_batch() {
     let (hub, mate) = (home.path("hub").display().to_string(), Home::new());
     fs::create_dir(&hub).unwrap();
     [&home, &mate].map(|it| it.json(&["sync", &hub, "--all-wings", "--own", "--no-embed"]));
-    let keys: u64 = mate.database().query_row("SELECT count(*) FROM fingerprint_key WHERE secret = ?", [secret], |row| row.get(0)).unwrap();
+    let keys: u64 = mate
+        .database()
+        .query_row("SELECT count(*) FROM fingerprint_key WHERE secret = ?", [secret], |row| {
+            row.get(0)
+        })
+        .unwrap();
     assert!(keys == 0 && mate.said().len() == 1);
 }
 
@@ -97,7 +136,10 @@ fn an_older_backup_and_the_database_that_it_replaces_keep_nothing_forgotten() {
     home.json(&["add", "Paint the hull", "--wing", "heron-project"]);
     home.json(&["kg", "add", "heron", "nests_on", "mast"]);
     home.json(&["kg", "add", "gangway", "taken_by", "walrus", "--evidence", &walrus]);
-    home.mine("notes/a.md", "# A\nThe spare key is under the puffin statue.\n\n# B\nCoil the ropes.\n");
+    home.mine(
+        "notes/a.md",
+        "# A\nThe spare key is under the puffin statue.\n\n# B\nCoil the ropes.\n",
+    );
     home.json(&["backup", "old.db"]);
     forget(&home, &[&walrus]);
     forget(&home, &["--containing", "heron"]);
@@ -105,7 +147,10 @@ fn an_older_backup_and_the_database_that_it_replaces_keep_nothing_forgotten() {
     home.note("The narwhal came after the backup");
 
     home.json(&["restore", "old.db"]);
-    home.mine("notes/b.md", "# A\nThe spare key is under the puffin statue.\n\n# B\nCoil the ropes.\n");
+    home.mine(
+        "notes/b.md",
+        "# A\nThe spare key is under the puffin statue.\n\n# B\nCoil the ropes.\n",
+    );
     assert_eq!(["walrus", "heron", "puffin"].map(|word| home.traces(word)), [NONE; 3]);
     assert_eq!(home.search(&["narwhal"]), ["The narwhal is late"]);
     home.assert_healthy();
@@ -135,13 +180,18 @@ fn a_damaged_database_that_was_replaced_keeps_nothing_forgotten() {
 #[test]
 fn a_title_or_room_is_not_derived_again() {
     let home = Home::new();
-    let session = Transcript::new("s").user("Plan the refit").reply("The refit is planned.").user("It is for the walrus fleet");
+    let session = Transcript::new("s")
+        .user("Plan the refit")
+        .reply("The refit is planned.")
+        .user("It is for the walrus fleet");
     home.mine("s.jsonl", session.text());
     forget_drawer(&home, "It is for");
     home.mine("s.jsonl", session.title("Walrus fleet refit").text());
     assert_eq!(home.traces("walrus"), NONE);
 
-    let session = Transcript::new("t").user("Count the HERON nests. Those HERON nests matter.").user("Heron is the client");
+    let session = Transcript::new("t")
+        .user("Count the HERON nests. Those HERON nests matter.")
+        .user("Heron is the client");
     home.mine("t.jsonl", session.text());
     forget(&home, &["--containing", "Heron"]);
     home.mine("t.jsonl", session.clone().reply("Nine HERON nests.").title("Heron nests").text());
@@ -154,7 +204,11 @@ fn a_title_or_room_is_not_derived_again() {
 #[test]
 fn the_names_of_wings_diaries_tools_and_files_go_too() {
     let home = Home::new();
-    let session = Transcript::new("s").in_folder("/gone/heron").user("Paint the hull").call("mcp__heron__ask", json!({})).result("Done");
+    let session = Transcript::new("s")
+        .in_folder("/gone/heron")
+        .user("Paint the hull")
+        .call("mcp__heron__ask", json!({}))
+        .result("Done");
     let mine_all = || {
         home.mine("heron/s.jsonl", session.text());
         home.mine("notes/heron-plan.md", "# Plan\nCoil the ropes.\n");
@@ -182,7 +236,9 @@ fn containing_is_exact_unless_case_is_to_be_ignored() {
     for text in ["Ask Éider first", "ask éIDER later", "ask the purser"] {
         home.note(text);
     }
-    let preview = |flags: &[&str]| home.json(&[&["forget", "--dry-run", "--containing", "Éider"], flags].concat());
+    let preview = |flags: &[&str]| {
+        home.json(&[&["forget", "--dry-run", "--containing", "Éider"], flags].concat())
+    };
     assert_eq!(preview(&[])["ids"].as_array().unwrap().len(), 1);
     assert!(string(&preview(&[])["warnings"][0]).contains("--ignore-case"));
     forget(&home, &["--containing", "Éider", "--ignore-case"]);
@@ -194,10 +250,14 @@ fn containing_is_exact_unless_case_is_to_be_ignored() {
 fn forgetting_one_message_says_where_its_rare_words_and_what_facts_go() {
     for is_mcp in [false, true] {
         let home = Home::new();
-        let session = Transcript::new("s").user("The locker code is zq7walrus").reply("I will use zq7walrus then.");
-        let session = (0..30).fold(session, |all, turn| all.user(format!("Is the locker code long, try {turn}?")));
+        let session = Transcript::new("s")
+            .user("The locker code is zq7walrus")
+            .reply("I will use zq7walrus then.");
+        let session = (0..30)
+            .fold(session, |all, turn| all.user(format!("Is the locker code long, try {turn}?")));
         home.mine("s.jsonl", session.text());
-        let [id, echo] = ["The locker", "I will"].map(|opening| string(&home.drawer(opening)["id"]).to_owned());
+        let [id, echo] =
+            ["The locker", "I will"].map(|opening| string(&home.drawer(opening)["id"]).to_owned());
         home.json(&["kg", "add", "locker", "opens_with", "a code", "--evidence", &id]);
         let told = match is_mcp {
             true => home.mcp(&[]).call("forget", json!({ "id": id })),

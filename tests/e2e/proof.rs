@@ -29,27 +29,39 @@ fn prose_in_a_record_of_an_unknown_kind_is_kept_and_reported() {
         claude(json!({ "type": "murmur", "spoken": { "words": prose } })),
         claude(json!({ "type": "system", "subtype": "murmur", "content": prose })),
         claude(json!({ "type": "attachment", "attachment": { "type": "murmur", "words": prose } })),
-        claude(json!({ "type": "assistant", "message": { "content": [{ "type": "murmur", "words": prose }] } })),
+        claude(
+            json!({ "type": "assistant", "message": { "content": [{ "type": "murmur", "words": prose }] } }),
+        ),
         codex("murmur", json!({ "words": prose })),
         codex("event_msg", json!({ "type": "murmur", "words": prose })),
-        codex("event_msg", json!({ "type": "item_completed", "item": { "type": "murmur", "words": prose } })),
+        codex(
+            "event_msg",
+            json!({ "type": "item_completed", "item": { "type": "murmur", "words": prose } }),
+        ),
         gemini(json!({ "id": "m", "type": "murmur", "content": prose })),
         gemini(json!({ "murmur": prose })),
-        after(json!({ "role": "user", "message": { "content": "Hello" } }), json!({ "type": "murmur", "words": prose })),
+        after(
+            json!({ "role": "user", "message": { "content": "Hello" } }),
+            json!({ "type": "murmur", "words": prose }),
+        ),
     ] {
         let home = Home::new();
         let report = home.mine("s.jsonl", &transcript);
         assert!(string(&report["warnings"][0]).contains("murmur"), "{transcript}");
         assert_eq!(home.drawer(prose)["voice"], "document");
         let check = capture(&home);
-        assert!(check["verdict"] == "failed" && string(&check["message"]).contains("murmur"), "{check}");
+        assert!(
+            check["verdict"] == "failed" && string(&check["message"]).contains("murmur"),
+            "{check}"
+        );
     }
 }
 
 #[test]
 fn known_bookkeeping_and_records_without_prose_are_skipped() {
     let home = Home::new();
-    let request = json!({ "role": "user", "content": "Memory from Loci: the gangway needs a new hinge" });
+    let request =
+        json!({ "role": "user", "content": "Memory from Loci: the gangway needs a new hinge" });
     let transcript = Transcript::new("s")
         .user("Hello")
         .record(json!({ "type": "api-request-blob", "message": request }))
@@ -68,7 +80,12 @@ fn an_edit_that_keeps_a_files_length_and_time_is_noticed() {
     home.mine("notes.txt", text("north"));
     let modified = home.path("notes.txt").metadata().unwrap().modified().unwrap();
     home.write("notes.txt", text("south"));
-    File::options().write(true).open(home.path("notes.txt")).unwrap().set_modified(modified).unwrap();
+    File::options()
+        .write(true)
+        .open(home.path("notes.txt"))
+        .unwrap()
+        .set_modified(modified)
+        .unwrap();
     let report = home.json(&["mine", "notes.txt", "--no-embed"]);
     assert!(report["added"] == 1 && report["retired"] == 1, "{report}");
 
@@ -80,7 +97,8 @@ fn an_edit_that_keeps_a_files_length_and_time_is_noticed() {
 #[test]
 fn a_loss_is_told_from_what_a_live_conversation_has_just_written() {
     let home = Home::new();
-    let transcript = (0..40).fold(Transcript::new("s"), |all, turn| all.user(format!("Turn {turn}")));
+    let transcript =
+        (0..40).fold(Transcript::new("s"), |all, turn| all.user(format!("Turn {turn}")));
     let names: Vec<String> = (0..12).map(|number| format!("live/{number}.jsonl")).collect();
     for (number, name) in names.iter().enumerate() {
         home.mine(name, transcript.resumed(&format!("s{number}")).text());
@@ -118,7 +136,9 @@ fn a_pipe_named_like_an_ignore_file_hangs_nothing_and_the_other_rules_hold() {
         home.write("notes/.gitignore", "draft.md\n");
         home.write("notes/deck/draft.md", "Not yet.");
         home.write("notes/deck/ropes.md", "Coil them.");
-        assert!(std::process::Command::new("mkfifo").arg(home.path(pipe)).status().unwrap().success());
+        assert!(
+            std::process::Command::new("mkfifo").arg(home.path(pipe)).status().unwrap().success()
+        );
         home.json(&["mine", "notes", "--no-embed"]);
         assert_eq!(home.said(), ["document: Coil them."], "{pipe}");
     }

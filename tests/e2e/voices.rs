@@ -38,14 +38,27 @@ fn users(home: &Home) -> Vec<String> {
 fn a_prompt_typed_in_a_turn_is_filed_once_unless_it_was_taken_back() {
     let home = mined(&["claude/queued.jsonl"]);
     let thread = home.thread_with("Redraw");
-    assert_eq!(thread[2..5], ["tool_result: drawn", "user: put Sundays in red", "assistant: Sundays are red."]);
-    assert_eq!(users(&home), ["Redraw the timetable", "put Sundays in red", "widen the margins", "send it to the printer"]);
+    assert_eq!(
+        thread[2..5],
+        ["tool_result: drawn", "user: put Sundays in red", "assistant: Sundays are red."]
+    );
+    assert_eq!(
+        users(&home),
+        [
+            "Redraw the timetable",
+            "put Sundays in red",
+            "widen the margins",
+            "send it to the printer"
+        ]
+    );
 }
 
 /// A hook or the worker may read between any two lines, and a bookmark keeps no text.
 #[test]
 fn a_transcript_that_arrives_a_line_at_a_time_gives_the_same_words() {
-    for source in ["claude/queued.jsonl", "codex/plan.jsonl", "gemini/ferry/chats/session-replay.jsonl"] {
+    for source in
+        ["claude/queued.jsonl", "codex/plan.jsonl", "gemini/ferry/chats/session-replay.jsonl"]
+    {
         let (whole, home) = (mined(&[source]), with_sources());
         home.write(source, "");
         for line in whole.read(source).split_inclusive('\n') {
@@ -88,7 +101,13 @@ fn codex_plans_commands_answers_and_comments_have_their_voices() {
     let home = mined(&["codex/plan.jsonl"]);
     assert_eq!(
         users(&home),
-        ["Plan the pontoon repair", "Larch\noak costs too much", "ls planks", "Why so many nails?", "use screws here"]
+        [
+            "Plan the pontoon repair",
+            "Larch\noak costs too much",
+            "ls planks",
+            "Why so many nails?",
+            "use screws here"
+        ]
     );
     assert_eq!(home.drawer("Larch\n")["regarding"], "Which wood?");
     assert_eq!(home.drawer("Exit code")["tool"], "Shell");
@@ -128,7 +147,10 @@ fn codex_copies_of_other_conversations_are_filed_once() {
     for sources in [[original, import], [import, original]] {
         let home = mined(&sources);
         assert_eq!(home.drawer("Number")["host"], "claude-code");
-        assert_eq!(home.thread_with("Add ten"), ["user: Add ten for children", "assistant: Added."]);
+        assert_eq!(
+            home.thread_with("Add ten"),
+            ["user: Add ten for children", "assistant: Added."]
+        );
         assert_eq!(home.said().len(), 4);
     }
     assert_eq!(mined(&[import]).said().len(), 4);
@@ -153,7 +175,10 @@ fn a_codex_thread_has_the_last_name_that_it_was_given() {
 fn what_gemini_writes_in_the_users_turn_is_not_the_users() {
     let home = mined(&["gemini/ferry/chats/session-host-text.jsonl", "gemini/ferry/logs.json"]);
     // The last was typed, as `logs.json` shows.
-    assert_eq!(users(&home), ["Count the fenders", "And the buoys", "only the green", "ls buoys", "Please continue."]);
+    assert_eq!(
+        users(&home),
+        ["Count the fenders", "And the buoys", "only the green", "ls buoys", "Please continue."]
+    );
     assert_eq!(home.drawer("only the green")["regarding"], "Red ones too?");
     assert_eq!(home.drawer("green.txt")["voice"], "tool_result");
     assert!(home.list(&["--voice", "document"]).is_empty() && !home.export().contains("ropes"));
@@ -163,24 +188,45 @@ fn what_gemini_writes_in_the_users_turn_is_not_the_users() {
 fn history_that_gemini_writes_again_is_not_filed_again() {
     assert_eq!(
         mined(&["gemini/ferry/chats/session-replay.jsonl"]).thread_with("Read")[2..],
-        ["tool_result: oil 4.1 bar", "assistant: The oil is low.", "user: Read the engine log", "assistant: It is unchanged."]
+        [
+            "tool_result: oil 4.1 bar",
+            "assistant: The oil is low.",
+            "user: Read the engine log",
+            "assistant: It is unchanged."
+        ]
     );
 }
 
 #[test]
 fn cursor_has_its_times_and_none_of_its_own_text() {
     let home = mined(&["cursor"]);
-    assert_eq!(home.said(), ["user: Why does the ramp jam?", "assistant: The chain is slack.", "assistant: It is tight now."]);
+    assert_eq!(
+        home.said(),
+        [
+            "user: Why does the ramp jam?",
+            "assistant: The chain is slack.",
+            "assistant: It is tight now."
+        ]
+    );
     assert_eq!(home.each("said_at"), ["2025-03-17T03:15:00Z"; 3]);
 }
 
 #[test]
 fn cursors_root_on_windows_wakes_its_project() {
     let home = Home::new();
-    let session = Transcript::new("s").in_folder(r"c:\work\ferry").user("Repaint the funnel in yellow this week");
-    home.mine("s.jsonl", session.reply("The funnel is yellow now, and the old paint has been scraped off it.").text());
-    let input = json!({ "conversation_id": "c", "workspace_roots": ["/c:/work/ferry"] }).to_string();
-    let output = home.run_with_input(&["hook", "session-start", "--host", "cursor"], input.as_bytes());
+    let session = Transcript::new("s")
+        .in_folder(r"c:\work\ferry")
+        .user("Repaint the funnel in yellow this week");
+    home.mine(
+        "s.jsonl",
+        session
+            .reply("The funnel is yellow now, and the old paint has been scraped off it.")
+            .text(),
+    );
+    let input =
+        json!({ "conversation_id": "c", "workspace_roots": ["/c:/work/ferry"] }).to_string();
+    let output =
+        home.run_with_input(&["hook", "session-start", "--host", "cursor"], input.as_bytes());
     output.prints(&["Repaint the funnel"]);
     home.settle();
 }
@@ -188,7 +234,10 @@ fn cursors_root_on_windows_wakes_its_project() {
 #[test]
 fn a_transcript_that_is_not_where_the_host_says_is_found_by_its_id() {
     let home = Home::new();
-    home.write("projects/-gone-ferry/s.jsonl", Transcript::new("s").user("Move to a worktree").text());
+    home.write(
+        "projects/-gone-ferry/s.jsonl",
+        Transcript::new("s").user("Move to a worktree").text(),
+    );
     let told = home.path("projects/-gone-ferry--claude-worktrees-a/s.jsonl");
     let answer = home.hook("stop", "s", json!({ "transcript_path": told }));
     assert_eq!(context(&answer), "");
@@ -216,7 +265,11 @@ fn slacks_grid_export_is_the_same_zipped_or_not() {
     let home = mined(&["slack.zip", "slack"]);
     assert_eq!(
         home.said(),
-        ["user: The float is short", "user: @Bosun coil the lines", "assistant: Tide alert\nHigh water is 40 cm over"]
+        [
+            "user: The float is short",
+            "user: @Bosun coil the lines",
+            "assistant: Tide alert\nHigh water is 40 cm over"
+        ]
     );
     assert_eq!(home.each("author"), ["Purser", "Skipper", "gauge"]);
     assert_eq!(home.rooms(), ["Purser/direct-messages", "slack/deck"]);
@@ -245,8 +298,14 @@ fn a_folder_of_notes_gives_its_chats_and_dates_and_no_copies_or_other_letters() 
         home.thread_with("Which knot"),
         ["user: Which knot for the bow?", "thinking: It must not slip.", "assistant: A bowline."]
     );
-    assert_eq!(home.thread_with("What is the blue")[1..3], ["user: What is the blue flag?", "assistant: About to sail."]);
-    assert_eq!(sorted(users(&home)), ["And the yellow?", "What is the blue flag?", "Which knot for the bow?"]);
+    assert_eq!(
+        home.thread_with("What is the blue")[1..3],
+        ["user: What is the blue flag?", "assistant: About to sail."]
+    );
+    assert_eq!(
+        sorted(users(&home)),
+        ["And the yellow?", "What is the blue flag?", "Which knot for the bow?"]
+    );
     for (opening, time) in [
         ("A bowline", "2025-03-19T08:00:09Z"),
         ("About to sail", "2025-03-20T09:00:00Z"),

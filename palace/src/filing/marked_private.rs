@@ -126,6 +126,13 @@ pub(super) fn whole_messages(writer: &Writer, ids: &[DrawerId]) -> Result<u64> {
     Ok(doomed.drawers.len() as u64)
 }
 
+/// For another copy of the palace, where the spans are known only as what `text` lacks.
+pub(crate) fn shorten(writer: &Writer, known: &Known, text: &str, by_person: bool) -> Result<()> {
+    let was = writer.stored(known.no)?.map(|drawer| drawer.text).unwrap_or_default();
+    let lost = was.split_whitespace().filter(|word| !text.contains(word)).map(str::to_owned);
+    replace(writer, known, text, &Spans::of(&lost.collect::<Vec<_>>()), by_person)
+}
+
 /// With the earlier texts go the facts that quote the spans, and the names that were made of them.
 fn replace(
     writer: &Writer,
@@ -145,7 +152,7 @@ fn replace(
     writer.erase_earlier_texts(known.no)?;
     for (thread, _) in writer.holders(&[known.no])? {
         for result in writer.results_of(thread, known.id)? {
-            doomed.cards.extend(writer.known(result.0)?.map(|result| result.no));
+            doomed.cards.extend(writer.known(result.0)?.map(|result| (result.no, None)));
         }
     }
     unfile::forget(writer, &doomed)

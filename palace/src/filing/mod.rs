@@ -39,6 +39,7 @@ pub(crate) use document::HOST as DOCUMENT_HOST;
 pub use entry::{Entry, Fidelity, Identity, Recollection};
 pub(crate) use hall::{asked_about, narrates};
 pub(crate) use intake::file;
+pub(crate) use marked_private::shorten;
 pub use names::label;
 pub(crate) use names::{checked, gist, short_stem};
 pub(crate) use note::add;

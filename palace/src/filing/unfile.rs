@@ -10,7 +10,8 @@ use super::{document, room};
 use crate::drawer::Drawer;
 use crate::error::Result;
 use crate::id::{DrawerNo, ThreadNo};
-use crate::store::{Named, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
+use crate::privacy::sentences;
+use crate::store::{Named, Selection, Store, ThreadFacts, ThreadRow, TitleKind, Writer};
 use crate::text::{fold, is_stop_word, terms};
 
 const HOSTS_WITHOUT_IDS: [&str; 3] = [document::HOST, "chat", "cursor"];
@@ -21,12 +22,12 @@ pub(crate) struct Doomed {
     pub(crate) drawers: Vec<DrawerNo>,
     /// Drawers that stay, each with the words that it has lost.
     pub(crate) shortened: Vec<(DrawerNo, String)>,
-    /// The text that it is about, if it is about one, in each of its spellings.
-    pub(crate) containing: Vec<String>,
+    /// The text that it is about, if it is about one.
+    pub(crate) containing: Option<String>,
     /// Whether that text is forgotten in names too.
     pub(crate) is_everywhere: bool,
-    /// Drawers that have that text only on their cards; without one, that quote what is gone.
-    pub(crate) cards: Vec<DrawerNo>,
+    /// Drawers with a field on their cards to clear; without one, all that they took from a call.
+    pub(crate) cards: Vec<(DrawerNo, Option<String>)>,
     pub(crate) named: Named,
     /// Besides the facts that rest on the drawers.
     pub(crate) facts: Erasure,
@@ -37,6 +38,57 @@ pub(crate) struct Doomed {
 }
 
 impl Doomed {
+    /// Takes the mentions on the selected drawers' cards that pass a test.
+    pub(crate) fn take_mentions(
+        &mut self,
+        store: &Store,
+        selection: &Selection,
+        test: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
+        let gone: HashSet<&DrawerNo> = self.drawers.iter().collect();
+        let mentions = store.mentions_where(selection, test)?.into_iter();
+        self.cards =
+            mentions.filter(|(no, _)| !gone.contains(no)).map(|(no, it)| (no, Some(it))).collect();
+        Ok(())
+    }
+
+    /// Takes a text out of every name, title, label, card and fact. `test` tells the names that have it.
+    pub(crate) fn take_names(
+        &mut self,
+        store: &Store,
+        everything: &Selection,
+        text: &str,
+        test: &dyn Fn(&str) -> bool,
+    ) -> Result<()> {
+        (self.named, self.is_everywhere) = (store.named(test)?, true);
+        (self.containing, self.facts.containing) = (Some(text.to_owned()), Some(text.to_owned()));
+        self.take_mentions(store, everything, test)
+    }
+
+    /// Adds the earlier versions of a document's sections, which stay as history when it is edited.
+    pub(crate) fn take_earlier_versions(&mut self, store: &Store) -> Result<()> {
+        let said = |no| -> Result<HashSet<String>> {
+            let text = store.stored(no)?.map(|drawer| drawer.text).unwrap_or_default();
+            let said = sentences(&text).map(str::trim).filter(|it| !it.starts_with('#'));
+            Ok(said.filter(|it| it.contains(char::is_alphanumeric)).map(str::to_owned).collect())
+        };
+        let mut gone: BTreeMap<ThreadNo, HashSet<String>> = BTreeMap::new();
+        for (thread, drawer) in store.holders(&self.drawers)? {
+            if store.host_of(thread)? == document::HOST {
+                gone.entry(thread).or_default().extend(said(drawer)?);
+            }
+        }
+        for (thread, gone) in gone {
+            for (no, _) in store.members(thread)?.into_iter().filter(|(_, is_retired)| *is_retired)
+            {
+                self.drawers.extend((!said(no)?.is_disjoint(&gone)).then_some(no));
+            }
+        }
+        self.drawers.sort();
+        self.drawers.dedup();
+        Ok(())
+    }
+
     pub(crate) fn erasure(&self, store: &Store) -> Result<Erasure> {
         let mut erasure = self.facts.clone();
         erasure.drawers.extend(store.ids(&self.drawers)?.into_iter().map(|id| EvidenceId(id.0)));
@@ -45,7 +97,7 @@ impl Doomed {
 }
 
 pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
-    let before = writer.journal_head()?;
+    let (before, containing) = (writer.journal_head()?, doomed.containing.as_deref());
     let mut threads: BTreeMap<ThreadNo, Vec<DrawerNo>> =
         doomed.named.threads.iter().map(|thread| (*thread, Vec::new())).collect();
     for (thread, drawer) in writer.holders(&doomed.drawers)? {
@@ -61,9 +113,9 @@ pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
     let mut touched = Vec::new();
     for (thread, gone) in threads {
         let (cut, thread) = (cut.remove(&thread).unwrap_or_default(), writer.thread_at(thread)?);
-        touched.push((Fate::of(writer, &thread, (&gone, &cut), &doomed.containing)?, thread.no));
+        touched.push((Fate::of(writer, &thread, (&gone, &cut), containing)?, thread.no));
         if !doomed.is_withdrawal {
-            leave_remnant(writer, &thread, &gone, &doomed.containing)?;
+            leave_remnant(writer, &thread, &gone, containing)?;
         }
     }
     let mut rooms = writer.rooms_of(&doomed.drawers)?;
@@ -72,14 +124,11 @@ pub(crate) fn forget(writer: &Writer, doomed: &Doomed) -> Result<()> {
         true => writer.withdraw(&doomed.drawers)?,
         false => writer.forget(&doomed.drawers)?,
     }
-    if doomed.containing.is_empty() {
-        writer.scrub(&doomed.cards, None)?;
+    for (drawer, field) in &doomed.cards {
+        writer.scrub(&[*drawer], field.as_deref())?;
     }
-    for text in &doomed.containing {
-        writer.scrub(&doomed.cards, Some(text))?;
-        if doomed.is_everywhere {
-            writer.keep_forgotten_name(text)?;
-        }
+    if let Some(text) = containing.filter(|_| doomed.is_everywhere) {
+        writer.keep_forgotten_name(text)?;
     }
     writer.drop_labels(&doomed.named)?;
 
@@ -101,7 +150,7 @@ fn leave_remnant(
     writer: &Writer,
     thread: &ThreadRow,
     gone: &[DrawerNo],
-    phrases: &[String],
+    containing: Option<&str>,
 ) -> Result<()> {
     let host = writer.host_of(thread.no)?;
     if gone.is_empty() || !HOSTS_WITHOUT_IDS.contains(&host.as_str()) {
@@ -122,7 +171,7 @@ fn leave_remnant(
     let mut remnant = writer.remnant(thread.id)?.unwrap_or_default();
     let forgotten = forgotten.iter().map(|(text, time)| (text.as_str(), *time));
     remnant.learn(&secret, forgotten, kept.iter().map(String::as_str));
-    phrases.iter().for_each(|phrase| remnant.phrases.add(&secret, phrase));
+    containing.iter().for_each(|phrase| remnant.phrases.add(&secret, phrase));
     writer.keep_remnant(thread.id, &remnant)
 }
 
@@ -138,7 +187,7 @@ impl Fate {
         store: &Store,
         thread: &ThreadRow,
         (gone, cut): (&[DrawerNo], &[&str]),
-        containing: &[String],
+        containing: Option<&str>,
     ) -> Result<Self> {
         let gone_set: HashSet<&DrawerNo> = gone.iter().collect();
         let left: Vec<DrawerNo> = store
@@ -162,10 +211,11 @@ impl Fate {
             lost = &names - &unseen;
             strike(store, &mut lost, &left)?;
         }
-        let has_the_text = |name: &String| containing.iter().any(|text| is_named_after(name, text));
+        let has_the_text =
+            |name: &String| containing.is_some_and(|text| is_named_after(name, text));
         let is_clean = |name: &String| !is_emptied && !has_the_text(name);
         let is_underived = |name: &String| is_clean(name) && lost.is_disjoint(&words(name));
-        let is_settled = is_emptied || !containing.is_empty() || !lost.is_empty();
+        let is_settled = is_emptied || containing.is_some() || !lost.is_empty();
         facts.title = Some((TitleKind::Final, title.filter(is_underived).unwrap_or_default()));
         facts.topic = facts.topic.filter(is_underived);
         facts.branch = facts.branch.filter(is_clean);

@@ -66,10 +66,10 @@ impl Palace {
         let mut effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
         // Embedding gives way to a forgetting, and goes on after its purge.
         loop {
+            indexed.warnings.extend(self.purge().err().as_ref().map(forgetting::explain));
             if indexing.keywords_only {
                 break;
             }
-            indexed.warnings.extend(self.purge().err().as_ref().map(forgetting::explain));
             let owed = self.store.purge_owed()?;
             // Someone who shares the work is not here to check the model.
             if indexing.share && self.count_pending()? == 0 && !self.vectors_need_tending() {

@@ -13,7 +13,7 @@ use crate::filing::Note;
 use crate::folder::{self, Folder};
 use crate::id::{self, DrawerId};
 use crate::regular;
-use crate::store::{self, Haul, Patience, SALVAGED, Store};
+use crate::store::{self, Haul, Losses, Patience, SALVAGED, Store};
 
 const COMPANIONS: [&str; 2] = ["config.toml", "identity.md"];
 
@@ -110,7 +110,8 @@ impl Palace {
         Ok(Backup { drawers, damaged })
     }
 
-    /// Makes a backup the palace in `folder`, once it has been checked. What was there is kept.
+    /// Makes a backup the palace in `folder`, once it has been checked. What was there is kept,
+    /// and what it had forgotten stays forgotten.
     pub fn restore(folder: &Path, backup: &Path) -> Result<Replacement> {
         let (folder, mut source) = (Folder::new(folder)?, File::open(backup).map_err(at(backup))?);
         let unusable = |why: &str| {
@@ -120,6 +121,8 @@ impl Palace {
             ))
         };
         regular::ensure_in(folder.path())?;
+        // Before writers are made to wait, since it may have to be migrated.
+        let present = Store::open(&folder, Patience::Long).ok();
         let (((drawers, damaged), companions), kept) = store::replace(&folder, |staging| {
             let mut copy = || {
                 let mut copy = folder::open_private(&staging.database())?;
@@ -128,8 +131,16 @@ impl Palace {
             if copy().map_err(at(backup))? == 0 {
                 return Err(unusable("it is empty"));
             }
-            let checked = Store::open(staging, Patience::Long)
-                .and_then(|store| Ok((store.verify()?, store.unpack()?)));
+            let losses = losses_of(present, &folder, staging);
+            // Which wings are shared decides whom a forgetting may be told to.
+            if let Ok(Some(settings)) = read_text(&folder.config()) {
+                staging.replace(&staging.config(), &settings)?;
+            }
+            let checked = Store::open(staging, Patience::Long).and_then(|store| {
+                let companions = store.verify().and_then(|_| store.unpack())?;
+                store.change(|writer| writer.take_losses(&losses))?;
+                Ok((store.verify()?, companions))
+            });
             checked.map_err(|error| match error {
                 Error::Damaged(cause) => unusable(&cause),
                 Error::Foreign(_) => unusable("it is another program's"),
@@ -141,8 +152,10 @@ impl Palace {
         {
             folder.replace(&folder.path().join(name), text)?;
         }
-        // It takes a new incarnation now, so that no index is trusted and then dropped.
-        Store::open(&folder, Patience::Long)?.change(|_| Ok(()))?;
+        // It takes an origin of its own now. A purge that fails stays owed, and `status` says so.
+        let palace = Self::open(folder.path())?;
+        palace.store.change(|_| Ok(()))?;
+        let _ = palace.purge();
         Ok(Replacement {
             drawers,
             unread: 0,
@@ -188,4 +201,15 @@ impl Palace {
             .map(|text| self.add(&Note::new(text, SALVAGED)).map(|added| u64::from(added.is_new)))
             .sum()
     }
+}
+
+/// What the palace that is being replaced has forgotten, as far as it can still be read.
+fn losses_of(present: Option<Store>, folder: &Folder, staging: &Folder) -> Losses {
+    let salvaged = || {
+        let scratch = Folder::new(&staging.path().join("salvage"))?;
+        scratch.create()?;
+        let store = Store::open(&scratch, Patience::Long)?;
+        store.salvage(folder).and_then(|_| store.losses())
+    };
+    present.and_then(|store| store.losses().ok()).or_else(|| salvaged().ok()).unwrap_or_default()
 }

@@ -7,9 +7,10 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use loci_graph::is_named_after;
 use serde::{Deserialize, Serialize};
 
-use super::{Porch, Trouble, file_name};
+use super::{MEMOS, Porch, Trouble, file_name};
 use crate::error::{Error, Result, at};
 use crate::filing::{self, Batch, Bookmark, Filed};
 use crate::folder::{IfBusy, Task, sync_dir};
@@ -95,16 +96,18 @@ impl Porch {
         )
     }
 
-    /// Deletes what can never be filed, if it holds a text that is being forgotten.
-    pub(crate) fn discard_unreadable(&self, text: &str) -> Result<()> {
+    /// Deletes the memos, and what can never be filed, if they hold a text that is being forgotten.
+    pub(crate) fn discard_holding(&self, text: &str) -> Result<()> {
         let quoted = serde_json::Value::from(text).to_string();
         let holds = |path: &PathBuf| {
             regular::read(path).is_ok_and(|bytes| {
-                String::from_utf8_lossy(&bytes).contains(&quoted[1..quoted.len() - 1])
+                is_named_after(&String::from_utf8_lossy(&bytes), &quoted[1..quoted.len() - 1])
             })
         };
-        self.in_spool(false)
-            .into_iter()
+        let memos =
+            self.places(MEMOS).flat_map(fs::read_dir).flatten().flatten().map(|it| it.path());
+        memos
+            .chain(self.in_spool(false))
             .filter(holds)
             .try_for_each(|path| crate::folder::remove(&path))
     }

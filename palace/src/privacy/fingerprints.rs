@@ -104,6 +104,15 @@ impl Phrases {
         }
     }
 
+    pub(crate) fn without(&self, others: &Self) -> Self {
+        let none = BTreeSet::new();
+        let left = self
+            .0
+            .iter()
+            .map(|(length, hashes)| (*length, hashes - others.0.get(length).unwrap_or(&none)));
+        Self(left.filter(|(_, hashes)| !hashes.is_empty()).collect())
+    }
+
     /// Those that stand in a text as whole words in any case, as they are spelled there.
     pub(crate) fn find<'a>(&self, secret: &Secret, text: &'a str) -> Vec<&'a str> {
         let words = if self.is_empty() { Vec::new() } else { words(text) };
@@ -149,6 +158,11 @@ impl Remnant {
 
     pub(crate) fn merge(&mut self, other: &Self) {
         self.kept.extend(&other.kept);
+        self.merge_gone(other);
+    }
+
+    /// For an older state of the same file, some of whose kept sentences may be forgotten now.
+    pub(crate) fn merge_gone(&mut self, other: &Self) {
         self.gone.extend(other.gone.clone());
         self.times.extend(&other.times);
         for (length, hashes) in &other.phrases.0 {

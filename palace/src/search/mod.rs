@@ -2,6 +2,7 @@
 
 mod candidates;
 mod census;
+pub(crate) mod elsewhere;
 mod excerpt;
 mod hints;
 mod latest;

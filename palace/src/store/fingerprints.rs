@@ -12,7 +12,7 @@ use crate::id::{self, ThreadId, ThreadNo};
 use crate::privacy::{Phrases, Remnant, Secret};
 
 /// Stands for no thread in particular.
-const EVERYWHERE: ThreadId = ThreadId([0; 16]);
+pub(super) const EVERYWHERE: ThreadId = ThreadId([0; 16]);
 
 /// The texts that were forgotten everywhere, which no name that was there then may bring back.
 pub(crate) struct ForgottenNames {
@@ -50,10 +50,6 @@ impl Store {
         let sql = "SELECT body FROM remnants WHERE thread = ?";
         let body: Option<String> = self.db.value(sql, [thread])?;
         Ok(body.and_then(|body| serde_json::from_str(&body).ok()))
-    }
-
-    pub(crate) fn remnant_threads(&self) -> Result<Vec<ThreadId>> {
-        Ok(self.db.rows("SELECT thread FROM remnants", [], |row| row.get(0))?)
     }
 
     /// The threads whose remnants may share some of these sentences.

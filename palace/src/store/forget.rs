@@ -5,11 +5,10 @@ use rusqlite::params;
 
 use super::journal::{Change, Field};
 use super::select::json_list;
-use super::{Queries, Selection, Store, Writer, codec};
+use super::{Queries, Store, Writer};
 use crate::error::Result;
 use crate::filing::label;
 use crate::id::{self, DrawerId, DrawerNo, Key, ThreadNo};
-use crate::text::View;
 use crate::vocabulary::{Register, Voice};
 
 /// The drawers in the first parameter.
@@ -19,70 +18,17 @@ fn list(drawers: &[DrawerNo]) -> String {
     json_list(drawers.iter().map(|no| no.0))
 }
 
-/// Where a text stands among the selected drawers.
-#[derive(Debug, Default)]
-pub(crate) struct Sightings {
-    /// In their text, now or before.
-    pub(crate) in_text: Vec<DrawerNo>,
-    /// Only on their cards.
-    pub(crate) on_card: Vec<DrawerNo>,
-    /// How many others have it in another case.
-    pub(crate) in_other_case: u64,
-}
-
 /// Marks a triple as forgotten, for another tool's records of it, which have no id here.
 pub(crate) fn key_of_triple(triple: &loci_graph::Triple) -> Key {
     id::derive("triple", &[label(&triple.to_string()).as_bytes()])
 }
 
 impl Store {
-    /// Reads each text as it is stored, secrets and all.
-    pub(crate) fn sightings(&self, selection: &Selection, wanted: &str) -> Result<Sightings> {
-        let sql = format!(
-            "SELECT d.no, d.voice, d.tool, t.codec, t.body, EXISTS (SELECT 1 FROM revisions WHERE drawer = d.no),
-                    concat_ws(char(0), t.regarding, iif(d.voice = 'diary', NULL, d.author), d.invalidates_when, (SELECT group_concat(path, char(0)) FROM paths WHERE drawer = d.no))
-             FROM drawers d JOIN texts t ON t.drawer = d.no WHERE {}",
-            selection.sql()
-        );
-        let (mut sightings, lower) = (Sightings::default(), wanted.to_lowercase());
-        let mut statement = self.db.prepare(&sql)?;
-        let mut rows = statement.query(selection.params())?;
-        while let Some(row) = rows.next()? {
-            let (no, voice, tool): (DrawerNo, Voice, Option<String>) = row.try_into()?;
-            let mut texts = vec![codec::text(row)?];
-            if row.get(5)? {
-                texts.extend(self.db.rows(
-                    "SELECT codec, body FROM revisions WHERE drawer = ?",
-                    [no],
-                    codec::text,
-                )?);
-            }
-            if texts.iter().any(|text| {
-                text.contains(wanted)
-                    || View::new(voice, tool.as_deref(), text).text().contains(wanted)
-            }) {
-                sightings.in_text.push(no);
-                continue;
-            }
-            sightings.on_card.extend(row.get::<_, String>(6)?.contains(wanted).then_some(no));
-            sightings.in_other_case += u64::from(texts[0].to_lowercase().contains(&lower));
-        }
-        Ok(sightings)
-    }
-
     /// Each of these drawers with each thread that holds it.
     pub(crate) fn holders(&self, drawers: &[DrawerNo]) -> Result<Vec<(ThreadNo, DrawerNo)>> {
         let sql =
             format!("SELECT thread, drawer FROM members WHERE drawer IN {THESE} ORDER BY thread");
         Ok(self.db.rows(&sql, [list(drawers)], |row| row.try_into())?)
-    }
-
-    /// The files that these drawers are sections of.
-    pub(crate) fn documents(&self, drawers: &[DrawerNo]) -> Result<Vec<String>> {
-        let sql = format!(
-            "SELECT DISTINCT s.path FROM drawers d JOIN sources s ON s.no = d.source WHERE d.voice = 'document' AND d.no IN {THESE}"
-        );
-        Ok(self.db.rows(&sql, [list(drawers)], |row| row.get(0))?)
     }
 
     pub(super) fn aliases_of(&self, drawers: &[DrawerNo]) -> Result<Vec<DrawerId>> {

@@ -1,6 +1,7 @@
 //! Removing a drawer at the user's request.
 
 use anyhow::{Result, ensure};
+use loci_palace::{Drawer, Forgetting};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
@@ -25,12 +26,17 @@ impl Tool for Forget {
             id(&self.id).len() >= 8,
             "that id is too short to be sure of; give it as `search` does"
         );
-        let cards = desk.palace.forget(&[id(&self.id)])?;
-        Ok(Answer::saying(
-            cards.iter().map(|card| {
-                format!("Forgot [{}] in {}/{}.", card.id.short(), card.wing, card.room)
-            }),
-        )
-        .noting(desk.palace.unpurged()?))
+        let mut forgetting = Forgetting::default();
+        forgetting.ids.push(id(&self.id).to_owned());
+        let (preview, outcome) = desk.palace.forget_now(&forgetting)?;
+        let drawers = preview.first.iter().map(|Drawer { card, .. }| {
+            format!("Forgot [{}] in {}/{}.", card.id.short(), card.wing, card.room)
+        });
+        let facts = preview.facts.iter().map(|fact| format!("The fact \"{fact}\" went with it."));
+        // The facts are stored text.
+        let lines = drawers.chain(facts);
+        let answer =
+            if preview.facts.is_empty() { Answer::saying(lines) } else { Answer::quoting(lines) };
+        Ok(answer.noting(preview.warnings).noting(outcome.warnings))
     }
 }

@@ -166,7 +166,8 @@ impl Reader {
         (conversation.folder, conversation.remote) =
             (session.folder.clone(), session.remote.clone());
         conversation.branches = session.branch.iter().cloned().collect();
-        conversation.stand_ins = vec![specstory::thread_id(&session.id), inherited_from(&session.id)];
+        conversation.stand_ins =
+            vec![specstory::thread_id(&session.id), inherited_from(&session.id)];
         conversation.titles.extend(title.map(Title::User));
         conversation.disowned.extend(disowned);
         for mut entry in entries {

@@ -128,6 +128,27 @@ impl KeywordReader {
         Ok(terms)
     }
 
+    /// The drawers that hold a term, which should be a rare one.
+    pub(crate) fn holders(&self, term: &str) -> Result<Vec<DrawerNo>> {
+        let (term, mut holders) = (Term::from_field_text(TEXT, term), Vec::new());
+        for (snapshot, is_disk) in self.snapshots() {
+            for (segment, docs) in snapshot.segments() {
+                let postings =
+                    segment.inverted_index(TEXT)?.read_postings(&term, IndexRecordOption::Basic);
+                let Some(mut postings) = postings.in_index()? else { continue };
+                while postings.doc() != tantivy::TERMINATED {
+                    let no =
+                        DrawerNo(snapshot.drawers[(docs.start + postings.doc()) as usize].into());
+                    let is_stale = segment.is_deleted(postings.doc())
+                        || (is_disk && self.in_tail.contains(&no));
+                    holders.extend((!is_stale).then_some(no));
+                    postings.advance();
+                }
+            }
+        }
+        Ok(holders)
+    }
+
     /// The candidates that score best, once their voices are weighed. Each term comes with its worth.
     pub(crate) fn best(
         &self,

@@ -116,7 +116,7 @@ impl Writer<'_> {
     }
 
     /// Forgets whatever has a tombstone and is still here.
-    fn obey(&self) -> Result<u64> {
+    pub(in crate::store) fn obey(&self) -> Result<u64> {
         let (drawers, cited) = self.overtaken()?;
         let mut doomed = Doomed { drawers, is_echo: true, ..Doomed::default() };
         doomed.facts.keeps_aliases = true;

@@ -9,7 +9,7 @@ use super::Line;
 use crate::error::{Error, Result};
 use crate::filing::{Fidelity, Filed, checked, confidence, find_or_make_wing};
 use crate::id::{self, DrawerId, DrawerNo, RoomNo, ThreadId};
-use crate::privacy::{mask, redact};
+use crate::privacy::{Redactor, Unclosed, mask};
 use crate::store::journal::Field;
 use crate::store::{Known, NewDrawer, Queries, Store, Writer, codec};
 use crate::vocabulary::{Hall, Memory, Register, Todo, Voice};
@@ -119,19 +119,21 @@ impl Writer<'_> {
             .chain(&mut drawer.regarding)
             .chain(&mut drawer.invalidates_when)
         {
-            *text = redact(text).into_owned();
+            // It was filed before, so a tag that is still open in it hides nothing.
+            *text = Redactor::new(0, Unclosed::IsText).redact(text).into_owned();
         }
         let Record { is_masked, fidelity, aliases, .. } = &drawer.record;
         let fidelity =
             if *is_masked { Fidelity::Preview } else { fidelity.unwrap_or(Fidelity::Whole) };
         let mut filed = Filed::default();
-        if self.is_forgotten(drawer.id.0)? {
+        if self.is_forgotten(drawer.id.0)? || self.is_withdrawn(drawer.id)? {
             return Ok(Filed { forgotten: 1, ..filed });
         }
         let no = match self.known(drawer.id.0)? {
             Some(known) => {
                 let is_revised = !is_masked
                     && !drawer.is_damaged
+                    && !self.has_erased_texts(known.id)?
                     && self.take_text(&known, &drawer.text, fidelity)?;
                 (filed.revised, filed.unchanged) = (is_revised.into(), (!is_revised).into());
                 known.no
