@@ -2,7 +2,7 @@ use loci_graph::{Fact, Time, Triple};
 use serde::Serialize;
 
 use crate::id::{DrawerId, ThreadId};
-use crate::privacy::masked;
+use crate::privacy::{Seams, masked};
 use crate::vocabulary::{Hall, Memory, Todo, Voice};
 
 /// One verbatim unit: a message, tool call, tool result or note.
@@ -19,19 +19,18 @@ pub struct Drawer {
     /// Whether the text has changed on disk since it was filed.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub is_damaged: bool,
+    #[serde(skip)]
+    pub(crate) seams: Seams,
 }
 
 impl Drawer {
     pub(crate) fn masked(mut self) -> Self {
         let Card { regarding, invalidates_when, paths, author, .. } = &mut self.card;
         let earlier = self.revisions.iter_mut().map(|revision| &mut revision.text);
-        for text in earlier
-            .chain([&mut self.text])
-            .chain(regarding)
-            .chain(invalidates_when)
-            .chain(paths)
-            .chain(author)
-        {
+        for text in earlier.chain([&mut self.text]) {
+            *text = self.seams.masked(std::mem::take(text));
+        }
+        for text in regarding.iter_mut().chain(invalidates_when).chain(paths).chain(author) {
             *text = masked(std::mem::take(text));
         }
         self

@@ -13,7 +13,7 @@ use regex::Regex;
 pub use self::exclusions::{Exclusions, Withheld};
 pub(crate) use self::fingerprints::{Phrases, Remnant, Secret, sentences};
 pub use self::secrets::mask;
-pub(crate) use self::secrets::{masked, masked_object};
+pub(crate) use self::secrets::{Seams, masked, masked_object};
 
 /// Also matches the ways that JSON may escape a tag, since a tool call is stored raw.
 static TAG: LazyLock<Regex> = LazyLock::new(|| {

@@ -8,6 +8,7 @@ on_both_hubs!(
     nothing_is_shared_by_default,
     a_fact_goes_only_where_its_wings_go,
     secrets_are_masked_and_the_copy_spares_the_original,
+    an_edit_of_a_masked_copy_spares_the_original,
     ones_own_remote_gets_the_secrets,
     forgetting_reaches_every_batch_and_every_palace,
     a_teammate_cannot_make_a_wing_shared,
@@ -103,6 +104,38 @@ fn secrets_are_masked_and_the_copy_spares_the_original(hub: &Hub) {
     );
     desk.run(&["kg", "query", "Kiosk", "--reveal"]).prints(&["opensesame42"]);
     mate.assert_healthy();
+}
+
+fn an_edit_of_a_masked_copy_spares_the_original(hub: &Hub) {
+    let [desk, mate, laptop] = hub.members(&["--wing", "w"]);
+    let own = Hub::folder();
+    let sync_own =
+        |home: &Home| home.json(&["sync", &own.address(), "--wing", "w", "--own", "--no-embed"]);
+    let note = desk.note(SECRET);
+    desk.sync();
+    mate.sync();
+    for edit in ["The kiosk has DB_PASSWORD=************ set, still.", "The kiosk is gone."] {
+        mate.json(&["edit", &note, edit]);
+        mate.sync();
+        desk.run(&["sync", "--no-embed"]).says(0, &["your original stays"]);
+        assert_eq!(desk.each("text"), [SECRET]);
+        desk.run(&["show", &note, "--revisions"]).prints(&[edit]);
+    }
+    // Also where the edit comes first.
+    laptop.sync();
+    sync_own(&desk);
+    sync_own(&laptop);
+    assert_eq!(laptop.picture(), desk.picture());
+
+    // The owner's own edits count everywhere, from either machine.
+    laptop.json(&["edit", &note, "The kiosk has no password."]);
+    sync_own(&laptop);
+    sync_own(&desk);
+    for home in [&desk, &mate] {
+        home.sync();
+        assert_eq!(home.each("text"), ["The kiosk has no password."]);
+    }
+    assert!(!hub.contents().contains("opensesame"));
 }
 
 fn ones_own_remote_gets_the_secrets(hub: &Hub) {

@@ -21,7 +21,8 @@ impl Palace {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
         let is_named = name != address.to_string();
-        if syncing.all_wings || !syncing.wings.is_empty() {
+        let is_shared_by_flags = syncing.all_wings || !syncing.wings.is_empty();
+        if is_shared_by_flags {
             remote =
                 Remote { wings: syncing.wings.clone(), all_wings: syncing.all_wings, ..remote };
         }
@@ -36,6 +37,7 @@ impl Palace {
         let depot = if is_named || known.is_some() { depot } else { Ok(depot?) };
         // A write, so that a copied palace has its new origin by now.
         let mut ledger = self.store.change(|writer| writer.open_ledger(&address.to_string()))?;
+        ledger.state.is_shared_by_flags = is_shared_by_flags;
 
         let mut report = Synced { remote: name, ..Synced::default() };
         let outcome = depot.and_then(|mut depot| {
@@ -89,6 +91,7 @@ impl Palace {
         progress: &mut dyn FnMut(Progress),
     ) -> Result<()> {
         report.warnings.extend(self.unspool()?.warnings);
+        self.store.finish_seams()?;
         let spec = self.spec()?;
         // Vectors that come before their model is here cannot be told from another's.
         let has_model =

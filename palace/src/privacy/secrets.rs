@@ -4,12 +4,14 @@ mod assignments;
 mod looks;
 mod patterns;
 mod pem;
+mod seams;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use serde::de::IgnoredAny;
 
+pub(crate) use self::seams::Seams;
 use crate::text::View;
 use crate::vocabulary::Voice;
 
@@ -34,6 +36,10 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     if secrets.is_empty() {
         return text.into();
     }
+    hide(text, secrets).into()
+}
+
+fn hide(text: &str, secrets: impl IntoIterator<Item = Range<usize>>) -> String {
     let mut bytes = text.as_bytes().to_vec();
     for Range { start, end } in secrets {
         let whole = &mut bytes[text.floor_char_boundary(start)..text.ceil_char_boundary(end)];
@@ -45,7 +51,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
     if text.starts_with(['{', '[']) && serde_json::from_str::<IgnoredAny>(text).is_ok() {
         restore_structure(text, &mut bytes);
     }
-    String::from_utf8_lossy(&bytes).into_owned().into()
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
 /// Puts back what lies between the strings of some JSON. A key may seem to run from one into the next.

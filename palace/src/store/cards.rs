@@ -42,7 +42,7 @@ impl Indexable {
             is_error: record.is_error,
             author: mentions.author.map(masked),
             tool: record.tool.clone(),
-            text: masked(record.text.value.body.clone()),
+            text: record.seams.masked(record.text.value.body.clone()),
             regarding: mentions.regarding.map(masked),
         }
     }
@@ -92,7 +92,7 @@ impl Store {
 
     /// As it was said, which nothing may be derived from that leaves the palace.
     pub(crate) fn stored(&self, no: DrawerNo) -> Result<Option<Drawer>> {
-        let paths = self.paths(no)?;
+        let (paths, seams) = (self.paths(no)?, self.seams(no)?);
         let sql = "SELECT replaced_at, codec, body FROM revisions WHERE drawer = ? ORDER BY no";
         let revisions = self.db.rows(sql, [no], |row| {
             Ok(Revision { replaced_at: row.get(0)?, text: codec::text(row)? })
@@ -143,7 +143,7 @@ impl Store {
                     remote: None,
                 };
                 let text = codec::text(row)?;
-                Ok(Drawer { card, is_damaged: id::checksum(&text) != row.get::<_, id::Key>("checksum")?, text, revisions })
+                Ok(Drawer { card, is_damaged: id::checksum(&text) != row.get::<_, id::Key>("checksum")?, text, revisions, seams })
             },
         )?;
         if let Some(Drawer { card, .. }) = &mut drawer {
@@ -179,6 +179,7 @@ impl Store {
 
     pub(crate) fn indexable(&self, no: DrawerNo) -> Result<Option<Indexable>> {
         let sql = "SELECT voice, register, tool, regarding, author, is_error, codec, body FROM drawers JOIN texts ON drawer = no WHERE no = ?";
+        let seams = self.seams(no)?;
         Ok(self.db.row(sql, [no], |row| {
             Ok(Indexable {
                 voice: row.get(0)?,
@@ -187,7 +188,7 @@ impl Store {
                 regarding: row.get::<_, Option<String>>(3)?.map(masked),
                 author: row.get(4)?,
                 is_error: row.get(5)?,
-                text: masked(codec::text(row)?),
+                text: seams.masked(codec::text(row)?),
             })
         })?)
     }

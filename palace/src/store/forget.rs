@@ -5,7 +5,7 @@ use rusqlite::params;
 
 use super::journal::{Change, Field};
 use super::select::json_list;
-use super::{Queries, Store, Writer};
+use super::{Loss, Queries, Store, Writer};
 use crate::error::Result;
 use crate::filing::label;
 use crate::id::{self, DrawerId, DrawerNo, Key, ThreadNo};
@@ -56,6 +56,12 @@ impl Writer<'_> {
                  ON CONFLICT DO UPDATE SET drawer = ?1",
                 params![no, id, stamp.clock, stamp.origin],
             )?;
+            // A batch may have it under what is only an alias here.
+            if self.is_confined(Loss::Whole(id.0))? {
+                for alias in self.aliases_of(&[no])? {
+                    self.mark_confined(Loss::Whole(alias.0))?;
+                }
+            }
             self.dig_grave(id.0, no)
         })
     }
@@ -102,7 +108,7 @@ impl Writer<'_> {
         {
             self.tally(voice, register, -count)?;
         }
-        for table in ["texts", "revisions", "paths", "members", "aliases", "folds"] {
+        for table in ["texts", "revisions", "paths", "members", "aliases", "folds", "seams"] {
             self.db.run(&format!("DELETE FROM {table} WHERE drawer IN {THESE}"), [&these])?;
         }
         self.db.run(&format!("DELETE FROM drawers WHERE no IN {THESE}"), [&these])?;

@@ -120,7 +120,9 @@ impl Writer<'_> {
         let sql =
             "SELECT seq FROM journal WHERE clock <= (SELECT clock FROM palace) ORDER BY seq DESC";
         let began = self.db.value(sql, [])?.unwrap_or(0);
-        self.lift_withdrawals(began)
+        self.lift_withdrawals(began)?;
+        self.find_seams(began)?;
+        self.confine_new(began)
     }
 
     pub(super) fn record(&self, change: Change, key: Key) -> rusqlite::Result<Stamp> {

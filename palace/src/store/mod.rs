@@ -23,6 +23,7 @@ mod recent;
 mod refile;
 mod salvage;
 mod schema;
+mod seams;
 mod select;
 mod selected;
 mod sightings;
@@ -59,7 +60,7 @@ pub(crate) use self::recent::{Kept, Step};
 pub(crate) use self::salvage::{Haul, SALVAGED};
 pub(crate) use self::schema::{Patience, wait_for_turn};
 pub(crate) use self::select::{Selection, enclosed, is_absolute, no_such};
-pub(crate) use self::sync::{Item, Subject, Tainted, Welcome};
+pub(crate) use self::sync::{Audience, Item, Loss, Subject, Tainted, Welcome};
 pub(crate) use self::threads::{ThreadFacts, ThreadRow, TitleKind};
 pub(crate) use self::tidying::Writing;
 pub(crate) use self::transfer::{Line, Roll, Taken, is_known_type};
@@ -118,6 +119,10 @@ impl Store {
             reveals: false,
         };
         store.file = exists.then(|| store.home()).transpose()?;
+        if patience == Patience::Long {
+            // Until that succeeds, each drawer's are found as it is read.
+            let _ = store.finish_seams();
+        }
         Ok(store)
     }
 

@@ -22,7 +22,7 @@ use crate::id::RoomNo;
 pub(crate) const SALVAGED: &str = "salvaged";
 
 /// What is derived again, or would be wrong in a new file.
-const LEFT_BEHIND: &str = "'journal', 'tallies', 'repeats', 'purges', 'tidyings', 'remotes', 'batches', 'carried', 'tainted', 'readers', 'rereads', 'sqlite_sequence'";
+const LEFT_BEHIND: &str = "'journal', 'tallies', 'repeats', 'purges', 'tidyings', 'remotes', 'batches', 'carried', 'tainted', 'readers', 'rereads', 'seam_search', 'sqlite_sequence'";
 
 /// What a person would miss, and the tables that hold it.
 const HOLDINGS: &[(&str, &[&str])] = &[

@@ -18,7 +18,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0003_purges.sql"),
     include_str!("migrations/0004_tidying.sql"),
     include_str!("migrations/0005_sync.sql"),
-    include_str!("migrations/0006_fingerprints.sql"),
+    include_str!("migrations/0006_privacy.sql"),
 ];
 
 /// "LOCI", in the file's header.

@@ -2,6 +2,7 @@
 
 mod censor;
 mod changes;
+mod confine;
 mod drawers;
 mod facts;
 mod hearsay;
@@ -16,11 +17,12 @@ use std::collections::{BTreeMap, HashSet};
 use rusqlite::params;
 
 pub(crate) use self::changes::{Item, Subject};
+pub(crate) use self::confine::{Audience, Loss};
 pub(crate) use self::ledger::Tainted;
 use super::journal::{Change, Field};
 use super::{Queries, Store, Writer};
 use crate::error::Result;
-use crate::id::{DrawerId, Key, RoomNo, ThreadNo, WingId};
+use crate::id::{DrawerId, Key, RemoteNo, RoomNo, ThreadNo, WingId};
 use crate::sync::{Latest, Parcel, Scope, Version};
 
 /// The versions of one thing's fields.
@@ -78,6 +80,7 @@ impl Writer<'_> {
 
 /// The terms on which a remote's records are merged.
 pub(crate) struct Welcome<'a> {
+    pub(crate) remote: RemoteNo,
     /// The origin under which what they change is journalled.
     pub(crate) echo: i64,
     /// What may be sent to any remote. No record gets a wing into one of these.
@@ -140,14 +143,23 @@ impl Writer<'_> {
         let mut merger =
             Merger { writer: self, welcome, joined: BTreeMap::new(), merged: Merged::default() };
         parcel.tombstones.iter().try_for_each(|key| merger.take_tombstone(key.0))?;
-        // The same message may have been forgotten here under another id.
-        let forgotten = self.forgotten_in(&parcel)?;
-        for &key in &forgotten {
-            if !self.is_forgotten(key)? {
-                self.bury(Change::Forgotten, key)?;
+        for key in &parcel.tombstones {
+            // The remote has been told already.
+            if self.is_confined(Loss::Whole(key.0))? {
+                self.permit(welcome.remote, Loss::Whole(key.0))?;
             }
         }
-        parcel.bury(&forgotten);
+        // The same message may have been forgotten here under another id.
+        let forgotten = self.forgotten_in(&parcel)?;
+        for &(key, owner) in &forgotten {
+            if !self.is_forgotten(owner)? {
+                self.bury(Change::Forgotten, owner)?;
+                if self.is_confined(Loss::Whole(key))? {
+                    self.mark_confined(Loss::Whole(owner))?;
+                }
+            }
+        }
+        parcel.bury(&forgotten.into_iter().map(|(_, owner)| owner).collect());
         let refiled = parcel.drawers.iter().map(|drawer| (drawer.id, drawer.withdrawals));
         for (id, count) in refiled.filter(|(_, count)| *count > 0).chain(parcel.withdrawn.clone()) {
             merger.merged.withdrawn += u64::from(self.take_withdrawal(id, count, welcome.echo)?);

@@ -7,7 +7,6 @@ use super::names::key_of_title;
 use super::{Queries, Store, Writer, codec};
 use crate::error::Result;
 use crate::id::{DrawerId, DrawerNo, RoomNo, SourceNo, ThreadId, ThreadNo};
-use crate::privacy::masked;
 use crate::sync::About;
 use crate::vocabulary::{Voice, words};
 
@@ -116,12 +115,13 @@ impl Store {
         limit: u32,
         within: u32,
     ) -> Result<Vec<String>> {
-        Ok(self.db.rows(
-            "SELECT codec, body FROM members m CROSS JOIN drawers d ON d.no = m.drawer CROSS JOIN texts t ON t.drawer = d.no
+        let texts = self.db.rows(
+            "SELECT d.no, codec, body FROM members m CROSS JOIN drawers d ON d.no = m.drawer CROSS JOIN texts t ON t.drawer = d.no
              WHERE m.thread = ? AND m.position < ? AND d.voice = ? ORDER BY m.position LIMIT ?",
             params![thread, within, voice, limit],
-            |row| codec::text(row).map(masked),
-        )?)
+            |row| Ok((row.get(0)?, codec::text(row)?)),
+        )?;
+        texts.into_iter().map(|(no, text)| Ok(self.seams(no)?.masked(text))).collect()
     }
 }
 

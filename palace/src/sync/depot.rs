@@ -48,6 +48,11 @@ pub(crate) trait Depot {
     /// first take out of it what it knows to be forgotten.
     fn deliver(&mut self, parcel: &mut Parcel, state: &State, censor: Censor) -> Result<Delivery>;
 
+    /// The batches that may be there though they were replaced, as only files can.
+    fn lingering(&self) -> Vec<BatchName> {
+        Vec::new()
+    }
+
     /// Removes a batch that someone has replaced, if it has lingered.
     fn discard(&self, _name: &BatchName) {}
 

@@ -14,7 +14,7 @@ use super::depot::{Delivery, Standing};
 use super::{Depot, Ledger, Parcel, Scope, State, Synced};
 use crate::error::Result;
 use crate::index::{Progress, VectorTrade};
-use crate::store::{Store, Writer};
+use crate::store::{Audience, Store, Writer};
 
 /// What one sync may do.
 #[derive(Debug)]
@@ -47,7 +47,12 @@ impl Exchange<'_> {
         self.settle().and(pulled)?;
         let shelves = self.shelve()?;
         self.scrub(&shelves)?;
+        self.discard_replaced()?;
         self.push()
+    }
+
+    fn audience(&self) -> Audience {
+        Audience { remote: self.ledger.no, is_own: self.terms.is_own }
     }
 
     /// Changes the store and the ledger together.
@@ -82,10 +87,18 @@ impl Exchange<'_> {
             );
         }
         let standing = self.depot.greet(&mut self.ledger.state)?;
-        self.commit(|writer, Ledger { no, state }| {
+        self.commit(|writer, ledger| {
+            if !std::mem::replace(&mut ledger.state.confines, true) {
+                writer.confine_old(ledger)?;
+            }
+            let Ledger { no, state } = ledger;
             if standing == Standing::Emptied {
                 writer.clear_ledger(*no)?;
-                *state = State { unsettled_after: state.unsettled_after, ..State::new() };
+                *state = State {
+                    unsettled_after: state.unsettled_after,
+                    is_shared_by_flags: state.is_shared_by_flags,
+                    ..State::new()
+                };
             }
             if standing != Standing::Familiar {
                 writer.renew_origin()?;
@@ -112,8 +125,9 @@ impl Exchange<'_> {
     }
 
     fn deliver(&mut self, parcel: &mut Parcel) -> Result<Delivery> {
-        let store = self.store;
-        self.depot.deliver(parcel, &self.ledger.state, &|drawer| store.censor_drawer(drawer))
+        let (store, audience) = (self.store, self.audience());
+        let censor = |drawer: &mut _| store.censor_drawer(drawer, audience);
+        self.depot.deliver(parcel, &self.ledger.state, &censor)
     }
 
     fn refuse(&mut self, reason: String) {

@@ -6,12 +6,15 @@
 //! ```
 //!
 //! A lane is named for the one palace that writes it, and no file is ever changed, so no two
-//! machines can conflict. Shards keep the listing short however many batches there are.
+//! machines can conflict. A tool may make copies all the same, and each counts as the batch itself.
+
+mod survey;
 
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use self::survey::Survey;
 use super::depot::{Censor, Delivery, Depot, News, Standing};
 use super::ledger::{Cursors, State};
 use super::{BatchName, Parcel};
@@ -24,7 +27,11 @@ const MARKER: &str = "README.txt";
 const MARKER_TEXT: &str = "One Loci palace writes its changes here. `loci sync` reads them when it is given the folder above.\nDo not edit or remove these files.\n";
 const UNFINISHED: &str = ".unfinished.tmp";
 
-pub(crate) struct SharedFolder(PathBuf);
+pub(crate) struct SharedFolder {
+    path: PathBuf,
+    /// What it held when it was greeted.
+    survey: Survey,
+}
 
 fn lane_of(origin: i64) -> String {
     format!("{origin:016x}")
@@ -46,9 +53,10 @@ fn if_there<T>(outcome: io::Result<T>, path: &Path) -> Result<Option<T>> {
     }
 }
 
-fn names_in(folder: &Path) -> Result<Vec<String>> {
-    let entries = if_there(fs::read_dir(folder), folder)?.into_iter().flatten().flatten();
-    Ok(entries.filter_map(|entry| entry.file_name().into_string().ok()).collect())
+/// Where a batch is written. A name may have come in a batch, so it is not trusted to be one.
+fn place_of(folder: &Path, BatchName { lane, seq, tag }: &BatchName) -> Option<PathBuf> {
+    let shard = || folder.join(lane).join(format!("{:05}", seq / SHARD));
+    (is_hex(lane, 16) && is_hex(tag, 10)).then(|| shard().join(format!("{seq:08}-{tag}.batch")))
 }
 
 impl SharedFolder {
@@ -71,33 +79,19 @@ impl SharedFolder {
             }
             fs::create_dir_all(path).map_err(at(path))?;
         }
-        Ok(Self(path.to_owned()))
+        Ok(Self { path: path.to_owned(), survey: Survey::default() })
     }
 
-    /// A name may have come in a batch, so it is not trusted to be one.
-    fn path(&self, BatchName { lane, seq, tag }: &BatchName) -> Option<PathBuf> {
-        let shard = || self.0.join(lane).join(format!("{:05}", seq / SHARD));
-        (is_hex(lane, 16) && is_hex(tag, 10)).then(|| shard().join(format!("{seq:08}-{tag}.batch")))
+    /// The files that hold a batch, or a part of it.
+    fn files(&self, name: &BatchName) -> impl Iterator<Item = PathBuf> {
+        let copies = self.survey.copies.iter().filter(|(of, _)| of.tag == name.tag);
+        let all =
+            place_of(&self.path, name).into_iter().chain(copies.map(|(_, path)| path.clone()));
+        all.filter(|path| path.is_file())
     }
 
-    /// A lane's batches, from the start of the shard that `seq` lies in.
-    fn batches(&self, lane: &str, seq: u32) -> Result<Vec<BatchName>> {
-        let (folder, mut batches) = (self.0.join(lane), Vec::new());
-        let is_late = |shard: &String| shard.parse().is_ok_and(|shard: u32| shard >= seq / SHARD);
-        for shard in names_in(&folder)?.into_iter().filter(is_late) {
-            let parse = |file: String| {
-                let (seq, tag) = file.strip_suffix(".batch")?.split_once('-')?;
-                let name = BatchName {
-                    lane: lane.to_owned(),
-                    seq: seq.parse().ok()?,
-                    tag: tag.to_owned(),
-                };
-                self.path(&name).map(|_| name)
-            };
-            batches.extend(names_in(&folder.join(shard))?.into_iter().filter_map(parse));
-        }
-        batches.sort();
-        Ok(batches)
+    fn remove(&self, name: &BatchName) -> Result<()> {
+        self.files(name).try_for_each(|path| if_there(fs::remove_file(&path), &path).map(drop))
     }
 
     fn write(&self, lane: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
@@ -105,9 +99,10 @@ impl SharedFolder {
         fs::create_dir_all(shard)?;
         if !lane.join(MARKER).exists() {
             fs::write(lane.join(MARKER), MARKER_TEXT)?;
-            sync_dir(&self.0);
+            sync_dir(&self.path);
         }
-        let mut file = File::create(&unfinished)?;
+        let _ = fs::remove_file(&unfinished);
+        let mut file = File::create_new(&unfinished)?;
         file.write_all(bytes)?;
         file.sync_all()?;
         drop(file);
@@ -122,43 +117,51 @@ impl Depot for SharedFolder {
     fn greet(&mut self, state: &mut State) -> Result<Standing> {
         let own = lane_of(state.origin);
         // What a sync was writing when it was killed may be forgotten later.
-        let _ = fs::remove_file(self.0.join(&own).join(UNFINISHED));
-        if state.written.keys().any(|lane| !self.0.join(lane).join(MARKER).exists()) {
+        let _ = fs::remove_file(self.path.join(&own).join(UNFINISHED));
+        self.survey = Survey::of(&self.path)?;
+        if state.written.keys().any(|lane| !self.path.join(lane).join(MARKER).exists()) {
             return Ok(Standing::Emptied);
         }
         let last = state.written.get(&own).copied().unwrap_or(0);
-        let batches = self.batches(&own, last)?;
+        let batches: Vec<_> =
+            self.survey.originals.iter().filter(|name| name.lane == own).collect();
         let is_foreign = batches.last().is_some_and(|batch| batch.seq > last)
             || batches.windows(2).any(|pair| pair[0].seq == pair[1].seq);
         Ok(if is_foreign { Standing::Impersonated } else { Standing::Familiar })
     }
 
-    fn news(&self, taken: &Cursors) -> Result<News> {
-        let mut news = News::default();
-        for lane in names_in(&self.0)?.into_iter().filter(|lane| is_hex(lane, 16)) {
-            news.batches.extend(self.batches(&lane, taken.get(&lane).copied().unwrap_or(0))?);
-        }
-        Ok(news)
+    fn news(&self, _: &Cursors) -> Result<News> {
+        Ok(News { batches: self.lingering(), ..News::default() })
     }
 
+    fn lingering(&self) -> Vec<BatchName> {
+        self.survey.batches()
+    }
+
+    /// The first of its files that is whole, if any is.
     fn fetch(&self, name: &BatchName) -> Result<Option<Vec<u8>>> {
-        self.path(name).map_or(Ok(None), |path| if_there(fs::read(&path), &path))
+        let mut found = None;
+        for path in self.files(name) {
+            if found.as_deref().is_some_and(Parcel::is_whole) {
+                break;
+            }
+            found = if_there(fs::read(&path), &path)?.or(found);
+        }
+        Ok(found)
     }
 
     fn deliver(&mut self, parcel: &mut Parcel, state: &State, _: Censor) -> Result<Delivery> {
         let (sealed, lane) = (parcel.seal()?, lane_of(state.origin));
         let seq = state.written.get(&lane).map_or(1, |last| last + 1);
         let name = BatchName { lane, seq, tag: sealed.tag };
-        let path = self.path(&name).unwrap_or_default();
-        self.write(&self.0.join(&name.lane), &path, &sealed.bytes).map_err(at(&path))?;
-        if let Some(old) = parcel.replaces.last().and_then(|old| self.path(old)) {
-            if_there(fs::remove_file(&old), &old)?;
-        }
+        let path = place_of(&self.path, &name).unwrap_or_default();
+        self.write(&self.path.join(&name.lane), &path, &sealed.bytes).map_err(at(&path))?;
+        parcel.replaces.last().map_or(Ok(()), |old| self.remove(old))?;
         Ok(Delivery::Kept(name))
     }
 
     fn discard(&self, name: &BatchName) {
-        // Whoever replaced it has removed it too, so a reader that may not write loses nothing.
-        let _ = self.path(name).map(fs::remove_file);
+        // Whoever replaced it removes it too, so a reader that may not write loses nothing.
+        let _ = self.remove(name);
     }
 }

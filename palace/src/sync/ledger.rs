@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use loci_graph::Time;
 use serde::{Deserialize, Serialize};
 
-use super::Remote;
+use super::{Envelope, Remote};
 use crate::id::{self, RecordId, RemoteNo, WingId};
 
 /// A number for each lane.
@@ -40,6 +40,12 @@ pub(crate) struct State {
     pub(crate) searched: u64,
     /// The batches that were taken after this entry of the journal are yet to be followed up.
     pub(crate) unsettled_after: Option<u64>,
+    /// Whether the last sync was told its wings, in place of the remote's settings.
+    pub(crate) is_shared_by_flags: bool,
+    /// The shelves of a server that this palace's role may not write to.
+    pub(crate) read_only: BTreeSet<String>,
+    /// False until what an earlier release forgot in wings that only receive has been confined.
+    pub(crate) confines: bool,
     /// Whether anything that was sent had its secrets masked.
     pub(crate) has_masked: bool,
     pub(crate) synced_at: Option<Time>,
@@ -65,7 +71,7 @@ impl State {
 
     pub(crate) fn new() -> Self {
         let echo = i128::from_le_bytes(id::random()) as i64;
-        Self { echo, reading: Self::READING, ..Self::default() }
+        Self { echo, reading: Self::READING, confines: true, ..Self::default() }
     }
 
     /// Makes the next sync send everything, even what it once took from there.
@@ -83,6 +89,12 @@ impl State {
             self.wings.values().filter(|_| !all_wings).filter_map(|sent| sent.shelf.clone());
         let wings = BTreeSet::from_iter(shelves).into_iter().collect();
         Remote { wings, all_wings, ..Remote::new(address) }
+    }
+
+    /// Nothing is written to a wing that was never shared, not even a forgetting.
+    pub(crate) fn has_shared(&self, envelope: &Envelope) -> bool {
+        let is_shared = |wing| self.wings.get(wing).is_some_and(|sent| sent.shelf.is_some());
+        self.wingless.shelf.is_some() || envelope.wings.iter().any(is_shared)
     }
 
     pub(crate) fn sent(&mut self, wing: Option<WingId>) -> &mut Sent {

@@ -32,8 +32,16 @@ pub(crate) struct BatchName {
     pub(crate) tag: String,
 }
 
+impl BatchName {
+    /// For a copy whose file's name tells nothing, and that is known only by its tag.
+    pub(crate) const UNNUMBERED: u32 = 0;
+}
+
 impl fmt::Display for BatchName {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.seq == Self::UNNUMBERED {
+            return write!(f, "a copy of batch {}", self.tag);
+        }
         write!(f, "batch {} of {}", self.seq, self.lane)
     }
 }
@@ -89,24 +97,37 @@ pub(crate) enum Unreadable {
 }
 
 impl Parcel {
+    pub(crate) const HEADER: usize = MAGIC.len() + 1 + blake3::OUT_LEN;
+
     pub(crate) fn seal(&self) -> Result<Sealed> {
         let pack = || zstd::bulk::compress(&serde_json::to_vec(self)?, 3);
         let body = pack().map_err(|cause| Error::Sync(format!("cannot pack a batch: {cause}")))?;
-        let hash = blake3::hash(&body);
-        let tag = RecordId(std::array::from_fn(|at| hash.as_bytes()[at])).short();
-        Ok(Sealed { tag, bytes: [MAGIC, &[FORMAT], hash.as_bytes(), &body].concat() })
+        let bytes = [MAGIC, &[FORMAT], blake3::hash(&body).as_bytes(), &body].concat();
+        Ok(Sealed { tag: Self::tag_of(&bytes).unwrap_or_default(), bytes })
     }
 
-    pub(crate) fn open(bytes: &[u8]) -> Result<Self, Unreadable> {
+    /// None if these bytes begin no batch.
+    pub(crate) fn tag_of(header: &[u8]) -> Option<String> {
+        let hash = header.strip_prefix(MAGIC)?.get(1..)?.first_chunk()?;
+        Some(RecordId(*hash).short())
+    }
+
+    pub(crate) fn is_whole(bytes: &[u8]) -> bool {
+        !matches!(Self::body(bytes), Err(Unreadable::Torn))
+    }
+
+    fn body(bytes: &[u8]) -> Result<&[u8], Unreadable> {
         let (format, rest) =
             bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(Unreadable::Torn)?;
         if *format > FORMAT {
             return Err(Unreadable::TooNew);
         }
         let (hash, body) = rest.split_first_chunk().ok_or(Unreadable::Torn)?;
-        if blake3::hash(body) != *hash {
-            return Err(Unreadable::Torn);
-        }
+        if blake3::hash(body) == *hash { Ok(body) } else { Err(Unreadable::Torn) }
+    }
+
+    pub(crate) fn open(bytes: &[u8]) -> Result<Self, Unreadable> {
+        let body = Self::body(bytes)?;
         let mut json = Vec::new();
         zstd::Decoder::new(body)
             .and_then(|body| body.take(LARGEST).read_to_end(&mut json))

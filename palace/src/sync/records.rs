@@ -4,6 +4,7 @@
 
 mod drawer;
 mod facts;
+mod texts;
 
 use serde::{Deserialize, Serialize};
 
@@ -72,6 +73,16 @@ pub(crate) struct ThreadRecord {
     pub(crate) title: Latest<Option<ThreadTitle>>,
     pub(crate) about: Latest<About>,
     pub(crate) place: Latest<Option<ThreadPlace>>,
+}
+
+impl ThreadRecord {
+    /// Leaves out the names that forgetting has changed, so that others keep theirs.
+    pub(crate) fn withhold_losses(&mut self) {
+        if self.title.value.as_ref().is_some_and(|title| title.kind == TitleKind::Final) {
+            self.title.withdraw();
+            self.about.withdraw();
+        }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -126,12 +126,14 @@ pub(crate) enum Hub {
 
 impl Hub {
     pub(crate) fn folder() -> Self {
-        Self::Folder(tempfile::tempdir().unwrap())
+        let around = tempfile::tempdir().unwrap();
+        fs::create_dir(around.path().join("hub")).unwrap();
+        Self::Folder(around)
     }
 
     pub(crate) fn address(&self) -> String {
         match self {
-            Self::Folder(folder) => folder.path().to_str().unwrap().to_owned(),
+            Self::Folder(folder) => folder.path().join("hub").to_str().unwrap().to_owned(),
             Self::Server(server) => server.address("ops"),
         }
     }
@@ -150,8 +152,10 @@ impl Hub {
 
     pub(crate) fn empty(&self) {
         match self {
-            Self::Folder(folder) => {
-                fs::remove_dir_all(folder).and_then(|()| fs::create_dir(folder)).unwrap();
+            Self::Folder(_) => {
+                fs::remove_dir_all(self.address())
+                    .and_then(|()| fs::create_dir(self.address()))
+                    .unwrap();
             }
             Self::Server(server) => _ = server.sql("ops", "DROP SCHEMA loci CASCADE").unwrap(),
         }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::{Audience, Loss};
 use crate::error::Result;
 use crate::id::{DrawerId, Key};
 use crate::store::Store;
@@ -11,9 +12,9 @@ use crate::sync::{
 };
 
 impl Store {
-    /// The keys in a batch that have a tombstone, or whose drawers have one under an alias.
-    pub(super) fn forgotten_in(&self, parcel: &Parcel) -> Result<BTreeSet<Key>> {
-        let mut forgotten = BTreeSet::new();
+    /// The keys in a batch that have a tombstone, each with the id that it is, or is an alias of.
+    pub(super) fn forgotten_in(&self, parcel: &Parcel) -> Result<Vec<(Key, Key)>> {
+        let mut forgotten = Vec::new();
         if !self.has_tombstones()? {
             return Ok(forgotten);
         }
@@ -22,24 +23,35 @@ impl Store {
             .iter()
             .flat_map(|drawer| drawer.aliases.iter().map(|alias| (alias.0, drawer.id.0)));
         for (key, owner) in parcel.keys().into_iter().map(|key| (key, key)).chain(aliases) {
-            forgotten.extend(self.is_forgotten(key)?.then_some(owner));
+            forgotten.extend(self.is_forgotten(key)?.then_some((key, owner)));
         }
         Ok(forgotten)
     }
 
     /// What it leaves blank loses to the present values, which travel as any change does.
-    pub(crate) fn censor(&self, parcel: &mut Parcel) -> Result<()> {
-        parcel.bury(&self.forgotten_in(parcel)?);
+    pub(crate) fn censor(&self, parcel: &mut Parcel, audience: Audience) -> Result<()> {
+        let mut forgotten = BTreeSet::new();
+        for (key, owner) in self.forgotten_in(parcel)? {
+            if self.may_tell(audience, Loss::Whole(key))? && forgotten.insert(owner) {
+                self.tell(parcel, Loss::Whole(owner))?;
+            }
+        }
+        parcel.bury(&forgotten);
         self.drop_withdrawn(parcel)?;
         self.drop_lost_quotes(&mut parcel.facts)?;
+        let mut reworded = BTreeSet::new();
+        for drawer in &mut parcel.drawers {
+            let text = drawer.text.clone();
+            self.censor_drawer(drawer, audience)?;
+            reworded.extend((drawer.text != text).then_some(drawer.id));
+        }
         for vectors in std::mem::take(&mut parcel.vectors) {
-            if !self.is_of_lost_words(&vectors)? {
+            if !reworded.contains(&vectors.drawer) && !self.is_of_lost_words(&vectors)? {
                 parcel.vectors.push(vectors);
             }
         }
-        parcel.drawers.iter_mut().try_for_each(|drawer| self.censor_drawer(drawer))?;
-        parcel.threads.iter_mut().try_for_each(|thread| self.censor_thread(thread))?;
-        parcel.tunnels.iter_mut().try_for_each(|tunnel| self.censor_tunnel(tunnel))
+        parcel.threads.iter_mut().try_for_each(|thread| self.censor_thread(thread, audience))?;
+        parcel.tunnels.iter_mut().try_for_each(|tunnel| self.censor_tunnel(tunnel, audience))
     }
 
     pub(super) fn drop_withdrawn(&self, parcel: &mut Parcel) -> Result<()> {
@@ -77,31 +89,48 @@ impl Store {
         Ok(self.known(id.0)?.map_or(id, |known| known.id))
     }
 
-    fn is_redone(&self, key: Key) -> Result<bool> {
-        self.is_chosen(key, Field::Redone)
+    /// Whether forgetting has changed a thing, or one of its rooms, and the remote may be told.
+    fn is_changed<'s>(
+        &self,
+        key: Key,
+        spots: impl IntoIterator<Item = &'s Spot>,
+        audience: Audience,
+    ) -> Result<bool> {
+        for room in spots.into_iter().filter_map(Spot::key) {
+            if self.is_forgotten(room)? && self.may_tell(audience, Loss::Whole(room))? {
+                return Ok(true);
+            }
+        }
+        Ok(self.is_chosen(key, Field::Redone)? && self.may_tell(audience, Loss::Words(key))?)
     }
 
-    fn is_razed(&self, spot: &Spot) -> Result<bool> {
-        spot.key().map_or(Ok(false), |room| self.is_forgotten(room))
-    }
-
-    pub(crate) fn censor_drawer(&self, drawer: &mut DrawerRecord) -> Result<()> {
-        if let Some(known) = self.known(drawer.id.0)?
-            && (self.is_redone(known.id.0)? || self.is_razed(&drawer.place.value.spot)?)
+    pub(crate) fn censor_drawer(
+        &self,
+        drawer: &mut DrawerRecord,
+        audience: Audience,
+    ) -> Result<()> {
+        let Some(known) = self.known(drawer.id.0)? else { return Ok(()) };
+        let is_changed = self.is_changed(known.id.0, [&drawer.place.value.spot], audience)?;
+        if (is_changed || self.has_erased_texts(known.id)?)
             && let Some(present) = self.drawer_record(known.no)?
         {
             drawer.heed_erasure(&present);
-            drawer.mentions.give_way(&present.mentions);
-            drawer.invalidates_when.give_way(&present.invalidates_when);
-            drawer.place.give_way(&present.place);
+            if is_changed {
+                drawer.mentions.give_way(&present.mentions);
+                drawer.invalidates_when.give_way(&present.invalidates_when);
+                drawer.place.give_way(&present.place);
+            }
+        }
+        let seams = self.kept_seams(known.no)?;
+        if !audience.is_own && !seams.is_empty() {
+            drawer.heed_seams(&seams);
         }
         Ok(())
     }
 
-    fn censor_thread(&self, thread: &mut ThreadRecord) -> Result<()> {
-        let place = thread.place.value.as_ref();
-        let is_razed = place.map_or(Ok(false), |place| self.is_razed(&place.spot))?;
-        if (is_razed || self.is_redone(thread.id.0)?)
+    fn censor_thread(&self, thread: &mut ThreadRecord, audience: Audience) -> Result<()> {
+        let spot = thread.place.value.as_ref().map(|place| &place.spot);
+        if self.is_changed(thread.id.0, spot, audience)?
             && let Some(present) = self.thread_record(thread.id)?
         {
             thread.title.give_way(&present.title);
@@ -114,9 +143,8 @@ impl Store {
         Ok(())
     }
 
-    fn censor_tunnel(&self, tunnel: &mut TunnelRecord) -> Result<()> {
-        let [one, other] = &tunnel.ends.value.0;
-        if (self.is_redone(tunnel.id.0)? || self.is_razed(one)? || self.is_razed(other)?)
+    fn censor_tunnel(&self, tunnel: &mut TunnelRecord, audience: Audience) -> Result<()> {
+        if self.is_changed(tunnel.id.0, &tunnel.ends.value.0, audience)?
             && let Some(present) = self.tunnel_record(tunnel.id)?
         {
             tunnel.ends.give_way(&present.ends);

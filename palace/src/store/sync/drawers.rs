@@ -6,7 +6,6 @@ use super::{Merger, birth};
 use crate::error::Result;
 use crate::filing::confidence;
 use crate::id::{self, DrawerId, DrawerNo, Key, RoomNo, ThreadId, WingId};
-use crate::privacy::masked;
 use crate::store::journal::{Change, Field};
 use crate::store::{NewDrawer, Queries, Store, codec};
 use crate::sync::{
@@ -82,6 +81,7 @@ impl Store {
             voiced: versions.last_change(Field::Voice),
             erased: versions.last_change(Field::Erased),
             withdrawals: self.withdrawals(id)?,
+            seams: self.kept_seams(no)?,
         };
         Ok(Some((record, is_sound)))
     }
@@ -89,9 +89,10 @@ impl Store {
     /// Whether a sync would give this palace's copy of the drawer other words.
     pub(crate) fn is_outdated_by(&self, theirs: &DrawerRecord) -> Result<bool> {
         let Some(known) = self.known(theirs.id.0)? else { return Ok(false) };
-        Ok(self.drawer_record(known.no)?.is_some_and(|DrawerRecord { text: mine, .. }| {
-            theirs.text.beats(&mine)
-                && masked(mine.value.body) != masked(theirs.text.value.body.clone())
+        Ok(self.drawer_record(known.no)?.is_some_and(|mine| {
+            let mut merged = mine.clone();
+            merged.merge(theirs.clone());
+            merged.seams.masked(mine.text.value.body) != merged.seams.masked(merged.text.value.body)
         }))
     }
 
@@ -108,14 +109,13 @@ impl Store {
 impl Merger<'_> {
     pub(super) fn take_drawer(&mut self, mut theirs: DrawerRecord) -> Result<()> {
         let writer = self.writer;
-        let before = theirs.erased.map(|_| writer.journal_head()).transpose()?;
+        let may_take_words = theirs.erased.is_some() || !theirs.seams.is_empty();
+        let before = may_take_words.then(|| writer.journal_head()).transpose()?;
         let known = theirs.keys().find_map(|key| writer.known(key).transpose()).transpose()?;
         let Some(known) = known else {
             let no = self.insert_drawer(&theirs)?;
             self.merged.drawers.push(theirs.id);
-            self.write_drawer(no, &theirs, None)?;
-            // Batches with its erased texts may be yet to come.
-            return before.map_or(Ok(()), |before| writer.mark_redone(before));
+            return self.write_drawer(no, &theirs, None);
         };
         self.merged.local_keys.extend((known.id != theirs.id).then_some(known.id.0));
         // What has rotted here must not be sealed as sound, nor kept as a revision.
@@ -125,8 +125,17 @@ impl Merger<'_> {
             && mine.place.value.spot.wing != theirs.place.value.spot.wing;
         // Withdrawals are counted by id, and it may have another here.
         theirs.withdrawals = mine.withdrawals;
+        let is_set_aside = theirs.is_edit_of_masked(&mine);
+        // The next edit here must beat one that is only kept as an earlier text.
+        writer.witness(theirs.text.version.clock);
         let mut merged = mine.clone();
         merged.merge(theirs);
+        if is_set_aside && merged.text == mine.text && merged.earlier != mine.earlier {
+            self.merged.warnings.push(format!(
+                "someone has edited their masked copy of drawer {0}; your original stays, and `loci show {0} --revisions` has their text",
+                mine.id.short()
+            ));
+        }
         if !self.may_leave(writer.room_of(known.no)?)? {
             merged.place = mine.place.clone();
         }
@@ -137,6 +146,7 @@ impl Merger<'_> {
         // It may have come out as it was, if all that was new was taken or of no use here.
         if writer.drawer_record(known.no)?.is_none_or(|written| written != mine) {
             let is_reworded = merged.text.value != mine.text.value
+                || merged.seams != mine.seams
                 || merged.mentions.value != mine.mentions.value
                 || (merged.voiced, merged.register) != (mine.voiced, mine.register);
             self.echo(if is_reworded { Change::Text } else { Change::Card }, mine.id.0)?;
@@ -144,7 +154,8 @@ impl Merger<'_> {
                 // The change was sent to the wing that it has left, so its new one is yet to be told.
                 writer.record(Change::Card, mine.id.0)?;
             }
-            if let Some(before) = before.filter(|_| merged.erased > mine.erased) {
+            let has_lost_words = merged.erased > mine.erased || merged.seams != mine.seams;
+            if let Some(before) = before.filter(|_| has_lost_words) {
                 writer.erase_traces(mine.id, before)?;
             }
             self.merged.drawers.push(mine.id);
@@ -224,6 +235,9 @@ impl Merger<'_> {
         }
         if was.map_or(&[][..], |was| &was.earlier) != record.earlier {
             self.write_revisions(no, &record.earlier)?;
+        }
+        if !record.seams.is_empty() {
+            writer.keep_seams(no, &record.seams)?;
         }
         for alias in &record.aliases {
             if writer.known(alias.0)?.is_none() {

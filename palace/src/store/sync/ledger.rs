@@ -33,6 +33,11 @@ impl Store {
 
     /// None for a batch that it has not met, and false for one that has been replaced.
     pub(crate) fn is_current(&self, remote: RemoteNo, name: &BatchName) -> Result<Option<bool>> {
+        if name.seq == BatchName::UNNUMBERED {
+            let sql =
+                "SELECT envelope NOT NULL FROM batches WHERE remote = ? AND tag = ? ORDER BY 1";
+            return Ok(self.db.value(sql, params![remote, name.tag])?);
+        }
         let sql = "SELECT envelope NOT NULL FROM batches WHERE remote = ? AND lane = ? AND seq = ? AND tag = ?";
         Ok(self.db.value(sql, params![remote, name.lane, name.seq, name.tag])?)
     }
@@ -138,7 +143,7 @@ impl Writer<'_> {
     }
 
     /// With no envelope, it is noted as replaced, which is for good.
-    fn note_batch(
+    pub(crate) fn note_batch(
         &self,
         remote: RemoteNo,
         name: &BatchName,

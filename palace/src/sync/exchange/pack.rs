@@ -4,9 +4,9 @@ use std::collections::HashSet;
 
 use super::plan::Shelves;
 use crate::error::Result;
-use crate::id::{DrawerNo, Key, RecordId, RemoteNo, ThreadId, WingId};
+use crate::id::{DrawerNo, Key, ThreadId, WingId};
 use crate::index::VectorTrade;
-use crate::store::{Item, Store, Subject};
+use crate::store::{Audience, Item, Loss, Store, Subject};
 use crate::sync::{Parcel, Spot};
 
 /// A batch is merged in one transaction, which a hook may have to wait for.
@@ -15,7 +15,7 @@ const MOST_BYTES: usize = 4 << 20;
 
 pub(super) struct Packer<'a> {
     store: &'a Store,
-    remote: RemoteNo,
+    audience: Audience,
     shelves: &'a Shelves,
     vectors: Option<&'a VectorTrade<'a>>,
     packed: HashSet<Subject>,
@@ -28,7 +28,7 @@ pub(super) struct Packer<'a> {
 impl<'a> Packer<'a> {
     pub(super) fn new(
         store: &'a Store,
-        remote: RemoteNo,
+        audience: Audience,
         shelves: &'a Shelves,
         vectors: Option<&'a VectorTrade<'a>>,
         parcel: Parcel,
@@ -36,7 +36,7 @@ impl<'a> Packer<'a> {
         let (packed, damaged) = (HashSet::new(), Vec::new());
         Self {
             store,
-            remote,
+            audience,
             shelves,
             vectors,
             packed,
@@ -55,8 +55,12 @@ impl<'a> Packer<'a> {
     }
 
     pub(super) fn take(&mut self, item: Item) -> Result<()> {
-        self.forgotten_drawers +=
-            u64::from(matches!(item.subject, Subject::Tombstone(_)) && item.wing.is_some());
+        if let Subject::Tombstone(key) = item.subject {
+            if !self.store.may_tell(self.audience, Loss::Whole(key))? {
+                return Ok(());
+            }
+            self.forgotten_drawers += u64::from(item.wing.is_some());
+        }
         self.add(item.subject)
     }
 
@@ -80,10 +84,13 @@ impl<'a> Packer<'a> {
                 }
             }
             Subject::Thread(thread) => {
-                if let Some(thread) = store.thread_record(thread)?
+                if let Some(mut thread) = store.thread_record(thread)?
                     && let Some(place) = &thread.place.value
                     && self.admit([&place.spot])?
                 {
+                    if !self.tells_losses_of(thread.id.0)? {
+                        thread.withhold_losses();
+                    }
                     self.parcel.threads.push(thread);
                 }
             }
@@ -108,12 +115,21 @@ impl<'a> Packer<'a> {
             Subject::Tombstone(key) => {
                 let drawer = Store::withdrawn_by(key);
                 match store.withdrawals(drawer)? {
-                    0 => _ = self.parcel.tombstones.insert(RecordId(key)),
+                    0 => store.tell(&mut self.parcel, Loss::Whole(key))?,
                     count => _ = self.parcel.withdrawn.insert(drawer, count),
                 }
             }
         }
         Ok(())
+    }
+
+    /// Whether the remote may learn what forgetting has taken from a thing. If so, its mark is packed.
+    fn tells_losses_of(&mut self, key: Key) -> Result<bool> {
+        let may_tell = self.store.may_tell(self.audience, Loss::Words(key))?;
+        if may_tell {
+            self.store.tell(&mut self.parcel, Loss::Words(key))?;
+        }
+        Ok(may_tell)
     }
 
     fn is_here(&self, wing: WingId) -> bool {
@@ -139,6 +155,9 @@ impl<'a> Packer<'a> {
         if !self.admit([&drawer.place.value.spot])? {
             return Ok(());
         }
+        if drawer.mentions.version.by_person && !self.tells_losses_of(drawer.id.0)? {
+            drawer.mentions.withdraw();
+        }
         // A fork in a wing that is not shared is nobody's business.
         for (thread, position) in std::mem::take(&mut drawer.members) {
             if Some(thread) == drawer.thread || self.is_shared(thread)? {
@@ -162,7 +181,9 @@ impl<'a> Packer<'a> {
             && let Some((id, wing, version)) = self.store.whereabouts(no)?
             && self.is_here(wing)
             && let Some(record) = vectors.record(no, id, version)
-            && !self.store.is_carried(self.remote, record.key(&self.parcel.envelope.shelf))?
+            && !self
+                .store
+                .is_carried(self.audience.remote, record.key(&self.parcel.envelope.shelf))?
         {
             self.bytes +=
                 record.passages.iter().map(|passage| passage.numbers.len()).sum::<usize>();

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use super::Exchange;
 use crate::error::{Error, Result};
 use crate::filing::{PERSONAL, label};
-use crate::id::DrawerId;
+use crate::id::{DrawerId, Key};
 use crate::index::Progress;
 use crate::store::Welcome;
+use crate::sync::parcel::Unreadable;
 use crate::sync::{BatchName, Parcel, Scope, State, Traffic};
 
 impl Exchange<'_> {
@@ -19,10 +20,8 @@ impl Exchange<'_> {
         let (news, remote) = (self.depot.news(&self.ledger.state.taken)?, self.ledger.no);
         let mut unseen = Vec::new();
         for name in &news.batches {
-            match self.store.is_current(remote, name)? {
-                Some(false) => self.depot.discard(name),
-                Some(true) if !again => {}
-                _ => unseen.push(name),
+            if self.store.is_current(remote, name)?.is_none_or(|is_current| is_current && again) {
+                unseen.push(name);
             }
         }
         let (mut stalled, mut changed) = (HashSet::new(), HashSet::new());
@@ -60,10 +59,12 @@ impl Exchange<'_> {
         }
         let parcel = match self.depot.fetch(name)?.as_deref().map(Parcel::open) {
             None => return Ok(None),
+            // Someone is still writing it, and it has no place in a lane that could wait for it.
+            Some(Err(Unreadable::Torn)) if name.seq == BatchName::UNNUMBERED => return Ok(None),
             Some(Err(fault)) => return Ok(Some(fault.to_string())),
             Some(Ok(parcel)) => parcel,
         };
-        let terms = self.terms;
+        let (terms, audience) = (self.terms, self.audience());
         let shares_personal = terms.is_own
             || terms.scope == Scope::All
             || terms.scope.names().any(|name| label(name) == PERSONAL);
@@ -73,6 +74,7 @@ impl Exchange<'_> {
             parcel.wings.iter().for_each(|wing| _ = state.sent(Some(wing.id)));
             let familiar = state.wings.keys().copied().collect();
             let welcome = Welcome {
+                remote: ledger.no,
                 echo: state.echo,
                 scopes: &terms.all_scopes,
                 familiar,
@@ -84,10 +86,12 @@ impl Exchange<'_> {
             writer.carry(ledger.no, batch, &merged.local_keys)?;
             // Its writer did not know yet what had been forgotten.
             let mut clean = parcel.clone();
-            writer.censor(&mut clean)?;
+            writer.censor(&mut clean, audience)?;
             if clean != parcel {
-                let forgotten = clean.tombstones.difference(&parcel.tombstones).next();
-                writer.taint(ledger.no, batch, forgotten.map(|key| key.0).unwrap_or_default())?;
+                let forgotten = clean.tombstones.difference(&parcel.tombstones).map(|key| key.0);
+                for key in forgotten.chain([Key::default()]) {
+                    writer.taint(ledger.no, batch, key)?;
+                }
             }
             Ok((merged, clean.vectors))
         });
@@ -95,7 +99,6 @@ impl Exchange<'_> {
             Err(Error::Invalid(cause)) => return Ok(Some(format!("was passed over: {cause}"))),
             merged => merged?,
         };
-        parcel.replaces.iter().for_each(|old| self.depot.discard(old));
         let drawers = merged.drawers.into_iter().filter(|id| changed.insert(*id)).count() as u64;
         self.report.received += Traffic {
             batches: 1,

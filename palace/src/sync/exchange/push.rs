@@ -90,7 +90,7 @@ impl Exchange<'_> {
             (self.progress)(Progress::Sending { done: before + (all - items.len()) as u64, total });
             let moment = store.snapshot()?;
             let mut packer =
-                Packer::new(store, self.ledger.no, shelves, self.vectors.as_ref(), empty.clone());
+                Packer::new(store, self.audience(), shelves, self.vectors.as_ref(), empty.clone());
             while !packer.is_full()
                 && let Some(item) = items.next()
             {

@@ -4,8 +4,8 @@
 use super::Exchange;
 use super::plan::Shelves;
 use crate::error::{Error, Result};
-use crate::id::{DrawerId, Key, RecordId};
-use crate::store::{Store, Tainted};
+use crate::id::{DrawerId, Key};
+use crate::store::{Loss, Store, Tainted};
 use crate::sync::depot::Delivery;
 use crate::sync::{BatchName, Envelope, Parcel};
 
@@ -29,11 +29,17 @@ impl Exchange<'_> {
     fn scrub_all(&mut self, shelves: &Shelves) -> Result<bool> {
         let (remote, mut tainted) = (self.ledger.no, Vec::new());
         for batch in self.store.tainted(remote)? {
-            if batch.envelope.as_ref().is_some_and(|envelope| self.may_rewrite(envelope)) {
-                tainted.push(batch);
-            } else {
-                self.leave(&batch)?;
+            let state = &self.ledger.state;
+            let may_rewrite =
+                batch.envelope.as_ref().is_some_and(|envelope| state.has_shared(envelope));
+            if !may_rewrite {
+                self.commit(|writer, ledger| {
+                    writer.confine_found(ledger, &batch.keys)?;
+                    writer.clear_taint(ledger.no, batch.no)
+                })?;
             }
+            self.warn_of_confined(&batch, may_rewrite)?;
+            tainted.extend(may_rewrite.then_some(batch));
         }
         let mut keys = self.unsent_tombstones(shelves)?;
         keys.extend(tainted.iter().flat_map(|batch| &batch.keys));
@@ -57,17 +63,20 @@ impl Exchange<'_> {
     }
 
     /// The batches that a palace which does not pull has never met: its teammates', and its own from
-    /// before the remote's address changed. They stay unmet. Returns false if it was overtaken.
+    /// before the remote's address changed. Their replacements stay unmet. Returns false if it was overtaken.
     fn scrub_unmet(&mut self, keys: &[Key]) -> Result<bool> {
         for name in self.depot.holding(keys)? {
             if self.store.is_current(self.ledger.no, &name)?.is_none()
                 && let Some(Ok(parcel)) = self.depot.fetch(&name)?.as_deref().map(Parcel::open)
-                && self.may_rewrite(&parcel.envelope)
+                && self.ledger.state.has_shared(&parcel.envelope)
                 && let Some(mut clean) = self.cleaned(&name, parcel)?
             {
                 match self.deliver(&mut clean)? {
                     Delivery::Kept(BatchName { lane, seq, .. }) => {
-                        self.commit(|_, ledger| Ok(ledger.state.written.insert(lane, seq)))?;
+                        self.commit(|writer, ledger| {
+                            ledger.state.written.insert(lane, seq);
+                            writer.note_batch(ledger.no, &name, None)
+                        })?;
                         self.report.rewritten += 1;
                     }
                     Delivery::Refused(reason) => self.refuse(reason),
@@ -78,30 +87,34 @@ impl Exchange<'_> {
         Ok(true)
     }
 
-    /// Nothing is written to a wing that was never shared, not even a forgetting.
-    fn may_rewrite(&self, envelope: &Envelope) -> bool {
-        let state = &self.ledger.state;
-        let is_shared = |wing| state.wings.get(wing).is_some_and(|sent| sent.shelf.is_some());
-        state.wingless.shelf.is_some() || envelope.wings.iter().any(is_shared)
+    /// Removes the batches that were replaced, and copies of them, whenever they turn up.
+    pub(super) fn discard_replaced(&self) -> Result<()> {
+        for name in self.depot.lingering() {
+            if self.store.is_current(self.ledger.no, &name)? == Some(false) {
+                self.depot.discard(&name);
+            }
+        }
+        Ok(())
     }
 
-    fn leave(&mut self, batch: &Tainted) -> Result<()> {
+    fn warn_of_confined(&mut self, batch: &Tainted, may_rewrite: bool) -> Result<()> {
         for &key in &batch.keys {
             if let Some(Envelope { shelf, .. }) = &batch.envelope
                 && self.store.has_forgotten_itself(key)?
+                && !(may_rewrite && self.store.may_tell(self.audience(), Loss::Whole(key))?)
             {
                 self.warn(format!(
-                    "what was forgotten from {shelf} stays on the remote, since that wing is not shared with it; once you share the wing it is forgotten for everyone, as by a sync with `--wing {shelf} --again`"
+                    "what was forgotten from {shelf} stays on the remote, since this palace only received that wing; to delete it for everyone, forget it in a palace that shares the wing"
                 ));
             }
         }
-        self.commit(|writer, ledger| writer.clear_taint(ledger.no, batch.no))
+        Ok(())
     }
 
     /// What should replace a batch, unless it is clean.
     fn cleaned(&self, name: &BatchName, parcel: Parcel) -> Result<Option<Parcel>> {
         let (_moment, mut clean) = (self.store.snapshot()?, parcel.clone());
-        self.store.censor(&mut clean)?;
+        self.store.censor(&mut clean, self.audience())?;
         let is_changed = clean != parcel;
         clean.replaces.push(name.clone());
         Ok(is_changed.then_some(clean))
@@ -123,9 +136,11 @@ impl Exchange<'_> {
                     ..Parcel::default()
                 };
                 for &key in &batch.keys {
-                    notice
-                        .tombstones
-                        .extend(self.store.is_forgotten(key)?.then_some(RecordId(key)));
+                    if self.store.is_forgotten(key)?
+                        && self.store.may_tell(self.audience(), Loss::Whole(key))?
+                    {
+                        self.store.tell(&mut notice, Loss::Whole(key))?;
+                    }
                     let count = self.store.withdrawals(DrawerId(key))?;
                     notice.withdrawn.extend((count > 0).then_some((DrawerId(key), count)));
                 }

@@ -121,6 +121,9 @@ impl Warehouse {
 impl Depot for Warehouse {
     fn greet(&mut self, state: &mut State) -> Result<Standing> {
         let heads = self.session.ask(|| self.heads())?;
+        let sql =
+            "SELECT wing FROM loci.wings WHERE wing <> ALL ((SELECT loci.my_wings(true))::text[])";
+        state.read_only = self.session.ask(|| self.session.column(sql, &[]))?.into_iter().collect();
         // As after a restore from a backup. A wing that is not listed may only have been taken from the role.
         let has_shrunk = state
             .taken

@@ -1,6 +1,5 @@
 //! A drawer as it travels, and its vectors.
 
-use std::cmp::{Ordering, Reverse};
 use std::ops::Range;
 
 use loci_graph::Time;
@@ -10,6 +9,7 @@ use super::Spot;
 use crate::drawer::{Card, Drawer, Revision};
 use crate::filing::Fidelity;
 use crate::id::{self, DrawerId, Key, RecordId, ThreadId};
+use crate::privacy::Seams;
 use crate::sync::{Latest, Value, Version};
 use crate::vocabulary::{Hall, Memory, Register, Todo, Voice};
 
@@ -51,6 +51,8 @@ pub(crate) struct DrawerRecord {
     /// How often it had been withdrawn before it was filed.
     #[serde(default, skip_serializing_if = "is_zero")]
     pub(crate) withdrawals: u32,
+    #[serde(default, skip_serializing_if = "Seams::is_empty")]
+    pub(crate) seams: Seams,
 }
 
 fn is_zero(count: &u32) -> bool {
@@ -64,10 +66,6 @@ pub(crate) struct Text {
 }
 
 impl Value for Text {
-    fn mask(&mut self) {
-        self.body.mask();
-    }
-
     fn blank(&mut self) {
         *self = Self { body: String::new(), fidelity: Fidelity::Preview };
     }
@@ -83,18 +81,6 @@ pub(crate) struct Earlier {
     pub(crate) written: Version,
     pub(crate) replaced_at: Time,
     pub(crate) body: String,
-}
-
-impl Earlier {
-    /// Nobody replaced it, so it is dated by its writing, which is the same on every machine.
-    fn outrun(text: &Latest<Text>) -> Self {
-        let written = Version { by_person: false, ..text.version };
-        Self { written, replaced_at: written.time(), body: text.value.body.clone() }
-    }
-
-    fn was_outrun(&self) -> bool {
-        self.replaced_at == self.written.time()
-    }
 }
 
 /// What a card quotes besides the text.
@@ -166,8 +152,7 @@ impl DrawerRecord {
     /// Returns whether there was anything to hide.
     pub(crate) fn mask(&mut self) -> bool {
         let original = self.clone();
-        self.text.value.mask();
-        self.earlier.iter_mut().for_each(|earlier| earlier.body.mask());
+        self.mask_texts();
         self.mentions.value.mask();
         self.place.value.mask();
         self.invalidates_when.value.mask();
@@ -190,21 +175,11 @@ impl DrawerRecord {
         self.aliases.sort();
         self.aliases.dedup();
         self.merge_voices(&theirs);
+        self.merge_texts(&mut theirs);
         self.said_at = self.said_at.min(theirs.said_at);
         self.thread = self.thread.into_iter().chain(theirs.thread).min();
         theirs.members.retain(|(thread, _)| self.members.iter().all(|(own, _)| own != thread));
         self.members.extend(theirs.members);
-        match theirs.erased.cmp(&self.erased) {
-            Ordering::Less => {}
-            Ordering::Equal => self.merge_texts(theirs.text, theirs.earlier),
-            Ordering::Greater => {
-                let mine = std::mem::replace(&mut self.text, theirs.text);
-                if self.text.value.is_mask_of(&mine.value) {
-                    self.text.value = mine.value;
-                }
-                (self.earlier, self.erased) = (theirs.earlier, theirs.erased);
-            }
-        }
 
         // A person only ever takes mentions away, by forgetting, and neither's may come back.
         if self.mentions.version.by_person && theirs.mentions.version.by_person {
@@ -232,50 +207,6 @@ impl DrawerRecord {
         } else if (theirs.voiced, theirs.voice) == (self.voiced, self.voice) {
             self.register = self.register.max(theirs.register);
         }
-    }
-
-    /// Takes out the texts that were erased after this was written. `present` is the drawer as it is now.
-    pub(crate) fn heed_erasure(&mut self, present: &Self) {
-        let (text, now) = (&self.text.value.body, &present.text.value.body);
-        let is_kept =
-            text.is_empty() || text == now || text.is_mask_of(now) || now.is_mask_of(text);
-        if self.erased < present.erased && !(is_kept && self.earlier.is_empty()) {
-            (self.erased, self.earlier) = (present.erased, Vec::new());
-            if !is_kept {
-                self.text.withdraw();
-                self.aliases.clear();
-            }
-        }
-    }
-
-    /// No text is lost: one that loses becomes an earlier one.
-    fn merge_texts(&mut self, text: Latest<Text>, earlier: Vec<Earlier>) {
-        if text == self.text && earlier == self.earlier {
-            return;
-        }
-        let mut all = std::mem::take(&mut self.earlier);
-        all.extend(earlier);
-        all.push(Earlier::outrun(if text.beats(&self.text) { &self.text } else { &text }));
-        self.text.merge(text);
-        // What stands in for an erased text is none.
-        all.retain(|text| !text.body.is_empty() || text.written != Version::default());
-
-        // Of those that say the same, a true revision is kept, or else the last to be written.
-        all.sort_by_key(|text| (text.was_outrun(), Reverse(text.written), text.replaced_at));
-        let is_same = |a: &String, b: &String| a == b || a.is_mask_of(b) || b.is_mask_of(a);
-        for text in all {
-            let twin = self.earlier.iter_mut().find(|kept| {
-                (text.was_outrun() || kept.written == text.written)
-                    && is_same(&kept.body, &text.body)
-            });
-            match twin {
-                Some(kept) if kept.body.is_mask_of(&text.body) => kept.body = text.body,
-                Some(_) => {}
-                None if text.was_outrun() && is_same(&text.body, &self.text.value.body) => {}
-                None => self.earlier.push(text),
-            }
-        }
-        self.earlier.sort();
     }
 
     pub(crate) fn position(&self) -> Option<u32> {
@@ -316,7 +247,7 @@ impl DrawerRecord {
         };
         let revision = |Earlier { body, replaced_at, .. }| Revision { text: body, replaced_at };
         let revisions = self.earlier.into_iter().map(revision).collect();
-        Drawer { card, text: self.text.value.body, revisions, is_damaged: false }
+        Drawer { card, text: self.text.value.body, revisions, is_damaged: false, seams: self.seams }
     }
 }
 

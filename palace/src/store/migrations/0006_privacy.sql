@@ -31,3 +31,16 @@ CREATE TABLE rereads (
     source INTEGER PRIMARY KEY REFERENCES sources,
     awaits INTEGER
 ) STRICT;
+
+-- The parts of a drawer's texts that are secret only together with a neighbour's, as JSON.
+CREATE TABLE seams (
+    drawer INTEGER PRIMARY KEY REFERENCES drawers,
+    parts  TEXT NOT NULL
+) STRICT;
+
+-- The drawers up to `last` have been searched for those.
+CREATE TABLE seam_search (
+    one  INTEGER PRIMARY KEY CHECK (one = 1),
+    last INTEGER NOT NULL
+) STRICT;
+INSERT INTO seam_search VALUES (1, 0);
