@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Stdio;
 use std::time::Instant;
 
-use crate::support::{Dice, Home, Hub, chat, on_both_hubs, sorted};
+use crate::support::{Dice, Home, Hub, Postgres, chat, on_both_hubs, sorted};
 
 on_both_hubs!(kills_lose_and_double_nothing, an_emptied_remote_is_filled_again);
 
@@ -57,6 +57,42 @@ fn an_emptied_remote_is_filled_again(hub: &Hub) {
         (desk.each("text"), laptop.each("text")),
         (vec!["one".to_owned()], vec!["one".to_owned()])
     );
+}
+
+#[test]
+fn a_lost_batch_is_made_up_for_once() {
+    let hub = Hub::folder();
+    let [desk, laptop] = hub.members(MINE);
+    for text in ["one", "two"] {
+        desk.note(text);
+        desk.sync();
+    }
+    fs::remove_file(&hub.files()[0]).unwrap();
+    let sent_on = |day| {
+        desk.json(&["sync", "--no-embed", "--now", day])["synced"][0]["sent"]["drawers"].take()
+    };
+    assert_eq!(["2025-07-01", "2025-07-01", "2025-07-02", "2025-07-09"].map(sent_on), [0, 0, 2, 0]);
+    laptop.sync();
+    assert_eq!(laptop.picture(), desk.picture());
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn postgres_restored_and_written_to_since_is_filled_again() {
+    let server = Postgres::start();
+    let [desk, laptop] = [(); 2].map(|()| server.member(Home::new(), "ops", MINE));
+    let admin = |sql| server.psql("postgres", "postgres", sql).unwrap();
+    let say = |home: &Home, text| (home.note(text), home.sync());
+    say(&desk, "one");
+    admin("CREATE DATABASE backup TEMPLATE team OWNER ops");
+    say(&desk, "two");
+    admin("DROP DATABASE team");
+    admin("ALTER DATABASE backup RENAME TO team");
+    say(&laptop, "three");
+    for home in [&desk, &laptop] {
+        home.sync();
+        assert_eq!(sorted(home.each("text")), ["one", "three", "two"]);
+    }
 }
 
 #[test]

@@ -133,4 +133,14 @@ fn postgres_letting_a_role_write_later_deletes_nothing() {
     kim.json(&["sync", "hub", "--again", "--no-embed"]);
     owner.sync();
     assert_eq!(owner.each("text"), ["A walrus took the gangway."]);
+
+    // Its own words it takes back as soon as it may.
+    let note = kim.note("A narwhal came.");
+    kim.sync();
+    owner.json(&["remote", "grant", "hub", "kim", "w"]);
+    kim.json(&["forget", &note, "--yes"]);
+    kim.run(&["sync", "--no-embed"]).says(1, &["still on the remote"]);
+    owner.json(&["remote", "grant", "hub", "kim", "w", "--write"]);
+    kim.sync();
+    assert!(!Hub::Server(server).contents().contains("narwhal"));
 }

@@ -176,7 +176,7 @@ impl Palace {
     pub fn timeline_with(&self, id: &str, around: u32, remotes: &[String]) -> Result<Vec<Drawer>> {
         self.or_afar(self.timeline(id, around), id, remotes, |reader, range| {
             match only(id, reader.between(range)?)?.first() {
-                Some((_, centre)) if self.store.is_forgotten(centre.id.0)? => Ok(Vec::new()),
+                Some((_, centre)) if self.store.has_removed(centre)? => Ok(Vec::new()),
                 Some((_, centre)) => reader.around(centre, around),
                 None => reader.opening(range, around.saturating_mul(2).saturating_add(1)),
             }
@@ -210,7 +210,7 @@ impl Palace {
             for (wing, record) in records {
                 match self.store.known(record.id.0)? {
                     Some(known) => drawers.extend(self.store.drawer(known.no)?),
-                    None if self.store.is_forgotten(record.id.0)? => {}
+                    None if self.store.has_removed(&record)? => {}
                     None => drawers.push(self.store.foreign(record, wing, &name)),
                 }
             }

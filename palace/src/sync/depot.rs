@@ -39,6 +39,16 @@ pub(crate) trait Depot {
     /// Called first, and again whenever the state has been begun anew.
     fn greet(&mut self, state: &mut State) -> Result<Standing>;
 
+    /// Whether it has given the number of one of these to another batch, as a restored server does.
+    fn has_renumbered(&self, _known: &[BatchName]) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Those of these that it has lost, as only a folder can without losing all later ones.
+    fn missing(&self, _written: Vec<BatchName>) -> Vec<BatchName> {
+        Vec::new()
+    }
+
     fn news(&self, taken: &Cursors) -> Result<News>;
 
     /// None if it is no longer there.

@@ -3,6 +3,7 @@
 //! Each batch is entered in the ledger by a transaction of its own, and merging one twice changes
 //! nothing. So a sync may be killed at any moment.
 
+mod losses;
 mod pack;
 mod plan;
 mod pull;
@@ -45,6 +46,9 @@ impl Exchange<'_> {
         let pulled = if self.terms.pulls { self.pull(again) } else { Ok(()) };
         // Also after a failure, or what the others have forgotten would stay until the next sync.
         self.settle().and(pulled)?;
+        if self.terms.pulls {
+            self.make_up_for_losses()?;
+        }
         let shelves = self.shelve()?;
         self.scrub(&shelves)?;
         self.discard_replaced()?;
@@ -86,7 +90,10 @@ impl Exchange<'_> {
                     .to_owned(),
             );
         }
-        let standing = self.depot.greet(&mut self.ledger.state)?;
+        let mut standing = self.depot.greet(&mut self.ledger.state)?;
+        if self.depot.has_renumbered(&self.store.current_batches(self.ledger.no)?)? {
+            standing = Standing::Emptied;
+        }
         self.commit(|writer, ledger| {
             if !std::mem::replace(&mut ledger.state.confines, true) {
                 writer.confine_old(ledger)?;

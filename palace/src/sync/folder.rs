@@ -10,6 +10,7 @@
 
 mod survey;
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -128,6 +129,12 @@ impl Depot for SharedFolder {
         let is_foreign = batches.last().is_some_and(|batch| batch.seq > last)
             || batches.windows(2).any(|pair| pair[0].seq == pair[1].seq);
         Ok(if is_foreign { Standing::Impersonated } else { Standing::Familiar })
+    }
+
+    fn missing(&self, mut written: Vec<BatchName>) -> Vec<BatchName> {
+        let there: HashSet<String> = self.lingering().into_iter().map(|name| name.tag).collect();
+        written.retain(|name| !there.contains(&name.tag));
+        written
     }
 
     fn news(&self, _: &Cursors) -> Result<News> {

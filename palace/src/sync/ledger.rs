@@ -40,6 +40,8 @@ pub(crate) struct State {
     pub(crate) searched: u64,
     /// The batches that were taken after this entry of the journal are yet to be followed up.
     pub(crate) unsettled_after: Option<u64>,
+    /// The tags of its own batches that are not there, each with since when, until it is made up for.
+    pub(crate) missing: BTreeMap<String, Option<Time>>,
     /// Whether the last sync was told its wings, in place of the remote's settings.
     pub(crate) is_shared_by_flags: bool,
     /// The shelves of a server that this palace's role may not write to.

@@ -86,6 +86,11 @@ impl Store {
         Ok(Some((record, is_sound)))
     }
 
+    /// Whether a remote's drawer has been forgotten or withdrawn here.
+    pub(crate) fn has_removed(&self, theirs: &DrawerRecord) -> Result<bool> {
+        Ok(self.is_forgotten(theirs.id.0)? || theirs.withdrawals < self.withdrawals(theirs.id)?)
+    }
+
     /// Whether a sync would give this palace's copy of the drawer other words.
     pub(crate) fn is_outdated_by(&self, theirs: &DrawerRecord) -> Result<bool> {
         let Some(known) = self.known(theirs.id.0)? else { return Ok(false) };

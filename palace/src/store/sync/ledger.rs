@@ -42,6 +42,15 @@ impl Store {
         Ok(self.db.value(sql, params![remote, name.lane, name.seq, name.tag])?)
     }
 
+    /// Those that it has met and that have not been replaced, in order.
+    pub(crate) fn current_batches(&self, remote: RemoteNo) -> Result<Vec<BatchName>> {
+        let sql = "SELECT lane, seq, tag FROM batches WHERE remote = ? AND envelope NOT NULL ORDER BY lane, seq";
+        let name = |row: &rusqlite::Row| {
+            Ok(BatchName { lane: row.get(0)?, seq: row.get(1)?, tag: row.get(2)? })
+        };
+        Ok(self.db.rows(sql, [remote], name)?)
+    }
+
     /// How far past `from` it has met every batch of a lane.
     pub(crate) fn unbroken(&self, remote: RemoteNo, lane: &str, from: u32) -> Result<u32> {
         let sql = "SELECT DISTINCT seq FROM batches WHERE remote = ? AND lane = ? AND seq > ? ORDER BY seq";

@@ -151,9 +151,10 @@ impl Exchange<'_> {
         if let Some(mut clean) = clean {
             match self.deliver(&mut clean)? {
                 Delivery::Kept(name) => written = Some((name, clean)),
-                Delivery::Refused(reason) => self.refuse(format!(
-                    "what was forgotten stays on the remote until a sync with `--again`: {reason}"
-                )),
+                Delivery::Refused(reason) => {
+                    self.refuse(format!("what was forgotten is still on the remote: {reason}"));
+                    return Ok(true);
+                }
                 Delivery::Overtaken => return Ok(false),
             }
         }

@@ -137,6 +137,18 @@ impl Depot for Warehouse {
         Ok(if has_shrunk || is_another { Standing::Emptied } else { Standing::Familiar })
     }
 
+    fn has_renumbered(&self, known: &[BatchName]) -> Result<bool> {
+        let newest: Vec<_> =
+            known.chunk_by(|one, next| one.lane == next.lane).filter_map(<[_]>::last).collect();
+        let (lanes, seqs): (Vec<_>, Vec<_>) =
+            newest.iter().map(|name| (&name.lane, name.seq.cast_signed())).unzip();
+        self.session.ask(|| {
+            let sql = "SELECT wing, seq, tag FROM unnest($1, $2) AS known (wing, seq) JOIN loci.batches USING (wing, seq)";
+            let rows = self.session.rows(sql, &[(&lanes, Type::TEXT_ARRAY), (&seqs, Type::INT4_ARRAY)])?;
+            rows.iter().try_fold(false, |any, row| Ok(any || !newest.contains(&&batch_name(row)?)))
+        })
+    }
+
     fn news(&self, taken: &Cursors) -> Result<News> {
         self.session.ask(|| {
             // Read first, so that every batch up to them is in the list.
