@@ -17,6 +17,14 @@ pub enum GraphError {
         "\"{triple}\" had already ended at {ended_at}; to move its end later, add it again from then"
     )]
     AlreadyEnded { triple: Box<Triple>, ended_at: Time },
+    #[error(
+        "\"{triple}\" starts at {start}, and ending it then would erase it; give a later time, or retract it if it never held"
+    )]
+    EndAtStart { triple: Box<Triple>, start: Time },
+    #[error(
+        "that would end an earlier window of \"{triple}\", and leave the one from {start}; give a time after that, or to correct the earlier one, retract it at that time and add it again"
+    )]
+    EarlierWindow { triple: Box<Triple>, start: Time },
     #[error("{0:?} is not an alias, so there is nothing to undo")]
     NoSuchAlias(String),
     #[error("{0}")]

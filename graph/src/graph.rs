@@ -128,11 +128,35 @@ impl<'a> Graph<'a> {
 
     /// The facts that a drawer is evidence for, with any that were replaced as they began.
     pub fn citing(&self, drawer: EvidenceId) -> Result<Vec<Fact>> {
-        let claims = self.claims(
+        self.windows_citing(drawer)?.iter().map(|window| self.fact(window)).collect()
+    }
+
+    /// The last to have ended by `now` of the facts that a drawer is evidence for. One that holds
+    /// again does not count, nor one that gave way to a value that the drawer bears out too.
+    pub fn outdating(&self, drawer: EvidenceId, now: Time) -> Result<Option<Fact>> {
+        let cited = self.windows_citing(drawer)?;
+        let mut ended: Vec<&Window> = cited.iter().filter(|it| it.to <= Edge::At(now)).collect();
+        ended.sort_by_key(|window| window.to);
+        for window in ended.into_iter().rev() {
+            let Claim { subject, predicate, object, .. } = window.first();
+            let is_cited =
+                |other: &Window| cited.iter().any(|it| it.first().no == other.first().no);
+            let bears_out = |other: &Window| {
+                other.first().object == *object || (window.replaced_by.is_some() && is_cited(other))
+            };
+            if !self.group(*subject, predicate)?.iter().any(|it| it.contains(now) && bears_out(it))
+            {
+                return self.fact(window).map(Some);
+            }
+        }
+        Ok(None)
+    }
+
+    fn windows_citing(&self, drawer: EvidenceId) -> Result<Vec<Window>> {
+        self.windows_of(self.claims(
             claims_where!("no IN (SELECT assertion FROM evidence WHERE drawer = ?2)"),
             &[&drawer.0],
-        )?;
-        self.windows_of(claims)?.iter().map(|window| self.fact(window)).collect()
+        )?)
     }
 
     /// The fact that took an ended fact's place.
@@ -289,6 +313,7 @@ impl<'a> Graph<'a> {
                 from: row.get::<_, Option<Time>>(4)?.map_or(Edge::Always, Edge::At),
                 to: row.get::<_, Option<Time>>(5)?.map_or(Edge::Never, Edge::At),
                 successor: None,
+                reopened_at: None,
                 order: (row.get(6)?, row.get(7)?),
                 recorded_at: row.get(8)?,
                 confidence: row.get(9)?,
@@ -297,30 +322,6 @@ impl<'a> Graph<'a> {
             claims.extend(if row.get(11)? { self.close(claim)? } else { Some(claim) });
         }
         Ok(claims)
-    }
-
-    /// Applies a claim's earliest end; none if it was retracted.
-    fn close(&self, mut claim: Claim) -> Result<Option<Claim>> {
-        let mut statement = self.db.prepare_cached(
-            "SELECT ends_at, (SELECT object FROM assertions WHERE no = c.successor AND NOT EXISTS (
-                        SELECT 1 FROM closures WHERE assertion = c.successor AND ends_at IS NULL AND recorded_at <= ?2))
-             FROM closures c WHERE assertion = ?1 AND recorded_at <= ?2 ORDER BY ends_at, clock DESC, origin DESC LIMIT 1",
-        )?;
-        match statement
-            .query_row(params![claim.no, self.known_at], |row| {
-                <(Option<Time>, Option<i64>)>::try_from(row)
-            })
-            .optional()?
-        {
-            Some((None, _)) => return Ok(None),
-            Some((Some(end), successor)) if Edge::At(end) <= claim.to => {
-                claim.to = Edge::At(end);
-                claim.successor =
-                    successor.map(|object| self.resolve(Entity(object))).transpose()?;
-            }
-            _ => {}
-        }
-        Ok(Some(claim))
     }
 
     /// The facts of the windows that held at `as_of`, or of all that ever held.

@@ -8,6 +8,7 @@
 
 mod calendar;
 mod diagram;
+mod ends;
 mod erasure;
 mod error;
 mod fact;

@@ -3,8 +3,8 @@
 use rusqlite::{OptionalExtension, params};
 use unicode_normalization::UnicodeNormalization;
 
-use crate::Graph;
 use crate::error::{GraphError, Result};
+use crate::{Graph, veil_object};
 
 const LONGEST_NAME: usize = 1000;
 
@@ -61,6 +61,34 @@ impl Graph<'_> {
             .db
             .prepare_cached("SELECT name FROM entities WHERE no = ?")?
             .query_row([entity.0], |row| row.get(0).map(self.veil))?)
+    }
+
+    /// What to show for a name that is a secret as some fact's object. Only its predicate tells
+    /// that, so a name that stands alone must be looked at under every one that it has.
+    pub(crate) fn disguise(&self, entity: Entity) -> Result<Option<String>> {
+        let name = self.name(entity)?;
+        let mut predicates =
+            self.db.prepare_cached("SELECT DISTINCT predicate FROM assertions WHERE object = ?")?;
+        for spelling in [entity].into_iter().chain(self.spellings(self.resolve(entity)?)?) {
+            for predicate in predicates.query_map([spelling.0], |row| row.get::<_, String>(0))? {
+                let veiled = veil_object(self.veil, &predicate?, &name);
+                if veiled != name {
+                    return Ok(Some(veiled));
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    /// A name as it is shown outside a fact.
+    pub(crate) fn listed_name(&self, entity: Entity) -> Result<String> {
+        self.disguise(entity)?.map_or_else(|| self.name(entity), Ok)
+    }
+
+    /// The first names that are no secrets. Even masked, a suggestion would confirm a guess at one.
+    fn suggestions(&self, entities: Vec<Entity>, limit: usize) -> Result<Vec<String>> {
+        let open = |entity| self.disguise(entity)?.is_none().then(|| self.name(entity)).transpose();
+        entities.into_iter().map(open).filter_map(Result::transpose).take(limit).collect()
     }
 
     /// What `name` is directly an alias of.
@@ -120,19 +148,22 @@ impl Graph<'_> {
 
     /// How facts spell the entity that has this name or alias.
     pub fn entity_name(&self, name: &str) -> Result<Option<String>> {
-        self.find(name)?.map(|entity| self.name(entity)).transpose()
+        self.find(name)?.map(|entity| self.listed_name(entity)).transpose()
+    }
+
+    /// A name as it may be shown: masked, if it is a secret as some fact's object.
+    pub fn shown_name(&self, name: &str) -> Result<String> {
+        let disguise = self.spelled(name)?.map(|entity| self.disguise(entity)).transpose()?;
+        Ok(disguise.flatten().unwrap_or_else(|| (self.veil)(name.to_owned())))
     }
 
     /// Up to `limit` names that have these words among their own.
     pub fn names_with(&self, words: &str, limit: u32) -> Result<Vec<String>> {
-        let sql =
-            "SELECT name FROM entities WHERE instr(' ' || key || ' ', ?) ORDER BY key LIMIT ?";
+        let sql = "SELECT no FROM entities WHERE instr(' ' || key || ' ', ?) ORDER BY key";
         let mut statement = self.db.prepare_cached(sql)?;
-        let names = statement
-            .query_map(params![format!(" {} ", entity_key(words)), limit], |row| {
-                row.get(0).map(self.veil)
-            })?;
-        Ok(names.collect::<rusqlite::Result<_>>()?)
+        let entities = statement
+            .query_map([format!(" {} ", entity_key(words))], |row| row.get(0).map(Entity))?;
+        self.suggestions(entities.collect::<rusqlite::Result<_>>()?, limit as usize)
     }
 
     /// Up to three names of entities that are spelled much like `name`, the likest first.
@@ -156,7 +187,7 @@ impl Graph<'_> {
             );
         }
         near.sort_by(|a, b| b.0.total_cmp(&a.0));
-        near.into_iter().take(3).map(|(_, entity)| self.name(entity)).collect()
+        self.suggestions(near.into_iter().map(|(_, entity)| entity).collect(), 3)
     }
 }
 

@@ -156,6 +156,21 @@ impl<'a> Recorder<'a> {
         self.outcome(self.insert(&assertion)?, &assertion)
     }
 
+    /// Refuses a time for an end that is likelier a slip than meant: one that would erase a fact, or
+    /// cut a window that is over and leave a later one open.
+    pub fn check_end(&self, triple: &Triple, at: Time) -> Result<()> {
+        let (window, now) = (self.window_at(triple, at)?, Edge::At(self.now));
+        let open = self.existing(triple)?.into_iter().find(|it| it.to > now.max(it.from));
+        let triple = Box::new(self.graph().triple(window.first())?);
+        if window.from == Edge::At(at) {
+            return Err(GraphError::EndAtStart { triple, start: at });
+        }
+        match open.and_then(|open| open.from.time()) {
+            Some(start) if window.to <= now => Err(GraphError::EarlierWindow { triple, start }),
+            _ => Ok(()),
+        }
+    }
+
     /// Ends the fact that holds at `at`.
     pub fn end(&self, triple: &Triple, at: Time) -> Result<Fact> {
         let window = self.window_at(triple, at)?;
@@ -189,6 +204,7 @@ impl<'a> Recorder<'a> {
     }
 
     /// Records that a triple never held: at all, or in its window at `at`. Returns those facts.
+    /// What they alone had ended holds on.
     pub fn retract(&self, triple: &Triple, at: Option<Time>) -> Result<Vec<Fact>> {
         let mut windows = self.existing(triple)?;
         if let Some(at) = at {
@@ -339,7 +355,10 @@ impl<'a> Recorder<'a> {
         let ended_at = windows.iter().filter_map(|window| window.to.time()).max().unwrap_or(at);
         Err(match later_start {
             Some(start) => GraphError::EndBeforeStart { start, end: at },
-            None => GraphError::AlreadyEnded { triple: Box::new(triple.clone()), ended_at },
+            None => GraphError::AlreadyEnded {
+                triple: Box::new(self.graph().triple(windows[0].first())?),
+                ended_at,
+            },
         })
     }
 

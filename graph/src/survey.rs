@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::error::Result;
 use crate::names::{Entity, entity_key};
 use crate::windows::Window;
-use crate::{Cardinality, Fact, Graph, Time, veil_object};
+use crate::{Cardinality, Fact, Graph, Time};
 
 /// The size of the graph.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -77,20 +77,12 @@ impl Graph<'_> {
         }
         let mut counts: Vec<_> = counts.into_iter().collect();
         counts.sort_by_key(|&(entity, count)| (Reverse(count), entity));
-        let mut predicates = self.db.prepare_cached(
-            "SELECT DISTINCT predicate FROM (SELECT predicate FROM assertions WHERE object = ? LIMIT 100)",
-        )?;
         let mut mentioned = Vec::new();
         for (entity, assertions) in counts {
             if mentioned.len() == limit {
                 break;
             }
-            // A value is known for a secret only by its predicate, and is then not listed.
-            let name = self.name(entity)?;
-            let mut is_shown = true;
-            for predicate in predicates.query_map([entity.0], |row| row.get::<_, String>(0))? {
-                is_shown &= veil_object(self.veil, &predicate?, &name) == name;
-            }
+            let (name, is_shown) = (self.name(entity)?, self.disguise(entity)?.is_none());
             let is_match = entity_key(&name).contains(&entity_key(part))
                 || aliases.values().any(|target| *target == entity);
             mentioned.extend((is_shown && is_match).then_some(Mentioned { name, assertions }));
@@ -167,7 +159,9 @@ impl Graph<'_> {
             stats.predicates.push(Predicate { cardinality: self.cardinality(&name)?, name, facts });
         }
         for (name, entity) in self.aliases()? {
-            stats.aliases.push(Alias { name: self.name(name)?, entity: self.name(entity)? });
+            stats
+                .aliases
+                .push(Alias { name: self.listed_name(name)?, entity: self.listed_name(entity)? });
         }
         Ok(stats)
     }

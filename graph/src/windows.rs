@@ -31,6 +31,8 @@ pub(crate) struct Claim {
     pub(crate) to: Edge,
     /// The object that it was superseded by at `to`.
     pub(crate) successor: Option<Entity>,
+    /// Where a value that has since been retracted had ended it.
+    pub(crate) reopened_at: Option<Time>,
     /// (clock, origin)
     pub(crate) order: (i64, i64),
     pub(crate) recorded_at: Time,
@@ -67,6 +69,7 @@ impl Window {
 /// The windows of claims that share a subject and predicate, in order of their starts.
 pub(crate) fn windows(mut claims: Vec<Claim>, is_single: bool) -> Vec<Window> {
     claims.sort_by_key(|claim| (claim.from, claim.order));
+    end_reopened_at_return(&mut claims);
     if is_single {
         end_at_next_value(&mut claims);
     }
@@ -95,6 +98,22 @@ pub(crate) fn windows(mut claims: Vec<Claim>, is_single: bool) -> Vec<Window> {
     }
     windows.sort_by_key(|window| (window.from, window.first().order));
     windows
+}
+
+/// A claim that was reopened lasts until its triple was asserted again, so that it does not outlive
+/// the end of that one. `claims` are in order.
+fn end_reopened_at_return(claims: &mut [Claim]) {
+    for at in 0..claims.len() {
+        let Claim { object, from, to, reopened_at: Some(reopened), .. } = claims[at] else {
+            continue;
+        };
+        let again = claims[at..].iter().find(|later| {
+            later.object == object && later.from > from && later.from >= Edge::At(reopened)
+        });
+        if let Some(start) = again.map(|again| again.from).filter(|start| *start < to) {
+            (claims[at].to, claims[at].successor) = (start, None);
+        }
+    }
 }
 
 /// Ends each claim where the next with another object starts. `claims` are in order.

@@ -77,8 +77,8 @@ struct Asserted {
     from: i64,
     to: i64,
     by: Statement,
-    /// (recorded, end); a retraction ends it before everything.
-    closures: Vec<(i64, i64)>,
+    /// (recorded, end, the assertion that took over); a retraction ends it before everything.
+    closures: Vec<(i64, i64, Option<usize>)>,
 }
 
 const RETRACTED: i64 = -2;
@@ -115,14 +115,35 @@ impl Model {
         (self.resolve(s, known), p, self.resolve(o, known))
     }
 
-    /// By what was stated about it alone.
-    fn stated_end(asserted: &Asserted, known: i64) -> i64 {
-        let ends = asserted
-            .closures
-            .iter()
-            .filter(|(recorded, _)| *recorded <= known)
-            .map(|(_, end)| *end);
-        if asserted.by.recorded <= known { ends.fold(asserted.to, i64::min) } else { RETRACTED }
+    /// The ends that stand, and those that a retraction undid. `is_own` is false for a retracted
+    /// successor's, of which only supersessions are handed back.
+    fn ends(&self, asserted: &Asserted, known: i64, is_own: bool) -> [Vec<i64>; 2] {
+        let [mut standing, mut undone] = [Vec::new(), Vec::new()];
+        for &(_, end, next) in asserted.closures.iter().filter(|closure| closure.0 <= known) {
+            match next.map(|next| &self.asserted[next]) {
+                Some(next) if next.closures.iter().any(|it| it.0 <= known && it.1 == RETRACTED) => {
+                    standing.extend(self.ends(next, known, false)[0].iter().map(|it| end.max(*it)));
+                    undone.push(end);
+                }
+                next => standing.extend((is_own || next.is_some()).then_some(end)),
+            }
+        }
+        [standing, undone]
+    }
+
+    /// By what was stated about its triple alone.
+    fn stated_end(&self, asserted: &Asserted, known: i64) -> i64 {
+        if asserted.by.recorded > known {
+            return RETRACTED;
+        }
+        let [standing, undone] = self.ends(asserted, known, true);
+        let again = self.asserted.iter().filter(|again| {
+            self.resolved(again.names, known) == self.resolved(asserted.names, known)
+                && again.from > asserted.from
+                && undone.iter().any(|end| again.from >= *end)
+                && self.stated_end(again, known) != RETRACTED
+        });
+        again.map(|again| again.from).chain(standing).fold(asserted.to, i64::min)
     }
 
     fn end(&self, asserted: &Asserted, known: i64) -> i64 {
@@ -143,9 +164,9 @@ impl Model {
                 && (rs, rp) == (s, p)
                 && ro != o
                 && is_later
-                && rival.from < Self::stated_end(rival, known)
+                && rival.from < self.stated_end(rival, known)
         });
-        rivals.map(|rival| rival.from).fold(Self::stated_end(asserted, known), i64::min)
+        rivals.map(|rival| rival.from).fold(self.stated_end(asserted, known), i64::min)
     }
 
     fn holding(&self, day: i64, known: i64) -> BTreeSet<Names> {
@@ -159,7 +180,7 @@ impl Model {
     fn live(&self, names: Names) -> Vec<usize> {
         let is_live = |asserted: &Asserted| {
             self.resolved(asserted.names, DAYS) == self.resolved(names, DAYS)
-                && Self::stated_end(asserted, DAYS) != RETRACTED
+                && self.stated_end(asserted, DAYS) != RETRACTED
         };
         (0..self.asserted.len()).filter(|at| is_live(&self.asserted[*at])).collect()
     }
@@ -176,8 +197,8 @@ impl Model {
             .collect()
     }
 
-    fn close(&mut self, seen: &[usize], recorded: i64, end: i64) -> bool {
-        seen.iter().for_each(|at| self.asserted[*at].closures.push((recorded, end)));
+    fn close(&mut self, seen: &[usize], recorded: i64, end: i64, next: Option<usize>) -> bool {
+        seen.iter().for_each(|at| self.asserted[*at].closures.push((recorded, end, next)));
         !seen.is_empty()
     }
 
@@ -187,17 +208,24 @@ impl Model {
             Action::Assert(_, from, to) if to <= from => return false,
             Action::Assert(names, from, to) => self.asserted.push(asserted(names, from, to)),
             Action::End(names, day) => {
-                return self.close(&self.seen_by_end(names, day), by.recorded, day);
+                return self.close(&self.seen_by_end(names, day), by.recorded, day, None);
             }
             Action::Supersede(names @ (s, p, old), new, day) => {
                 if self.resolve(old, DAYS) == self.resolve(new, DAYS)
-                    || !self.close(&self.seen_by_end(names, day), by.recorded, day)
+                    || !self.close(
+                        &self.seen_by_end(names, day),
+                        by.recorded,
+                        day,
+                        Some(self.asserted.len()),
+                    )
                 {
                     return false;
                 }
                 self.asserted.push(asserted((s, p, new), day, DAYS));
             }
-            Action::Retract(names) => return self.close(&self.live(names), by.recorded, RETRACTED),
+            Action::Retract(names) => {
+                return self.close(&self.live(names), by.recorded, RETRACTED, None);
+            }
             Action::Alias(name, None) if self.resolve(name, DAYS) == name => return false,
             Action::Declare(..) | Action::Alias(..) => self.settings.push(by),
         }

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use loci_graph::{
-    Assertion, Cardinality, Diagram, EvidenceId, Fact, Graph, Mentioned, Notation, Recorded, Start,
-    Stats, Time, Triple, Walk, veil_object,
+    Assertion, Cardinality, Diagram, EvidenceId, Fact, Graph, GraphError, Mentioned, Notation,
+    Recorded, Start, Stats, Time, Triple, Walk, veil_object,
 };
 use serde::Serialize;
 
@@ -69,6 +69,9 @@ pub struct Moment {
 pub struct Facts {
     /// In an order that suits the question.
     pub facts: Vec<Fact>,
+    /// After a retraction, the facts that hold on because only those had ended them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reopened: Vec<Fact>,
     /// Names that are not in the graph, and limits that were reached.
     pub warnings: Vec<String>,
 }
@@ -128,7 +131,15 @@ impl<'a> Knowledge<'a> {
     pub fn supersede(&self, old: &str, new: &NewFact) -> Result<Recorded> {
         self.store.change(|writer| {
             let assertion = assertion(writer, new)?;
-            writer.state(|recorder| recorder.supersede(&redact(old), &assertion))
+            let at = if let Start::At(at) = new.from { at } else { writer.now() };
+            let old = Triple { object: redact(old).into_owned(), ..assertion.triple.clone() };
+            let old = unmasked(writer, old, Some(at))?;
+            writer.state(|recorder| match recorder.check_end(&old, at) {
+                // What began this very instant has no history to lose.
+                Err(GraphError::EndAtStart { .. }) if new.from == Start::Now => Ok(()),
+                checked => checked,
+            })?;
+            writer.state(|recorder| recorder.supersede(&old.object, &assertion))
         })
     }
 
@@ -136,7 +147,8 @@ impl<'a> Knowledge<'a> {
     pub fn end(&self, triple: &Triple, at: Option<Time>) -> Result<Fact> {
         self.store.change(|writer| {
             let at = at.unwrap_or_else(|| writer.now());
-            let triple = unmasked(writer, public(triple), at)?;
+            let triple = unmasked(writer, public(triple), Some(at))?;
+            writer.state(|recorder| recorder.check_end(&triple, at))?;
             writer.state(|recorder| recorder.end(&triple, at))
         })
     }
@@ -144,29 +156,27 @@ impl<'a> Knowledge<'a> {
     /// Records that a triple never held: at all, or in its window at `at`. Returns those facts.
     pub fn retract(&self, triple: &Triple, at: Option<Time>) -> Result<Facts> {
         self.store.change(|writer| {
-            let facts = writer.state(|recorder| recorder.retract(&public(triple), at))?;
-            let is_left_ended = |other: &Fact| {
-                let begins_at_its_end =
-                    |fact: &Fact| fact.valid_from.is_some() && fact.valid_from == other.valid_to;
-                facts
-                    .iter()
-                    .filter(|fact| {
-                        (&fact.triple.subject, &fact.triple.predicate)
-                            == (&other.triple.subject, &other.triple.predicate)
-                    })
-                    .any(begins_at_its_end)
-            };
-            let others =
-                writer.graph(None).about(&triple.subject, None)?.into_iter().filter(is_left_ended);
-            let warnings = others
-                .map(|other| {
-                    format!(
-                        "\"{}\" stays ended; if it still holds, add it again from its end",
-                        other.triple
-                    )
+            let triple = unmasked(writer, public(triple), at)?;
+            let history = || writer.graph(None).about(&triple.subject, None);
+            let before = history()?;
+            let mut answer = Facts::from(writer.state(|recorder| recorder.retract(&triple, at))?);
+            let after = history()?;
+            let gave_way = |old: &&Fact| {
+                answer.facts.iter().any(|Fact { triple, valid_from, .. }| {
+                    (&triple.subject, &triple.predicate, *valid_from)
+                        == (&old.triple.subject, &old.triple.predicate, old.valid_to)
                 })
-                .collect();
-            Ok(Facts { facts, warnings })
+            };
+            for (old, end) in before.iter().filter(gave_way).filter_map(|it| Some((it, it.valid_to?))) {
+                match after.iter().find(|new| new.triple == old.triple && new.holds_at(end)) {
+                    Some(new) => answer.reopened.push(new.clone()),
+                    None => answer.warnings.push(format!(
+                        "\"{}\" stays ended, since more than this had ended it; if it still holds, add it again from its end",
+                        old.triple
+                    )),
+                }
+            }
+            Ok(answer)
         })
     }
 
@@ -221,7 +231,7 @@ impl<'a> Knowledge<'a> {
             let warning = format!(
                 "only the last {limit} assertions are covered; name an entity, or raise --limit"
             );
-            Ok(Facts { facts, warnings: is_cut.then_some(warning).into_iter().collect() })
+            Ok(Facts { warnings: is_cut.then_some(warning).into_iter().collect(), ..facts.into() })
         })
     }
 
@@ -254,6 +264,11 @@ impl<'a> Knowledge<'a> {
     /// How facts spell the entity that has this name or alias.
     pub fn entity(&self, name: &str) -> Result<Option<String>> {
         Ok(self.store.graph(None).entity_name(name)?)
+    }
+
+    /// A name as it may be shown: masked, if it is a secret as some fact's object.
+    pub fn shown_name(&self, name: &str) -> Result<String> {
+        Ok(self.store.graph(None).shown_name(name)?)
     }
 
     /// The entity of this name if there is one, and else a few whose names have these words.
@@ -323,14 +338,20 @@ impl<'a> Knowledge<'a> {
 
 impl From<Vec<Fact>> for Facts {
     fn from(facts: Vec<Fact>) -> Self {
-        Self { facts, warnings: Vec::new() }
+        Self { facts, ..Self::default() }
     }
+}
+
+/// A fact's id in MemPalace's form. Only its tools give one, and nothing stores it.
+pub fn fact_id(Fact { triple, valid_from, .. }: &Fact) -> String {
+    let words = triple.to_string().to_lowercase().replace(' ', "_").replace('\'', "");
+    format!("t_{words}_{:.12}", blake3::hash(format!("{valid_from:?}").as_bytes()).to_hex())
 }
 
 fn walked(walk: Walk, if_cut_short: &str) -> Facts {
     Facts {
-        facts: walk.facts,
         warnings: walk.is_cut_short.then(|| if_cut_short.to_owned()).into_iter().collect(),
+        ..walk.facts.into()
     }
 }
 
@@ -338,12 +359,12 @@ fn public(Triple { subject, predicate, object }: &Triple) -> Triple {
     Triple::new(redact(subject), redact(predicate), redact(object))
 }
 
-/// The one fact that holds at `at` and is shown as `triple`, if that has a mask in it.
-fn unmasked(store: &Store, triple: Triple, at: Time) -> Result<Triple> {
+/// The one fact that is shown as `triple`, if that has a mask in it: of those at `at`, or of all.
+fn unmasked(store: &Store, triple: Triple, at: Option<Time>) -> Result<Triple> {
     if !triple.object.contains("***") {
         return Ok(triple);
     }
-    let facts = store.graph(None).veiled(|text| text).about(&triple.subject, Some(at))?;
+    let facts = store.graph(None).veiled(|text| text).about(&triple.subject, at)?;
     let mut alike = facts.into_iter().map(|fact| fact.triple).filter(|plain| {
         plain.predicate == triple.predicate
             && veil_object(masked, &plain.predicate, &plain.object) == triple.object

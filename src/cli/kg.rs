@@ -8,7 +8,7 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::{Context, Result};
 use loci_palace::{
-    Cardinality, Fact, Facts, Knowledge, Moment, Notation, Recorded, Start, Time, brief, mask,
+    Cardinality, Fact, Facts, Knowledge, Moment, Notation, Recorded, Start, Time, brief,
 };
 use serde_json::json;
 
@@ -66,7 +66,8 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 Some(entity) => app.terminal.warn(knowledge.alias(&name, entity)?.as_slice()),
                 None => knowledge.unalias(&name)?,
             }
-            let (name, entity) = (mask(&name), entity.as_deref().map(mask));
+            let name = knowledge.shown_name(&name)?;
+            let entity = entity.map(|entity| knowledge.shown_name(&entity)).transpose()?;
             app.terminal.print(&json!({ "name": name, "entity": entity }), |out| match &entity {
                 Some(entity) => writeln!(
                     out,
@@ -93,11 +94,17 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             "No facts held then.",
         ),
         Command::Timeline { entity, known_at, limit } => {
-            let history = knowledge.history(
+            let mut history = knowledge.history(
                 entity.as_deref(),
                 time(app, "--known-at", known_at.as_deref())?,
-                limit,
+                limit.unwrap_or(1000),
             )?;
+            let limit = limit.filter(|_| entity.is_some()).unwrap_or(u32::MAX);
+            let earlier = history.facts.len().saturating_sub(limit as usize);
+            history.facts.drain(..earlier);
+            history
+                .warnings
+                .extend((earlier > 0).then(|| format!("{earlier} began earlier; raise --limit")));
             app.terminal.warn(&history.warnings);
             app.terminal.print(&history, |out| chart::draw(out, app, &history.facts))
         }
@@ -158,7 +165,10 @@ fn told(out: Out, app: &App, verb: &str, facts: &[Fact]) -> io::Result<()> {
 
 fn changed(app: &App, verb: &str, changed: &Facts) -> Result<()> {
     app.terminal.warn(&changed.warnings);
-    app.terminal.print(changed, |out| told(out, app, verb, &changed.facts))
+    app.terminal.print(changed, |out| {
+        told(out, app, verb, &changed.facts)?;
+        told(out, app, "Reopened", &changed.reopened)
+    })
 }
 
 fn recorded(app: &App, recorded: &Recorded) -> Result<()> {

@@ -1,7 +1,8 @@
 //! The knowledge graph: what is true, what was true, and what was believed.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
+use crate::compat::{ask, serve};
 use crate::support::{Home, column, sorted, string};
 
 /// Runs `loci kg …`, written as one line with `+` for a space within an argument.
@@ -37,13 +38,13 @@ fn an_undeclared_predicate_keeps_every_value_and_says_so() {
     home.run(&["kg", "add", "api", "uses", "Redis"]).says(0, &[]);
     home.run(&["kg", "add", "api", "uses", "Postgres"])
         .says(0, &["\"api uses Redis\" holds as well", "supersede it"]);
-    assert_eq!(kg(&home, "add Redis uses TLS")["warnings"], serde_json::json!([]));
+    assert_eq!(kg(&home, "add Redis uses TLS")["warnings"], json!([]));
     assert_eq!(objects(&home, "query api"), ["Postgres", "Redis"]);
     assert_eq!(objects(&home, "query redis"), ["Redis", "TLS"]);
     assert_eq!(home.json(&["status"])["facts"], 3);
 
     kg(&home, "predicate uses --multi");
-    assert_eq!(kg(&home, "add api uses Kafka")["warnings"], serde_json::json!([]));
+    assert_eq!(kg(&home, "add api uses Kafka")["warnings"], json!([]));
 }
 
 #[test]
@@ -94,13 +95,93 @@ fn a_correction_changes_what_was_true_and_not_what_was_believed() {
     assert_eq!(objects(&home, "query api --as-of 2025-03-05"), ["B"]);
     assert_eq!(objects(&home, "query api --as-of 2025-03-05 --known-at 2025-03-05"), ["A"]);
 
-    assert!(
-        kg(&home, "retract api hosted_on B --now 2025-03-20")["warnings"]
-            .to_string()
-            .contains("stays ended")
-    );
-    assert!(objects(&home, "query api --as-of 2025-03-05").is_empty());
+    kg(&home, "retract api hosted_on B --now 2025-03-20");
+    assert_eq!(objects(&home, "query api --as-of 2025-03-05"), ["A"]);
     assert_eq!(objects(&home, "query api --known-at 2025-03-15"), ["B"]);
+}
+
+/// A palace in which `api on` has this history, with a semicolon between the commands.
+fn with_history(lines: &str) -> Home {
+    let home = Home::new();
+    lines.split("; ").for_each(|line| drop(kg(&home, &line.replacen(' ', " api on ", 1))));
+    home
+}
+
+#[test]
+fn an_end_that_would_erase_a_fact_or_cut_an_earlier_window_is_refused() {
+    let home = with_history("add A --from 2020 --to 2022; add A --from 2024");
+    let (mut server, mut other) = (home.mcp(&[]), serve(&home));
+    for (at, words) in
+        [("2024", "would erase it"), ("2021", "earlier window"), ("2022", "earlier window")]
+    {
+        home.run(&["kg", "end", "api", "on", "A", "--at", at]).says(1, &[words]);
+        home.run(&["kg", "supersede", "api", "on", "A", "B", "--at", at]).says(1, &[words]);
+        let end = json!({ "subject": "api", "predicate": "on", "object": "A", "at": at, "action": "end" });
+        let new = json!({ "subject": "api", "predicate": "on", "object": "B", "at": at, "replaces": "A" });
+        let theirs = json!({ "subject": "api", "predicate": "on", "old_object": "A", "new_object": "B", "at": at });
+        let theirs = ask(&mut other, "kg_supersede", theirs).to_string();
+        for refusal in
+            [server.refusal("record_fact", end), server.refusal("record_fact", new), theirs]
+        {
+            assert!(refusal.contains(words), "{refusal}");
+        }
+    }
+    assert_eq!(windows(&home, "api"), ["A 2020-01-01 2022-01-01", "A 2024-01-01 -"]);
+
+    // With no window left open, the time says which is meant.
+    kg(&home, "end api on A --at 2025");
+    kg(&home, "end api on A --at 2021");
+    assert_eq!(windows(&home, "api"), ["A 2020-01-01 2021-01-01", "A 2024-01-01 2025-01-01"]);
+}
+
+#[test]
+fn a_retraction_reopens_what_it_alone_had_ended() {
+    for (more, expected) in [
+        ("", &["A 2020-01-01 -"][..]),
+        ("; end B --at 2023", &["A 2020-01-01 -"]),
+        ("; end A --at 2022", &["A 2020-01-01 2022-01-01"]),
+        ("; supersede B C --at 2023", &["A 2020-01-01 2023-01-01", "C 2023-01-01 -"]),
+        ("; add A --from 2023 --to 2024", &["A 2020-01-01 2024-01-01"]),
+    ] {
+        let home = with_history(&format!("add A --from 2020; supersede A B --at 2022{more}"));
+        let told = home.run(&["kg", "retract", "api", "on", "B"]);
+        match more.contains("end A") {
+            true => told.says(0, &["stays ended"]),
+            false => told.prints(&["Reopened: api on A"]),
+        }
+        assert_eq!(windows(&home, "api"), expected, "{more}");
+    }
+}
+
+#[test]
+fn evidence_for_a_value_that_has_come_back_is_not_outdated() {
+    let home = Home::new();
+    let [first, second, back] =
+        ["We host on A.", "We host on B.", "We tried B, and are back on A."]
+            .map(|text| home.note(text));
+    let ends = || column(&home.json(&["show", &first, &second, &back])["drawers"], "ended_at");
+    kg(&home, &format!("add api on A --from 2020 --evidence {first}"));
+    kg(&home, &format!("supersede api on A B --at 2022 --evidence {second},{back}"));
+    assert_eq!(ends(), ["2022-01-01T00:00:00Z", "-", "-"]);
+    kg(&home, &format!("supersede api on B A --at 2024 --evidence {back}"));
+    assert_eq!(ends(), ["-", "2024-01-01T00:00:00Z", "-"]);
+}
+
+#[test]
+fn a_secret_object_is_not_given_away_as_an_entity() {
+    let home = Home::new();
+    kg(&home, "add db password sesame4242 --from 2024");
+    kg(&home, "add vault password sesame4343+blue");
+    let mut seen = vec![home.mcp(&[]).call("facts", json!({ "entity": "sesame42" }))];
+    seen.push(ask(&mut serve(&home), "kg_query", json!({ "entity": "blue" })).to_string());
+    for line in
+        ["query sesame42", "path db sesame42", "alias x sesame42", "alias pw sesame4242", "stats"]
+    {
+        seen.push(kg(&home, line).to_string());
+    }
+    let told = seen.join("\n");
+    assert!(!told.contains("sesame4242") && !told.contains("sesame4343"), "{told}");
+    home.run(&["kg", "stats", "--reveal"]).prints(&["sesame4242"]);
 }
 
 #[test]
@@ -127,7 +208,7 @@ fn a_fact_asserted_twice_is_one_fact_with_two_citations() {
 
     let facts = &kg(&home, "query pg")["facts"];
     assert_eq!(column(facts, "object"), ["PostgreSQL"]);
-    assert_eq!(facts[0]["evidence"], serde_json::json!([first, second]));
+    assert_eq!(facts[0]["evidence"], json!([first, second]));
     assert_eq!(facts[0]["quotes"][0]["text"], "runs on PostgreSQL");
 
     kg(&home, "alias pg --undo");

@@ -19,19 +19,15 @@ impl Store {
 
     /// The last to have ended of the facts that a drawer is evidence for.
     pub(super) fn outdated(&self, drawer: DrawerId) -> Result<Option<Outdated>> {
-        let (graph, now) = (self.graph(None), self.now());
-        let cited = graph.citing(EvidenceId(drawer.0))?;
-        let ended = cited
-            .iter()
-            .filter(|fact| {
-                !cited.iter().any(|other| other.triple == fact.triple && other.holds_at(now))
-            })
-            .filter_map(|fact| Some((fact.valid_to.filter(|end| *end <= now)?, fact)));
-        let Some((ended_at, fact)) = ended.max_by_key(|(end, _)| *end) else { return Ok(None) };
-        Ok(Some(Outdated {
-            ended_fact: fact.triple.clone(),
+        let graph = self.graph(None);
+        let Some(fact) = graph.outdating(EvidenceId(drawer.0), self.now())? else {
+            return Ok(None);
+        };
+        let superseded_by = graph.successor(&fact)?;
+        Ok(fact.valid_to.map(|ended_at| Outdated {
+            ended_fact: fact.triple,
             ended_at,
-            superseded_by: graph.successor(fact)?,
+            superseded_by,
         }))
     }
 }

@@ -91,9 +91,9 @@ pub(in crate::cli) enum Command {
         /// Go only by what had been recorded by then [default: now]
         #[arg(long, value_name = "TIME")]
         known_at: Option<String>,
-        /// Without an entity, how many of the latest assertions to cover
-        #[arg(long, value_name = "N", default_value_t = 1000)]
-        limit: u32,
+        /// How many of an entity's latest facts to draw, or else of all the latest assertions [default: all of an entity's, else 1000]
+        #[arg(long, value_name = "N")]
+        limit: Option<u32>,
     },
     /// Print a shortest chain of facts between two entities
     #[command(after_help = "Example: loci kg path api PostgreSQL")]
