@@ -1,8 +1,11 @@
 //! Wake-up: what an agent should know as a conversation starts. All of it is quoted, never summarised.
 
+mod edits;
 mod page;
 mod plan;
 mod request;
+mod script;
+mod shell;
 mod work;
 
 use std::collections::HashSet;
@@ -10,7 +13,7 @@ use std::collections::HashSet;
 use loci_graph::{Calendar, Fact};
 use serde::Serialize;
 
-use self::page::{Line, Page};
+use self::page::{Line, Page, within};
 pub(crate) use self::request::{count_words, is_real};
 use self::work::Work;
 use crate::config::read_text;
@@ -116,6 +119,7 @@ pub(crate) fn brief(store: &Store, folder: &Folder, request: &WakeUp) -> Result<
         );
     }
     page.section("Pinned", kept(Kept::Pinned, &wings)?);
+    page.section("Rules and preferences", within(request.budget / 2, kept(Kept::Rules, &wings)?));
     page.section("Personal notes", kept(Kept::Notes, personal.as_slice())?);
     page.section("Open todos", kept(Kept::OpenTodos, &wings)?);
     let facts = facts(store, name.as_deref(), &wings)?;
@@ -128,11 +132,22 @@ pub(crate) fn brief(store: &Store, folder: &Folder, request: &WakeUp) -> Result<
     );
 
     let branch = if let WingRef::Of(folder) = &request.wing { branch_at(folder) } else { None };
-    let (in_full, in_index) = wing
+    let (mut in_full, mut in_index) = wing
         .map(|wing| recent_work(store, wing, branch.as_deref(), compacted))
         .transpose()?
         .unwrap_or_default();
-    let accounts = in_full.iter().zip(0..).map(|(work, place)| work.account(&author, place == 0));
+    let foremost = in_full.first().map(Work::no);
+    let last = wing.filter(|_| compacted.is_none()).map(|wing| last_conversation(store, wing));
+    let last = last.transpose()?.flatten();
+    let last_no = last.as_ref().map(Work::no);
+    if let Some(last) = last.filter(|last| in_full.iter().all(|work| work.no() != last.no())) {
+        in_index.retain(|work| work.no() != last.no());
+        let on_branch = in_full.iter().take_while(|work| work.is_on(branch.as_deref())).count();
+        in_full.insert(if last.is_on(branch.as_deref()) { 0 } else { on_branch }, last);
+    }
+    let accounts = in_full
+        .iter()
+        .map(|work| work.account(&author, Some(work.no()) == foremost, Some(work.no()) == last_no));
     page.section("Where work stopped", accounts.collect::<Result<Vec<_>>>()?.concat());
     if let Some(entry) = latest_entry(store, request.agent.as_deref(), &wings)? {
         let heading =
@@ -246,6 +261,17 @@ fn recent_work(
     let index =
         if works.is_empty() { trials } else { works.split_off(works.len().min(THREADS_IN_FULL)) };
     Ok((works, index))
+}
+
+/// The latest in which anything was asked for, however slight.
+fn last_conversation(store: &Store, wing: WingNo) -> Result<Option<Work>> {
+    for thread in store.recent_threads(wing, None, THREADS_TRIED)? {
+        let work = Work::read(store, thread)?;
+        if work.was_asked(store)? {
+            return Ok(Some(work));
+        }
+    }
+    Ok(None)
 }
 
 /// The latest in these wings. An agent that was named and has none there is quoted from any.

@@ -67,7 +67,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     if briefing.text.is_empty() && briefing.is_cut {
         briefing.warnings.push("nothing fits in this budget; raise --budget".to_owned());
     } else if briefing.text.is_empty() && briefing.wing.is_some() {
-        briefing.warnings.push("this wing has no pinned drawers, todos, facts, diary entries or conversations; `loci list` prints what it holds".to_owned());
+        briefing.warnings.push("this wing has no pinned drawers, rules, todos, facts, diary entries or conversations; `loci list` prints what it holds".to_owned());
     }
     app.terminal.warn(&briefing.warnings);
     app.terminal.print(&briefing, |out| {

@@ -1,5 +1,6 @@
 use serde_json::json;
 
+use crate::agents::{rollout, turn};
 use crate::support::{Home, Transcript, string};
 
 /// A real piece of work in the project `ferry`, on a day in March.
@@ -227,4 +228,111 @@ fn interrupted_work_is_told_as_such() {
             && text.contains("new harbour feed”\n- No reply to that request is on record."),
         "{text}"
     );
+}
+
+#[test]
+fn the_last_request_is_there_however_short_and_whatever_else_wants_the_room() {
+    let home = Home::new();
+    home.mine("old.jsonl", work("tides", 1, "main").text());
+    let on = |day| {
+        Transcript::new(&format!("s{day}"))
+            .henceforth(json!({ "timestamp": format!("2025-03-0{day}T10:00:00Z") }))
+    };
+    let long = (0..800).fold(on(6).user("Look around").user("Count the buoys"), |talk, _| {
+        talk.call("Read", json!({})).result("ok")
+    });
+    for (talk, words) in [
+        (on(2).user("Ship it").reply("Shipped."), "“Ship it”\n- Final reply"),
+        (on(3).user("do it").reply("Done."), "“do it”"),
+        (work("fares", 4, "main").user("go on").call("Read", json!({})).result("ok"), "“go on”"),
+        (on(5).user("hi").reply("Hello!"), "“go on”"),
+        (long, "“Count the buoys”"),
+    ] {
+        home.mine(&format!("{}.jsonl", string(&talk.records[0]["uuid"])), talk.text());
+        let text = wake(&home, &["--wing", "ferry"]);
+        assert!(text.contains(words) && text.contains("tides feature is built"), "{words}\n{text}");
+    }
+    for number in 0..20 {
+        home.json(&[
+            "add",
+            &format!("{number} {}", "rope ".repeat(80)),
+            "--wing",
+            "ferry",
+            "--pin",
+        ]);
+    }
+    let text = wake(&home, &["--wing", "ferry"]);
+    assert!(text.contains("“Count the buoys”") && text.chars().count() <= 6000, "{text}");
+}
+
+#[test]
+fn files_that_were_edited_through_the_shell_count() {
+    let home = Home::new();
+    let run = |talk: Transcript, line| talk.call("Bash", json!({ "command": line }));
+    let lines = [
+        "cd src && sed -i 's/4/5/' fare.rs",
+        "cat > /gone/ferry/NOTES.md <<'EOF'\n> quoted.txt\nEOF",
+        "grep -n fare README.md > /tmp/found 2>/dev/null",
+    ];
+    let talk = lines.into_iter().fold(Transcript::new("s").user("Raise the fare"), |talk, line| {
+        run(talk, line).result("ok")
+    });
+    home.mine("s.jsonl", run(talk, "echo x > locked.txt").failure("denied").text());
+    let text = wake(&home, &["--wing", "ferry"]);
+    assert!(text.ends_with("- Edited: NOTES.md, src/fare.rs"), "{text}");
+}
+
+#[test]
+fn codexs_patches_and_plans_count_inside_a_script_too() {
+    let patch =
+        |file| format!("*** Begin Patch\n*** Update File: {file}\n@@\n+a > b\n*** End Patch");
+    let plan = json!({ "plan": [{ "step": "Read the fares", "status": "completed" }, { "step": "Raise them", "status": "in_progress" }] });
+    let direct = [
+        ("shell", json!({ "command": ["apply_patch", patch("src/a.rs")] }).to_string()),
+        ("exec_command", json!({ "cmd": "tee b.rs", "workdir": "/gone/ferry/src" }).to_string()),
+        ("update_plan", plan.to_string()),
+    ];
+    let scripted = [
+        format!("const patch = {};\ntext(await tools.apply_patch(patch));", json!(patch("src/a.rs"))),
+        "await tools.exec_command({cmd: \"cat old.rs > src/b.rs\"});".to_owned(),
+        "await tools.update_plan({plan: [{step: 'Read', status: 'completed'}, {step: 'Raise them', status: 'pending'}]})".to_owned(),
+    ];
+    for calls in [direct, scripted.map(|script| ("exec", script))] {
+        let mut records = turn("0199aaaa-0000-7000-8000-000000000001", "Raise the fares", "Begun.");
+        for ((name, input), id) in calls.into_iter().zip(["1", "2", "3"]) {
+            records.push((
+                "response_item",
+                json!({ "type": "custom_tool_call", "call_id": id, "name": name, "input": input }),
+            ));
+        }
+        let home = Home::new();
+        home.mine("r.jsonl", rollout("r", 1, &records));
+        let text = wake(&home, &["--wing", "ferry"]);
+        assert!(
+            text.ends_with("- Edited: src/b.rs, src/a.rs\n- Unfinished plan items: “Raise them”"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
+fn geminis_plan_and_shell_edits_count() {
+    let home = Home::new();
+    let call = |name, args| json!({ "id": name, "name": name, "args": args, "status": "success", "result": [] });
+    let todos = json!([{ "description": "Read the fares", "status": "completed" }, { "description": "Raise them", "status": "pending" }]);
+    let calls = [
+        call("write_todos", json!({ "todos": todos })),
+        call("run_shell_command", json!({ "command": "touch fares.csv" })),
+    ];
+    let messages = json!([
+        { "id": "1", "timestamp": "2025-03-01T10:00:00Z", "type": "user", "content": "Raise the fares" },
+        { "id": "2", "timestamp": "2025-03-01T10:00:01Z", "type": "gemini", "content": "Begun.", "toolCalls": calls },
+    ]);
+    home.write(
+        "session-1.json",
+        json!({ "sessionId": "s", "projectHash": "0", "messages": messages }).to_string(),
+    );
+    home.json(&["mine", "session-1.json", "--no-embed", "--wing", "ferry"]);
+    let text = wake(&home, &["--wing", "ferry"]);
+    assert!(text.ends_with("- Edited: fares.csv\n- Unfinished plan items: “Raise them”"), "{text}");
 }

@@ -56,7 +56,7 @@ pub(crate) use self::losses::Losses;
 pub(crate) use self::names::Named;
 pub(crate) use self::places::{Footing, Locator};
 pub(crate) use self::purge::empty_log;
-pub(crate) use self::recent::{Kept, Step};
+pub(crate) use self::recent::{Kept, Step, Stretch};
 pub(crate) use self::salvage::{Haul, SALVAGED};
 pub(crate) use self::schema::{Patience, wait_for_turn};
 pub(crate) use self::select::{Selection, enclosed, is_absolute, no_such};

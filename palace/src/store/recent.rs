@@ -16,8 +16,22 @@ use crate::vocabulary::Voice;
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Kept {
     Pinned,
+    /// Notes that are preferences or procedures.
+    Rules,
+    /// The other notes.
     Notes,
     OpenTodos,
+}
+
+/// Which of a thread's steps to read.
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum Stretch<'a> {
+    First,
+    Last,
+    /// The last that a person typed, however far back they lie.
+    Prompts,
+    /// Likewise the last calls to these tools, with their results.
+    Tools(&'a [&'a str]),
 }
 
 /// A drawer as a step in its thread, short of its text.
@@ -40,6 +54,9 @@ fn step(row: &Row) -> rusqlite::Result<Step> {
 /// The rooms of the wings listed in `?1`.
 const ROOMS: &str = "(SELECT r.no FROM rooms r JOIN wings w ON w.no = r.wing WHERE w.home IN (SELECT value FROM json_each(?1)))";
 
+const NOTE: &str = "voice = 'note' AND todo IS NULL AND NOT pinned";
+const RULE: &str = "(hall IS 'preferences' OR memory = 'procedural')";
+
 fn list(wings: &[WingNo]) -> String {
     json_list(wings.iter().map(|wing| wing.0))
 }
@@ -49,9 +66,8 @@ impl Store {
     pub(crate) fn kept(&self, kind: Kept, wings: &[WingNo], limit: usize) -> Result<Vec<DrawerNo>> {
         let (index, condition, order) = match kind {
             Kept::Pinned => ("pinned_drawers", "pinned AND todo IS NOT 'done'", "DESC"),
-            Kept::Notes => {
-                ("drawers_by_room", "voice = 'note' AND todo IS NULL AND NOT pinned", "DESC")
-            }
+            Kept::Rules => ("drawers_by_voice", &*format!("{NOTE} AND {RULE}"), "DESC"),
+            Kept::Notes => ("drawers_by_room", &*format!("{NOTE} AND NOT {RULE}"), "DESC"),
             Kept::OpenTodos => ("todos", "todo = 'open' AND NOT pinned", "ASC"),
         };
         let sql = format!(
@@ -75,22 +91,31 @@ impl Store {
         Ok(self.db.rows(&sql, params![list(&[wing]), branch, limit], |row| row.get(0))?)
     }
 
-    /// A thread's first drawers, or its last, in its order. Those that were rewound or have expired
-    /// are left out.
+    /// Some of a thread's drawers, in its order. Those that were rewound or have expired are left out.
     pub(crate) fn steps(
         &self,
         thread: ThreadNo,
-        from_end: bool,
+        stretch: Stretch,
         limit: usize,
     ) -> Result<Vec<Step>> {
+        let from_end = !matches!(stretch, Stretch::First);
+        let only_prompts = matches!(stretch, Stretch::Prompts);
+        let tools = if let Stretch::Tools(tools) = stretch {
+            Some(json_list(tools.iter().copied()))
+        } else {
+            None
+        };
         let sql = format!(
             "SELECT d.no, d.id, d.voice, d.said_at, d.tool, d.reply_to, d.is_error
              FROM members m CROSS JOIN drawers d ON d.no = m.drawer
-             WHERE m.thread = ? AND NOT m.abandoned AND (d.expires_at IS NULL OR d.expires_at > ?)
-             ORDER BY m.position {} LIMIT ?",
+             WHERE m.thread = ?1 AND NOT m.abandoned AND (d.expires_at IS NULL OR d.expires_at > ?2)
+               AND (NOT ?4 OR (d.voice = 'user' AND d.reply_to IS NULL))
+               AND (?5 IS NULL OR d.tool IN (SELECT value FROM json_each(?5)))
+             ORDER BY m.position {} LIMIT ?3",
             if from_end { "DESC" } else { "ASC" }
         );
-        let mut steps = self.db.rows(&sql, params![thread, self.now(), limit], step)?;
+        let mut steps =
+            self.db.rows(&sql, params![thread, self.now(), limit, only_prompts, tools], step)?;
         if from_end {
             steps.reverse();
         }

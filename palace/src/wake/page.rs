@@ -1,7 +1,8 @@
 //! Fitting lines, given in order of priority, into a budget.
 //!
 //! Each line first gets its least length, until one does not fit; that one and all later ones are
-//! left out. If all fit, what remains lengthens the clipped quotes, again in order.
+//! left out. If all fit, what remains lengthens the clipped quotes, again in order. A line may take
+//! its turn before or after the others, and still stands in its place.
 
 use crate::id::DrawerId;
 use crate::text::brief;
@@ -16,7 +17,18 @@ fn size(text: &str) -> usize {
     text.chars().map(char::len_utf16).sum()
 }
 
-#[derive(Debug, Clone)]
+/// When a line is given its room.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Turn {
+    First,
+    #[default]
+    InOrder,
+    Last,
+    /// A heading comes with the first line under it, so that none is shown alone.
+    WithItsLines,
+}
+
+#[derive(Debug, Clone, Default)]
 pub(super) struct Line {
     /// Never clipped.
     lead: String,
@@ -26,23 +38,29 @@ pub(super) struct Line {
     shown: usize,
     most: usize,
     source: Option<DrawerId>,
+    turn: Turn,
+    /// Where the heading over it stands in the page.
+    heading: Option<usize>,
 }
 
 impl Line {
     pub(super) fn plain(text: String) -> Self {
-        Self { lead: text, body: String::new(), is_quote: false, shown: 0, most: 0, source: None }
+        Self { lead: text, ..Self::default() }
+    }
+
+    /// Over the lines that follow it in its section.
+    pub(super) fn heading(text: String) -> Self {
+        Self { turn: Turn::WithItsLines, ..Self::plain(text) }
     }
 
     /// The user's own text, as it was laid out; none if it is empty.
     pub(super) fn verbatim(text: &str) -> Option<Self> {
         let size = size(text);
         (size > 0).then(|| Self {
-            lead: String::new(),
             body: text.to_owned(),
-            is_quote: false,
             shown: size,
             most: size,
-            source: None,
+            ..Self::default()
         })
     }
 
@@ -56,12 +74,17 @@ impl Line {
             is_quote: true,
             shown: least.min(size),
             most: most.min(size),
-            source: None,
+            ..Self::default()
         }
     }
 
     pub(super) fn of(self, drawer: DrawerId) -> Self {
         Self { source: Some(drawer), ..self }
+    }
+
+    /// No other line crowds it out, unless the page is very small.
+    pub(super) fn assured(self, is_assured: bool) -> Self {
+        Self { turn: if is_assured { Turn::First } else { self.turn }, ..self }
     }
 
     /// With the line break before it.
@@ -106,6 +129,16 @@ impl Line {
     }
 }
 
+/// Those that come after the first `share` characters get only the room that all else leaves.
+pub(super) fn within(share: usize, mut lines: Vec<Line>) -> Vec<Line> {
+    let mut used = 0;
+    for line in &mut lines {
+        line.turn = if used > share { Turn::Last } else { line.turn };
+        used += line.size();
+    }
+    lines
+}
+
 pub(super) struct Page {
     title: String,
     lines: Vec<Line>,
@@ -116,12 +149,15 @@ impl Page {
         Self { title: title.to_owned(), lines: Vec::new() }
     }
 
-    /// The heading rides on the first line, so neither is ever shown alone.
     pub(super) fn section(&mut self, heading: &str, lines: impl IntoIterator<Item = Line>) {
-        let first = self.lines.len();
-        self.lines.extend(lines);
-        if let Some(line) = self.lines.get_mut(first) {
-            line.lead.insert_str(0, &format!("\n## {heading}\n"));
+        let (top, mut lines) = (self.lines.len(), lines.into_iter().peekable());
+        self.lines.extend(lines.peek().map(|_| Line::heading(format!("\n## {heading}"))));
+        let mut nearest = top;
+        for line in lines {
+            let is_heading = line.turn == Turn::WithItsLines;
+            let heading = Some(if is_heading { top } else { nearest });
+            nearest = if is_heading { self.lines.len() } else { nearest };
+            self.lines.push(Line { heading, ..line });
         }
     }
 
@@ -141,23 +177,36 @@ impl Page {
         let ending = if is_cut && is_roomy { CUT } else { "" };
         left -= size(ending);
 
-        let mut kept = 0;
-        for line in &mut self.lines {
-            let excess = line.size().saturating_sub(left);
-            if excess > 0 && line.shown < excess + SHORTEST_QUOTE {
+        let mut order: Vec<usize> = (0..self.lines.len()).collect();
+        order.retain(|at| self.lines[*at].turn != Turn::WithItsLines);
+        let earliest = if is_roomy { Turn::First } else { Turn::InOrder };
+        order.sort_by_key(|at| self.lines[*at].turn.max(earliest));
+        let mut is_kept = vec![false; self.lines.len()];
+        for at in order {
+            let with_headings = std::iter::successors(Some(at), |at| self.lines[*at].heading);
+            let new: Vec<usize> = with_headings.filter(|at| !is_kept[*at]).collect();
+            let cost: usize = new.iter().map(|at| self.lines[*at].size()).sum();
+            let excess = cost.saturating_sub(left);
+            if excess > 0 && self.lines[at].shown < excess + SHORTEST_QUOTE {
                 break;
             }
-            line.shown -= excess;
-            (left, kept) = (left - line.size(), kept + 1);
+            self.lines[at].shown -= excess;
+            left -= cost - excess;
+            new.into_iter().for_each(|at| is_kept[at] = true);
         }
-        self.lines.truncate(kept);
+        let mut is_kept = is_kept.into_iter();
+        self.lines.retain(|_| is_kept.next() == Some(true));
         for line in &mut self.lines {
             let more = left.min(line.most - line.shown);
             (line.shown, left) = (line.shown + more, left - more);
         }
         let body: String = self.lines.iter().map(Line::render).collect();
         (
-            if kept == 0 { body } else { format!("{title}{body}{ending}").trim_start().to_owned() },
+            if body.is_empty() {
+                body
+            } else {
+                format!("{title}{body}{ending}").trim_start().to_owned()
+            },
             is_cut,
         )
     }

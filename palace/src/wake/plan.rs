@@ -2,63 +2,119 @@
 
 use serde_json::Value;
 
+use super::script::{self, EXEC};
+use super::work::successful_calls;
 use crate::error::Result;
-use crate::store::{Step, Store};
+use crate::id::ThreadNo;
+use crate::store::{Step, Store, Stretch};
 use crate::vocabulary::Voice;
 
-/// Writes the whole list each time.
+/// These write the whole list each time: Claude Code's and Cursor's, Codex's, and Gemini's.
 const WRITE: &str = "TodoWrite";
+const UPDATE_PLAN: &str = "update_plan";
+const WRITE_TODOS: &str = "write_todos";
 
 /// These change one task each.
 const CREATE: &str = "TaskCreate";
 const UPDATE: &str = "TaskUpdate";
 
+/// How many calls to those, and results, are read.
+const LOOK_BACK: usize = 1500;
+
+#[derive(Default)]
 struct Item {
     id: String,
     text: String,
     status: String,
 }
 
-/// The items that were not finished, in the plan's order. `calls` are those that succeeded.
-pub(super) fn unfinished(store: &Store, steps: &[Step], calls: &[&Step]) -> Result<Vec<String>> {
-    let start = calls.iter().rposition(|call| call.tool.as_deref() == Some(WRITE)).unwrap_or(0);
-    let mut items: Vec<Item> = Vec::new();
-    for call in &calls[start..] {
-        let Some(tool @ (WRITE | CREATE | UPDATE)) = call.tool.as_deref() else { continue };
-        let input: Value =
-            serde_json::from_str(&store.drawer_at(call.no)?.text).unwrap_or_default();
-        match tool {
-            WRITE => {
-                let todos = input["todos"].as_array().into_iter().flatten();
-                items = todos
-                    .map(|todo| Item {
-                        id: String::new(),
-                        text: text(&todo["content"]),
-                        status: text(&todo["status"]),
-                    })
-                    .collect();
+impl Item {
+    /// Each host has its own word for the text.
+    fn read(item: &Value, id: String) -> Self {
+        let words =
+            ["content", "step", "subject", "description"].iter().find_map(|key| item.get(key));
+        Self { id, text: words.map(text).unwrap_or_default(), status: text(&item["status"]) }
+    }
+
+    /// Takes what another says of it.
+    fn update(&mut self, news: Self) {
+        for (field, new) in [(&mut self.text, news.text), (&mut self.status, news.status)] {
+            if !new.is_empty() {
+                *field = new;
             }
-            CREATE => {
-                let id = task_number(store, steps, call)?
-                    .unwrap_or_else(|| (items.len() + 1).to_string());
-                items.push(Item { id, text: text(&input["subject"]), status: String::new() });
+        }
+    }
+}
+
+enum Change {
+    Replace(Vec<Item>),
+    /// Those with a known id are updated, and the others added.
+    Merge(Vec<Item>),
+}
+
+/// The items that were not finished, in the plan's order.
+pub(super) fn unfinished(store: &Store, thread: ThreadNo) -> Result<Vec<String>> {
+    let tools = [WRITE, UPDATE_PLAN, WRITE_TODOS, CREATE, UPDATE, EXEC];
+    let steps = store.steps(thread, Stretch::Tools(&tools), LOOK_BACK)?;
+    let (mut items, mut merges) = (Vec::new(), Vec::new());
+    for call in successful_calls(&steps).into_iter().rev() {
+        match change(store, &steps, call)? {
+            Change::Merge(news) => merges.push(news),
+            Change::Replace(all) => {
+                items = all;
+                break;
             }
-            _ => {
-                for item in items.iter_mut().filter(|item| item.id == text(&input["taskId"])) {
-                    for (field, key) in [(&mut item.text, "subject"), (&mut item.status, "status")]
-                    {
-                        if input[key].is_string() {
-                            *field = text(&input[key]);
-                        }
-                    }
-                }
-            }
+        }
+    }
+    for mut news in merges.into_iter().rev().flatten() {
+        if news.id.is_empty() {
+            news.id = (items.len() + 1).to_string();
+        }
+        match items.iter_mut().find(|item| item.id == news.id) {
+            Some(item) => item.update(news),
+            None => items.push(news),
         }
     }
     items.retain(|item| {
         !item.text.is_empty() && !matches!(&*item.status, "completed" | "cancelled" | "deleted")
     });
     Ok(items.into_iter().map(|item| item.text).collect())
+}
+
+fn change(store: &Store, steps: &[Step], call: &Step) -> Result<Change> {
+    let written = store.drawer_at(call.no)?.text;
+    let input: Value = serde_json::from_str(&written).unwrap_or_default();
+    Ok(match call.tool.as_deref() {
+        Some(EXEC) => in_script(&written).map_or(Change::Merge(Vec::new()), Change::Replace),
+        Some(CREATE) => {
+            let id = task_number(store, steps, call)?.unwrap_or_default();
+            Change::Merge(vec![Item::read(&input, id)])
+        }
+        Some(UPDATE) => {
+            // Its description is not its name.
+            let item = Item::read(&input, text(&input["taskId"]));
+            Change::Merge(vec![Item { text: text(&input["subject"]), ..item }])
+        }
+        _ => {
+            let list = input["todos"].as_array().or(input["plan"].as_array());
+            let items =
+                list.into_iter().flatten().map(|it| Item::read(it, text(&it["id"]))).collect();
+            if input["merge"] == true { Change::Merge(items) } else { Change::Replace(items) }
+        }
+    })
+}
+
+/// The last plan that a script gives to `update_plan`.
+fn in_script(script: &str) -> Option<Vec<Item>> {
+    let (_, last) = script.rsplit_once(&format!("{UPDATE_PLAN}("))?;
+    let read = |part| {
+        let named = |wanted| script::strings(part).filter(move |(name, _)| *name == wanted);
+        let item = |((_, text), (_, status))| Item { text, status, ..Item::default() };
+        Some(named("step").zip(named("status")).map(item).collect::<Vec<_>>())
+            .filter(|all| !all.is_empty())
+    };
+    // It may have been put in a variable first.
+    read(last).or_else(|| read(script))
 }
 
 fn text(value: &Value) -> String {

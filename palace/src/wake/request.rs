@@ -21,11 +21,7 @@ const OBJECTIONS: &str = "but cannot how never no nope not still t why";
 
 /// Whether a prompt asks or objects, or holds a word that is neither filler nor a pleasantry.
 pub(crate) fn is_real(prompt: &str) -> bool {
-    let words = prompt
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| word.chars().any(char::is_alphabetic));
-    let words: Vec<String> = words.map(str::to_lowercase).collect();
-    let is_in = |list: &str, word: &str| list.split_whitespace().any(|known| known == word);
+    let words = words(prompt);
     let is_farewell = words.iter().any(|word| is_in(FAREWELLS, word));
     let is_idle = |word: &String| match word {
         _ if is_farewell && (is_in(FAREWELLS, word) || is_in(IN_FAREWELLS, word)) => true,
@@ -33,6 +29,21 @@ pub(crate) fn is_real(prompt: &str) -> bool {
         _ => is_in(PLEASANTRIES, word) || is_stop_word(&fold(word)),
     };
     !words.iter().all(is_idle) || (words.len() > 1 && prompt.contains('?'))
+}
+
+/// Whether a prompt is no pleasantry, though it may be all filler and figures: "do it", "2+2".
+pub(super) fn is_businesslike(prompt: &str) -> bool {
+    let is_polite = |word: &String| is_in(PLEASANTRIES, word) || is_in(FAREWELLS, word);
+    prompt.contains(char::is_alphanumeric) && !words(prompt).iter().any(is_polite)
+}
+
+fn words(prompt: &str) -> Vec<String> {
+    let words = prompt.split(|c: char| !c.is_alphanumeric());
+    words.filter(|word| word.chars().any(char::is_alphabetic)).map(str::to_lowercase).collect()
+}
+
+fn is_in(list: &str, word: &str) -> bool {
+    list.split_whitespace().any(|known| known == word)
 }
 
 /// Numbers do not count. In a script without spaces, two characters make a word.

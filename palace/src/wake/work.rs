@@ -2,18 +2,22 @@
 
 use std::collections::HashSet;
 
+use super::edits::edited;
 use super::page::Line;
 use super::{Author, plan, request};
 use crate::drawer::Drawer;
 use crate::error::Result;
 use crate::id::ThreadNo;
-use crate::store::{Step, Store, ThreadRow};
+use crate::store::{Step, Store, Stretch, ThreadRow, is_absolute};
 use crate::text::brief;
-use crate::vocabulary::{EDITORS, Voice};
+use crate::vocabulary::Voice;
 
 /// How many drawers are looked at from each end, so that a long thread costs no more than this.
 const GLANCE: usize = 60;
 const LOOK_BACK: usize = 1500;
+
+/// How many of the last prompts are looked through for requests.
+const PROMPTS: usize = 200;
 
 /// Only the edits of the latest subagents are listed.
 const MOST_SUBAGENTS: usize = 5;
@@ -33,13 +37,12 @@ pub(super) struct Work {
 
 impl Work {
     pub(super) fn read(store: &Store, thread: ThreadNo) -> Result<Self> {
-        let opening = store.steps(thread, false, GLANCE)?;
-        let first_request =
-            requests(store, opening.iter()).next().transpose()?.map(|(_, drawer)| drawer);
+        let opening = store.steps(thread, Stretch::First, GLANCE)?;
+        let first_request = requests(store, opening.iter()).next().transpose()?;
         Ok(Self {
             thread: store.thread_at(thread)?,
             opening,
-            last: store.steps(thread, true, 1)?.pop(),
+            last: store.steps(thread, Stretch::Last, 1)?.pop(),
             first_request,
         })
     }
@@ -47,11 +50,13 @@ impl Work {
     /// Not a warm-up, nor a one-line trial: something was done, or said at some length.
     pub(super) fn is_substantive(&self, store: &Store) -> Result<bool> {
         let count = |voice| self.opening.iter().filter(|step| step.voice == voice).count();
-        if self.opening.len() == GLANCE
-            || count(Voice::ToolCall) >= 3
-            || self.opening.iter().any(is_edit)
-        {
+        if self.opening.len() == GLANCE || count(Voice::ToolCall) >= 3 {
             return Ok(true);
+        }
+        for step in &self.opening {
+            if !edited(store, &self.thread, step)?.is_empty() {
+                return Ok(true);
+            }
         }
         let Some(request) = &self.first_request else { return Ok(false) };
         let replies = self.opening.iter().filter(|step| step.voice == Voice::Assistant);
@@ -67,6 +72,28 @@ impl Work {
 
     pub(super) fn has_request(&self) -> bool {
         self.first_request.is_some()
+    }
+
+    /// Whether a person asked for anything in it, in however few words.
+    pub(super) fn was_asked(&self, store: &Store) -> Result<bool> {
+        if self.has_request() || !self.last_requests(store, 1)?.is_empty() {
+            return Ok(true);
+        }
+        Ok(last_nudge(store, &store.steps(self.thread.no, Stretch::Last, LOOK_BACK)?)?.is_some())
+    }
+
+    pub(super) fn no(&self) -> ThreadNo {
+        self.thread.no
+    }
+
+    pub(super) fn is_on(&self, branch: Option<&str>) -> bool {
+        branch.is_some() && self.thread.facts.branch.as_deref() == branch
+    }
+
+    /// The latest first.
+    fn last_requests(&self, store: &Store, count: usize) -> Result<Vec<Drawer>> {
+        let prompts = store.steps(self.thread.no, Stretch::Prompts, PROMPTS)?;
+        requests(store, prompts.iter().rev()).take(count).collect()
     }
 
     /// Whether a thread that is already listed holds all of this one, as one resumed from it does.
@@ -101,26 +128,34 @@ impl Work {
         )
     }
 
-    /// The latest thread is quoted at more length.
-    pub(super) fn account(&self, author: &Author, is_latest: bool) -> Result<Vec<Line>> {
+    /// The foremost thread is quoted at more length. The last conversation's last request is never left out.
+    pub(super) fn account(
+        &self,
+        author: &Author,
+        is_foremost: bool,
+        is_last: bool,
+    ) -> Result<Vec<Line>> {
         let store = author.store;
-        let steps = store.steps(self.thread.no, true, LOOK_BACK)?;
-        let scale = if is_latest { 2 } else { 1 };
-        let (asked_at, last_request) =
-            requests(store, steps.iter().rev()).next().transpose()?.unzip();
-        let last_request = last_request.filter(|last| self.first_request.as_ref() != Some(last));
+        let steps = store.steps(self.thread.no, Stretch::Last, LOOK_BACK)?;
+        let scale = if is_foremost { 2 } else { 1 };
+        let last_request = self.last_requests(store, 1)?.pop();
+        let nudge = if is_last { last_nudge(store, &steps)? } else { None };
+        let asked = nudge.as_ref().or(last_request.as_ref());
+        let since = asked.and_then(|asked| steps.iter().position(|step| step.id == asked.card.id));
 
-        let mut lines = vec![Line::plain(format!("### Thread {}", self.title(author)))];
-        let requests =
-            [("- Opening request", &self.first_request), ("- Last request", &last_request)];
-        for (lead, request) in requests {
-            lines.extend(
-                request
-                    .as_ref()
-                    .map(|request| author.quote(lead, request, 160 * scale, 400 * scale)),
-            );
+        let mut lines = vec![Line::heading(format!("### Thread {}", self.title(author)))];
+        let requests = [
+            ("- Opening request", self.first_request.as_ref()),
+            (
+                "- Last request",
+                last_request.as_ref().filter(|_| last_request != self.first_request),
+            ),
+            (if last_request.is_some() { "- Then" } else { "- Last request" }, nudge.as_ref()),
+        ];
+        for (lead, request) in requests.into_iter().filter_map(|(lead, it)| Some((lead, it?))) {
+            let is_assured = is_last && [asked, last_request.as_ref()].contains(&Some(request));
+            lines.push(author.quote(lead, request, 160 * scale, 400 * scale).assured(is_assured));
         }
-        let since = asked_at.and_then(|asked| steps.iter().position(|step| step.no == asked.no));
         match final_reply(store, &steps[since.unwrap_or(0)..])? {
             Some(reply) => {
                 lines.extend(
@@ -148,51 +183,47 @@ impl Work {
 
     /// What the thread itself needs to go on, once its context is gone.
     pub(super) fn resumption(&self, author: &Author) -> Result<Vec<Line>> {
-        let steps = author.store.steps(self.thread.no, true, LOOK_BACK)?;
-        let latest = requests(author.store, steps.iter().rev())
-            .take(LATEST_REQUESTS)
-            .collect::<Result<Vec<_>>>()?;
-        let opening = self
-            .first_request
-            .as_ref()
-            .filter(|first| latest.iter().all(|(_, request)| request != *first));
-        let mut lines: Vec<Line> = opening
-            .map(|first| author.quote("- Opening request", first, 400, 1200))
-            .into_iter()
-            .collect();
-        lines.extend(
-            latest.iter().rev().map(|(_, request)| author.quote("- Request", request, 400, 1200)),
-        );
+        let steps = author.store.steps(self.thread.no, Stretch::Last, LOOK_BACK)?;
+        let latest = self.last_requests(author.store, LATEST_REQUESTS)?;
+        let opening = self.first_request.iter().filter(|first| !latest.contains(first));
+        let mut lines: Vec<Line> =
+            opening.map(|first| author.quote("- Opening request", first, 400, 1200)).collect();
+        for (age, request) in latest.iter().enumerate().rev() {
+            lines.push(author.quote("- Request", request, 400, 1200).assured(age == 0));
+        }
         lines.extend(self.loose_ends(author.store, &steps)?);
         Ok(lines)
     }
 
     /// The files that were edited, the latest first, and the plan's unfinished items.
     fn loose_ends(&self, store: &Store, steps: &[Step]) -> Result<Vec<Line>> {
-        let calls = successful_calls(steps);
-        let mut edits: Vec<Step> =
-            calls.iter().copied().filter(|call| is_edit(call)).cloned().collect();
-        for subagent in store.subagents(self.thread.id)?.iter().rev().take(MOST_SUBAGENTS) {
-            let steps = store.steps(subagent.no, true, LOOK_BACK / MOST_SUBAGENTS)?;
-            edits
-                .extend(successful_calls(&steps).into_iter().filter(|call| is_edit(call)).cloned());
+        let mut edits = Vec::new();
+        let mut note_edits = |thread, steps: &[Step]| -> Result<()> {
+            for call in successful_calls(steps) {
+                edits.push((call.said_at, edited(store, thread, call)?));
+            }
+            Ok(())
+        };
+        note_edits(&self.thread, steps)?;
+        let subagents = store.subagents(self.thread.id)?;
+        for subagent in subagents.iter().rev().take(MOST_SUBAGENTS) {
+            note_edits(
+                subagent,
+                &store.steps(subagent.no, Stretch::Last, LOOK_BACK / MOST_SUBAGENTS)?,
+            )?;
         }
-        edits.sort_by_key(|edit| edit.said_at);
+        edits.sort_by_key(|(said_at, _)| *said_at);
         let mut seen = HashSet::new();
-        let mut files = edits
-            .iter()
-            .rev()
-            .map(|edit| store.paths(edit.no))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
+        let mut files: Vec<String> = edits.into_iter().rev().flat_map(|(_, files)| files).collect();
         files.retain(|file| seen.insert(file.clone()));
         // A path that is still absolute lies outside the project.
-        files.sort_by_key(|file| file.starts_with('/') || file.get(1..2) == Some(":"));
+        files.sort_by_key(|file| is_absolute(file));
 
-        let items: Vec<String> = plan::unfinished(store, steps, &calls)?
-            .iter()
-            .map(|item| format!("“{}”", brief(item, 120)))
-            .collect();
+        // A long chat is not gone through for a plan that it cannot have.
+        let has_tools = steps.iter().any(|step| step.voice == Voice::ToolCall);
+        let plan = if has_tools { plan::unfinished(store, self.thread.no)? } else { Vec::new() };
+        let items: Vec<String> =
+            plan.iter().map(|item| format!("“{}”", brief(item, 120))).collect();
         let files: Vec<String> = files.iter().map(|file| brief(file, 120)).collect();
         Ok([
             listing("Edited", &files, MOST_FILES),
@@ -210,12 +241,7 @@ fn listing(lead: &str, items: &[String], most: usize) -> Option<Line> {
     (!shown.is_empty()).then(|| Line::plain(format!("- {lead}: {}{more}", shown.join(", "))))
 }
 
-fn is_edit(step: &Step) -> bool {
-    step.voice == Voice::ToolCall
-        && step.tool.as_deref().is_some_and(|tool| EDITORS.contains(&tool))
-}
-
-fn successful_calls(steps: &[Step]) -> Vec<&Step> {
+pub(super) fn successful_calls(steps: &[Step]) -> Vec<&Step> {
     let failed: HashSet<_> =
         steps.iter().filter(|step| step.is_error).filter_map(|step| step.reply_to).collect();
     steps
@@ -229,16 +255,45 @@ fn successful_calls(steps: &[Step]) -> Vec<&Step> {
 fn requests<'a>(
     store: &'a Store,
     steps: impl Iterator<Item = &'a Step>,
-) -> impl Iterator<Item = Result<(&'a Step, Drawer)>> {
+) -> impl Iterator<Item = Result<Drawer>> {
     let is_request = |drawer: &Drawer| {
         let is_command =
             |command: &str| !command.starts_with('/') || request::count_words(&drawer.text) < 3;
         !drawer.card.regarding.as_deref().is_some_and(is_command) && request::is_real(&drawer.text)
     };
     steps
-        .filter(|step| step.voice == Voice::User && step.reply_to.is_none())
-        .map(|step| Ok((step, store.drawer_at(step.no)?)))
-        .filter(move |read| read.as_ref().map_or(true, |(_, drawer)| is_request(drawer)))
+        .filter(|step| is_prompt(step))
+        .map(|step| store.drawer_at(step.no))
+        .filter(move |read| read.as_ref().map_or(true, is_request))
+}
+
+/// The last prompt that is too slight to count as a request and was one all the same, unless a real
+/// one came after it: "do it", or a "yes" or `/review` that set the agent to work.
+fn last_nudge(store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
+    for turn in turns(steps).rev().filter(|turn| is_prompt(&turn[0])) {
+        if requests(store, turn.iter()).next().is_some() {
+            break;
+        }
+        let prompt = store.drawer_at(turn[0].no)?;
+        let led_to = |voice| turn.iter().any(|step| step.voice == voice);
+        let is_nudge = match &prompt.card.regarding {
+            Some(command) => command.starts_with('/') && led_to(Voice::Assistant),
+            None => request::is_businesslike(&prompt.text) || led_to(Voice::ToolCall),
+        };
+        if is_nudge {
+            return Ok(Some(prompt));
+        }
+    }
+    Ok(None)
+}
+
+fn is_prompt(step: &Step) -> bool {
+    step.voice == Voice::User && step.reply_to.is_none()
+}
+
+/// Each prompt with what followed it.
+fn turns(steps: &[Step]) -> impl DoubleEndedIterator<Item = &[Step]> {
+    steps.chunk_by(|_, next| !is_prompt(next))
 }
 
 /// The last reply, unless it only returns a pleasantry: a few words after a prompt that asked for
@@ -247,8 +302,7 @@ fn final_reply(store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
     const COURTESY: usize = 200;
 
     let mut courtesy = None;
-    for turn in steps.chunk_by(|_, next| next.voice != Voice::User || next.reply_to.is_some()).rev()
-    {
+    for turn in turns(steps).rev() {
         let Some(reply) = turn.iter().rfind(|step| step.voice == Voice::Assistant) else {
             continue;
         };
