@@ -65,10 +65,20 @@ fn get(read: fn(&Palace, &mut Params) -> Answer) -> MethodRouter<Arc<Pool>> {
 fn post<B: DeserializeOwned + Send + 'static>(
     change: fn(&Palace, &mut Params, B) -> Answer,
 ) -> MethodRouter<Arc<Pool>> {
-    routing::post(async move |State(pool), path: InPath, body: Result<Json<B>, JsonRejection>| {
-        let Json(body) = body?;
-        answer(pool, path?.0, move |palace, params| change(palace, params, body)).await
-    })
+    routing::post(
+        async move |State(pool),
+                    path: InPath,
+                    query: InQuery,
+                    body: Result<Json<B>, JsonRejection>| {
+            let (Json(body), Query(query)) = (body?, query?);
+            let work = move |palace: &Palace, params: &mut Params| {
+                // A change takes its fields from the body, and is refused before it is made.
+                Params::new(query, params.calendar.clone()).finish(Value::Null)?;
+                change(palace, params, body)
+            };
+            answer(pool, path?.0, work).await
+        },
+    )
 }
 
 /// Does the work off the server's own threads, where a panic costs only this answer.
@@ -80,7 +90,7 @@ async fn answer(
     let work = move || {
         let mut params = Params::new(pairs, pool.address.calendar());
         let answer = pool.with(IfMissing::ReadAsEmpty, |palace| work(palace, &mut params))?;
-        params.finish().map(|()| answer)
+        params.finish(answer)
     };
     let crashed = |_| {
         Fault::new(

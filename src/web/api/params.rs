@@ -4,10 +4,15 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result};
 use loci_palace::{Calendar, Error, Filter, Time, UnknownWord};
+use serde_json::Value;
 
 pub(super) struct Params {
     pairs: Vec<(String, String)>,
     pub(super) calendar: Calendar,
+    /// A parameter that takes one value, and was given several.
+    repeated: Option<String>,
+    /// Where a value was not taken as it was given.
+    pub(super) warnings: Vec<String>,
 }
 
 fn invalid(message: String) -> anyhow::Error {
@@ -18,14 +23,23 @@ impl Params {
     /// An empty value counts as none, as a form sends it.
     pub(super) fn new(mut pairs: Vec<(String, String)>, calendar: Calendar) -> Self {
         pairs.retain(|(name, value)| name != "token" && !value.is_empty());
-        Self { pairs, calendar }
+        Self { pairs, calendar, repeated: None, warnings: Vec::new() }
     }
 
     /// A misspelt filter would otherwise let everything through.
-    pub(super) fn finish(self) -> Result<()> {
-        self.pairs.first().map_or(Ok(()), |(name, _)| {
-            Err(invalid(format!("this route has no parameter {name:?}; leave it out")))
-        })
+    pub(super) fn finish(self, mut answer: Value) -> Result<Value> {
+        if let Some((name, _)) = self.pairs.first() {
+            return Err(invalid(format!("this route has no parameter {name:?}; leave it out")));
+        }
+        if let Some(name) = self.repeated {
+            return Err(invalid(format!("the parameter {name:?} takes one value; give it once")));
+        }
+        if !self.warnings.is_empty() {
+            let earlier = answer["warnings"].as_array().into_iter().flatten().cloned();
+            answer["warnings"] =
+                earlier.chain(self.warnings.into_iter().map(Value::from)).collect();
+        }
+        Ok(answer)
     }
 
     fn all(&mut self, name: &str) -> Vec<String> {
@@ -33,7 +47,12 @@ impl Params {
     }
 
     pub(super) fn text(&mut self, name: &str) -> Option<String> {
-        self.all(name).into_iter().next()
+        let mut values = self.all(name);
+        values.dedup();
+        if values.len() > 1 {
+            self.repeated = Some(name.to_owned());
+        }
+        values.into_iter().next()
     }
 
     pub(super) fn required(&mut self, name: &str) -> Result<String> {

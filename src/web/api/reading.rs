@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use loci_palace::{Drawer, Error, Filter, Listing, Mode, Moment, Palace, Search, Voice, readable};
 use serde_json::{Value, json};
 
@@ -17,7 +17,11 @@ const LISTED_BYTES: usize = 16_000;
 const RENDERED_BYTES: usize = 200_000;
 
 fn limit(params: &mut Params) -> Result<usize> {
-    Ok(params.number("limit")?.unwrap_or(USUAL_LIMIT).min(HIGHEST_LIMIT))
+    let wanted = params.number("limit")?.unwrap_or(USUAL_LIMIT);
+    if wanted > HIGHEST_LIMIT {
+        params.warnings.push(format!("limit was lowered to {HIGHEST_LIMIT}, its highest"));
+    }
+    Ok(wanted.min(HIGHEST_LIMIT))
 }
 
 /// A drawer with up to `most` bytes of its text, and that made fit to read.
@@ -70,7 +74,8 @@ pub(super) fn map(palace: &Palace, _: &mut Params) -> Answer {
 pub(super) fn search(palace: &Palace, params: &mut Params) -> Answer {
     let mut search = Search::new(params.required("q")?);
     (search.filter, search.limit) = (params.filter()?, limit(params)?);
-    search.mode = params.words("mode")?.pop().unwrap_or(Mode::Hybrid);
+    search.mode =
+        params.text("mode").map_or(Ok(Mode::Hybrid), |mode| mode.parse()).context("mode")?;
     (search.by_thread, search.include_expired) =
         (params.flag("by_thread")?, params.flag("include_expired")?);
     Ok(json!(palace.search(&search)?))
@@ -102,10 +107,19 @@ pub(super) fn threads(palace: &Palace, params: &mut Params) -> Answer {
 /// A stretch of a thread: from a number, or around a drawer.
 pub(super) fn thread(palace: &Palace, params: &mut Params) -> Answer {
     let (id, limit) = (params.required("id")?, limit(params)?);
-    let place =
-        params.text("at").map(|drawer| palace.place_in_thread(&id, &drawer)).transpose()?.flatten();
-    let from =
-        params.number("from")?.or(place.map(|place| place.saturating_sub(limit / 2))).unwrap_or(0);
+    let from = match (params.number("from")?, params.text("at")) {
+        (from, None) => from.unwrap_or(0),
+        (None, Some(drawer)) => {
+            let place = palace.place_in_thread(&id, &drawer)?;
+            let elsewhere =
+                || format!("drawer {drawer} is not in this thread, so this is its start");
+            params.warnings.extend(place.is_none().then(elsewhere));
+            place.unwrap_or(0).saturating_sub(limit / 2)
+        }
+        (Some(_), Some(_)) => {
+            Err(Error::Invalid("from and at each say where to start; give one".to_owned()))?
+        }
+    };
     let mut filter = Filter::default();
     filter.thread = Some(id);
     let mut threads = palace.threads(&filter, Some(1))?;

@@ -3,7 +3,6 @@
 use anyhow::Context;
 use loci_palace::{Amendment, Decision, Error, Forgetting, Palace, Placement, Todo, Triple};
 use serde::Deserialize;
-use serde::de::IgnoredAny;
 use serde_json::json;
 
 use super::reading::shown;
@@ -110,10 +109,15 @@ pub(super) fn decide(palace: &Palace, _: &mut Params, Decide { ids, decision }: 
     Ok(json!({ "ids": ids, "decision": decision }))
 }
 
-pub(super) fn apply(palace: &Palace, _: &mut Params, _: IgnoredAny) -> Answer {
+/// A body with `ids` must not pass for one that applies only those.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct NoFields {}
+
+pub(super) fn apply(palace: &Palace, _: &mut Params, _: Option<NoFields>) -> Answer {
     Ok(json!(palace.tidy()?))
 }
 
-pub(super) fn undo(palace: &Palace, _: &mut Params, _: IgnoredAny) -> Answer {
+pub(super) fn undo(palace: &Palace, _: &mut Params, _: Option<NoFields>) -> Answer {
     Ok(json!(palace.undo_tidying()?))
 }
