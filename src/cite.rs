@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use loci_palace::{Calendar, Card, Fact, Hit, Time, Todo, Voice, brief};
+use loci_palace::{Calendar, Card, Fact, Hit, IdKind, Subject, Time, Todo, Voice, brief};
 
 /// How much of a drawer a search or a listing quotes.
 pub(crate) const LINE_CHARS: usize = 240;
@@ -88,6 +88,12 @@ pub(crate) fn hit(hit: &Hit, most: usize, calendar: &Calendar) -> String {
         ""
     };
     line(&hit.card, &format!("{opening}{}", text[start..].trim_start()), most, calendar)
+}
+
+/// What an id names, if that is no drawer.
+pub(crate) fn subject(Subject { kind, id, summary, .. }: &Subject) -> String {
+    let id = if *kind == IdKind::Fact { id.clone() } else { format!("{id:.10}") };
+    format!("[{id}] {kind}: {}", brief(summary, LINE_CHARS))
 }
 
 /// When a fact held.

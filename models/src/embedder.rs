@@ -4,6 +4,7 @@ use tokenizers::{Encoding, Tokenizer};
 
 use crate::bert::{Bert, Runtime, Sequence};
 use crate::error::{ModelError, Result};
+use crate::legibility::{Legibility, legibility};
 use crate::model::Model;
 use crate::recipe::{Pooling, Recipe};
 
@@ -60,6 +61,13 @@ impl Embedder {
             }
         }
         Ok(head.len())
+    }
+
+    /// How much of a text the model has words for.
+    pub fn legibility(&self, text: &str) -> Result<Legibility> {
+        let head = self.head(text);
+        let lowered = self.recipe.lowercase.then(|| head.to_lowercase());
+        legibility(&self.tokenizer, lowered.as_deref().unwrap_or(head))
     }
 
     /// The vector of a question. Text beyond the model's window is not seen.

@@ -54,7 +54,7 @@ pub use filing::{
 pub use filter::Filter;
 pub use id::{DrawerId, ThreadId, TunnelId, WingId};
 pub use index::{Indexed, Indexing, Progress};
-pub use knowledge::{Facts, Knowledge, Moment, NewFact};
+pub use knowledge::{Facts, Knowledge, Moment, NewFact, fact_id};
 pub use loci_graph::{
     Alias, Calendar, Cardinality, DateError, EvidenceId, Fact, GraphError, Mentioned, Notation,
     Predicate, Quote, Recorded, Start, Stats, Time, Triple,
@@ -64,6 +64,7 @@ pub use overview::{Atlas, Day, Listing, ModelStatus, Room, Status, Thread, Wing}
 pub use palace::{
     Absorbed, Backup, Check, Forgetting, Forgotten, Palace, Preview, Replacement, Verdict,
 };
+pub use palace::{IdKind, Opened, Subject};
 pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};
 pub use privacy::{Exclusions, Unclosed, Withheld, mask, open_private_spans};
 pub use search::{Attention, Change, Found, Hit, Mode, Search};

@@ -7,6 +7,7 @@ mod forgetting;
 mod hinting;
 mod indexing;
 mod mustering;
+mod opening;
 mod remotes;
 mod reranking;
 mod rescue;
@@ -27,6 +28,7 @@ use loci_models::{ModelSpec, Reranker};
 pub use self::doctor::{Check, Verdict};
 pub use self::forgetting::{Forgetting, Forgotten, Preview};
 use self::indexing::Loaded;
+pub use self::opening::{IdKind, Opened, Subject};
 pub use self::rescue::{Backup, Replacement};
 pub use self::transfer::Absorbed;
 use crate::config::{self, Config, Reminder};
@@ -281,6 +283,15 @@ impl Palace {
             total: self.store.count_selected(&selection)?,
             warnings: selection.warnings,
         })
+    }
+
+    /// Like [`Palace::list`], with only the newest of each thread.
+    pub fn list_by_thread(&self, filter: &Filter, limit: usize) -> Result<Listing<Drawer>> {
+        let _moment = self.store.snapshot()?;
+        let selection = self.store.select(filter)?;
+        let nos = self.store.listed_by_thread(&selection)?;
+        let (total, items) = (nos.len() as u64, self.store.drawers(nos.into_iter().take(limit))?);
+        Ok(Listing { items, total, warnings: selection.warnings })
     }
 
     /// The threads that hold a drawer that the filter keeps, the most recently active first.

@@ -4,7 +4,7 @@ use std::io;
 
 use anyhow::Result;
 use indicatif::HumanCount;
-use loci_palace::{Drawer, Listing, Thread, readable};
+use loci_palace::{Drawer, Listing, Opened, Thread, readable};
 use serde::Serialize;
 use serde_json::json;
 
@@ -12,13 +12,14 @@ use super::filters::Filters;
 use super::render::{self, Snippet};
 use super::terminal::{BAD, BOLD, DIM, ID, Out, PLACE, count, inert, paint};
 use super::{App, remote};
+use crate::cite;
 
 /// How many a person is shown unasked. A program gets them all.
 const PAGE: usize = 20;
 
 #[derive(clap::Args)]
 pub(super) struct ShowArgs {
-    /// Drawers' ids, or any unique prefixes of them
+    /// Ids of drawers, threads or anything else, or any unique prefixes of them
     #[arg(required = true)]
     ids: Vec<String>,
     /// Print each drawer's earlier texts too
@@ -53,8 +54,10 @@ pub(super) struct ListArgs {
 pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
     let palace = app.open()?;
     // Faulty settings are no reason not to read what is here.
-    let drawers = palace
-        .show_with(&args.ids, &remote::servers(&palace, args.remote.clone()).unwrap_or_default())?;
+    let servers = remote::servers(&palace, args.remote.clone()).unwrap_or_default();
+    let opened =
+        args.ids.iter().map(|id| palace.open_id(id, &servers)).collect::<Result<Vec<_>, _>>()?;
+    let drawers: Vec<&Drawer> = opened.iter().flat_map(|opened| &opened.drawers).collect();
     let damaged = drawers.iter().filter(|drawer| drawer.is_damaged);
     app.terminal.warn(
         &damaged
@@ -66,8 +69,18 @@ pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
             })
             .collect::<Vec<_>>(),
     );
-    app.terminal
-        .print(&json!({ "drawers": drawers }), |out| whole(out, app, &drawers, args.revisions))
+    let named: Vec<_> = opened.iter().flat_map(|opened| &opened.subject).collect();
+    app.terminal.print(&json!({ "drawers": drawers, "named": named }), |out| {
+        for (index, Opened { subject, drawers, .. }) in opened.iter().enumerate() {
+            write!(out, "{}", if index > 0 { "\n" } else { "" })?;
+            if let Some(subject) = subject {
+                let gap = if drawers.is_empty() { "" } else { "\n" };
+                writeln!(out, "{}{gap}", paint(BOLD, cite::subject(subject)))?;
+            }
+            whole(out, app, drawers, args.revisions)?;
+        }
+        Ok(())
+    })
 }
 
 pub(super) fn whole(

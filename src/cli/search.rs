@@ -55,6 +55,13 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
         }
         (None, query) => (query.unwrap_or_default(), Some(String::new())),
     };
+    // A query may begin with a dash, so a misspelt flag would pass for its first word.
+    if query.starts_with("--") && !query.contains(' ') && !args.more.is_empty() {
+        let fault = format!(
+            "there is no flag {query}; see `loci search --help`, or put the whole query in quotes"
+        );
+        return Err(Error::Invalid(fault).into());
+    }
     let mut search = Search::new([vec![query], args.more].concat().join(" "));
     search.filter = args.filters.resolve(app)?;
     search.limit = args.limit;
@@ -100,13 +107,18 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
                     )
                 )
             }
-            None if found.facts.is_empty() => writeln!(out, "Nothing found."),
+            None if found.facts.is_empty() && found.named.is_empty() => {
+                writeln!(out, "Nothing found.")
+            }
             None => writeln!(out, "No drawer matches."),
         }
     })
 }
 
 pub(super) fn describe(out: Out, app: &App, found: &Found) -> io::Result<()> {
+    for subject in &found.named {
+        writeln!(out, "{}\n", paint(BOLD, cite::subject(subject)))?;
+    }
     if !found.facts.is_empty() {
         writeln!(out, "{}", paint(BOLD, "Current facts"))?;
         found.facts.iter().try_for_each(|fact| writeln!(out, "    {}", kg::line(app, fact)))?;

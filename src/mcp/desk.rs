@@ -1,9 +1,17 @@
+use std::path::PathBuf;
+
 use anyhow::{Context, Result};
 use loci_palace::{Calendar, Fact, Palace, Time, WingRef};
 
 use crate::address::Address;
 use crate::cite;
 use crate::hosts::{Host, project_folder};
+
+/// Cursor may start a server in the home folder, and lists its window's folders in a variable.
+fn folder() -> PathBuf {
+    let open = std::env::var("WORKSPACE_FOLDER_PATHS").unwrap_or_default();
+    project_folder(open.split(',').map(PathBuf::from).find(|folder| folder.is_dir()))
+}
 
 /// What every tool works with.
 pub(super) struct Desk<'a> {
@@ -20,12 +28,12 @@ impl<'a> Desk<'a> {
 
     /// The wing that was named, else that of the project that the host has open.
     pub(super) fn wing(&self, name: Option<String>) -> WingRef {
-        name.map_or_else(|| WingRef::Of(project_folder(None)), WingRef::Named)
+        name.map_or_else(|| WingRef::Of(folder()), WingRef::Named)
     }
 
     /// None until something has been filed for the project.
     pub(super) fn current_wing(&self) -> Result<Option<String>> {
-        Ok(self.palace.wing_of(&project_folder(None))?)
+        Ok(self.palace.wing_of(&folder())?)
     }
 
     /// The agent that was named, else the host.

@@ -150,6 +150,20 @@ fn a_new_project_has_no_todos_of_another() {
 }
 
 #[test]
+fn the_current_wing_is_that_of_cursors_window_wherever_it_starts_the_server() {
+    let home = Home::new();
+    home.write("orchard/README.md", "");
+    let window = home.path("orchard");
+    let home = home.within("home").set("WORKSPACE_FOLDER_PATHS", window.to_str().unwrap());
+    let meta = json!({ "io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {} });
+    let call =
+        json!({ "_meta": meta, "name": "remember", "arguments": { "text": "Prune in March" } });
+    let request = json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": call });
+    home.run_with_input(&["mcp"], format!("{request}\n").as_bytes())
+        .prints(&["in orchard/general."]);
+}
+
+#[test]
 fn a_long_text_comes_in_pages_that_it_cannot_break_out_of() {
     let home = Home::new();
     let mut server = home.mcp(&[]);

@@ -214,6 +214,42 @@ fn a_long_thread_is_read_a_stretch_at_a_time() {
 }
 
 #[test]
+fn no_parameter_is_passed_over_and_no_end_cuts_history() {
+    let home = Home::new();
+    let id = home.note("A walrus");
+    home.json(&["kg", "add", "api", "on", "A", "--from", "2020", "--to", "2022"]);
+    home.json(&["kg", "add", "api", "on", "A", "--from", "2024"]);
+    home.json(&["kg", "add", "kiosk", "password", "opensesame42"]);
+    home.json(&["kg", "alias", "pw", "opensesame42"]);
+    let server = Server::start(&home);
+    let end = |at| json!({ "subject": "api", "predicate": "on", "object": "A", "at": at });
+    for (line, body, words) in [
+        ("GET /api/search?q=a&q=b", json!({}), "give it once"),
+        ("GET /api/drawers?tunnels=true", json!({}), "tunnels"),
+        ("GET /api/threads/x?from=1&at=y", json!({}), "give one"),
+        (
+            &format!("POST /api/drawers/{id}/amend?room=x"),
+            json!({ "pinned": true }),
+            "no parameter",
+        ),
+        ("POST /api/tidy/apply", json!({ "ids": ["3fa9"] }), "unknown field"),
+        ("POST /api/facts/end", end("2024"), "would erase it"),
+        ("POST /api/facts/end", end("2021"), "earlier window"),
+    ] {
+        let (status, answer) = server.call(line, &body);
+        assert!(
+            status / 100 == 4 && answer.to_string().contains(words),
+            "{line}: {status} {answer}"
+        );
+    }
+    assert!(home.list(&["--pinned"]).is_empty());
+    assert!(server.get("drawers?limit=5000")["warnings"].to_string().contains("lowered to 1000"));
+    for route in ["facts?entity=pw", "facts?entity=opensesame", "entities"] {
+        assert!(!server.get(route).to_string().contains("opensesame42"), "{route}");
+    }
+}
+
+#[test]
 fn days_are_the_users_own() {
     let home = Home::new().set("TZ", "Asia/Kathmandu");
     for time in ["2025-03-01T18:14:00Z", "2025-03-01T18:16:00Z", "2025-03-02T01:00:00Z"] {

@@ -28,6 +28,8 @@ async def call_every_tool(client):
     assert "ferry/storage" in filed
     note = first_id(filed)
     await call("remember", text="Backups run nightly.", wing="harbour", room="backups")
+    rule = first_id(await call("remember", text="Never deploy on a Friday."))
+    await call("remember", text="Never deploy after noon.", replaces=rule)
     assert first_id(await call("search", query="postgres")) == note
     assert f"> [{note}]" in await call("timeline", id=note)
     assert "\nWe moved the api to Postgres.\n" in await call("read", ids=[note])
@@ -58,7 +60,10 @@ async def call_every_tool(client):
     assert await call("tunnels") == "No tunnels."
 
     assert "Wing harbour (1): backups (1)" in await call("status")
-    assert "Finished the move." in await call("status", wake_up=True)
+    briefing = await call("status", wake_up=True)
+    assert "Finished the move." in briefing
+    assert "after noon" in briefing
+    assert "Friday" not in briefing
 
     await call("forget", id=note)
     assert (await client.call_tool("read", {"ids": [note]})).is_error

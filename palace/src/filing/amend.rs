@@ -11,7 +11,7 @@ use crate::id::{DrawerNo, RoomNo, ThreadNo};
 use crate::limits::LONGEST_TEXT;
 use crate::privacy::redact;
 use crate::store::{Setting, ThreadFacts, Writer};
-use crate::vocabulary::{Hall, Memory, Todo};
+use crate::vocabulary::{Hall, Memory, Todo, Voice};
 
 /// What to change about a drawer. `None` leaves a field as it is, and `Some(None)` clears it.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -53,7 +53,10 @@ pub(crate) fn amend(writer: &Writer, no: DrawerNo, amendment: &Amendment) -> Res
     {
         writer.revise(&known, &text, Fidelity::Whole, true)?;
         writer.reseal(no)?;
-        writer.reclassify(card.id, hall::classify(card.voice, &text))?;
+        // A rule stays one, and so in the wake-up, however it is worded now.
+        if (card.voice, card.hall) != (Voice::Note, Some(Hall::Preferences)) {
+            writer.reclassify(card.id, hall::classify(card.voice, &text))?;
+        }
     }
     let room = (amendment.placement != Placement::default())
         .then(|| destination(writer, writer.room_of(no)?, &amendment.placement));

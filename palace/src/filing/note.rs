@@ -9,7 +9,7 @@ use super::wing::{self, PERSONAL, WingRef};
 use super::{hall, names, room};
 use crate::diary;
 use crate::drawer::Card;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::id::{self, DrawerId, DrawerNo, RoomNo, WingNo};
 use crate::privacy::redact;
 use crate::store::{NewDrawer, Setting, Store, Writer};
@@ -45,6 +45,9 @@ pub struct Note {
     pub source: Option<String>,
     /// What it is about, where the text does not say.
     pub regarding: Option<String>,
+    /// The id of a note that this one corrects. That one expires, and hands on its place, its pin and
+    /// whatever else this one leaves unsaid. Only a wing that is named counts as said.
+    pub replaces: Option<String>,
     kind: Kind,
 }
 
@@ -82,6 +85,7 @@ impl Note {
             author: None,
             source: None,
             regarding: None,
+            replaces: None,
             kind: Kind::Note,
         }
     }
@@ -113,31 +117,73 @@ pub struct Added {
 }
 
 pub(crate) fn add(store: &Store, note: &Note) -> Result<Added> {
+    store.change(|writer| match &note.replaces {
+        Some(old) => correct(writer, old, note),
+        None => keep(writer, note),
+    })
+}
+
+/// The correction is a drawer of its own, so that it has its own author and date, and is news to a
+/// conversation that was shown the old one.
+fn correct(writer: &Writer, old: &str, note: &Note) -> Result<Added> {
+    let old = writer.drawer_at(writer.find_drawer(old)?)?.card;
+    let id = old.id.short();
+    if old.voice != Voice::Note {
+        return Err(Error::Invalid(format!(
+            "drawer {id} is no note, and what was said stays as it was; add the note without replacing anything"
+        )));
+    }
+    if let Some(newer) = old.folded_under {
+        let newer = newer.short();
+        return Err(Error::Invalid(format!(
+            "note {id} has given way to {newer}; replace that one"
+        )));
+    }
+    let heir = Note {
+        wing: if let WingRef::Named(_) = note.wing { note.wing.clone() } else { old.wing.into() },
+        room: note.room.clone().or(Some(old.room)),
+        // A rule stays one, however its correction is worded.
+        hall: note.hall.or(old.hall.filter(|hall| *hall == Hall::Preferences)),
+        memory: note.memory.or(Some(old.memory)),
+        confidence: note.confidence.or(old.confidence),
+        expires_at: note.expires_at.or(old.expires_at.filter(|_| !old.is_expired)),
+        invalidates_when: note.invalidates_when.clone().or(old.invalidates_when),
+        pinned: note.pinned || old.pinned,
+        kind: if old.todo == Some(Todo::Open) { Kind::Todo } else { note.kind },
+        ..note.clone()
+    };
+    let added = keep(writer, &heir)?;
+    if added.card.id != old.id {
+        writer.set(old.id, Setting::Pinned(false))?;
+        writer.fold(old.id, added.card.id)?;
+    }
+    Ok(added)
+}
+
+fn keep(writer: &Writer, note: &Note) -> Result<Added> {
     let text = public(&note.text)?;
     let (voice, usual_room, memory) = note.kind.defaults();
     let room_name = names::checked(note.room.as_deref().unwrap_or(usual_room))?;
-    store.change(|writer| {
-        let room = writer.room(wing_for(writer, note)?, &room_name)?;
-        // A diary may say the same on two days.
-        let existing = writer.note_in(room, &text)?.filter(|_| note.kind != Kind::Diary);
-        let sort = Sort { id: DrawerId(id::random()), voice, memory, host: None };
-        let no = existing.map_or_else(|| insert(writer, note, sort, &text, room), Ok)?;
-        let card = writer.drawer_at(no)?.card;
-        if note.kind == Kind::Todo && card.todo != Some(Todo::Open) {
-            writer.set(card.id, Setting::Todo(Todo::Open))?;
-        }
-        let amendment = Amendment {
-            hall: note.hall.map(Some),
-            memory: note.memory,
-            confidence: note.confidence.map(Some),
-            // Said again, it holds again.
-            expires_at: (note.expires_at.is_some() || card.is_expired).then_some(note.expires_at),
-            invalidates_when: note.invalidates_when.clone().map(Some),
-            pinned: note.pinned.then_some(true),
-            ..Amendment::default()
-        };
-        Ok(Added { card: amend(writer, no, &amendment)?.card, is_new: existing.is_none() })
-    })
+    let room = writer.room(wing_for(writer, note)?, &room_name)?;
+    // A diary may say the same on two days.
+    let existing = writer.note_in(room, &text)?.filter(|_| note.kind != Kind::Diary);
+    let sort = Sort { id: DrawerId(id::random()), voice, memory, host: None };
+    let no = existing.map_or_else(|| insert(writer, note, sort, &text, room), Ok)?;
+    let card = writer.drawer_at(no)?.card;
+    if note.kind == Kind::Todo && card.todo != Some(Todo::Open) {
+        writer.set(card.id, Setting::Todo(Todo::Open))?;
+    }
+    let amendment = Amendment {
+        hall: note.hall.map(Some),
+        memory: note.memory,
+        confidence: note.confidence.map(Some),
+        // Said again, it holds again.
+        expires_at: (note.expires_at.is_some() || card.is_expired).then_some(note.expires_at),
+        invalidates_when: note.invalidates_when.clone().map(Some),
+        pinned: note.pinned.then_some(true),
+        ..Amendment::default()
+    };
+    Ok(Added { card: amend(writer, no, &amendment)?.card, is_new: existing.is_none() })
 }
 
 fn wing_for(writer: &Writer, note: &Note) -> Result<WingNo> {

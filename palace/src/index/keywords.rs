@@ -26,7 +26,7 @@ use crate::id::DrawerNo;
 use crate::store::{Store, Watermark};
 
 /// Raise it when terms or weights change: an index of another version is built again.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 
 const META: &str = "meta.json";
 

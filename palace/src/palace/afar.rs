@@ -142,7 +142,7 @@ impl Palace {
         };
         let lists = search::readings(&search.query)
             .into_iter()
-            .map(|text| afar.run(text, meanings.get(text)))
+            .map(|text| afar.run(text, meanings.get(text), self.legibility(text)))
             .collect::<Result<_>>()?;
         let hits = search::interleave(lists, search.by_thread, search.limit);
         if let Some(meaning) = meanings.values().next()

@@ -3,7 +3,7 @@
 use std::cell::{Cell, LazyCell};
 use std::sync::Arc;
 
-use loci_models::Reranker;
+use loci_models::{Legibility, Reranker};
 
 use super::Palace;
 use super::indexing::Loaded;
@@ -49,6 +49,7 @@ impl Palace {
         let mut found = Found {
             hits: Vec::new(),
             facts: Vec::new(),
+            named: Vec::new(),
             mode: search.mode,
             reranked: false,
             warnings: Vec::new(),
@@ -72,12 +73,46 @@ impl Palace {
         if afar.transpose()? != Some(true) {
             found.warnings.splice(..0, unknown);
         }
+        self.lead_with_ids(search, &mut found)?;
         if wanted > MOST_HITS && found.hits.len() == MOST_HITS {
             found.warnings.push(format!(
                 "a search gives {MOST_HITS} hits at most; add a filter, or use `loci list`"
             ));
         }
         Ok(found)
+    }
+
+    /// An id asks for its drawer outright, so that comes first even if it has expired.
+    fn lead_with_ids(&self, search: &Search, found: &mut Found) -> Result<()> {
+        let mut drawers = Vec::new();
+        for opened in self.opened_by(search)? {
+            found.named.extend(opened.subject);
+            drawers.extend(opened.drawers);
+        }
+        if drawers.is_empty() {
+            return Ok(());
+        }
+        let (selection, mut kept) = (self.store.select(&search.filter)?, Vec::new());
+        for drawer in drawers {
+            let is_kept = match self.store.known(drawer.card.id.0)? {
+                Some(known) => {
+                    self.store.selected_among(&selection, &[known.no])?.contains(known.no)
+                }
+                None => true,
+            };
+            kept.extend(is_kept.then_some(drawer));
+        }
+        found.hits = search::lead_with(kept, std::mem::take(&mut found.hits), search);
+        Ok(())
+    }
+
+    /// How well the model that was last loaded reads a query.
+    pub(super) fn legibility(&self, query: &str) -> Legibility {
+        let loaded = self.model.borrow();
+        loaded
+            .as_ref()
+            .and_then(|loaded| loaded.embedder.legibility(query).ok())
+            .unwrap_or_default()
     }
 
     /// Returns the warnings about names in the filter that match nothing.
@@ -159,6 +194,8 @@ impl Palace {
                 Ok(Some((loaded, embedding))) => {
                     self.model.replace(Some(Arc::clone(&loaded)));
                     let fault = Cell::new(None);
+                    let legibility = self.legibility(query);
+                    let find = |legs: &Legs| find(&Legs { legibility, ..*legs });
                     let query = LazyCell::new(|| {
                         join(embedding).map_err(|cause| fault.set(Some(cause))).ok()
                     });
@@ -194,6 +231,7 @@ impl Palace {
                 keywords: keywords.as_ref(),
                 vectors: vectors.as_ref().map(|lent| &lent.index),
                 query,
+                legibility: Legibility::default(),
             })?;
             vectors.into_iter().for_each(|lent| self.open_vectors.give_back(lent));
             Ok(Answer { hits, pending, no_model: None })

@@ -93,7 +93,7 @@ impl Palace {
         self.store.change(|writer| writer.undo())
     }
 
-    fn survey(&self, decisions: &Decisions) -> Result<Plan> {
+    pub(super) fn survey(&self, decisions: &Decisions) -> Result<Plan> {
         let _moment = self.store.snapshot()?;
         tidy::survey(&self.store, decisions)
     }

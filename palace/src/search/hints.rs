@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 
+use super::rank::ILLEGIBLE;
 use super::{Candidates, Hit, Legs, Pool, Query, excerpt};
 use crate::drawer::Drawer;
 use crate::error::Result;
@@ -83,6 +84,9 @@ pub(crate) fn hints(
     if is_routine(prompt, &query) {
         return Ok(Vec::new());
     }
+    // To a model that cannot read the prompt, any text in its script is a close match.
+    let legs =
+        &Legs { vectors: legs.vectors.filter(|_| legs.legibility.script > ILLEGIBLE), ..*legs };
     let judge = Judge { store, query: &query, candidates, legs };
     let mut finalists = judge.read(&Pool::nominate(&query, candidates, legs, POOL)?.drawers)?;
     finalists.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));

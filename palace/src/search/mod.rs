@@ -20,7 +20,7 @@ use std::hash::Hash;
 use std::ops::Range;
 
 use loci_graph::{Calendar, Fact};
-use loci_models::Reranker;
+use loci_models::{Legibility, Reranker};
 use serde::Serialize;
 
 pub(crate) use self::candidates::{Candidates, Scored};
@@ -40,6 +40,7 @@ use crate::error::Result;
 use crate::filter::Filter;
 use crate::id::DrawerNo;
 use crate::index::{KeywordReader, Likeness, Vectors};
+use crate::palace::Subject;
 use crate::store::Store;
 use crate::vocabulary::{Voice, words};
 
@@ -116,6 +117,9 @@ pub struct Found {
     pub hits: Vec<Hit>,
     /// What holds now for the entities that the query names.
     pub facts: Vec<Fact>,
+    /// What ids in the query name, besides drawers. Their drawers are among the first hits.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub named: Vec<Subject>,
     /// The mode that was used, which is `keyword` when there is no model.
     pub mode: Mode,
     /// Whether a cross-encoder had its say.
@@ -158,6 +162,8 @@ pub(crate) struct Legs<'a> {
     pub(crate) keywords: Option<&'a KeywordReader>,
     pub(crate) vectors: Option<&'a Vectors>,
     pub(crate) query: &'a dyn Awaited,
+    /// How well the model reads the query.
+    pub(crate) legibility: Legibility,
 }
 
 /// The query's vector, which is made while the keyword leg gets going.
@@ -196,6 +202,14 @@ pub(crate) fn run(
     let judged = rank_enough(store, search, &query, candidates, legs, &leanings)?;
     // `palace.db` has the last word on what exists.
     conclude(search, text, &query, judged, &leanings, reranker, |no| store.drawer(no))
+}
+
+/// Puts the drawers that a query names by their ids before its hits.
+pub(crate) fn lead_with(named: Vec<Drawer>, hits: Vec<Hit>, search: &Search) -> Vec<Hit> {
+    let score = hits.iter().map(|hit| hit.score).fold(1.0, f32::max);
+    let wordless = Query::default();
+    let named = named.into_iter().map(|drawer| excerpt::hit(drawer, score, &wordless, None));
+    merge(named.collect(), hits, search)
 }
 
 /// A pool, ranked.
@@ -264,8 +278,9 @@ fn rank_enough(
             || legs.meaning().map(|(vectors, query)| vectors.likenesses(query, &pool.drawers)),
         );
         let likenesses = likenesses.transpose()?;
-        let ranked =
-            evidence?.with(likenesses.as_ref()).rank(pool.entrants(store, leanings)?, leanings);
+        let ranked = evidence?
+            .with(likenesses.as_ref(), legs.legibility)
+            .rank(pool.entrants(store, leanings)?, leanings);
         if pool.is_complete || is_enough(search, &ranked) {
             return Ok(Judged {
                 ranked,

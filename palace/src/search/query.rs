@@ -55,6 +55,11 @@ impl QueryTerm {
         Ok(Self { text, boost, is_identifier, is_known: holders > 0, idf, rarity: idf / highest })
     }
 
+    /// Whether it is a word as it was written, and no part of one.
+    pub(super) fn is_whole(&self) -> bool {
+        self.boost > PART
+    }
+
     /// What a drawer of average length scores for holding it once.
     pub(super) fn worth(&self) -> f32 {
         self.boost * self.idf
@@ -98,10 +103,12 @@ pub(super) fn telling_terms(text: &str) -> HashMap<String, Spelling> {
     seen
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Query {
     /// The most telling first.
     pub(super) terms: Vec<QueryTerm>,
+    /// It is in a script without spaces, where a pair of characters says little by itself.
+    pub(super) is_unspaced: bool,
 }
 
 impl Query {
@@ -113,7 +120,7 @@ impl Query {
         }
         terms.sort_by(|a, b| b.worth().total_cmp(&a.worth()).then_with(|| a.text.cmp(&b.text)));
         terms.truncate(MOST_TERMS);
-        Ok(Self { terms })
+        Ok(Self { terms, is_unspaced: text.contains(is_unspaced) })
     }
 
     /// Puts the nearest known term in the place of a word that no drawer holds, since stemming does

@@ -1,13 +1,14 @@
 //! Fusing what the two legs say about each drawer into one score.
 //!
 //! ```text
-//! score = weight × (words + MEANING × likeness + CONTEXT × the words around it + TIME × nearness) + EXACT × identifiers
+//! score = weight × (words + MEANING × trust × likeness + PHRASE × phrase + CONTEXT × the words around it + TIME × nearness) + EXACT × identifiers
 //! ```
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
 use loci_graph::Time;
+use loci_models::Legibility;
 
 use super::{Leanings, Query};
 use crate::error::Result;
@@ -39,6 +40,20 @@ fn lift(relevance: f32) -> f32 {
     const FAIR: f32 = 1.5;
     const FAINT: f32 = 0.25;
     relevance.max(FAIR * (1.0 - (-relevance / FAINT).exp()))
+}
+
+/// A model that reads no more of a query's script than this makes nothing of it.
+pub(super) const ILLEGIBLE: f32 = 0.3;
+const LEGIBLE: f32 = 0.6;
+
+/// What prose gains by holding every word of a phrase that the model may misread: as much as the
+/// best likeness, so that no chance one comes before it.
+const PHRASE: f32 = MEANING;
+
+/// How far a likeness is believed. To a model, all texts in a script that it cannot read are alike.
+/// A little is left, to order what no word finds.
+fn trust(Legibility { script, .. }: Legibility) -> f32 {
+    ((script - ILLEGIBLE) / (LEGIBLE - ILLEGIBLE)).clamp(0.05, 1.0)
 }
 
 /// How much a match counts, from 0 to 1. Most of a transcript is tool traffic, which holds every
@@ -83,9 +98,11 @@ pub(super) struct Evidence<'a> {
     /// 1 for a drawer that alone holds all of the query's identifiers.
     identifiers: HashMap<DrawerNo, f32>,
     likenesses: Option<&'a HashMap<DrawerNo, Likeness>>,
+    legibility: Legibility,
 }
 
 struct Words<'a> {
+    query: &'a Query,
     terms: Vec<(&'a str, f32)>,
     matches: HashMap<DrawerNo, Match>,
     scale: f32,
@@ -133,11 +150,17 @@ impl<'a> Evidence<'a> {
             let held = query.identifiers().filter(|identifier| is_held(&identifier.text));
             identifiers.insert(*no, held.map(|identifier| identifier.rarity / count).sum());
         }
-        Self { words, identifiers, likenesses: None }
+        Self { words, identifiers, likenesses: None, legibility: Legibility::default() }
     }
 
-    pub(super) fn with(self, likenesses: Option<&'a HashMap<DrawerNo, Likeness>>) -> Self {
-        Self { likenesses, ..self }
+    pub(super) fn with(
+        self,
+        likenesses: Option<&'a HashMap<DrawerNo, Likeness>>,
+        legibility: Legibility,
+    ) -> Self {
+        // Asked for meaning alone, there is nothing else to go by.
+        let legibility = if self.words.is_some() { legibility } else { Legibility::default() };
+        Self { likenesses, legibility, ..self }
     }
 
     /// The pool, best first.
@@ -183,7 +206,11 @@ impl<'a> Evidence<'a> {
             Some(None) if standing.register != Register::Traffic => words,
             _ => 0.0,
         };
-        words + meaning
+        let has_phrase = standing.register != Register::Traffic
+            && self.words.as_ref().is_some_and(|words| {
+                (words.query.is_unspaced || self.legibility.words < LEGIBLE) && words.has_all(no)
+            });
+        words + trust(self.legibility) * meaning + if has_phrase { PHRASE } else { 0.0 }
     }
 }
 
@@ -195,7 +222,7 @@ impl<'a> Words<'a> {
         let best =
             matches.values().map(|found| found.score(&terms)).fold(f32::MIN_POSITIVE, f32::max);
         let all: f32 = terms.iter().map(|(_, worth)| worth).sum();
-        Self { terms, matches, scale: all.max(best).powf(0.75) * best.powf(0.25) }
+        Self { query, terms, matches, scale: all.max(best).powf(0.75) * best.powf(0.25) }
     }
 
     /// Near 1 for a drawer with all of the query's words.
@@ -203,7 +230,15 @@ impl<'a> Words<'a> {
         self.matches.get(&no).map_or(0.0, |found| found.score(&self.terms) / self.scale)
     }
 
-    /// The same for a drawer and its neighbours as one text, since a question and its answer each
+    /// Whether a drawer holds every word of a query that has several.
+    fn has_all(&self, no: DrawerNo) -> bool {
+        let Some(found) = self.matches.get(&no) else { return false };
+        let terms =
+            || self.query.terms.iter().zip(&found.counts).filter(|(term, _)| term.is_whole());
+        terms().count() > 1 && terms().all(|(_, count)| *count > 0.0)
+    }
+
+    /// Like [`Words::of`], for a drawer and its neighbours as one text, since a question and its answer each
     /// hold only some of the words. `entrants` are in the order of their places.
     fn around(&self, own: &Entrant, entrants: &[Entrant]) -> f32 {
         let mut together = Match::empty(self.terms.len());

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use loci_models::Reranker;
+use loci_models::{Legibility, Reranker};
 
 use super::leanings::Leanings;
 use super::rank::{Entrant, Evidence, Ranked};
@@ -41,13 +41,20 @@ pub(crate) struct Afar<'a> {
 
 impl Afar<'_> {
     /// The hits for one reading of the query.
-    pub(crate) fn run(&self, text: &str, meaning: Option<&Meaning>) -> Result<Vec<Hit>> {
+    pub(crate) fn run(
+        &self,
+        text: &str,
+        meaning: Option<&Meaning>,
+        legibility: Legibility,
+    ) -> Result<Vec<Hit>> {
         let by_words = self.search.mode != Mode::Vector || meaning.is_none();
         let (query, words) =
             if by_words { self.weigh(text)? } else { (Query::new(text, None)?, None) };
         let leanings = Leanings::of(self.store, self.search, text, by_words)?;
         let mut size = POOL.max(self.search.limit.saturating_mul(2));
-        let judge = |pool: &[Nominee]| self.judge(&query, words.as_ref(), meaning, &leanings, pool);
+        let judge = |pool: &[Nominee]| {
+            self.judge(&query, words.as_ref(), meaning, legibility, &leanings, pool)
+        };
         let (pool, mut judged) = loop {
             let (nominees, is_complete) =
                 self.nominate(words.as_ref(), meaning, &leanings, size)?;
@@ -181,6 +188,7 @@ impl Afar<'_> {
         query: &Query,
         words: Option<&Words>,
         meaning: Option<&Meaning>,
+        legibility: Legibility,
         leanings: &Leanings,
         pool: &[Nominee],
     ) -> Judged {
@@ -214,8 +222,8 @@ impl Afar<'_> {
                 likenesses.insert(no, Likeness::new(cosine, meaning.floor, passage));
             }
         }
-        let evidence =
-            Evidence::new(query, words.map(|_| matches)).with(meaning.map(|_| &likenesses));
+        let evidence = Evidence::new(query, words.map(|_| matches))
+            .with(meaning.map(|_| &likenesses), legibility);
         Judged { ranked: evidence.rank(entrants, leanings), likenesses, by_words: words.is_some() }
     }
 }

@@ -7,12 +7,18 @@ use loci_graph::Time;
 use super::select::sql_limit;
 use super::{Queries, Selection, Store};
 use crate::error::Result;
-use crate::id::{ThreadNo, WingId};
+use crate::id::{Key, ThreadNo, WingId, WingNo};
 use crate::overview::{Room, Thread, Wing};
 use crate::text::brief;
 use crate::vocabulary::{Hall, Voice};
 
 impl Store {
+    /// A wing whose id lies in this range, and the wing that it is now part of.
+    pub(crate) fn wing_between(&self, (low, high): (Key, Key)) -> Result<Option<(WingId, WingNo)>> {
+        let sql = "SELECT id, home FROM wings WHERE id BETWEEN ? AND ? LIMIT 1";
+        Ok(self.db.row(sql, [low, high], |row| row.try_into())?)
+    }
+
     pub(crate) fn count_by_voice(&self) -> Result<BTreeMap<Voice, u64>> {
         let counts = self.db.rows(
             "SELECT voice, sum(count) FROM tallies WHERE count > 0 GROUP BY voice",

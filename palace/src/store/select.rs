@@ -150,7 +150,9 @@ impl Store {
 
     fn select_rooms(&self, filter: &Filter, selection: &mut Selection) -> Result<()> {
         if filter.wings.is_empty() && filter.rooms.is_empty() {
-            return Ok(());
+            let fault =
+                "tunnels widen a wing or a room, and none is given; name one, or leave tunnels out";
+            return if filter.tunnels { Err(Error::Invalid(fault.to_owned())) } else { Ok(()) };
         }
         let mut wings = Vec::new();
         for name in &filter.wings {
@@ -197,14 +199,19 @@ impl Store {
         is_match: impl Fn(&str, &str) -> bool,
         condition: &str,
     ) -> Result<()> {
-        let Some(first) = wanted.first() else { return Ok(()) };
+        if wanted.is_empty() {
+            return Ok(());
+        }
         let stored: Vec<String> = self.db.rows(all, [], |row| row.get(0))?;
         let matching: Vec<&String> = stored
             .iter()
             .filter(|name| wanted.iter().any(|wanted| is_match(name, wanted)))
             .collect();
+        let unknown =
+            wanted.iter().filter(|wanted| !matching.iter().any(|name| is_match(name, wanted)));
+        selection.warnings.extend(unknown.map(|wanted| no_such(noun, wanted, &stored)));
         if matching.is_empty() {
-            selection.nothing(no_such(noun, first, &stored));
+            selection.conditions.push("false".to_owned());
         } else {
             let list = json_list(matching.into_iter().cloned());
             selection.any_of(&condition.replace('?', "SELECT value FROM json_each(?)"), [list]);
@@ -269,6 +276,17 @@ impl Store {
     pub(crate) fn count_selected(&self, selection: &Selection) -> Result<u64> {
         let sql = format!("SELECT count(*) FROM drawers d WHERE {}", selection.sql());
         Ok(self.db.value(&sql, selection.params())?.unwrap_or(0))
+    }
+
+    /// The newest selected drawer of each thread, and all that have none, newest first.
+    pub(crate) fn listed_by_thread(&self, selection: &Selection) -> Result<Vec<DrawerNo>> {
+        let sql = format!(
+            "SELECT no FROM (SELECT no, said_at, row_number() OVER (PARTITION BY coalesce(thread, -no) ORDER BY said_at DESC, no DESC) AS place
+                             FROM drawers d WHERE {})
+             WHERE place = 1 ORDER BY said_at DESC, no DESC",
+            selection.sql()
+        );
+        Ok(self.db.rows(&sql, selection.params(), |row| row.get(0))?)
     }
 
     /// The first selected drawers: a thread's in its own order, any others newest first.

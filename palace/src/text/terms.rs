@@ -64,6 +64,9 @@ pub(crate) fn is_unspaced(c: char) -> bool {
                 | '\u{1000}'..='\u{11ff}' if !('\u{10a0}'..='\u{10ff}').contains(&c)) // Myanmar and jamo, not Georgian
             || matches!(c,
                 '\u{1780}'..='\u{17d3}' // Khmer
+                | '\u{1950}'..='\u{19df}' | '\u{1a20}'..='\u{1a7f}' | '\u{aa80}'..='\u{aadd}' // the Tai scripts
+                | '\u{1b00}'..='\u{1b4c}' | '\u{a980}'..='\u{a9c0}' // Balinese and Javanese
+                | '\u{3105}'..='\u{312f}' | '\u{a000}'..='\u{a48c}' // Bopomofo and Yi
                 | '\u{3041}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}' // kana
                 | '\u{ac00}'..='\u{d7af}')) // Hangul
 }

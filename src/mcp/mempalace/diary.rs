@@ -1,4 +1,4 @@
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use loci_palace::{Drawer, Filter, Note, Voice, label};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
@@ -27,6 +27,10 @@ impl Tool for Write {
     const EFFECT: Effect = Effect::Adds;
 
     fn run(self, desk: &Desk) -> Result<Value> {
+        ensure!(
+            self.entry.is_none() || self.content.is_none() || self.entry == self.content,
+            "entry and content are two names for the text, and differ; give one"
+        );
         let agent = self.agent_name.trim().to_lowercase();
         let wing = self.wing.unwrap_or_else(|| format!("wing_{}", agent.replace(' ', "_")));
         let mut note = Note::diary(

@@ -1,5 +1,7 @@
 //! Adding, changing and deleting drawers.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use loci_palace::{Amendment, Note, Placement};
 use rmcp::schemars::{self, JsonSchema};
@@ -7,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::finding::{for_each_id, matched};
-use super::{Tool, diary, drawer_id, outcome, with, with_cut};
+use super::{Tool, diary, drawer_id, no_effect, outcome, warned, with, with_cut};
 use crate::mcp::desk::Desk;
 use crate::mcp::tool::Effect;
 use crate::sources::json::Fields;
@@ -78,9 +80,14 @@ struct Closing {
 impl Tool for Checkpoint {
     const NAME: &str = "mempalace_checkpoint";
     const EFFECT: Effect = Effect::Adds;
+    const INERT: &[&str] = &["dedup_threshold"];
     const TELLS_SUCCESS: bool = false;
 
     fn run(self, desk: &Desk) -> Result<Value> {
+        let items = self.items.iter().flat_map(|item| strays(item, &["wing", "room", "content"]));
+        let known = ["agent_name", "entry", "content", "topic", "wing"];
+        let unused = items.chain(self.diary.iter().flat_map(|diary| strays(diary, &known)));
+        let warnings = Vec::from_iter(unused.collect::<BTreeSet<_>>());
         let closing = self.diary.map(Closing::deserialize).transpose()?;
         let author =
             self.added_by.or(closing.as_ref().and_then(|closing| closing.agent_name.clone()));
@@ -132,12 +139,15 @@ impl Tool for Checkpoint {
                 desk,
             )
         });
-        Ok(with(
-            json!({ "added": added, "duplicates": duplicates, "errors": errors }),
-            "diary",
-            diary,
-        ))
+        let answer = json!({ "added": added, "duplicates": duplicates, "errors": errors });
+        Ok(warned(with(answer, "diary", diary), warnings))
     }
+}
+
+/// A warning for each of an object's other fields.
+fn strays(object: &Value, known: &[&str]) -> Vec<String> {
+    let names = object.as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+    names.filter(|name| !known.contains(name)).map(no_effect).collect()
 }
 
 /// Change a drawer's text or place. Its id stays, and so does the earlier text, as a revision.

@@ -1,7 +1,7 @@
 //! The knowledge graph. There a bare date as an end includes its day.
 
 use anyhow::{Context, Result, ensure};
-use loci_palace::{Fact, Moment, NewFact, Start, Time, Triple, label};
+use loci_palace::{Fact, Moment, NewFact, Start, Time, Triple, fact_id, label};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -23,10 +23,8 @@ fn entity_id(name: &str) -> String {
     name.to_lowercase().replace(' ', "_").replace('\'', "")
 }
 
-/// A fact has no id here, and no tool takes one.
-fn recorded(Fact { triple, valid_from, .. }: &Fact) -> Value {
-    let digest = blake3::hash(format!("{valid_from:?}").as_bytes());
-    json!({ "triple_id": format!("t_{}_{:.12}", entity_id(&triple.to_string()), digest.to_hex()), "fact": arrows(triple) })
+fn recorded(fact: &Fact) -> Value {
+    json!({ "triple_id": fact_id(fact), "fact": arrows(&fact.triple) })
 }
 
 /// A bound at midnight is a day, unless it is a changeover among `all`.
@@ -132,6 +130,7 @@ pub(super) struct Add {
 impl Tool for Add {
     const NAME: &str = "mempalace_kg_add";
     const EFFECT: Effect = Effect::Adds;
+    const INERT: &[&str] = &["source_closet", "source_file"];
 
     fn run(self, desk: &Desk) -> Result<Value> {
         let knowledge = desk.palace.knowledge();

@@ -97,6 +97,7 @@ pub(super) struct Search {
 impl Tool for Search {
     const NAME: &str = "mempalace_search";
     const EFFECT: Effect = Effect::Reads;
+    const INERT: &[&str] = &["candidate_strategy", "cli_compatible", "include_media", "query_task"];
 
     fn run(self, desk: &Desk) -> Result<Value> {
         let mut search = loci_palace::Search::new(&self.query);

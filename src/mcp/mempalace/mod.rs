@@ -32,13 +32,25 @@ trait Tool: DeserializeOwned + JsonSchema {
     const EFFECT: Effect;
     /// Whether its answers, and so its refusals, have `success`.
     const TELLS_SUCCESS: bool = !matches!(Self::EFFECT, Effect::Reads);
+    /// The arguments that are about something that Loci lacks. MemPalace's prompts give them, so
+    /// they are taken, and the answer says that they did nothing.
+    const INERT: &[&str] = &[];
 
     fn run(self, desk: &Desk) -> Result<Value>;
 }
 
 fn entry<T: Tool>() -> Entry {
     Entry::new::<T>(T::NAME, T::EFFECT, |given, desk| {
-        let answer = outcome(arguments::<T>(T::NAME, given)?, desk);
+        let inert = T::INERT.iter().filter(|name| given.contains_key(**name));
+        let mut warnings: Vec<String> = inert.map(|name| no_effect(name)).collect();
+        for name in ["limit", "last_n"].into_iter().filter(|_| T::EFFECT == Effect::Reads) {
+            let wanted = given.get(name).and_then(Value::as_u64).map(|wanted| wanted as usize);
+            let taken =
+                Some(how_many(wanted, 1)).filter(|taken| wanted.is_some_and(|it| it != *taken));
+            warnings
+                .extend(taken.map(|taken| format!("{name} was taken as {taken}; it is 1 to 100")));
+        }
+        let answer = warned(outcome(arguments::<T>(T::NAME, given)?, desk), warnings);
         let answer = serde_json::to_string_pretty(&answer)?;
         anyhow::ensure!(
             answer.len() <= LONGEST_ANSWER,
@@ -111,6 +123,18 @@ fn with(mut answer: Value, field: &str, value: Option<impl Into<Value>>) -> Valu
         answer[field] = value.into();
     }
     answer
+}
+
+fn no_effect(argument: &str) -> String {
+    format!("{argument} has no effect here")
+}
+
+/// Adds to an answer's warnings.
+fn warned(answer: Value, more: Vec<String>) -> Value {
+    let earlier = answer["warnings"].as_array().into_iter().flatten().cloned();
+    let all: Vec<Value> = earlier.chain(more.into_iter().map(Value::from)).collect();
+    let all = Some(all).filter(|all| !all.is_empty() && answer.is_object());
+    with(answer, "warnings", all)
 }
 
 /// The answer to a deletion, which says so if that left traces.

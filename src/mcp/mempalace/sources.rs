@@ -43,6 +43,7 @@ pub(super) struct Mine {
 impl Tool for Mine {
     const NAME: &str = "mempalace_mine";
     const EFFECT: Effect = Effect::Adds;
+    const INERT: &[&str] = &["agent", "extract", "include_subagents"];
 
     fn run(self, desk: &Desk) -> Result<Value> {
         let (mode, dry_run) =

@@ -85,6 +85,7 @@ pub(super) struct Create {
 impl Tool for Create {
     const NAME: &str = "mempalace_create_tunnel";
     const EFFECT: Effect = Effect::Adds;
+    const INERT: &[&str] = &["source_drawer_id", "target_drawer_id"];
     const TELLS_SUCCESS: bool = false;
 
     fn run(self, desk: &Desk) -> Result<Value> {

@@ -1,11 +1,11 @@
 //! The knowledge graph.
 
 use anyhow::{Result, bail};
-use loci_palace::{Moment, NewFact, Recorded, Start, Triple, brief};
+use loci_palace::{Fact, Moment, NewFact, Recorded, Start, Triple, brief};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::id;
+use super::{id, refuse_unused};
 use crate::mcp::desk::Desk;
 use crate::mcp::page::Answer;
 use crate::mcp::tool::{Effect, Tool};
@@ -36,7 +36,12 @@ impl Tool for Facts {
         let as_of = desk.fact_time("as_of", self.as_of.as_deref())?;
         let moment =
             Moment { as_of, known_at: desk.fact_time("known_at", self.known_at.as_deref())? };
-        let history = self.history.unwrap_or(false) && as_of.is_none();
+        let history = self.history == Some(true);
+        let is_one_time = as_of.is_some() || self.path_to.is_some();
+        refuse_unused(
+            "with as_of or path_to, which are about one time",
+            &[("history", history && is_one_time)],
+        )?;
         let mut answer = match (self.entity.as_deref(), self.path_to) {
             (Some(entity), Some(other)) => knowledge.path(entity, &other, moment)?,
             (None, Some(_)) => bail!("path_to needs a start; give entity too"),
@@ -90,8 +95,21 @@ impl Tool for RecordFact {
         let knowledge = desk.palace.knowledge();
         let triple = Triple::new(self.subject, self.predicate, self.object);
         let at = desk.fact_time("at", self.at.as_deref())?;
-        let told = |verb: &str, fact| format!("{verb}: {}", desk.fact(fact));
-        match self.action.map(|action| action.to_lowercase()).as_deref() {
+        let told = |verb: &str, fact: &Fact| format!("{verb}: {}", desk.fact(fact));
+        let action = self.action.map(|action| action.to_lowercase());
+        if let Some(action @ ("end" | "retract")) = action.as_deref() {
+            refuse_unused(
+                &format!("with action {action}, which records no new fact"),
+                &[
+                    ("replaces", self.replaces.is_some()),
+                    ("evidence", !self.evidence.is_empty()),
+                    ("quote", self.quote.is_some()),
+                    ("confidence", self.confidence.is_some()),
+                    ("wing", self.wing.is_some()),
+                ],
+            )?;
+        }
+        match action.as_deref() {
             None | Some("add") => {}
             Some("end") => {
                 return Ok(Answer::saying([format!(
@@ -101,8 +119,9 @@ impl Tool for RecordFact {
             }
             Some("retract") => {
                 let retracted = knowledge.retract(&triple, at)?;
+                let lines = retracted.facts.iter().map(|fact| told("Retracted", fact));
                 let lines =
-                    retracted.facts.iter().map(|fact| format!("Retracted: {}", desk.fact(fact)));
+                    lines.chain(retracted.reopened.iter().map(|fact| told("Reopened", fact)));
                 return Ok(Answer::saying(lines).noting(retracted.warnings));
             }
             Some(other) => bail!("action: {other:?} is not one of add, end, retract"),

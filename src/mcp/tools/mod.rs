@@ -8,7 +8,7 @@ mod recall;
 
 use std::str::FromStr;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use loci_palace::UnknownWord;
 
 use super::tool::Entry;
@@ -38,6 +38,18 @@ fn word<T: FromStr<Err = UnknownWord>>(
     text: Option<String>,
 ) -> Result<Option<T>> {
     text.map(|text| text.trim().parse()).transpose().context(name)
+}
+
+/// Refuses the arguments that were given and would have no effect in this `case`.
+fn refuse_unused(case: &str, arguments: &[(&str, bool)]) -> Result<()> {
+    let given: Vec<&str> =
+        arguments.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| *name).collect();
+    ensure!(
+        given.is_empty(),
+        "{} would have no effect {case}; leave that out",
+        given.join(" and ")
+    );
+    Ok(())
 }
 
 /// An id, which an agent may copy with its brackets.

@@ -1,7 +1,7 @@
 //! Drawers that an agent writes on purpose.
 
 use anyhow::{Context, Result, ensure};
-use loci_palace::{Amendment, Filter, Hall, Memory, Note, Todo, WingRef, brief};
+use loci_palace::{Amendment, Drawer, DrawerId, Filter, Hall, Memory, Note, Todo, WingRef, brief};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
@@ -11,7 +11,8 @@ use crate::mcp::desk::Desk;
 use crate::mcp::page::Answer;
 use crate::mcp::tool::{Effect, Tool};
 
-fn file(desk: &Desk, note: &Note) -> Result<String> {
+/// Returns the note's id, and what to say.
+fn file(desk: &Desk, note: &Note) -> Result<(DrawerId, String)> {
     let is_new_wing =
         matches!(&note.wing, WingRef::Named(name) if desk.palace.wing_named(name).is_err());
     let added = desk.palace.add(note)?;
@@ -26,11 +27,15 @@ fn file(desk: &Desk, note: &Note) -> Result<String> {
     let expired =
         if card.is_expired { " It has expired already, so search leaves it out." } else { "" };
     let new_wing = if is_new_wing { " That wing is new." } else { "" };
-    Ok(format!("{verb} [{}] in {}/{}.{new_wing}{expired}", card.id.short(), card.wing, card.room))
+    let old =
+        note.replaces.as_ref().filter(|old| !card.id.to_string().starts_with(&old.to_lowercase()));
+    let replaced = old.map(|old| format!(" It replaces [{old}].")).unwrap_or_default();
+    let (id, wing, room) = (card.id.short(), &card.wing, &card.room);
+    Ok((card.id, format!("{verb} [{id}] in {wing}/{room}.{new_wing}{replaced}{expired}")))
 }
 
-/// Keep a note word for word. Conversations are saved anyway, so use it for what the user asks you
-/// to remember, or for a lesson worth finding on its own.
+/// Keep a note word for word: what the user asks you to remember, or a lesson. Give a rule the hall
+/// preferences, and every conversation starts with it.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Remember {
     text: String,
@@ -48,6 +53,8 @@ pub(super) struct Remember {
     expires: Option<String>,
     /// Show it at the start of every conversation
     pin: Option<bool>,
+    /// Id of a note that this corrects
+    replaces: Option<String>,
 }
 
 impl Tool for Remember {
@@ -67,7 +74,20 @@ impl Tool for Remember {
             .context("expires")?;
         note.pinned = self.pin.unwrap_or(false);
         note.author = Some(desk.agent(None));
-        Ok(Answer::saying([file(desk, &note)?]))
+        note.replaces = self.replaces.map(|old| id(&old).to_owned());
+        // A guess such as "1" could name some note.
+        ensure!(
+            note.replaces.as_ref().is_none_or(|old| old.len() >= 8),
+            "replaces is too short to be sure of; give the note's id as `search` does"
+        );
+        let (filed, told) = file(desk, &note)?;
+        // It may have been filed before, or have taken over a pin.
+        if self.pin == Some(false) {
+            let mut amendment = Amendment::default();
+            amendment.pinned = self.pin;
+            desk.palace.amend(&[filed.to_string()], &amendment)?;
+        }
+        Ok(Answer::saying([told]))
     }
 }
 
@@ -110,7 +130,8 @@ impl Tool for DiaryWrite {
         Ok(Answer::saying([file(
             desk,
             &Note::diary(desk.agent(self.agent), self.text, desk.wing(None)),
-        )?]))
+        )?
+        .1]))
     }
 }
 
@@ -162,18 +183,33 @@ impl Tool for UpdateTodos {
             (1..=MOST).contains(&(self.add.len() + self.done.len())),
             "give 1 to {MOST} items in add and done"
         );
+        let done: Vec<&str> = self.done.iter().map(|done| id(done)).collect();
+        // With nothing to add, a wing can only say where the finished ones are.
+        if let Some(wing) = self.wing.as_deref().filter(|_| self.add.is_empty()) {
+            let wing = desk.palace.wing_named(wing)?;
+            for Drawer { card, .. } in desk.palace.show(&done)? {
+                let id = card.id.short();
+                ensure!(
+                    card.wing == wing,
+                    "[{id}] is in {}, not {wing}; check the id, or leave wing out",
+                    card.wing
+                );
+            }
+        }
         let mut amendment = Amendment::default();
         amendment.todo = Some(Todo::Done);
-        let done = desk
-            .palace
-            .amend(&self.done.iter().map(|done| id(done)).collect::<Vec<_>>(), &amendment)?;
+        let done = desk.palace.amend(&done, &amendment)?;
         let mut lines: Vec<String> =
             done.iter().map(|todo| format!("Finished [{}].", todo.card.id.short())).collect();
         for text in self.add {
             let filed = file(desk, &Note::todo(&text, desk.wing(self.wing.clone())));
-            lines.push(filed.with_context(|| {
-                format!("{} Stopped at {:?}", lines.join(" "), brief(&text, 40))
-            })?);
+            lines.push(
+                filed
+                    .with_context(|| {
+                        format!("{} Stopped at {:?}", lines.join(" "), brief(&text, 40))
+                    })?
+                    .1,
+            );
         }
         Ok(Answer::saying(lines))
     }

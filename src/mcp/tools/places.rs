@@ -5,7 +5,7 @@ use loci_palace::{Tunnel, WakeUp};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::id;
+use super::{id, refuse_unused};
 use crate::mcp::desk::Desk;
 use crate::mcp::page::Answer;
 use crate::mcp::tool::{Effect, Tool};
@@ -91,10 +91,14 @@ impl Tool for Tunnels {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, desk: &Desk) -> Result<Answer> {
-        let tunnels = match self.from {
+        refuse_unused("without from", &[("hops", self.hops.is_some() && self.from.is_none())])?;
+        let mut tunnels = match self.from {
             Some(room) => desk.palace.walk(&room, self.hops.unwrap_or(2))?,
-            None => desk.palace.tunnels(self.wing.as_deref())?,
+            None => desk.palace.tunnels(None)?,
         };
+        if let Some(wing) = self.wing.map(|wing| desk.palace.wing_named(&wing)).transpose()? {
+            tunnels.retain(|tunnel| tunnel.from.wing == wing || tunnel.to.wing == wing);
+        }
         Ok(Answer::quoting(tunnels.iter().map(line)).or_say("No tunnels."))
     }
 }
@@ -121,7 +125,10 @@ impl Tool for EditTunnel {
             (Some(from), Some(to), None) => {
                 ("Joined", desk.palace.add_tunnel(&from, &to, self.label.as_deref())?)
             }
-            (None, None, Some(tunnel)) => ("Removed", desk.palace.remove_tunnel(id(&tunnel))?),
+            (None, None, Some(tunnel)) => {
+                refuse_unused("with remove", &[("label", self.label.is_some())])?;
+                ("Removed", desk.palace.remove_tunnel(id(&tunnel))?)
+            }
             _ => bail!("give either from and to, or remove"),
         };
         Ok(Answer::saying([format!("{verb}: {}", line(&tunnel))]))

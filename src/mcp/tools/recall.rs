@@ -5,7 +5,7 @@ use loci_palace::{Filter, Hall, Memory, Mode, Voice, readable};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::{id, word};
+use super::{id, refuse_unused, word};
 use crate::cite::{self, LINE_CHARS};
 use crate::mcp::desk::Desk;
 use crate::mcp::page::Answer;
@@ -13,12 +13,19 @@ use crate::mcp::tool::{Effect, Tool};
 
 const MOST_HITS: usize = 200;
 
+/// A count within the cap, and a note if it had to be lowered.
+fn capped(name: &str, wanted: usize) -> (usize, Option<String>) {
+    let note =
+        (wanted > MOST_HITS).then(|| format!("{name} was lowered to {MOST_HITS}, its highest"));
+    (wanted.min(MOST_HITS), note)
+}
+
 /// Search all past conversations, notes and diaries by words and meaning. Use it before answering
 /// about earlier work, decisions or preferences. Covers all wings (projects), the current one first.
 /// Gives a dated line per hit, and the current facts about anything the query names.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Search {
-    /// A question, words or an identifier. Empty lists what the filters keep, newest first
+    /// A question, words or an id. Empty lists what the filters keep, newest first
     query: String,
     /// Only this project, or "personal"
     wing: Option<String>,
@@ -78,19 +85,24 @@ impl Tool for Search {
         filter.since = desk.time("since", self.since.as_deref())?;
         filter.before = desk.time("before", self.before.as_deref())?;
         filter.tunnels = self.tunnels.unwrap_or(false);
-        let limit = self.limit.unwrap_or(10).min(MOST_HITS);
-        let is_remote = self.remote.unwrap_or(false);
+        let (limit, lowered) = capped("limit", self.limit.unwrap_or(10));
+        let [is_remote, by_thread, rerank] =
+            [self.remote, self.by_thread, self.rerank].map(|flag| flag == Some(true));
+        let mode = word("mode", self.mode)?.unwrap_or(Mode::Hybrid);
         if self.query.trim().is_empty() {
             let only_here = "only this palace is listed; give a query to search the team's server";
-            return Ok(list(desk, &filter, limit)?.noting(is_remote.then(|| only_here.to_owned())));
+            refuse_unused(
+                "without a query",
+                &[("mode", mode != Mode::Hybrid), ("rerank", rerank)],
+            )?;
+            let only_here = is_remote.then(|| only_here.to_owned());
+            return Ok(list(desk, &filter, limit, by_thread)?.noting(lowered).noting(only_here));
         }
 
         let mut search = loci_palace::Search::new(self.query);
         search.home = if filter.wings.is_empty() { desk.current_wing()? } else { None };
         (search.filter, search.limit) = (filter, limit);
-        search.by_thread = self.by_thread.unwrap_or(false);
-        search.rerank = self.rerank.unwrap_or(false);
-        search.mode = word("mode", self.mode)?.unwrap_or(Mode::Hybrid);
+        (search.by_thread, search.rerank, search.mode) = (by_thread, rerank, mode);
         search.remotes = if is_remote { desk.palace.servers()? } else { Vec::new() };
         let mut found = desk.palace.search(&search)?;
         found
@@ -98,18 +110,22 @@ impl Tool for Search {
             .extend((is_remote && search.remotes.is_empty()).then(|| cite::NO_SERVER.to_owned()));
         let facts = found.facts.iter().map(|fact| format!("Fact: {}", desk.fact(fact)));
         let hits = found.hits.iter().map(|hit| cite::hit(hit, LINE_CHARS, &desk.calendar));
-        Ok(Answer::quoting(facts.chain(hits))
+        Ok(Answer::quoting(found.named.iter().map(cite::subject).chain(facts).chain(hits))
             .or_say("Nothing found. Try other words or fewer filters.")
+            .noting(lowered)
             .noting(found.warnings))
     }
 }
 
-fn list(desk: &Desk, filter: &Filter, limit: usize) -> Result<Answer> {
+fn list(desk: &Desk, filter: &Filter, limit: usize, by_thread: bool) -> Result<Answer> {
     ensure!(
-        *filter != Filter::default(),
+        by_thread || *filter != Filter::default(),
         "the query is empty; say what to look for, or give a filter"
     );
-    let listing = desk.palace.list(filter, Some(limit))?;
+    let listing = match by_thread {
+        true => desk.palace.list_by_thread(filter, limit)?,
+        false => desk.palace.list(filter, Some(limit))?,
+    };
     let lines = listing
         .items
         .iter()
@@ -127,7 +143,7 @@ pub(super) struct Timeline {
     /// A hit's id, or a conversation's to start at its beginning
     id: String,
     /// How many on each side; default 5
-    around: Option<u32>,
+    around: Option<usize>,
 }
 
 impl Tool for Timeline {
@@ -136,11 +152,9 @@ impl Tool for Timeline {
 
     fn run(self, desk: &Desk) -> Result<Answer> {
         let centre = id(&self.id).to_lowercase();
-        let (around, servers) = (
-            self.around.unwrap_or(5).min(MOST_HITS as u32),
-            desk.palace.servers().unwrap_or_default(),
-        );
-        let drawers = desk.palace.timeline_with(id(&self.id), around, &servers)?;
+        let (around, lowered) = capped("around", self.around.unwrap_or(5));
+        let servers = desk.palace.servers().unwrap_or_default();
+        let drawers = desk.palace.timeline_with(id(&self.id), around as u32, &servers)?;
         let thread = drawers.iter().find_map(|drawer| drawer.card.thread);
         let lines = drawers.iter().map(|drawer| {
             let is_centre = drawer.card.id.to_string().starts_with(&centre);
@@ -152,11 +166,12 @@ impl Tool for Timeline {
                 .map(|thread| format!("Conversation {}", thread.short()))
                 .into_iter()
                 .chain(lines),
-        ))
+        )
+        .noting(lowered))
     }
 }
 
-/// Read whole memories, word for word, by their ids. A long result comes in pages.
+/// Read whole memories or conversations, word for word, by their ids.
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Read {
     ids: Vec<String>,
@@ -169,16 +184,10 @@ impl Tool for Read {
     fn run(self, desk: &Desk) -> Result<Answer> {
         ensure!(!self.ids.is_empty(), "ids is empty; give at least one, from `search`");
         let (mut texts, servers) = (Vec::new(), desk.palace.servers().unwrap_or_default());
-        for wanted in self.ids.iter().map(|wanted| id(wanted)) {
-            let drawers = match desk.palace.show_with(&[wanted], &servers) {
-                Err(loci_palace::Error::NoSuchDrawer(_))
-                    if desk.palace.timeline_with(wanted, 0, &servers).is_ok() =>
-                {
-                    anyhow::bail!("{wanted:?} is a conversation; open it with `timeline`")
-                }
-                drawers => drawers?,
-            };
-            texts.extend(drawers.iter().map(|drawer| {
+        for wanted in &self.ids {
+            let opened = desk.palace.open_id(wanted, &servers)?;
+            texts.extend(opened.subject.iter().map(cite::subject));
+            texts.extend(opened.drawers.iter().map(|drawer| {
                 format!("{}:\n{}", cite::heading(&drawer.card, &desk.calendar), drawer.text)
             }));
         }
