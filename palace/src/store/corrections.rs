@@ -41,9 +41,11 @@ impl Store {
         Ok(self.db.value::<u8>(sql, params![id, Field::Erased])?.is_some())
     }
 
-    /// Whether a drawer has lost words to a correction.
+    /// Whether a drawer has lost words to a correction, or to a secret that was found across its ends.
     pub(super) fn has_lost_words(&self, id: DrawerId) -> Result<bool> {
-        Ok(self.has_erased_texts(id)? || self.withdrawals(id)? > 0)
+        let sql = "SELECT 1 FROM stamps WHERE key = ?1 AND field IN (?2, ?3)
+                   UNION ALL SELECT 1 FROM drawers JOIN seams ON drawer = no WHERE id = ?1";
+        Ok(self.db.value::<u8>(sql, params![id, Field::Erased, Field::Withdrawn])?.is_some())
     }
 
     /// Whether a drawer is here, and has these words now.

@@ -183,12 +183,14 @@ impl Writer<'_> {
         }
         let before = self.journal_head()?;
         self.unname_seams(&found)?;
+        self.mark_redone(before)?;
         // The others have been indexed, and perhaps sent, with their part of the secret.
         found.retain(|drawer| !unseen.contains(drawer));
-        self.ids(&found)?
-            .into_iter()
-            .try_for_each(|id| self.record(Change::Text, id.0).map(drop))?;
-        self.mark_redone(before)?;
-        if found.is_empty() { Ok(()) } else { self.owe_purge() }
+        for id in self.ids(&found)? {
+            let before = self.journal_head()?;
+            self.record(Change::Text, id.0)?;
+            self.erase_traces(id, before)?;
+        }
+        Ok(())
     }
 }
