@@ -22,6 +22,11 @@ fn gather<'a>(value: &'a Value, key: &str, found: &mut Vec<&'a str>) {
         _ if ENVELOPE.contains(&key) => {}
         Value::String(text) if is_prose(key, text) && !is_locis_output(text) => found.push(text),
         Value::Array(items) => items.iter().for_each(|item| gather(item, key, found)),
+        // A block of text whose field has a new name.
+        Value::Object(fields) if value["type"] == "text" && !fields.contains_key("text") => {
+            let others = fields.iter().filter(|(key, _)| !ENVELOPE.contains(&key.as_str()));
+            others.for_each(|(_, value)| gather(value, "text", found))
+        }
         Value::Object(fields) => fields.iter().for_each(|(key, value)| gather(value, key, found)),
         _ => {}
     }

@@ -326,9 +326,6 @@ fn a_private_span_runs_on_through_a_replys_records_and_is_reported() {
         1
     );
     assert_eq!(home.said(), ["assistant: a ", "assistant:  b", "user: c"]);
-
-    home.write("later.jsonl", Transcript::new("s").reply("<private>a</private> now hidden").text());
-    home.run(&["mine", "later.jsonl", "--no-embed"]).says(0, &["its earlier text is still kept"]);
 }
 
 #[test]

@@ -35,7 +35,7 @@ fn what_hooks_have_missed_is_found_and_filed() {
     home.settle();
     home.write(&transcript("s"), talk.reply("two").text());
     home.write(&transcript("t"), Transcript::new("t").user("three").text());
-    assert!(home.run(&["doctor"]).stdout.contains("warning  capture    2 messages not filed"));
+    assert!(home.run(&["doctor"]).stdout.contains("warning  capture    2 new messages on the way"));
     age(&home, &transcript("t"));
     assert_eq!(home.failures(&[]), ["capture"]);
     assert!(home.failures(&["--fix"]).is_empty());
@@ -58,7 +58,9 @@ fn a_changed_format_raises_the_alarm_and_new_bookkeeping_does_not() {
     );
     assert_eq!(home.failures(&["--fix"]), ["capture"]);
     assert!(
-        home.run(&["doctor"]).stdout.contains("1 record that Loci cannot read, in $ROOT/s.jsonl")
+        home.run(&["doctor"])
+            .stdout
+            .contains("1 record that Loci cannot read or does not know, in $ROOT/s.jsonl")
     );
 }
 
@@ -253,7 +255,7 @@ fn a_salvage_names_what_was_on_a_lost_page_and_keeps_every_drawer() {
 fn a_wrong_header_costs_nothing() {
     let (home, sound) = furnished();
     for (byte, bit, flags) in
-        [(47, 3, &["--fix"][..]), (63, 0, &["--fix"]), (68, 0, &["--fix", "--salvage"])]
+        [(47, 3, &["--fix"][..]), (63, 1, &["--fix"]), (68, 0, &["--fix", "--salvage"])]
     {
         let mut damaged = sound.clone();
         damaged[byte] ^= 1 << bit;

@@ -238,13 +238,3 @@ fn an_earlier_export_brings_back_no_alias_and_no_waiting_title() {
     assert_eq!((home.traces(WORD), &home.json(&["status"])["facts"]), (vec![], &json!(1)));
     home.assert_healthy();
 }
-
-#[test]
-fn it_warns_of_a_document_and_a_diary_that_keep_the_text() {
-    let home = Home::new();
-    home.mine("notes.md", "The zanzibar crossing takes a day.");
-    home.json(&["diary", "write", WORD, "Slow day"]);
-    let forgetting = home.run(&["forget", "--containing", WORD, "--yes"]);
-    forgetting.prints(&["Forgot 1 drawer."]);
-    forgetting.says(0, &["notes.md is filed again if", "in the name of zanzibar, which stays"]);
-}

@@ -118,7 +118,9 @@ fn the_fingerprints_and_their_key_are_in_no_export_or_batch() {
 
     let (hub, mate) = (home.path("hub").display().to_string(), Home::new());
     fs::create_dir(&hub).unwrap();
-    [&home, &mate].map(|it| it.json(&["sync", &hub, "--all-wings", "--own", "--no-embed"]));
+    for palace in [&home, &mate] {
+        palace.json(&["sync", &hub, "--all-wings", "--own", "--no-embed"]);
+    }
     let keys: u64 = mate
         .database()
         .query_row("SELECT count(*) FROM fingerprint_key WHERE secret = ?", [secret], |row| {

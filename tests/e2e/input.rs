@@ -22,7 +22,6 @@ fn encodings_and_line_endings_change_nothing() {
             clean.trim_end().into(),
             utf16(&windows, u16::to_le_bytes),
             utf16(&windows, u16::to_be_bytes),
-            utf16(&clean, u16::to_le_bytes),
         ];
         let home = Home::new();
         for (number, variant) in variants.iter().enumerate() {
@@ -56,21 +55,44 @@ fn a_utf16_file_resumes() {
 }
 
 #[test]
-fn invalid_unicode_stops_nothing() {
+fn a_lone_surrogate_or_a_damaged_line_costs_only_itself() {
     let home = Home::new();
     let transcript =
         Transcript::new("s").user("cut HALF").call("Bash", json!({ "command": "HALF" }));
     home.mine("s.jsonl", transcript.text().replace("HALF", r"\ud83d"));
-    home.mine("c.jsonl", b"{\"role\":\"user\",\"content\":\"caf\xe9\"}\n{\"role\":\"user\",\"content\":\"bad \xff\"}\n");
+    let damage = |text: String| {
+        text.bytes().map(|it| if it == b'~' { 0xe9 } else { it }).collect::<Vec<_>>()
+    };
+    home.write("c.jsonl", damage(chat(["one", "caf~", "two"])));
+    home.write("t.jsonl", damage(Transcript::new("t").user("caf~").user("three").text()));
+    home.run(&["mine", "c.jsonl", "t.jsonl", "--no-embed"])
+        .says(0, &["c.jsonl:2: it is not UTF-8", "t.jsonl:1: it is not UTF-8"]);
     assert_eq!(
         home.said(),
         [
             "user: cut \u{fffd}",
             r#"tool_call: {"command":"\ufffd"}"#,
-            "user: café",
-            "user: bad \u{fffd}"
+            "user: one",
+            "user: two",
+            "user: three"
         ]
     );
+}
+
+#[test]
+fn another_encoding_is_refused_with_the_way_to_convert_it() {
+    let unmarked = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>();
+    for (name, bytes) in [
+        ("a.jsonl", unmarked(&chat(TEXTS))),
+        ("b.md", unmarked("# Notes\nCoil the ropes.\n")),
+        ("c.jsonl", b"{\"role\":\"user\",\"content\":\"caf\xe9\"}\n".to_vec()),
+        ("d.txt", b"User: caf\xe9?\nAssistant: Oui.\n".to_vec()),
+    ] {
+        let home = Home::new();
+        home.write(name, bytes);
+        home.run(&["mine", name, "--no-embed"]).says(1, &[name, "not UTF-8", "iconv"]);
+        assert!(home.said().is_empty());
+    }
 }
 
 #[test]

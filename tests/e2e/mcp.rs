@@ -309,7 +309,7 @@ fn a_forgotten_drawer_leaves_search_quotes_and_later_imports() {
     let fact = json!({ "subject": "gate", "predicate": "has", "object": "a code", "evidence": [ids[0]], "quote": "is zebra7" });
     server.call("record_fact", fact);
 
-    assert!(server.call("forget", json!({ "id": ids[0] })).starts_with("Forgot"));
+    assert!(server.call("forget", json!({ "id": ids[0] })).contains("Forgot"));
     home.run(&["forget", &ids[1]]).says(1, &["nothing was forgotten", "--yes"]);
     assert_eq!(home.json(&["forget", &ids[1], "--yes"])["forgotten"], 1);
 

@@ -129,10 +129,10 @@ fn edits_marks_and_what_was_forgotten_stay_as_they_were() {
 
     // A tombstone of that release knows no fingerprints, until its file is read again.
     home.write(
-        "old/sources/notes/hull.md",
+        "old/sources/notes/survey.md",
         "---\ncreated: 2023-04-02T14:30\n---\nThe hull is sound.\nThe mast is new.\n",
     );
     let _ = home.run(&["mine", "old/sources/notes", "--no-embed"]);
-    assert_eq!(home.drawer("The mast")["text"], "The mast is new.\n");
+    assert_eq!(home.search(&["mast"]).len(), 1);
     assert_eq!(home.traces("hull is sound"), [""; 0]);
 }

@@ -174,15 +174,15 @@ fn a_resumed_thread_is_told_once_with_its_subagents_edits_and_open_tasks() {
 }
 
 #[test]
-fn an_identity_in_another_encoding_reads_the_same() {
+fn an_identity_is_read_as_unicode_or_not_at_all() {
     let home = Home::new();
     home.note("x");
     let utf16: Vec<u8> =
         "\u{feff}Je suis Zoé.\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [&utf16[..], b"Je suis Zo\xe9.\n"] {
-        home.write("palace/identity.md", bytes);
-        assert!(wake(&home, &[]).ends_with("## Identity\nJe suis Zoé."));
-    }
+    home.write("palace/identity.md", utf16);
+    assert!(wake(&home, &[]).ends_with("## Identity\nJe suis Zoé."));
+    home.write("palace/identity.md", b"Je suis Zo\xe9.\n");
+    home.run(&["wake-up"]).says(0, &["identity.md", "not UTF-8"]);
 }
 
 #[test]
