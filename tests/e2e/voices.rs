@@ -53,6 +53,27 @@ fn a_prompt_typed_in_a_turn_is_filed_once_unless_it_was_taken_back() {
     );
 }
 
+/// That is the id that a released reader gave it, so an upgrade would otherwise file it twice.
+#[test]
+fn a_queued_prompt_has_its_attachments_id_also_after_a_subagent_was_started() {
+    let queue = |operation| json!({ "type": "queue-operation", "operation": operation, "sessionId": "s", "content": "and the stern" });
+    let attachment = json!({ "uuid": "a", "type": "attachment", "attachment": { "type": "queued_command", "prompt": "and the stern" } });
+    let opening = Transcript::new("s")
+        .user("Survey the bow")
+        .call("Agent", json!({ "prompt": "Look", "subagent_type": "surveyor" }))
+        .result("Started")
+        .with(json!({ "toolUseResult": { "agentId": "x", "agentType": "surveyor" } }));
+    let ids = [opening.clone().metadata(queue("enqueue")).metadata(queue("remove")), opening].map(
+        |transcript| {
+            let home = Home::new();
+            home.mine("s.jsonl", transcript.record(attachment.clone()).text());
+            assert_eq!(users(&home), ["Survey the bow", "and the stern"]);
+            home.drawer("and the")["id"].clone()
+        },
+    );
+    assert_eq!(ids[0], ids[1]);
+}
+
 /// A hook or the worker may read between any two lines, and a bookmark keeps no text.
 #[test]
 fn a_transcript_that_arrives_a_line_at_a_time_gives_the_same_words() {

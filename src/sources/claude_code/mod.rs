@@ -225,11 +225,11 @@ impl Reader {
         if let Some((speaker, prompt)) = attachment.and_then(Speaker::of_queued) {
             turn.queued_as = self.queue.attach(prompt, self.threads.session());
             // It says better than the queue whose words they are, and takes over the ids from that.
-            if let Some((key, held)) =
-                turn.queued_as.as_ref().zip(harvest.batch.conversations.last_mut())
-            {
+            if let Some(key) = &turn.queued_as {
                 let ids: Vec<_> = (0..blocks(prompt).len()).map(|at| queue::id(key, at)).collect();
-                held.entries.retain(|entry| entry.hosted_id().is_none_or(|id| !ids.contains(&id)));
+                for held in &mut harvest.batch.conversations {
+                    held.entries.retain(|it| it.hosted_id().is_none_or(|id| !ids.contains(&id)));
+                }
             }
             self.user(turn, prompt, speaker, context, harvest);
         } else if kinds::is_injected(kind) {
