@@ -146,7 +146,14 @@ pub(super) fn read(text: &str, doubt: Doubt, context: &Context, harvest: &mut Ha
     let mut people = turns.iter().filter_map(|turn| turn.author);
     let is_between_people = people.next().is_some_and(|first| people.any(|other| other != first));
     let preamble = turns[0].lines.iter().filter(|line| !line.trim().is_empty()).count();
-    let fewest = if doubt == Doubt::Great { 2 } else { 1 };
+    // A guide says something before it quotes an exchange.
+    let is_prose = |line: &&str| {
+        !line.starts_with('#')
+            && line.trim_end().ends_with(['.', ':'])
+            && line.split_whitespace().count() > 4
+    };
+    let is_introduced = doubt > Doubt::None && turns[0].lines.iter().any(is_prose);
+    let fewest = if doubt == Doubt::Great || is_introduced { 2 } else { 1 };
     let opens_as_chat = match preamble > LONGEST_PREAMBLE {
         true => is_exported(text, &turns, prompts.min(replies)),
         false => doubt != Doubt::WasDocument,

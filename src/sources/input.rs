@@ -38,6 +38,25 @@ fn patched(patch: &str) -> impl Iterator<Item = String> {
     PATCHED.captures_iter(patch).map(|found| found[1].to_owned())
 }
 
+/// The values, at any depth, of the fields whose names speak of files. Each tool has names of its own.
+fn in_path_fields(input: &Value) -> Vec<String> {
+    static NAME: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new("(?i)path|file|glob|^(?:include|uri|source|destination)s?$")
+            .expect("it is valid")
+    });
+    match input {
+        Value::Array(items) => items.iter().flat_map(in_path_fields).collect(),
+        Value::Object(fields) => {
+            let named = fields.iter().filter(|(name, _)| NAME.is_match(name));
+            let texts = named.flat_map(|(_, value)| json::texts(value));
+            let paths = texts.filter(|text| !text.contains('\n'));
+            let paths = paths.map(|path| path.trim_start_matches("file://").to_owned());
+            paths.chain(fields.values().flat_map(in_path_fields)).collect()
+        }
+        _ => Vec::new(),
+    }
+}
+
 impl Input {
     pub(super) fn read(tool: &str, text: &str) -> Self {
         let input: Value = serde_json::from_str(text).unwrap_or_default();
@@ -57,9 +76,7 @@ impl Input {
         };
         let folder = ["workdir", "dir_path", "cwd"].iter().find_map(|field| input.text(field));
         let lines = [line.as_str()].into_iter().chain(input.text("chars"));
-        let listed =
-            ["paths", "include", "glob"].iter().flat_map(|field| json::texts(&input[field]));
-        let operands = lines.flat_map(shell::operands).chain(listed.map(str::to_owned));
+        let operands = lines.flat_map(shell::operands).chain(in_path_fields(&input));
         Self {
             recalls: is_locis_tool(tool) || is_for_loci || command.is_some_and(only_recalls),
             paths: named.chain(patched(patch)).collect(),

@@ -40,7 +40,11 @@ fn gather(line: &str, depth: u8, found: &mut Vec<String>) {
     let tokens: Vec<&str> = TOKEN.find_iter(&line).map(|token| token.as_str()).collect();
     let mut folder = String::new();
     for command in tokens.split(|token| token.len() == 1 && ";&|\n()`".contains(token)) {
-        let command: Vec<String> = command.iter().map(|token| unquote(token)).collect();
+        let command: Vec<String> = command
+            .iter()
+            .flat_map(|token| expand_braces(token))
+            .map(|word| unquote(&word))
+            .collect();
         let program = command.iter().find(|word| !word.contains('=') && *word != "git");
         let name =
             program.map_or("", |word| word.rsplit('/').next().unwrap_or(word)).to_lowercase();
@@ -82,6 +86,17 @@ pub(super) fn within(folder: &str, path: &str) -> String {
     }
 }
 
+/// `.env{,.local}` is two words. Only the first pair of braces counts.
+fn expand_braces(token: &str) -> Vec<String> {
+    static BRACES: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#"^([^'"{]*)\{([^'"{}]*,[^'"{}]*)\}(.*)$"#).expect("it is valid")
+    });
+    let Some((_, [head, list, tail])) = BRACES.captures(token).map(|found| found.extract()) else {
+        return vec![token.to_owned()];
+    };
+    list.split(',').take(64).map(|part| format!("{head}{part}{tail}")).collect()
+}
+
 /// Their lines are data.
 fn without_heredocs(line: &str) -> String {
     let (mut commands, mut end) = (String::new(), None);
@@ -119,6 +134,8 @@ mod tests {
     fn a_file_is_found_however_it_is_named() {
         for line in [
             "cat .env",
+            "cat .env{,.local}",
+            "cat {README,.env}",
             "grep -n KEY .env|head",
             "grep -e KEY .env",
             "cd app && . ./.env",

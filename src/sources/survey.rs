@@ -26,8 +26,20 @@ const UNWRITTEN: &[&str] = &[
     ".ndjson",
 ];
 
-const BACKUP_ENDINGS: &[&str] =
-    &["~", ".bak", ".backup", ".bkp", ".orig", ".rej", ".save", ".swp", ".swo", "___jb_old___"];
+const BACKUP_ENDINGS: &[&str] = &[
+    "~",
+    ".bak",
+    ".backup",
+    ".bkp",
+    ".old",
+    ".tmp",
+    ".orig",
+    ".rej",
+    ".save",
+    ".swp",
+    ".swo",
+    "___jb_old___",
+];
 
 /// Marks a folder that `export` wrote.
 pub(crate) const EXPORT_MARK: &str = ".loci-export";

@@ -163,6 +163,14 @@ fn prose_that_mentions_a_user_is_a_document() {
 }
 
 #[test]
+fn a_guide_that_quotes_an_exchange_is_a_document() {
+    let home = Home::new();
+    let guide = "# Tone\n\nKeep it short, as in this exchange:\n\nUser: When?\n\nAssistant: At nine.\n\n## Refunds\n\nAsk first.\n";
+    home.mine("tone.md", guide);
+    assert_eq!(home.each("voice"), ["document"; 2]);
+}
+
+#[test]
 fn a_fault_in_a_json_document_is_named() {
     let home = Home::new();
     home.write("a.json", r#"[{"role": "user"}, {"role": "user", "content": "two"}]"#);

@@ -73,6 +73,27 @@ fn a_document_or_chat_that_is_marked_later_loses_the_span_in_all_its_versions() 
 }
 
 #[test]
+fn a_span_leaves_its_files_former_name_and_its_sentences_earlier_wordings() {
+    let home = Home::new();
+    let note = |pay: &str| {
+        format!("# Crew\nAda steers. Her pay is {pay} a year.\n\n# Ropes\nCoil them.\n")
+    };
+    home.mine("other.md", "# Seals\nA narwhal9 was seen.\n");
+    home.mine("draft.md", note("walrus7"));
+    home.mine("draft.md", note("narwhal9"));
+    for name in ["draft.md", "other.md"] {
+        std::fs::remove_file(home.path(name)).unwrap();
+    }
+    home.mine("crew.md", note("<private>narwhal9</private>"));
+    assert_eq!(home.traces("walrus"), NONE);
+    assert_eq!(
+        home.search(&["narwhal9", "--include-expired"]),
+        ["# Seals\nA narwhal9 was seen.\n"]
+    );
+    home.assert_healthy();
+}
+
+#[test]
 fn a_tag_that_is_never_closed_hides_the_rest_only_of_what_a_person_or_agent_said() {
     let home = Home::new();
     let refusal = "The user doesn't want to proceed. the user said: no, <private>walrus";
@@ -98,11 +119,17 @@ fn a_shell_line_that_names_an_excluded_file_is_left_out_with_its_output() {
         ("cat .env", "walrus"),
         ("grep KEY .env | head", "walrus"),
         ("cd wages && sort crew.csv", "walrus"),
+        ("cat .env{,.local}", "walrus"),
+        ("grep -rh KEY .env.example; grep -r KEY .", "./.env:KEY=walrus\nkept"),
         ("cat .env.example", "kept"),
         ("git commit -m 'Raise wages'", "kept"),
     ];
     let transcript = lines_run.into_iter().fold(Transcript::new("s"), run);
     let transcript = transcript
+        .call("mcp__files__read_many", json!({ "paths": ["README", ".env"] }))
+        .result("walrus")
+        .call("mcp__editor__read", json!({ "target": { "relative_path": ".env" } }))
+        .result("walrus")
         .user("<bash-input>cat .env</bash-input>")
         .user("<bash-stdout>walrus</bash-stdout>");
     home.mine("s.jsonl", transcript.text());
@@ -127,6 +154,6 @@ fn a_shell_line_that_names_an_excluded_file_is_left_out_with_its_output() {
     ];
     home.mine("session.jsonl", lines(&session));
 
-    assert_eq!(home.list(&["--voice", "tool_result"]), ["kept"; 2]);
+    assert_eq!(home.list(&["--voice", "tool_result"]), ["kept"; 3]);
     assert_eq!(home.traces("walrus"), NONE);
 }

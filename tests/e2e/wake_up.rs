@@ -238,7 +238,7 @@ fn the_last_request_is_there_however_short_and_whatever_else_wants_the_room() {
         Transcript::new(&format!("s{day}"))
             .henceforth(json!({ "timestamp": format!("2025-03-0{day}T10:00:00Z") }))
     };
-    let long = (0..800).fold(on(6).user("Look around").user("Count the buoys"), |talk, _| {
+    let long = (0..800).fold(on(7).user("Look around").user("Count the buoys"), |talk, _| {
         talk.call("Read", json!({})).result("ok")
     });
     for (talk, words) in [
@@ -246,6 +246,7 @@ fn the_last_request_is_there_however_short_and_whatever_else_wants_the_room() {
         (on(3).user("do it").reply("Done."), "“do it”"),
         (work("fares", 4, "main").user("go on").call("Read", json!({})).result("ok"), "“go on”"),
         (on(5).user("hi").reply("Hello!"), "“go on”"),
+        (on(6).user("continue").reply("The rest is as planned."), "“continue”"),
         (long, "“Count the buoys”"),
     ] {
         home.mine(&format!("{}.jsonl", string(&talk.records[0]["uuid"])), talk.text());

@@ -1,6 +1,9 @@
 //! Text that was filed, and has since been marked `<private>` in its source.
 
 use std::collections::HashSet;
+use std::path::Path;
+
+use unicode_segmentation::UnicodeSegmentation;
 
 use super::entry::{Entry, Fidelity, Keys};
 use super::unfile::{self, Doomed};
@@ -30,6 +33,27 @@ impl Spans {
 
     fn are_in(&self, text: &str) -> bool {
         self.0.iter().any(|sentence| places(text, sentence).next().is_some())
+    }
+
+    /// With the earlier wordings of the sentences that hold them: a figure that was corrected and
+    /// then marked was no less private before.
+    fn with_drafts<'a>(
+        &self,
+        versions: impl Iterator<Item = &'a str>,
+        current: &[(DrawerNo, &str)],
+    ) -> Self {
+        let stands = |sentence: &&str| current.iter().any(|(_, text)| text.contains(sentence));
+        let gone = versions.flat_map(sentences).map(str::trim).filter(|it| !stands(it));
+        let (marked, others): (Vec<_>, Vec<_>) = gone.partition(|it| self.are_in(it));
+        let is_draft = |other: &&str| {
+            let words: HashSet<_> = other.unicode_words().collect();
+            marked.iter().any(|marked| {
+                let its: HashSet<_> = marked.unicode_words().collect();
+                3 * its.intersection(&words).count() >= 2 * its.len().max(words.len())
+            })
+        };
+        let drafts = others.into_iter().filter(is_draft).map(str::to_owned);
+        Self::of(&drafts.chain(self.0.clone()).collect::<Vec<_>>())
     }
 
     fn cut(&self, text: &str) -> String {
@@ -91,10 +115,29 @@ pub(super) fn in_earlier_versions(
     let (drawers, texts): (HashSet<_>, HashSet<_>) =
         current.iter().map(|(drawer, text)| (*drawer, bare(text))).unzip();
     let mut doomed = Doomed { is_withdrawal: true, ..Doomed::default() };
-    for no in
-        writer.drawers_of_versions(source, thread)?.into_iter().filter(|no| !drawers.contains(no))
-    {
-        let Some(drawer) = writer.stored(no)? else { continue };
+    let stored = |nos: Vec<DrawerNo>| -> Result<Vec<_>> {
+        let others = nos.into_iter().filter(|no| !drawers.contains(no));
+        others.filter_map(|no| writer.stored(no).transpose()).collect()
+    };
+    let mut versions = stored(writer.drawers_of_versions(source, thread)?)?;
+    // A file that is gone, and held what this one holds but for the spans, is this one's former name.
+    for (other, its_thread, path) in writer.sources_like(thread)? {
+        if other != source && !Path::new(&path).exists() {
+            let its = stored(writer.drawers_of_versions(other, its_thread)?)?;
+            let is_marked = |text: &str| {
+                spans.are_in(text) && {
+                    let left = bare(&spans.cut(text));
+                    texts.contains(&left)
+                        || left.is_empty() && its.iter().any(|it| texts.contains(&bare(&it.text)))
+                }
+            };
+            if its.iter().any(|it| is_marked(&it.text)) {
+                versions.extend(its);
+            }
+        }
+    }
+    let spans = &spans.with_drafts(versions.iter().map(|it| it.text.as_str()), current);
+    for drawer in versions {
         let (card, earlier) = (&drawer.card, drawer.revisions.iter().map(|it| &it.text));
         let first =
             card.thread.map(|it| DrawerId::unhosted(it, card.voice.as_str(), &drawer.text, 0));

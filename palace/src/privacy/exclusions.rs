@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::filing::{Batch, Conversation, Entry, Project};
 use crate::folder::Folder;
 use crate::id::{DrawerId, ThreadId};
+use crate::vocabulary::Voice;
 
 /// How many threads and calls a bookmark remembers as withheld.
 const REMEMBERED: usize = 128;
@@ -156,7 +157,10 @@ impl Exclusions {
             return false;
         }
         let had_entries = !conversation.entries.is_empty();
-        conversation.entries.retain(|entry: &Entry| {
+        conversation.entries.retain_mut(|entry: &mut Entry| {
+            if entry.voice == Voice::ToolResult {
+                self.drop_found_lines(entry.folder.as_deref().unwrap_or(folder), &mut entry.text);
+            }
             let here = entry.folder.as_deref();
             let is_named = self.covers_operands(here.unwrap_or(folder), &entry.operands);
             let is_out = is_named
@@ -195,6 +199,22 @@ impl Exclusions {
                     && Path::new(&path).exists()
                     && self.covers_path(&folder, word))
         })
+    }
+
+    /// A search through a folder names no file, and then prints lines of each as `PATH:LINE`.
+    fn drop_found_lines(&self, folder: &str, output: &mut String) {
+        let folder = folder.replace('\\', "/");
+        let rules = self.rules(&folder);
+        let is_excluded = |line: &&str| {
+            let Some((name, _)) = line.split_once(':') else { return false };
+            name.contains(['.', '/']) && !name.contains(char::is_whitespace) && {
+                let path = resolve(&folder, name);
+                self.everywhere.is_match(&path) || rules.cover(&path)
+            }
+        };
+        if output.lines().any(|line| is_excluded(&line)) {
+            *output = output.split_inclusive('\n').filter(|line| !is_excluded(line)).collect();
+        }
     }
 
     fn covers_folder(&self, folder: &str) -> bool {

@@ -55,6 +55,16 @@ impl Store {
         Ok(self.db.rows(sql, params![source, thread], |row| row.get(0))?)
     }
 
+    /// The files from which threads of this one's host came, each with one of those threads.
+    pub(crate) fn sources_like(
+        &self,
+        thread: ThreadNo,
+    ) -> Result<Vec<(SourceNo, ThreadNo, String)>> {
+        let sql = "SELECT s.no, min(t.no), s.path FROM threads t JOIN sources s ON s.no = t.source
+                   WHERE t.host = (SELECT host FROM threads WHERE no = ?) GROUP BY s.no";
+        Ok(self.db.rows(sql, params![thread], |row| row.try_into())?)
+    }
+
     /// Whether the present reading of a source has met a message without an id.
     pub(crate) fn has_met(&self, source: SourceNo, first: DrawerId) -> Result<bool> {
         let sql = "SELECT 1 FROM repeats WHERE source = ? AND key = ?";

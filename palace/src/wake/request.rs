@@ -9,6 +9,9 @@ const PLEASANTRIES: &str = "
     ping please pls proceed quit really right sense sounds super sure warmup well wonderful work worked works wow y yeah yep yes yup
     gut ja bitte oui beaucoup si vale да хорошо 好的 继续 はい";
 
+/// Those of them that ask the agent to go on.
+const GO_AHEADS: &str = "ahead carry continue proceed 继续";
+
 const FAREWELLS: &str = "
     appreciate appreciated bye cheers goodbye night thank thanks thx ty danke merci gracias obrigado obrigada grazie спасибо 谢谢 ありがとう";
 
@@ -35,6 +38,7 @@ pub(crate) fn is_real(prompt: &str) -> bool {
 pub(super) fn is_businesslike(prompt: &str) -> bool {
     let is_polite = |word: &String| is_in(PLEASANTRIES, word) || is_in(FAREWELLS, word);
     prompt.contains(char::is_alphanumeric) && !words(prompt).iter().any(is_polite)
+        || words(prompt).iter().any(|word| is_in(GO_AHEADS, word))
 }
 
 fn words(prompt: &str) -> Vec<String> {

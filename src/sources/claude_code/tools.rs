@@ -9,10 +9,10 @@ use super::turn::Turn;
 use super::{answers, offload};
 use crate::sources::blocks::Block;
 use crate::sources::harvest::Skip;
+use crate::sources::input;
 use crate::sources::json::{self, Lenient};
 use crate::sources::recall::{is_locis_tool, only_recalls};
 use crate::sources::recent::Recent;
-use crate::sources::shell;
 
 /// The calls that still await a result.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -33,7 +33,6 @@ struct Input {
     notebook_path: Lenient<String>,
     path: Lenient<String>,
     command: Lenient<String>,
-    glob: Lenient<String>,
     subagent_type: Lenient<String>,
 }
 
@@ -89,8 +88,7 @@ impl Calls {
             .filter_map(Lenient::text)
             .map(str::to_owned)
             .collect();
-        entry.operands = input.command.text().map(shell::operands).unwrap_or_default();
-        entry.operands.extend(input.glob.0);
+        entry.operands = input::Input::read(tool, &entry.text).operands;
         entry.is_prose = tool == "ExitPlanMode";
     }
 
