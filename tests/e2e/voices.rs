@@ -53,9 +53,9 @@ fn a_prompt_typed_in_a_turn_is_filed_once_unless_it_was_taken_back() {
     );
 }
 
-/// That is the id that a released reader gave it, so an upgrade would otherwise file it twice.
+/// A released reader knew it by its attachment alone, and a hook may meet it before that is written.
 #[test]
-fn a_queued_prompt_has_its_attachments_id_also_after_a_subagent_was_started() {
+fn a_queued_prompt_is_one_drawer_whichever_record_of_it_is_read_first() {
     let queue = |operation| json!({ "type": "queue-operation", "operation": operation, "sessionId": "s", "content": "and the stern" });
     let attachment = json!({ "uuid": "a", "type": "attachment", "attachment": { "type": "queued_command", "prompt": "and the stern" } });
     let opening = Transcript::new("s")
@@ -63,14 +63,15 @@ fn a_queued_prompt_has_its_attachments_id_also_after_a_subagent_was_started() {
         .call("Agent", json!({ "prompt": "Look", "subagent_type": "surveyor" }))
         .result("Started")
         .with(json!({ "toolUseResult": { "agentId": "x", "agentType": "surveyor" } }));
-    let ids = [opening.clone().metadata(queue("enqueue")).metadata(queue("remove")), opening].map(
-        |transcript| {
-            let home = Home::new();
-            home.mine("s.jsonl", transcript.record(attachment.clone()).text());
-            assert_eq!(users(&home), ["Survey the bow", "and the stern"]);
-            home.drawer("and the")["id"].clone()
-        },
-    );
+    let queued = opening.clone().metadata(queue("enqueue")).metadata(queue("remove"));
+    let whole = queued.clone().record(attachment.clone());
+    let ids = [queued, whole.clone(), opening.record(attachment)].map(|first| {
+        let home = Home::new();
+        home.mine("s.jsonl", first.text());
+        home.mine("s.jsonl", whole.text());
+        assert_eq!(users(&home), ["Survey the bow", "and the stern"]);
+        home.drawer("and the")["id"].clone()
+    });
     assert_eq!(ids[0], ids[1]);
 }
 

@@ -223,9 +223,11 @@ impl Reader {
         let attachment = turn.record.attachment.as_ref();
         let kind = attachment.and_then(|attachment| attachment.kind.text()).unwrap_or_default();
         if let Some((speaker, prompt)) = attachment.and_then(Speaker::of_queued) {
-            turn.queued_as = self.queue.attach(prompt, self.threads.session());
-            // It says better than the queue whose words they are, and takes over the ids from that.
-            if let Some(key) = &turn.queued_as {
+            // It says better than the queue whose words they are. The ids and the time stay the
+            // queue's, since a hook may have filed those before this record was written.
+            if let Some((key, typed_at)) = self.queue.attach(prompt, self.threads.session()) {
+                turn.said_at = typed_at;
+                let key = turn.queued_as.insert(key);
                 let ids: Vec<_> = (0..blocks(prompt).len()).map(|at| queue::id(key, at)).collect();
                 for held in &mut harvest.batch.conversations {
                     held.entries.retain(|it| it.hosted_id().is_none_or(|id| !ids.contains(&id)));

@@ -121,11 +121,12 @@ impl Queue {
         Some(self.waiting.remove(at?))
     }
 
-    /// Takes an attachment's prompt. Returns the key that it has been filed under already, if it has.
-    pub(super) fn attach(&mut self, prompt: &RawValue, session: &str) -> Option<String> {
+    /// Takes an attachment's prompt. If it has been filed already, returns its key and when it was typed.
+    pub(super) fn attach(&mut self, prompt: &RawValue, session: &str) -> Option<(String, Time)> {
         let hash = Some(hash_of(prompt));
         if let Some(at) = self.delivered.iter().position(|queued| queued.hash == hash) {
-            return Some(self.delivered.remove(at).key(session));
+            let queued = self.delivered.remove(at);
+            return Some((queued.key(session), queued.at));
         }
         let mut waiting = self.waiting.iter_mut().filter(|queued| !queued.has_attachment);
         waiting.find(|queued| queued.hash == hash)?.has_attachment = true;

@@ -49,12 +49,12 @@ impl<'a> Turn<'a> {
             format!("{block} {} {}", part.map_or(0, |part| part + 1), call.unwrap_or_default());
         let queued = self.queued_as.as_ref().map(|key| narrow(queue::id(key, block)));
         let identity = match (self.id(block).map(narrow), self.stamp) {
+            (copy, _) if let Some(id) = queued => Identity::Hosted { id, copy, slot },
             (Some(id), _) => {
                 let own =
                     self.record.uuid.text().map(|it| narrow(DrawerId::hosted(FORMAT, it, block)));
-                Identity::Hosted { id, copy: own.filter(|own| *own != id).or(queued), slot }
+                Identity::Hosted { id, copy: own.filter(|own| *own != id), slot }
             }
-            (None, _) if let Some(id) = queued => Identity::Hosted { id, copy: None, slot },
             (None, Some(_)) => Identity::Timed { slot },
             (None, None) => Identity::Unhosted { role: voice.to_string(), timed_in: None },
         };
