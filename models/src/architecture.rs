@@ -1,123 +1,86 @@
-//! The kinds of network that candle runs for Loci. Only BERT also has a tuned encoder.
+//! The shape of a network, from its `config.json`.
+//!
+//! BERT, RoBERTa and DistilBERT compute the same function. They differ in what they call their
+//! settings and tensors, and in where they start counting positions.
 
-use candle_core::{DType, Device, Tensor};
-use candle_nn::VarBuilder;
-use candle_transformers::models::{bert, distilbert, xlm_roberta};
-use serde::de::DeserializeOwned;
-use serde_json::{Map, Value, json};
+use serde::Deserialize;
+use serde_json::{Map, Value};
 
-use crate::bert::Sequence;
-
-#[derive(Debug, Clone)]
-pub(crate) enum Architecture {
-    Bert(bert::Config),
-    Roberta(xlm_roberta::Config),
-    DistilBert { config: distilbert::Config, positions: usize },
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Family {
+    #[default]
+    Bert,
+    #[serde(alias = "xlm-roberta")]
+    Roberta,
+    DistilBert,
 }
 
-pub(crate) enum Network {
-    Bert(bert::BertModel),
-    Roberta(xlm_roberta::XLMRobertaModel),
-    DistilBert(distilbert::DistilBertModel),
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Activation {
+    Gelu,
+    #[serde(rename = "gelu_new", alias = "gelu_pytorch_tanh")]
+    GeluApproximate,
+    Relu,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub(crate) struct Architecture {
+    #[serde(default, rename = "model_type")]
+    pub(crate) family: Family,
+    /// How many numbers a token's vector has.
+    #[serde(rename = "hidden_size", alias = "dim")]
+    pub(crate) width: usize,
+    #[serde(rename = "intermediate_size", alias = "hidden_dim")]
+    pub(crate) inner_width: usize,
+    #[serde(rename = "num_hidden_layers", alias = "n_layers")]
+    pub(crate) layers: usize,
+    #[serde(rename = "num_attention_heads", alias = "n_heads")]
+    pub(crate) heads: usize,
+    #[serde(alias = "hidden_act")]
+    pub(crate) activation: Activation,
+    pub(crate) vocab_size: usize,
+    pub(crate) max_position_embeddings: usize,
+    pub(crate) type_vocab_size: Option<usize>,
+    pub(crate) layer_norm_eps: Option<f32>,
+    pad_token_id: Option<usize>,
+    position_embedding_type: Option<String>,
 }
 
 impl Architecture {
-    /// From a model's `config.json`; else why it cannot be used.
-    pub(crate) fn read(mut settings: Map<String, Value>) -> Result<Self, String> {
-        // candle requires settings that transformers lets a model leave out.
-        for (key, default) in [
-            ("attention_probs_dropout_prob", json!(0.1)),
-            ("hidden_dropout_prob", json!(0.1)),
-            ("initializer_range", json!(0.02)),
-            ("layer_norm_eps", json!(1e-12)),
-            ("pad_token_id", json!(0)),
-            ("position_embedding_type", json!("absolute")),
-            ("type_vocab_size", json!(2)),
-        ] {
-            settings.entry(key).or_insert(default);
-        }
-        let mut settings = Value::Object(settings);
-        if ["num_attention_heads", "n_heads"].iter().any(|key| settings[key] == 0) {
-            return Err("config.json gives it no attention heads".to_owned());
-        }
-        match settings["model_type"].as_str() {
-            None | Some("bert") => {
-                if matches!(settings["hidden_act"].as_str(), Some("gelu_new" | "gelu_pytorch_tanh"))
-                {
-                    settings["hidden_act"] = json!("geluapproximate");
-                }
-                parse(&settings).map(Self::Bert)
-            }
-            Some("roberta" | "xlm-roberta") => parse(&settings).map(Self::Roberta),
-            Some("distilbert") => Ok(Self::DistilBert {
-                config: parse(&settings)?,
-                positions: parse(&settings["max_position_embeddings"])?,
-            }),
-            Some(kind) => Err(format!(
+    /// Fails with the reason why the model cannot be used.
+    pub(crate) fn read(settings: Map<String, Value>) -> Result<Self, String> {
+        if let Some(kind) = settings.get("model_type").and_then(Value::as_str)
+            && Family::deserialize(Value::from(kind)).is_err()
+        {
+            return Err(format!(
                 "it is of type {kind}, and only BERT, DistilBERT, RoBERTa and XLM-RoBERTa models are supported"
-            )),
+            ));
+        }
+        let read = Self::deserialize(settings).map_err(|cause| format!("config.json: {cause}"))?;
+        if read.width == 0 || read.inner_width == 0 || !read.width.is_multiple_of(read.heads) {
+            return Err("config.json gives it no attention heads that divide its width".to_owned());
+        }
+        match read.position_embedding_type.as_deref() {
+            None | Some("absolute") => Ok(read),
+            Some(kind) => {
+                Err(format!("its positions are {kind}, and only absolute ones are supported"))
+            }
         }
     }
 
-    /// How many numbers a token's vector has.
-    pub(crate) fn width(&self) -> usize {
-        match self {
-            Self::Bert(config) => config.hidden_size,
-            Self::Roberta(config) => config.hidden_size,
-            Self::DistilBert { config, .. } => config.dim,
+    /// RoBERTa counts positions from just after its padding token.
+    pub(crate) fn first_position(&self) -> usize {
+        if self.family == Family::Roberta {
+            self.pad_token_id.unwrap_or(0).saturating_add(1)
+        } else {
+            0
         }
     }
 
     /// The most tokens that it has positions for.
     pub(crate) fn positions(&self) -> usize {
-        match self {
-            Self::Bert(config) => config.max_position_embeddings,
-            // It counts them from just after its padding token.
-            Self::Roberta(config) => {
-                config.max_position_embeddings.saturating_sub(config.pad_token_id as usize + 1)
-            }
-            Self::DistilBert { positions, .. } => *positions,
-        }
+        self.max_position_embeddings.saturating_sub(self.first_position())
     }
-
-    pub(crate) fn load(&self, tensors: VarBuilder) -> candle_core::Result<Network> {
-        match self {
-            Self::Bert(config) => bert::BertModel::load(tensors, config).map(Network::Bert),
-            Self::Roberta(config) => {
-                let has_head = tensors.contains_tensor("roberta.embeddings.word_embeddings.weight");
-                let tensors = if has_head { tensors.pp("roberta") } else { tensors };
-                xlm_roberta::XLMRobertaModel::new(config, tensors).map(Network::Roberta)
-            }
-            Self::DistilBert { config, .. } => {
-                distilbert::DistilBertModel::load(tensors, config).map(Network::DistilBert)
-            }
-        }
-    }
-}
-
-impl Network {
-    /// Every token's vector, end to end.
-    pub(crate) fn forward(&self, text: &Sequence) -> candle_core::Result<Vec<f32>> {
-        let row = |numbers: &[u32]| Tensor::new(numbers, &Device::Cpu)?.unsqueeze(0);
-        let ids = row(&text.ids)?;
-        let vectors = match self {
-            Self::Bert(network) => {
-                let segments: Vec<u32> =
-                    (0..text.ids.len()).map(|at| u32::from(at >= text.first_part)).collect();
-                network.forward(&ids, &row(&segments)?, None)
-            }
-            // Nothing is padding, which one says with a mask of ones and the other with zeros.
-            Self::Roberta(network) => {
-                network.forward(&ids, &ids.ones_like()?, &ids.zeros_like()?, None, None, None)
-            }
-            Self::DistilBert(network) => {
-                network.forward(&ids, &ids.zeros_like()?.to_dtype(DType::U8)?)
-            }
-        };
-        vectors?.flatten_all()?.to_vec1()
-    }
-}
-
-fn parse<T: DeserializeOwned>(settings: &Value) -> Result<T, String> {
-    T::deserialize(settings).map_err(|cause| format!("config.json: {cause}"))
 }

@@ -1,16 +1,14 @@
-//! Running BERT over many texts: on the tuned encoder where it fits the model, and else on candle.
+//! Running BERT over many texts, on several threads.
 
 use std::num::NonZero;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use candle_core::{DType, Device};
-use candle_nn::VarBuilder;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::architecture::{Architecture, Network};
-use crate::encoder::{Encoder, Scratch};
+use crate::architecture::Architecture;
+use crate::encoder::{Encoder, Scratch, Sequence};
 use crate::error::{ModelError, Result};
-use crate::model::{Model, WEIGHTS};
 
 /// Short texts are packed together up to this many tokens.
 const PACK_TOKENS: usize = 256;
@@ -20,11 +18,10 @@ const MOST_THREADS: usize = 8;
 
 /// How to run a model.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Runtime {
     /// At most this many threads; by default one for each core, up to eight.
     pub threads: Option<NonZero<usize>>,
-    /// Use candle in 32 bits throughout. It is many times slower, and what the tuned path is tested against.
+    /// Compute in 32 bits throughout. It is many times slower, and what the tuned path is tested against.
     pub reference: bool,
 }
 
@@ -35,18 +32,6 @@ impl Runtime {
     }
 }
 
-/// A text's tokens, or a pair's.
-pub(crate) struct Sequence {
-    pub(crate) ids: Vec<u32>,
-    /// How many of them belong to the first of a pair.
-    pub(crate) first_part: usize,
-}
-
-enum Engine {
-    Tuned(Encoder),
-    Candle(Network),
-}
-
 /// A thread with its buffers. Its pool is that one thread, or the kernels would split every small
 /// product among all of them.
 struct Lane {
@@ -55,31 +40,26 @@ struct Lane {
 }
 
 pub(crate) struct Bert {
-    engine: Engine,
+    encoder: Encoder,
     lanes: Vec<Lane>,
     width: usize,
 }
 
 impl Bert {
-    pub(crate) fn load(model: &Model, runtime: Runtime) -> Result<Self> {
-        let path = model.folder.join(WEIGHTS);
-        let tuned = match &model.architecture {
-            Architecture::Bert(config) if !runtime.reference => Encoder::load(&path, config),
-            _ => None,
-        };
-        let candle = || {
-            let network = model.architecture.load(tensors(model)?);
-            network.map(Engine::Candle).map_err(|cause| ModelError::damaged(&path, cause))
-        };
+    pub(crate) fn load(
+        weights: &Path,
+        architecture: &Architecture,
+        runtime: Runtime,
+    ) -> Result<Self> {
         let lane = |_| {
             let pool =
                 ThreadPoolBuilder::new().num_threads(1).build().map_err(ModelError::inference)?;
             Ok(Lane { pool, scratch: Mutex::default() })
         };
         Ok(Self {
-            engine: tuned.map_or_else(candle, |encoder| Ok(Engine::Tuned(encoder)))?,
+            encoder: Encoder::load(weights, architecture, runtime.reference)?,
             lanes: (0..runtime.thread_count()).map(lane).collect::<Result<_>>()?,
-            width: model.architecture.width(),
+            width: architecture.width,
         })
     }
 
@@ -146,28 +126,10 @@ impl Bert {
         if pack.iter().any(|text| text.ids.is_empty()) {
             return Err(ModelError::inference("its tokenizer gives no tokens"));
         }
-        match &self.engine {
-            Engine::Tuned(encoder) => {
-                let misfit = || ModelError::inference("its tokenizer does not fit its weights");
-                let mut vectors = encoder.forward(pack, scratch).ok_or_else(misfit)?;
-                let mut take = |text: &Sequence| {
-                    vectors.split_off(..text.ids.len() * self.width).ok_or_else(misfit)
-                };
-                pack.iter().map(|text| read(take(text)?)).collect()
-            }
-            Engine::Candle(network) => pack
-                .iter()
-                .map(|text| read(&network.forward(text).map_err(ModelError::inference)?))
-                .collect(),
-        }
+        let misfit = || ModelError::inference("its tokenizer does not fit its weights");
+        let mut vectors = self.encoder.forward(pack, scratch).ok_or_else(misfit)?;
+        let mut take =
+            |text: &Sequence| vectors.split_off(..text.ids.len() * self.width).ok_or_else(misfit);
+        pack.iter().map(|text| read(take(text)?)).collect()
     }
-}
-
-pub(crate) fn tensors(model: &Model) -> Result<VarBuilder<'static>> {
-    let path = model.folder.join(WEIGHTS);
-    // SAFETY: the mapping is only read while tensors are copied out of it, and the hub's cache
-    // replaces files by renaming, never in place.
-    let tensors =
-        unsafe { VarBuilder::from_mmaped_safetensors(&[&path], DType::F32, &Device::Cpu) };
-    tensors.map_err(|cause| ModelError::damaged(&path, cause))
 }

@@ -2,7 +2,8 @@
 
 use tokenizers::{Encoding, Tokenizer};
 
-use crate::bert::{Bert, Runtime, Sequence};
+use crate::bert::{Bert, Runtime};
+use crate::encoder::Sequence;
 use crate::error::{ModelError, Result};
 use crate::legibility::{Legibility, legibility};
 use crate::model::Model;
@@ -26,7 +27,8 @@ pub struct Embedder {
 }
 
 impl Embedder {
-    pub(crate) fn load(model: &Model, runtime: Runtime) -> Result<Self> {
+    /// Reads the weights into memory.
+    pub fn load(model: &Model, runtime: Runtime) -> Result<Self> {
         let (tokenizer, bert) = model.load_parts(runtime)?;
         let mut embedder =
             Self { bert, tokenizer, recipe: model.recipe.clone(), window: model.window(), room: 0 };
@@ -135,5 +137,12 @@ impl Embedder {
         }
         vector.iter_mut().for_each(|x| *x /= length);
         Ok(vector)
+    }
+}
+
+impl Model {
+    /// Its [`Embedder`], run in the usual way.
+    pub fn load(&self) -> Result<Embedder> {
+        Embedder::load(self, Runtime::default())
     }
 }

@@ -1,22 +1,25 @@
-//! BERT's forward pass, tuned for a CPU: its matrix products in 8 bits, and the rest in 32.
+//! BERT's forward pass, tuned for a CPU: its matrix products in 8 bits, and the rest in 32. Other
+//! families and shapes run in 32 bits throughout.
 //!
 //! Texts lie end to end, with no padding. Each token is quantised on its own, so a text's result
 //! does not depend on what it was packed with.
 
 mod attention;
+mod float;
 mod linear;
 mod rows;
 mod weights;
 
 use std::path::Path;
 
-use candle_transformers::models::bert::{Config, HiddenAct};
 use rayon::prelude::*;
 
+pub(crate) use self::float::Dense;
 use self::linear::{Linear, Operand};
 use self::rows::{Finish, Norm};
-use self::weights::Weights;
-use crate::bert::Sequence;
+pub(crate) use self::weights::Weights;
+use crate::architecture::{Architecture, Family};
+use crate::error::{ModelError, Result};
 
 /// The widest vector has this many numbers, and four of them make one of bytes.
 const LANES: usize = 16;
@@ -24,13 +27,19 @@ const LANES: usize = 16;
 /// Tokens go through a layer's products this many at a time, which keeps them in the cache.
 const BLOCK: usize = 64;
 
+/// A text's tokens, or a pair's.
+pub(crate) struct Sequence {
+    pub(crate) ids: Vec<u32>,
+    /// How many of them belong to the first of a pair.
+    pub(crate) first_part: usize,
+}
+
 pub(crate) struct Encoder {
     weights: Weights,
     embeddings: Embeddings,
     layers: Vec<Layer>,
-    width: usize,
-    heads: usize,
-    activation: HiddenAct,
+    architecture: Architecture,
+    is_tuned: bool,
 }
 
 /// The table of words is most of a model, and stays in its file.
@@ -42,11 +51,11 @@ struct Embeddings {
 
 struct Layer {
     /// Queries, keys and values, in one product.
-    projection: Linear,
-    mixing: Linear,
+    projection: Product,
+    mixing: Product,
     after_attention: Norm,
-    expansion: Linear,
-    contraction: Linear,
+    expansion: Product,
+    contraction: Product,
     after_output: Norm,
 }
 
@@ -61,47 +70,43 @@ pub(crate) struct Scratch {
     attention: attention::Scratch,
 }
 
-impl Encoder {
-    /// None for a model of another shape, or a damaged one, which candle then runs or explains.
-    pub(crate) fn load(file: &Path, config: &Config) -> Option<Self> {
-        let (width, inner, heads) =
-            (config.hidden_size, config.intermediate_size, config.num_attention_heads);
-        let fits = |size: usize, unit: usize| size > 0 && size.is_multiple_of(unit);
-        if !fits(width, 4 * LANES)
-            || !fits(inner, 4 * LANES)
-            || !fits(width, heads * attention::TILE)
-        {
-            return None;
+/// A dense layer in either precision.
+enum Product {
+    Tuned(Linear),
+    Float(Dense<'static>),
+}
+
+impl Product {
+    fn apply(&self, operand: &mut Operand, input: &[f32], finish: Finish, output: &mut [f32]) {
+        match self {
+            Self::Tuned(linear) => linear.apply(operand, input, finish, output),
+            Self::Float(dense) => dense.apply(input, finish, output),
         }
-        let weights = Weights::open(file, config)?;
-        let layer = |number: usize| {
-            let at = |name: &str| format!("encoder.layer.{number}.{name}");
-            let linear = |names: &[&str], outputs, inputs| {
-                let parts = names.iter().map(|name| weights.linear(&at(name), outputs, inputs));
-                Some(Linear::new(&parts.collect::<Option<Vec<_>>>()?))
-            };
-            let parts = ["attention.self.query", "attention.self.key", "attention.self.value"];
-            Some(Layer {
-                projection: linear(&parts, width, width)?,
-                mixing: linear(&["attention.output.dense"], width, width)?,
-                after_attention: weights.norm(&at("attention.output.LayerNorm"))?,
-                expansion: linear(&["intermediate.dense"], inner, width)?,
-                contraction: linear(&["output.dense"], width, inner)?,
-                after_output: weights.norm(&at("output.LayerNorm"))?,
-            })
-        };
-        let layers =
-            (0..config.num_hidden_layers).into_par_iter().map(layer).collect::<Option<_>>()?;
-        let table =
-            |name: &str, rows| weights.floats(&format!("embeddings.{name}.weight"), &[rows, width]);
-        let embeddings = Embeddings {
-            positions: table("position_embeddings", config.max_position_embeddings)?.into_owned(),
-            segments: table("token_type_embeddings", config.type_vocab_size)?.into_owned(),
-            norm: weights.norm("embeddings.LayerNorm")?,
-        };
+    }
+}
+
+impl Encoder {
+    /// `in_floats` asks for 32 bits even where 8 would serve.
+    pub(crate) fn load(file: &Path, architecture: &Architecture, in_floats: bool) -> Result<Self> {
+        let &Architecture { family, width, inner_width, heads, .. } = architecture;
+        // Only BERT has been measured in 8 bits.
+        let is_tuned = !in_floats
+            && family == Family::Bert
+            && [width, inner_width].iter().all(|size| size.is_multiple_of(4 * LANES))
+            && width.is_multiple_of(heads * attention::TILE);
+        let damaged = || ModelError::damaged(file, "it lacks a tensor that config.json calls for");
+        let weights = Weights::open(file, architecture)?;
+        let layer = |number| Layer::load(&weights, number, architecture, is_tuned);
+        let layers = (0..architecture.layers).into_par_iter().map(layer).collect::<Option<_>>();
+        let embeddings = Embeddings::load(&weights, architecture);
+        let (layers, embeddings) = layers.zip(embeddings).ok_or_else(damaged)?;
         // Mapped afresh, which gives back the pages of the layers.
-        let weights = Weights::open(file, config)?.with_words(config.vocab_size)?;
-        Some(Self { weights, embeddings, layers, width, heads, activation: config.hidden_act })
+        let weights = Weights::open(file, architecture)?.with_words().ok_or_else(damaged)?;
+        Ok(Self { weights, embeddings, layers, architecture: architecture.clone(), is_tuned })
+    }
+
+    fn normalise(&self, norm: &Norm, rows: &mut [f32]) {
+        if self.is_tuned { norm.apply(rows) } else { float::normalise(norm, rows) }
     }
 
     /// Every token's vector, one text after another. None if a text has a token that the model lacks.
@@ -111,7 +116,7 @@ impl Encoder {
         scratch: &'a mut Scratch,
     ) -> Option<&'a [f32]> {
         let Scratch { operand, state, projected, attended, expanded, attention } = scratch;
-        let width = self.width;
+        let Architecture { width, inner_width, heads, activation, .. } = self.architecture;
         self.embed(texts, state)?;
         projected.resize(3 * state.len(), 0.0);
         attended.resize(state.len(), 0.0);
@@ -126,18 +131,21 @@ impl Encoder {
                 let end = start + text.ids.len() * width;
                 let (projected, attended) =
                     (&projected[3 * start..3 * end], &mut attended[start..end]);
-                attention::attend(projected, attended, width, self.heads, attention);
+                match self.is_tuned {
+                    true => attention::attend(projected, attended, width, heads, attention),
+                    false => float::attend(projected, attended, width, heads),
+                }
                 start = end;
             }
             for (state, attended) in
                 state.chunks_mut(BLOCK * width).zip(attended.chunks(BLOCK * width))
             {
                 layer.mixing.apply(operand, attended, Finish::Add, state);
-                layer.after_attention.apply(state);
-                expanded.resize(state.len() / width * layer.expansion.outputs(), 0.0);
-                layer.expansion.apply(operand, state, Finish::Activate(self.activation), expanded);
+                self.normalise(&layer.after_attention, state);
+                expanded.resize(state.len() / width * inner_width, 0.0);
+                layer.expansion.apply(operand, state, Finish::Activate(activation), expanded);
                 layer.contraction.apply(operand, expanded, Finish::Add, state);
-                layer.after_output.apply(state);
+                self.normalise(&layer.after_output, state);
             }
         }
         Some(state)
@@ -145,19 +153,68 @@ impl Encoder {
 
     fn embed(&self, texts: &[Sequence], state: &mut Vec<f32>) -> Option<()> {
         let Embeddings { positions, segments, norm } = &self.embeddings;
-        let words = self.weights.words()?;
+        let (words, width) = (self.weights.words()?, self.architecture.width);
         state.clear();
         for text in texts {
             for (position, id) in text.ids.iter().enumerate() {
-                let word = words.chunks_exact(self.width).nth(*id as usize)?;
-                let segment = segments
-                    .chunks_exact(self.width)
-                    .nth(usize::from(position >= text.first_part))?;
-                let position = positions.chunks_exact(self.width).nth(position)?;
+                let word = words.chunks_exact(width).nth(*id as usize)?;
+                let segment =
+                    segments.chunks_exact(width).nth(usize::from(position >= text.first_part))?;
+                let position = positions.chunks_exact(width).nth(position)?;
                 state.extend(word.iter().zip(segment).zip(position).map(|((a, b), c)| a + b + c));
             }
         }
-        norm.apply(state);
+        self.normalise(norm, state);
         Some(())
+    }
+}
+
+impl Embeddings {
+    fn load(weights: &Weights, architecture: &Architecture) -> Option<Self> {
+        let positions =
+            weights.table("position_embeddings", architecture.max_position_embeddings)?;
+        let segments = match architecture.family {
+            Family::DistilBert => vec![0.0; 2 * architecture.width].into(),
+            _ => {
+                weights.table("token_type_embeddings", architecture.type_vocab_size.unwrap_or(2))?
+            }
+        };
+        Some(Self {
+            positions: positions
+                .get(architecture.first_position().checked_mul(architecture.width)?..)?
+                .to_vec(),
+            segments: segments.into_owned(),
+            norm: weights.norm("embeddings.LayerNorm")?,
+        })
+    }
+}
+
+impl Layer {
+    fn load(
+        weights: &Weights,
+        number: usize,
+        architecture: &Architecture,
+        is_tuned: bool,
+    ) -> Option<Self> {
+        let (width, inner) = (architecture.width, architecture.inner_width);
+        let at = |name: &str| format!("encoder.layer.{number}.{name}");
+        let product = |names: &[&str], outputs, inputs| {
+            let parts = names.iter().map(|name| weights.dense(&at(name), outputs, inputs));
+            let parts = parts.collect::<Option<Vec<_>>>()?;
+            Some(if is_tuned {
+                Product::Tuned(Linear::new(&parts))
+            } else {
+                Product::Float(Dense::joined(&parts))
+            })
+        };
+        let parts = ["attention.self.query", "attention.self.key", "attention.self.value"];
+        Some(Self {
+            projection: product(&parts, width, width)?,
+            mixing: product(&["attention.output.dense"], width, width)?,
+            after_attention: weights.norm(&at("attention.output.LayerNorm"))?,
+            expansion: product(&["intermediate.dense"], inner, width)?,
+            contraction: product(&["output.dense"], width, inner)?,
+            after_output: weights.norm(&at("output.LayerNorm"))?,
+        })
     }
 }

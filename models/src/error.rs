@@ -22,17 +22,12 @@ pub enum ModelError {
 
 impl ModelError {
     pub(crate) fn damaged(path: &Path, cause: impl Display) -> Self {
-        Self::Damaged { path: path.to_owned(), cause: first_line(cause) }
+        Self::Damaged { path: path.to_owned(), cause: cause.to_string() }
     }
 
     pub(crate) fn inference(cause: impl Display) -> Self {
-        Self::Inference(first_line(cause))
+        Self::Inference(cause.to_string())
     }
 }
 
-/// candle appends a backtrace to its messages.
-fn first_line(cause: impl Display) -> String {
-    cause.to_string().lines().next().unwrap_or_default().to_owned()
-}
-
-pub(crate) type Result<T> = std::result::Result<T, ModelError>;
+pub(crate) type Result<T, E = ModelError> = std::result::Result<T, E>;

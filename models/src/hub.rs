@@ -1,23 +1,32 @@
 //! The Hugging Face cache, which Loci shares with other tools, and downloads into it.
+//!
+//! A model is a handful of requests, which is too little to be worth the hub's own client and the
+//! hundred crates that it brings.
 
+use std::error::Error;
 use std::fs::{self, File};
+use std::io::{Read, Write};
 use std::path::PathBuf;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
-use hf_hub::progress::{DownloadEvent, ProgressEvent, ProgressHandler};
-use hf_hub::{HFClient, HFError};
+use ureq::Agent;
+use ureq::config::RedirectAuthHeaders;
+use ureq::tls::{Certificate, TlsConfig};
 
 use crate::error::{ModelError, Result};
-use crate::model::{REQUIRED_FILES, WEIGHTS};
 use crate::recipe;
 
-/// hf-hub sets no timeouts, and a network that drops packets must not hang an import.
+pub(crate) const CONFIG: &str = "config.json";
+pub(crate) const TOKENIZER: &str = "tokenizer.json";
+pub(crate) const WEIGHTS: &str = "model.safetensors";
+pub(crate) const REQUIRED_FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
+
+/// A network that drops packets must not hang an import, and a slow one must be let finish.
 const STALL: Duration = Duration::from_secs(60);
 
 /// How far the download of one of a model's files has come.
 #[derive(Debug, Clone, Copy)]
-#[non_exhaustive]
 pub struct Download {
     /// Bytes received.
     pub done: u64,
@@ -25,33 +34,35 @@ pub struct Download {
     pub total: u64,
 }
 
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+fn home() -> PathBuf {
+    let usual = || std::env::home_dir().unwrap_or_default().join(".cache");
+    let caches = || variable("XDG_CACHE_HOME").map_or_else(usual, PathBuf::from);
+    variable("HF_HOME").map_or_else(|| caches().join("huggingface"), PathBuf::from)
+}
+
 fn cache() -> PathBuf {
-    let configured = ["HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "HF_HOME", "XDG_CACHE_HOME"];
-    match std::env::home_dir() {
-        // hf-hub looks only at `HOME`, which Windows does not set.
-        Some(home) if configured.iter().all(|name| std::env::var_os(name).is_none()) => {
-            home.join(".cache").join("huggingface").join("hub")
-        }
-        _ => hf_hub::resolve_cache_dir(),
-    }
+    let named = variable("HF_HUB_CACHE").or_else(|| variable("HUGGINGFACE_HUB_CACHE"));
+    named.map_or_else(|| home().join("hub"), PathBuf::from)
 }
 
 fn repository(name: &str) -> PathBuf {
     cache().join(format!("models--{}", name.replace('/', "--")))
 }
 
-/// The folder of a model that is wholly downloaded. Reads the cache directly, since building a
-/// client costs more than a search.
+/// The folder of a model that is wholly downloaded.
 pub(crate) fn cached(name: &str) -> Option<PathBuf> {
-    let repository = repository(name);
-    let commit = fs::read_to_string(repository.join("refs").join("main")).ok()?;
-    let folder = repository.join("snapshots").join(commit.trim());
+    let commit = fs::read_to_string(repository(name).join("refs").join("main")).ok()?;
+    let folder = repository(name).join("snapshots").join(commit.trim());
     REQUIRED_FILES.iter().all(|file| folder.join(file).exists()).then_some(folder)
 }
 
 pub(crate) fn is_offline() -> bool {
-    std::env::var("HF_HUB_OFFLINE")
-        .is_ok_and(|value| matches!(value.to_lowercase().as_str(), "1" | "true" | "yes" | "on"))
+    variable("HF_HUB_OFFLINE")
+        .is_some_and(|value| matches!(&*value.to_lowercase(), "1" | "true" | "yes" | "on"))
 }
 
 /// Keeps other processes from downloading the same model until the file is dropped.
@@ -68,75 +79,99 @@ pub(crate) fn lock(name: &str) -> Result<File> {
     })
 }
 
-enum Message {
-    Progress(Download),
-    Done(std::result::Result<(), HFError>),
-}
-
-struct Relay(Sender<Message>);
-
-impl ProgressHandler for Relay {
-    fn on_progress(&self, event: &ProgressEvent) {
-        let (done, total) = match event {
-            ProgressEvent::Download(DownloadEvent::Progress { files }) => {
-                files.first().map_or((0, 0), |file| (file.bytes_completed, file.total_bytes))
-            }
-            ProgressEvent::Download(DownloadEvent::AggregateProgress {
-                bytes_completed,
-                total_bytes,
-                ..
-            }) => (*bytes_completed, *total_bytes),
-            _ => return,
-        };
-        // The receiver is gone only if it gave up waiting.
-        let _ = self.0.send(Message::Progress(Download { done, total }));
-    }
-}
-
 /// Downloads a model; `again` replaces files that the cache already has.
 pub(crate) fn download(name: &str, again: bool, progress: &mut dyn FnMut(Download)) -> Result<()> {
-    let (sender, receiver) = mpsc::channel();
-    let owned_name = name.to_owned();
-    std::thread::spawn(move || {
-        let outcome = download_files(&owned_name, again, &sender);
-        let _ = sender.send(Message::Done(outcome));
-    });
-    let cause = loop {
+    // On a thread that can be left behind, since the client has no limit on a pause within a body.
+    let (model, (sender, receiver)) = (name.to_owned(), mpsc::channel());
+    let work =
+        std::thread::spawn(move || fetch_files(&model, again, &|done| _ = sender.send(done)));
+    let outcome = loop {
         match receiver.recv_timeout(STALL) {
-            Ok(Message::Progress(download)) => progress(download),
-            Ok(Message::Done(Ok(()))) => return Ok(()),
-            Ok(Message::Done(Err(HFError::EntryNotFound { path, .. }))) => {
-                let cause = format!("the hub has no such model, or it lacks {path}");
-                return Err(ModelError::Unsupported { name: name.to_owned(), cause });
+            Ok(done) => progress(done),
+            Err(mpsc::RecvTimeoutError::Timeout) => {
+                break Err(format!("no answer in {} seconds", STALL.as_secs()).into());
             }
-            Ok(Message::Done(Err(error))) => break error.to_string(),
-            Err(RecvTimeoutError::Timeout) => {
-                break format!("no answer in {} seconds", STALL.as_secs());
-            }
-            Err(RecvTimeoutError::Disconnected) => break "the download stopped".to_owned(),
+            Err(_) => break work.join().unwrap_or_else(|_| Err("the download stopped".into())),
         }
     };
-    Err(ModelError::Download { name: name.to_owned(), cause })
+    match outcome {
+        Ok(None) => Ok(()),
+        Ok(Some(file)) => Err(ModelError::Unsupported {
+            name: name.to_owned(),
+            cause: format!("the hub has no such model, or it lacks {file}"),
+        }),
+        Err(cause) => Err(ModelError::Download { name: name.to_owned(), cause: cause.to_string() }),
+    }
 }
 
-fn download_files(
+fn agent() -> Agent {
+    let roots = rustls_native_certs::load_native_certs().certs;
+    let tls = TlsConfig::builder()
+        .root_certs(roots.iter().map(|root| Certificate::from_der(root).to_owned()).into())
+        .unversioned_rustls_crypto_provider(
+            Arc::new(rustls::crypto::aws_lc_rs::default_provider()),
+        );
+    // The weights lie on another host, which must not get the token.
+    Agent::config_builder()
+        .tls_config(tls.build())
+        .redirect_auth_headers(RedirectAuthHeaders::SameHost)
+        .build()
+        .into()
+}
+
+/// Returns the required file that the hub lacks, if there is one.
+fn fetch_files(
     name: &str,
     again: bool,
-    sender: &Sender<Message>,
-) -> std::result::Result<(), HFError> {
-    let client = HFClient::builder().cache_dir(cache()).retry_max_attempts(2).build_sync()?;
-    let (owner, model) = hf_hub::split_id(name);
-    let repository = client.model(owner, model);
-    let get = |file: &str| {
-        let relay = (file == WEIGHTS).then(|| Relay(sender.clone()));
-        repository.download_file().filename(file).force_download(again).maybe_progress(relay).send()
-    };
-    // The weights come last, so that their presence means the download is whole.
-    for file in recipe::FILES {
-        match get(file) {
-            Ok(_) | Err(HFError::EntryNotFound { .. }) => {}
-            Err(error) => return Err(error),
+    progress: &dyn Fn(Download),
+) -> Result<Option<&'static str>, Box<dyn Error + Send + Sync>> {
+    let (agent, hub) =
+        (agent(), variable("HF_ENDPOINT").unwrap_or("https://huggingface.co".into()));
+    let token = variable("HF_TOKEN").or_else(|| fs::read_to_string(home().join("token")).ok());
+    let get = |revision: &str, file: &str, most_redirects| {
+        let mut request =
+            agent.get(format!("{}/{name}/resolve/{revision}/{file}", hub.trim_end_matches('/')));
+        if let Some(token) = &token {
+            request = request.header("Authorization", format!("Bearer {}", token.trim()));
         }
+        match request.config().max_redirects(most_redirects).build().call() {
+            // To someone who may not see a model, the hub says 401.
+            Err(ureq::Error::StatusCode(401 | 404)) => Ok(None),
+            response => response.map(Some),
+        }
+    };
+    // Only the hub's own answer names the commit, and not the one that it redirects to.
+    let Some(first) = get("main", CONFIG, 0)? else { return Ok(Some(CONFIG)) };
+    let commit = first.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
+    // It becomes a folder's name.
+    let commit =
+        commit.filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit())).unwrap_or("main");
+    let snapshot = repository(name).join("snapshots").join(commit);
+    for file in recipe::FILES
+        .into_iter()
+        .chain(REQUIRED_FILES)
+        .filter(|file| again || !snapshot.join(file).exists())
+    {
+        let Some(response) = get(commit, file, 10)? else {
+            if REQUIRED_FILES.contains(&file) {
+                return Ok(Some(file));
+            }
+            continue;
+        };
+        let (path, unfinished) = (snapshot.join(file), snapshot.join("unfinished"));
+        fs::create_dir_all(path.parent().unwrap_or(&snapshot))?;
+        let (mut done, total) = (0, response.body().content_length().unwrap_or(0));
+        let (mut body, mut copy, mut buffer) =
+            (response.into_body().into_reader(), File::create(&unfinished)?, vec![0; 1 << 16]);
+        while let count @ 1.. = body.read(&mut buffer)? {
+            copy.write_all(&buffer[..count])?;
+            done += count as u64;
+            progress(Download { done, total });
+        }
+        fs::rename(unfinished, path)?;
     }
-    REQUIRED_FILES.into_iter().try_for_each(|file| get(file).map(drop))
+    // Last, so that whoever follows it finds every file.
+    fs::create_dir_all(repository(name).join("refs"))?;
+    fs::write(repository(name).join("refs").join("main"), commit)?;
+    Ok(None)
 }

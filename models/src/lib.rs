@@ -1,7 +1,7 @@
 //! What does this text mean? Sentence embeddings from a model of BERT's family, computed locally.
 //!
 //! A [`ModelSpec`] names a model, [`Model::locate`] or [`Model::fetch`] finds its files, and
-//! [`Model::load`] turns them into an [`Embedder`].
+//! an [`Embedder`] or a [`Reranker`] loads them. It knows nothing of palaces.
 
 mod architecture;
 mod bert;

@@ -9,17 +9,10 @@ use tokenizers::Tokenizer;
 
 use crate::architecture::Architecture;
 use crate::bert::{Bert, Runtime};
-use crate::embedder::Embedder;
 use crate::error::{ModelError, Result};
-use crate::hub::{self, Download};
+use crate::hub::{self, CONFIG, Download, REQUIRED_FILES, TOKENIZER, WEIGHTS};
 use crate::recipe::{Recipe, read_json};
-use crate::reranker::Reranker;
 use crate::spec::{ModelSpec, Origin};
-
-const CONFIG: &str = "config.json";
-const TOKENIZER: &str = "tokenizer.json";
-pub(crate) const WEIGHTS: &str = "model.safetensors";
-pub(crate) const REQUIRED_FILES: [&str; 3] = [CONFIG, TOKENIZER, WEIGHTS];
 
 /// A model whose files are on this machine. Cheap to make: the weights are not loaded.
 #[derive(Debug, Clone)]
@@ -63,7 +56,9 @@ impl Model {
     /// Like [`Model::locate`], but downloads a model that is missing or damaged, unless
     /// `HF_HUB_OFFLINE` is set.
     pub fn fetch(spec: &ModelSpec, progress: &mut dyn FnMut(Download)) -> Result<Self> {
-        let usable = || Self::locate(spec).and_then(|model| model.load().map(|_| model));
+        let usable = || {
+            Self::locate(spec).and_then(|model| model.load_parts(Runtime::default()).map(|_| model))
+        };
         let curable = |error: &ModelError| {
             matches!(error, ModelError::NotDownloaded { .. } | ModelError::Damaged { .. })
         };
@@ -92,21 +87,6 @@ impl Model {
         &self.folder
     }
 
-    /// Reads the weights into memory.
-    pub fn load(&self) -> Result<Embedder> {
-        self.embedder(Runtime::default())
-    }
-
-    /// Like [`Model::load`], with a choice of how to run it.
-    pub fn embedder(&self, runtime: Runtime) -> Result<Embedder> {
-        Embedder::load(self, runtime)
-    }
-
-    /// Reads the weights of a cross-encoder into memory.
-    pub fn reranker(&self, runtime: Runtime) -> Result<Reranker> {
-        Reranker::load(self, runtime)
-    }
-
     /// The most tokens that it reads at once.
     pub(crate) fn window(&self) -> usize {
         let positions = self.architecture.positions();
@@ -116,9 +96,10 @@ impl Model {
     pub(crate) fn load_parts(&self, runtime: Runtime) -> Result<(Tokenizer, Bert)> {
         // A pool of its own, since the global one has a thread for every core.
         let pool = rayon::ThreadPoolBuilder::new().num_threads(runtime.thread_count()).build();
-        let (tokenizer, bert) = pool
-            .map_err(ModelError::inference)?
-            .join(|| self.tokenizer(), || Bert::load(self, runtime));
+        let (tokenizer, bert) = pool.map_err(ModelError::inference)?.join(
+            || self.tokenizer(),
+            || Bert::load(&self.folder.join(WEIGHTS), &self.architecture, runtime),
+        );
         Ok((tokenizer?, bert?))
     }
 

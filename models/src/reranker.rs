@@ -1,30 +1,31 @@
 //! A cross-encoder, which reads a question together with a passage and says how well they match.
 
-use candle_core::{Device, Module, Tensor};
-use candle_nn::Linear;
 use tokenizers::{Tokenizer, TruncationParams};
 
-use crate::bert::{self, Bert, Runtime, Sequence};
+use crate::bert::{Bert, Runtime};
+use crate::encoder::{Dense, Sequence, Weights};
 use crate::error::{ModelError, Result};
-use crate::model::{Model, WEIGHTS};
+use crate::hub::WEIGHTS;
+use crate::model::Model;
 
 /// A loaded BERT model with one score as its output.
 pub struct Reranker {
     bert: Bert,
     tokenizer: Tokenizer,
-    pooler: Linear,
-    classifier: Linear,
+    pooler: Dense<'static>,
+    classifier: Dense<'static>,
 }
 
 impl Reranker {
-    pub(crate) fn load(model: &Model, runtime: Runtime) -> Result<Self> {
-        let (width, tensors) = (model.architecture.width(), bert::tensors(model)?);
+    /// Reads the weights into memory.
+    pub fn load(model: &Model, runtime: Runtime) -> Result<Self> {
+        let (path, width) = (model.folder.join(WEIGHTS), model.architecture.width);
+        let weights = Weights::open(&path, &model.architecture)?;
         let layer = |name, outputs| {
-            candle_nn::linear(width, outputs, tensors.pp(name)).map_err(|_| {
-                ModelError::Unsupported {
-                    name: model.folder.join(WEIGHTS).display().to_string(),
-                    cause: "it is not a cross-encoder with one score".to_owned(),
-                }
+            let layer = weights.dense(name, outputs, width).map(|layer| Dense::joined(&[layer]));
+            layer.ok_or_else(|| ModelError::Unsupported {
+                name: path.display().to_string(),
+                cause: "it is not a cross-encoder with one score".to_owned(),
             })
         };
         let (pooler, classifier) = (layer("bert.pooler.dense", width)?, layer("classifier", 1)?);
@@ -47,10 +48,10 @@ impl Reranker {
                 pair.get_type_ids().iter().take_while(|segment| **segment == 0).count();
             Ok(Sequence { ids: pair.get_ids().to_vec(), first_part })
         };
-        let head = |tokens: &[f32]| {
-            let first = Tensor::new(&tokens[..self.bert.width()], &Device::Cpu)?.unsqueeze(0)?;
-            self.classifier.forward(&self.pooler.forward(&first)?.tanh()?)?.sum_all()?.to_scalar()
-        };
-        self.bert.run(passages, tokenize, |tokens| head(tokens).map_err(ModelError::inference))
+        self.bert.run(passages, tokenize, |tokens| {
+            let mut pooled = self.pooler.outputs_for(&tokens[..self.bert.width()]);
+            pooled.iter_mut().for_each(|number| *number = number.tanh());
+            Ok(self.classifier.outputs_for(&pooled)[0])
+        })
     }
 }

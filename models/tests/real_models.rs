@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use candle_core::Tensor;
-use loci_models::{Embedder, Model, ModelError, ModelSpec, Runtime};
+use loci_models::{Embedder, Model, ModelError, ModelSpec, Reranker, Runtime};
+use safetensors::tensor::TensorView;
+use safetensors::{Dtype, SafeTensors};
 use serde_json::json;
 
 fn fetch(name: &str) -> Model {
@@ -14,9 +15,7 @@ fn fetch(name: &str) -> Model {
 }
 
 fn reference() -> Runtime {
-    let mut runtime = Runtime::default();
-    runtime.reference = true;
-    runtime
+    Runtime { reference: true, threads: None }
 }
 
 /// Short and long, prose and code, in several scripts.
@@ -38,14 +37,14 @@ fn varied() -> Vec<String> {
     short.map(str::to_owned).into_iter().chain(code).chain(prose).collect()
 }
 
-fn assert_agrees_with_candle(model: &Model) {
+fn assert_agrees_with_the_reference(model: &Model) {
     assert_agrees_on(model, &varied(), 0.99);
 }
 
 fn assert_agrees_on(model: &Model, texts: &[String], least_mean: f32) {
     let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-    let tuned = model.load().unwrap().embed_passages(&texts).unwrap();
-    let exact = model.embedder(reference()).unwrap().embed_passages(&texts).unwrap();
+    let tuned = Embedder::load(&model, Runtime::default()).unwrap().embed_passages(&texts).unwrap();
+    let exact = Embedder::load(&model, reference()).unwrap().embed_passages(&texts).unwrap();
     assert_ne!(tuned, exact);
     let cosines: Vec<f32> = tuned.iter().zip(&exact).map(|(a, b)| cosine(a, b)).collect();
     let mean = cosines.iter().sum::<f32>() / cosines.len() as f32;
@@ -76,7 +75,7 @@ fn bare_copy() -> (tempfile::TempDir, ModelSpec) {
 /// The expected cosines are those printed in the sentence-transformers quickstart.
 #[test]
 fn the_default_model_agrees_with_sentence_transformers() {
-    let embedder = fetch("default").embedder(reference()).unwrap();
+    let embedder = Embedder::load(&fetch("default"), reference()).unwrap();
     let texts =
         ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."];
     let vectors = embedder.embed_passages(&texts).unwrap();
@@ -87,7 +86,7 @@ fn the_default_model_agrees_with_sentence_transformers() {
 
 #[test]
 fn the_last_word_within_reach_is_seen() {
-    let embedder = fetch("default").load().unwrap();
+    let embedder = Embedder::load(&fetch("default"), Runtime::default()).unwrap();
     let text = "tea ".repeat(1000);
     let reach = embedder.reach(&text).unwrap();
     assert!((240 * 4..256 * 4).contains(&reach), "{reach}");
@@ -97,7 +96,7 @@ fn the_last_word_within_reach_is_seen() {
 
 #[test]
 fn the_multilingual_preset_crosses_languages() {
-    let embedder = fetch("multilingual").load().unwrap();
+    let embedder = Embedder::load(&fetch("multilingual"), Runtime::default()).unwrap();
     let query = embedder.embed_query("Where does the cat sleep?").unwrap();
     let related = cosine(&query, &passage(&embedder, "Кошка спит на диване."));
     let unrelated = cosine(&query, &passage(&embedder, "Поезд отправляется в семь."));
@@ -108,16 +107,16 @@ fn the_multilingual_preset_crosses_languages() {
 fn a_folder_is_used_with_its_own_pooling_and_prefixes() {
     let (folder, spec) = bare_copy();
     let mean = Model::locate(&spec).unwrap();
-    let plain = mean.load().unwrap();
+    let plain = Embedder::load(&mean, Runtime::default()).unwrap();
     assert_eq!(
         passage(&plain, "green tea"),
-        passage(&fetch("default").load().unwrap(), "green tea")
+        passage(&Embedder::load(&fetch("default"), Runtime::default()).unwrap(), "green tea")
     );
 
     let prompts = r#"{"prompts": {"query": "ask: ", "passage": "tell: "}}"#;
     fs::write(folder.path().join("config_sentence_transformers.json"), prompts).unwrap();
     let prefixed = Model::locate(&spec).unwrap();
-    let embedder = prefixed.load().unwrap();
+    let embedder = Embedder::load(&prefixed, Runtime::default()).unwrap();
     assert_eq!(embedder.embed_query("tea").unwrap(), passage(&plain, "ask: tea"));
     assert_eq!(passage(&embedder, "tea"), passage(&plain, "tell: tea"));
 
@@ -125,7 +124,12 @@ fn a_folder_is_used_with_its_own_pooling_and_prefixes() {
     fs::write(folder.path().join("1_Pooling/config.json"), r#"{"pooling_mode_cls_token": true}"#)
         .unwrap();
     let first = Model::locate(&spec).unwrap();
-    assert!(cosine(&passage(&first.load().unwrap(), "tea"), &passage(&embedder, "tea")) < 0.95);
+    assert!(
+        cosine(
+            &passage(&Embedder::load(&first, Runtime::default()).unwrap(), "tea"),
+            &passage(&embedder, "tea")
+        ) < 0.95
+    );
 
     assert_ne!(mean.fingerprint(), prefixed.fingerprint());
     assert_ne!(prefixed.fingerprint(), first.fingerprint());
@@ -144,24 +148,27 @@ fn truncated_weights_are_named() {
 }
 
 #[test]
-fn the_tuned_encoder_agrees_with_candle() {
-    assert_agrees_with_candle(&fetch("default"));
+fn the_reference_gives_the_vector_that_sentence_transformers_gives() {
+    let embedder = Embedder::load(&fetch("default"), reference()).unwrap();
+    let vector = passage(&embedder, "This is an example sentence");
+    let published = [0.067_657, 0.063_496, 0.048_713, 0.079_305, 0.037_448];
+    assert!(vector.iter().zip(published).all(|(a, b)| (a - b).abs() < 1e-4), "{:?}", &vector[..5]);
+}
+
+#[test]
+fn the_tuned_encoder_agrees_with_the_reference() {
+    assert_agrees_with_the_reference(&fetch("default"));
 }
 
 #[test]
 fn so_it_does_for_the_multilingual_preset() {
-    assert_agrees_with_candle(&fetch("multilingual"));
+    assert_agrees_with_the_reference(&fetch("multilingual"));
 }
 
 #[test]
 fn so_it_does_for_weights_in_half_precision_and_other_activations() {
     let (folder, spec) = bare_copy();
-    let weights = folder.path().join("model.safetensors");
-    let mut tensors = candle_core::safetensors::load(&weights, &candle_core::Device::Cpu).unwrap();
-    tensors
-        .values_mut()
-        .for_each(|tensor| *tensor = tensor.to_dtype(candle_core::DType::F16).unwrap());
-    candle_core::safetensors::save(&tensors, &weights).unwrap();
+    rewrite_weights(folder.path(), Dtype::F16, |_| {});
     let config = fs::read_to_string(folder.path().join("config.json")).unwrap();
     for activation in ["\"gelu_new\"", "\"relu\""] {
         fs::write(folder.path().join("config.json"), config.replace("\"gelu\"", activation))
@@ -172,7 +179,7 @@ fn so_it_does_for_weights_in_half_precision_and_other_activations() {
 }
 
 #[test]
-fn a_shape_that_the_tuned_encoder_cannot_take_runs_on_candle() {
+fn a_shape_that_the_tuned_encoder_cannot_take_runs_in_floats() {
     let (folder, spec) = bare_copy();
     let path = folder.path().join("config.json");
     let heads = fs::read_to_string(&path)
@@ -181,19 +188,19 @@ fn a_shape_that_the_tuned_encoder_cannot_take_runs_on_candle() {
     fs::write(path, heads).unwrap();
     let model = Model::locate(&spec).unwrap();
     assert_eq!(
-        passage(&model.load().unwrap(), "tea"),
-        passage(&model.embedder(reference()).unwrap(), "tea")
+        passage(&Embedder::load(&model, Runtime::default()).unwrap(), "tea"),
+        passage(&Embedder::load(&model, reference()).unwrap(), "tea")
     );
 }
 
 #[test]
 fn a_vector_depends_on_neither_its_company_nor_the_threads() {
     let (model, texts) = (fetch("default"), varied());
-    let mut one_thread = Runtime::default();
-    one_thread.threads = std::num::NonZero::new(1);
-    let alone = model.embedder(one_thread).unwrap();
-    let together =
-        model.load().unwrap().embed_passages(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+    let one_thread = Runtime { threads: std::num::NonZero::new(1), reference: false };
+    let alone = Embedder::load(&model, one_thread).unwrap();
+    let together = Embedder::load(&model, Runtime::default())
+        .unwrap()
+        .embed_passages(&texts.iter().map(String::as_str).collect::<Vec<_>>());
     assert_eq!(
         together.unwrap(),
         texts.iter().map(|text| passage(&alone, text)).collect::<Vec<_>>()
@@ -201,13 +208,12 @@ fn a_vector_depends_on_neither_its_company_nor_the_threads() {
 }
 
 #[test]
-fn a_cross_encoder_scores_pairs_as_candle_does() {
+fn a_cross_encoder_scores_pairs_as_the_reference_does() {
     let model = fetch("cross-encoder/ms-marco-MiniLM-L6-v2");
     let long = "The harbour office is closed on Sundays. ".repeat(200);
     let passages = ["The night ferry leaves at eleven.", "Lentils take twenty minutes.", &long];
     let score = |runtime| {
-        model
-            .reranker(runtime)
+        Reranker::load(&model, runtime)
             .unwrap()
             .score("when does the night ferry leave", &passages)
             .unwrap()
@@ -218,24 +224,27 @@ fn a_cross_encoder_scores_pairs_as_candle_does() {
         tuned.iter().zip(&exact).all(|(a, b)| (a - b).abs() < 0.5),
         "{tuned:?} against {exact:?}"
     );
-    assert!(matches!(fetch("default").reranker(reference()), Err(ModelError::Unsupported { .. })));
+    assert!(matches!(
+        Reranker::load(&fetch("default"), reference()),
+        Err(ModelError::Unsupported { .. })
+    ));
 }
 
 /// Small enough for an emulator.
 #[test]
-fn a_short_text_agrees_with_candle_too() {
+fn a_short_text_agrees_with_the_reference_too() {
     let (model, text) = (
         fetch("default"),
         "We moved the night sailing to the north berth because of the spring tide.",
     );
     let [tuned, exact] = [Runtime::default(), reference()]
-        .map(|runtime| passage(&model.embedder(runtime).unwrap(), text));
+        .map(|runtime| passage(&Embedder::load(&model, runtime).unwrap(), text));
     assert!(cosine(&tuned, &exact) >= 0.99);
 }
 
 #[test]
 #[ignore = "reads LongMemEval from the file that LOCI_LONGMEMEVAL names, and takes minutes"]
-fn both_presets_agree_with_candle_on_real_passages() {
+fn both_presets_agree_with_the_reference_on_real_passages() {
     let file = fs::read(std::env::var_os("LOCI_LONGMEMEVAL").unwrap()).unwrap();
     let cases: Vec<serde_json::Value> = serde_json::from_slice(&file).unwrap();
     let list = |value: &serde_json::Value| value.as_array().unwrap().clone();
@@ -253,21 +262,45 @@ fn both_presets_agree_with_candle_on_real_passages() {
     }
 }
 
-/// The default model, rewritten as the same function in another architecture's terms.
-fn assert_same_in_disguise(
-    config: serde_json::Value,
-    rewrite: impl Fn(&mut HashMap<String, Tensor>),
-) {
-    let (folder, spec) = bare_copy();
-    let weights = folder.path().join("model.safetensors");
-    let mut tensors = candle_core::safetensors::load(&weights, &candle_core::Device::Cpu).unwrap();
+/// Each with its shape.
+type Tensors = HashMap<String, (Vec<usize>, Vec<f32>)>;
+
+fn rewrite_weights(folder: &Path, dtype: Dtype, rewrite: impl Fn(&mut Tensors)) {
+    let path = folder.join("model.safetensors");
+    let file = fs::read(&path).unwrap();
+    let mut tensors = Tensors::new();
+    for (name, view) in SafeTensors::deserialize(&file).unwrap().tensors() {
+        if view.dtype() == Dtype::F32 {
+            tensors
+                .insert(name, (view.shape().to_vec(), bytemuck::pod_collect_to_vec(view.data())));
+        }
+    }
     rewrite(&mut tensors);
-    candle_core::safetensors::save(&tensors, &weights).unwrap();
+    let bytes = |numbers: &[f32]| -> Vec<u8> {
+        match dtype {
+            Dtype::F16 => {
+                numbers.iter().flat_map(|x| half::f16::from_f32(*x).to_le_bytes()).collect()
+            }
+            _ => bytemuck::cast_slice(numbers).to_vec(),
+        }
+    };
+    let packed: Vec<_> =
+        tensors.iter().map(|(name, (shape, numbers))| (name, shape, bytes(numbers))).collect();
+    let views = packed
+        .iter()
+        .map(|(name, shape, bytes)| (name, TensorView::new(dtype, shape.to_vec(), bytes).unwrap()));
+    safetensors::serialize_to_file(views, None, &path).unwrap();
+}
+
+/// The default model, rewritten as the same function in another architecture's terms.
+fn assert_same_in_disguise(config: serde_json::Value, rewrite: impl Fn(&mut Tensors)) {
+    let (folder, spec) = bare_copy();
+    rewrite_weights(folder.path(), Dtype::F32, rewrite);
     fs::write(folder.path().join("config.json"), config.to_string()).unwrap();
 
-    let disguised = Model::locate(&spec).unwrap().load().unwrap();
+    let disguised = Embedder::load(&Model::locate(&spec).unwrap(), Runtime::default()).unwrap();
     let text = "We moved the night sailing to the north berth because of the spring tide.";
-    let original = passage(&fetch("default").embedder(reference()).unwrap(), text);
+    let original = passage(&Embedder::load(&fetch("default"), reference()).unwrap(), text);
     assert!(cosine(&passage(&disguised, text), &original) > 0.9999);
     assert_eq!(passage(&disguised, &"tea ".repeat(1000)).len(), 384);
 }
@@ -275,26 +308,29 @@ fn assert_same_in_disguise(
 const POSITIONS: &str = "embeddings.position_embeddings.weight";
 
 #[test]
-fn roberta_runs_on_candle() {
+fn roberta_runs_in_floats() {
     let config = json!({
         "model_type": "xlm-roberta", "hidden_size": 384, "num_hidden_layers": 6, "num_attention_heads": 12,
         "intermediate_size": 1536, "hidden_act": "gelu", "vocab_size": 30522, "max_position_embeddings": 514,
         "pad_token_id": 1,
     });
     assert_same_in_disguise(config, |tensors| {
-        tensors.insert(POSITIONS.to_owned(), tensors[POSITIONS].pad_with_zeros(0, 2, 0).unwrap());
+        let (shape, numbers) = tensors.get_mut(POSITIONS).unwrap();
+        shape[0] += 2;
+        numbers.splice(..0, [0.0; 2 * 384]);
     });
 }
 
 #[test]
-fn distilbert_runs_on_candle() {
+fn distilbert_runs_in_floats() {
     let config = json!({
         "model_type": "distilbert", "dim": 384, "n_layers": 6, "n_heads": 12, "hidden_dim": 1536,
         "activation": "gelu", "vocab_size": 30522, "max_position_embeddings": 512,
     });
     assert_same_in_disguise(config, |tensors| {
-        let segment = tensors["embeddings.token_type_embeddings.weight"].get(0).unwrap();
-        tensors.insert(POSITIONS.to_owned(), tensors[POSITIONS].broadcast_add(&segment).unwrap());
+        let (_, segments) = tensors.remove("embeddings.token_type_embeddings.weight").unwrap();
+        let (_, positions) = tensors.get_mut(POSITIONS).unwrap();
+        positions.iter_mut().zip(segments[..384].iter().cycle()).for_each(|(a, b)| *a += b);
         let names = [
             ("encoder", "transformer"),
             ("self.query", "q_lin"),

@@ -1,21 +1,14 @@
 //! A dense layer whose product runs in 8 bits, on the best kernel that this CPU has.
 
-use std::borrow::Cow;
-
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
 use rten_simd::SimdOp;
 use rten_tensor::NdTensorView;
 
+use super::float::Dense;
 use super::rows::{Channel, Finish, QuantiseRows, QuantiseWeights, Range, Rescale};
 
 thread_local! {
     static KERNEL: GemmExecutor<u8, i8, i32> = GemmExecutor::default();
-}
-
-/// A layer as it is stored, with a row of weights for each output.
-pub(super) struct Dense<'a> {
-    pub(super) weight: Cow<'a, [f32]>,
-    pub(super) bias: Cow<'a, [f32]>,
 }
 
 pub(super) struct Linear {
@@ -51,10 +44,6 @@ impl Linear {
             inputs,
             channel,
         }
-    }
-
-    pub(super) fn outputs(&self) -> usize {
-        self.channel.bias.len()
     }
 
     pub(super) fn apply(

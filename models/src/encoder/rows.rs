@@ -2,10 +2,11 @@
 //!
 //! Everything is inlined into `eval`, since only that is compiled for each set of instructions.
 
-use candle_transformers::models::bert::HiddenAct;
 use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps, ToFloat};
 use rten_simd::{Isa, Simd, SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Gelu};
+
+use crate::architecture::Activation;
 
 /// Keeps a row of zeros from dividing by zero.
 const TINY: f32 = 1e-12;
@@ -128,7 +129,7 @@ pub(super) enum Finish {
     Store,
     /// Added to what is there, for a residual connection.
     Add,
-    Activate(HiddenAct),
+    Activate(Activation),
 }
 
 /// From a product's integer sums back to real numbers.
@@ -181,17 +182,17 @@ impl SimdOp for Rescale<'_> {
                 #[inline(always)]
                 |new, old| real.add(new, old),
             ),
-            Finish::Activate(HiddenAct::Gelu) => self.run(
+            Finish::Activate(Activation::Gelu) => self.run(
                 isa,
                 #[inline(always)]
                 |new, _| Gelu {}.eval(isa, new),
             ),
-            Finish::Activate(HiddenAct::GeluApproximate) => self.run(
+            Finish::Activate(Activation::GeluApproximate) => self.run(
                 isa,
                 #[inline(always)]
                 |new, _| ApproxGelu {}.eval(isa, new),
             ),
-            Finish::Activate(HiddenAct::Relu) => self.run(
+            Finish::Activate(Activation::Relu) => self.run(
                 isa,
                 #[inline(always)]
                 |new, _| real.max(new, real.zero()),

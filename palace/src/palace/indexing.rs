@@ -39,7 +39,7 @@ impl Loaded {
         }
         let model = Model::locate(spec)?;
         let files = Listing::of(model.folder());
-        let embedder = model.embedder(Config::read(folder)?.runtime())?;
+        let embedder = Embedder::load(&model, Config::read(folder)?.runtime())?;
         Ok(Arc::new(Self { model, embedder, spec: spec.clone(), files, floor: OnceLock::new() }))
     }
 }

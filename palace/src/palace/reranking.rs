@@ -27,7 +27,7 @@ impl Palace {
         let spec = config.reranker(&self.folder);
         let reranker = match self.reranker.take() {
             Some((kept, reranker)) if kept == spec => reranker,
-            _ => Arc::new(Model::locate(&spec)?.reranker(config.runtime())?),
+            _ => Arc::new(Reranker::load(&Model::locate(&spec)?, config.runtime())?),
         };
         self.reranker.replace(Some((spec, Arc::clone(&reranker))));
         Ok(reranker)
