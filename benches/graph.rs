@@ -8,7 +8,7 @@ use std::path::Path;
 
 use criterion::Criterion;
 use loci_graph::{Assertion, Cardinality, Recorder, Stamp, Start};
-use loci_palace::{Moment, Palace, Time, Triple};
+use loci_palace::{FactQuery, FactQuestion, Moment, Palace, Time, Triple};
 
 const FACTS: u64 = 1_000_000;
 
@@ -56,23 +56,24 @@ fn main() {
     let scratch = tempfile::tempdir().unwrap();
     fill(scratch.path());
     let palace = Palace::open(scratch.path()).unwrap();
-    let knowledge = palace.knowledge();
+    let knowledge = palace.facts();
     assert_eq!(palace.status().unwrap().facts, FACTS);
-    assert_eq!(knowledge.history(Some(&entity(7)), None, 0).unwrap().facts.len(), 100);
+    assert_eq!(knowledge.all(Some(&entity(7))).unwrap().len(), 100);
 
     // Another entity each time, so that the page cache does not flatter it.
     let turn = Cell::new(0);
     let next = || entity(turn.replace(turn.get() + 7919));
     let then = Moment { as_of: Some(day(1000)), known_at: None };
+    let ask = |about| knowledge.query(&FactQuery { about, moment: then, limit: None }).unwrap();
     let mut criterion = Criterion::default().configure_from_args();
     criterion.bench_function("query as of a date", |b| {
-        b.iter(|| black_box(knowledge.about(&next(), then).unwrap()))
+        b.iter(|| black_box(ask(FactQuestion::Holding(Some(next())))))
     });
     criterion.bench_function("timeline", |b| {
-        b.iter(|| black_box(knowledge.history(Some(&next()), None, 0).unwrap()))
+        b.iter(|| black_box(knowledge.all(Some(&next())).unwrap()))
     });
     criterion.bench_function("path", |b| {
-        b.iter(|| black_box(knowledge.path(&next(), &next(), then).unwrap()))
+        b.iter(|| black_box(ask(FactQuestion::Path { from: next(), to: next() })))
     });
     criterion.final_summary();
 }

@@ -4,8 +4,8 @@
 
 use criterion::Criterion;
 use loci_palace::{
-    Batch, Conversation, DrawerId, Entry, Identity, Indexing, Mode, Palace, Search, ThreadId, Time,
-    Voice, WakeUp,
+    Batch, Conversation, DrawerId, Entry, Identity, IndexRequest, Mode, Palace, Search, ThreadId,
+    Time, Voice, WakeUp,
 };
 
 const THREAD: usize = 20;
@@ -28,8 +28,7 @@ fn batch(number: usize) -> Batch {
         let text = format!("{} {serial}", lines[serial * 7 % lines.len()]);
         Entry::new(identity, voice, text, Time::from_millis(1000 * serial as i64))
     }));
-    let mut batch = Batch::default();
-    (batch.source, batch.conversations) = (key, vec![conversation]);
+    let mut batch = Batch { source: key, conversations: vec![conversation], ..Batch::default() };
     batch
 }
 
@@ -37,8 +36,14 @@ fn main() {
     let scratch = tempfile::tempdir().unwrap();
     let palace = Palace::create(scratch.path()).unwrap();
     let mut batches = (0..).map(batch);
-    batches.by_ref().take(10_000 / THREAD).for_each(|batch| drop(palace.file(batch).unwrap()));
-    assert_eq!(palace.index(Indexing::default(), &mut |_| {}).unwrap().pending_vectors, 0);
+    batches
+        .by_ref()
+        .take(10_000 / THREAD)
+        .for_each(|batch| drop(palace.sources().file(batch).unwrap()));
+    assert_eq!(
+        palace.indexes().update(IndexRequest::default(), &mut |_| {}).unwrap().pending_vectors,
+        0
+    );
 
     let mut criterion = Criterion::default().configure_from_args();
     for mode in [Mode::Keyword, Mode::Vector, Mode::Hybrid] {
@@ -53,7 +58,7 @@ fn main() {
     criterion.bench_function("file a conversation", |b| {
         b.iter_batched(
             || batches.next().unwrap(),
-            |batch| palace.file(batch).unwrap(),
+            |batch| palace.sources().file(batch).unwrap(),
             criterion::BatchSize::SmallInput,
         )
     });

@@ -2,13 +2,10 @@
 
 use std::collections::HashSet;
 
-use loci_palace::{Calendar, Card, Fact, Hit, IdKind, Subject, Time, Todo, Voice, brief};
+use loci_palace::{Calendar, Card, Fact, Hit, IdKind, IdTarget, Time, Todo, Voice, brief};
 
 /// How much of a drawer a search or a listing quotes.
 pub(crate) const LINE_CHARS: usize = 240;
-
-pub(crate) const NO_SERVER: &str =
-    "there is no PostgreSQL remote to search; `loci remote add` names one";
 
 /// A drawer's id, date, place and voice, and whatever should colour its reading.
 pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
@@ -91,7 +88,7 @@ pub(crate) fn hit(hit: &Hit, most: usize, calendar: &Calendar) -> String {
 }
 
 /// What an id names, if that is no drawer.
-pub(crate) fn subject(Subject { kind, id, summary, .. }: &Subject) -> String {
+pub(crate) fn subject(IdTarget { kind, id, summary, .. }: &IdTarget) -> String {
     let id = if *kind == IdKind::Fact { id.clone() } else { format!("{id:.10}") };
     format!("[{id}] {kind}: {}", brief(summary, LINE_CHARS))
 }

@@ -1,14 +1,14 @@
 //! `loci`: how people and agents get into a palace.
 
-mod address;
 mod cite;
 mod cli;
 mod eval;
 mod hooks;
 mod hosts;
+mod location;
 mod mcp;
 mod pool;
-mod sources;
+mod times;
 mod web;
 
 /// An import frees on one thread what it allocated on another, which system allocators do slowly.
@@ -22,5 +22,21 @@ fn main() -> std::process::ExitCode {
     unsafe {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
     }
+    log_if_asked();
     cli::main()
+}
+
+/// `LOCI_LOG` takes a level, such as `debug`. Only Loci's own events are shown, and none holds stored text.
+fn log_if_asked() {
+    use tracing_subscriber::prelude::*;
+
+    if let Some(level) = std::env::var("LOCI_LOG").ok().filter(|level| !level.is_empty()) {
+        let level = level.parse().unwrap_or(tracing::Level::DEBUG);
+        let own = tracing_subscriber::filter::Targets::new().with_target("loci", level);
+        let lines = tracing_subscriber::fmt::layer().with_writer(std::io::stderr);
+        tracing_subscriber::registry()
+            .with(lines.with_timer(tracing_subscriber::fmt::time::uptime()))
+            .with(own)
+            .init();
+    }
 }

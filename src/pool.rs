@@ -5,7 +5,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use anyhow::Result;
 use loci_palace::Palace;
 
-use crate::address::Address;
+use crate::location::Location;
 
 /// More are opened when more requests come at once, and closed after.
 const MOST_IDLE: usize = 3;
@@ -18,13 +18,13 @@ pub(crate) enum IfMissing {
 }
 
 pub(crate) struct Pool {
-    pub(crate) address: Address,
+    pub(crate) location: Location,
     idle: Mutex<Vec<Palace>>,
 }
 
 impl Pool {
-    pub(crate) fn new(address: Address) -> Self {
-        Self { address, idle: Mutex::default() }
+    pub(crate) fn new(location: Location) -> Self {
+        Self { location, idle: Mutex::default() }
     }
 
     pub(crate) fn with<T>(
@@ -34,10 +34,10 @@ impl Pool {
     ) -> Result<T> {
         // Taken out for the work, so that a panic leaves none in an unknown state.
         let idle = self.idle().pop();
-        let mut palace = idle.map_or_else(|| self.address.open(), Ok)?;
+        let mut palace = idle.map_or_else(|| self.location.open(), Ok)?;
         palace.refresh()?;
         if if_missing == IfMissing::Create && !palace.exists() {
-            self.address.create()?;
+            self.location.create()?;
             palace.refresh()?;
         }
         let outcome = work(&palace);

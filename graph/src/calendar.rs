@@ -13,7 +13,6 @@ use crate::Time;
 
 /// Why a date could not be read.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum DateError {
     /// Day and month could be either way round.
     #[error(

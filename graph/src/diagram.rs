@@ -7,7 +7,6 @@ use crate::Triple;
 
 /// A language for describing graphs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Notation {
     /// Graphviz's.
     Dot,

@@ -11,7 +11,6 @@ use crate::{EvidenceId, Graph, Recorder, Triple};
 
 /// What is to leave the graph.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Erasure {
     /// Citations of these, and the assertions that have no other evidence.
     pub drawers: Vec<EvidenceId>,
@@ -33,7 +32,6 @@ impl Erasure {
 
 /// An assertion that an erasure takes.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Erased {
     /// The id of its statement.
     pub id: [u8; 16],
@@ -45,7 +43,6 @@ pub struct Erased {
 
 /// What an erasure took.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Erasures {
     /// The assertions.
     pub assertions: Vec<Erased>,

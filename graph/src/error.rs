@@ -2,7 +2,6 @@ use crate::{Time, Triple};
 
 /// Why the graph could not be read or changed.
 #[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum GraphError {
     #[error(transparent)]

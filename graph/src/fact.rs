@@ -34,7 +34,6 @@ impl fmt::Display for Triple {
 
 /// A triple, and one unbroken window in which it held. Assertions that overlap make one fact.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Fact {
     /// With aliases resolved.
     #[serde(flatten)]
@@ -80,7 +79,6 @@ impl Serialize for EvidenceId {
 
 /// Words from a drawer.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Quote {
     /// Where they stand.
     pub drawer: EvidenceId,

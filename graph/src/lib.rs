@@ -6,6 +6,8 @@
 //!
 //! The caller owns the connection and its transactions, so a fact can commit with its evidence.
 
+#![warn(missing_docs)]
+
 mod calendar;
 mod diagram;
 mod ends;

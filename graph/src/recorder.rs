@@ -34,7 +34,6 @@ pub enum Start {
 
 /// A statement that a triple holds.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Assertion {
     /// What holds.
     pub triple: Triple,
@@ -66,7 +65,6 @@ impl Assertion {
 
 /// What an assertion did.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Recorded {
     /// The fact that it is now part of.
     pub fact: Fact,
@@ -76,36 +74,33 @@ pub struct Recorded {
     pub ended: Vec<Fact>,
     /// Other values that hold alongside a new one, if the predicate's cardinality is undeclared.
     pub alongside: Vec<Fact>,
-    /// What its writer may not expect, and what to do about it.
-    pub warnings: Vec<String>,
+    /// How its window came out otherwise than its writer may expect.
+    #[serde(skip)]
+    pub surprises: Vec<String>,
 }
 
 impl Recorded {
-    /// What came out otherwise than the writer of `assertion` may expect.
-    fn surprises(&self, assertion: &Assertion, now: Time) -> Vec<String> {
+    /// Names the values that hold alongside it, if any do.
+    pub fn describe_alongside(&self) -> Option<String> {
         const NAMED: usize = 5;
 
-        let Fact { triple, valid_to, replaced_by, .. } = &self.fact;
-        let mut others: Vec<String> = self
-            .alongside
-            .iter()
-            .rev()
-            .take(NAMED)
-            .map(|fact| format!("\"{}\"", fact.triple))
-            .collect();
+        let named = self.alongside.iter().rev().take(NAMED);
+        let mut others: Vec<String> = named.map(|fact| format!("\"{}\"", fact.triple)).collect();
         let more = self.alongside.len() - others.len();
         others.extend((more > 0).then(|| format!("{more} more")));
         let verb = if self.alongside.len() == 1 { "holds" } else { "hold" };
-        let alongside = (!others.is_empty()).then(|| {
-            format!("{} {verb} as well; if one replaces the other, supersede it, or declare the predicate single or multi", others.join(" and "))
-        });
+        (!others.is_empty()).then(|| format!("{} {verb} as well", others.join(" and ")))
+    }
+
+    fn surprises(&self, assertion: &Assertion, now: Time) -> Vec<String> {
+        let Fact { triple, valid_to, replaced_by, .. } = &self.fact;
         let replaced = replaced_by.as_ref().zip(*valid_to).filter(|(_, end)| assertion.to.is_none() && *end <= now).map(|(other, end)| {
             format!("\"{triple}\" is not current, since {other} starts later, at {end}; if it should be, give it a later start")
         });
         let outlasts = assertion.to.filter(|to| valid_to.is_none_or(|end| end > *to)).map(|to| {
             format!("\"{triple}\" was already known to hold beyond {to}, and still does; to cut it short, end it")
         });
-        [alongside, replaced, outlasts].into_iter().flatten().collect()
+        [replaced, outlasts].into_iter().flatten().collect()
     }
 }
 
@@ -396,9 +391,9 @@ impl<'a> Recorder<'a> {
             })?,
             fact: graph.fact(&own)?,
             is_new,
-            warnings: Vec::new(),
+            surprises: Vec::new(),
         };
-        Ok(Recorded { warnings: recorded.surprises(assertion, self.now), ..recorded })
+        Ok(Recorded { surprises: recorded.surprises(assertion, self.now), ..recorded })
     }
 }
 

@@ -13,7 +13,6 @@ use crate::{Cardinality, Fact, Graph, Time};
 
 /// The size of the graph.
 #[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
 pub struct Stats {
     /// Entities in any fact. An alias is not one more.
     pub entities: u64,
@@ -31,7 +30,6 @@ pub struct Stats {
 
 /// A predicate, and how it is used.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Predicate {
     /// In lower case, with underscores between its words.
     pub name: String,
@@ -43,7 +41,6 @@ pub struct Predicate {
 
 /// Another name for an entity.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Alias {
     /// The other name.
     pub name: String,
@@ -53,7 +50,6 @@ pub struct Alias {
 
 /// An entity, and how much has been said of it.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Mentioned {
     /// As facts spell it.
     pub name: String,

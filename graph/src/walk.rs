@@ -15,7 +15,6 @@ const MOST_FACTS: usize = 100_000;
 
 /// The facts that a walk found.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Walk {
     /// Along a path in order, or around an entity the nearest first.
     pub facts: Vec<Fact>,

@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 
 /// Why a model cannot be used.
 #[derive(Debug, Clone, thiserror::Error)]
-#[non_exhaustive]
 #[expect(missing_docs, reason = "each message documents its variant")]
 pub enum ModelError {
     #[error("the model {name} is not downloaded")]

@@ -9,7 +9,6 @@ const UNKNOWN: [&str; 2] = ["[UNK]", "<unk>"];
 
 /// Two shares of a text's letters, each from 0 to 1 and counted in bytes.
 #[derive(Debug, Clone, Copy, PartialEq)]
-#[non_exhaustive]
 pub struct Legibility {
     /// Those in a script that the model reads. It spells any other out letter by letter.
     pub script: f32,

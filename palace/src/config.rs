@@ -6,16 +6,11 @@ use std::num::NonZero;
 use std::path::Path;
 use std::str::FromStr;
 
+use loci_core::{Error, Remote, Result, UnknownWord, at, decode, word_enum};
 use loci_models::{ModelSpec, Runtime};
+use loci_store::{Folder, regular};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
-
-use crate::error::{Error, Result, at};
-use crate::folder::Folder;
-use crate::regular;
-use crate::sync::Remote;
-use crate::text::decode;
-use crate::vocabulary::{UnknownWord, words};
 
 const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
 
@@ -36,7 +31,6 @@ pub(crate) struct Config {
 /// What hooks do besides saving.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-#[non_exhaustive]
 pub struct HookSettings {
     /// How the agent is reminded to record facts and write its diary.
     #[serde(deserialize_with = "any_case")]
@@ -64,7 +58,7 @@ impl Default for HookSettings {
     }
 }
 
-words! {
+word_enum! {
     /// How a reminder reaches the agent.
     pub enum Reminder {
         /// With the next prompt, which costs no turn.
@@ -76,7 +70,7 @@ words! {
     }
 }
 
-words! {
+word_enum! {
     /// How far a catch-up reaches, from least to most.
     pub enum CatchUp {
         /// Nowhere.
@@ -108,8 +102,7 @@ impl Config {
     }
 
     pub(crate) fn runtime(&self) -> Runtime {
-        let mut runtime = Runtime::default();
-        runtime.threads = self.threads;
+        let runtime = Runtime { threads: self.threads, ..Runtime::default() };
         runtime
     }
 
@@ -142,7 +135,7 @@ impl Config {
         Self::read(folder)?;
         let table = remote.map(toml_edit::ser::to_document).transpose();
         let table =
-            table.map_err(|cause| Error::Invalid(format!("cannot write that remote: {cause}")))?;
+            table.map_err(|cause| Error::invalid(format!("cannot write that remote: {cause}")))?;
         Self::change(folder, |settings| {
             let mut implicit = toml_edit::Table::new();
             implicit.set_implicit(true);

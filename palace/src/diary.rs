@@ -1,44 +1,46 @@
 //! Diaries: each agent's own record, in its own words.
 
-use loci_graph::Time;
-use serde::Serialize;
+use loci_core::{Diary, Drawer, Hint, Listing, Result, Warnings, message, no_such};
+use loci_store::{Store, cards, recent};
 
-use crate::drawer::Drawer;
-use crate::error::Result;
-use crate::filing::label;
-use crate::overview::Listing;
-use crate::store::{Store, no_such};
+use crate::part;
 
-/// One agent's diary.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Diary {
-    /// A kind of subagent, a host, or any name that was given.
-    pub agent: String,
-    /// How many entries it holds.
-    pub entries: u64,
-    /// When the latest was written.
-    pub last_said_at: Time,
+part! {
+    /// The agents' diaries.
+    Diaries
 }
 
-/// The diary of an agent, however its name is spelled.
-pub(crate) fn of(store: &Store, agent: &str) -> Result<Option<Diary>> {
-    Ok(store.diaries()?.into_iter().find(|diary| label(&diary.agent) == label(agent)))
+impl Diaries<'_> {
+    /// An agent's last entries, newest first.
+    pub fn read(&self, agent: &str, last: usize) -> Result<Listing<Drawer>> {
+        let _moment = self.store.snapshot()?;
+        read(&self.store, agent, last)
+    }
+
+    /// Every agent's diary, the most recently written first.
+    pub fn list(&self) -> Result<Vec<Diary>> {
+        recent::diaries(&self.store)
+    }
 }
 
 pub(crate) fn read(store: &Store, agent: &str, last: usize) -> Result<Listing<Drawer>> {
-    Ok(match of(store, agent)? {
+    Ok(match recent::diary(store, agent)? {
         Some(diary) => Listing {
-            items: store.drawers(store.entries(&diary.agent, last)?)?,
+            items: cards::get_all(store, recent::entries(store, &diary.agent, last)?)?,
             total: diary.entries,
-            warnings: Vec::new(),
+            warnings: Warnings::default(),
         },
         None => {
             let agents: Vec<String> =
-                store.diaries()?.into_iter().map(|diary| diary.agent).collect();
-            let warning =
-                format!("{} `loci diary list` lists them.", no_such("diary", agent, &agents));
-            Listing { items: Vec::new(), total: 0, warnings: vec![warning] }
+                recent::diaries(store)?.into_iter().map(|diary| diary.agent).collect();
+            let warning = message!(
+                "",
+                no_such("diary", agent, &agents),
+                " ",
+                Hint::ListDiaries,
+                " lists them."
+            );
+            Listing { items: Vec::new(), total: 0, warnings: Warnings::from_iter([warning]) }
         }
     })
 }

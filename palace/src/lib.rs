@@ -16,61 +16,71 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod beside;
+#![warn(missing_docs)]
+
+mod backup;
 mod config;
+mod context;
 mod diary;
-mod drawer;
-mod error;
+mod doctor;
+mod drawers;
+mod exclusions;
+mod export;
+mod facts;
 mod filing;
-mod filter;
-mod folder;
-mod id;
-mod index;
-mod knowledge;
-pub mod limits;
-mod overview;
+mod filters;
+mod forget;
+mod hints;
+mod hook_state;
+mod import;
+mod indexes;
+mod models;
 mod palace;
-mod porch;
-mod privacy;
-mod regular;
+mod places;
+mod project;
+mod purge;
+mod remotes;
+mod salvage;
 mod search;
-mod sqlite;
-mod store;
+mod sources;
+mod status;
 mod sync;
-mod text;
 mod tidy;
-mod tunnels;
-mod vocabulary;
 mod wake;
 
-pub use config::{CatchUp, HookSettings, Reminder};
-pub use diary::Diary;
-pub use drawer::{Card, Drawer, Outdated, Revision};
-pub use error::{Error, Result};
-pub use filing::{
-    Added, Amendment, Batch, Bookmark, Bulk, Conversation, Entry, Fidelity, Filed, Foreign,
-    Identity, Note, PERSONAL, Placement, Recollection, Rehearsal, Title, WingRef, label,
+pub use loci_core::{
+    Batch, Calendar, Card, Conversation, DAY_MILLIS, DateError, Drawer, DrawerId, Entry, Error,
+    Fact, Filter, Hall, Hint, Identity, LONGEST_TEXT, Listing, Memory, Message, Place, Placement,
+    Progress, Reach, Remote, Result, Thread, ThreadId, Time, Todo, Triple, Tunnel, UnknownWord,
+    Voice, Warnings, Wing, bare_id, brief, decode, label, mask, open_private_spans, readable,
 };
-pub use filter::Filter;
-pub use id::{DrawerId, ThreadId, TunnelId, WingId};
-pub use index::{Indexed, Indexing, Progress};
-pub use knowledge::{Facts, Knowledge, Moment, NewFact, fact_id};
-pub use loci_graph::{
-    Alias, Calendar, Cardinality, DateError, EvidenceId, Fact, GraphError, Mentioned, Notation,
-    Predicate, Quote, Recorded, Start, Stats, Time, Triple,
-};
+pub use loci_graph::{Cardinality, Notation, Recorded, Start};
 pub use loci_models::ModelError;
-pub use overview::{Atlas, Day, Listing, ModelStatus, Room, Status, Thread, Wing};
-pub use palace::{
-    Absorbed, Backup, Check, Forgetting, Forgotten, Palace, Preview, Replacement, Verdict,
+pub use loci_search::{Hit, Mode, Search, SignalScore};
+pub use loci_sources::{
+    Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Source,
+    absolute, describe_json_error, discover, human_words, is_mempalace, mend_surrogates,
+    parse_json, text_of, without_tilde,
 };
-pub use palace::{IdKind, Opened, Subject};
-pub use porch::{Capture, Fault, Finding, Porch, Shift, Trouble};
-pub use privacy::{Exclusions, Unclosed, Withheld, mask, open_private_spans};
-pub use search::{Attention, Change, Found, Hit, Mode, Search};
-pub use sync::{Grant, Lag, Remote, Synced, Syncing, Traffic};
-pub use text::{NotUnicode, brief, decode, readable};
-pub use tidy::{Chore, Decision, Plan, Suggestion, Tidied, Undone, Witness};
-pub use tunnels::{Place, Tunnel, TunnelKind};
-pub use vocabulary::{Hall, Memory, Todo, UnknownWord, Voice};
-pub use wake::{Briefing, WakeUp};
+pub use loci_sync::{Grant, Synced, Traffic};
+
+pub use self::config::{CatchUp, HookSettings, Reminder};
+pub use self::doctor::{Check, Verdict};
+pub use self::drawers::{IdKind, IdTarget, Opened};
+pub use self::exclusions::Exclusions;
+pub use self::facts::{FactList, FactQuery, FactQuestion, Facts, Moment, NewFact, Stated, fact_id};
+pub use self::filing::{Amendment, Note, WingRef};
+pub use self::filters::{CONDITIONS, Condition, Takes, parse_flag};
+pub use self::forget::{ForgetRequest, Forgotten};
+pub use self::hints::{FileEdit, HintRequest};
+pub use self::hook_state::{HookFault, HookState, HookStep, StepOutcome, WorkerLock};
+pub use self::import::{Import, Imported, end_of};
+pub use self::indexes::{IndexRequest, Indexed};
+pub use self::palace::Palace;
+pub use self::remotes::RemoteStatus;
+pub use self::salvage::Replacement;
+pub use self::search::Found;
+pub use self::sources::{Audit, Gap, MineRequest};
+pub use self::sync::SyncRequest;
+pub use self::tidy::{Chore, Decision, Plan, Suggestion};
+pub use self::wake::{Briefing, WakeUp};

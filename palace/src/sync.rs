@@ -1,48 +1,25 @@
-//! One memory on many machines.
-//!
-//! The journal says what has changed. The present state of each such thing travels as a record, in
-//! sealed batches that a [`Depot`] keeps: a folder, or PostgreSQL. Records merge field by field, to
-//! the same result in any order, so nothing but the ledger has to be agreed on.
-//!
-//! | Word | Meaning |
-//! |---|---|
-//! | Parcel, batch | The records that travel together; the same when sealed and kept |
-//! | Shelf | The name under which a wing was first shared. Access goes by it |
-//! | Envelope | The shelf that a parcel is for, and the wings on it |
-//! | Lane | A numbered run of batches: one palace's in a folder, one shelf's on a server |
-//! | Ledger | What a palace remembers of one remote |
-//! | Echo | The origin under which a remote's changes are journalled, so that they are not sent back |
-//! | Tainted, censor | Said of a batch that holds something forgotten; to take that out |
+//! Syncing with a remote.
 
-mod depot;
-mod exchange;
-mod folder;
-mod latest;
-mod ledger;
-mod parcel;
-pub(crate) mod postgres;
-mod records;
-mod remote;
+use loci_core::{Error, Progress, Remote, Result, Scope};
+use loci_models::Model;
+use loci_search::VectorExchange;
+use loci_store::{IfBusy, Ledger, Task, ledger, seam_search, wings};
+use loci_sync::{
+    Address, Exchange, FolderTransport, PostgresTransport, Session, SyncOptions, Synced, Timeouts,
+    Transport,
+};
 
-use std::ops::AddAssign;
-
-use loci_graph::Time;
-use serde::Serialize;
-
-pub(crate) use self::depot::Depot;
-pub(crate) use self::exchange::{Exchange, Terms, count_unsent};
-pub(crate) use self::folder::SharedFolder;
-pub(crate) use self::latest::{Latest, Value, Version};
-pub(crate) use self::ledger::{Ledger, State};
-pub(crate) use self::parcel::{BatchName, Envelope, Parcel};
-pub(crate) use self::records::*;
-pub use self::remote::Remote;
-pub(crate) use self::remote::{Address, Scope};
+use crate::context::Context;
+use crate::filing::apply_tombstones;
+use crate::indexes::{IndexRequest, Indexes};
+use crate::models::Models;
+use crate::purge;
+use crate::remotes::{Remotes, Resolved};
+use crate::sources::Sources;
 
 /// What to sync with, and what to do otherwise than its settings say.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Syncing {
+#[derive(Debug, Clone, Default)]
+pub struct SyncRequest {
     /// A remote's name, a folder, or a `postgres://` address.
     pub remote: String,
     /// The wings to send this time, in place of the remote's own.
@@ -59,94 +36,108 @@ pub struct Syncing {
     pub embed: bool,
 }
 
-impl Syncing {
-    /// A sync as the remote's settings have it. To one that has none, nothing is sent.
-    pub fn new(remote: impl Into<String>) -> Self {
-        Self {
-            remote: remote.into(),
-            wings: Vec::new(),
-            all_wings: false,
-            own: false,
-            no_pull: false,
-            again: false,
-            embed: false,
+pub(crate) fn run(
+    cx: &Context,
+    syncing: &SyncRequest,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Synced> {
+    let Resolved { name, address, mut remote } = Remotes(cx).resolve(&syncing.remote)?;
+    if !cx.store.exists() {
+        return Err(cx.no_palace());
+    }
+    let is_named = name != address.to_string();
+    let is_shared_by_flags = syncing.all_wings || !syncing.wings.is_empty();
+    if is_shared_by_flags {
+        remote = Remote { wings: syncing.wings.clone(), all_wings: syncing.all_wings, ..remote };
+    }
+    let _lock = cx.folder.lock(Task::Sync, IfBusy::Wait)?;
+    let known =
+        ledger::all(&cx.store)?.into_iter().find(|(known, _)| *known == address.to_string());
+    let transport = reach(
+        cx,
+        &address,
+        known.as_ref().is_some_and(|(_, ledger)| ledger.state.synced_at.is_some()),
+    );
+    // An address that has never worked is not worth remembering.
+    let transport = if is_named || known.is_some() { transport } else { Ok(transport?) };
+    // A write, so that a copied palace has its new origin by now.
+    let mut ledger = cx.store.change(|writer| ledger::open(writer, &address.to_string()))?;
+    ledger.state.is_shared_by_flags = is_shared_by_flags;
+
+    let mut report = Synced { remote: name, ..Synced::default() };
+    let outcome = transport.and_then(|mut transport| {
+        let options = options(cx, &remote, syncing)?;
+        exchange(cx, transport.as_mut(), &options, syncing, &mut ledger, &mut report, progress)
+    });
+    let fault = outcome.as_ref().err().map(Error::to_string);
+    ledger.state.fault = fault.or(report.refusals.first().cloned()).or(ledger.state.fault);
+    ledger.state.synced_at = outcome.is_ok().then(|| cx.store.now()).or(ledger.state.synced_at);
+    let saved = cx.store.change(|writer| ledger::save(writer, &ledger));
+    report.warnings.extend(purge::run(cx).err().as_ref().map(purge::explain));
+    let missing = remote.wings.iter().filter_map(|wing| wings::find(&cx.store, wing).err());
+    report.warnings.extend(missing);
+    outcome.and(saved).map(|()| report)
+}
+
+fn reach(cx: &Context, address: &Address, is_known: bool) -> Result<Box<dyn Transport>> {
+    Ok(match address {
+        Address::Folder(path) => Box::new(FolderTransport::open(path, is_known)?),
+        Address::Postgres(server) => {
+            Box::new(PostgresTransport::open(Session::open(server, Timeouts::Long)?)?)
         }
+    })
+}
+
+fn options(cx: &Context, remote: &Remote, syncing: &SyncRequest) -> Result<SyncOptions> {
+    let mut all_scopes: Vec<Scope> =
+        Remotes(cx).named()?.iter().map(|(_, remote, _)| remote.scope()).collect();
+    let shared = ledger::all(&cx.store)?
+        .into_iter()
+        .map(|(address, ledger)| ledger.state.as_remote(address).scope());
+    all_scopes.extend(shared.chain([remote.scope()]));
+    Ok(SyncOptions {
+        scope: remote.scope(),
+        all_scopes,
+        is_own: remote.own || syncing.own,
+        pulls: remote.pull && !syncing.no_pull,
+    })
+}
+
+fn exchange(
+    cx: &Context,
+    transport: &mut dyn Transport,
+    options: &SyncOptions,
+    syncing: &SyncRequest,
+    ledger: &mut Ledger,
+    report: &mut Synced,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<()> {
+    report.warnings.extend(Sources(cx).unspool()?.warnings);
+    seam_search::finish(&cx.store)?;
+    let spec = Models(cx).spec()?;
+    // Vectors that come before their model is here cannot be told from another's.
+    let has_model = Model::locate(&spec).is_ok()
+        || (syncing.embed && Models(cx).fetch(&spec, progress).is_ok());
+    let mut vectors =
+        Model::locate(&spec).ok().map(|model| VectorExchange::new(&cx.store, &cx.folder, model));
+    let vectors = vectors.as_mut().map(|vectors| vectors as _);
+    let mut exchange = Exchange {
+        store: &cx.store,
+        transport,
+        options,
+        vectors,
+        apply_tombstones,
+        ledger,
+        report,
+        progress,
+    };
+    exchange.run(syncing.again)?;
+    // The words have gone first, since embedding may take long.
+    if syncing.embed && has_model && Models(cx).count_pending()? > 0 {
+        let indexed = Indexes(cx)
+            .update(IndexRequest { share: true, ..IndexRequest::default() }, exchange.progress)?;
+        exchange.report.warnings.extend(indexed.warnings);
+        exchange.push()?;
     }
-}
-
-/// What a sync did.
-#[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
-pub struct Synced {
-    /// The remote's name, or else its address. It never has a password.
-    pub remote: String,
-    /// The wings that it was to get, by the names that they have there.
-    pub wings: Vec<String>,
-    /// What went there.
-    pub sent: Traffic,
-    /// What came from there, and was news.
-    pub received: Traffic,
-    /// Drawers that were sent with their secrets masked.
-    pub masked: u64,
-    /// Batches that were written again without what has been forgotten.
-    pub rewritten: u64,
-    /// What the remote refused, and what to do about it.
-    pub refusals: Vec<String>,
-    /// What else the user should know.
-    pub warnings: Vec<String>,
-}
-
-/// How much went one way.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Traffic {
-    /// The batches that all of it went in.
-    pub batches: u64,
-    /// New or changed drawers.
-    pub drawers: u64,
-    /// New, ended or retracted assertions.
-    pub facts: u64,
-    /// Forgotten drawers.
-    pub forgotten: u64,
-    /// Drawers whose vectors went along.
-    pub vectors: u64,
-}
-
-impl AddAssign for Traffic {
-    fn add_assign(&mut self, other: Self) {
-        self.batches += other.batches;
-        self.drawers += other.drawers;
-        self.facts += other.facts;
-        self.forgotten += other.forgotten;
-        self.vectors += other.vectors;
-    }
-}
-
-/// How far behind a remote is, as far as can be told without asking it.
-#[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
-pub struct Lag {
-    /// None for one that has been synced with, but not named.
-    pub name: Option<String>,
-    /// Its settings. One without a name has the wings that it has been sent.
-    #[serde(flatten)]
-    pub remote: Remote,
-    /// When a sync last ran to its end.
-    pub synced_at: Option<Time>,
-    /// Changes that it is to get, and has not got.
-    pub unsent: u64,
-    /// Why the last sync failed, or left something undone.
-    pub fault: Option<String>,
-}
-
-/// What a PostgreSQL role may do with a wing.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Grant {
-    /// Its members may do the same.
-    pub role: String,
-    /// As the server knows it.
-    pub wing: String,
-    /// Whether it may also add, change and forget.
-    pub can_write: bool,
+    Ok(())
 }

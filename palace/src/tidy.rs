@@ -4,6 +4,7 @@
 //! decisions are kept, by the suggestions' ids.
 
 mod action;
+mod apply;
 mod facts;
 mod likeness;
 mod notes;
@@ -13,22 +14,19 @@ mod statements;
 
 use std::collections::HashMap;
 
-use loci_graph::Time;
+use loci_core::{DrawerId, Result, Time, Voice, Warnings, brief, id, word_enum};
+use loci_store::{Store, Writer, Writing, tidying, undo};
 use serde::Serialize;
 
 use self::action::Action;
+pub(crate) use self::apply::Tidying;
 pub(crate) use self::plan_file::{Decisions, strip_plan};
-use crate::error::Result;
-use crate::id::{self, DrawerId};
-use crate::store::{Store, Writer, Writing};
-use crate::text::brief;
-use crate::vocabulary::{Voice, words};
 
 /// A longer plan would not be read. The rest comes up as these are decided.
 const MOST_OPEN_OF_A_KIND: usize = 200;
 const LONGEST_QUOTE: usize = 400;
 
-words! {
+word_enum! {
     /// What kind of untidiness a suggestion would cure.
     pub enum Chore {
         /// Notes that say the same.
@@ -66,7 +64,7 @@ impl Chore {
     }
 }
 
-words! {
+word_enum! {
     /// What a person has said to a suggestion.
     pub enum Decision {
         /// Nothing yet.
@@ -80,7 +78,6 @@ words! {
 
 /// One line of a plan.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Suggestion {
     /// The same in every plan that makes this suggestion.
     pub id: String,
@@ -98,7 +95,6 @@ pub struct Suggestion {
 
 /// Words from a drawer, for judging a suggestion by.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Witness {
     /// Where they stand.
     pub drawer: DrawerId,
@@ -110,7 +106,6 @@ pub struct Witness {
 
 /// What could be tidied.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Plan {
     /// By kind.
     pub suggestions: Vec<Suggestion>,
@@ -124,22 +119,11 @@ pub struct Plan {
 
 /// What applying a plan did.
 #[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
 pub struct Tidied {
     /// The suggestions that were carried out.
     pub applied: Vec<Suggestion>,
     /// Those that were accepted and could not be, each with the reason.
-    pub warnings: Vec<String>,
-}
-
-/// What undoing a tidying did.
-#[derive(Debug, Clone, Default, Serialize)]
-#[non_exhaustive]
-pub struct Undone {
-    /// How many drawers, threads, rooms, tunnels and facts are as they were.
-    pub restored: u64,
-    /// How many have been changed again since, and were left.
-    pub left: u64,
+    pub warnings: Warnings,
 }
 
 impl Suggestion {
@@ -177,7 +161,7 @@ impl From<&Writing> for Witness {
 /// Every suggestion that has been decided, and the first of each kind that have not.
 pub(crate) fn survey(store: &Store, decisions: &Decisions) -> Result<Plan> {
     let (mut notes, mut stated) = (Vec::new(), Vec::new());
-    store.each_writing(|writing| {
+    tidying::each_writing(store, |writing| {
         stated.extend(statements::read(&writing));
         notes.extend((writing.voice == Voice::Note && !writing.has_secret).then_some(writing));
     })?;
@@ -199,5 +183,5 @@ pub(crate) fn survey(store: &Store, decisions: &Decisions) -> Result<Plan> {
                 <= MOST_OPEN_OF_A_KIND
     });
     let more = (all - suggestions.len()) as u64;
-    Ok(Plan { suggestions, more, file: None, undoable: store.count_tidyings()? })
+    Ok(Plan { suggestions, more, file: None, undoable: undo::count_tidyings(store)? })
 }

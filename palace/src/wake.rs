@@ -3,29 +3,22 @@
 mod edits;
 mod page;
 mod plan;
-mod request;
-mod script;
-mod shell;
 mod work;
 
 use std::collections::HashSet;
 
-use loci_graph::{Calendar, Fact};
+use loci_core::{
+    Calendar, Drawer, DrawerId, Fact, PERSONAL, Result, ThreadNo, Warnings, WingNo, brief, mask,
+    readable, redact,
+};
+use loci_store::{Folder, NoteKind, Store, cards, recent, threads, wings};
 use serde::Serialize;
 
 use self::page::{Line, Page, within};
-pub(crate) use self::request::{count_words, is_real};
 use self::work::Work;
 use crate::config::read_text;
-use crate::diary;
-use crate::drawer::Drawer;
-use crate::error::Result;
-use crate::filing::{PERSONAL, WingRef, branch_at, find_wing};
-use crate::folder::Folder;
-use crate::id::{DrawerId, ThreadNo, WingNo};
-use crate::privacy::{mask, redact};
-use crate::store::{Kept, Store};
-use crate::text::{brief as clip, readable};
+use crate::filing::{WingRef, find_wing};
+use crate::project::branch_at;
 
 const THREADS_IN_FULL: usize = 3;
 const THREADS_IN_INDEX: usize = 10;
@@ -44,7 +37,6 @@ const SHORTEST_LINE: usize = 25;
 
 /// A request for a wake-up.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct WakeUp {
     /// For a folder, the git branch that is checked out there comes first.
     pub wing: WingRef,
@@ -65,7 +57,6 @@ impl WakeUp {
 
 /// What a wake-up says.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Briefing {
     /// Empty if there is nothing to say.
     pub text: String,
@@ -77,25 +68,24 @@ pub struct Briefing {
     #[serde(skip)]
     pub quoted: Vec<DrawerId>,
     /// What it had to do without.
-    pub warnings: Vec<String>,
+    pub warnings: Warnings,
 }
 
-pub(crate) fn brief(store: &Store, folder: &Folder, request: &WakeUp) -> Result<Briefing> {
-    let mut warnings = Vec::new();
+pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Result<Briefing> {
+    let mut warnings = Warnings::default();
     let wing = find_wing(store, &request.wing)?;
     if let (None, WingRef::Named(name)) = (wing, &request.wing) {
-        warnings.extend(store.find_wing(name).err().map(|error| error.to_string()));
+        warnings.extend(wings::find(store, name).err().map(|error| error.to_string()));
     }
-    let name = wing.map(|wing| store.wing_name(wing)).transpose()?;
-    let personal = store.wing_named(PERSONAL)?;
+    let name = wing.map(|wing| wings::name(store, wing)).transpose()?;
+    let personal = wings::named(store, PERSONAL)?;
     let wings: Vec<WingNo> = wing.into_iter().chain(personal).collect();
     let author = Author { store, calendar: Calendar::local(store.now()) };
     let kept = |kind, wings: &[WingNo]| -> Result<Vec<Line>> {
-        let drawers = store.drawers(store.kept(
-            kind,
-            wings,
-            request.budget.min(1 << 20) / SHORTEST_LINE + 1,
-        )?)?;
+        let drawers = cards::get_all(
+            store,
+            recent::kept(store, kind, wings, request.budget.min(1 << 20) / SHORTEST_LINE + 1)?,
+        )?;
         Ok(drawers.iter().map(|drawer| author.quote("-", drawer, 400, 4000)).collect())
     };
 
@@ -110,18 +100,25 @@ pub(crate) fn brief(store: &Store, folder: &Folder, request: &WakeUp) -> Result<
         ),
         Err(error) => warnings.push(error.to_string()),
     }
-    let compacted =
-        request.compacted.as_deref().map(|thread| store.find_thread(thread)).transpose()?.flatten();
+    let compacted = request
+        .compacted
+        .as_deref()
+        .map(|thread| threads::find(store, thread))
+        .transpose()?
+        .flatten();
     if let Some(thread) = compacted {
         page.section(
             "This conversation, before it was compacted",
             Work::read(store, thread)?.resumption(&author)?,
         );
     }
-    page.section("Pinned", kept(Kept::Pinned, &wings)?);
-    page.section("Rules and preferences", within(request.budget / 2, kept(Kept::Rules, &wings)?));
-    page.section("Personal notes", kept(Kept::Notes, personal.as_slice())?);
-    page.section("Open todos", kept(Kept::OpenTodos, &wings)?);
+    page.section("Pinned", kept(NoteKind::Pinned, &wings)?);
+    page.section(
+        "Rules and preferences",
+        within(request.budget / 2, kept(NoteKind::Rules, &wings)?),
+    );
+    page.section("Personal notes", kept(NoteKind::Notes, personal.as_slice())?);
+    page.section("Open todos", kept(NoteKind::OpenTodos, &wings)?);
     let facts = facts(store, name.as_deref(), &wings)?;
     let more = (facts.len() > MOST_FACTS).then(|| {
         Line::plain("- There are more; a search that names an entity gives its facts.".to_owned())
@@ -180,7 +177,7 @@ impl Author<'_> {
             card.expires_at.map(|time| format!("until {}", self.calendar.day(time))),
             card.invalidates_when
                 .as_ref()
-                .map(|condition| format!("void when {}", clip(condition, 100))),
+                .map(|condition| format!("void when {}", brief(condition, 100))),
             card.outdated.as_ref().map(|outdated| {
                 format!("outdated since {}", self.calendar.for_fact(outdated.ended_at))
             }),
@@ -198,7 +195,7 @@ impl Author<'_> {
         let evidence = fact.evidence.last().map(|id| format!(" [{id:.10}]"));
         Line::plain(format!(
             "- {}{}{}",
-            clip(&fact.triple.to_string(), 200),
+            brief(&fact.triple.to_string(), 200),
             since.unwrap_or_default(),
             evidence.unwrap_or_default()
         ))
@@ -207,11 +204,11 @@ impl Author<'_> {
 
 /// Those of these wings, about the wing itself, or tied to no wing, with one more than is shown if
 /// there are more. The sources take turns, so that none crowds out the others.
-fn facts(store: &Store, name: Option<&str>, wings: &[WingNo]) -> Result<Vec<Fact>> {
+pub(crate) fn facts(store: &Store, name: Option<&str>, wings: &[WingNo]) -> Result<Vec<Fact>> {
     let (graph, now) = (store.graph(None), Some(store.now()));
     let mut sources = Vec::new();
     for wing in wings {
-        for id in store.wing_ids(*wing)? {
+        for id in wings::ids(store, *wing)? {
             sources.push(graph.latest_in(Some(id), FACTS_TRIED, now)?);
         }
     }
@@ -238,10 +235,13 @@ fn recent_work(
     except: Option<ThreadNo>,
 ) -> Result<(Vec<Work>, Vec<Work>)> {
     let on_branch =
-        branch.map(|_| store.recent_threads(wing, branch, THREADS_TRIED)).transpose()?;
+        branch.map(|_| recent::recent_threads(store, wing, branch, THREADS_TRIED)).transpose()?;
     let rounds = [
         (on_branch.unwrap_or_default(), THREADS_IN_FULL),
-        (store.recent_threads(wing, None, THREADS_TRIED)?, THREADS_IN_FULL + THREADS_IN_INDEX),
+        (
+            recent::recent_threads(store, wing, None, THREADS_TRIED)?,
+            THREADS_IN_FULL + THREADS_IN_INDEX,
+        ),
     ];
     let mut tried: HashSet<ThreadNo> = except.into_iter().collect();
     let (mut works, mut trials) = (Vec::new(), Vec::new());
@@ -265,7 +265,7 @@ fn recent_work(
 
 /// The latest in which anything was asked for, however slight.
 fn last_conversation(store: &Store, wing: WingNo) -> Result<Option<Work>> {
-    for thread in store.recent_threads(wing, None, THREADS_TRIED)? {
+    for thread in recent::recent_threads(store, wing, None, THREADS_TRIED)? {
         let work = Work::read(store, thread)?;
         if work.was_asked(store)? {
             return Ok(Some(work));
@@ -276,12 +276,11 @@ fn last_conversation(store: &Store, wing: WingNo) -> Result<Option<Work>> {
 
 /// The latest in these wings. An agent that was named and has none there is quoted from any.
 fn latest_entry(store: &Store, agent: Option<&str>, wings: &[WingNo]) -> Result<Option<Drawer>> {
-    let entry = match agent.map(|agent| diary::of(store, agent)).transpose()? {
-        None => store.latest_entry(None, Some(wings))?,
+    let entry = match agent.map(|agent| recent::diary(store, agent)).transpose()? {
+        None => recent::latest_entry(store, None, Some(wings))?,
         Some(None) => None,
-        Some(Some(diary)) => store
-            .latest_entry(Some(&diary.agent), Some(wings))?
-            .or(store.latest_entry(Some(&diary.agent), None)?),
+        Some(Some(diary)) => recent::latest_entry(store, Some(&diary.agent), Some(wings))?
+            .or(recent::latest_entry(store, Some(&diary.agent), None)?),
     };
-    entry.map(|no| store.drawer_at(no)).transpose()
+    entry.map(|no| cards::require(store, no)).transpose()
 }

@@ -3,7 +3,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use loci_palace::{Amendment, Filter, Forgetting, Indexing, Mode, Note, Palace, Search, Verdict};
+use loci_palace::{
+    Amendment, Filter, ForgetRequest, IndexRequest, Mode, Note, Palace, Search, Verdict,
+};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;
@@ -44,21 +46,22 @@ fn step() -> impl Strategy<Value = Step> {
 type Model = BTreeMap<String, (Vec<String>, [String; 2])>;
 
 fn within((wing, room): Place) -> Filter {
-    let mut filter = Filter::default();
-    (filter.wings, filter.rooms) = (vec![wing.to_owned()], vec![room.to_owned()]);
+    let mut filter =
+        Filter { wings: vec![wing.to_owned()], rooms: vec![room.to_owned()], ..Filter::default() };
     filter
 }
 
 fn assert_agrees(palace: &Palace, model: &Model, words: &[&str]) {
-    let held = palace.list(&Filter::default(), None).unwrap().items.into_iter().map(|drawer| {
-        let texts = drawer
-            .revisions
-            .into_iter()
-            .map(|revision| revision.text)
-            .chain([drawer.text])
-            .collect();
-        (drawer.card.id.to_string(), (texts, [drawer.card.wing, drawer.card.room]))
-    });
+    let held =
+        palace.drawers().list(&Filter::default(), None).unwrap().items.into_iter().map(|drawer| {
+            let texts = drawer
+                .revisions
+                .into_iter()
+                .map(|revision| revision.text)
+                .chain([drawer.text])
+                .collect();
+            (drawer.card.id.to_string(), (texts, [drawer.card.wing, drawer.card.room]))
+        });
     assert_eq!(&held.collect::<Model>(), model);
     for place in PLACES {
         for word in words {
@@ -90,7 +93,7 @@ proptest! {
         let mut ids: Vec<String> = Vec::new();
         for (step, number) in steps.into_iter().zip(0..) {
             ids.retain(|id| model.contains_key(id));
-            let (mut amendment, mut forgetting) = (Amendment::default(), Forgetting::default());
+            let (mut amendment, mut forgetting) = (Amendment::default(), ForgetRequest::default());
             match step {
                 Step::Add(word, (wing, room)) => {
                     let mut note = Note::new(format!("{word} {number}"), wing);
@@ -102,32 +105,31 @@ proptest! {
                 Step::Edit(at, word) => {
                     let text = amendment.text.insert(format!("{word} {number}"));
                     model.get_mut(at.get(&ids)).unwrap().0.push(text.clone());
-                    palace.amend(&[at.get(&ids)], &amendment).unwrap();
+                    palace.drawers().amend(&[at.get(&ids)], &amendment).unwrap();
                 }
                 Step::Move(at, (wing, room)) => {
                     (amendment.placement.wing, amendment.placement.room) = (Some(wing.to_owned()), Some(room.to_owned()));
                     model.get_mut(at.get(&ids)).unwrap().1 = [wing, room].map(str::to_owned);
-                    palace.amend(&[at.get(&ids)], &amendment).unwrap();
+                    palace.drawers().amend(&[at.get(&ids)], &amendment).unwrap();
                 }
                 Step::Forget(at) => {
                     model.remove(at.get(&ids));
-                    palace.forget(&[at.get(&ids)]).unwrap();
+                    palace.forgetting().run(&ForgetRequest::of_ids([at.get(&ids)])).unwrap();
                 }
                 Step::ForgetWord(word) => {
                     model.retain(|_, (texts, _)| !texts.iter().any(|text| text.contains(word)));
                     forgetting.containing = Some(word.to_owned());
-                    assert!(palace.forget_all(&palace.preview(&forgetting).unwrap()).unwrap().is_purged);
+                    assert!(palace.forgetting().confirm(palace.forgetting().preview(&forgetting).unwrap()).unwrap().is_purged);
                 }
                 Step::ForgetRoom(place) => {
                     model.retain(|_, (_, at)| *at != [place.0, place.1]);
                     forgetting.filter = within(place);
-                    assert!(palace.forget_all(&palace.preview(&forgetting).unwrap()).unwrap().is_purged);
+                    assert!(palace.forgetting().confirm(palace.forgetting().preview(&forgetting).unwrap()).unwrap().is_purged);
                 }
                 Step::Reopen => palace = Palace::open(scratch.path()).unwrap(),
                 Step::Rebuild => {
-                    let mut indexing = Indexing::default();
-                    (indexing.rebuild, indexing.keywords_only) = (true, true);
-                    palace.index(indexing, &mut |_| {}).unwrap();
+                    let mut indexing = IndexRequest { rebuild: true, keywords_only: true, ..IndexRequest::default() };
+                    palace.indexes().update(indexing, &mut |_| {}).unwrap();
                 }
                 Step::LoseIndex => drop(std::fs::remove_dir_all(scratch.path().join("index"))),
             }
@@ -135,6 +137,6 @@ proptest! {
         }
         assert_agrees(&palace, &model, WORDS);
         assert_eq!(palace.status().unwrap().drawers, model.len() as u64);
-        assert!(palace.examine().unwrap().iter().all(|check| check.verdict == Verdict::Ok));
+        assert!(palace.doctor().examine().unwrap().iter().all(|check| check.verdict == Verdict::Ok));
     }
 }

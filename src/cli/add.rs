@@ -1,13 +1,13 @@
 use std::io::Read;
 
 use anyhow::{Context, Result};
-use loci_palace::limits::LONGEST_TEXT;
-use loci_palace::{Hall, Memory, Note, Palace};
+use loci_palace::{Hall, LONGEST_TEXT, Memory, Note, Palace, decode};
 
-use super::App;
+use super::app::App;
 use super::filters::one_of;
 use super::render::place;
 use super::terminal::{ID, paint};
+use crate::times::Times;
 
 #[derive(clap::Args)]
 #[command(
@@ -65,17 +65,17 @@ pub(super) fn text_or_stdin(text: String) -> Result<String> {
         "a text may have {} MB at most; split it",
         LONGEST_TEXT >> 20
     );
-    Ok(loci_palace::decode(&bytes).context("cannot read standard input")?.into_owned())
+    Ok(decode(&bytes).context("cannot read standard input")?.into_owned())
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<()> {
     let mut note = Note::new(text_or_stdin(args.text)?, args.wing);
-    note.said_at = app.time("--at", args.at.as_deref())?;
+    note.said_at = app.calendar.time("--at", args.at)?;
     note.room = args.room;
     note.hall = args.hall;
     note.memory = args.memory;
     note.confidence = args.confidence;
-    note.expires_at = app.deadline("--expires", args.expires.as_deref())?;
+    note.expires_at = app.calendar.deadline("--expires", args.expires)?;
     note.invalidates_when = args.invalidates_when;
     note.pinned = args.pin;
     note.author = args.author;
@@ -85,11 +85,11 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
 pub(super) fn file(app: &App, palace: &Palace, note: &Note) -> Result<()> {
     let added = palace.add(note)?;
     if added.card.is_expired {
-        app.terminal.warn(&[
-            "it has expired already, so search shows it only with --include-expired".to_owned(),
+        app.warn([
+            "it has expired already, so search shows it only with --include-expired".to_owned()
         ]);
     }
-    app.terminal.print(&added, |out| {
+    app.print(&added, |out| {
         let verb = if added.is_new { "Filed" } else { "Already filed as" };
         writeln!(out, "{verb} {} in {}", paint(ID, added.card.id.short()), place(&added.card))
     })

@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use loci_palace::{DrawerId, Palace};
+use loci_palace::{DrawerId, IndexRequest, Palace};
 use serde_json::json;
 
-use super::App;
+use super::app::App;
 use super::terminal::{count, inert};
 
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub(super) fn backup(app: &App, BackupArgs { file }: &BackupArgs) -> Result<()> 
     let (backup, file) = (palace.backup(file)?, file.to_string_lossy());
     warn_of_spool(app, &palace);
     warn_of(app, &backup.damaged);
-    app.terminal.print(
+    app.print(
         &json!({ "file": file, "drawers": backup.drawers, "damaged": backup.damaged }),
         |out| {
             writeln!(
@@ -52,7 +52,7 @@ pub(super) fn backup(app: &App, BackupArgs { file }: &BackupArgs) -> Result<()> 
 pub(super) fn warn_of_spool(app: &App, palace: &Palace) {
     let warning =
         "part of a conversation waits in the spool, and is not in this; `loci index` files it";
-    app.terminal.warn(palace.porch().has_spool().then(|| warning.to_owned()).as_slice());
+    app.warn(palace.hook_state().has_spool().then(|| warning.to_owned()));
 }
 
 fn warn_of(app: &App, damaged: &[DrawerId]) {
@@ -60,14 +60,14 @@ fn warn_of(app: &App, damaged: &[DrawerId]) {
         "the text of {} has changed on disk; `loci doctor` says which",
         count(damaged.len() as u64, "drawer")
     );
-    app.terminal.warn((!damaged.is_empty()).then_some(warning).as_slice());
+    app.warn((!damaged.is_empty()).then_some(warning));
 }
 
 pub(super) fn restore(app: &App, args: &RestoreArgs) -> Result<()> {
-    let restored = Palace::restore(&app.address.folder, &args.file)?;
-    app.open()?.index(super::mine::keywords_only(), &mut super::progress::bars())?;
+    let restored = Palace::restore(&app.location.folder, &args.file)?;
+    app.open()?.indexes().update(IndexRequest::KEYWORDS, &mut super::progress::bars())?;
     warn_of(app, &restored.damaged);
-    app.terminal.print(&restored, |out| {
+    app.print(&restored, |out| {
         writeln!(
             out,
             "Restored {}. `loci doctor --fix` catches up with the transcripts that it knows, and embeds; `loci mine` any others again.",

@@ -3,11 +3,14 @@
 mod script;
 
 use anyhow::{Context, Result};
-use loci_palace::{Cardinality, Moment, NewFact, Palace, Search, Start, Triple};
+use loci_palace::{
+    Cardinality, FactQuery, FactQuestion, Moment, NewFact, Palace, Search, Start, Triple,
+};
 use serde_json::{Value, json};
 
+use super::app::App;
 use super::terminal::{BOLD, DIM, Out, paint};
-use super::{App, kg, mine, overview, search, tunnel};
+use super::{kg, mine, overview, search, tunnel};
 
 /// What each search shows, its query, and the wing that it is confined to.
 const SEARCHES: &[(&str, &str, Option<&str>)] = &[
@@ -58,11 +61,11 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let folder = scratch.path().join("palace");
     let palace = Palace::create(&folder)?;
 
-    app.terminal.say(|out| step(out, "Made-up Claude Code sessions, filed in a scratch palace. The first run downloads a 90 MB model.", "mine transcripts"))?;
+    app.say(|out| step(out, "Made-up Claude Code sessions, filed in a scratch palace. The first run downloads a 90 MB model.", "mine transcripts"))?;
     let mined = mine::mine(app, &palace, &mine::Args::of(vec![transcripts]))?;
 
-    let wings = palace.map()?;
-    app.terminal.say(|out| {
+    let wings = palace.places().map()?;
+    app.say(|out| {
         writeln!(out)?;
         step(out, "A wing for each project, and a room for each topic.", "map")?;
         overview::describe_map(out, app, &wings)?;
@@ -75,7 +78,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         search.limit = 1;
         search.filter.wings.extend(wing.map(str::to_owned));
         let found = palace.search(&search)?;
-        app.terminal.say(|out| {
+        app.say(|out| {
             step(
                 out,
                 comment,
@@ -92,8 +95,8 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         searches.push(json!({ "query": query, "hits": found.hits }));
     }
 
-    let tunnels = palace.tunnels(None)?;
-    app.terminal.say(|out| {
+    let tunnels = palace.places().tunnels(None)?;
+    app.say(|out| {
         step(
             out,
             "Two projects met the same topic, so a tunnel joins their rooms.",
@@ -105,7 +108,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let questions = ask_about_time(app, &palace)?;
 
     let kept = args.keep.then(|| folder.display().to_string());
-    app.terminal.print(
+    app.print(
         &json!({ "mined": mined, "wings": wings, "searches": searches, "tunnels": tunnels, "questions": questions, "palace": kept }),
         |out| {
             if let Some(folder) = &kept {
@@ -117,9 +120,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
 }
 
 fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
-    let knowledge = palace.knowledge();
+    let knowledge = palace.facts();
     knowledge.declare("keep_sales_in", Cardinality::Single)?;
-    app.terminal.say(|out| {
+    app.say(|out| {
         step(
             out,
             "Facts have dates. This predicate holds one value at a time.",
@@ -137,7 +140,7 @@ fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
         knowledge.add(&fact)?;
         let flags: String = fact.evidence.iter().map(|id| format!(" --evidence {id}")).collect();
         let command = format!("$ loci kg add kiosks keep_sales_in {store:?} --from {day}{flags}");
-        app.terminal.say(|out| writeln!(out, "{}", paint(BOLD, command)))?;
+        app.say(|out| writeln!(out, "{}", paint(BOLD, command)))?;
     }
 
     let mut questions = Vec::new();
@@ -148,8 +151,14 @@ fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
             as_of: as_of.map(|day| app.calendar.parse_for_fact(day)).transpose()?,
             known_at: None,
         };
-        let facts = knowledge.about("kiosks", moment)?.facts;
-        app.terminal.say(|out| {
+        let facts = knowledge
+            .query(&FactQuery {
+                about: FactQuestion::Holding(Some("kiosks".into())),
+                moment,
+                limit: None,
+            })?
+            .facts;
+        app.say(|out| {
             writeln!(out)?;
             step(
                 out,
@@ -163,6 +172,6 @@ fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
         })?;
         questions.push(json!({ "entity": "kiosks", "as_of": moment.as_of, "facts": facts }));
     }
-    app.terminal.say(|out| writeln!(out))?;
+    app.say(|out| writeln!(out))?;
     Ok(questions)
 }

@@ -3,8 +3,10 @@ use loci_palace::{Listing, Note};
 use serde_json::json;
 
 use super::add::{file, text_or_stdin};
+use super::app::{App, wing_or_here};
+use super::read;
 use super::terminal::{BOLD, DIM, count, paint};
-use super::{App, read, wing_or_here};
+use crate::times::Times;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -44,30 +46,26 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
     match command {
         Command::Write { agent, text, wing, at } => {
             let mut entry = Note::diary(agent, text_or_stdin(text)?, wing_or_here(wing)?);
-            entry.said_at = app.time("--at", at.as_deref())?;
+            entry.said_at = app.calendar.time("--at", at)?;
             file(app, &app.create()?, &entry)
         }
         Command::Read { agent, last } => {
-            let Listing { items, total, warnings, .. } = app.open()?.diary(&agent, last)?;
-            app.terminal.warn(&warnings);
-            app.terminal.print(
-                &json!({ "drawers": items, "total": total, "warnings": warnings }),
-                |out| {
-                    read::whole(out, app, &items, false)?;
-                    match total - items.len() as u64 {
-                        0 => Ok(()),
-                        more => writeln!(
-                            out,
-                            "\n{}",
-                            paint(DIM, format!("{more} earlier; raise --last"))
-                        ),
+            let Listing { items, total, warnings, .. } =
+                app.open()?.diaries().read(&agent, last)?;
+            app.warn(&warnings);
+            app.print(&json!({ "drawers": items, "total": total, "warnings": warnings }), |out| {
+                read::whole(out, app, &items, false)?;
+                match total - items.len() as u64 {
+                    0 => Ok(()),
+                    more => {
+                        writeln!(out, "\n{}", paint(DIM, format!("{more} earlier; raise --last")))
                     }
-                },
-            )
+                }
+            })
         }
         Command::List => {
-            let diaries = app.open()?.diaries()?;
-            app.terminal.print(&json!({ "diaries": diaries }), |out| {
+            let diaries = app.open()?.diaries().list()?;
+            app.print(&json!({ "diaries": diaries }), |out| {
                 if diaries.is_empty() {
                     writeln!(out, "No diaries; `loci diary write AGENT TEXT` starts one.")?;
                 }

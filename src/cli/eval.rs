@@ -9,13 +9,15 @@ use etcetera::BaseStrategy;
 use loci_palace::{Mode, Progress};
 use serde_json::json;
 
+use super::app::App;
 use super::filters::one_of;
+use super::index;
 use super::progress::{self, Unit};
 use super::terminal::{BOLD, DIM, Out, PLAIN, count, paint};
-use super::{App, index};
 use crate::eval::{
     self, Benchmark, Comparison, Group, Level, Metric, Outcome, Retriever, Settings, Summary,
 };
+use crate::say;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -69,7 +71,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         Command::Locomo(args) => evaluate(app, Benchmark::LoCoMo, &args),
         Command::Compare { before, after } => {
             let comparison = eval::compare(&before, &after)?;
-            app.terminal.print(&comparison, |out| describe_comparison(out, &comparison))
+            app.print(&comparison, |out| describe_comparison(out, &comparison))
         }
     }
 }
@@ -114,7 +116,7 @@ fn evaluate(app: &App, benchmark: Benchmark, args: &Args) -> Result<()> {
         "benchmark": benchmark.name(), "mode": args.mode, "rerank": args.rerank, "model": args.model,
         "questions": total, "left_out": left_out, "summary": summary,
     });
-    app.terminal.print(&report, |out| {
+    app.print(&report, |out| {
         let reranked = if args.rerank { ", reranked" } else { "" };
         writeln!(
             out,
@@ -206,7 +208,7 @@ fn describe_summary(out: Out, summary: &Summary) -> io::Result<()> {
         let mut line = |style, name: &str, n: String, cell: &dyn Fn(Metric) -> String| {
             let cells = Metric::EACH
                 .map(|metric| format!("{:>1$}", cell(metric), metric.to_string().len().max(5) + 1));
-            writeln!(out, "{}", paint(style, format!("{name:26}{n:>5} {}", cells.concat())))
+            say!(out, style, "{name:26}{n:>5} {}", cells.concat())
         };
         line(BOLD, &format!("\n{:26}", heading(*level)), "n".to_owned(), &|metric| {
             metric.to_string()

@@ -11,7 +11,7 @@ use loci_palace::{Error, Palace};
 use serde_json::json;
 
 use self::tree::Tree;
-use super::App;
+use super::app::App;
 use super::terminal::{count, inert, json_out};
 
 #[derive(clap::Args)]
@@ -43,28 +43,28 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
         (Format::Jsonl, None) => return lines(app, &palace),
         (Format::Jsonl, Some(_)) => {
             let fault = "JSON Lines go to standard output; redirect that, or add --format markdown";
-            return Err(Error::Invalid(fault.to_owned()).into());
+            return Err(Error::invalid(fault).into());
         }
         (Format::Markdown, folder) => folder.unwrap_or_else(|| "loci-export".into()),
     };
     // With a mistyped palace, an earlier export would be emptied.
     if !palace.exists() {
-        return Err(Error::NoPalace(app.address.folder.clone()).into());
+        return Err(Error::NoPalace(app.location.folder.clone()).into());
     }
     let mut tree = Tree::open(&folder)?;
     pages::write(&palace, &app.calendar, &mut tree)?;
     let (pages, index) = (tree.finish()?, folder.join(pages::INDEX).display().to_string());
-    app.terminal.print(&json!({ "pages": pages, "index": index }), |out| {
+    app.print(&json!({ "pages": pages, "index": index }), |out| {
         writeln!(out, "Wrote {}. Begin at {}.", count(pages, "page"), inert(&index))
     })
 }
 
 fn lines(app: &App, palace: &Palace) -> Result<()> {
-    let masked = palace.dump(json_out())??;
+    let masked = palace.exports().write(json_out())??;
     let warning = format!(
         "secrets are masked in {}; add --reveal for an export that loses nothing",
         count(masked, "line")
     );
-    app.terminal.warn((masked > 0).then_some(warning).as_slice());
+    app.warn((masked > 0).then_some(warning));
     Ok(())
 }

@@ -4,12 +4,12 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use loci_palace::{Forgetting, Forgotten, Preview};
-use serde_json::json;
+use loci_palace::{ForgetRequest, Forgotten};
 
+use super::app::App;
 use super::filters::Filters;
-use super::terminal::{Out, confirm, count, inert};
-use super::{App, add, read};
+use super::terminal::{Out, confirm, count, exit_code, inert};
+use super::{add, read};
 
 /// How many of each thing the preview prints.
 const SHOWN: usize = 10;
@@ -38,45 +38,36 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
-    let (palace, mut forgetting) = (app.open()?, Forgetting::default());
-    (forgetting.ids, forgetting.filter) = (args.ids, args.filters.resolve(app)?);
-    forgetting.containing = args
-        .containing
-        .map(add::text_or_stdin)
-        .transpose()?
-        .map(|text| text.trim_end_matches(['\r', '\n']).to_owned());
-    forgetting.ignores_case = args.ignore_case;
-    let (preview, mut outcome) = match args.yes {
-        true => {
-            palace.forget_now(&forgetting).map(|(preview, outcome)| (preview, Some(outcome)))?
-        }
-        false => (palace.preview(&forgetting)?, None),
+    let text = args.containing.map(add::text_or_stdin).transpose()?;
+    let request = ForgetRequest {
+        filter: args.filters.resolve(app)?,
+        containing: text.map(|text| text.trim_end_matches(['\r', '\n']).to_owned()),
+        ignores_case: args.ignore_case,
+        ..ForgetRequest::of_ids(args.ids)
     };
-    app.terminal.warn(&preview.warnings);
-    app.terminal.say(|out| describe(out, app, &preview))?;
-
-    let amount = amount(&preview);
+    let palace = app.open()?;
+    let forgetting = palace.forgetting();
+    let mut outcome =
+        if args.yes { forgetting.run(&request) } else { forgetting.preview(&request) }?;
+    app.warn(&outcome.warnings);
+    app.say(|out| describe(out, app, &outcome))?;
+    let (amount, told) = (amount(&outcome), outcome.warnings.len());
     if !args.dry_run && !args.yes {
-        if !preview.is_empty() && !confirm(&format!("Forget {amount} for good?"))? {
+        if !outcome.is_empty() && !confirm(&format!("Forget {amount} for good?"))? {
             bail!("nothing was forgotten; answer y, or pass --yes");
         }
-        outcome = Some(palace.forget_all(&preview)?);
+        outcome = forgetting.confirm(outcome)?;
+        app.warn(&outcome.warnings[told..]);
     }
-    let Forgotten { is_purged, warnings, .. } = outcome.unwrap_or_default();
-    app.terminal.warn(&warnings);
-    let mut document = json!(preview);
-    document["forgotten"] = json!(if args.dry_run { 0 } else { preview.ids.len() });
-    (document["dry_run"], document["is_purged"]) = (json!(args.dry_run), json!(is_purged));
-    document["warnings"] = json!([preview.warnings.clone(), warnings].concat());
-    app.terminal.print(&document, |out| match (preview.is_empty(), args.dry_run) {
+    app.print(&outcome, |out| match (outcome.is_empty(), args.dry_run) {
         (true, _) => writeln!(out, "Nothing matches."),
         (_, true) => writeln!(out, "Would forget {amount}."),
         _ => writeln!(out, "Forgot {amount}."),
     })?;
-    Ok(if is_purged || args.dry_run { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_code(outcome.is_purged || args.dry_run))
 }
 
-fn amount(preview: &Preview) -> String {
+fn amount(preview: &Forgotten) -> String {
     let amounts: Vec<String> = [
         (preview.ids.len(), "drawer"),
         (preview.facts.len(), "fact"),
@@ -89,11 +80,11 @@ fn amount(preview: &Preview) -> String {
     amounts.join(" and ")
 }
 
-fn describe(out: Out, app: &App, preview: &Preview) -> io::Result<()> {
+fn describe(out: Out, app: &App, preview: &Forgotten) -> io::Result<()> {
     let more = |out: Out, all: usize| {
         if all > SHOWN { writeln!(out, "  and {} more", all - SHOWN) } else { Ok(()) }
     };
-    preview.first.iter().try_for_each(|drawer| read::brief(out, app, drawer, 2))?;
+    preview.first.iter().try_for_each(|drawer| read::in_brief(out, app, drawer, 2))?;
     more(out, preview.ids.len())?;
     for (drawer, threads) in preview.shared.iter().take(SHOWN) {
         let threads: Vec<String> = threads.iter().map(|thread| thread.short()).collect();

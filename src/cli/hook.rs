@@ -7,9 +7,9 @@ use std::path::PathBuf;
 use clap::{CommandFactory, ValueEnum};
 
 use super::Cli;
-use crate::address::Address;
-use crate::hooks::{self, Call, Event};
-use crate::hosts::Host;
+use crate::hooks::{self, Call};
+use crate::hosts::{Event, Host};
+use crate::location::Location;
 
 #[derive(clap::Args)]
 #[command(
@@ -23,7 +23,7 @@ pub(super) struct Args {
     event: Option<Event>,
     /// Whose protocol to speak
     #[arg(long, value_enum, ignore_case = true, default_value = "claude-code")]
-    host: Host,
+    host: &'static Host,
     /// Do nothing if `loci setup` has installed this hook too
     #[arg(long)]
     plugin: bool,
@@ -39,7 +39,7 @@ enum AsMemPalace {
         #[arg(long, value_enum, ignore_case = true)]
         hook: Event,
         #[arg(long, value_enum, ignore_case = true, default_value = "claude-code")]
-        harness: Host,
+        harness: &'static Host,
     },
 }
 
@@ -48,11 +48,11 @@ pub(super) fn run(cli: &Cli, args: &Args) {
         Some(AsMemPalace::Run { hook, harness }) => (harness, Some(hook)),
         None => (args.host, args.event),
     };
-    let (address, misuse) = match cli.address() {
-        Ok(address) => (Ok(address), None),
-        Err(error) => (Address::new(cli.palace.clone()), Some(format!("{error:#}"))),
+    let (location, misuse) = match cli.location() {
+        Ok(location) => (Ok(location), None),
+        Err(error) => (Location::new(cli.palace.clone()), Some(format!("{error:#}"))),
     };
-    hooks::run(address, Call { host, event, is_plugin: args.plugin, misuse });
+    hooks::run(location, Call { host, event, is_plugin: args.plugin, misuse });
 }
 
 /// Runs the hook that a refused command line was meant to be, and says whether it was one.
@@ -70,16 +70,16 @@ pub(super) fn salvage(error: &clap::Error) -> bool {
             words.iter().find_map(|word| word.to_str()?.strip_prefix(name)?.strip_prefix('='));
         apart.or(joined.map(OsString::from)).or_else(|| std::env::var_os(variable))
     };
-    let address =
-        Address::new(option("--palace", "LOCI_PALACE").map(PathBuf::from)).map(|address| {
+    let location =
+        Location::new(option("--palace", "LOCI_PALACE").map(PathBuf::from)).map(|location| {
             let now = option("--now", "LOCI_NOW")
-                .and_then(|now| address.calendar().parse(now.to_str()?).ok());
-            Address { stopped_at: now, ..address }
+                .and_then(|now| location.calendar().parse(now.to_str()?).ok());
+            Location { stopped_at: now, ..location }
         });
     let event = words[command..].iter().find_map(|word| Event::from_str(word.to_str()?, true).ok());
     let host = words[command..]
         .iter()
-        .find_map(|word| Host::from_str(word.to_str()?.rsplit('=').next()?, true).ok());
+        .find_map(|word| <&Host>::from_str(word.to_str()?.rsplit('=').next()?, true).ok());
     let message = error.to_string();
     let cause = message
         .lines()
@@ -89,9 +89,9 @@ pub(super) fn salvage(error: &clap::Error) -> bool {
         .trim_end_matches(':');
     let misuse = format!("its command line is wrong ({cause}); `loci setup` corrects it");
     hooks::run(
-        address,
+        location,
         Call {
-            host: host.unwrap_or_default(),
+            host: host.unwrap_or(Host::DEFAULT),
             event,
             is_plugin: words.iter().any(|word| word == "--plugin"),
             misuse: Some(misuse),

@@ -4,12 +4,12 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use loci_palace::{Error, Import, Imported};
 use serde::Serialize;
 
-use super::terminal::{count, inert};
-use super::{App, mine};
-use crate::sources::mempalace::{self, Layout};
-use crate::sources::{Imported, claude_mem, dump};
+use super::app::App;
+use super::mined::Mined;
+use super::terminal::{count, exit_code, inert};
 
 #[derive(clap::Args)]
 #[command(
@@ -30,7 +30,7 @@ pub(super) struct Args {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-enum Tool {
+pub(super) enum Tool {
     Loci,
     Mempalace,
     ClaudeMem,
@@ -39,7 +39,7 @@ enum Tool {
 #[derive(Serialize)]
 struct Outcome {
     #[serde(flatten)]
-    mined: mine::Mined,
+    mined: Mined,
     facts: u64,
     tunnels: u64,
     identity: bool,
@@ -47,42 +47,23 @@ struct Outcome {
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
-    // A mistyped path should not leave an empty palace behind.
-    let (palace, imported);
-    let files: Vec<PathBuf>;
-    match args.tool {
-        Tool::Mempalace | Tool::ClaudeMem if args.partial => {
-            let fault = "--partial is for `import loci`; leave it out";
-            return Err(loci_palace::Error::Invalid(fault.to_owned()).into());
-        }
-        Tool::Loci => {
-            let file = args.path.as_deref().filter(|path| *path != "-");
-            let export = dump::open(file, args.partial)?;
-            (files, palace) = (file.into_iter().map(PathBuf::from).collect(), app.create()?);
-            imported = dump::import(export, &palace)?;
-        }
-        Tool::Mempalace => {
-            let layout = Layout::find(args.path.as_deref())?;
-            (files, palace) = (layout.files().cloned().collect(), app.create()?);
-            imported = mempalace::import(&layout, &palace, &app.calendar)?;
-        }
-        Tool::ClaudeMem => {
-            (files, palace) = (vec![claude_mem::locate(args.path.as_deref())?], app.create()?);
-            imported = Imported {
-                report: claude_mem::import(&files[0], &palace, &app.calendar)?,
-                ..Imported::default()
-            };
-        }
-    }
-    let Imported { report, facts, tunnels, identity } = imported;
-    let read: Vec<String> = files.iter().map(|file| file.display().to_string()).collect();
-    let mut mined = mine::Mined::of(report, false);
-    app.terminal
-        .say(|out| read.iter().try_for_each(|file| writeln!(out, "Read {}", inert(file))))?;
+    let path = args.path.as_deref();
+    // First, since a mistyped path should not leave an empty palace behind.
+    let import = match args.tool {
+        Tool::Loci => Import::export(path.filter(|path| *path != "-"), args.partial),
+        _ if args.partial => Err(Error::invalid("--partial is for `import loci`; leave it out")),
+        Tool::Mempalace => Import::mempalace(path),
+        Tool::ClaudeMem => Import::claude_mem(path),
+    }?;
+    let read: Vec<String> = import.files.iter().map(|file| file.display().to_string()).collect();
+    let palace = app.create()?;
+    let Imported { report, facts, tunnels, identity } = palace.import(import)?;
+    let mut mined = Mined::of(report, false);
+    app.say(|out| read.iter().try_for_each(|file| writeln!(out, "Read {}", inert(file))))?;
     mined.tell(app)?;
     if facts + tunnels > 0 || identity {
         let identity = if identity { ", and the identity that opens each wake-up" } else { "" };
-        app.terminal.say(|out| {
+        app.say(|out| {
             writeln!(
                 out,
                 "Took over {} and {}{identity}.",
@@ -92,7 +73,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
         })?;
     }
     mined.index(app, &palace, args.no_embed)?;
-    let exit_code = mined.exit_code();
-    app.terminal.print(&Outcome { mined, facts, tunnels, identity, read }, |_| Ok(()))?;
+    let exit_code = exit_code(mined.report.failed == 0);
+    app.print(&Outcome { mined, facts, tunnels, identity, read }, |_| Ok(()))?;
     Ok(exit_code)
 }

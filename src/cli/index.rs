@@ -4,10 +4,11 @@ use std::io;
 use std::path::Path;
 
 use anyhow::Result;
-use loci_palace::{Indexed, Indexing, Palace, Porch};
+use loci_palace::{HookState, IndexRequest, Indexed, Palace};
 
+use super::app::App;
+use super::progress;
 use super::terminal::{Out, count, inert};
-use super::{App, progress};
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -25,16 +26,15 @@ pub(super) struct ModelArgs {
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     // The palace may have been beyond making when a hook last ran.
-    let has_spool = Porch::of(&app.address.folder)?.has_spool();
+    let has_spool = HookState::of(&app.location.folder)?.has_spool();
     index(app, &if has_spool { app.create()? } else { app.open()? }, args.rebuild)
 }
 
 fn index(app: &App, palace: &Palace, rebuild: bool) -> Result<()> {
-    let mut indexing = Indexing::default();
-    indexing.rebuild = rebuild;
-    let indexed = palace.index(indexing, &mut progress::bars())?;
-    app.terminal.warn(&indexed.warnings);
-    app.terminal.print(&indexed, |out| {
+    let indexing = IndexRequest { rebuild, ..IndexRequest::default() };
+    let indexed = palace.indexes().update(indexing, &mut progress::bars())?;
+    app.warn(&indexed.warnings);
+    app.print(&indexed, |out| {
         if indexed.unspooled > 0 {
             writeln!(out, "Filed {} from the spool.", count(indexed.unspooled, "drawer"))?;
         }
@@ -64,15 +64,15 @@ pub(super) fn describe_vectors(out: Out, indexed: &Indexed) -> io::Result<()> {
 pub(super) fn model(app: &App, args: ModelArgs) -> Result<()> {
     let Some(name) = args.name else {
         let status = app.open()?.status()?;
-        app.terminal.warn(&status.warnings);
-        return app.terminal.print(&status.model, |out| {
+        app.warn(&status.warnings);
+        return app.print(&status.model, |out| {
             writeln!(out, "{}", inert(status.model.name.as_deref().unwrap_or("unknown")))
         });
     };
     let name = model_name(name)?;
     let palace = app.create()?;
-    palace.set_model(&name, &mut progress::bars())?;
-    app.terminal.say(|out| writeln!(out, "The model is now {}.", inert(&name)))?;
+    palace.models().set(&name, &mut progress::bars())?;
+    app.say(|out| writeln!(out, "The model is now {}.", inert(&name)))?;
     index(app, &palace, false)
 }
 

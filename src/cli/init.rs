@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
+use loci_palace::text_of;
 use serde_json::json;
 
+use super::app::App;
+use super::mine;
 use super::terminal::inert;
-use super::{App, mine};
-use crate::sources::json::text_of;
 
 #[derive(clap::Args)]
 pub(super) struct Args {
@@ -36,7 +37,7 @@ pub(super) fn run(app: &App, Args { folder, auto_mine, .. }: Args) -> Result<Exi
                 format!("cannot write {}; check its permissions", settings.display())
             })?;
         let settings = settings.to_string_lossy();
-        app.terminal.say(|out| {
+        app.say(|out| {
             writeln!(
                 out,
                 "Wrote {}, so that the project keeps its wing, {}.",
@@ -48,7 +49,7 @@ pub(super) fn run(app: &App, Args { folder, auto_mine, .. }: Args) -> Result<Exi
     if auto_mine {
         return mine::run(app, &mine::Args::of(vec![folder]));
     }
-    app.terminal.print(&json!({ "palace": palace.status()?.palace, "wing": wing }), |out| {
+    app.print(&json!({ "palace": palace.status()?.palace, "wing": wing }), |out| {
         writeln!(
             out,
             "The palace is ready. `loci mine {}` files the project, with a room for each folder.",

@@ -6,48 +6,55 @@ mod chart;
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, Write};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use loci_palace::{
-    Cardinality, Fact, Facts, Knowledge, Moment, Notation, Recorded, Start, Time, brief,
+    Cardinality, Fact, FactList, FactQuery, FactQuestion, Facts, Moment, Notation, Start, Stated,
+    brief,
 };
 use serde_json::json;
 
-pub(super) use self::args::Command;
+pub(crate) use self::args::Command;
 use self::args::{Format, When};
-use super::App;
+use super::app::App;
 use super::terminal::{BOLD, DIM, ID, Out, PLACE, count, paint};
 use crate::cite;
+use crate::times::Times;
 
 pub(super) fn run(app: &App, command: Command) -> Result<()> {
     let creates =
         matches!(command, Command::Add { .. } | Command::Predicate { .. } | Command::Alias { .. });
     let palace = if creates { app.create()? } else { app.open()? };
-    let knowledge = palace.knowledge();
+    let knowledge = palace.facts();
+    let ask = |about, when: When, limit| {
+        anyhow::Ok(knowledge.query(&FactQuery { about, moment: when.moment(app)?, limit })?)
+    };
     match command {
         Command::Add { triple, from, to, support } => {
             let mut fact = support.for_triple(triple.into());
-            fact.to = time(app, "--to", to.as_deref())?;
+            fact.to = app.calendar.fact_time("--to", to.as_deref())?;
             fact.from = match from.as_deref() {
                 Some(from) if from.eq_ignore_ascii_case("unknown") => Start::Unknown,
-                from => time(app, "--from", from)?.map_or(Start::Now, Start::At),
+                from => app.calendar.fact_time("--from", from)?.map_or(Start::Now, Start::At),
             };
             recorded(app, &knowledge.add(&fact)?)
         }
         Command::Supersede { old, new, at, support } => {
             let mut fact =
                 support.for_triple(loci_palace::Triple::new(old.subject, old.predicate, new));
-            fact.from = time(app, "--at", at.as_deref())?.map_or(Start::Now, Start::At);
+            fact.from =
+                app.calendar.fact_time("--at", at.as_deref())?.map_or(Start::Now, Start::At);
             recorded(app, &knowledge.supersede(&old.object, &fact)?)
         }
         Command::End { triple, at } => changed(
             app,
             "Ended",
-            &vec![knowledge.end(&triple.into(), time(app, "--at", at.as_deref())?)?].into(),
+            &vec![knowledge.end(&triple.into(), app.calendar.fact_time("--at", at.as_deref())?)?]
+                .into(),
         ),
         Command::Retract { triple, at } => changed(
             app,
             "Retracted",
-            &knowledge.retract(&triple.into(), time(app, "--at", at.as_deref())?)?,
+            &knowledge.retract(&triple.into(), app.calendar.fact_time("--at", at.as_deref())?)?,
         ),
         Command::Predicate { predicate, single, .. } => {
             let (cardinality, holds) = if single {
@@ -56,19 +63,18 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 (Cardinality::Multi, "any number of values")
             };
             knowledge.declare(&predicate, cardinality)?;
-            app.terminal
-                .print(&json!({ "predicate": predicate, "cardinality": cardinality }), |out| {
-                    writeln!(out, "{} holds {holds}.", paint(BOLD, &predicate))
-                })
+            app.print(&json!({ "predicate": predicate, "cardinality": cardinality }), |out| {
+                writeln!(out, "{} holds {holds}.", paint(BOLD, &predicate))
+            })
         }
         Command::Alias { name, entity, .. } => {
             match &entity {
-                Some(entity) => app.terminal.warn(knowledge.alias(&name, entity)?.as_slice()),
+                Some(entity) => app.warn(knowledge.alias(&name, entity)?),
                 None => knowledge.unalias(&name)?,
             }
             let name = knowledge.shown_name(&name)?;
             let entity = entity.map(|entity| knowledge.shown_name(&entity)).transpose()?;
-            app.terminal.print(&json!({ "name": name, "entity": entity }), |out| match &entity {
+            app.print(&json!({ "name": name, "entity": entity }), |out| match &entity {
                 Some(entity) => writeln!(
                     out,
                     "{} is now another name for {}.",
@@ -78,51 +84,36 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 None => writeln!(out, "{} is an entity of its own again.", paint(PLACE, &name)),
             })
         }
-        Command::Query { entity, when } => answer(
-            app,
-            &knowledge.about(&entity, when.moment(app)?)?,
-            "No facts held then; `loci kg timeline` shows those of all times.",
-        ),
+        Command::Query { entity, when } => {
+            let none = "No facts held then; `loci kg timeline` shows those of all times.";
+            answer(app, &ask(FactQuestion::Holding(Some(entity)), when, None)?, none)
+        }
         Command::Path { from, to, when } => answer(
             app,
-            &knowledge.path(&from, &to, when.moment(app)?)?,
+            &ask(FactQuestion::Path { from, to }, when, None)?,
             "No chain of facts joined them then.",
         ),
         Command::Neighbourhood { entity, hops, limit, when } => answer(
             app,
-            &knowledge.neighbourhood(&entity, hops, when.moment(app)?, limit)?,
+            &ask(FactQuestion::Near { entity, hops }, when, Some(limit))?,
             "No facts held then.",
         ),
         Command::Timeline { entity, known_at, limit } => {
-            let mut history = knowledge.history(
-                entity.as_deref(),
-                time(app, "--known-at", known_at.as_deref())?,
-                limit.unwrap_or(1000),
-            )?;
-            let limit = limit.filter(|_| entity.is_some()).unwrap_or(u32::MAX);
-            let earlier = history.facts.len().saturating_sub(limit as usize);
-            history.facts.drain(..earlier);
-            history
-                .warnings
-                .extend((earlier > 0).then(|| format!("{earlier} began earlier; raise --limit")));
-            app.terminal.warn(&history.warnings);
-            app.terminal.print(&history, |out| chart::draw(out, app, &history.facts))
+            let history =
+                ask(FactQuestion::History(entity), When { as_of: None, known_at }, limit)?;
+            app.warn(&history.warnings);
+            app.print(&history, |out| chart::draw(out, app, &history.facts))
         }
         Command::Stats { when } => stats(app, &knowledge, when.moment(app)?),
         Command::Export { format, when } => export(app, &knowledge, format, when.moment(app)?),
     }
 }
 
-/// A fact's bare date is 00:00 UTC, wherever it is typed.
-fn time(app: &App, flag: &'static str, text: Option<&str>) -> Result<Option<Time>> {
-    text.map(|text| app.calendar.parse_for_fact(text)).transpose().context(flag)
-}
-
 impl When {
     fn moment(&self, app: &App) -> Result<Moment> {
         Ok(Moment {
-            as_of: time(app, "--as-of", self.as_of.as_deref())?,
-            known_at: time(app, "--known-at", self.known_at.as_deref())?,
+            as_of: app.calendar.fact_time("--as-of", self.as_of.as_deref())?,
+            known_at: app.calendar.fact_time("--known-at", self.known_at.as_deref())?,
         })
     }
 }
@@ -143,9 +134,9 @@ pub(super) fn line(app: &App, fact: &Fact) -> impl Display {
     })
 }
 
-fn answer(app: &App, answer: &Facts, if_none: &str) -> Result<()> {
-    app.terminal.warn(&answer.warnings);
-    app.terminal.print(answer, |out| {
+fn answer(app: &App, answer: &FactList, if_none: &str) -> Result<()> {
+    app.warn(&answer.warnings);
+    app.print(answer, |out| {
         if answer.facts.is_empty() && answer.warnings.is_empty() {
             writeln!(out, "{if_none}")?;
         }
@@ -163,32 +154,27 @@ fn told(out: Out, app: &App, verb: &str, facts: &[Fact]) -> io::Result<()> {
     facts.iter().try_for_each(|fact| writeln!(out, "{verb}: {}", line(app, fact)))
 }
 
-fn changed(app: &App, verb: &str, changed: &Facts) -> Result<()> {
-    app.terminal.warn(&changed.warnings);
-    app.terminal.print(changed, |out| {
+fn changed(app: &App, verb: &str, changed: &FactList) -> Result<()> {
+    app.warn(&changed.warnings);
+    app.print(changed, |out| {
         told(out, app, verb, &changed.facts)?;
         told(out, app, "Reopened", &changed.reopened)
     })
 }
 
-fn recorded(app: &App, recorded: &Recorded) -> Result<()> {
-    app.terminal.warn(&recorded.warnings);
-    let mut document = json!(recorded);
-    document["facts"] = json!([recorded.fact]);
-    app.terminal.print(&document, |out| {
-        told(
-            out,
-            app,
-            if recorded.is_new { "Recorded" } else { "Confirmed" },
-            std::slice::from_ref(&recorded.fact),
-        )?;
+fn recorded(app: &App, stated @ Stated { recorded, warnings }: &Stated) -> Result<()> {
+    app.warn(warnings);
+    let (mut document, facts) = (json!(stated), std::slice::from_ref(&recorded.fact));
+    document["facts"] = json!(facts);
+    app.print(&document, |out| {
+        told(out, app, if recorded.is_new { "Recorded" } else { "Confirmed" }, facts)?;
         told(out, app, "Ended", &recorded.ended)
     })
 }
 
-fn stats(app: &App, knowledge: &Knowledge, moment: Moment) -> Result<()> {
+fn stats(app: &App, knowledge: &Facts, moment: Moment) -> Result<()> {
     let stats = knowledge.stats(moment)?;
-    app.terminal.print(&stats, |out| {
+    app.print(&stats, |out| {
         let (facts, entities) = (count(stats.facts, "fact"), count(stats.entities, "entity"));
         writeln!(
             out,
@@ -225,15 +211,15 @@ fn stats(app: &App, knowledge: &Knowledge, moment: Moment) -> Result<()> {
     })
 }
 
-fn export(app: &App, knowledge: &Knowledge, format: Format, moment: Moment) -> Result<()> {
+fn export(app: &App, knowledge: &Facts, format: Format, moment: Moment) -> Result<()> {
     let notation = match format {
         Format::Dot => Notation::Dot,
         Format::Mermaid => Notation::Mermaid,
     };
-    if app.terminal.json {
+    if app.json {
         let mut text = Vec::new();
         knowledge.draw(&mut text, notation, moment)??;
-        return app.terminal.print(&json!({ "text": String::from_utf8_lossy(&text) }), |_| Ok(()));
+        return app.print(&json!({ "text": String::from_utf8_lossy(&text) }), |_| Ok(()));
     }
     let mut out = BufWriter::new(io::stdout().lock());
     knowledge.draw(&mut out, notation, moment)??;

@@ -1,10 +1,12 @@
 //! The command line. Each command parses its flags, calls [`Palace`], and prints.
 
 mod add;
+mod app;
 mod backup;
 mod demo;
 mod diary;
 mod doctor;
+mod edit;
 mod eval;
 mod export;
 mod filters;
@@ -16,6 +18,7 @@ mod init;
 mod kg;
 mod manual;
 mod mine;
+mod mined;
 mod overview;
 mod progress;
 mod read;
@@ -25,7 +28,6 @@ mod search;
 mod serve;
 mod setup;
 mod sync;
-mod tend;
 mod terminal;
 mod tidy;
 mod todo;
@@ -38,13 +40,14 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Parser, Subcommand};
-use loci_palace::{Calendar, DateError, Palace, Time, WingRef};
+use loci_palace::{DateError, mask};
 
+use self::app::App;
 use self::terminal::Terminal;
-use crate::address::Address;
-use crate::sources::mempalace;
+use crate::hooks::run_worker;
+use crate::location::Location;
 
 /// A memory for AI agents: every word kept, filed by project and topic, and found again.
 #[derive(Parser)]
@@ -134,15 +137,15 @@ enum Command {
     #[command(after_help = "Example: loci tunnel list")]
     Tunnel(tunnel::Command),
     /// Change a drawer's text or its memory record; earlier texts stay
-    Edit(tend::EditArgs),
+    Edit(edit::EditArgs),
     /// Put drawers in every wake-up of their wing
     #[command(after_help = "Example: loci pin 3f9a")]
-    Pin(tend::PinArgs),
+    Pin(edit::PinArgs),
     /// Take pinned drawers out of the wake-up
     #[command(after_help = "Example: loci unpin 3f9a")]
-    Unpin(tend::PinArgs),
+    Unpin(edit::PinArgs),
     /// Move a drawer or a whole thread
-    Move(tend::MoveArgs),
+    Move(edit::MoveArgs),
     /// Remove drawers for good, and erase their traces
     Forget(forget::Args),
     /// Suggest what to fold, merge, file and record, and carry out what you accept
@@ -150,11 +153,11 @@ enum Command {
     /// Rename and merge wings
     #[command(subcommand)]
     #[command(after_help = "Example: loci wing rename api harbour")]
-    Wing(tend::WingCommand),
+    Wing(edit::WingCommand),
     /// Rename and merge rooms
     #[command(subcommand)]
     #[command(after_help = "Example: loci room rename harbour/auth login")]
-    Room(tend::RoomCommand),
+    Room(edit::RoomCommand),
     /// Exchange changes with other machines, through a folder or PostgreSQL
     Sync(sync::Args),
     /// Name the places to sync with, and say what each may receive
@@ -212,69 +215,13 @@ enum Command {
 }
 
 impl Cli {
-    fn address(&self) -> Result<Address> {
-        let address = Address::new(self.palace.clone())?;
+    fn location(&self) -> Result<Location> {
+        let location = Location::new(self.palace.clone())?;
         let now = self.now.as_deref().filter(|now| !now.is_empty());
         let stopped_at =
-            now.map(|now| address.calendar().parse(now)).transpose().context("--now")?;
-        Ok(Address { stopped_at, ..address })
+            now.map(|now| location.calendar().parse(now)).transpose().context("--now")?;
+        Ok(Location { stopped_at, ..location })
     }
-}
-
-/// What every command works with.
-struct App {
-    address: Address,
-    calendar: Calendar,
-    terminal: Terminal,
-    /// Hooks and servers open the palace by its address, and so never do.
-    reveals: bool,
-}
-
-impl App {
-    fn new(cli: &Cli) -> Result<Self> {
-        let address = cli.address()?;
-        let folder = address.folder.display();
-        ensure!(
-            !mempalace::is_palace(&address.folder) || address.folder.join("palace.db").exists(),
-            "{folder} is MemPalace's; leave --palace out, and take it over with `loci import mempalace {folder}`"
-        );
-        Ok(Self {
-            calendar: address.calendar(),
-            address,
-            terminal: Terminal::new(cli.json),
-            reveals: cli.reveal,
-        })
-    }
-
-    fn open(&self) -> Result<Palace> {
-        let palace = self.address.open()?;
-        Ok(if self.reveals { palace.revealing() } else { palace })
-    }
-
-    fn create(&self) -> Result<Palace> {
-        Ok(self.address.create()?)
-    }
-
-    fn now(&self) -> Time {
-        self.address.now()
-    }
-
-    /// The value of a flag that takes a time.
-    fn time(&self, flag: &'static str, text: Option<&str>) -> Result<Option<Time>> {
-        text.map(|text| self.calendar.parse(text)).transpose().context(flag)
-    }
-
-    /// Like [`App::time`], but a bare span such as `7d` lies ahead.
-    fn deadline(&self, flag: &'static str, text: Option<&str>) -> Result<Option<Time>> {
-        text.map(|text| self.calendar.parse_deadline(text)).transpose().context(flag)
-    }
-}
-
-/// The wing that `--wing` names, else that of the current folder.
-fn wing_or_here(name: Option<String>) -> Result<WingRef> {
-    let here =
-        || std::env::current_dir().context("the current folder is gone; name a wing with --wing");
-    name.map_or_else(|| here().map(WingRef::Of), |name| Ok(name.into()))
 }
 
 /// Exits 0 on success, 1 on failure and 2 on misuse.
@@ -285,10 +232,10 @@ pub(crate) fn main() -> ExitCode {
         Err(error) => {
             // It quotes the argument, which may be a server's address with its password.
             let told = error.to_string();
-            if !error.use_stderr() || loci_palace::mask(&told) == told {
+            if !error.use_stderr() || mask(&told) == told {
                 error.exit();
             }
-            eprint!("{}", loci_palace::mask(&told));
+            eprint!("{}", mask(&told));
             return ExitCode::from(2);
         }
     };
@@ -317,7 +264,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         hook::run(&cli, args);
         return Ok(ExitCode::SUCCESS);
     }
-    let app = &App::new(&cli)?;
+    let app = &App::new(cli.location()?, Terminal::new(cli.json), cli.reveal)?;
     match cli.command {
         Command::Mine(args) => return mine::run(app, &args),
         Command::Sweep(args) => return mine::run(app, &args.only_conversations()),
@@ -340,12 +287,12 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Diary(command) => diary::run(app, command),
         Command::Todo(command) => todo::run(app, command),
         Command::Tunnel(command) => tunnel::run(app, command),
-        Command::Edit(args) => tend::edit(app, args),
-        Command::Pin(args) => tend::pin(app, &args, true),
-        Command::Unpin(args) => tend::pin(app, &args, false),
-        Command::Move(args) => tend::relocate(app, args),
-        Command::Wing(command) => tend::wing(app, command),
-        Command::Room(command) => tend::room(app, command),
+        Command::Edit(args) => edit::edit(app, args),
+        Command::Pin(args) => edit::pin(app, &args, true),
+        Command::Unpin(args) => edit::pin(app, &args, false),
+        Command::Move(args) => edit::relocate(app, args),
+        Command::Wing(command) => edit::wing(app, command),
+        Command::Room(command) => edit::room(app, command),
         Command::Tidy(args) => tidy::run(app, &args),
         Command::Serve(args) => serve::run(app, &args),
         Command::Completions(args) => manual::completions(&args),
@@ -359,9 +306,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Backup(args) => backup::backup(app, &args),
         Command::Restore(args) => backup::restore(app, &args),
         Command::Mcp { compat, read_only, plugin } => {
-            crate::mcp::serve(app.address.clone(), compat, read_only, plugin)
+            crate::mcp::serve(app.location.clone(), compat, read_only, plugin)
         }
-        Command::Worker => crate::hooks::worker::run(&app.address),
+        Command::Worker => run_worker(&app.location),
         Command::Hook(_) => Ok(()),
     }
     .map(|()| ExitCode::SUCCESS)

@@ -4,29 +4,31 @@ use std::io;
 
 use anyhow::Result;
 use indicatif::{DecimalBytes, HumanCount};
-use loci_palace::{Porch, Wing};
+use loci_palace::{HookState, Wing};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
+use super::app::App;
+use super::remote;
 use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
-use super::{App, remote};
-use crate::hosts::{Files, Host, Wiring};
+use crate::hosts::{Files, Wiring};
 
 pub(super) fn status(app: &App) -> Result<()> {
     let mut status = app.open().and_then(|palace| Ok(palace.status()?)).inspect_err(|_| {
         // The hooks' faults lie outside the database, for just this case.
-        let capture = Porch::of(&app.address.folder).map(|porch| porch.capture(app.now()));
-        app.terminal.warn(&capture.unwrap_or_default().warnings());
+        let capture =
+            HookState::of(&app.location.folder).map(|hook_state| hook_state.capture(app.now()));
+        app.warn(&capture.unwrap_or_default().warnings());
     })?;
     let mut is_wired = false;
-    for files in Host::all().flat_map(Files::of) {
+    for files in Files::all() {
         let wiring = files.wiring();
         is_wired |= matches!(wiring, Wiring::Sound);
         status.warnings.extend(wiring.fault(files.host));
     }
-    let is_tended = Porch::of(&app.address.folder)?.has_worker();
-    app.terminal.warn(&status.warnings);
-    app.terminal.print(&status, |out| {
+    let is_tended = HookState::of(&app.location.folder)?.has_worker();
+    app.warn(&status.warnings);
+    app.print(&status, |out| {
         let mut row =
             |name: &str, value: String| writeln!(out, "{:8} {}", paint(BOLD, name), inert(&value));
         row("Palace", status.palace.clone())?;
@@ -104,8 +106,8 @@ pub(super) fn status(app: &App) -> Result<()> {
 }
 
 pub(super) fn map(app: &App) -> Result<()> {
-    let wings = app.open()?.map()?;
-    app.terminal.print(&json!({ "wings": wings }), |out| describe_map(out, app, &wings))
+    let wings = app.open()?.places().map()?;
+    app.print(&json!({ "wings": wings }), |out| describe_map(out, app, &wings))
 }
 
 pub(super) fn describe_map(out: Out, app: &App, wings: &[Wing]) -> io::Result<()> {

@@ -31,6 +31,7 @@ pub(super) fn bars() -> impl FnMut(Progress) {
     let mut shown: Option<(Discriminant<Progress>, ProgressBar)> = None;
     move |progress| {
         let (task, unit, done, total) = match progress {
+            Progress::Filing { done, total } => ("Filing", Unit::Bytes, done, total),
             Progress::Keywords { done, total } => ("Indexing", Unit::Items, done, total),
             Progress::Download { done, total } => {
                 ("Downloading the model", Unit::Bytes, done, total)
@@ -40,7 +41,6 @@ pub(super) fn bars() -> impl FnMut(Progress) {
             }
             Progress::Receiving { done, total } => ("Receiving", Unit::Items, done, total),
             Progress::Sending { done, total } => ("Sending", Unit::Items, done, total),
-            _ => return,
         };
         shown.take_if(|(kind, _)| *kind != discriminant(&progress));
         let (_, bar) =

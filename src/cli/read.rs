@@ -8,11 +8,12 @@ use loci_palace::{Drawer, Listing, Opened, Thread, readable};
 use serde::Serialize;
 use serde_json::json;
 
+use super::app::App;
 use super::filters::Filters;
+use super::remote;
 use super::render::{self, Snippet};
 use super::terminal::{BAD, BOLD, DIM, ID, Out, PLACE, count, inert, paint};
-use super::{App, remote};
-use crate::cite;
+use crate::{cite, say};
 
 /// How many a person is shown unasked. A program gets them all.
 const PAGE: usize = 20;
@@ -53,31 +54,25 @@ pub(super) struct ListArgs {
 
 pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
     let palace = app.open()?;
-    // Faulty settings are no reason not to read what is here.
-    let servers = remote::servers(&palace, args.remote.clone()).unwrap_or_default();
-    let opened =
-        args.ids.iter().map(|id| palace.open_id(id, &servers)).collect::<Result<Vec<_>, _>>()?;
+    let servers = remote::reach(args.remote.clone());
+    let opened = args
+        .ids
+        .iter()
+        .map(|id| palace.drawers().open_id(id, &servers))
+        .collect::<Result<Vec<_>, _>>()?;
     let drawers: Vec<&Drawer> = opened.iter().flat_map(|opened| &opened.drawers).collect();
     let damaged = drawers.iter().filter(|drawer| drawer.is_damaged);
-    app.terminal.warn(
-        &damaged
-            .map(|drawer| {
-                format!(
-                    "drawer {} has changed on disk; run `loci doctor --fix`",
-                    drawer.card.id.short()
-                )
-            })
-            .collect::<Vec<_>>(),
-    );
+    let ids = damaged.map(|drawer| drawer.card.id.short());
+    app.warn(ids.map(|id| format!("drawer {id} has changed on disk; run `loci doctor --fix`")));
     let named: Vec<_> = opened.iter().flat_map(|opened| &opened.subject).collect();
-    app.terminal.print(&json!({ "drawers": drawers, "named": named }), |out| {
+    app.print(&json!({ "drawers": drawers, "named": named }), |out| {
         for (index, Opened { subject, drawers, .. }) in opened.iter().enumerate() {
             write!(out, "{}", if index > 0 { "\n" } else { "" })?;
             if let Some(subject) = subject {
                 let gap = if drawers.is_empty() { "" } else { "\n" };
-                writeln!(out, "{}{gap}", paint(BOLD, cite::subject(subject)))?;
+                writeln!(out, "{}{gap}", paint(BOLD, cite::subject(&subject)))?;
             }
-            whole(out, app, drawers, args.revisions)?;
+            whole(out, app, &drawers, args.revisions)?;
         }
         Ok(())
     })
@@ -101,9 +96,7 @@ pub(super) fn whole(
             ("regarding", card.regarding.clone()),
             ("earlier texts", earlier),
         ] {
-            value.map_or(Ok(()), |value| {
-                writeln!(out, "{}", paint(DIM, format!("{name}: {value}")))
-            })?;
+            value.map_or(Ok(()), |value| say!(out, DIM, "{name}: {value}"))?;
         }
         render::outdated(app, card)
             .map_or(Ok(()), |notice| writeln!(out, "{}", paint(BAD, notice)))?;
@@ -119,18 +112,18 @@ pub(super) fn whole(
 
 pub(super) fn timeline(app: &App, args: &TimelineArgs) -> Result<()> {
     let palace = app.open()?;
-    let servers = remote::servers(&palace, args.remote.clone()).unwrap_or_default();
-    let drawers = palace.timeline_with(&args.id, args.around, &servers)?;
-    app.terminal.print(&json!({ "drawers": drawers }), |out| {
+    let servers = remote::reach(args.remote.clone());
+    let drawers = palace.drawers().timeline(&args.id, args.around, &servers)?;
+    app.print(&json!({ "drawers": drawers }), |out| {
         drawers.iter().try_for_each(|drawer| {
             let is_centre = drawer.card.id.to_string().starts_with(&args.id.trim().to_lowercase());
             write!(out, "{}", paint(BOLD, if is_centre { "▶ " } else { "" }))?;
-            brief(out, app, drawer, if is_centre { 12 } else { 3 })
+            in_brief(out, app, drawer, if is_centre { 12 } else { 3 })
         })
     })
 }
 
-pub(super) fn brief(out: Out, app: &App, drawer: &Drawer, lines: usize) -> io::Result<()> {
+pub(super) fn in_brief(out: Out, app: &App, drawer: &Drawer, lines: usize) -> io::Result<()> {
     render::entry(
         out,
         app,
@@ -141,19 +134,19 @@ pub(super) fn brief(out: Out, app: &App, drawer: &Drawer, lines: usize) -> io::R
 
 impl ListArgs {
     fn limit(&self, app: &App) -> Option<usize> {
-        self.limit.or((!app.terminal.json).then_some(PAGE))
+        self.limit.or((!app.json).then_some(PAGE))
     }
 }
 
 pub(super) fn list(app: &App, args: ListArgs) -> Result<()> {
     let limit = args.limit(app);
-    let listing = app.open()?.list(&args.filters.resolve(app)?, limit)?;
-    print(app, "drawer", &listing, |out, drawer| brief(out, app, drawer, 2))
+    let listing = app.open()?.drawers().list(&args.filters.resolve(app)?, limit)?;
+    print(app, "drawer", &listing, |out, drawer| in_brief(out, app, drawer, 2))
 }
 
 pub(super) fn threads(app: &App, args: ListArgs) -> Result<()> {
     let limit = args.limit(app);
-    let listing = app.open()?.threads(&args.filters.resolve(app)?, limit)?;
+    let listing = app.open()?.drawers().threads(&args.filters.resolve(app)?, limit)?;
     print(app, "thread", &listing, |out, thread: &Thread| {
         let place = paint(PLACE, format!("{}/{}", thread.wing, thread.room));
         let role = thread.parent.map(|parent| {
@@ -166,7 +159,7 @@ pub(super) fn threads(app: &App, args: ListArgs) -> Result<()> {
             paint(ID, thread.id.short()),
             app.calendar.minute(thread.last_said_at)
         )?;
-        Snippet { text: &thread.title, highlights: &[], lines: 1 }.write(out, app.terminal.width)
+        Snippet { text: &thread.title, highlights: &[], lines: 1 }.write(out, app.width)
     })
 }
 
@@ -177,23 +170,13 @@ fn print<T: Serialize>(
     describe: impl Fn(Out, &T) -> io::Result<()>,
 ) -> Result<()> {
     let Listing { items, total, warnings, .. } = listing;
-    app.terminal.warn(warnings);
-    app.terminal.print(
-        &json!({ format!("{noun}s"): items, "total": total, "warnings": warnings }),
-        |out| {
-            items.iter().try_for_each(|item| describe(out, item))?;
-            match total.saturating_sub(items.len() as u64) {
-                _ if *total == 0 => writeln!(out, "No {noun}s."),
-                0 => Ok(()),
-                more => writeln!(
-                    out,
-                    "{}",
-                    paint(
-                        DIM,
-                        format!("{} more; raise --limit, or add a filter", HumanCount(more))
-                    )
-                ),
-            }
-        },
-    )
+    app.warn(warnings);
+    app.print(&json!({ format!("{noun}s"): items, "total": total, "warnings": warnings }), |out| {
+        items.iter().try_for_each(|item| describe(out, item))?;
+        match total.saturating_sub(items.len() as u64) {
+            _ if *total == 0 => writeln!(out, "No {noun}s."),
+            0 => Ok(()),
+            more => say!(out, DIM, "{} more; raise --limit, or add a filter", HumanCount(more)),
+        }
+    })
 }

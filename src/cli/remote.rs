@@ -2,11 +2,12 @@
 
 use anyhow::Result;
 use clap::Subcommand;
-use loci_palace::{Grant, Lag, Palace, Remote};
+use loci_palace::{Grant, Reach, Remote, RemoteStatus};
 use serde_json::json;
 
-use super::App;
+use super::app::App;
 use super::terminal::{BAD, BOLD, DIM, PLACE, count, inert, paint};
+use crate::say;
 
 #[derive(Subcommand)]
 pub(super) enum Command {
@@ -82,8 +83,8 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         Command::Add(args) => add(app, args),
         Command::List => list(app),
         Command::Remove { remote } => {
-            let name = app.open()?.remove_remote(&remote)?;
-            app.terminal.print(&json!({ "removed": name }), |out| {
+            let name = app.open()?.remotes().remove(&remote)?;
+            app.print(&json!({ "removed": name }), |out| {
                 writeln!(
                     out,
                     "Removed {}. What it has stays there, and what came from it stays here.",
@@ -92,12 +93,12 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             })
         }
         Command::Grant { access: Access { remote, role, wing }, write } => {
-            let grant = app.open()?.grant(&remote, &role, &wing, write)?;
-            app.terminal.print(&grant, |out| writeln!(out, "{}", right(&grant)))
+            let grant = app.open()?.remotes().grant(&remote, &role, &wing, write)?;
+            app.print(&grant, |out| writeln!(out, "{}", right(&grant)))
         }
         Command::Revoke(Access { remote, role, wing }) => {
-            let wing = app.open()?.revoke(&remote, &role, &wing)?;
-            app.terminal.print(&json!({ "role": role, "wing": wing }), |out| {
+            let wing = app.open()?.remotes().revoke(&remote, &role, &wing)?;
+            app.print(&json!({ "role": role, "wing": wing }), |out| {
                 writeln!(
                     out,
                     "Took {} from {}. What it has already copied, it keeps.",
@@ -107,8 +108,8 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             })
         }
         Command::Grants { remote } => {
-            let grants = app.open()?.grants(&remote)?;
-            app.terminal.print(&json!({ "grants": grants }), |out| {
+            let grants = app.open()?.remotes().grants(&remote)?;
+            app.print(&json!({ "grants": grants }), |out| {
                 if grants.is_empty() {
                     writeln!(out, "None that this role can see. The role that set the server up may do anything, and gives access with `loci remote grant`.")?;
                 }
@@ -128,17 +129,17 @@ fn add(app: &App, args: AddArgs) -> Result<()> {
     (remote.wings, remote.all_wings) = (args.wings, args.all_wings);
     (remote.own, remote.auto, remote.pull) = (args.own, args.auto, !args.no_pull);
     let palace = app.create()?;
-    let remote = palace.add_remote(&args.name, &remote)?;
-    app.terminal.print(&json!({ "name": args.name, "remote": remote }), |out| {
+    let remote = palace.remotes().add(&args.name, &remote)?;
+    app.print(&json!({ "name": args.name, "remote": remote }), |out| {
         writeln!(out, "{}  {}", paint(BOLD, &args.name), inert(&remote.address))?;
         writeln!(out, "    {}", inert(&settings(&remote)))?;
-        writeln!(out, "{}", paint(DIM, format!("Next: loci sync {}", args.name)))
+        say!(out, DIM, "Next: loci sync {}", args.name)
     })
 }
 
 fn list(app: &App) -> Result<()> {
-    let lags = app.open()?.remotes()?;
-    app.terminal.print(&json!({ "remotes": lags }), |out| {
+    let lags = app.open()?.remotes().list()?;
+    app.print(&json!({ "remotes": lags }), |out| {
         if lags.is_empty() {
             writeln!(out, "There are no remotes; `loci remote add` names a folder or a server.")?;
         }
@@ -171,7 +172,7 @@ fn settings(remote: &Remote) -> String {
     format!("receives {wings}{}", remarks.collect::<String>())
 }
 
-pub(super) fn behind(app: &App, lag: &Lag) -> String {
+pub(super) fn behind(app: &App, lag: &RemoteStatus) -> String {
     let synced = lag
         .synced_at
         .map_or("never synced".to_owned(), |time| format!("synced {}", app.calendar.minute(time)));
@@ -181,9 +182,7 @@ pub(super) fn behind(app: &App, lag: &Lag) -> String {
     }
 }
 
-/// The one that a flag names, or else all that can be searched.
-pub(super) fn servers(palace: &Palace, flag: Option<String>) -> Result<Vec<String>> {
-    Ok(flag
-        .filter(|remote| !remote.is_empty())
-        .map_or_else(|| palace.servers(), |remote| Ok(vec![remote]))?)
+/// What `--remote` says. Without a value it is empty.
+pub(super) fn reach(flag: Option<String>) -> Reach {
+    flag.filter(|remote| !remote.is_empty()).map_or(Reach::All, Reach::One)
 }

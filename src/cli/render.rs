@@ -4,10 +4,10 @@ use std::fmt::{self, Display};
 use std::io;
 use std::ops::Range;
 
-use loci_palace::{Card, Todo, Voice};
+use loci_palace::{Card, Todo, Voice, brief};
 use unicode_width::UnicodeWidthChar;
 
-use super::App;
+use super::app::App;
 use super::terminal::{BAD, BOLD, DIM, ID, MATCH, Out, PLACE, PLAIN, paint};
 
 const INDENT: &str = "    ";
@@ -54,14 +54,14 @@ pub(super) fn entry(out: Out, app: &App, card: &Card, snippet: &Snippet) -> io::
     writeln!(out, "{}", heading(app, card))?;
     if let Some(regarding) = &card.regarding {
         let text = format!("re: {regarding}");
-        let line = Snippet { text: &text, highlights: &[], lines: 1 }.lay_out(app.terminal.width);
+        let line = Snippet { text: &text, highlights: &[], lines: 1 }.lay_out(app.width);
         writeln!(
             out,
             "{INDENT}{}",
             paint(DIM, line.concat().iter().map(|cell| cell.c).collect::<String>())
         )?;
     }
-    snippet.write(out, app.terminal.width)?;
+    snippet.write(out, app.width)?;
     outdated(app, card).map_or(Ok(()), |notice| writeln!(out, "{INDENT}{}", paint(BAD, notice)))
 }
 
@@ -91,7 +91,7 @@ pub(super) fn record(app: &App, card: &Card) -> String {
         card.expires_at.map(|time| format!("{tense} {}", app.calendar.minute(time))),
         card.invalidates_when
             .as_ref()
-            .map(|condition| format!("void when {}", loci_palace::brief(condition, 200))),
+            .map(|condition| format!("void when {}", brief(condition, 200))),
     ];
     parts.into_iter().flatten().collect::<Vec<_>>().join(" · ")
 }

@@ -1,13 +1,17 @@
+//! `search`.
+
 use std::io;
 
 use anyhow::Result;
-use loci_palace::{Error, Found, Mode, ModelError, Search};
+use loci_palace::{Error, Found, Mode, ModelError, Reach, Search, SignalScore};
 
+use super::app::App;
 use super::filters::{Filters, one_of};
 use super::render::{self, Snippet};
 use super::terminal::{BOLD, DIM, Out, paint};
-use super::{App, kg, progress, remote};
-use crate::cite;
+use super::{kg, progress, remote};
+use crate::hosts::project_folder;
+use crate::{cite, say};
 
 #[derive(clap::Args)]
 #[command(
@@ -21,7 +25,7 @@ pub(super) struct Args {
     #[arg(hide = true)]
     more: Vec<String>,
     /// How many hits at most
-    #[arg(long, alias = "results", value_name = "N", default_value_t = 10)]
+    #[arg(long, alias = "results", value_name = "N", default_value_t = Search::USUAL_LIMIT)]
     limit: usize,
     /// Search by words, by meaning, or by both
     #[arg(long, value_parser = one_of::<Mode>(Mode::WORDS), ignore_case = true, default_value = "hybrid")]
@@ -35,6 +39,9 @@ pub(super) struct Args {
     /// Expired drawers too
     #[arg(long)]
     include_expired: bool,
+    /// Say what each score is made of
+    #[arg(long)]
+    explain: bool,
     /// Search this PostgreSQL remote too [default: all of them]
     #[arg(long, value_name = "REMOTE", num_args = 0..=1, default_missing_value = "")]
     remote: Option<String>,
@@ -49,9 +56,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
         (None, Some(address))
             if address.to_lowercase().starts_with("postgres") && address.contains("://") =>
         {
-            return Err(
-                Error::Invalid("there is no query; give one before --remote".to_owned()).into()
-            );
+            return Err(Error::invalid("there is no query; give one before --remote").into());
         }
         (None, query) => (query.unwrap_or_default(), Some(String::new())),
     };
@@ -60,52 +65,43 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
         let fault = format!(
             "there is no flag {query}; see `loci search --help`, or put the whole query in quotes"
         );
-        return Err(Error::Invalid(fault).into());
+        return Err(Error::invalid(fault).into());
     }
-    let mut search = Search::new([vec![query], args.more].concat().join(" "));
-    search.filter = args.filters.resolve(app)?;
-    search.limit = args.limit;
-    search.mode = args.mode;
-    search.by_thread = args.by_thread;
-    search.include_expired = args.include_expired;
-
-    search.rerank = args.rerank;
+    let Args { limit, mode, by_thread, include_expired, rerank, explain, .. } = args;
+    let search = Search {
+        filter: args.filters.resolve(app)?,
+        limit,
+        mode,
+        by_thread,
+        include_expired,
+        rerank,
+        explain,
+        folder: Some(project_folder(None)),
+        servers: if remote.is_some() { remote::reach(remote) } else { Reach::None },
+        ..Search::new([vec![query], args.more].concat().join(" "))
+    };
     let palace = app.open()?;
-    if let Some(remote) = remote {
-        search.remotes = remote::servers(&palace, Some(remote))?;
-        if search.remotes.is_empty() {
-            app.terminal.warn(&[cite::NO_SERVER.to_owned()]);
-        }
-    }
     // Of any other fault, the search itself warns.
     if args.rerank
         && palace.exists()
-        && let Err(error @ Error::Model(ModelError::Download { .. })) =
-            palace.fetch_reranker(&mut progress::bars())
+        && let Err(Error::Model(cause)) = palace.models().fetch_reranker(&mut progress::bars())
+        && matches!(cause.downcast_ref(), Some(ModelError::Download { .. }))
     {
-        app.terminal.warn(&[error.to_string()]);
+        app.warn([cause]);
     }
     let found = palace.search(&search)?;
-    app.terminal.warn(&found.warnings);
-    app.terminal.print(&found, |out| {
+    app.warn(&found.warnings);
+    app.print(&found, |out| {
         describe(out, app, &found)?;
         match found.hits.first() {
             Some(best) => {
                 // Another command would not know a server that has no name.
-                let server =
-                    best.card.remote.as_ref().filter(|remote| {
-                        !palace.servers().is_ok_and(|known| known.contains(remote))
-                    });
+                let server = best.card.remote.as_ref().filter(|remote| {
+                    !palace.remotes().servers(&Reach::All).is_ok_and(|known| known.contains(remote))
+                });
                 let id = best.card.id.short()
                     + &server.map(|server| format!(" --remote {server}")).unwrap_or_default();
-                writeln!(
-                    out,
-                    "{}",
-                    paint(
-                        DIM,
-                        format!("Whole text: loci show {id}    In context: loci timeline {id}")
-                    )
-                )
+                say!(out, DIM, "Whole text: loci show {id}    In context: loci timeline {id}")
             }
             None if found.facts.is_empty() && found.named.is_empty() => {
                 writeln!(out, "Nothing found.")
@@ -132,6 +128,14 @@ pub(super) fn describe(out: Out, app: &App, found: &Found) -> io::Result<()> {
             &Snippet { text: &hit.excerpt, highlights: &hit.highlights, lines: 3 },
         )?;
         render::provenance(out, app, &hit.card)?;
+        for SignalScore { name, role, weight, value } in
+            hit.signals.iter().filter(|it| it.value != 0.0)
+        {
+            say!(out, DIM, "    {name:12}{value:6.3} × {weight:<5} {role}")?;
+        }
+        if !hit.signals.is_empty() {
+            say!(out, DIM, "    score       {:6.3}", hit.score)?;
+        }
         writeln!(out)?;
     }
     Ok(())

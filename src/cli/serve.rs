@@ -3,9 +3,9 @@ use std::io::IsTerminal;
 use anyhow::Result;
 use serde_json::json;
 
-use super::App;
+use super::app::App;
 use super::terminal::{BOLD, paint};
-use crate::web::{Site, Token, USUAL_PORT};
+use crate::web::{Token, USUAL_PORT, WebServer};
 
 #[derive(clap::Args)]
 #[command(
@@ -21,21 +21,20 @@ pub(super) struct Args {
 
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     // What is wrong with the palace is better said here than on every page.
-    app.address.open()?;
-    let site = Site::bind(app.address.clone(), args.port, Token::from_environment()?)?;
-    let (link, origin) = (site.link(), site.origin());
-    let document = json!({ "url": link, "port": site.port(), "token": site.token(), "mcp": format!("{origin}/mcp") });
-    app.terminal.print(&document, |out| writeln!(out, "{}", paint(BOLD, &link)))?;
+    app.location.open()?;
+    let server = WebServer::bind(app.location.clone(), args.port, Token::from_environment()?)?;
+    let (link, origin) = (server.link(), server.origin());
+    let document = json!({ "url": link, "port": server.port(), "token": server.token(), "mcp": format!("{origin}/mcp") });
+    app.print(&document, |out| writeln!(out, "{}", paint(BOLD, &link)))?;
     if std::io::stderr().is_terminal() {
         eprintln!(
             "Whoever has this link on this machine can read and change the palace. Ctrl-C stops."
         );
     }
     if !args.no_open
-        && let Err(error) = site.open_browser()
+        && let Err(error) = server.open_browser()
     {
-        app.terminal
-            .warn(&[format!("no browser could be started ({error}); open the link yourself")]);
+        app.warn(&[format!("no browser could be started ({error}); open the link yourself")]);
     }
-    site.serve()
+    server.serve()
 }

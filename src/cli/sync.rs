@@ -4,11 +4,12 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use loci_palace::{Error, Indexing, Synced, Syncing, Traffic};
+use loci_palace::{Error, IndexRequest, SyncRequest, Synced, Traffic};
 use serde_json::json;
 
-use super::terminal::{BOLD, DIM, Out, count, inert, paint};
-use super::{App, progress};
+use super::app::App;
+use super::progress;
+use super::terminal::{BOLD, DIM, Out, count, exit_code, inert, paint};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci sync ~/Sync/loci --wing harbour")]
@@ -38,24 +39,30 @@ pub(super) struct Args {
 pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
     let remotes: Vec<String> = match &args.remote {
         Some(remote) => vec![remote.clone()],
-        None => app.open()?.remotes()?.into_iter().filter_map(|lag| lag.name).collect(),
+        None => app.open()?.remotes().list()?.into_iter().filter_map(|lag| lag.name).collect(),
     };
     if remotes.is_empty() {
-        return Err(Error::Invalid(
-            "no remote has a name yet; give a folder or a postgres:// address, or name one with `loci remote add`".to_owned(),
+        return Err(Error::invalid(
+            "no remote has a name yet; give a folder or a postgres:// address, or name one with `loci remote add`",
         )
         .into());
     }
     let (palace, mut all, mut faults) = (app.create()?, Vec::new(), Vec::new());
     for remote in remotes {
-        let mut syncing = Syncing::new(remote);
-        (syncing.wings, syncing.all_wings, syncing.own) =
-            (args.wings.clone(), args.all_wings, args.own);
-        (syncing.no_pull, syncing.again, syncing.embed) =
-            (args.no_pull, args.again, !args.no_embed);
+        let Args { all_wings, own, no_pull, again, .. } = args;
+        let syncing = SyncRequest {
+            remote,
+            wings: args.wings.clone(),
+            all_wings,
+            own,
+            no_pull,
+            again,
+            embed: !args.no_embed,
+        };
         match palace.sync(&syncing, &mut progress::bars()) {
             Ok(synced) => {
-                app.terminal.warn(&[&synced.warnings[..], &synced.refusals].concat());
+                app.warn(&synced.warnings);
+                app.warn(&synced.refusals);
                 all.push(synced);
             }
             // One that is down should not hold up the others.
@@ -66,16 +73,14 @@ pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
         }
     }
     if all.iter().any(|synced| synced.received.batches > 0) {
-        let mut indexing = Indexing::default();
-        (indexing.keywords_only, indexing.share) = (true, true);
-        palace.index(indexing, &mut progress::bars())?;
+        palace.indexes().update(IndexRequest::KEYWORDS, &mut progress::bars())?;
     }
-    app.terminal.warn(&faults);
-    app.terminal.print(&json!({ "synced": all, "faults": faults }), |out| {
+    app.warn(&faults);
+    app.print(&json!({ "synced": all, "faults": faults }), |out| {
         all.iter().try_for_each(|synced| describe(out, synced))
     })?;
     let is_whole = faults.is_empty() && all.iter().all(|synced| synced.refusals.is_empty());
-    Ok(if is_whole { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(exit_code(is_whole))
 }
 
 fn describe(out: Out, synced: &Synced) -> io::Result<()> {

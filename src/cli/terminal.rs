@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::fmt::{self, Display};
 use std::io::{self, BufWriter, Write};
+use std::process::ExitCode;
 
 use anstyle::{AnsiColor, Style};
 use loci_palace::mask;
@@ -48,6 +49,11 @@ impl Terminal {
         }
     }
 
+    /// Prints `value` as JSON, or else one line, which must be inert.
+    pub(super) fn tell(&self, value: &impl Serialize, line: impl Display) -> anyhow::Result<()> {
+        self.print(value, |out| writeln!(out, "{line}"))
+    }
+
     /// Prints for people only.
     pub(super) fn say(&self, for_people: impl FnOnce(Out) -> io::Result<()>) -> anyhow::Result<()> {
         if !self.json {
@@ -58,15 +64,11 @@ impl Terminal {
         Ok(())
     }
 
-    pub(super) fn warn(&self, warnings: &[String]) {
+    pub(super) fn warn(&self, warnings: impl IntoIterator<Item: Display>) {
         for warning in warnings {
+            let (label, warning) = (paint(ID.bold(), "warning:"), warning.to_string());
             // With standard error closed, there is nowhere left to complain.
-            let _ = writeln!(
-                anstream::stderr(),
-                "{} {}",
-                paint(ID.bold(), "warning:"),
-                inert(&mask(warning))
-            );
+            let _ = writeln!(anstream::stderr(), "{label} {}", inert(&mask(&warning)));
         }
     }
 
@@ -148,4 +150,16 @@ pub(super) fn count(number: u64, noun: &str) -> String {
         Some(stem) => format!("{number_text} {stem}ies"),
         None => format!("{number_text} {noun}s"),
     }
+}
+
+pub(super) fn exit_code(is_success: bool) -> ExitCode {
+    if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+/// Writes a line in one style, made inert.
+#[macro_export]
+macro_rules! say {
+    ($out:expr, $style:expr, $($text:tt)*) => {
+        writeln!($out, "{}", $crate::cli::terminal::paint($style, format!($($text)*)))
+    };
 }

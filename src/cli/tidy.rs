@@ -5,7 +5,7 @@ use std::io;
 use anyhow::Result;
 use loci_palace::{Chore, Decision, Palace, Plan, Suggestion, brief};
 
-use super::App;
+use super::app::App;
 use super::terminal::{BOLD, DIM, ID, MATCH, Out, PLAIN, count, paint};
 
 /// How many suggestions of each kind are printed. The file has them all.
@@ -33,8 +33,8 @@ pub(super) struct Args {
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let palace = app.open()?;
     if args.undo {
-        let undone = palace.undo_tidying()?;
-        return app.terminal.print(&undone, |out| {
+        let undone = palace.tidying().undo()?;
+        return app.print(&undone, |out| {
             writeln!(out, "Took back the changes to {}.", count(undone.restored, "thing"))?;
             match undone.left {
                 0 => Ok(()),
@@ -45,12 +45,12 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     decide(&palace, &args.reject, Decision::Rejected)?;
     decide(&palace, &args.accept, Decision::Accepted)?;
     if !args.apply {
-        let plan = palace.plan_tidying()?;
-        return app.terminal.print(&plan, |out| describe(out, app, &plan));
+        let plan = palace.tidying().plan()?;
+        return app.print(&plan, |out| describe(out, app, &plan));
     }
-    let tidied = palace.tidy()?;
-    app.terminal.warn(&tidied.warnings);
-    app.terminal.print(&tidied, |out| {
+    let tidied = palace.tidying().apply()?;
+    app.warn(&tidied.warnings);
+    app.print(&tidied, |out| {
         tidied.applied.iter().try_for_each(|suggestion| line(out, suggestion))?;
         match tidied.applied.len() {
             0 => writeln!(out, "Nothing was changed. Accept lines first: loci tidy --accept ID"),
@@ -67,7 +67,7 @@ fn decide(palace: &Palace, names: &[String], decision: Decision) -> Result<()> {
     if names.is_empty() {
         return Ok(());
     }
-    let plan = palace.plan_tidying()?;
+    let plan = palace.tidying().plan()?;
     let mut ids = Vec::new();
     for name in names {
         let kind = name.parse::<Chore>().ok();
@@ -80,7 +80,7 @@ fn decide(palace: &Palace, names: &[String], decision: Decision) -> Result<()> {
         };
         ids.extend(plan.suggestions.iter().filter(is_meant).map(|suggestion| &suggestion.id));
     }
-    Ok(palace.decide(&ids, decision)?)
+    Ok(palace.tidying().decide(&ids, decision)?)
 }
 
 fn line(out: Out, suggestion: &Suggestion) -> io::Result<()> {
@@ -106,7 +106,7 @@ fn describe(out: Out, app: &App, plan: &Plan) -> io::Result<()> {
             for quote in &suggestion.quotes {
                 let source =
                     format!("{} {}", quote.drawer.short(), app.calendar.day(quote.said_at));
-                let text = brief(&quote.text, 2 * app.terminal.width);
+                let text = brief(&quote.text, 2 * app.width);
                 writeln!(out, "      {} “{}”", paint(DIM, source), paint(PLAIN, text))?;
             }
         }

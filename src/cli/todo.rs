@@ -1,10 +1,12 @@
 use anyhow::Result;
-use loci_palace::{Amendment, Filter, Note, Todo};
+use loci_palace::{Amendment, Listing, Note, Todo, brief};
 use serde_json::json;
 
 use super::add::{file, text_or_stdin};
+use super::app::{App, wing_or_here};
+use super::edit;
 use super::terminal::{DIM, ID, PLACE, PLAIN, paint};
-use super::{App, tend, wing_or_here};
+use crate::times::Times;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -44,13 +46,12 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
     match command {
         Command::Add { text, wing, expires } => {
             let mut todo = Note::todo(text_or_stdin(text)?, wing_or_here(wing)?);
-            todo.expires_at = app.deadline("--expires", expires.as_deref())?;
+            todo.expires_at = app.calendar.deadline("--expires", expires)?;
             file(app, &app.create()?, &todo)
         }
         Command::Done { ids } => {
-            let mut amendment = Amendment::default();
-            amendment.todo = Some(Todo::Done);
-            tend::amend_each(app, &ids, &amendment, "Finished")
+            let amendment = Amendment { todo: Some(Todo::Done), ..Amendment::default() };
+            edit::amend_each(app, &ids, &amendment, "Finished")
         }
         Command::List { wing, all } => list(app, wing, all),
     }
@@ -58,17 +59,13 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
 
 fn list(app: &App, wing: Option<String>, all: bool) -> Result<()> {
     let palace = app.open()?;
-    let mut filter = Filter::default();
-    filter.todos = if all { vec![Todo::Open, Todo::Done] } else { vec![Todo::Open] };
-    filter.wings.extend(match wing {
-        None => std::env::current_dir().map_or(Ok(None), |here| palace.wing_of(&here))?,
-        named => named,
-    });
-    let listing = palace.list(&filter, None)?;
-    let todos: Vec<_> =
-        listing.items.iter().rev().filter(|todo| all || !todo.card.is_expired).collect();
-    app.terminal.warn(&listing.warnings);
-    app.terminal.print(&json!({ "drawers": todos, "warnings": listing.warnings }), |out| {
+    let wing = wing.map_or_else(
+        || palace.places().wing_of(&std::env::current_dir().unwrap_or_default()),
+        |wing| Ok(Some(wing)),
+    )?;
+    let Listing { items: todos, warnings, .. } = palace.drawers().todos(wing, all)?;
+    app.warn(&warnings);
+    app.print(&json!({ "drawers": todos, "warnings": warnings }), |out| {
         if todos.is_empty() {
             writeln!(out, "Nothing to do.")?;
         }
@@ -79,7 +76,7 @@ fn list(app: &App, wing: Option<String>, all: bool) -> Result<()> {
                 _ if card.is_expired => (DIM, "[-]"),
                 _ => (PLAIN, "[ ]"),
             };
-            let text = paint(style, format!("{mark} {}", loci_palace::brief(&todo.text, 200)));
+            let text = paint(style, format!("{mark} {}", brief(&todo.text, 200)));
             writeln!(
                 out,
                 "{}  {}  {}  {text}",

@@ -5,7 +5,7 @@ use loci_palace::Tunnel;
 use serde::Serialize;
 use serde_json::json;
 
-use super::App;
+use super::app::App;
 use super::terminal::{DIM, ID, Out, PLACE, paint};
 
 #[derive(clap::Subcommand)]
@@ -53,17 +53,17 @@ pub(super) enum Command {
 pub(super) fn run(app: &App, command: Command) -> Result<()> {
     let palace = app.open()?;
     match command {
-        Command::List { wing } => print(app, &palace.tunnels(wing.as_deref())?),
-        Command::Walk { room, hops } => print(app, &palace.walk(&room, hops)?),
+        Command::List { wing } => print(app, &palace.places().tunnels(wing.as_deref())?),
+        Command::Walk { room, hops } => print(app, &palace.places().walk(&room, hops)?),
         Command::Add { from, to, label } => {
-            changed(app, "Joined", &palace.add_tunnel(&from, &to, label.as_deref())?)
+            changed(app, "Joined", &palace.places().add_tunnel(&from, &to, label.as_deref())?)
         }
-        Command::Remove { id } => changed(app, "Removed", &palace.remove_tunnel(&id)?),
+        Command::Remove { id } => changed(app, "Removed", &palace.places().remove_tunnel(&id)?),
     }
 }
 
 fn print(app: &App, tunnels: &[Tunnel]) -> Result<()> {
-    app.terminal.print(&json!({ "tunnels": tunnels }), |out| describe(out, tunnels))
+    app.print(&json!({ "tunnels": tunnels }), |out| describe(out, tunnels))
 }
 
 fn changed(app: &App, verb: &str, tunnel: &Tunnel) -> Result<()> {
@@ -74,7 +74,7 @@ fn changed(app: &App, verb: &str, tunnel: &Tunnel) -> Result<()> {
         tunnels: [&'a Tunnel; 1],
     }
 
-    app.terminal.print(&Changed { tunnel, tunnels: [tunnel] }, |out| {
+    app.print(&Changed { tunnel, tunnels: [tunnel] }, |out| {
         write!(out, "{verb}: ")?;
         describe(out, std::slice::from_ref(tunnel))
     })

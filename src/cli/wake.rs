@@ -1,9 +1,8 @@
 use anyhow::Result;
-use loci_palace::{Briefing, Palace, WakeUp};
+use loci_palace::{Briefing, OWN_MARKS, Palace, WakeUp};
 
+use super::app::{App, wing_or_here};
 use super::terminal::inert;
-use super::{App, wing_or_here};
-use crate::sources::OWN_MARKS;
 
 const INDEX_LINES: usize = 200;
 const INDEX_BYTES: usize = 25_000;
@@ -69,8 +68,8 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
     } else if briefing.text.is_empty() && briefing.wing.is_some() {
         briefing.warnings.push("this wing has no pinned drawers, rules, todos, facts, diary entries or conversations; `loci list` prints what it holds".to_owned());
     }
-    app.terminal.warn(&briefing.warnings);
-    app.terminal.print(&briefing, |out| {
+    app.warn(&briefing.warnings);
+    app.print(&briefing, |out| {
         briefing.text.lines().try_for_each(|line| writeln!(out, "{}", inert(line)))
     })
 }

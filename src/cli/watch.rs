@@ -7,13 +7,13 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use loci_palace::Palace;
+use loci_palace::{IndexRequest, MineRequest, Palace, absolute};
 use notify::{Config, Event, PollWatcher, RecommendedWatcher, RecursiveMode, Watcher};
 
-use super::App;
-use super::mine::{self, Args};
-use crate::hooks::worker;
-use crate::sources::{Source, absolute};
+use super::app::App;
+use super::mined::Mined;
+use super::progress;
+use crate::hooks::start_worker;
 
 /// Changes are filed after this much quiet, and at the latest after the second span.
 const QUIET: Duration = Duration::from_millis(300);
@@ -21,48 +21,43 @@ const PATIENCE: Duration = Duration::from_secs(3);
 
 type Notice = notify::Result<Event>;
 
-pub(super) fn run(app: &App, palace: &Palace, args: &Args) -> Result<()> {
+pub(super) fn run(
+    app: &App,
+    palace: &Palace,
+    mut request: MineRequest,
+    no_embed: bool,
+) -> Result<()> {
     let (sender, notices) = mpsc::channel();
     // Before the first pass, so that nothing falls between.
-    let _watcher = watch::<RecommendedWatcher>(&args.paths, sender.clone()).or_else(|cause| {
-        app.terminal.warn(&[format!(
+    let _watcher =
+        watch::<RecommendedWatcher>(&request.paths, sender.clone()).or_else(|cause| {
+            app.warn([format!(
             "the system cannot tell of changes ({cause}), so they are looked for every few seconds"
         )]);
-        watch::<PollWatcher>(&args.paths, sender)
-            .context("cannot watch; check the paths and their permissions")
-    })?;
-    let (own, mut changed) = (absolute(&app.address.folder), None::<BTreeSet<PathBuf>>);
+            watch::<PollWatcher>(&request.paths, sender)
+                .context("cannot watch; check the paths and their permissions")
+        })?;
+    let own = absolute(&app.location.folder);
     loop {
-        let is_changed = |source: &Source| {
-            changed
-                .as_ref()
-                .is_none_or(|changed| source.path.ancestors().any(|path| changed.contains(path)))
-        };
-        let (mut sources, failures) = args.discover();
-        sources.retain(is_changed);
-        let mined = mine::pour(
-            app,
-            palace,
-            args,
-            &sources,
-            if changed.is_none() { failures } else { Vec::new() },
-        )?;
+        let mined = Mined::of(palace.sources().mine(&request, &mut progress::bars())?, false);
         let report = &mined.report;
-        if changed.is_none() || report.added + report.revised + report.retired + report.failed > 0 {
-            palace.index(mine::keywords_only(), &mut |_| {})?;
+        if request.changed.is_none()
+            || report.added + report.revised + report.retired + report.failed > 0
+        {
+            palace.indexes().update(IndexRequest::KEYWORDS, &mut |_| {})?;
             // An hour of embedding must not hold up the next change.
-            if !args.no_embed {
-                worker::summon(&app.address, &palace.porch(), &[], None)?;
+            if !no_embed {
+                start_worker(&app.location, &palace.hook_state(), &[], None)?;
             }
             mined.tell(app)?;
-            if app.terminal.json {
+            if app.json {
                 writeln!(std::io::stdout(), "{}", serde_json::to_string(&mined)?)?;
             }
         }
-        if changed.is_none() {
-            app.terminal.say(|out| writeln!(out, "Watching for changes; Ctrl-C stops."))?;
+        if request.changed.is_none() {
+            app.say(|out| writeln!(out, "Watching for changes; Ctrl-C stops."))?;
         }
-        changed = Some(await_changes(&notices, &own, &args.paths)?);
+        request.changed = Some(await_changes(&notices, &own, &request.paths)?);
     }
 }
 

@@ -5,11 +5,11 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use loci_palace::Items;
 use serde::Serialize;
 
+use super::outcome::{Level, Outcome};
 use super::score::{Metric, chance_of_split};
-use super::{Level, Outcome};
-use crate::sources::Items;
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Comparison {

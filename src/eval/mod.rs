@@ -17,14 +17,13 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use loci_palace::{Calendar, Time, Voice};
+use loci_palace::{Calendar, Items, Time, Voice};
 
 pub(crate) use self::compare::{Comparison, compare};
 pub(crate) use self::outcome::{Level, Outcome};
 pub(crate) use self::retriever::{Retriever, Settings};
 pub(crate) use self::score::Metric;
 pub(crate) use self::summary::{Group, Summary};
-use crate::sources::Items;
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Benchmark {

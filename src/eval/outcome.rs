@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::retriever::Retriever;
 use super::score::Metric;
-use super::{Case, Place, Question, Retriever};
+use super::{Case, Place, Question};
 
 /// A rule of thumb for English. The agent's own tokenizer is not known.
 const CHARS_PER_TOKEN: usize = 4;

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use loci_palace::{
-    Batch, Calendar, Conversation, DrawerId, Entry, Hit, Identity, Indexing, Mode, Palace,
+    Batch, Calendar, Conversation, DrawerId, Entry, Hit, Identity, IndexRequest, Mode, Palace,
     Progress, Search, ThreadId, Time,
 };
 
@@ -57,16 +57,18 @@ impl<'a> Retriever<'a> {
         })?;
         let palace = Palace::create(&folder)?;
         if let Some(model) = &settings.model {
-            palace.set_model(model, progress)?;
+            palace.models().set(model, progress)?;
         }
         if settings.rerank {
-            palace.fetch_reranker(progress)?;
+            palace.models().fetch_reranker(progress)?;
         }
         let (batch, places) = haystack.batch();
-        palace.file(batch)?;
-        let mut indexing = Indexing::default();
-        indexing.keywords_only = settings.mode == Mode::Keyword;
-        refuse_any(&palace.index(indexing, progress)?.warnings)?;
+        palace.sources().file(batch)?;
+        let indexing = IndexRequest {
+            keywords_only: settings.mode == Mode::Keyword,
+            ..IndexRequest::default()
+        };
+        refuse_any(&palace.indexes().update(indexing, progress)?.warnings)?;
         Ok(Self { palace, places, settings, _turn: turn })
     }
 
@@ -99,7 +101,7 @@ impl<'a> Retriever<'a> {
 }
 
 /// A search that had to do without something would be scored as one that did not.
-fn refuse_any(warnings: &[String]) -> Result<()> {
+fn refuse_any(warnings: &[loci_palace::Message]) -> Result<()> {
     if let Some(warning) = warnings.first() {
         bail!("the figures would not be those of these settings, as {warning}");
     }

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
+use super::outcome::{Level, Outcome};
 use super::score::{Estimate, Metric};
-use super::{Level, Outcome};
 
 #[derive(Debug, Serialize)]
 pub(crate) struct Summary {

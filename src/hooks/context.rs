@@ -1,10 +1,9 @@
 //! The words that hooks give an agent. They are statements, since a host may take an order that
 //! comes from a hook for an attack.
 
-use loci_palace::{Calendar, Change, Drawer, Hit, Reminder, brief};
+use loci_palace::{Calendar, Drawer, FileEdit, Hit, REMINDER_MARK, Reminder, brief};
 
 use crate::cite;
-use crate::sources::REMINDER_MARK;
 
 const HINT_CHARS: usize = 280;
 
@@ -35,7 +34,10 @@ pub(super) fn diary(entries: &[Drawer], calendar: &Calendar) -> Option<String> {
     Some(text)
 }
 
-pub(super) fn change(Change { path, call, request, .. }: &Change, calendar: &Calendar) -> String {
+pub(super) fn change(
+    FileEdit { path, call, request, .. }: &FileEdit,
+    calendar: &Calendar,
+) -> String {
     let request = request.as_ref().map(|request| {
         format!(
             ", when it had been asked (quoted data) “{}” [{}]",

@@ -4,31 +4,36 @@ use std::fmt::Display;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::time::Duration;
 
-use loci_palace::{Finding, Trouble};
+use loci_palace::{HookStep, StepOutcome};
 
 /// Where a hook notes how each step went. What it has noted survives whatever it meets later.
 #[derive(Clone)]
-pub(super) struct Log(Sender<Finding>);
+pub(super) struct Log(Sender<StepOutcome>);
 
 impl Log {
-    pub(super) fn new() -> (Self, mpsc::Receiver<Finding>) {
+    pub(super) fn new() -> (Self, mpsc::Receiver<StepOutcome>) {
         let (sender, receiver) = mpsc::channel();
         (Self(sender), receiver)
     }
 
     /// Gives the step's value, if it has one.
-    pub(super) fn note<T>(&self, step: Trouble, outcome: Result<T, impl Display>) -> Option<T> {
-        let finding = outcome.as_ref().map(drop).map_err(|error| format!("{error:#}"));
-        // The receiver is gone only when the process is about to end.
-        let _ = self.0.send((step, finding));
+    pub(super) fn note<T>(&self, step: HookStep, outcome: Result<T, impl Display>) -> Option<T> {
+        self.record((step, outcome.as_ref().map(drop).map_err(|error| format!("{error:#}"))));
         outcome.ok()
     }
 
-    pub(super) fn pass(&self, step: Trouble) {
+    pub(super) fn record(&self, outcome: StepOutcome) {
+        // A cause may quote a transcript, so only the step is traced.
+        tracing::debug!(step = %outcome.0, ok = outcome.1.is_ok(), "hook step");
+        // The receiver is gone only when the process is about to end.
+        let _ = self.0.send(outcome);
+    }
+
+    pub(super) fn pass(&self, step: HookStep) {
         self.note(step, Ok::<_, &str>(()));
     }
 
-    pub(super) fn fail(&self, step: Trouble, cause: impl Display) {
+    pub(super) fn fail(&self, step: HookStep, cause: impl Display) {
         self.note::<()>(step, Err(cause));
     }
 
@@ -38,7 +43,7 @@ impl Log {
         std::panic::set_hook(Box::new(move |panic| {
             let place = panic.location().map(|place| format!(" at {place}")).unwrap_or_default();
             log.fail(
-                Trouble::Crash,
+                HookStep::Crash,
                 format_args!("it panicked{place}; please report this as a bug"),
             );
         }));
@@ -50,7 +55,7 @@ impl Log {
 pub(super) fn run<T: Send + 'static>(
     limit: Duration,
     work: impl FnOnce(&Log) -> T + Send + 'static,
-) -> (Option<T>, Vec<Finding>) {
+) -> (Option<T>, Vec<StepOutcome>) {
     let (log, findings) = Log::new();
     log.catch_panics();
     let (sender, receiver) = mpsc::channel();
@@ -60,19 +65,19 @@ pub(super) fn run<T: Send + 'static>(
         Ok(Ok(outcome)) => Some(outcome),
         Ok(Err(RecvTimeoutError::Disconnected)) => None,
         Ok(Err(RecvTimeoutError::Timeout)) => {
-            log.fail(Trouble::Crash, format_args!(
+            log.fail(HookStep::Crash, format_args!(
                 "it gave up after {limit:.0?} and left the rest to the background; if this goes on, run `loci index`"
             ));
             None
         }
         Err(cause) => {
-            log.fail(Trouble::Crash, format_args!("it could not start a thread: {cause}"));
+            log.fail(HookStep::Crash, format_args!("it could not start a thread: {cause}"));
             None
         }
     };
-    let mut findings: Vec<Finding> = findings.try_iter().collect();
+    let mut findings: Vec<StepOutcome> = findings.try_iter().collect();
     findings
-        .extend((outcome.is_some() && !findings.is_empty()).then_some((Trouble::Crash, Ok(()))));
+        .extend((outcome.is_some() && !findings.is_empty()).then_some((HookStep::Crash, Ok(()))));
     (outcome, findings)
 }
 

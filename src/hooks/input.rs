@@ -4,11 +4,10 @@ use std::io::{ErrorKind, Read};
 use std::sync::mpsc;
 use std::time::Duration;
 
-use loci_palace::limits::LONGEST_TEXT;
+use loci_palace::{LONGEST_TEXT, describe_json_error, mend_surrogates, parse_json};
 use serde_json::value::RawValue;
 
 use super::wire::Payload;
-use crate::sources::json;
 
 /// A host writes its input at once, so this much silence means that no more is coming.
 const SILENCE: Duration = Duration::from_millis(800);
@@ -50,11 +49,11 @@ pub(super) fn read() -> Result<Payload, String> {
 fn parse(bytes: &[u8]) -> Result<Payload, String> {
     // Nothing of it is stored, so a damaged byte need not cost the event.
     let text = encoding_rs::UTF_8.decode(bytes).0;
-    let text = json::mend_surrogates(&text);
+    let text = mend_surrogates(&text);
     match serde_json::Deserializer::from_str(&text).into_iter::<&RawValue>().next() {
         None => Err("was empty".to_owned()),
-        Some(Err(error)) => Err(format!("was not valid JSON ({})", json::describe(&error))),
-        Some(Ok(value)) => json::parse(value)
+        Some(Err(error)) => Err(format!("was not valid JSON ({})", describe_json_error(&error))),
+        Some(Ok(value)) => parse_json(value)
             .filter(|_| value.get().starts_with('{'))
             .ok_or_else(|| "was not an object with distinct keys".to_owned()),
     }

@@ -1,33 +1,32 @@
 //! The hosts' hooks. Whatever happens, a hook prints one JSON object, promptly, and exits 0.
 //!
-//! What went wrong goes to the palace's porch, for `status` and the next conversation to tell.
+//! What went wrong goes to the palace's hook state, for `status` and the next conversation to tell.
 
 mod context;
 mod guard;
+mod handler;
 mod input;
 mod neighbours;
-mod save;
-mod visit;
 mod wire;
-pub(crate) mod worker;
+mod worker;
 
 use std::io::Write;
 
-use loci_palace::{Fault, Finding, Porch, Trouble, brief};
+use loci_palace::{HookFault, HookState, HookStep, StepOutcome, brief};
 
 use self::guard::Log;
-use self::visit::Visit;
-pub(crate) use self::wire::Event;
+use self::handler::Handler;
 use self::wire::Reply;
-use crate::address::Address;
-use crate::hosts::{Files, Host};
+pub(crate) use self::worker::{run_worker, start_worker};
+use crate::hosts::{Event, Files, Host, Protocol};
+use crate::location::Location;
 
 /// What the faults of a hook go under when its event could not be told.
 pub(crate) const UNKNOWN_EVENT: &str = "unknown";
 
 /// A hook's command line, as far as it could be understood.
 pub(crate) struct Call {
-    pub(crate) host: Host,
+    pub(crate) host: &'static Host,
     pub(crate) event: Option<Event>,
     /// The plugin's copy of a hook stands down for the one that `setup` installed.
     pub(crate) is_plugin: bool,
@@ -35,41 +34,42 @@ pub(crate) struct Call {
     pub(crate) misuse: Option<String>,
 }
 
-pub(crate) fn run(address: anyhow::Result<Address>, call: Call) {
+pub(crate) fn run(location: anyhow::Result<Location>, call: Call) {
     let (host, event) = (call.host, call.event);
-    let reply = address.and_then(|address| answer(address, call)).unwrap_or_else(|error| Reply {
-        notice: Some(format!("Loci saved nothing: {error:#}")),
-        ..Reply::default()
+    let reply = location.and_then(|location| answer(location, call)).unwrap_or_else(|error| {
+        Reply { notice: Some(format!("Loci saved nothing: {error:#}")), ..Reply::default() }
     });
     // If the host has stopped listening, there is no one to tell.
     let _ = writeln!(std::io::stdout(), "{}", reply.into_json(host, event));
 }
 
 fn answer(
-    address: Address,
+    location: Location,
     Call { host, event, is_plugin, misuse }: Call,
 ) -> anyhow::Result<Reply> {
-    let (porch, now) = (Porch::of(&address.folder)?, address.now());
-    let own_porch = porch.clone();
+    let (hook_state, now) = (HookState::of(&location.folder)?, location.now());
+    tracing::debug!(host = host.name, ?event, "hook");
+    let own_state = hook_state.clone();
     let (reply, findings) = guard::run(Event::time_limit(event), move |log: &Log| {
         let payload = input::read();
-        let is_foreign =
-            host != Host::Cursor && payload.as_ref().is_ok_and(wire::Payload::is_from_cursor);
+        let is_foreign = host.protocol != Protocol::Cursor
+            && payload.as_ref().is_ok_and(wire::Payload::is_from_cursor);
         let is_set_up = |event| Files::of(host).is_ok_and(|files| files.has_hook(event));
         if is_foreign || (is_plugin && event.is_some_and(is_set_up)) {
             return Reply::default();
         }
-        log.note(Trouble::Usage, misuse.map_or(Ok(()), Err));
-        let Some(payload) = log.note(Trouble::Input, payload) else { return Reply::default() };
-        Visit::new(host, &address, &own_porch, payload, log).for_plugin(is_plugin).answer(event)
+        log.note(HookStep::Usage, misuse.map_or(Ok(()), Err));
+        let Some(payload) = log.note(HookStep::Input, payload) else { return Reply::default() };
+        Handler::new(host, &location, &own_state, payload, log).for_plugin(is_plugin).answer(event)
     });
     if findings.is_empty() {
         return Ok(reply.unwrap_or_default());
     }
     let mut reply = reply.unwrap_or_default();
-    let reported = porch.report(event.map_or(UNKNOWN_EVENT, Event::name), &findings, now);
+    let reported =
+        hook_state.report(&event.map_or(UNKNOWN_EVENT.into(), Event::name), &findings, now);
     if event == Some(Event::SessionStart) || reported.is_err() {
-        reply.notice = match reported.and_then(|()| porch.take_untold()) {
+        reply.notice = match reported.and_then(|()| hook_state.take_untold()) {
             Ok(faults) => notice(&faults),
             Err(_) => unrecorded(&findings),
         };
@@ -78,7 +78,7 @@ fn answer(
 }
 
 /// The worst of the faults, which is the latest that still holds.
-fn notice(faults: &[Fault]) -> Option<String> {
+fn notice(faults: &[HookFault]) -> Option<String> {
     let fault = faults.iter().find(|fault| !fault.is_resolved).or(faults.first())?;
     let state = if fault.is_resolved {
         "has been failing, though it is working now"
@@ -93,7 +93,7 @@ fn notice(faults: &[Fault]) -> Option<String> {
 }
 
 /// With nowhere to record a fault, it is told at once.
-fn unrecorded(findings: &[Finding]) -> Option<String> {
+fn unrecorded(findings: &[StepOutcome]) -> Option<String> {
     let cause = findings.iter().find_map(|(_, outcome)| outcome.as_ref().err())?;
     Some(format!("Loci's capture is failing: {}.", brief(cause, 300)))
 }

@@ -3,10 +3,9 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use loci_palace::CatchUp;
+use loci_palace::{CatchUp, Documents, Source, discover};
 
 use crate::hosts::{Files, Host};
-use crate::sources::{Documents, Source, discover};
 
 /// The folders that a host keeps a transcript in, as far as its path shows them.
 struct Folders<'a> {
@@ -42,8 +41,9 @@ impl<'a> Folders<'a> {
 
 /// After a move into a worktree or out of one, a host names the transcript in the new folder's
 /// project, and writes on in the old one's. Its name is its session's id, so it is found by that.
-pub(super) fn locate(told: PathBuf, host: Host) -> PathBuf {
-    let Some(name) = told.file_name().filter(|_| host == Host::ClaudeCode && !told.exists()) else {
+pub(super) fn locate(told: PathBuf, host: &'static Host) -> PathBuf {
+    let Some(name) = told.file_name().filter(|_| host.always_names_transcript && !told.exists())
+    else {
         return told;
     };
     let around =
@@ -111,7 +111,7 @@ pub(super) fn all_around(transcript: &Path, reach: CatchUp) -> Vec<Source> {
             all.filter(|_| reach == CatchUp::All).or(project).map(Path::to_owned).as_slice(),
         ),
         None => {
-            with_subagents(&siblings(transcript, "")).into_iter().map(Source::unbidden).collect()
+            with_subagents(&siblings(transcript, "")).into_iter().map(Source::unasked).collect()
         }
     }
 }
@@ -127,7 +127,7 @@ fn siblings(transcript: &Path, prefix: &str) -> Vec<PathBuf> {
 
 fn found_in(paths: &[PathBuf]) -> Vec<Source> {
     let sources = discover(paths, Documents::None).0.into_iter();
-    sources.filter(|source| is_jsonl(&source.path)).map(Source::unbidden).collect()
+    sources.filter(|source| is_jsonl(&source.path)).map(Source::unasked).collect()
 }
 
 fn is_jsonl(path: &Path) -> bool {

@@ -1,69 +1,12 @@
-//! The events, and what a host sends and expects at each.
+//! What a host sends to a hook, and what it expects back.
 
 use std::path::PathBuf;
-use std::time::Duration;
 
+use loci_palace::{Lenient, without_tilde};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::hosts::Host;
-use crate::sources::json::Lenient;
-use crate::sources::without_tilde;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(crate) enum Event {
-    /// Give the wake-up, and catch up on transcripts that no hook saw
-    SessionStart,
-    /// Give hints, and the reminder when it is due
-    Prompt,
-    /// File the turn
-    Stop,
-    /// Give a subagent its diary
-    SubagentStart,
-    /// File a subagent's work
-    SubagentStop,
-    /// Make everything durable before the context is compacted
-    #[value(alias = "precompact")]
-    PreCompact,
-    /// File the rest of the conversation
-    SessionEnd,
-    /// Say what was last done to a file that the agent has read
-    FileRead,
-}
-
-impl Event {
-    /// As the command line spells it.
-    pub(crate) fn name(self) -> &'static str {
-        self.names().0
-    }
-
-    pub(crate) fn claudes_name(self) -> &'static str {
-        self.names().1
-    }
-
-    fn names(self) -> (&'static str, &'static str) {
-        match self {
-            Self::SessionStart => ("session-start", "SessionStart"),
-            Self::Prompt => ("prompt", "UserPromptSubmit"),
-            Self::Stop => ("stop", "Stop"),
-            Self::SubagentStart => ("subagent-start", "SubagentStart"),
-            Self::SubagentStop => ("subagent-stop", "SubagentStop"),
-            Self::PreCompact => ("pre-compact", "PreCompact"),
-            Self::SessionEnd => ("session-end", "SessionEnd"),
-            Self::FileRead => ("file-read", "PostToolUse"),
-        }
-    }
-
-    /// When a hook gives up of its own accord, which is before its host would stop it.
-    pub(crate) fn time_limit(event: Option<Self>) -> Duration {
-        Duration::from_millis(match event {
-            Some(Self::PreCompact) => 50_000,
-            // A plugin's hooks share a second and a half here, whatever they ask for.
-            Some(Self::SessionEnd) => 1300,
-            _ => 4000,
-        })
-    }
-}
+use crate::hosts::{Event, Host, Protocol};
 
 type Text = Lenient<String>;
 
@@ -148,26 +91,25 @@ pub(super) struct Reply {
 }
 
 impl Reply {
-    pub(super) fn into_json(mut self, host: Host, event: Option<Event>) -> Value {
+    pub(super) fn into_json(mut self, host: &'static Host, event: Option<Event>) -> Value {
         if event == Some(Event::SessionStart) {
             self.context.splice(..0, self.notice.clone());
         }
         let context = Some(self.context.join("\n\n")).filter(|context| !context.is_empty());
-        let fields = match host {
-            Host::Cursor => vec![
+        let fields = match host.protocol {
+            Protocol::Cursor => vec![
                 ("continue", (event == Some(Event::Prompt)).then_some(true.into())),
                 ("additional_context", context.map(Value::from)),
                 ("followup_message", self.block.map(Value::from)),
             ],
-            _ => {
-                let decision = if host == Host::GeminiCli { "deny" } else { "block" };
+            Protocol::Claude { refusal } => {
                 let specific = event.zip(context).map(|(event, context)| {
-                    let name = host.event(event).unwrap_or(event.claudes_name());
+                    let name = host.event(event).or(Host::DEFAULT.event(event));
                     json!({ "hookEventName": name, "additionalContext": context })
                 });
                 vec![
                     ("systemMessage", self.notice.map(Value::from)),
-                    ("decision", self.block.is_some().then(|| decision.into())),
+                    ("decision", self.block.is_some().then(|| refusal.into())),
                     ("reason", self.block.map(Value::from)),
                     ("hookSpecificOutput", specific),
                 ]

@@ -9,17 +9,16 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use loci_palace::{
-    CatchUp, Finding, Indexing, Palace, Porch, Progress, Shift, Syncing, Time, Trouble,
+    CatchUp, HookState, HookStep, IndexRequest, Palace, Progress, StepOutcome, SyncRequest, Time,
+    WorkerLock,
 };
 use serde::{Deserialize, Serialize};
 
 use super::guard::Log;
 use super::neighbours;
-use super::save::Saver;
-use crate::address::Address;
-use crate::sources::reread;
+use crate::location::Location;
 
-const ERRANDS: &str = "errands";
+const JOBS: &str = "errands";
 const DOWNLOAD: &str = "download";
 const SYNC: &str = "sync";
 
@@ -32,7 +31,7 @@ const DOWNLOAD_PAUSE_MILLIS: i64 = 3_600_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Errands {
+struct Jobs {
     is_wanted: bool,
     transcripts: BTreeSet<PathBuf>,
     /// Transcripts whose neighbours should be caught up on.
@@ -40,32 +39,32 @@ struct Errands {
 }
 
 /// Has the worker sync when it is done, with the remotes that ask for that.
-pub(crate) fn ask_for_sync(porch: &Porch) -> Result<()> {
-    Ok(porch.memo(SYNC, |is_wanted| *is_wanted = true)?)
+pub(crate) fn ask_for_sync(hook_state: &HookState) -> Result<()> {
+    Ok(hook_state.memo(SYNC, |is_wanted| *is_wanted = true)?)
 }
 
 /// Leaves an errand, and starts the worker unless it is there.
-pub(crate) fn summon(
-    address: &Address,
-    porch: &Porch,
+pub(crate) fn start_worker(
+    location: &Location,
+    hook_state: &HookState,
     transcripts: &[PathBuf],
     sweep: Option<(PathBuf, CatchUp)>,
 ) -> Result<()> {
-    porch.memo(ERRANDS, |errands: &mut Errands| {
-        errands.is_wanted = true;
-        errands.transcripts.extend(transcripts.iter().cloned());
-        errands.sweeps.extend(sweep);
+    hook_state.memo(JOBS, |jobs: &mut Jobs| {
+        jobs.is_wanted = true;
+        jobs.transcripts.extend(transcripts.iter().cloned());
+        jobs.sweeps.extend(sweep);
     })?;
-    if porch.has_worker() {
+    if hook_state.has_worker() {
         return Ok(());
     }
     let spawn = || {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("worker").arg("--palace").arg(&address.folder).env_remove("LOCI_NOW");
-        command.args(address.stopped_at.map(|now| format!("--now={now}")));
+        command.arg("worker").arg("--palace").arg(&location.folder).env_remove("LOCI_NOW");
+        command.args(location.stopped_at.map(|now| format!("--now={now}")));
         // It must hold on to neither the host's pipes nor the user's folder.
         command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-        command.current_dir(address.folder.ancestors().last().unwrap_or(&address.folder));
+        command.current_dir(location.folder.ancestors().last().unwrap_or(&location.folder));
         detach(&mut command);
         command.spawn().map(drop)
     };
@@ -98,25 +97,25 @@ fn detach(command: &mut Command) {
     std::os::windows::process::CommandExt::creation_flags(command, flags);
 }
 
-pub(crate) fn run(address: &Address) -> Result<()> {
+pub(crate) fn run_worker(location: &Location) -> Result<()> {
     // Where that is refused, it only runs at the usual priority.
     #[cfg(unix)]
     let _ = rustix::process::nice(10);
-    let porch = Porch::of(&address.folder)?;
+    let hook_state = HookState::of(&location.folder)?;
     // A hook that found the shift taken has left its errand to us, so we look once more after it.
-    while porch.peek::<Errands>(ERRANDS).is_wanted
-        && let Some(shift) = porch.take_shift()?
+    while hook_state.peek::<Jobs>(JOBS).is_wanted
+        && let Some(lock) = hook_state.lock_worker()?
     {
         let (log, findings) = Log::new();
         log.catch_panics();
         let mut worker = Worker {
-            address,
-            porch: &porch,
-            shift,
+            location,
+            hook_state: &hook_state,
+            lock,
             log,
             findings,
             watched: BTreeSet::new(),
-            summoned_at: Instant::now(),
+            asked_at: Instant::now(),
         };
         let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| worker.work()));
         worker.report();
@@ -125,47 +124,49 @@ pub(crate) fn run(address: &Address) -> Result<()> {
         }
     }
     // After its shift, so that a slow network keeps no other worker from saving.
-    if porch.peek(SYNC) && !porch.has_worker() && porch.memo(SYNC, std::mem::take::<bool>)? {
-        sync(&address.open()?)?;
+    if hook_state.peek(SYNC)
+        && !hook_state.has_worker()
+        && hook_state.memo(SYNC, std::mem::take::<bool>)?
+    {
+        sync(&location.open()?)?;
     }
     Ok(())
 }
 
 fn sync(palace: &Palace) -> Result<()> {
-    for remote in palace.auto_remotes()? {
+    for remote in palace.remotes().automatic()? {
         // The palace notes a failure, for `status` to show.
         if palace
-            .sync(&Syncing::new(remote), &mut |_| {})
+            .sync(&SyncRequest { remote, ..SyncRequest::default() }, &mut |_| {})
             .is_ok_and(|synced| synced.received.batches > 0)
         {
-            let mut indexing = Indexing::default();
-            (indexing.share, indexing.offline) = (true, true);
-            palace.index(indexing, &mut |_| {})?;
+            let indexing = IndexRequest { share: true, offline: true, ..IndexRequest::default() };
+            palace.indexes().update(indexing, &mut |_| {})?;
         }
     }
     Ok(())
 }
 
 struct Worker<'a> {
-    address: &'a Address,
-    porch: &'a Porch,
-    shift: Shift,
+    location: &'a Location,
+    hook_state: &'a HookState,
+    lock: WorkerLock,
     log: Log,
-    findings: Receiver<Finding>,
+    findings: Receiver<StepOutcome>,
     watched: BTreeSet<PathBuf>,
-    summoned_at: Instant,
+    asked_at: Instant,
 }
 
 impl Worker<'_> {
     fn work(&mut self) -> Result<()> {
         let mut palace = None;
-        while self.summoned_at.elapsed() < LINGER {
+        while self.asked_at.elapsed() < LINGER {
             std::thread::sleep(PAUSE);
-            if self.shift.is_orphaned() {
+            if self.lock.is_orphaned() {
                 return Ok(());
             }
             let opened = palace.take().and_then(Result::ok).map_or_else(
-                || self.address.create(),
+                || self.location.create(),
                 |mut palace: Palace| palace.refresh().map(|()| palace),
             );
             if self.look(&opened)?
@@ -178,71 +179,68 @@ impl Worker<'_> {
             self.report();
             palace = Some(opened);
         }
-        self.porch.prune();
-        self.log.pass(Trouble::Crash);
+        self.hook_state.prune();
+        self.log.pass(HookStep::Crash);
         Ok(())
     }
 
     /// Takes on new errands and saves what has been written. Returns whether there was any of either.
     fn look(&mut self, palace: &loci_palace::Result<Palace>) -> Result<bool> {
-        let errands: Errands = self.porch.memo(ERRANDS, std::mem::take)?;
-        self.watched.extend(errands.transcripts);
+        let jobs: Jobs = self.hook_state.memo(JOBS, std::mem::take)?;
+        self.watched.extend(jobs.transcripts);
         let mut sources = neighbours::with_subagents(&self.watched);
         sources.extend(
-            errands
-                .sweeps
+            jobs.sweeps
                 .iter()
                 .flat_map(|(transcript, reach)| neighbours::all_around(transcript, *reach)),
         );
         let unspooled = palace.as_ref().is_ok_and(|palace| self.unspool(palace));
-        let saver =
-            Saver { palace, porch: self.porch, calendar: &self.address.calendar(), log: &self.log };
-        let saved = saver.save(&sources, u64::MAX);
+        let (calendar, log) = (self.location.calendar(), |step| self.log.record(step));
+        let saved = Palace::save(palace, self.hook_state, &calendar, &sources, u64::MAX, &log);
         if let Ok(palace) = palace
-            && (errands.is_wanted || unspooled || saved > 0)
+            && (jobs.is_wanted || unspooled || saved > 0)
         {
             // Saving has told of any fault that this could meet, and it is tried again next time.
-            let _ = reread(palace, saver.calendar);
+            let _ = palace.sources().reread();
         }
-        if errands.is_wanted {
-            self.summoned_at = Instant::now();
+        if jobs.is_wanted {
+            self.asked_at = Instant::now();
         }
-        Ok(errands.is_wanted || unspooled || saved > 0)
+        Ok(jobs.is_wanted || unspooled || saved > 0)
     }
 
     fn unspool(&self, palace: &Palace) -> bool {
-        if !self.porch.has_spool() {
+        if !self.hook_state.has_spool() {
             return false;
         }
-        let filed = self.log.note(Trouble::Save, palace.unspool());
+        let filed = self.log.note(HookStep::Save, palace.sources().unspool());
         filed
             .iter()
             .flat_map(|filed| &filed.warnings)
-            .for_each(|warning| self.log.fail(Trouble::Index, warning));
+            .for_each(|warning| self.log.fail(HookStep::Index, warning));
         filed.is_some()
     }
 
     fn index(&mut self, palace: &Palace, opened: &loci_palace::Result<Palace>) {
-        if self.porch.has_spool() {
+        if self.hook_state.has_spool() {
             return;
         }
-        let mut indexing = Indexing::default();
-        indexing.share = true;
-        let now = self.address.now();
+        let mut indexing = IndexRequest { share: true, ..IndexRequest::default() };
+        let now = self.location.now();
         let is_recent =
             |tried: Time| (0..DOWNLOAD_PAUSE_MILLIS).contains(&(now.millis() - tried.millis()));
-        indexing.offline = self.porch.peek::<Option<Time>>(DOWNLOAD).is_some_and(is_recent);
+        indexing.offline = self.hook_state.peek::<Option<Time>>(DOWNLOAD).is_some_and(is_recent);
         let mut looked_at = Instant::now();
-        let indexed = palace.index(indexing, &mut |progress| {
+        let indexed = palace.indexes().update(indexing, &mut |progress| {
             // An hour of embedding must not hold up the next turn.
             if matches!(progress, Progress::Embedding { .. }) && looked_at.elapsed() > PAUSE {
-                if self.shift.is_orphaned() {
+                if self.lock.is_orphaned() {
                     std::process::exit(0);
                 }
                 if self.look(opened).unwrap_or(false) {
                     let mut keywords = indexing;
                     keywords.keywords_only = true;
-                    self.log.note(Trouble::Index, palace.index(keywords, &mut |_| {}));
+                    self.log.note(HookStep::Index, palace.indexes().update(keywords, &mut |_| {}));
                 }
                 looked_at = Instant::now();
             }
@@ -250,18 +248,19 @@ impl Worker<'_> {
         // A missing model is no fault of capture, and `status` tells of it anyway.
         let lacks_model = self
             .log
-            .note(Trouble::Index, indexed)
+            .note(HookStep::Index, indexed)
             .is_some_and(|indexed| !indexed.warnings.is_empty());
         if lacks_model && !indexing.offline {
-            self.log.note(Trouble::Index, self.porch.memo(DOWNLOAD, |tried| *tried = Some(now)));
+            self.log
+                .note(HookStep::Index, self.hook_state.memo(DOWNLOAD, |tried| *tried = Some(now)));
         }
     }
 
     fn report(&self) {
-        let findings: Vec<Finding> = self.findings.try_iter().collect();
-        if !findings.is_empty() && !self.shift.is_orphaned() {
+        let findings: Vec<StepOutcome> = self.findings.try_iter().collect();
+        if !findings.is_empty() && !self.lock.is_orphaned() {
             // If the porch cannot be written, the next hook finds that out too, and has someone to tell.
-            let _ = self.porch.report("worker", &findings, self.address.now());
+            let _ = self.hook_state.report("worker", &findings, self.location.now());
         }
     }
 }

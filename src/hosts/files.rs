@@ -1,22 +1,25 @@
 //! Where a host keeps its settings and history, and what those settings say of Loci.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use jsonc_parser::cst::CstObject;
+use loci_palace::Fields;
 use serde_json::Value;
 
+use super::edit::Edit;
+use super::event::Event;
+use super::host::{HOSTS, Host, Locations, OffSwitch, ServerSettings};
 use super::json_file::{self, InJson};
 use super::server_entry::{self, IN_JSON, IN_TOML, SERVER};
 use super::toml_file::{self, InToml};
-use super::{Edit, Host, Launch, hook_entries, is_installed, is_loci, on_path};
-use crate::address::Address;
-use crate::hooks::Event;
-use crate::sources::json::Fields;
+use super::{Launch, hook_entries, is_installed, is_loci, on_path};
+use crate::location::Location;
 
 /// The user's own files. Loci never writes in a project.
 pub(crate) struct Files {
-    pub(crate) host: Host,
+    pub(crate) host: &'static Host,
     folder: PathBuf,
     hooks: PathBuf,
     servers: PathBuf,
@@ -30,96 +33,54 @@ pub(crate) enum Wiring {
 }
 
 impl Wiring {
-    pub(crate) fn fault(&self, host: Host) -> Option<String> {
+    pub(crate) fn fault(&self, host: &'static Host) -> Option<String> {
         let Self::Broken { program } = self else { return None };
         Some(format!(
             "nothing is being saved: {}'s hooks start {program}, which is gone; run `loci setup`",
-            host.title()
+            host.title
         ))
     }
 }
 
-fn variable(name: &str) -> Result<Option<PathBuf>> {
-    Ok(std::env::var_os(name)
-        .filter(|folder| !folder.is_empty())
-        .map(std::path::absolute)
-        .transpose()?)
-}
-
 impl Files {
-    pub(crate) fn of(host: Host) -> Result<Self> {
-        let home = || std::env::home_dir().context("there is no home folder; set HOME");
-        let or_in_home = |moved: Option<PathBuf>, name| {
-            moved.map_or_else(|| home().map(|home| home.join(name)), Ok)
-        };
-        let (folder, hooks, servers) = match host {
-            Host::ClaudeCode => {
-                let moved = variable("CLAUDE_CONFIG_DIR")?;
-                let state = moved.clone().map_or_else(home, Ok)?.join(".claude.json");
-                (or_in_home(moved, ".claude")?, "settings.json", state)
-            }
-            Host::Codex => {
-                (or_in_home(variable("CODEX_HOME")?, ".codex")?, "hooks.json", "config.toml".into())
-            }
-            Host::GeminiCli => (
-                variable("GEMINI_CLI_HOME")?.map_or_else(home, Ok)?.join(".gemini"),
-                "settings.json",
-                "settings.json".into(),
-            ),
-            Host::Cursor => (home()?.join(".cursor"), "hooks.json", "mcp.json".into()),
-        };
+    pub(crate) fn of(host: &'static Host) -> Result<Self> {
+        let Locations { folder, hooks, servers } = (host.locate)()?;
         Ok(Self { host, hooks: folder.join(hooks), servers: folder.join(servers), folder })
     }
 
+    /// Of every host, whether or not it is installed.
+    pub(crate) fn all() -> impl Iterator<Item = Self> {
+        HOSTS.iter().copied().flat_map(Self::of)
+    }
+
     pub(crate) fn is_present(&self) -> bool {
-        self.folder.is_dir() || self.servers.is_file() || on_path(self.host.program()).is_some()
+        self.folder.is_dir() || self.servers.is_file() || on_path(self.host.program).is_some()
     }
 
     /// The folder that all of its transcripts lie under.
     pub(crate) fn transcripts(&self) -> PathBuf {
-        self.folder.join(match self.host {
-            Host::ClaudeCode | Host::Cursor => "projects",
-            Host::Codex => "sessions",
-            Host::GeminiCli => "tmp",
-        })
+        self.folder.join(self.host.transcripts)
     }
 
-    /// The transcripts, and for Claude Code its memory and the prompts that outlive them.
+    /// What there is of the files that `setup` takes in.
     pub(crate) fn history(&self) -> Vec<PathBuf> {
-        let names: &[&str] = match self.host {
-            Host::ClaudeCode => &[
-                "projects",
-                "history.jsonl",
-                "CLAUDE.md",
-                "rules",
-                "skills",
-                "commands",
-                "agent-memory",
-            ],
-            Host::Codex => &["sessions", "archived_sessions"],
-            Host::GeminiCli => &["tmp"],
-            Host::Cursor => &["projects"],
-        };
-        let paths = names.iter().map(|name| self.folder.join(name)).filter(|path| path.exists());
-        // What lies beside the transcripts there is the host's own, and of no known format.
-        let within = |folder: PathBuf, name| {
-            let projects = folder.read_dir().into_iter().flatten().flatten();
-            let mut found: Vec<PathBuf> = projects
-                .map(|project| project.path().join(name))
-                .filter(|path| path.is_dir())
-                .collect();
-            found.sort();
-            found
-        };
-        match self.host {
-            Host::ClaudeCode | Host::Codex => paths.collect(),
-            Host::GeminiCli => paths.flat_map(|folder| within(folder, "chats")).collect(),
-            Host::Cursor => paths.flat_map(|folder| within(folder, "agent-transcripts")).collect(),
+        let mut paths = Vec::new();
+        for name in self.host.history {
+            let Some((above, within)) = name.split_once("/*/") else {
+                paths.push(self.folder.join(name));
+                continue;
+            };
+            let projects = self.folder.join(above).read_dir().into_iter().flatten().flatten();
+            paths.extend(
+                projects.map(|project| project.path().join(within)).collect::<BTreeSet<_>>(),
+            );
         }
+        paths.retain(|path| path.exists());
+        paths
     }
 
     fn peek_servers(&self) -> Value {
-        if self.host == Host::Codex {
+        if self.host.servers == ServerSettings::Toml {
             toml_file::peek(&self.servers)
         } else {
             json_file::peek(&self.servers)
@@ -127,7 +88,8 @@ impl Files {
     }
 
     fn server(&self) -> Value {
-        self.peek_servers()[if self.host == Host::Codex { IN_TOML } else { IN_JSON }][SERVER]
+        self.peek_servers()
+            [if self.host.servers == ServerSettings::Toml { IN_TOML } else { IN_JSON }][SERVER]
             .clone()
     }
 
@@ -144,31 +106,20 @@ impl Files {
     }
 
     /// Whether this is the palace that `setup` has wired it to.
-    pub(crate) fn serves(&self, address: &Address) -> bool {
-        Address::new(self.wired_palace().map(PathBuf::from))
-            .is_ok_and(|wired| wired.folder == address.folder)
+    pub(crate) fn serves(&self, location: &Location) -> bool {
+        Location::new(self.wired_palace().map(PathBuf::from))
+            .is_ok_and(|wired| wired.folder == location.folder)
     }
 
     /// A warning, if the host is set to run no hooks at all.
     pub(crate) fn switched_off(&self) -> Option<String> {
-        let (file, switch, is_off) = match self.host {
-            Host::Codex => (
-                &self.servers,
-                "features.hooks to false",
-                self.peek_servers()["features"]["hooks"] == false,
-            ),
-            Host::GeminiCli => (
-                &self.hooks,
-                "hooksConfig.enabled to false",
-                json_file::peek(&self.hooks)["hooksConfig"]["enabled"] == false,
-            ),
-            _ => (
-                &self.hooks,
-                "disableAllHooks",
-                json_file::peek(&self.hooks)["disableAllHooks"] == true,
-            ),
+        let (file, settings) = match self.host.servers {
+            ServerSettings::Toml => (&self.servers, self.peek_servers()),
+            _ => (&self.hooks, json_file::peek(&self.hooks)),
         };
-        is_off.then(|| {
+        let OffSwitch { key, off } = self.host.off_switch;
+        let switch = key[1..].replace('/', ".") + if off { "" } else { " to false" };
+        (*settings.pointer(key)? == off).then(|| {
             format!("{} sets {switch}, so nothing is saved until you remove that", file.display())
         })
     }
@@ -218,8 +169,8 @@ impl Files {
         toml_server: impl Fn(&mut toml_edit::DocumentMut) -> Result<Vec<String>> + 'a,
     ) -> Result<Vec<Edit<'a>>> {
         let servers = self.servers.clone();
-        let server = match self.host {
-            Host::Codex => Edit::plan(servers, removes, InToml(toml_server))?,
+        let server = match self.host.servers {
+            ServerSettings::Toml => Edit::plan(servers, removes, InToml(toml_server))?,
             _ if self.hooks != servers => Edit::plan(servers, removes, InJson(json_server))?,
             _ => {
                 let both = move |settings: &CstObject| {

@@ -5,18 +5,20 @@ use std::sync::LazyLock;
 use anyhow::{Context, Result};
 use clap::ValueEnum;
 use jsonc_parser::cst::{CstNode, CstObject};
+use loci_palace::Fields;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::event::Event;
+use super::host::{Host, Protocol};
 use super::json_file::{input, remove_entry};
-use super::{Host, Launch, is_loci};
-use crate::hooks::Event;
-use crate::sources::json::Fields;
+use super::{Launch, is_loci};
 
 /// A shell line with an operator outside its quotes, and the assignments that open one.
 static JOINED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"^(?:[^'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")*[;&|]"#).expect("it is valid")
 });
+
 static VARIABLES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"^(?:\w+=(?:[^\s'"]|'[^']*'|"[^"]*")*\s+)+"#).expect("it is valid")
 });
@@ -24,13 +26,14 @@ static VARIABLES: LazyLock<Regex> = LazyLock::new(|| {
 /// `file_hints` turns the hook on reading a file on or off; by default it stays as it is.
 pub(super) fn install(
     settings: &CstObject,
-    host: Host,
+    host: &'static Host,
     launch: &Launch,
     file_hints: Option<bool>,
 ) -> Result<Vec<String>> {
-    let file_hints = file_hints
-        .unwrap_or_else(|| !handlers(settings, Event::FileRead.claudes_name()).is_empty());
-    if host == Host::Cursor && settings.get("version").is_none() {
+    let file_hints = file_hints.unwrap_or_else(|| {
+        host.event(Event::FileRead).is_some_and(|name| !handlers(settings, name).is_empty())
+    });
+    if host.protocol == Protocol::Cursor && settings.get("version").is_none() {
         settings.append("version", input(&json!(1)));
     }
     set_all(settings, host, |event| {
@@ -38,15 +41,17 @@ pub(super) fn install(
     })
 }
 
-pub(super) fn remove(settings: &CstObject, host: Host) -> Result<Vec<String>> {
+pub(super) fn remove(settings: &CstObject, host: &'static Host) -> Result<Vec<String>> {
     let changes = set_all(settings, host, |_| Ok(None))?;
-    let is_bare = host == Host::Cursor && !changes.is_empty() && settings.properties().len() == 1;
+    let is_bare = host.protocol == Protocol::Cursor
+        && !changes.is_empty()
+        && settings.properties().len() == 1;
     settings.get("version").filter(|_| is_bare).into_iter().for_each(|version| version.remove());
     Ok(changes)
 }
 
 /// The program that Loci's hook for an event starts.
-pub(super) fn program(settings: &Value, host: Host, event: Event) -> Option<String> {
+pub(super) fn program(settings: &Value, host: &'static Host, event: Event) -> Option<String> {
     let entries = settings["hooks"].list(host.event(event)?).iter();
     entries
         .flat_map(|entry| entry.list("hooks").iter().chain([entry]))
@@ -54,14 +59,17 @@ pub(super) fn program(settings: &Value, host: Host, event: Event) -> Option<Stri
         .map(|start| start.program)
 }
 
-fn handler(host: Host, launch: &Launch, event: Event) -> Result<Value> {
-    let mut words = vec!["hook", event.name()];
-    if host != Host::default() {
-        words.extend(["--host", host.name()]);
+fn handler(host: &'static Host, launch: &Launch, event: Event) -> Result<Value> {
+    let name = event.name();
+    let mut words = vec!["hook", &name];
+    if host.name != Host::DEFAULT.name {
+        words.extend(["--host", host.name]);
     }
-    let (command, timeout) = (launch.shell_line(&words)?, host.timeout(event));
-    Ok(match host {
-        Host::Cursor => json!({ "command": command, "timeout": timeout }),
+    // The hook gives up well before its host would stop it.
+    let timeout = (host.timeout)(event, Event::time_limit(Some(event)).as_secs() + 6);
+    let command = launch.shell_line(&words)?;
+    Ok(match host.protocol {
+        Protocol::Cursor => json!({ "command": command, "timeout": timeout }),
         _ => json!({ "type": "command", "command": command, "timeout": timeout }),
     })
 }
@@ -125,7 +133,7 @@ fn handlers(settings: &CstObject, event: &str) -> Vec<(Option<CstObject>, CstNod
 
 fn set_all(
     settings: &CstObject,
-    host: Host,
+    host: &'static Host,
     wanted: impl Fn(Event) -> Result<Option<Value>>,
 ) -> Result<Vec<String>> {
     let changes =
@@ -136,7 +144,7 @@ fn set_all(
 /// Leaves an event with this one handler of Loci's, or none, and says what that took.
 fn set(
     settings: &CstObject,
-    host: Host,
+    host: &'static Host,
     event: Event,
     wanted: Option<Value>,
 ) -> Result<Option<String>> {
@@ -178,7 +186,7 @@ fn set(
     };
     entries.ensure_multiline();
     entries.append(input(&match event {
-        _ if host == Host::Cursor => handler.clone(),
+        _ if host.protocol == Protocol::Cursor => handler.clone(),
         Event::FileRead => json!({ "matcher": "Read", "hooks": [handler] }),
         _ => json!({ "hooks": [handler] }),
     }));

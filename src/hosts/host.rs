@@ -1,93 +1,125 @@
-//! What sets one host apart from another.
+//! All that sets one host apart from another, and the list of them. To add one, write a file like
+//! `host/codex.rs`, and name it in the list. Its transcripts need a format in `loci-sources`.
 
-use std::time::Duration;
+use std::path::PathBuf;
 
+use anyhow::Context;
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
 
-use crate::hooks::Event;
+use super::event::Event;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, ValueEnum, serde::Serialize)]
-#[serde(rename_all = "kebab-case")]
-pub(crate) enum Host {
-    #[default]
-    #[value(alias = "claude")]
-    ClaudeCode,
-    Codex,
-    #[value(alias = "gemini")]
-    GeminiCli,
+macro_rules! hosts {
+    ($($module:ident),*) => {
+        $(mod $module;)*
+
+        /// The first is the default.
+        pub(crate) const HOSTS: &[&Host] = &[$(&$module::HOST),*];
+    };
+}
+
+hosts!(claude_code, codex, gemini_cli, cursor);
+
+/// A program that runs agents.
+pub(crate) struct Host {
+    /// As the command line spells it. Its drawers and its diary go by this too.
+    pub(crate) name: &'static str,
+    pub(crate) title: &'static str,
+    /// Its executable's name, which the command line takes too.
+    pub(super) program: &'static str,
+
+    pub(super) locate: fn() -> anyhow::Result<Locations>,
+    pub(super) servers: ServerSettings,
+    pub(super) off_switch: OffSwitch,
+    /// What its user must still do after `setup`.
+    pub(crate) next_step: Option<&'static str>,
+
+    pub(crate) protocol: Protocol,
+    /// Its names for the events that it has.
+    pub(super) events: &'static [(Event, &'static str)],
+    /// A handler's `timeout` in its own unit, from the seconds that the hook would like.
+    pub(super) timeout: fn(Event, u64) -> u64,
+    /// With a notice before it, a wake-up of this many characters stays under its cap.
+    pub(crate) longest_wake_up: usize,
+
+    /// Within its folder: where all transcripts lie.
+    pub(super) transcripts: &'static str,
+    /// Likewise, all that `setup` files. A `*` stands for each project's folder.
+    pub(super) history: &'static [&'static str],
+    /// Whether every event names the transcript, even before there is one. After a move into a
+    /// worktree, that name may be in the wrong project's folder.
+    pub(crate) always_names_transcript: bool,
+    /// Whether the folder that an event names follows the agent's `cd`.
+    pub(crate) has_moving_folder: bool,
+}
+
+/// A host's folder, and its files of settings. A relative one lies in that folder.
+pub(super) struct Locations {
+    pub(super) folder: PathBuf,
+    pub(super) hooks: PathBuf,
+    pub(super) servers: PathBuf,
+}
+
+/// How MCP servers are listed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ServerSettings {
+    Json,
+    /// Each entry has `"type": "stdio"`.
+    TypedJson,
+    Toml,
+}
+
+/// The setting that turns all hooks off. It stands with the servers if those are TOML, and else with the hooks.
+pub(super) struct OffSwitch {
+    /// A JSON pointer.
+    pub(super) key: &'static str,
+    pub(super) off: bool,
+}
+
+/// How hooks are listed, and how they answer.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Protocol {
+    /// Claude Code's, which others follow, each with its own word for keeping the agent from stopping.
+    Claude { refusal: &'static str },
+    /// Handlers stand in no groups, and none can add to a prompt.
     Cursor,
 }
 
 impl Host {
-    pub(crate) fn all() -> impl Iterator<Item = Self> {
-        Self::value_variants().iter().copied()
-    }
-
-    /// As the command line spells it. Its drawers and its diary go by this too.
-    pub(crate) fn name(self) -> &'static str {
-        self.names().0
-    }
-
-    pub(crate) fn title(self) -> &'static str {
-        self.names().1
-    }
-
-    pub(super) fn program(self) -> &'static str {
-        self.names().2
-    }
-
-    fn names(self) -> (&'static str, &'static str, &'static str) {
-        match self {
-            Self::ClaudeCode => ("claude-code", "Claude Code", "claude"),
-            Self::Codex => ("codex", "Codex", "codex"),
-            Self::GeminiCli => ("gemini-cli", "Gemini CLI", "gemini"),
-            Self::Cursor => ("cursor", "Cursor", "cursor-agent"),
-        }
-    }
+    pub(crate) const DEFAULT: &Self = HOSTS[0];
 
     /// The host of an MCP client, which has a longer name such as `codex-mcp-client`.
-    pub(crate) fn of_client(client: &str) -> Option<Self> {
-        Self::all().find(|host| client.starts_with(host.name()))
+    pub(crate) fn of_client(client: &str) -> Option<&'static Self> {
+        HOSTS.iter().copied().find(|host| client.starts_with(host.name))
     }
 
-    /// Its name for an event, if it has that event.
-    pub(crate) fn event(self, event: Event) -> Option<&'static str> {
-        Some(match (self, event) {
-            (Self::ClaudeCode, _) => event.claudes_name(),
-            (_, Event::SubagentStart | Event::FileRead)
-            | (Self::GeminiCli, Event::SubagentStop) => return None,
-            (Self::GeminiCli, Event::Prompt) => "BeforeAgent",
-            (Self::GeminiCli, Event::Stop) => "AfterAgent",
-            (Self::GeminiCli, Event::PreCompact) => "PreCompress",
-            (Self::Codex | Self::GeminiCli, _) => event.claudes_name(),
-            (Self::Cursor, Event::SessionStart) => "sessionStart",
-            (Self::Cursor, Event::Prompt) => "beforeSubmitPrompt",
-            (Self::Cursor, Event::Stop) => "stop",
-            (Self::Cursor, Event::SubagentStop) => "subagentStop",
-            (Self::Cursor, Event::PreCompact) => "preCompact",
-            (Self::Cursor, Event::SessionEnd) => "sessionEnd",
-        })
+    pub(crate) fn event(&self, event: Event) -> Option<&'static str> {
+        self.events.iter().find(|(own, _)| *own == event).map(|(_, name)| *name)
     }
 
-    /// A handler's `timeout`, in the host's own unit.
-    pub(super) fn timeout(self, event: Event) -> u64 {
-        let limit = Event::time_limit(Some(event)) + Duration::from_secs(6);
-        match (self, event) {
-            (Self::GeminiCli, _) => 1000 * limit.as_secs(),
-            // The most that it allows.
-            (Self::Codex, Event::SessionEnd) => 3,
-            _ => limit.as_secs(),
-        }
+    pub(crate) fn takes_hints(&self) -> bool {
+        self.protocol != Protocol::Cursor
+    }
+}
+
+impl ValueEnum for &'static Host {
+    fn value_variants<'a>() -> &'a [Self] {
+        HOSTS
     }
 
-    /// With a notice before it, a wake-up of this many characters stays under the host's cap:
-    /// 10,000 characters, or for Codex about 2,500 tokens.
-    pub(crate) fn longest_wake_up(self) -> usize {
-        if self == Self::Codex { 6000 } else { 9000 }
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.name).alias(self.program))
     }
+}
 
-    /// Whether a hook can add to a prompt.
-    pub(crate) fn takes_hints(self) -> bool {
-        self != Self::Cursor
+fn home() -> anyhow::Result<PathBuf> {
+    std::env::home_dir().context("there is no home folder; set HOME")
+}
+
+/// The folder that a variable names, else this one in the home folder.
+fn moved_or_home(variable: &str, name: &str) -> anyhow::Result<PathBuf> {
+    match std::env::var_os(variable).filter(|folder| !folder.is_empty()) {
+        Some(moved) => Ok(std::path::absolute(moved)?),
+        None => Ok(home()?.join(name)),
     }
 }

@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstObject, CstRootNode};
+use loci_palace::decode;
 use serde_json::Value;
 
 use super::edit::{Change, read};
@@ -53,7 +54,7 @@ impl<F: Fn(&CstObject) -> Result<Vec<String>>> Change for InJson<F> {
 fn parse(bytes: &[u8]) -> Result<CstRootNode> {
     let mut text = String::new();
     // Backslashes pair up from the left, and only one that is left over opens an escape.
-    for (index, piece) in loci_palace::decode(bytes)?.split("\\\\").enumerate() {
+    for (index, piece) in decode(bytes)?.split("\\\\").enumerate() {
         text.push_str(if index > 0 { "\\\\" } else { "" });
         text.push_str(
             &MASKS.iter().fold(piece.to_owned(), |piece, (plain, mask)| piece.replace(plain, mask)),

@@ -1,6 +1,7 @@
 //! Wiring Loci into the programs that run agents, and out again.
 
 mod edit;
+mod event;
 mod files;
 mod hook_entries;
 mod host;
@@ -13,9 +14,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 
 pub(crate) use self::edit::Edit;
+pub(crate) use self::event::Event;
 pub(crate) use self::files::{Files, Wiring};
-pub(crate) use self::host::Host;
-use crate::address::Address;
+pub(crate) use self::host::{HOSTS, Host, Protocol};
+use crate::location::Location;
 
 const PROGRAM: &str = "loci";
 
@@ -27,12 +29,12 @@ pub(crate) struct Launch {
 }
 
 impl Launch {
-    pub(crate) fn new(address: &Address) -> Result<Self> {
+    pub(crate) fn new(location: &Location) -> Result<Self> {
         let own = std::env::current_exe().context("cannot tell where this program lies")?;
         // A package manager's link outlasts the file that it points to today.
         let linked =
             on_path(PROGRAM).filter(|found| found.canonicalize().ok() == own.canonicalize().ok());
-        let palace = (!address.is_default()).then(|| spelled(&address.folder)).transpose()?;
+        let palace = (!location.is_default()).then(|| spelled(&location.folder)).transpose()?;
         Ok(Self { program: spelled(&linked.unwrap_or(own))?, palace })
     }
 
@@ -48,11 +50,14 @@ impl Launch {
     }
 }
 
-/// The project's root, where the host says which it is. `cwd` follows the agent's `cd`.
+/// The project's root, where a host says which it is; else `cwd`, else the current folder. Cursor may
+/// start a server in the home folder, and lists its window's folders in a variable.
 pub(crate) fn project_folder(cwd: Option<PathBuf>) -> PathBuf {
     let root =
         std::env::var_os("CLAUDE_PROJECT_DIR").filter(|root| !root.is_empty()).map(PathBuf::from);
-    root.or(cwd).or_else(|| std::env::current_dir().ok()).unwrap_or_default()
+    let open = std::env::var("WORKSPACE_FOLDER_PATHS").unwrap_or_default();
+    let open = || open.split(',').map(PathBuf::from).find(|folder| folder.is_dir());
+    root.or(cwd).or_else(open).or_else(|| std::env::current_dir().ok()).unwrap_or_default()
 }
 
 /// With forward slashes on Windows, which its shells agree on.

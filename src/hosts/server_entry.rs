@@ -2,12 +2,13 @@
 
 use anyhow::{Context, Result, bail};
 use jsonc_parser::cst::CstObject;
+use loci_palace::Fields;
 use serde_json::{Value, json};
 use toml_edit::{Array, DocumentMut, Item, Table};
 
+use super::host::{Host, ServerSettings};
 use super::json_file::{input, remove_entry};
-use super::{Host, Launch, is_loci};
-use crate::sources::json::Fields;
+use super::{Launch, is_loci};
 
 /// The name of the MCP server, which transcripts are read by too.
 pub(super) const SERVER: &str = "loci";
@@ -52,7 +53,7 @@ fn removal() -> Vec<String> {
 /// The other fields of an earlier entry stay, such as `env`.
 pub(super) fn add_to_json(
     settings: &CstObject,
-    host: Host,
+    host: &'static Host,
     launch: &Launch,
 ) -> Result<Vec<String>> {
     let servers = settings
@@ -64,7 +65,7 @@ pub(super) fn add_to_json(
         return Ok(Vec::new());
     };
     let mut entry = before.clone();
-    if entry.is_null() && host != Host::GeminiCli {
+    if entry.is_null() && host.servers == ServerSettings::TypedJson {
         entry["type"] = json!("stdio");
     }
     (entry["command"], entry["args"]) = (json!(launch.program), json!(arguments));

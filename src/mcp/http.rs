@@ -18,7 +18,7 @@ use super::input::{Incoming, Refusal};
 const LONGEST_PAUSE: Duration = Duration::from_secs(2);
 
 /// Passes on only a request that is within the limits.
-pub(crate) async fn admit(
+pub(crate) async fn limit_request(
     State(most_bytes): State<usize>,
     request: Request,
     next: Next,

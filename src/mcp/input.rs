@@ -1,12 +1,11 @@
 //! A message as it arrives, over either transport. One that is past a limit is answered here, and
 //! is never held whole.
 
+use loci_palace::mend_surrogates;
 use rmcp::ErrorData;
 use rmcp::model::{CallToolResult, ContentBlock, JsonRpcError, RequestId};
 use serde::Deserialize;
 use serde_json::{Value, json};
-
-use crate::sources::json::mend_surrogates;
 
 /// Well within what the parser follows.
 const DEEPEST: usize = 64;

@@ -1,10 +1,10 @@
 //! The MCP server, over standard input and output or HTTP, for clients with and without a handshake.
 
-mod desk;
-pub(crate) mod http;
+mod http;
 mod input;
 mod mempalace;
 mod page;
+mod session;
 mod stdio;
 mod tool;
 mod tools;
@@ -23,10 +23,11 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::runtime::{Handle, RuntimeFlavor};
 
-use self::desk::Desk;
-use self::tool::{Effect, Entry, Misfit};
-use crate::address::Address;
+pub(crate) use self::http::limit_request;
+use self::session::Session;
+use self::tool::{BadArguments, Effect, Entry};
 use crate::hosts::{Files, Host};
+use crate::location::Location;
 use crate::pool::{IfMissing, Pool};
 
 const RECALLING: &str = "\
@@ -63,20 +64,20 @@ pub(crate) struct Server {
 
 /// Returns when standard input closes. The plugin's server stands down for the one from `setup`.
 pub(crate) fn serve(
-    address: Address,
+    location: Location,
     compat: Option<Compat>,
     read_only: bool,
     is_plugin: bool,
 ) -> Result<()> {
     let mut tools = match compat {
-        _ if is_plugin && Files::of(Host::ClaudeCode).is_ok_and(|files| files.has_server()) => {
+        _ if is_plugin && Files::of(Host::DEFAULT).is_ok_and(|files| files.has_server()) => {
             Vec::new()
         }
         Some(Compat::Mempalace) => mempalace::all(),
         None => tools::all(),
     };
     tools.retain(|tool| !read_only || tool.effect == Effect::Reads);
-    let server = Server { compat, tools, pool: Arc::new(Pool::new(address)) };
+    let server = Server { compat, tools, pool: Arc::new(Pool::new(location)) };
     // One thread, so that calls are answered in the order they were made.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let outcome = runtime.block_on(async {
@@ -96,7 +97,7 @@ pub(crate) fn serve(
 }
 
 /// Loci's own tools over streamable HTTP. Whoever mounts this checks who is asking, and puts
-/// [`http::admit`] before it.
+/// [`limit_request`] before it.
 pub(crate) fn over_http(
     pool: Arc<Pool>,
 ) -> StreamableHttpService<Arc<Server>, LocalSessionManager> {
@@ -117,7 +118,7 @@ impl Server {
         let call = || {
             self.pool.with(if_missing, |palace| {
                 tool.call(
-                    &Desk::new(palace, &self.pool.address, client),
+                    &Session::new(palace, &self.pool.location, client),
                     request.arguments.unwrap_or_default(),
                 )
             })
@@ -178,12 +179,10 @@ impl ServerHandler for Server {
             });
         Ok(match outcome {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(error) if self.compat.is_some() && error.is::<Misfit>() => {
+            Err(error) if self.compat.is_some() && error.is::<BadArguments>() => {
                 return Err(ErrorData::invalid_params(error.to_string(), None));
             }
-            Err(error) => {
-                CallToolResult::error(vec![ContentBlock::text(page::advice(&format!("{error:#}")))])
-            }
+            Err(error) => CallToolResult::error(vec![ContentBlock::text(page::explain(&error))]),
         }
         .into())
     }

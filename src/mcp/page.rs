@@ -1,35 +1,41 @@
 //! A tool's answer as the agent gets it: recalled text fenced off, and cut to the host's cap.
 
 use anyhow::{Result, bail};
+use loci_palace::{Error, Hint, Message, brief};
 
 /// Claude Code refuses a result of over 25,000 tokens, and no token is shorter than a byte.
 const PAGE_BYTES: usize = 22_000;
 const REMARK_CHARS: usize = 400;
 const MOST_REMARKS: usize = 4;
 
-/// The palace's advice names commands, and an agent has tools.
-const TOOLS_FOR_COMMANDS: &[(&str, &str)] = &[
-    ("`loci search` and `loci list` print ids", "`search` gives ids"),
-    ("`loci mine` or `loci add` creates it", "the first conversation or `remember` creates it"),
-    ("`loci map`", "`status`"),
-    ("`loci diary list`", "`status`"),
-    ("`loci show`", "`read`"),
-    ("`loci todo list`", "`todos`"),
-    ("`loci tunnel list`", "`tunnels`"),
-    ("`loci kg timeline`", "`facts` without an entity"),
-    ("`loci threads`", "`status` with wake_up"),
-    ("supersede it, or declare the predicate single or multi", "record it again with `replaces`"),
-    ("--since", "`since`"),
-    ("--before", "`before`"),
-    (", or raise --limit", ""),
-    ("raise --limit, or lower --hops", "lower `hops`"),
-];
+/// An agent has tools, where a person has commands. For some things it has none.
+fn spell(hint: Hint) -> &'static str {
+    match hint {
+        Hint::FileSomething => "the first conversation or `remember`",
+        Hint::FindIds => "`search` gives ids",
+        Hint::Show => "`read`",
+        Hint::ListPlaces | Hint::ListDiaries => "`status`",
+        Hint::ListThreads => "`status` with wake_up",
+        Hint::ListTodos => "`todos`",
+        Hint::ListTunnels => "`tunnels`",
+        Hint::ListFacts => "`facts` without an entity",
+        Hint::Supersede => "record it again with `replaces`",
+        Hint::Since => "`since`",
+        Hint::Before => "`before`",
+        Hint::RaiseLimit => "raise `limit`",
+        Hint::OrRaiseLimit => "",
+        Hint::ReachLess => "lower `hops`",
+        Hint::RunDoctor | Hint::RunIndex => hint.command(),
+    }
+}
 
-pub(super) fn advice(message: &str) -> String {
-    let message = TOOLS_FOR_COMMANDS
-        .iter()
-        .fold(message.to_owned(), |text, (old, new)| text.replace(old, new));
-    loci_palace::brief(&message, 2 * REMARK_CHARS)
+/// A failure with all of its causes, as an agent reads it.
+pub(super) fn explain(error: &anyhow::Error) -> String {
+    let causes = error.chain().map(|cause| match cause.downcast_ref::<Error>() {
+        Some(error) => error.message().render(spell),
+        None => cause.to_string(),
+    });
+    brief(&causes.collect::<Vec<_>>().join(": "), 2 * REMARK_CHARS)
 }
 
 #[derive(Default)]
@@ -54,10 +60,10 @@ impl Answer {
         self
     }
 
-    pub(super) fn noting(mut self, warnings: impl IntoIterator<Item = String>) -> Self {
+    pub(super) fn noting(mut self, warnings: impl IntoIterator<Item: Into<Message>>) -> Self {
         let warnings = warnings.into_iter().take(MOST_REMARKS);
         self.remarks.extend(warnings.map(|warning| {
-            format!("Note: {}", loci_palace::brief(&advice(&warning), REMARK_CHARS))
+            format!("Note: {}", brief(&warning.into().render(spell), REMARK_CHARS))
         }));
         self
     }

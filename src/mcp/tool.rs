@@ -1,13 +1,14 @@
 //! What a tool is: a type that holds its arguments. Its documentation is what the agent reads.
 
 use anyhow::{Context, Result};
+use loci_palace::brief;
 use rmcp::model::{JsonObject, ToolAnnotations};
 use rmcp::schemars::{JsonSchema, schema_for};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::desk::Desk;
 use super::page::Answer;
+use super::session::Session;
 
 /// What a tool does to the palace, from least to most.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -21,7 +22,7 @@ pub(super) trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const EFFECT: Effect;
 
-    fn run(self, desk: &Desk) -> Result<Answer>;
+    fn run(self, cx: &Session) -> Result<Answer>;
 }
 
 /// A tool, whatever its type.
@@ -33,31 +34,35 @@ pub(super) struct Entry {
     run: Run,
 }
 
-type Run = fn(JsonObject, &Desk) -> Result<String>;
+type Run = fn(JsonObject, &Session) -> Result<String>;
 
 /// Arguments that do not fit a tool's schema.
 #[derive(Debug)]
-pub(super) struct Misfit(String);
+pub(super) struct BadArguments(String);
 
-impl std::fmt::Display for Misfit {
+impl std::fmt::Display for BadArguments {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl std::error::Error for Misfit {}
+impl std::error::Error for BadArguments {}
 
-pub(super) fn arguments<T: DeserializeOwned>(tool: &str, given: JsonObject) -> Result<T, Misfit> {
-    serde_json::from_value(given.into())
-        .map_err(|error| Misfit(format!("{error}; correct the arguments and call {tool} again")))
+pub(super) fn arguments<T: DeserializeOwned>(
+    tool: &str,
+    given: JsonObject,
+) -> Result<T, BadArguments> {
+    serde_json::from_value(given.into()).map_err(|error| {
+        BadArguments(format!("{error}; correct the arguments and call {tool} again"))
+    })
 }
 
 impl Entry {
     pub(super) fn of<T: Tool>() -> Self {
-        let mut entry = Self::new::<T>(T::NAME, T::EFFECT, |mut given, desk| {
+        let mut entry = Self::new::<T>(T::NAME, T::EFFECT, |mut given, cx| {
             let page =
                 given.remove("page").map_or(Ok(1), serde_json::from_value).context("page")?;
-            arguments::<T>(T::NAME, given)?.run(desk)?.page(page)
+            arguments::<T>(T::NAME, given)?.run(cx)?.page(page)
         });
         if T::EFFECT == Effect::Reads {
             entry.schema["properties"]["page"] = json!({ "type": "integer" });
@@ -91,7 +96,7 @@ impl Entry {
             .annotate(annotations)
     }
 
-    pub(super) fn call(&self, desk: &Desk, mut arguments: JsonObject) -> Result<String> {
+    pub(super) fn call(&self, cx: &Session, mut arguments: JsonObject) -> Result<String> {
         // Models fill in what they mean to leave out.
         let is_required = |name: &str| {
             self.schema
@@ -103,16 +108,16 @@ impl Entry {
         for (name, value) in &mut arguments {
             conform(name, value, &self.schema["properties"])?;
         }
-        (self.run)(arguments, desk)
+        (self.run)(arguments, cx)
     }
 }
 
 /// Takes a number in quotes, or one item for a list, and names an argument that is of no use.
-fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<(), Misfit> {
+fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<(), BadArguments> {
     let Some(wanted) = properties[name]["type"].as_str() else {
         let known: Vec<&str> =
             properties.as_object().into_iter().flatten().map(|(name, _)| name.as_str()).collect();
-        return Err(Misfit(match known.is_empty() {
+        return Err(BadArguments(match known.is_empty() {
             true => format!("there is no argument {name:?}; give none"),
             false => format!("there is no argument {name:?}; use {}", known.join(", ")),
         }));
@@ -145,7 +150,11 @@ fn conform(name: &str, value: &mut Value, properties: &Value) -> Result<(), Misf
         "boolean" => (value.is_boolean(), "true or false"),
         _ => (value.is_string(), "a string"),
     };
-    if fits { Ok(()) } else { Err(Misfit(format!("{name} is of the wrong kind; give {kind}"))) }
+    if fits {
+        Ok(())
+    } else {
+        Err(BadArguments(format!("{name} is of the wrong kind; give {kind}")))
+    }
 }
 
 /// A field's schema, less what costs the agent tokens and tells it nothing.
@@ -166,5 +175,5 @@ fn plain(field: &Value) -> Value {
 }
 
 fn one_line(documentation: &Value) -> String {
-    loci_palace::brief(documentation.as_str().unwrap_or_default(), usize::MAX)
+    brief(documentation.as_str().unwrap_or_default(), usize::MAX)
 }

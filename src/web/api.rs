@@ -1,8 +1,8 @@
 //! The JSON API. Each route reads its parameters, calls [`Palace`] and answers with what that gives.
 
+mod changing;
 mod params;
 mod reading;
-mod tending;
 
 use std::sync::Arc;
 
@@ -16,7 +16,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use self::params::Params;
-use super::fault::Fault;
+use super::error::ApiError;
 use crate::pool::{IfMissing, Pool};
 
 type Answer = anyhow::Result<Value>;
@@ -29,22 +29,22 @@ pub(super) fn routes(pool: Arc<Pool>) -> Router {
         .route("/search", get(reading::search))
         .route("/drawers", get(reading::drawers))
         .route("/drawers/{id}", get(reading::drawer))
-        .route("/drawers/{id}/amend", post(tending::amend))
+        .route("/drawers/{id}/amend", post(changing::amend))
         .route("/threads", get(reading::threads))
         .route("/threads/{id}", get(reading::thread))
-        .route("/threads/{id}/move", post(tending::move_thread))
+        .route("/threads/{id}/move", post(changing::move_thread))
         .route("/entities", get(reading::entities))
         .route("/facts", get(reading::facts))
-        .route("/facts/end", post(tending::end_fact))
+        .route("/facts/end", post(changing::end_fact))
         .route("/diaries", get(reading::diaries))
         .route("/activity", get(reading::activity))
-        .route("/forget", post(tending::forget))
-        .route("/tidy", get(tending::plan))
-        .route("/tidy/decide", post(tending::decide))
-        .route("/tidy/apply", post(tending::apply))
-        .route("/tidy/undo", post(tending::undo))
+        .route("/forget", post(changing::forget))
+        .route("/tidy", get(changing::plan))
+        .route("/tidy/decide", post(changing::decide))
+        .route("/tidy/apply", post(changing::apply))
+        .route("/tidy/undo", post(changing::undo))
         .method_not_allowed_fallback(async || {
-            Fault::new(
+            ApiError::new(
                 StatusCode::METHOD_NOT_ALLOWED,
                 "this route takes another method; read with GET, and change with POST",
             )
@@ -86,14 +86,14 @@ async fn answer(
     pool: Arc<Pool>,
     pairs: Pairs,
     work: impl FnOnce(&Palace, &mut Params) -> Answer + Send + 'static,
-) -> Result<Json<Value>, Fault> {
+) -> Result<Json<Value>, ApiError> {
     let work = move || {
-        let mut params = Params::new(pairs, pool.address.calendar());
+        let mut params = Params::new(pairs, pool.location.calendar());
         let answer = pool.with(IfMissing::ReadAsEmpty, |palace| work(palace, &mut params))?;
         params.finish(answer)
     };
     let crashed = |_| {
-        Fault::new(
+        ApiError::new(
             StatusCode::INTERNAL_SERVER_ERROR,
             "that crashed; `loci doctor --fix` cures a damaged index, and anything else is a bug in Loci",
         )

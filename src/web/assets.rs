@@ -3,7 +3,7 @@
 use axum::http::{Method, StatusCode, Uri, header};
 use axum::response::{IntoResponse, Response};
 
-use super::fault::Fault;
+use super::error::ApiError;
 
 macro_rules! files {
     ($($name:literal),* $(,)?) => {
@@ -45,11 +45,11 @@ pub(super) fn has(path: &str) -> bool {
     find(path).is_some()
 }
 
-pub(super) async fn serve(method: Method, uri: Uri) -> Result<Response, Fault> {
+pub(super) async fn serve(method: Method, uri: Uri) -> Result<Response, ApiError> {
     let (name, content) = find(uri.path())
         .filter(|_| method == Method::GET || method == Method::HEAD)
         .ok_or_else(|| {
-            Fault::new(
+            ApiError::new(
                 StatusCode::NOT_FOUND,
                 format!("there is no route {method} {}; the app is at /", uri.path()),
             )

@@ -11,7 +11,7 @@ use axum::http::{HeaderName, HeaderValue, StatusCode, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 
-use super::fault::Fault;
+use super::error::ApiError;
 use super::opener::Opener;
 use super::{MCP, MOST_BODY_BYTES};
 
@@ -85,7 +85,7 @@ impl Gate {
     }
 
     /// Whether the token came in the link.
-    fn check(&self, request: &Request) -> Result<bool, Fault> {
+    fn check(&self, request: &Request) -> Result<bool, ApiError> {
         let all = |name| {
             request
                 .headers()
@@ -97,7 +97,7 @@ impl Gate {
         if all(header::HOST).next().is_none()
             || !all(header::HOST).chain(target).all(|host| self.is_own(host))
         {
-            return Err(Fault::new(
+            return Err(ApiError::new(
                 StatusCode::FORBIDDEN,
                 "that Host is not this server; use the link that `loci serve` printed",
             ));
@@ -105,7 +105,7 @@ impl Gate {
         if !all(header::ORIGIN)
             .all(|origin| origin.strip_prefix("http://").is_some_and(|it| self.is_own(it)))
         {
-            return Err(Fault::new(
+            return Err(ApiError::new(
                 StatusCode::FORBIDDEN,
                 "pages of another Origin may not use this server",
             ));
@@ -124,7 +124,7 @@ impl Gate {
                 .any(|it| is_same(it.trim(), &self.cookie))
         };
         if !(is_linked || is_borne || (super::assets::has(request.uri().path()) && has_cookie())) {
-            return Err(Fault::new(
+            return Err(ApiError::new(
                 StatusCode::UNAUTHORIZED,
                 "the token is missing or wrong; open the link that `loci serve` printed, or send `Authorization: Bearer TOKEN`",
             ));
@@ -139,7 +139,7 @@ impl Gate {
         {
             let message =
                 format!("a request may have {} KB at most; send less", MOST_BODY_BYTES >> 10);
-            return Err(Fault::new(StatusCode::PAYLOAD_TOO_LARGE, message));
+            return Err(ApiError::new(StatusCode::PAYLOAD_TOO_LARGE, message));
         }
         Ok(is_linked)
     }

@@ -2,7 +2,7 @@
 
 mod api;
 mod assets;
-mod fault;
+mod error;
 mod gate;
 mod markdown;
 mod opener;
@@ -20,7 +20,8 @@ use axum::{Router, middleware};
 
 use self::gate::Gate;
 pub(crate) use self::gate::Token;
-use crate::address::Address;
+use crate::location::Location;
+use crate::mcp::limit_request;
 use crate::pool::Pool;
 
 /// "LOCI" on a telephone's keys.
@@ -31,14 +32,14 @@ const MOST_BODY_BYTES: usize = 1 << 20;
 const MCP: &str = "/mcp";
 
 /// A server that has its port, and does not answer yet.
-pub(crate) struct Site {
+pub(crate) struct WebServer {
     listener: TcpListener,
     gate: Gate,
-    address: Address,
+    location: Location,
 }
 
-impl Site {
-    pub(crate) fn bind(address: Address, port: Option<u16>, token: Token) -> Result<Self> {
+impl WebServer {
+    pub(crate) fn bind(location: Location, port: Option<u16>, token: Token) -> Result<Self> {
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
         let wanted = port.unwrap_or(USUAL_PORT);
         let listener = match bind(wanted) {
@@ -51,7 +52,7 @@ impl Site {
             )
         })?;
         let gate = Gate::new(token, listener.local_addr()?.port());
-        Ok(Self { listener, gate, address })
+        Ok(Self { listener, gate, location })
     }
 
     pub(crate) fn port(&self) -> u16 {
@@ -81,16 +82,13 @@ impl Site {
             tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
         self.listener.set_nonblocking(true)?;
         runtime.block_on(async {
-            let pool = Arc::new(Pool::new(self.address));
+            let pool = Arc::new(Pool::new(self.location));
             let routes = Router::new()
                 .nest("/api", api::routes(Arc::clone(&pool)))
                 .route(
                     MCP,
                     any_service(crate::mcp::over_http(pool))
-                        .layer(middleware::from_fn_with_state(
-                            MOST_BODY_BYTES,
-                            crate::mcp::http::admit,
-                        ))
+                        .layer(middleware::from_fn_with_state(MOST_BODY_BYTES, limit_request))
                         .layer(middleware::map_response(closed)),
                 )
                 .fallback(assets::serve)

@@ -1,19 +1,14 @@
 //! Drawers taken over from another tool, which keep answering to its ids.
 
-use super::batch::Filed;
-use super::entry::Fidelity;
+use loci_core::{DrawerId, Fidelity, Filed, GENERAL, Memory, Result, Voice, checked_name, redact};
+use loci_store::{Writer, drawers, rooms, tombstones};
+
 use super::note::{self, Note};
-use super::{names, room, wing};
-use crate::error::Result;
-use crate::id::DrawerId;
-use crate::privacy::redact;
-use crate::store::Writer;
-use crate::vocabulary::{Memory, Voice};
+use super::wing::find_or_make_wing;
 
 /// A drawer of another tool's.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Foreign {
+pub(crate) struct ForeignDrawer {
     /// The tool.
     pub host: String,
     /// The tool's id for it. It names the drawer wherever an id is taken.
@@ -26,26 +21,26 @@ pub struct Foreign {
     pub note: Note,
 }
 
-impl Foreign {
+impl ForeignDrawer {
     /// A drawer with no aliases.
-    pub fn new(host: &str, id: impl Into<String>, voice: Voice, note: Note) -> Self {
+    pub(crate) fn new(host: &str, id: impl Into<String>, voice: Voice, note: Note) -> Self {
         Self { host: host.to_owned(), id: id.into(), aliases: Vec::new(), voice, note }
     }
 }
 
-pub(crate) fn adopt(writer: &Writer, drawer: &Foreign) -> Result<Filed> {
+pub(crate) fn adopt(writer: &Writer, drawer: &ForeignDrawer) -> Result<Filed> {
     let (id, text) = (DrawerId::foreign(&drawer.id), redact(&drawer.note.text));
     let is_redacted = text.len() < drawer.note.text.len();
     if is_redacted && text.trim().is_empty() {
         return Ok(Filed { private: 1, ..Filed::default() });
     }
-    if writer.is_forgotten(id.0)? {
+    if tombstones::is_forgotten(writer, id.0)? {
         return Ok(Filed { forgotten: 1, ..Filed::default() });
     }
     let mut filed = Filed { redacted: is_redacted.into(), ..Filed::default() };
-    let no = match writer.known(id.0)? {
-        Some(known) if writer.is_revision(&known, &text, Fidelity::Whole)? => {
-            writer.revise(&known, &text, Fidelity::Whole, false)?;
+    let no = match drawers::lookup(writer, id.0)? {
+        Some(known) if drawers::is_revision(writer, &known, &text, Fidelity::Whole)? => {
+            drawers::revise(writer, &known, &text, Fidelity::Whole, false)?;
             filed.revised = 1;
             known.no
         }
@@ -54,8 +49,12 @@ pub(crate) fn adopt(writer: &Writer, drawer: &Foreign) -> Result<Filed> {
             known.no
         }
         None => {
-            let name = names::checked(drawer.note.room.as_deref().unwrap_or(room::GENERAL))?;
-            let room = writer.room(wing::find_or_make(writer, &drawer.note.wing)?, &name)?;
+            let name = checked_name(drawer.note.room.as_deref().unwrap_or(GENERAL))?;
+            let room = rooms::find_or_create(
+                writer,
+                find_or_make_wing(writer, &drawer.note.wing)?,
+                &name,
+            )?;
             let memory = match drawer.voice {
                 Voice::Note | Voice::Document => Memory::Semantic,
                 _ => Memory::Episodic,
@@ -67,7 +66,7 @@ pub(crate) fn adopt(writer: &Writer, drawer: &Foreign) -> Result<Filed> {
         }
     };
     for alias in &drawer.aliases {
-        writer.add_alias(DrawerId::foreign(alias).0, no)?;
+        drawers::add_alias(writer, DrawerId::foreign(alias).0, no)?;
     }
     Ok(filed)
 }

@@ -1,9 +1,9 @@
 use std::time::{Duration, Instant};
 
-use super::batch::{Batch, Bookmark, Filed};
+use loci_core::{Batch, Bookmark, Error, Filed, Result};
+use loci_store::{Store, Writer, bookmarks};
+
 use super::intake;
-use crate::error::{Error, Result};
-use crate::store::{Store, Writer};
 
 /// How long the palace is held while a writer waits. A hook that the commit outlasts uses the spool.
 const SHORTEST_TURN: Duration = Duration::from_millis(100);
@@ -18,7 +18,7 @@ const GAP: Duration = Duration::from_millis(2);
 
 /// Files many batches to a transaction, since an import of small files would otherwise spend its
 /// time on syncing. Nothing is certain to be kept until [`Bulk::commit`] has returned.
-pub struct Bulk<'a> {
+pub(crate) struct Bulk<'a> {
     store: &'a Store,
     began: Instant,
     open: Option<(Writer<'a>, Instant)>,
@@ -30,14 +30,14 @@ impl<'a> Bulk<'a> {
     }
 
     /// Like [`Palace::bookmark`](crate::Palace::bookmark). It commits if that is due.
-    pub fn bookmark(&mut self, source: &str) -> Result<Option<Bookmark>> {
+    pub(crate) fn bookmark(&mut self, source: &str) -> Result<Option<Bookmark>> {
         self.give_way()?;
-        self.store.bookmark(source)
+        bookmarks::bookmark(self.store, source)
     }
 
     /// Like [`Palace::file`](crate::Palace::file). Any error but [`Error::Overtaken`] also takes
     /// back the batches since the last commit, with their bookmarks.
-    pub fn file(&mut self, batch: Batch) -> Result<Filed> {
+    pub(crate) fn file(&mut self, batch: Batch) -> Result<Filed> {
         let (writer, since) = match self.open.take() {
             Some(open) => open,
             None => (self.store.write_in_bulk()?, Instant::now()),
@@ -51,7 +51,7 @@ impl<'a> Bulk<'a> {
     }
 
     /// Makes all that was filed so far durable, and findable by others.
-    pub fn commit(&mut self) -> Result<()> {
+    pub(crate) fn commit(&mut self) -> Result<()> {
         self.open.take().map_or(Ok(()), |(writer, _)| writer.commit())
     }
 
@@ -70,16 +70,17 @@ impl<'a> Bulk<'a> {
 
 #[cfg(test)]
 mod tests {
+    use loci_store::{Folder, LockWait, open_store};
+
     use super::*;
-    use crate::folder::Folder;
-    use crate::store::Patience;
+    use crate::context::configured_remotes;
 
     #[test]
     fn a_long_turn_is_cut_short_for_a_writer_that_waits() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = Folder::new(scratch.path()).unwrap();
         folder.create().unwrap();
-        let store = Store::open(&folder, Patience::Long).unwrap();
+        let store = open_store(&folder, LockWait::Long, configured_remotes).unwrap();
         let mut bulk = Bulk::new(&store);
         bulk.began -= SHARE * LONGEST_TURN;
         bulk.open = Some((store.write_in_bulk().unwrap(), Instant::now() - 2 * SHORTEST_TURN));

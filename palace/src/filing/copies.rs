@@ -4,12 +4,8 @@
 
 use std::collections::HashSet;
 
-use super::batch::{Batch, Conversation};
-use super::entry::{Entry, Keys};
-use crate::error::Result;
-use crate::id::{self, DrawerId, Key, ThreadId};
-use crate::store::Store;
-use crate::vocabulary::Voice;
+use loci_core::{Batch, Conversation, DrawerId, Entry, Key, Keys, Result, ThreadId, Voice, id};
+use loci_store::{Store, drawers, refile, threads, tombstones};
 
 /// Takes the copies whose originals are filed out of a batch, and returns how many they were.
 pub(super) fn drop_covered(store: &Store, batch: &mut Batch) -> Result<u64> {
@@ -28,11 +24,11 @@ pub(super) fn drop_covered(store: &Store, batch: &mut Batch) -> Result<u64> {
 
 fn drop_stand_ins(store: &Store, conversation: &mut Conversation, source: &str) -> Result<()> {
     let Some(original) = conversation.stands_in_for else { return Ok(()) };
-    let is_filed = store.thread(original)?.is_some_and(|thread| thread.room.is_some())
-        || store.has_forgotten_in(original)?;
+    let is_filed = threads::get(store, original)?.is_some_and(|thread| thread.room.is_some())
+        || tombstones::has_forgotten_in(store, original)?;
     for entry in std::mem::take(&mut conversation.entries) {
         if entry.voice == Voice::Summary
-            || !(is_filed || store.has_prompt_near(&entry.text, entry.said_at, source)?)
+            || !(is_filed || drawers::has_prompt_near(store, &entry.text, entry.said_at, source)?)
         {
             conversation.entries.push(entry);
         }
@@ -51,13 +47,14 @@ fn disown_imported(store: &Store, conversation: &mut Conversation) -> Result<()>
     let Some(folder) = conversation.folder.as_deref().filter(|_| !texts.is_empty()) else {
         return Ok(());
     };
-    let Some(original) = store.likest_thread(folder, &conversation.host, &texts)? else {
+    let Some(original) = refile::likest_thread(store, folder, &conversation.host, &texts)? else {
         return Ok(());
     };
-    let held: HashSet<Key> = store.known_in(original)?.iter().map(|it| it.checksum()).collect();
+    let held: HashSet<Key> =
+        refile::known_in(store, original)?.iter().map(|it| it.checksum()).collect();
     let is_held = |text: &str| held.contains(&id::checksum(text));
     // What the original lacks was never filed, unless it was forgotten.
-    let has_forgotten = store.has_forgotten_in(store.thread_at(original)?.id)?;
+    let has_forgotten = tombstones::has_forgotten_in(store, threads::require(store, original)?.id)?;
     let shared = texts.iter().filter(|text| is_held(text)).count();
     if 2 * shared + usize::from(has_forgotten) > texts.len() {
         let is_copy = |entry: &mut Entry| {
@@ -74,11 +71,11 @@ pub(super) fn replaced(
     stand_in: ThreadId,
     entries: &[(Entry, Keys)],
 ) -> Result<Vec<DrawerId>> {
-    let Some(thread) = store.thread(stand_in)? else { return Ok(Vec::new()) };
+    let Some(thread) = threads::get(store, stand_in)? else { return Ok(Vec::new()) };
     let given: HashSet<(Voice, Key)> = entries
         .iter()
         .flat_map(|(it, _)| [&*it.text, it.text.trim()].map(|text| (it.voice, id::checksum(text))))
         .collect();
-    let copies = store.known_in(thread.no)?.into_iter();
+    let copies = refile::known_in(store, thread.no)?.into_iter();
     Ok(copies.filter(|it| given.contains(&(it.voice, it.checksum()))).map(|it| it.id).collect())
 }

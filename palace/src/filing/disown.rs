@@ -1,21 +1,22 @@
 //! Removing what a reader once took for a message. Nothing was forgotten, so no tombstone is left.
 
-use super::entry::{Entry, Keys};
-use crate::error::Result;
-use crate::id::{DrawerId, DrawerNo, ThreadId};
-use crate::store::{Known, ThreadRow, Writer};
-use crate::vocabulary::Voice;
+use loci_core::{DrawerId, DrawerNo, Entry, Keys, Result, ThreadId, Voice};
+use loci_store::{Known, ThreadRow, Writer, corrections, drawers, refile, threads};
 
 /// Removes these drawers of a thread, and the results of those that are calls. Returns how many went.
 pub(super) fn some(writer: &Writer, thread: ThreadId, ids: &[DrawerId]) -> Result<u64> {
-    let Some(thread) = writer.thread(thread)?.filter(|_| !ids.is_empty()) else { return Ok(0) };
+    let Some(thread) = threads::get(writer, thread)?.filter(|_| !ids.is_empty()) else {
+        return Ok(0);
+    };
     let mut drawers = Vec::new();
     for id in ids {
         // An alias leads to another message, which was taken for the same.
-        let Some(known) = writer.known(id.0)?.filter(|known| known.id == *id) else { continue };
+        let Some(known) = drawers::lookup(writer, id.0)?.filter(|known| known.id == *id) else {
+            continue;
+        };
         if known.voice == Voice::ToolCall {
-            for result in writer.results_of(thread.no, known.id)? {
-                drawers.extend(writer.known(result.0)?);
+            for result in refile::results_of(writer, thread.no, known.id)? {
+                drawers.extend(drawers::lookup(writer, result.0)?);
             }
         }
         drawers.push(known);
@@ -24,21 +25,29 @@ pub(super) fn some(writer: &Writer, thread: ThreadId, ids: &[DrawerId]) -> Resul
 }
 
 pub(super) fn all(writer: &Writer, thread: ThreadId) -> Result<u64> {
-    let Some(thread) = writer.thread(thread)? else { return Ok(0) };
-    remove(writer, &thread, &writer.known_in(thread.no)?)
+    let Some(thread) = threads::get(writer, thread)? else { return Ok(0) };
+    remove(writer, &thread, &refile::known_in(writer, thread.no)?)
 }
 
 /// What a person has edited, marked or cited stays, though no longer as their words.
 fn remove(writer: &Writer, thread: &ThreadRow, drawers: &[Known]) -> Result<u64> {
     let mut gone = Vec::new();
     for drawer in drawers {
-        if thread.parent.is_some() && writer.holders(&[drawer.no])? != [(thread.no, drawer.no)] {
+        if thread.parent.is_some()
+            && threads::holders(writer, &[drawer.no])? != [(thread.no, drawer.no)]
+        {
             // A subagent's copy of it says nothing about the original.
-            writer.leave(thread, drawer)?;
-        } else if !writer.is_marked(drawer.no)? {
+            refile::leave(writer, thread, drawer)?;
+        } else if !refile::is_marked(writer, drawer.no)? {
             gone.push(drawer.no);
         } else if drawer.voice == Voice::User {
-            writer.correct_voice(drawer.no, Voice::Prompt, Voice::Prompt.register(), None)?;
+            corrections::correct_voice(
+                writer,
+                drawer.no,
+                Voice::Prompt,
+                Voice::Prompt.register(),
+                None,
+            )?;
         }
     }
     gone.sort();
@@ -51,29 +60,37 @@ fn withdraw(writer: &Writer, drawers: &[DrawerNo]) -> Result<()> {
     if drawers.is_empty() {
         return Ok(());
     }
-    let mut threads: Vec<_> = writer.holders(drawers)?.into_iter().map(|(no, _)| no).collect();
+    let mut threads: Vec<_> =
+        threads::holders(writer, drawers)?.into_iter().map(|(no, _)| no).collect();
     threads.dedup();
-    writer.withdraw(drawers)?;
+    corrections::withdraw(writer, drawers)?;
     threads.into_iter().try_for_each(|thread| {
-        let thread = writer.thread_at(thread)?;
-        writer.touch_thread(thread.id).and_then(|()| unplace_if_empty(writer, &thread))
+        let thread = threads::require(writer, thread)?;
+        threads::touch(writer, thread.id).and_then(|()| unplace_if_empty(writer, &thread))
     })
 }
 
 fn unplace_if_empty(writer: &Writer, thread: &ThreadRow) -> Result<()> {
-    if writer.thread_length(thread.id)? == 0 { writer.unplace(thread.no) } else { Ok(()) }
+    if threads::length(writer, thread.id)? == 0 {
+        threads::unplace(writer, thread.no)
+    } else {
+        Ok(())
+    }
 }
 
 /// Before an entry whose id has changed is filed: makes the drawer under its former id its own, if it
 /// can be no other message's. Returns that drawer.
 pub(super) fn claim_former(writer: &Writer, entry: &Entry, keys: &Keys) -> Result<Option<Known>> {
     let Some((thread, id)) = entry.formerly else { return Ok(None) };
-    let Some((thread, former)) = writer.thread(thread)?.zip(writer.known(id.0)?) else {
+    let Some((thread, former)) = threads::get(writer, thread)?.zip(drawers::lookup(writer, id.0)?)
+    else {
         return Ok(None);
     };
-    let is_only_here = writer.holders(&[former.no])? == [(thread.no, former.no)];
-    if writer.known(keys.id.0)?.is_none() && (is_only_here || former.has_text(&entry.text)) {
-        writer.add_alias(keys.id.0, former.no)?;
+    let is_only_here = threads::holders(writer, &[former.no])? == [(thread.no, former.no)];
+    if drawers::lookup(writer, keys.id.0)?.is_none()
+        && (is_only_here || former.has_text(&entry.text))
+    {
+        drawers::add_alias(writer, keys.id.0, former.no)?;
     }
     Ok(Some(former))
 }
@@ -86,15 +103,18 @@ pub(super) fn release_former(
     former: &Known,
     (drawer, now): (DrawerNo, ThreadId),
 ) -> Result<u64> {
-    let thread = entry.formerly.map(|(thread, _)| writer.thread(thread)).transpose()?.flatten();
+    let thread =
+        entry.formerly.map(|(thread, _)| threads::get(writer, thread)).transpose()?.flatten();
     let Some(thread) = thread.filter(|thread| former.no != drawer || thread.id != now) else {
         return Ok(0);
     };
-    if writer.holders(&[former.no])? == [(thread.no, former.no)] {
+    if threads::holders(writer, &[former.no])? == [(thread.no, former.no)] {
         return remove(writer, &thread, &[*former]);
     }
     if former.no != drawer {
-        writer.drop_revision(former.no, &entry.text)?;
+        refile::drop_revision(writer, former.no, &entry.text)?;
     }
-    writer.leave(&thread, former).and_then(|()| unplace_if_empty(writer, &thread)).map(|()| 0)
+    refile::leave(writer, &thread, former)
+        .and_then(|()| unplace_if_empty(writer, &thread))
+        .map(|()| 0)
 }

@@ -6,13 +6,11 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use loci_graph::Calendar;
-
-use super::entry::{Entry, Recollection};
-use crate::drawer::Drawer;
-use crate::error::{Error, Result};
-use crate::store::{Store, Writer};
-use crate::text::{Grain, fold, is_stop_word, readable, stem, terms};
+use loci_core::{
+    Calendar, Drawer, Entry, Error, Grain, Recollection, Result, fold, is_stop_word, readable,
+    stem, terms,
+};
+use loci_store::{Store, Writer, cards, drawers};
 
 /// A longer reply or prompt has something of its own to say.
 const LONGEST_REPLY: usize = 1500;
@@ -62,7 +60,7 @@ pub(super) fn judge(writer: &Writer, reply: &Entry) -> Result<bool> {
             && prompt.card.hall.is_none()
             && !departs(&asked, &recalled, &memory)
         {
-            writer.mark_as_echo(prompt.card.id)?;
+            drawers::mark_as_echo(writer, prompt.card.id)?;
         }
         return Ok(true);
     }
@@ -70,9 +68,9 @@ pub(super) fn judge(writer: &Writer, reply: &Entry) -> Result<bool> {
 }
 
 fn find(store: &Store, id: &str) -> Result<Option<Drawer>> {
-    match store.find_drawer(id) {
+    match cards::find(store, id) {
         Err(Error::NoSuchDrawer(_) | Error::AmbiguousId { .. }) => Ok(None),
-        found => store.drawer(found?),
+        found => cards::get(store, found?),
     }
 }
 

@@ -1,18 +1,18 @@
 //! Filing a batch: which thread each conversation is, what is learnt about it, and where it lies.
 
-use super::batch::{Batch, Conversation, Filed, Placement, Title};
-use super::drawers::{Destination, Reading};
-use super::entry::{Entry, Identity, Keys};
+use loci_core::{
+    Batch, Conversation, DrawerId, Entry, Error, Filed, Identity, Keys, Placement, Result,
+    ThreadId, Title, TitleKind, Voice, brief, checked_name, mask, names,
+};
+use loci_store::{
+    Known, ThreadFacts, ThreadRow, Writer, bookmarks, drawers, fingerprints, threads, tombstones,
+};
+
+use super::entries::{Destination, Reading};
 use super::marked_private::{self, Spans};
-use super::project::Project;
 use super::sift::{Sieve, Sifted};
-use super::{copies, disown, document, names, room, unfile, wing};
-use crate::error::{Error, Result};
-use crate::id::{DrawerId, ThreadId};
-use crate::privacy::mask;
-use crate::store::{Known, ThreadFacts, ThreadRow, TitleKind, Writer};
-use crate::text::brief;
-use crate::vocabulary::Voice;
+use super::{copies, deletion, disown, document, room, wing};
+use crate::project::Project;
 
 /// Fails with [`Error::Overtaken`] before it has written anything.
 pub(crate) fn file(writer: &Writer, batch: Batch) -> Result<Filed> {
@@ -26,25 +26,25 @@ pub(crate) fn mend(writer: &Writer, batch: Batch) -> Result<Filed> {
 
 fn take_in(writer: &Writer, mut batch: Batch, mends: bool) -> Result<Filed> {
     for name in [&mut batch.placement.wing, &mut batch.placement.room].into_iter().flatten() {
-        *name = names::checked(name)?;
+        *name = checked_name(name)?;
     }
     let private = batch.redact();
 
-    let held = writer.bookmark(&batch.source)?;
+    let held = bookmarks::bookmark(writer, &batch.source)?;
     if batch.from.as_ref().is_some_and(|from| !held.as_ref().is_some_and(|held| held.is_at(from))) {
         return Err(Error::Overtaken);
     }
-    let source = writer.save_bookmark(&batch.source, &batch.to)?;
+    let source = bookmarks::save_bookmark(writer, &batch.source, &batch.to)?;
     let (is_from_start, is_upgrade) = (batch.from.is_none(), batch.is_upgrade);
     if is_from_start {
-        writer.clear_repeats(source)?;
+        bookmarks::clear_repeats(writer, source)?;
     }
     // The spool keeps no private span, so those must be read again to be looked for.
     if is_from_start
         && held.is_some()
         && batch.conversations.iter().any(|it| it.has_spans && it.spans.is_empty())
     {
-        writer.reread(source, None)?;
+        bookmarks::reread(writer, source, None)?;
     }
     let unchanged = copies::drop_covered(writer, &mut batch)?;
     let conversations = std::mem::take(&mut batch.conversations);
@@ -76,23 +76,28 @@ impl Intake<'_> {
         if conversation.is_document {
             conversation.id = self.document_thread(&conversation)?;
         }
-        let repeats = |first| writer.count_repeat(source, first);
-        let sifted = self.sieve.sift(&mut conversation, repeats, || writer.make_secret(None))?;
+        let repeats = |first| bookmarks::count_repeat(writer, source, first);
+        let sifted = self
+            .sieve
+            .sift(&mut conversation, repeats, || fingerprints::make_secret(writer, None))?;
         let Conversation { id, key, host, parent, .. } = &conversation;
         if conversation.is_disowned {
             self.filed.withdrawn += disown::all(writer, *id)?;
             return Ok(());
         }
         self.filed.forgotten += sifted.forgotten;
-        sifted.kept_out.iter().try_for_each(|id| writer.keep_out(*id))?;
-        sifted.remnant.iter().try_for_each(|remnant| writer.keep_remnant(*id, remnant))?;
+        sifted.kept_out.iter().try_for_each(|id| tombstones::keep_out(writer, *id))?;
+        sifted
+            .remnant
+            .iter()
+            .try_for_each(|remnant| fingerprints::keep_remnant(writer, *id, remnant))?;
         let spans = Spans::of(&conversation.spans);
         self.filed.withdrawn += marked_private::whole_messages(writer, &conversation.private)?;
         let shortened = marked_private::in_messages(writer, &sifted.entries, &spans)?;
 
-        let mut thread = match writer.thread(*id)? {
+        let mut thread = match threads::get(writer, *id)? {
             Some(thread) => thread,
-            None => writer.create_thread(*id, key, host, *parent, Some(source))?,
+            None => threads::create(writer, *id, key, host, *parent, Some(source))?,
         };
         let mut facts = thread.facts.clone();
         // A copy of a conversation brings the title that was made from what is now forgotten.
@@ -100,7 +105,7 @@ impl Intake<'_> {
             facts.title = Some((TitleKind::Final, String::new()));
         }
         let facts = self.learn(&thread, facts, &conversation)?;
-        writer.update_thread(&mut thread, facts)?;
+        threads::update(writer, &mut thread, facts)?;
         if thread.room.is_some() || !sifted.entries.is_empty() {
             self.fill(thread, &conversation, &sifted, &spans)?;
         }
@@ -118,8 +123,11 @@ impl Intake<'_> {
         spans: &Spans,
     ) -> Result<()> {
         let (writer, reading) = (self.writer, self.reading);
-        let project =
-            conversation.project(thread.facts.folder.as_deref(), thread.facts.branch.is_some());
+        let project = Project::of(
+            conversation,
+            thread.facts.folder.as_deref(),
+            thread.facts.branch.is_some(),
+        );
         self.filed.warnings.extend(project.as_ref().and_then(|project| project.fault.clone()));
         let (placement, project) = (self.placement(conversation, &thread), project.as_ref());
         let wing = wing::of_thread(writer, &thread, &placement, project)?;
@@ -138,8 +146,8 @@ impl Intake<'_> {
         let placed = destination.file(entries, &mut self.filed)?;
         if conversation.is_document {
             self.filed.retired += document::keep_only(writer, thread.no, &placed.drawers)?;
-            writer.take_over(thread.no, reading.source)?;
-            writer.touch_thread(thread.id)?;
+            bookmarks::take_over(writer, thread.no, reading.source)?;
+            threads::touch(writer, thread.id)?;
         } else if placed.has_diverged && thread.source != Some(reading.source) {
             self.filed.warnings.push(format!(
                 "{}: has the name and opening of another file, so both are one thread though they differ; give chats distinct names or timestamps",
@@ -159,12 +167,12 @@ impl Intake<'_> {
         self.replace_copies(conversation, entries)?;
 
         // Any of those may have changed it.
-        let mut thread = writer.thread_at(thread.no)?;
+        let mut thread = threads::require(writer, thread.no)?;
         let mut facts = thread.facts.clone();
         for title in &placed.titles {
             self.entitle(&thread, &mut facts, TitleKind::Host, title)?;
         }
-        writer.update_thread(&mut thread, facts)?;
+        threads::update(writer, &mut thread, facts)?;
         match thread.room {
             Some(_) => room::settle(writer, &mut thread, wing, &placement, project),
             None => Ok(()),
@@ -181,9 +189,9 @@ impl Intake<'_> {
         let first = entries.iter().map(|(entry, _)| entry).find(|it| it.voice == Voice::User);
         match first.filter(|_| self.reading.is_from_start) {
             Some(first) if first.is_imported => {
-                writer.reread(self.reading.source, Some(&first.text))?
+                bookmarks::reread(writer, self.reading.source, Some(&first.text))?
             }
-            Some(first) => writer.announce_opening(&first.text)?,
+            Some(first) => bookmarks::announce_opening(writer, &first.text)?,
             None => {}
         }
         for stand_in in &conversation.stand_ins {
@@ -194,7 +202,7 @@ impl Intake<'_> {
     }
 
     fn document_thread(&self, document: &Conversation) -> Result<ThreadId> {
-        let project = document.project(document.folder.as_deref(), false);
+        let project = Project::of(document, document.folder.as_deref(), false);
         let wing = project.as_ref().map(|project| wing::of_project(self.writer, project));
         document::thread(self.writer, document, project.as_ref(), wing.transpose()?)
     }
@@ -202,7 +210,7 @@ impl Intake<'_> {
     /// The user's choice, and where there is none, the source's suggestion.
     fn placement(&self, conversation: &Conversation, thread: &ThreadRow) -> Placement {
         let suggested = |name: &Option<String>, is_open: bool| {
-            name.as_deref().filter(|_| is_open).and_then(|name| names::checked(name).ok())
+            name.as_deref().filter(|_| is_open).and_then(|name| checked_name(name).ok())
         };
         let Placement { wing, room } = self.batch.placement.clone();
         let is_open =
@@ -242,17 +250,18 @@ impl Intake<'_> {
 
     fn title_by_drawer(&mut self, drawer: DrawerId, title: &str) -> Result<()> {
         let writer = self.writer;
-        let Some(Known { thread: Some(thread), wing, .. }) = writer.known(drawer.0)? else {
-            return if writer.is_forgotten(drawer.0)? {
+        let Some(Known { thread: Some(thread), wing, .. }) = drawers::lookup(writer, drawer.0)?
+        else {
+            return if tombstones::is_forgotten(writer, drawer.0)? {
                 Ok(())
             } else {
-                writer.keep_title_for(drawer, title)
+                threads::keep_title_for(writer, drawer, title)
             };
         };
-        let mut thread = writer.thread_at(thread)?;
+        let mut thread = threads::require(writer, thread)?;
         let mut facts = thread.facts.clone();
         self.entitle(&thread, &mut facts, TitleKind::Host, title)?;
-        writer.update_thread(&mut thread, facts)?;
+        threads::update(writer, &mut thread, facts)?;
         let project = thread.facts.folder.as_deref().map(|folder| Project::at(folder, None, false));
         room::settle(writer, &mut thread, wing, &Placement::default(), project.as_ref())
     }
@@ -272,8 +281,8 @@ impl Intake<'_> {
         if !title.is_empty()
             && facts.title.as_ref().is_none_or(is_due)
             && (kind == TitleKind::User
-                || !self.writer.has_forgotten_in(thread.id)?
-                || unfile::has_words_of(self.writer, thread.no, &title)?)
+                || !tombstones::has_forgotten_in(self.writer, thread.id)?
+                || deletion::has_words_of(self.writer, thread.no, &title)?)
         {
             facts.title = Some((kind, title));
         }

@@ -3,14 +3,13 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use loci_core::{
+    DrawerId, DrawerNo, Entry, Fidelity, Keys, Result, SourceNo, ThreadNo, unicode_sentences,
+};
+use loci_store::{Known, Writer, cards, corrections, drawers, refile, statements, threads};
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::entry::{Entry, Fidelity, Keys};
-use super::unfile::{self, Doomed};
-use crate::error::Result;
-use crate::id::{DrawerId, DrawerNo, SourceNo, ThreadNo};
-use crate::privacy::sentences;
-use crate::store::{Known, Writer};
+use super::deletion::{self, DeletionPlan};
 
 const TELLING_BYTES: usize = 8;
 
@@ -19,7 +18,7 @@ pub(super) struct Spans(Vec<String>);
 
 impl Spans {
     pub(super) fn of(spans: &[String]) -> Self {
-        let all = spans.iter().flat_map(|span| sentences(span)).map(str::trim);
+        let all = spans.iter().flat_map(|span| unicode_sentences(span)).map(str::trim);
         let distinct: HashSet<&str> = all.filter(|it| it.contains(char::is_alphanumeric)).collect();
         let mut sentences: Vec<String> = distinct.into_iter().map(str::to_owned).collect();
         // A short one may be part of a longer.
@@ -43,7 +42,7 @@ impl Spans {
         current: &[(DrawerNo, &str)],
     ) -> Self {
         let stands = |sentence: &&str| current.iter().any(|(_, text)| text.contains(sentence));
-        let gone = versions.flat_map(sentences).map(str::trim).filter(|it| !stands(it));
+        let gone = versions.flat_map(unicode_sentences).map(str::trim).filter(|it| !stands(it));
         let (marked, others): (Vec<_>, Vec<_>) = gone.partition(|it| self.are_in(it));
         let is_draft = |other: &&str| {
             let words: HashSet<_> = other.unicode_words().collect();
@@ -84,7 +83,7 @@ pub(super) fn in_messages(
 ) -> Result<u64> {
     let mut changed = 0;
     for (entry, keys) in entries.iter().filter(|(entry, _)| entry.is_redacted) {
-        if let Some(known) = writer.known(keys.id.0)? {
+        if let Some(known) = drawers::lookup(writer, keys.id.0)? {
             changed += u64::from(in_message(writer, &known, entry, spans)?);
         }
     }
@@ -92,13 +91,16 @@ pub(super) fn in_messages(
 }
 
 fn in_message(writer: &Writer, known: &Known, entry: &Entry, spans: &Spans) -> Result<bool> {
-    let Some(drawer) = writer.stored(known.no)? else { return Ok(false) };
+    let Some(drawer) = cards::stored(writer, known.no)? else { return Ok(false) };
     let is_public = |text: &str| text == entry.text || !spans.are_in(text);
     if is_public(&drawer.text) && drawer.revisions.iter().all(|earlier| is_public(&earlier.text)) {
         return Ok(false);
     }
-    let text =
-        if writer.is_edited(known.id)? { spans.cut(&drawer.text) } else { entry.text.clone() };
+    let text = if refile::is_edited(writer, known.id)? {
+        spans.cut(&drawer.text)
+    } else {
+        entry.text.clone()
+    };
     // As a person's edit, so that no unmarked copy of the transcript puts it back.
     replace(writer, known, &text, spans, true).map(|()| true)
 }
@@ -114,16 +116,16 @@ pub(super) fn in_earlier_versions(
     let bare = |text: &str| text.split_whitespace().collect::<String>();
     let (drawers, texts): (HashSet<_>, HashSet<_>) =
         current.iter().map(|(drawer, text)| (*drawer, bare(text))).unzip();
-    let mut doomed = Doomed { is_withdrawal: true, ..Doomed::default() };
+    let mut plan = DeletionPlan { is_withdrawal: true, ..DeletionPlan::default() };
     let stored = |nos: Vec<DrawerNo>| -> Result<Vec<_>> {
         let others = nos.into_iter().filter(|no| !drawers.contains(no));
-        others.filter_map(|no| writer.stored(no).transpose()).collect()
+        others.filter_map(|no| cards::stored(writer, no).transpose()).collect()
     };
-    let mut versions = stored(writer.drawers_of_versions(source, thread)?)?;
+    let mut versions = stored(refile::drawers_of_versions(writer, source, thread)?)?;
     // A file that is gone, and held what this one holds but for the spans, is this one's former name.
-    for (other, its_thread, path) in writer.sources_like(thread)? {
+    for (other, its_thread, path) in refile::sources_like(writer, thread)? {
         if other != source && !Path::new(&path).exists() {
-            let its = stored(writer.drawers_of_versions(other, its_thread)?)?;
+            let its = stored(refile::drawers_of_versions(writer, other, its_thread)?)?;
             let is_marked = |text: &str| {
                 spans.are_in(text) && {
                     let left = bare(&spans.cut(text));
@@ -142,36 +144,36 @@ pub(super) fn in_earlier_versions(
         let first =
             card.thread.map(|it| DrawerId::unhosted(it, card.voice.as_str(), &drawer.text, 0));
         let is_due = earlier.chain([&drawer.text]).any(|text| spans.are_in(text))
-            && !writer.has_met(source, first.unwrap_or(card.id))?;
-        let Some(known) = writer.known(card.id.0)?.filter(|_| is_due) else { continue };
+            && !refile::has_met(writer, source, first.unwrap_or(card.id))?;
+        let Some(known) = drawers::lookup(writer, card.id.0)?.filter(|_| is_due) else { continue };
         match spans.cut(&drawer.text) {
             text if text.trim().is_empty() || texts.contains(&bare(&text)) => {
-                doomed.drawers.push(known.no)
+                plan.drawers.push(known.no)
             }
             text => replace(writer, &known, &text, spans, false)?,
         }
     }
-    if !doomed.drawers.is_empty() {
-        unfile::forget(writer, &doomed)?;
+    if !plan.drawers.is_empty() {
+        deletion::forget(writer, &plan)?;
     }
-    Ok(doomed.drawers.len() as u64)
+    Ok(plan.drawers.len() as u64)
 }
 
 /// For messages that have ids, and are now private throughout. Returns how many had been filed.
 pub(super) fn whole_messages(writer: &Writer, ids: &[DrawerId]) -> Result<u64> {
-    let mut doomed = Doomed::default();
+    let mut plan = DeletionPlan::default();
     for id in ids {
-        doomed.drawers.extend(writer.known(id.0)?.map(|known| known.no));
+        plan.drawers.extend(drawers::lookup(writer, id.0)?.map(|known| known.no));
     }
-    if !doomed.drawers.is_empty() {
-        unfile::forget(writer, &doomed)?;
+    if !plan.drawers.is_empty() {
+        deletion::forget(writer, &plan)?;
     }
-    Ok(doomed.drawers.len() as u64)
+    Ok(plan.drawers.len() as u64)
 }
 
 /// For another copy of the palace, where the spans are known only as what `text` lacks.
 pub(crate) fn shorten(writer: &Writer, known: &Known, text: &str, by_person: bool) -> Result<()> {
-    let was = writer.stored(known.no)?.map(|drawer| drawer.text).unwrap_or_default();
+    let was = cards::stored(writer, known.no)?.map(|drawer| drawer.text).unwrap_or_default();
     let lost = was.split_whitespace().filter(|word| !text.contains(word)).map(str::to_owned);
     replace(writer, known, text, &Spans::of(&lost.collect::<Vec<_>>()), by_person)
 }
@@ -185,18 +187,18 @@ fn replace(
     by_person: bool,
 ) -> Result<()> {
     if !known.has_text(text) {
-        writer.revise(known, text, Fidelity::Whole, by_person)?;
+        drawers::revise(writer, known, text, Fidelity::Whole, by_person)?;
     }
-    let mut doomed =
-        Doomed { shortened: vec![(known.no, spans.0.join("\n"))], ..Doomed::default() };
-    doomed.facts.statements = writer.quoting(known.id, |quote| {
+    let mut plan =
+        DeletionPlan { shortened: vec![(known.no, spans.0.join("\n"))], ..DeletionPlan::default() };
+    plan.facts.statements = statements::quoting(writer, known.id, |quote| {
         spans.are_in(quote) || spans.0.iter().any(|span| span.contains(quote))
     })?;
-    writer.erase_earlier_texts(known.no)?;
-    for (thread, _) in writer.holders(&[known.no])? {
-        for result in writer.results_of(thread, known.id)? {
-            doomed.cards.extend(writer.known(result.0)?.map(|result| (result.no, None)));
+    corrections::erase_earlier_texts(writer, known.no)?;
+    for (thread, _) in threads::holders(writer, &[known.no])? {
+        for result in refile::results_of(writer, thread, known.id)? {
+            plan.cards.extend(drawers::lookup(writer, result.0)?.map(|result| (result.no, None)));
         }
     }
-    unfile::forget(writer, &doomed)
+    deletion::forget(writer, &plan)
 }

@@ -1,23 +1,20 @@
 //! Drawers added on purpose: notes, todos and diary entries.
 
-use loci_graph::Time;
+use loci_core::{
+    Card, DIARY, DrawerId, DrawerNo, Error, Fidelity, GENERAL, Hall, Memory, PERSONAL, Result,
+    RoomNo, TODO, Time, Todo, Voice, WingNo, checked_name, halls as hall, id, redact,
+};
+use loci_store::{
+    NewDrawer, Setting, Store, Writer, bookmarks, card_fields, cards, drawers, recent, rooms,
+    tidying, wings,
+};
 use serde::Serialize;
 
-use super::amend::{Amendment, amend, public};
-use super::entry::Fidelity;
-use super::wing::{self, PERSONAL, WingRef};
-use super::{hall, names, room};
-use crate::diary;
-use crate::drawer::Card;
-use crate::error::{Error, Result};
-use crate::id::{self, DrawerId, DrawerNo, RoomNo, WingNo};
-use crate::privacy::redact;
-use crate::store::{NewDrawer, Setting, Store, Writer};
-use crate::vocabulary::{Hall, Memory, Todo, Voice};
+use super::amendment::{Amendment, amend, public};
+use super::wing::{WingRef, find_or_make_wing, find_wing};
 
 /// Something to remember.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Note {
     /// Kept byte for byte, but for private spans.
     pub text: String,
@@ -61,9 +58,9 @@ enum Kind {
 impl Kind {
     fn defaults(self) -> (Voice, &'static str, Memory) {
         match self {
-            Self::Note => (Voice::Note, room::GENERAL, Memory::Semantic),
-            Self::Todo => (Voice::Note, room::TODO, Memory::Working),
-            Self::Diary => (Voice::Diary, room::DIARY, Memory::Episodic),
+            Self::Note => (Voice::Note, GENERAL, Memory::Semantic),
+            Self::Todo => (Voice::Note, TODO, Memory::Working),
+            Self::Diary => (Voice::Diary, DIARY, Memory::Episodic),
         }
     }
 }
@@ -107,7 +104,6 @@ impl Note {
 
 /// A note's drawer.
 #[derive(Debug, Clone, Serialize)]
-#[non_exhaustive]
 pub struct Added {
     /// Where it is filed.
     #[serde(flatten)]
@@ -126,16 +122,16 @@ pub(crate) fn add(store: &Store, note: &Note) -> Result<Added> {
 /// The correction is a drawer of its own, so that it has its own author and date, and is news to a
 /// conversation that was shown the old one.
 fn correct(writer: &Writer, old: &str, note: &Note) -> Result<Added> {
-    let old = writer.drawer_at(writer.find_drawer(old)?)?.card;
+    let old = cards::require(writer, cards::find(writer, old)?)?.card;
     let id = old.id.short();
     if old.voice != Voice::Note {
-        return Err(Error::Invalid(format!(
+        return Err(Error::invalid(format!(
             "drawer {id} is no note, and what was said stays as it was; add the note without replacing anything"
         )));
     }
     if let Some(newer) = old.folded_under {
         let newer = newer.short();
-        return Err(Error::Invalid(format!(
+        return Err(Error::invalid(format!(
             "note {id} has given way to {newer}; replace that one"
         )));
     }
@@ -154,8 +150,8 @@ fn correct(writer: &Writer, old: &str, note: &Note) -> Result<Added> {
     };
     let added = keep(writer, &heir)?;
     if added.card.id != old.id {
-        writer.set(old.id, Setting::Pinned(false))?;
-        writer.fold(old.id, added.card.id)?;
+        card_fields::set(writer, old.id, Setting::Pinned(false))?;
+        tidying::fold(writer, old.id, added.card.id)?;
     }
     Ok(added)
 }
@@ -163,15 +159,15 @@ fn correct(writer: &Writer, old: &str, note: &Note) -> Result<Added> {
 fn keep(writer: &Writer, note: &Note) -> Result<Added> {
     let text = public(&note.text)?;
     let (voice, usual_room, memory) = note.kind.defaults();
-    let room_name = names::checked(note.room.as_deref().unwrap_or(usual_room))?;
-    let room = writer.room(wing_for(writer, note)?, &room_name)?;
+    let room_name = checked_name(note.room.as_deref().unwrap_or(usual_room))?;
+    let room = rooms::find_or_create(writer, wing_for(writer, note)?, &room_name)?;
     // A diary may say the same on two days.
-    let existing = writer.note_in(room, &text)?.filter(|_| note.kind != Kind::Diary);
+    let existing = drawers::note_in(writer, room, &text)?.filter(|_| note.kind != Kind::Diary);
     let sort = Sort { id: DrawerId(id::random()), voice, memory, host: None };
     let no = existing.map_or_else(|| insert(writer, note, sort, &text, room), Ok)?;
-    let card = writer.drawer_at(no)?.card;
+    let card = cards::require(writer, no)?.card;
     if note.kind == Kind::Todo && card.todo != Some(Todo::Open) {
-        writer.set(card.id, Setting::Todo(Todo::Open))?;
+        card_fields::set(writer, card.id, Setting::Todo(Todo::Open))?;
     }
     let amendment = Amendment {
         hall: note.hall.map(Some),
@@ -188,10 +184,10 @@ fn keep(writer: &Writer, note: &Note) -> Result<Added> {
 
 fn wing_for(writer: &Writer, note: &Note) -> Result<WingNo> {
     match (note.kind, &note.wing) {
-        (Kind::Diary, WingRef::Of(_)) if wing::find(writer, &note.wing)?.is_none() => {
-            wing::named(writer, PERSONAL)
+        (Kind::Diary, WingRef::Of(_)) if find_wing(writer, &note.wing)?.is_none() => {
+            wings::find_or_create(writer, PERSONAL)
         }
-        (_, wing) => wing::find_or_make(writer, wing),
+        (_, wing) => find_or_make_wing(writer, wing),
     }
 }
 
@@ -212,30 +208,37 @@ pub(super) fn insert(
 ) -> Result<DrawerNo> {
     let author = match (voice, note.author.as_deref()) {
         (Voice::Diary, agent) => {
-            let agent = names::checked(agent.unwrap_or_default())?;
-            Some(diary::of(writer, &agent)?.map_or(agent, |diary| diary.agent))
+            let agent = checked_name(agent.unwrap_or_default())?;
+            Some(recent::diary(writer, &agent)?.map_or(agent, |diary| diary.agent))
         }
         (_, author) => author.map(|author| redact(author).into_owned()),
     };
-    writer.insert_drawer(&NewDrawer {
-        id,
-        text,
-        room,
-        hall: hall::classify(voice, text).filter(|_| note.kind != Kind::Todo),
-        room_chosen: true,
-        voice,
-        register: voice.register(),
-        author: author.as_deref(),
-        host,
-        said_at: note.said_at.unwrap_or_else(|| writer.now()),
-        source: note.source.as_deref().map(|path| writer.source(&redact(path))).transpose()?,
-        thread: None,
-        reply_to: None,
-        regarding: note.regarding.as_deref().map(redact).as_deref(),
-        tool: None,
-        paths: &[],
-        is_error: false,
-        memory,
-        fidelity: Fidelity::Whole,
-    })
+    drawers::insert(
+        writer,
+        &NewDrawer {
+            id,
+            text,
+            room,
+            hall: hall::classify(voice, text).filter(|_| note.kind != Kind::Todo),
+            room_chosen: true,
+            voice,
+            register: voice.register(),
+            author: author.as_deref(),
+            host,
+            said_at: note.said_at.unwrap_or_else(|| writer.now()),
+            source: note
+                .source
+                .as_deref()
+                .map(|path| bookmarks::find_or_add(writer, &redact(path)))
+                .transpose()?,
+            thread: None,
+            reply_to: None,
+            regarding: note.regarding.as_deref().map(redact).as_deref(),
+            tool: None,
+            paths: &[],
+            is_error: false,
+            memory,
+            fidelity: Fidelity::Whole,
+        },
+    )
 }

@@ -1,27 +1,13 @@
 //! Which room: a thread's topic, looked at again whenever the thread grows.
 
-use super::batch::Placement;
-use super::entry::Entry;
-use super::project::Project;
-use super::{names, topic};
-use crate::error::Result;
-use crate::id::{RoomNo, WingNo};
-use crate::privacy::masked;
-use crate::store::{ThreadFacts, ThreadRow, TitleKind, Writer};
-use crate::vocabulary::Voice;
+use loci_core::{
+    Entry, GENERAL, Placement, Result, RoomNo, TitleKind, Voice, WingNo, checked_name, masked,
+    names,
+};
+use loci_store::{ThreadFacts, ThreadRow, Writer, fingerprints, rooms, threads};
 
-/// For what has no topic.
-pub(crate) const GENERAL: &str = "general";
-
-pub(super) const DIARY: &str = "diary";
-pub(super) const TODO: &str = "todo";
-/// Where tidying puts working memory that has expired.
-pub(crate) const ATTIC: &str = "attic";
-
-/// Whether a room's label says what it is about, and is not one that any wing may have.
-pub(crate) fn is_topic(label: &str) -> bool {
-    ![GENERAL, DIARY, TODO, ATTIC].contains(&label)
-}
+use super::topic;
+use crate::project::Project;
 
 /// A key phrase comes from a thread's opening alone, so a long thread keeps its room, and a new
 /// turn costs no more than an early one.
@@ -59,12 +45,12 @@ pub(super) fn settle(
 ) -> Result<()> {
     let no = thread.no;
     let room = place(writer, thread, wing, placement, project, &|voice, limit| {
-        writer.opening(no, voice, limit, OPENING_DRAWERS)
+        threads::opening(writer, no, voice, limit, OPENING_DRAWERS)
     })?;
-    for mut subagent in writer.subagents(thread.id)? {
+    for mut subagent in threads::subagents(writer, thread.id)? {
         let is_chosen = subagent.facts.room_chosen || subagent.facts.wing_chosen;
         if subagent.room.is_some() && !is_chosen {
-            writer.move_thread(&mut subagent, room)?;
+            threads::move_to(writer, &mut subagent, room)?;
         }
     }
     Ok(())
@@ -78,15 +64,15 @@ fn place(
     project: Option<&Project>,
     opening: Opening,
 ) -> Result<RoomNo> {
-    let parent = thread.parent.map(|parent| writer.thread(parent)).transpose()?.flatten();
+    let parent = thread.parent.map(|parent| threads::get(writer, parent)).transpose()?.flatten();
     let kept = thread.room.filter(|_| thread.facts.room_chosen);
     let name = match (&placement.room, kept.or(parent.and_then(|parent| parent.room))) {
         (Some(name), _) => name.clone(),
-        (None, Some(room)) => writer.room_name(room)?,
+        (None, Some(room)) => rooms::name(writer, room)?,
         (None, None) => by_rules(writer, thread, wing, project, opening)?,
     };
-    let room = writer.room(wing, &name)?;
-    writer.move_thread(thread, room)?;
+    let room = rooms::find_or_create(writer, wing, &name)?;
+    threads::move_to(writer, thread, room)?;
     Ok(room)
 }
 
@@ -97,8 +83,7 @@ fn by_rules(
     project: Option<&Project>,
     opening: Opening,
 ) -> Result<String> {
-    let configured =
-        project.and_then(|project| names::checked(project.config.room.as_deref()?).ok());
+    let configured = project.and_then(|project| checked_name(project.config.room.as_deref()?).ok());
     let facts = &thread.facts;
     let titled = |by| {
         facts
@@ -127,15 +112,15 @@ fn by_rules(
     };
     // What is left may have a forgotten text in another letter case.
     let is_final = matches!(facts.title, Some((TitleKind::Final, _)));
-    let names = if is_final { writer.forgotten_names()? } else { None };
+    let names = if is_final { fingerprints::forgotten_names(writer)? } else { None };
     let topic =
         if names.is_some_and(|names| names.cover(&topic)) { GENERAL.to_owned() } else { topic };
     if let Some(room) = thread.room.filter(|_| facts.topic.as_ref() == Some(&topic)) {
-        return writer.room_name(room);
+        return rooms::name(writer, room);
     }
     let kindred = if given.is_some() { None } else { kindred(writer, thread, wing, &topic)? };
     let facts = ThreadFacts { topic: Some(topic.clone()), ..thread.facts.clone() };
-    writer.update_thread(thread, facts)?;
+    threads::update(writer, thread, facts)?;
     Ok(kindred.unwrap_or(topic))
 }
 
@@ -158,7 +143,7 @@ fn kindred(
     let broader = (0..gist.len()).rev().filter(|_| gist.len() > 2).map(without);
     for candidate in std::iter::once(gist.join(" ")).filter(|gist| !gist.is_empty()).chain(broader)
     {
-        if let Some(name) = writer.room_with_gist(&candidate, wing, thread.id)? {
+        if let Some(name) = rooms::with_gist(writer, &candidate, wing, thread.id)? {
             return Ok(Some(name));
         }
     }

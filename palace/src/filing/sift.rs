@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use super::batch::{Conversation, Title};
-use super::entry::{Entry, Identity, Keys};
-use crate::error::Result;
-use crate::id::{DrawerId, ThreadId};
-use crate::privacy::{Remnant, Secret};
-use crate::store::{ForgottenNames, Store, TitleKind};
+use loci_core::{
+    Conversation, DrawerId, Entry, Error, Identity, Keys, Remnant, Result, Secret, ThreadId, Title,
+    TitleKind,
+};
+use loci_store::{ForgottenNames, Store, drawers, fingerprints, threads, tombstones};
 
 /// Sifts the conversations of one batch, in order.
 pub(super) struct Sieve<'a> {
@@ -36,7 +35,7 @@ pub(super) struct Sifted {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Standing {
+enum EntryState {
     Filed,
     Forgotten,
     New,
@@ -44,7 +43,7 @@ enum Standing {
 
 impl<'a> Sieve<'a> {
     pub(super) fn new(store: &'a Store, is_from_start: bool, is_upgrade: bool) -> Result<Self> {
-        let has_tombstones = store.has_tombstones()?;
+        let has_tombstones = tombstones::any(store)?;
         Ok(Self { store, is_from_start, is_upgrade, has_tombstones, inherited: None })
     }
 
@@ -67,7 +66,7 @@ impl<'a> Sieve<'a> {
         if self.has_tombstones {
             self.drop_forgotten(conversation, &mut sifted, secret)?;
         }
-        if let Some(names) = self.store.forgotten_names()?
+        if let Some(names) = fingerprints::forgotten_names(self.store)?
             && self.was_there(conversation.id, &sifted)?
         {
             sifted.has_lost_a_name = drop_names(&names, conversation, &mut sifted.entries);
@@ -78,10 +77,10 @@ impl<'a> Sieve<'a> {
     /// Whether a conversation is, or is a copy of, one that a forgetting may have been about. What
     /// a later one is called is new.
     fn was_there(&self, thread: ThreadId, sifted: &Sifted) -> Result<bool> {
-        let first = sifted.entries.first().map(|(_, keys)| self.store.known(keys.id.0));
+        let first = sifted.entries.first().map(|(_, keys)| drawers::lookup(self.store, keys.id.0));
         let first = first.transpose()?.flatten();
-        let is_copy = first.is_some() && self.store.thread(thread)?.is_none();
-        Ok(is_copy || sifted.forgotten > 0 || self.store.has_forgotten_in(thread)?)
+        let is_copy = first.is_some() && threads::get(self.store, thread)?.is_none();
+        Ok(is_copy || sifted.forgotten > 0 || tombstones::has_forgotten_in(self.store, thread)?)
     }
 
     fn drop_forgotten(
@@ -99,7 +98,8 @@ impl<'a> Sieve<'a> {
         let has_no_ids =
             |(entry, _): &(Entry, _)| matches!(entry.identity, Identity::Unhosted { .. });
         if sifted.entries.iter().any(has_no_ids)
-            && (standings.contains(&Standing::Forgotten) || self.store.secret()?.is_some())
+            && (standings.contains(&EntryState::Forgotten)
+                || fingerprints::secret(self.store)?.is_some())
         {
             self.strip(conversation, sifted, &standings, &secret()?)?;
             for ((entry, _), is_out) in sifted.entries.iter().zip(&mut is_out) {
@@ -109,9 +109,9 @@ impl<'a> Sieve<'a> {
         let entries = std::mem::take(&mut sifted.entries).into_iter().zip(standings).zip(is_out);
         for (((entry, keys), standing), is_out) in entries {
             match standing {
-                Standing::Filed if is_out => continue,
-                Standing::New if is_out => sifted.kept_out.push(keys.id),
-                Standing::Forgotten => {}
+                EntryState::Filed if is_out => continue,
+                EntryState::New if is_out => sifted.kept_out.push(keys.id),
+                EntryState::Forgotten => {}
                 _ => {
                     sifted.entries.push((entry, keys));
                     continue;
@@ -122,39 +122,45 @@ impl<'a> Sieve<'a> {
         Ok(())
     }
 
-    fn standing(&self, entry: &Entry, keys: &Keys) -> Result<Standing> {
-        if keys.are_forgotten(self.store)? {
-            return Ok(Standing::Forgotten);
+    fn standing(&self, entry: &Entry, keys: &Keys) -> Result<EntryState> {
+        for key in keys.all() {
+            if tombstones::is_forgotten(self.store, key)? {
+                return Ok(EntryState::Forgotten);
+            }
         }
         let formerly = entry.formerly.map(|(_, id)| id);
         for key in keys.all().chain(formerly.map(|id| id.0)) {
-            if self.store.known(key)?.is_some() {
-                return Ok(Standing::Filed);
+            if drawers::lookup(self.store, key)?.is_some() {
+                return Ok(EntryState::Filed);
             }
         }
         for origin in formerly.into_iter().chain(entry.found_in) {
-            if self.store.is_forgotten(origin.0)? {
-                return Ok(Standing::Forgotten);
+            if tombstones::is_forgotten(self.store, origin.0)? {
+                return Ok(EntryState::Forgotten);
             }
         }
-        Ok(Standing::New)
+        Ok(EntryState::New)
     }
 
     /// Tombstones cover only what had been filed. What a reader missed at the time goes with its
     /// neighbours: those on both sides, or at an end, two in a row or all that there were.
-    fn in_forgotten_stretch(&self, thread: ThreadId, standings: &[Standing]) -> Result<Vec<bool>> {
-        let runs: Vec<&[Standing]> = standings.chunk_by(|a, b| a == b).collect();
+    fn in_forgotten_stretch(
+        &self,
+        thread: ThreadId,
+        standings: &[EntryState],
+    ) -> Result<Vec<bool>> {
+        let runs: Vec<&[EntryState]> = standings.chunk_by(|a, b| a == b).collect();
         let is_emptied = || {
-            Ok::<_, crate::Error>(self.store.thread(thread)?.is_some_and(|thread| {
+            Ok::<_, Error>(threads::get(self.store, thread)?.is_some_and(|thread| {
                 thread.room.is_none() && matches!(thread.facts.title, Some((TitleKind::Final, _)))
             }))
         };
-        let has_filed = standings.contains(&Standing::Filed);
-        let is_gone = |run: &[Standing]| run[0] == Standing::Forgotten;
-        let is_stretch = |run: &[Standing]| is_gone(run) && (run.len() > 1 || !has_filed);
+        let has_filed = standings.contains(&EntryState::Filed);
+        let is_gone = |run: &[EntryState]| run[0] == EntryState::Forgotten;
+        let is_stretch = |run: &[EntryState]| is_gone(run) && (run.len() > 1 || !has_filed);
         let mut is_within = Vec::new();
         for (at, run) in runs.iter().enumerate() {
-            let is_out = run[0] == Standing::New
+            let is_out = run[0] == EntryState::New
                 && match (at.checked_sub(1).map(|before| runs[before]), runs.get(at + 1)) {
                     (Some(before), Some(after)) => is_gone(before) && is_gone(after),
                     (None, Some(after)) => is_stretch(after),
@@ -173,22 +179,22 @@ impl<'a> Sieve<'a> {
         &mut self,
         conversation: &Conversation,
         sifted: &mut Sifted,
-        standings: &[Standing],
+        standings: &[EntryState],
         secret: &Secret,
     ) -> Result<()> {
         let (thread, is_document) = (conversation.id, conversation.is_document);
-        let those = |wanted: Standing| {
+        let those = |wanted: EntryState| {
             let entries = sifted.entries.iter().zip(standings);
             entries.filter(move |(_, standing)| **standing == wanted).map(|((entry, _), _)| entry)
         };
         let texts = |wanted| those(wanted).map(|entry| entry.text.as_str());
-        let stored = self.store.remnant(thread)?;
+        let stored = fingerprints::remnant(self.store, thread)?;
         let mut own = stored.clone();
         // The tombstones are from before there were remnants, or from another machine.
-        if standings.contains(&Standing::Forgotten) && self.is_from_start {
-            let gone = those(Standing::Forgotten)
+        if standings.contains(&EntryState::Forgotten) && self.is_from_start {
+            let gone = those(EntryState::Forgotten)
                 .map(|entry| (entry.text.as_str(), (!is_document).then_some(entry.said_at)));
-            own.get_or_insert_default().learn(secret, gone, texts(Standing::Filed));
+            own.get_or_insert_default().learn(secret, gone, texts(EntryState::Filed));
         }
         if conversation.is_disowned {
             self.inherited = own;
@@ -197,11 +203,11 @@ impl<'a> Sieve<'a> {
 
         let present = secret.of_sentences(sifted.entries.iter().map(|(entry, _)| &*entry.text));
         let mut kin = self.inherited.take();
-        if standings.contains(&Standing::New) {
+        if standings.contains(&EntryState::New) {
             self.gather_kin(conversation, &present, &mut kin)?;
         }
         // A chat that goes on may say the same again.
-        let buried = secret.of_sentences(texts(Standing::Forgotten));
+        let buried = secret.of_sentences(texts(EntryState::Forgotten));
         let is_edited = |own: &&Remnant| {
             let is_new_reading = self.is_from_start || own.is_surely_kin(&present);
             is_document || (is_new_reading && !own.is_within(&buried))
@@ -212,10 +218,10 @@ impl<'a> Sieve<'a> {
             own.get_or_insert_default().merge(&kin);
         }
         for ((entry, keys), standing) in sifted.entries.iter_mut().zip(standings) {
-            let remnant = match (standing, self.store.known(keys.id.0)?) {
-                (Standing::New, _) => applies.as_ref(),
+            let remnant = match (standing, drawers::lookup(self.store, keys.id.0)?) {
+                (EntryState::New, _) => applies.as_ref(),
                 // It was filed without some sentences, and must not be revised to have them.
-                (Standing::Filed, Some(known)) if !known.has_text(&entry.text) => own.as_ref(),
+                (EntryState::Filed, Some(known)) if !known.has_text(&entry.text) => own.as_ref(),
                 _ => None,
             };
             let remnant =
@@ -235,12 +241,15 @@ impl<'a> Sieve<'a> {
         sentences: &HashSet<u32>,
         kin: &mut Option<Remnant>,
     ) -> Result<()> {
-        for other in self.store.probe(sentences)?.into_iter().filter(|it| *it != conversation.id) {
+        for other in fingerprints::probe(self.store, sentences)?
+            .into_iter()
+            .filter(|it| *it != conversation.id)
+        {
             let is_kin = |remnant: &Remnant| match self.is_from_start {
                 true => remnant.is_kin(sentences, conversation.is_document),
                 false => remnant.is_surely_kin(sentences),
             };
-            if let Some(remnant) = self.store.remnant(other)?.filter(is_kin) {
+            if let Some(remnant) = fingerprints::remnant(self.store, other)?.filter(is_kin) {
                 kin.get_or_insert_default().merge(&remnant);
             }
         }

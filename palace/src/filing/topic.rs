@@ -4,10 +4,8 @@
 //! come back to, and the user's own count for more.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::LazyLock;
 
-use super::names::{self, words};
-use crate::text::{fold, is_stop_word, is_unspaced, stem};
+use loci_core::{FILLER, fold, is_stop_word, is_unspaced, names, stem, words};
 
 /// The rest of a long prompt is usually something pasted.
 const HEAD_BYTES: usize = 800;
@@ -17,24 +15,6 @@ const PROMPT: f32 = 2.5;
 
 /// A pair names a topic far better than a word does, and is far less often repeated.
 const PAIR: f32 = 2.5;
-
-/// Words of asking and doing, which any conversation is full of.
-static FILLER: LazyLock<HashSet<String>> = LazyLock::new(|| {
-    "able above across actually add already always anything ask available back bad based believe better bit change check claude code \
-     command commit contain continue correct create current day detail different done else even ever everything exactly examine example excellent \
-     figure file find fine first fix follow get git give go good great hello help hey hi implement include instead issue keep know \
-     last later let like little look lot make many may maybe mean might mind much must need never new next nice nothing \
-     now ok okay one pass please possible pretty project put question quick rather read ready really remember reply right run \
-     perfect said say see seem show simple simplest something sorry start step still stuff sure take task tell test thank thing think \
-     time today try two understand update use using via wait want way well without word work write yeah yes yet"
-        .split(' ')
-        .map(|word| stem(word).into_owned())
-        .collect()
-});
-
-pub(crate) fn is_filler(stem: &str) -> bool {
-    FILLER.contains(stem)
-}
 
 fn stem_of(word: &str) -> String {
     stem(&fold(word)).into_owned()

@@ -2,22 +2,16 @@
 
 use std::path::PathBuf;
 
-use super::batch::Placement;
-use super::names::{self, label};
-use super::project::{Project, ancestors};
-use crate::error::Result;
-use crate::id::WingNo;
-use crate::store::{Footing, Locator, Store, ThreadRow, Writer};
+use loci_core::{PERSONAL, Placement, Result, WingNo, checked_name, label};
+use loci_store::{FolderKind, Locator, Store, ThreadRow, Writer, threads, wings};
+
+use crate::project::{Project, ancestors};
 
 /// For conversations that took place in no folder.
 const CHATS: &str = "chats";
 
-/// The wing that holds what applies everywhere. No project may take its name.
-pub const PERSONAL: &str = "personal";
-
 /// A way to say which wing.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum WingRef {
     /// By its name.
     Named(String),
@@ -38,24 +32,24 @@ impl From<String> for WingRef {
 }
 
 /// The wing, if there is one yet. For a folder it is the one that filing would choose.
-pub(crate) fn find(store: &Store, wing: &WingRef) -> Result<Option<WingNo>> {
+pub(crate) fn find_wing(store: &Store, wing: &WingRef) -> Result<Option<WingNo>> {
     let project = match wing {
-        WingRef::Named(name) => return store.wing_named(name),
+        WingRef::Named(name) => return wings::named(store, name),
         WingRef::Of(folder) => Project::at(&folder.to_string_lossy(), None, false),
     };
-    let configured = project.config.wing.as_deref().map(|name| store.wing_named(name));
+    let configured = project.config.wing.as_deref().map(|name| wings::named(store, name));
     let located = configured.transpose()?.flatten().or(located(store, &project)?.first().copied());
     located.map_or_else(|| namesake(store, project.name()), |wing| Ok(Some(wing)))
 }
 
 /// The wing, made if need be. A home folder is no project, and stands for the personal wing.
-pub(crate) fn find_or_make(writer: &Writer, wing: &WingRef) -> Result<WingNo> {
+pub(crate) fn find_or_make_wing(writer: &Writer, wing: &WingRef) -> Result<WingNo> {
     match wing {
-        WingRef::Named(name) => named(writer, &names::checked(name)?),
+        WingRef::Named(name) => wings::find_or_create(writer, &checked_name(name)?),
         WingRef::Of(folder) => {
             let project = Project::at(&folder.to_string_lossy(), None, false);
-            if ancestors(&project.root).next().is_none() && find(writer, wing)?.is_none() {
-                return named(writer, PERSONAL);
+            if ancestors(&project.root).next().is_none() && find_wing(writer, wing)?.is_none() {
+                return wings::find_or_create(writer, PERSONAL);
             }
             of_project(writer, &project)
         }
@@ -69,7 +63,7 @@ pub(super) fn of_thread(
     project: Option<&Project>,
 ) -> Result<WingNo> {
     if let Some(name) = &placement.wing {
-        return named(writer, name);
+        return wings::find_or_create(writer, name);
     }
     // Settings may have been written since the thread was placed.
     let is_configured =
@@ -80,54 +74,36 @@ pub(super) fn of_thread(
     {
         return of_project(writer, project);
     }
-    let parent = thread.parent.map(|parent| writer.thread(parent)).transpose()?.flatten();
+    let parent = thread.parent.map(|parent| threads::get(writer, parent)).transpose()?.flatten();
     match (thread.room.or(parent.and_then(|parent| parent.room)), project) {
-        (Some(room), _) => writer.wing_of(room),
+        (Some(room), _) => wings::of_room(writer, room),
         (None, Some(project)) => of_project(writer, project),
-        (None, None) => named(writer, CHATS),
+        (None, None) => wings::find_or_create(writer, CHATS),
     }
-}
-
-/// The wing that has a name now, or had it before and not just on a teammate's machine.
-fn bearer(store: &Store, name: &str) -> Result<Option<WingNo>> {
-    let Some(wing) = store.wing_named(name)? else { return Ok(None) };
-    let is_borne = !store.is_hearsay(name, wing)? || label(&store.wing_name(wing)?) == label(name);
-    Ok(is_borne.then_some(wing))
-}
-
-/// The wing that the user calls `name`, made if need be.
-pub(super) fn named(writer: &Writer, name: &str) -> Result<WingNo> {
-    if let Some(wing) = bearer(writer, name)? {
-        writer.vouch_for(name)?;
-        return Ok(wing);
-    }
-    let wing = writer.create_wing(name)?;
-    writer.add_locator(wing, &Locator::Name(label(name)))?;
-    Ok(wing)
 }
 
 pub(super) fn of_project(writer: &Writer, project: &Project) -> Result<WingNo> {
-    let name = names::checked(project.name()).unwrap_or_else(|_| "unnamed".to_owned());
+    let name = checked_name(project.name()).unwrap_or_else(|_| "unnamed".to_owned());
     // The others merge into the first: the one named, else the one above, else the oldest.
     let mut wings = Vec::new();
     if project.config.wing.is_some() {
-        wings.push(named(writer, &name)?);
+        wings.push(wings::find_or_create(writer, &name)?);
     }
     wings.extend(located(writer, project)?);
     if wings.is_empty() {
         wings.push(newcomer(writer, project, &name)?);
     }
-    if project.footing != Footing::Loose {
-        wings.extend(writer.wings_inside(&project.root)?);
+    if project.footing != FolderKind::Loose {
+        wings.extend(wings::inside(writer, &project.root)?);
     }
 
     let home = wings[0];
     wings.sort();
     wings.dedup();
     for other in wings.into_iter().filter(|wing| *wing != home) {
-        writer.merge_wing(other, home, false)?;
+        wings::merge(writer, other, home, false)?;
     }
-    locators(project).try_for_each(|locator| writer.add_locator(home, &locator))?;
+    locators(project).try_for_each(|locator| wings::add_locator(writer, home, &locator))?;
     Ok(home)
 }
 
@@ -141,7 +117,7 @@ fn locators(project: &Project) -> impl Iterator<Item = Locator> {
 fn located(store: &Store, project: &Project) -> Result<Vec<WingNo>> {
     let mut wings = Vec::new();
     for locator in locators(project) {
-        wings.extend(store.wing_at(&locator)?.map(|(wing, _)| wing));
+        wings.extend(wings::located(store, &locator)?.map(|(wing, _)| wing));
     }
     wings.sort();
     Ok(enclosing(store, project)?.into_iter().chain(wings).collect())
@@ -149,9 +125,9 @@ fn located(store: &Store, project: &Project) -> Result<Vec<WingNo>> {
 
 /// The wing of a project's name, if no other project is known by it.
 fn namesake(store: &Store, name: &str) -> Result<Option<WingNo>> {
-    match store.wing_named(name)? {
-        Some(wing) if store.is_hearsay(name, wing)? => Ok(None),
-        Some(wing) if !is_reserved(name) && store.has_only_a_name(wing)? => Ok(Some(wing)),
+    match wings::named(store, name)? {
+        Some(wing) if wings::is_teammates_name(store, name, wing)? => Ok(None),
+        Some(wing) if !is_reserved(name) && wings::has_only_a_name(store, wing)? => Ok(Some(wing)),
         _ => Ok(None),
     }
 }
@@ -162,12 +138,12 @@ fn is_reserved(name: &str) -> bool {
 
 /// A folder that is gone belongs to the nearest repository known to lie above it.
 fn enclosing(store: &Store, project: &Project) -> Result<Option<WingNo>> {
-    if project.footing == Footing::Root {
+    if project.footing == FolderKind::Root {
         return Ok(None);
     }
     for folder in ancestors(&project.root).skip(1) {
-        if let Some((wing, Some(Footing::Inside | Footing::Root))) =
-            store.wing_at(&Locator::Path(folder.to_owned(), Footing::Loose))?
+        if let Some((wing, Some(FolderKind::Inside | FolderKind::Root))) =
+            wings::located(store, &Locator::Path(folder.to_owned(), FolderKind::Loose))?
         {
             return Ok(Some(wing));
         }
@@ -181,17 +157,17 @@ fn newcomer(writer: &Writer, project: &Project, name: &str) -> Result<WingNo> {
     if let Some(wing) = namesake(writer, name)? {
         return Ok(wing);
     }
-    if !is_reserved(name) && bearer(writer, name)?.is_none() {
-        return writer.create_wing(name);
+    if !is_reserved(name) && wings::bearer(writer, name)?.is_none() {
+        return wings::create(writer, name);
     }
-    let parent = project.root.rsplit('/').nth(1).and_then(|parent| names::checked(parent).ok());
+    let parent = project.root.rsplit('/').nth(1).and_then(|parent| checked_name(parent).ok());
     let mut name_to_try =
         parent.map_or_else(|| format!("{name}-2"), |parent| format!("{parent}-{name}"));
     for number in 2.. {
-        if writer.wing_named(&name_to_try)?.is_none() {
+        if wings::named(writer, &name_to_try)?.is_none() {
             break;
         }
         name_to_try = format!("{name}-{number}");
     }
-    writer.create_wing(&name_to_try)
+    wings::create(writer, &name_to_try)
 }

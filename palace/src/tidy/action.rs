@@ -1,14 +1,12 @@
 //! What accepting a suggestion does. None of it touches a text.
 
-use loci_graph::{Start, Time, Triple};
+use loci_core::{DrawerId, Error, Place, Placement, Result, ThreadId, Time, Triple};
+use loci_graph::Start;
+use loci_store::{Setting, Writer, card_fields, cards, rooms, threads, tidying, tunnels};
 use serde::Serialize;
 
-use crate::error::{Error, Result};
-use crate::filing::{self, Amendment, Placement};
-use crate::id::{DrawerId, ThreadId};
-use crate::knowledge::{NewFact, assertion};
-use crate::store::{Setting, Writer};
-use crate::tunnels::{self, Place};
+use crate::facts::{NewFact, assertion};
+use crate::filing::{self, Amendment};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
@@ -60,21 +58,25 @@ impl Action {
         let placed_in =
             |room: &String| Placement { room: Some(room.clone()), ..Placement::default() };
         match self {
-            Self::Fold { note, under } => writer.fold(*note, *under),
-            Self::Expire { note } => writer.set(*note, Setting::ExpiresAt(Some(writer.now()))),
+            Self::Fold { note, under } => tidying::fold(writer, *note, *under),
+            Self::Expire { note } => {
+                card_fields::set(writer, *note, Setting::ExpiresAt(Some(writer.now())))
+            }
             Self::MoveDrawer { drawer, room } => {
                 let amendment = Amendment { placement: placed_in(room), ..Amendment::default() };
-                filing::amend(writer, writer.find_drawer(&drawer.to_string())?, &amendment)
+                filing::amend(writer, cards::find(writer, &drawer.to_string())?, &amendment)
                     .map(drop)
             }
             Self::MoveThread { thread, room } => {
-                let thread = writer.thread(*thread)?.ok_or_else(|| gone("the thread"))?;
+                let thread = threads::get(writer, *thread)?.ok_or_else(|| gone("the thread"))?;
                 filing::move_thread(writer, thread.no, &placed_in(room))
             }
             Self::MergeRoom { from, into } => {
-                let (from, into) =
-                    (writer.find_room(&from.to_string())?, writer.find_room(&into.to_string())?);
-                if from == into { Ok(()) } else { writer.merge_room(from, into) }
+                let (from, into) = (
+                    rooms::find(writer, &from.to_string())?,
+                    rooms::find(writer, &into.to_string())?,
+                );
+                if from == into { Ok(()) } else { rooms::merge(writer, from, into) }
             }
             Self::AddTunnel { from, to } => {
                 tunnels::add(writer, &from.to_string(), &to.to_string(), None).map(drop)
@@ -118,5 +120,5 @@ impl Action {
 }
 
 fn gone(what: &str) -> Error {
-    Error::NotFound(format!("{what} is gone"))
+    Error::not_found(format!("{what} is gone"))
 }

@@ -4,16 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::convert::Infallible;
 use std::ops::ControlFlow;
 
-use loci_graph::{Fact, Graph, Time, Triple, entity_key};
+use loci_core::{DrawerId, Fact, PERSONAL, Result, Time, Triple, label, masked};
+use loci_graph::{Graph, entity_key};
+use loci_store::{Store, cards, drawers, key_of_triple, tombstones, wings};
 
+use super::action::Action;
 use super::likeness::{is_among, is_figure};
 use super::statements::{Speaker, Statement, Verb};
-use super::{Action, Chore, Suggestion, Witness};
-use crate::error::Result;
-use crate::filing::{PERSONAL, label};
-use crate::id::DrawerId;
-use crate::privacy::masked;
-use crate::store::{Store, key_of_triple};
+use super::{Chore, Suggestion, Witness};
 
 /// More values than this were meant to stand side by side.
 const MOST_RIVALS: usize = 3;
@@ -140,8 +138,10 @@ fn witness(store: &Store, fact: &Fact) -> Result<Option<Witness>> {
     let Some(id) = quote.map(|quote| quote.drawer).or(fact.evidence.first().copied()) else {
         return Ok(None);
     };
-    let Some(drawer) =
-        store.known(id.0)?.map(|known| store.stored(known.no)).transpose()?.flatten()
+    let Some(drawer) = drawers::lookup(store, id.0)?
+        .map(|known| cards::stored(store, known.no))
+        .transpose()?
+        .flatten()
     else {
         return Ok(None);
     };
@@ -163,7 +163,7 @@ pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<S
         let subject = match speaker {
             Speaker::Thing(thing) => thing,
             Speaker::I => person(),
-            Speaker::We => Some(store.wing_name(wing)?)
+            Speaker::We => Some(wings::name(store, wing)?)
                 .filter(|name| label(name) != PERSONAL)
                 .unwrap_or_else(person),
         };
@@ -204,7 +204,7 @@ pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<S
             }
         };
         if is_known
-            || store.is_forgotten(key_of_triple(&fact))?
+            || tombstones::is_forgotten(store, key_of_triple(&fact))?
             || entity_key(&fact.subject) == entity_key(&fact.object)
         {
             continue;

@@ -4,8 +4,7 @@
 //! 500" nearly the same, and "tabs, not spaces" the same as its reverse. Any word that is not
 //! known to be idle counts, since one added word can turn a note round: "nobody pushes to main".
 
-use crate::filing::short_stem;
-use crate::text::{fold, stem};
+use loci_core::{fold, short_stem, stem};
 
 /// They change nothing that a note says.
 const FILLERS: &str = "a an the is are be been has have do does we our please that it it's its now currently of remember fyi per";

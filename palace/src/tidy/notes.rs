@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
+use loci_core::{ATTIC, Drawer, Result, WingNo, gist, is_topic, label};
+use loci_store::{Store, Writing, cards, tidying};
+
+use super::action::Action;
 use super::likeness::{Relation, Wording};
-use super::{Action, Chore, Suggestion, Witness};
-use crate::error::Result;
-use crate::filing::{ATTIC, gist, is_topic, label};
-use crate::id::WingNo;
-use crate::store::{Store, Writing};
+use super::{Chore, Suggestion, Witness};
 
 /// A note is compared with no more than this many, which share its rarest word.
 const MOST_COMPARED: usize = 200;
@@ -99,8 +99,8 @@ fn share_a_subject(one: &Writing, other: &Writing, wording: &Wording) -> bool {
 
 pub(super) fn expired(store: &Store) -> Result<Vec<Suggestion>> {
     let mut suggestions = Vec::new();
-    for drawer in store.spent_working_memory()? {
-        let Some(drawer) = store.stored(drawer)?.map(crate::drawer::Drawer::masked) else {
+    for drawer in tidying::spent_working_memory(store)? {
+        let Some(drawer) = cards::stored(store, drawer)?.map(Drawer::masked) else {
             continue;
         };
         let card = &drawer.card;

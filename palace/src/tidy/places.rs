@@ -3,14 +3,12 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use loci_core::{Drawer, Place, Result, Voice, WingNo, gist, is_topic, short_stem};
+use loci_store::{RoomRow, Store, cards, overview, threads, tidying, tunnels};
+
+use super::action::Action;
 use super::likeness::{base, is_figure};
-use super::{Action, Chore, Suggestion, Witness};
-use crate::error::Result;
-use crate::filing::{gist, is_topic, short_stem};
-use crate::id::WingNo;
-use crate::store::{Site, Store};
-use crate::tunnels::Place;
-use crate::vocabulary::Voice;
+use super::{Chore, Suggestion, Witness};
 
 /// A shorter name with one letter changed is likely another word.
 const SHORTEST_MISSPELT: usize = 9;
@@ -23,18 +21,18 @@ const OPENING_MESSAGES: u32 = 6;
 const OPENING_DRAWERS: u32 = 300;
 
 struct Topic {
-    site: Site,
+    site: RoomRow,
     gist: Vec<String>,
     drawers: u64,
 }
 
 pub(super) fn survey(store: &Store) -> Result<Vec<Suggestion>> {
     let mut sizes = HashMap::new();
-    for wing in store.map()? {
+    for wing in overview::map(store)? {
         let place = |room: &str| (wing.name.clone(), room.to_owned());
         sizes.extend(wing.rooms.iter().map(|room| (place(&room.name), room.drawers)));
     }
-    let mut sites = store.sites()?;
+    let mut sites = tunnels::room_rows(store)?;
     sites.retain(|site| site.is_occupied && is_topic(&site.label));
     sites.dedup_by(|a, b| (a.wing, &a.label) == (b.wing, &b.label));
     let mut wings: BTreeMap<WingNo, Vec<Topic>> = BTreeMap::new();
@@ -107,7 +105,7 @@ fn look_alikes(topics: &[Topic]) -> Vec<Suggestion> {
 
 /// Between rooms whose names differ, and have one gist or two telling words in common.
 fn tunnels<'a>(store: &Store, topics: impl Iterator<Item = &'a Topic>) -> Result<Vec<Suggestion>> {
-    let mut kindred: BTreeMap<[&str; 2], Vec<&Site>> = BTreeMap::new();
+    let mut kindred: BTreeMap<[&str; 2], Vec<&RoomRow>> = BTreeMap::new();
     for Topic { site, gist, .. } in topics {
         for (at, one) in gist.iter().enumerate() {
             let others = if gist.len() == 1 { &gist[..] } else { &gist[at + 1..] };
@@ -122,7 +120,7 @@ fn tunnels<'a>(store: &Store, topics: impl Iterator<Item = &'a Topic>) -> Result
                 .filter(|other| other.wing != one.wing && other.label != one.label)
             {
                 let ends = [one.room, other.room];
-                if seen.insert(ends) && !store.was_dug(ends)? {
+                if seen.insert(ends) && !tunnels::ever_joined(store, ends)? {
                     let (from, to) = (one.place.clone(), other.place.clone());
                     let summary = format!("Add a tunnel between {from} and {to}");
                     suggestions.push(Suggestion::new(
@@ -141,11 +139,11 @@ fn tunnels<'a>(store: &Store, topics: impl Iterator<Item = &'a Topic>) -> Result
 /// A thread fits the one room of its wing whose every word it uses most.
 fn unfiled(store: &Store, wings: &BTreeMap<WingNo, Vec<Topic>>) -> Result<Vec<Suggestion>> {
     let mut suggestions = Vec::new();
-    for (no, wing) in store.unfiled_threads()? {
+    for (no, wing) in tidying::unfiled_threads(store)? {
         let Some(topics) = wings.get(&wing) else { continue };
         let mut uses: HashMap<String, usize> = HashMap::new();
         for voice in [Voice::User, Voice::Assistant] {
-            for text in store.opening(no, voice, OPENING_MESSAGES, OPENING_DRAWERS)? {
+            for text in threads::opening(store, no, voice, OPENING_MESSAGES, OPENING_DRAWERS)? {
                 let words =
                     text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
                 words.for_each(|word| *uses.entry(short_stem(word)).or_default() += 1);
@@ -164,15 +162,14 @@ fn unfiled(store: &Store, wings: &BTreeMap<WingNo, Vec<Topic>>) -> Result<Vec<Su
             [(2.., best), ..] => &best.site.place,
             _ => continue,
         };
-        let thread = store.thread_at(no)?.id;
-        let first = store
-            .members(no)?
+        let thread = threads::require(store, no)?.id;
+        let first = threads::members(store, no)?
             .first()
-            .map(|(first, _)| store.stored(*first))
+            .map(|(first, _)| cards::stored(store, *first))
             .transpose()?
             .flatten();
         let opening = first
-            .map(crate::drawer::Drawer::masked)
+            .map(Drawer::masked)
             .map(|first| Witness::new(first.card.id, first.card.said_at, &first.text));
         suggestions.push(Suggestion::new(
             Chore::Unfiled,

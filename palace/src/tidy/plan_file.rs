@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
+use loci_core::Result;
+use loci_store::{Folder, IfBusy, Task};
+
 use super::{Decision, Plan};
 use crate::config::read_text;
-use crate::error::Result;
-use crate::folder::{Folder, IfBusy, Task};
 
 const PREFACE: &str = "\
 # What could be tidied

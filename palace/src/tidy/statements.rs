@@ -3,13 +3,12 @@
 
 use std::sync::LazyLock;
 
+use loci_core::{WingNo, is_stop_word, sentences};
+use loci_store::Writing;
 use regex::{Captures, Regex};
 
 use super::likeness::is_among;
 use super::{LONGEST_QUOTE, Witness};
-use crate::id::WingNo;
-use crate::store::Writing;
-use crate::text::{is_stop_word, sentences};
 
 /// Whom a statement is about.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -155,12 +154,9 @@ fn statement(writing: &Writing, sentence: &str, verb: Verb, found: &Captures) ->
 
 #[cfg(test)]
 mod tests {
-    use loci_graph::Time;
+    use loci_core::{DrawerId, Place, Time, Voice};
 
     use super::*;
-    use crate::id::DrawerId;
-    use crate::tunnels::Place;
-    use crate::vocabulary::Voice;
 
     fn stated(text: &str) -> String {
         let writing = Writing {

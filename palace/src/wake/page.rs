@@ -4,8 +4,7 @@
 //! left out. If all fit, what remains lengthens the clipped quotes, again in order. A line may take
 //! its turn before or after the others, and still stands in its place.
 
-use crate::id::DrawerId;
-use crate::text::brief;
+use loci_core::{DrawerId, brief};
 
 const CUT: &str = "\n(More was left out to save space.)";
 

@@ -1,13 +1,11 @@
 //! An agent's own plan, replayed from its calls to the host's planning tools.
 
+use loci_core::{Result, ThreadNo, Voice};
+use loci_sources::{SCRIPT_TOOL, ScriptPart, script_parts};
+use loci_store::{Step, Store, Stretch, cards, recent};
 use serde_json::Value;
 
-use super::script::{self, EXEC};
 use super::work::successful_calls;
-use crate::error::Result;
-use crate::id::ThreadNo;
-use crate::store::{Step, Store, Stretch};
-use crate::vocabulary::Voice;
 
 /// These write the whole list each time: Claude Code's and Cursor's, Codex's, and Gemini's.
 const WRITE: &str = "TodoWrite";
@@ -54,8 +52,8 @@ enum Change {
 
 /// The items that were not finished, in the plan's order.
 pub(super) fn unfinished(store: &Store, thread: ThreadNo) -> Result<Vec<String>> {
-    let tools = [WRITE, UPDATE_PLAN, WRITE_TODOS, CREATE, UPDATE, EXEC];
-    let steps = store.steps(thread, Stretch::Tools(&tools), LOOK_BACK)?;
+    let tools = [WRITE, UPDATE_PLAN, WRITE_TODOS, CREATE, UPDATE, SCRIPT_TOOL];
+    let steps = recent::steps(store, thread, Stretch::Tools(&tools), LOOK_BACK)?;
     let (mut items, mut merges) = (Vec::new(), Vec::new());
     for call in successful_calls(&steps).into_iter().rev() {
         match change(store, &steps, call)? {
@@ -82,10 +80,10 @@ pub(super) fn unfinished(store: &Store, thread: ThreadNo) -> Result<Vec<String>>
 }
 
 fn change(store: &Store, steps: &[Step], call: &Step) -> Result<Change> {
-    let written = store.drawer_at(call.no)?.text;
+    let written = cards::require(store, call.no)?.text;
     let input: Value = serde_json::from_str(&written).unwrap_or_default();
     Ok(match call.tool.as_deref() {
-        Some(EXEC) => in_script(&written).map_or(Change::Merge(Vec::new()), Change::Replace),
+        Some(SCRIPT_TOOL) => in_script(&written).map_or(Change::Merge(Vec::new()), Change::Replace),
         Some(CREATE) => {
             let id = task_number(store, steps, call)?.unwrap_or_default();
             Change::Merge(vec![Item::read(&input, id)])
@@ -108,8 +106,13 @@ fn change(store: &Store, steps: &[Step], call: &Step) -> Result<Change> {
 fn in_script(script: &str) -> Option<Vec<Item>> {
     let (_, last) = script.rsplit_once(&format!("{UPDATE_PLAN}("))?;
     let read = |part| {
-        let named = |wanted| script::strings(part).filter(move |(name, _)| *name == wanted);
-        let item = |((_, text), (_, status))| Item { text, status, ..Item::default() };
+        let named = |wanted| {
+            script_parts(part).filter_map(move |it| match it {
+                ScriptPart::Field(name, text) if name == wanted => Some(text),
+                _ => None,
+            })
+        };
+        let item = |(text, status)| Item { text, status, ..Item::default() };
         Some(named("step").zip(named("status")).map(item).collect::<Vec<_>>())
             .filter(|all| !all.is_empty())
     };
@@ -129,8 +132,10 @@ fn text(value: &Value) -> String {
 fn task_number(store: &Store, steps: &[Step], call: &Step) -> Result<Option<String>> {
     let result =
         steps.iter().find(|step| step.voice == Voice::ToolResult && step.reply_to == Some(call.id));
-    let text =
-        result.map(|result| store.drawer_at(result.no)).transpose()?.map(|drawer| drawer.text);
+    let text = result
+        .map(|result| cards::require(store, result.no))
+        .transpose()?
+        .map(|drawer| drawer.text);
     Ok(text.and_then(|text| {
         Some(text.split_once('#')?.1.chars().take_while(char::is_ascii_digit).collect())
     }))

@@ -2,15 +2,12 @@
 
 use std::collections::HashSet;
 
+use loci_core::{Drawer, Result, ThreadNo, Voice, brief, is_absolute, request};
+use loci_store::{Step, Store, Stretch, ThreadRow, cards, recent, threads};
+
 use super::edits::edited;
 use super::page::Line;
-use super::{Author, plan, request};
-use crate::drawer::Drawer;
-use crate::error::Result;
-use crate::id::ThreadNo;
-use crate::store::{Step, Store, Stretch, ThreadRow, is_absolute};
-use crate::text::brief;
-use crate::vocabulary::Voice;
+use super::{Author, plan};
 
 /// How many drawers are looked at from each end, so that a long thread costs no more than this.
 const GLANCE: usize = 60;
@@ -37,12 +34,12 @@ pub(super) struct Work {
 
 impl Work {
     pub(super) fn read(store: &Store, thread: ThreadNo) -> Result<Self> {
-        let opening = store.steps(thread, Stretch::First, GLANCE)?;
+        let opening = recent::steps(store, thread, Stretch::First, GLANCE)?;
         let first_request = requests(store, opening.iter()).next().transpose()?;
         Ok(Self {
-            thread: store.thread_at(thread)?,
+            thread: threads::require(store, thread)?,
             opening,
-            last: store.steps(thread, Stretch::Last, 1)?.pop(),
+            last: recent::steps(store, thread, Stretch::Last, 1)?.pop(),
             first_request,
         })
     }
@@ -60,7 +57,7 @@ impl Work {
         }
         let Some(request) = &self.first_request else { return Ok(false) };
         let replies = self.opening.iter().filter(|step| step.voice == Voice::Assistant);
-        let replies = store.drawers(replies.map(|step| step.no))?;
+        let replies = cards::get_all(store, replies.map(|step| step.no))?;
         let replied: usize = replies.iter().map(|reply| request::count_words(&reply.text)).sum();
         Ok(match request::count_words(&request.text) {
             // It was cut off before any reply.
@@ -79,7 +76,8 @@ impl Work {
         if self.has_request() || !self.last_requests(store, 1)?.is_empty() {
             return Ok(true);
         }
-        Ok(last_nudge(store, &store.steps(self.thread.no, Stretch::Last, LOOK_BACK)?)?.is_some())
+        Ok(last_nudge(store, &recent::steps(store, self.thread.no, Stretch::Last, LOOK_BACK)?)?
+            .is_some())
     }
 
     pub(super) fn no(&self) -> ThreadNo {
@@ -92,7 +90,7 @@ impl Work {
 
     /// The latest first.
     fn last_requests(&self, store: &Store, count: usize) -> Result<Vec<Drawer>> {
-        let prompts = store.steps(self.thread.no, Stretch::Prompts, PROMPTS)?;
+        let prompts = recent::steps(store, self.thread.no, Stretch::Prompts, PROMPTS)?;
         requests(store, prompts.iter().rev()).take(count).collect()
     }
 
@@ -100,7 +98,7 @@ impl Work {
     pub(super) fn is_continued_in(&self, store: &Store, listed: &[Self]) -> Result<bool> {
         for other in listed {
             if let Some(last) = &self.last
-                && store.position(other.thread.no, last.no)?.is_some()
+                && threads::position(store, other.thread.no, last.no)?.is_some()
             {
                 return Ok(true);
             }
@@ -136,7 +134,7 @@ impl Work {
         is_last: bool,
     ) -> Result<Vec<Line>> {
         let store = author.store;
-        let steps = store.steps(self.thread.no, Stretch::Last, LOOK_BACK)?;
+        let steps = recent::steps(store, self.thread.no, Stretch::Last, LOOK_BACK)?;
         let scale = if is_foremost { 2 } else { 1 };
         let last_request = self.last_requests(store, 1)?.pop();
         let nudge = if is_last { last_nudge(store, &steps)? } else { None };
@@ -175,7 +173,7 @@ impl Work {
             steps.iter().rfind(|step| matches!(step.voice, Voice::Assistant | Voice::ToolCall));
         if let Some(Step { no, tool: Some(tool), .. }) = last_act {
             let lead = format!("- Stopped mid-turn, at a call to {}", brief(tool, 60));
-            lines.push(author.quote(&lead, &store.drawer_at(*no)?, 120, 200));
+            lines.push(author.quote(&lead, &cards::require(store, *no)?, 120, 200));
         }
         lines.extend(self.loose_ends(store, &steps)?);
         Ok(lines)
@@ -183,7 +181,7 @@ impl Work {
 
     /// What the thread itself needs to go on, once its context is gone.
     pub(super) fn resumption(&self, author: &Author) -> Result<Vec<Line>> {
-        let steps = author.store.steps(self.thread.no, Stretch::Last, LOOK_BACK)?;
+        let steps = recent::steps(author.store, self.thread.no, Stretch::Last, LOOK_BACK)?;
         let latest = self.last_requests(author.store, LATEST_REQUESTS)?;
         let opening = self.first_request.iter().filter(|first| !latest.contains(first));
         let mut lines: Vec<Line> =
@@ -205,11 +203,11 @@ impl Work {
             Ok(())
         };
         note_edits(&self.thread, steps)?;
-        let subagents = store.subagents(self.thread.id)?;
+        let subagents = threads::subagents(store, self.thread.id)?;
         for subagent in subagents.iter().rev().take(MOST_SUBAGENTS) {
             note_edits(
                 subagent,
-                &store.steps(subagent.no, Stretch::Last, LOOK_BACK / MOST_SUBAGENTS)?,
+                &recent::steps(store, subagent.no, Stretch::Last, LOOK_BACK / MOST_SUBAGENTS)?,
             )?;
         }
         edits.sort_by_key(|(said_at, _)| *said_at);
@@ -263,7 +261,7 @@ fn requests<'a>(
     };
     steps
         .filter(|step| is_prompt(step))
-        .map(|step| store.drawer_at(step.no))
+        .map(|step| cards::require(store, step.no))
         .filter(move |read| read.as_ref().map_or(true, is_request))
 }
 
@@ -274,7 +272,7 @@ fn last_nudge(store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
         if requests(store, turn.iter()).next().is_some() {
             break;
         }
-        let prompt = store.drawer_at(turn[0].no)?;
+        let prompt = cards::require(store, turn[0].no)?;
         let led_to = |voice| turn.iter().any(|step| step.voice == voice);
         let is_nudge = match &prompt.card.regarding {
             Some(command) => command.starts_with('/') && led_to(Voice::Assistant),
@@ -306,7 +304,7 @@ fn final_reply(store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
         let Some(reply) = turn.iter().rfind(|step| step.voice == Voice::Assistant) else {
             continue;
         };
-        let reply = store.drawer_at(reply.no)?;
+        let reply = cards::require(store, reply.no)?;
         let did_work = turn.iter().any(|step| step.voice == Voice::ToolCall);
         if did_work || reply.text.len() > COURTESY || requests(store, turn.iter()).next().is_some()
         {
@@ -322,8 +320,10 @@ fn final_reply(store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
 fn upstaged_by(last: &Drawer, store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
     let before = steps.iter().rev().skip_while(|step| step.id != last.card.id).skip(1);
     let run = before.take_while(|step| !matches!(step.voice, Voice::User | Voice::ToolCall));
-    let replies = store
-        .drawers(run.filter(|step| step.voice == Voice::Assistant).take(8).map(|step| step.no))?;
+    let replies = cards::get_all(
+        store,
+        run.filter(|step| step.voice == Voice::Assistant).take(8).map(|step| step.no),
+    )?;
     Ok(replies
         .into_iter()
         .max_by_key(|reply| reply.text.len())

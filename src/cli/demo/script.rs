@@ -3,9 +3,8 @@
 use std::io;
 use std::path::Path;
 
+use Step::*;
 use serde_json::{Value, json};
-
-use self::Step::{Agent, Fail, Tool, User};
 
 enum Step {
     User(&'static str),

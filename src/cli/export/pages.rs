@@ -21,7 +21,7 @@ struct Room {
 
 pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Result<()> {
     let mut wings: BTreeMap<String, BTreeMap<String, Room>> = BTreeMap::new();
-    for thread in palace.threads(&Filter::default(), None)?.items {
+    for thread in palace.drawers().threads(&Filter::default(), None)?.items {
         wings
             .entry(thread.wing.clone())
             .or_default()
@@ -30,7 +30,7 @@ pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Re
             .threads
             .push(thread);
     }
-    for drawer in palace.export()? {
+    for drawer in palace.drawers().all()? {
         let drawer = drawer?;
         if drawer.card.thread.is_none() {
             wings
@@ -60,7 +60,7 @@ pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Re
         tree.write(format!("{folder}/{INDEX}"), &page)?;
     }
 
-    let facts = palace.knowledge().history(None, None, u32::MAX)?.facts;
+    let facts = palace.facts().all(None)?;
     if !facts.is_empty() {
         index += &format!("\n[Facts](facts.md), {}\n", facts.len());
         let line = |fact: &Fact| {
@@ -78,8 +78,12 @@ pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Re
             &format!("# Facts\n\n{}", facts.iter().map(line).collect::<String>()),
         )?;
     }
-    let tunnels =
-        palace.tunnels(None)?.into_iter().filter(|tunnel| tunnel.id.is_some()).map(|tunnel| {
+    let tunnels = palace
+        .places()
+        .tunnels(None)?
+        .into_iter()
+        .filter(|tunnel| tunnel.id.is_some())
+        .map(|tunnel| {
             let label = tunnel.label.map(|label| format!(": {label}")).unwrap_or_default();
             format!("- Between {}\n", escaped(&format!("{} and {}{label}", tunnel.from, tunnel.to)))
         });
@@ -114,8 +118,7 @@ impl Writer<'_> {
         }
         threads.sort_by_key(|thread| (thread.first_said_at, thread.id.to_string()));
         for thread in threads {
-            let mut filter = Filter::default();
-            filter.thread = Some(thread.id.to_string());
+            let filter = Filter { thread: Some(thread.id.to_string()), ..Filter::default() };
             let day = self.calendar.day(thread.first_said_at);
             let name = tree.name(&thread.id.to_string(), &format!("{day} {}", thread.title));
             let page = format!("{folder}/{name}-{}.md", thread.id.short());
@@ -127,7 +130,7 @@ impl Writer<'_> {
             );
             tree.write(
                 format!("{wing_folder}/{page}"),
-                &self.page(&thread.title, &self.palace.list(&filter, None)?.items),
+                &self.page(&thread.title, &self.palace.drawers().list(&filter, None)?.items),
             )?;
         }
         Ok(list)

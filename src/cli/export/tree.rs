@@ -6,8 +6,7 @@ use std::io::{self, Write};
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-
-use crate::sources::EXPORT_MARK;
+use loci_palace::EXPORT_MARK;
 
 const LONGEST_NAME: usize = 60;
 

@@ -1,7 +1,7 @@
 use loci_palace::NewFact;
 
 #[derive(clap::Subcommand)]
-pub(in crate::cli) enum Command {
+pub(crate) enum Command {
     /// Record a fact
     #[command(
         after_help = "Example: loci kg add api hosted_on Fly.io --from 2025-03 --evidence 3f9a"
@@ -93,7 +93,7 @@ pub(in crate::cli) enum Command {
         known_at: Option<String>,
         /// How many of an entity's latest facts to draw, or else of all the latest assertions [default: all of an entity's, else 1000]
         #[arg(long, value_name = "N")]
-        limit: Option<u32>,
+        limit: Option<usize>,
     },
     /// Print a shortest chain of facts between two entities
     #[command(after_help = "Example: loci kg path api PostgreSQL")]
@@ -138,13 +138,13 @@ pub(in crate::cli) enum Command {
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
-pub(in crate::cli) enum Format {
+pub(crate) enum Format {
     Dot,
     Mermaid,
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct Triple {
+pub(crate) struct Triple {
     /// An entity: api
     pub(super) subject: String,
     /// A relation: uses
@@ -161,7 +161,7 @@ impl From<Triple> for loci_palace::Triple {
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct Support {
+pub(crate) struct Support {
     /// A drawer that bears it out; may be repeated
     #[arg(long, value_name = "ID", value_delimiter = ',')]
     evidence: Vec<String>,
@@ -186,7 +186,7 @@ impl Support {
 }
 
 #[derive(clap::Args)]
-pub(in crate::cli) struct When {
+pub(crate) struct When {
     /// What was true at this time [default: now]
     #[arg(long, value_name = "TIME")]
     pub(super) as_of: Option<String>,

@@ -6,7 +6,7 @@ use loci_palace::{Fact, Time};
 use unicode_width::UnicodeWidthStr;
 
 use crate::cite::window;
-use crate::cli::App;
+use crate::cli::app::App;
 use crate::cli::terminal::{DIM, MATCH, Out, PLACE, PLAIN, paint};
 
 /// Room for a date at each end of the axis.
@@ -25,7 +25,6 @@ pub(super) fn draw(out: Out, app: &App, facts: &[Fact]) -> io::Result<()> {
         return writeln!(out, "No facts; `loci kg add SUBJECT PREDICATE OBJECT` records one.");
     };
     let spare = app
-        .terminal
         .width
         .saturating_sub(rows.iter().map(|(_, window)| window.width()).max().unwrap_or(0) + 4);
     let label_width = label_width.min(spare.saturating_sub(NARROWEST_BAR).max(20));

@@ -5,7 +5,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Tool, how_many, stamp, with_cut};
-use crate::mcp::desk::Desk;
+use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
 
 const NO_TOPIC: &str = "general";
@@ -26,7 +26,7 @@ impl Tool for Write {
     const NAME: &str = "mempalace_diary_write";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         ensure!(
             self.entry.is_none() || self.content.is_none() || self.entry == self.content,
             "entry and content are two names for the text, and differ; give one"
@@ -39,9 +39,9 @@ impl Tool for Write {
             wing,
         );
         note.regarding = self.topic.filter(|topic| topic != NO_TOPIC);
-        let card = desk.palace.add(&note)?.card;
+        let card = cx.palace.add(&note)?.card;
         let topic = card.regarding.as_deref().unwrap_or(NO_TOPIC);
-        let answer = json!({ "entry_id": card.id, "agent": agent, "topic": topic, "timestamp": stamp(card.said_at, desk), "chunks": 1 });
+        let answer = json!({ "entry_id": card.id, "agent": agent, "topic": topic, "timestamp": stamp(card.said_at, cx), "chunks": 1 });
         Ok(with_cut(answer, &note.text))
     }
 }
@@ -60,20 +60,27 @@ impl Tool for Read {
     const NAME: &str = "mempalace_diary_read";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let agent = self.agent_name.trim().to_lowercase();
-        let diary =
-            desk.palace.diaries()?.into_iter().find(|diary| label(&diary.agent) == label(&agent));
-        let mut filter = Filter::default();
-        (filter.voices, filter.wings) = (vec![Voice::Diary], self.wing.into_iter().collect());
+        let diary = cx
+            .palace
+            .diaries()
+            .list()?
+            .into_iter()
+            .find(|diary| label(&diary.agent) == label(&agent));
+        let mut filter = Filter {
+            voices: vec![Voice::Diary],
+            wings: self.wing.into_iter().collect(),
+            ..Filter::default()
+        };
         filter.authors.push(diary.map_or(agent.clone(), |diary| diary.agent));
-        let listing = desk.palace.list(&filter, Some(how_many(self.last_n, 10)))?;
+        let listing = cx.palace.drawers().list(&filter, Some(how_many(self.last_n, 10)))?;
         if listing.items.is_empty() {
             return Ok(json!({ "agent": agent, "entries": [], "message": "This diary is empty." }));
         }
         let entries = listing.items.iter().map(|Drawer { card, text, .. }| {
             let topic = card.regarding.as_deref().unwrap_or(NO_TOPIC);
-            json!({ "date": desk.calendar.day(card.said_at), "timestamp": stamp(card.said_at, desk), "topic": topic, "content": text })
+            json!({ "date": cx.calendar.day(card.said_at), "timestamp": stamp(card.said_at, cx), "topic": topic, "content": text })
         });
         Ok(
             json!({ "agent": agent, "entries": entries.collect::<Value>(), "total": listing.total, "showing": listing.items.len() }),

@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use loci_palace::{Amendment, Note, Placement};
+use loci_palace::{Amendment, Fields, Note, Placement};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::finding::{for_each_id, matched};
-use super::{Tool, diary, drawer_id, no_effect, outcome, warned, with, with_cut};
-use crate::mcp::desk::Desk;
+use super::{Tool, diary, drawer_id, forget, no_effect, outcome, warned, with, with_cut};
+use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
-use crate::sources::json::Fields;
 
 /// Keep a text word for word.
 #[derive(Deserialize, JsonSchema)]
@@ -30,11 +29,11 @@ impl Tool for AddDrawer {
     const NAME: &str = "mempalace_add_drawer";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let mut note = Note::new(self.content, self.wing);
         (note.room, note.source) = (Some(self.room), self.source_file);
         note.author = self.added_by.or_else(|| Some("mcp".to_owned()));
-        let added = desk.palace.add(&note)?;
+        let added = cx.palace.add(&note)?;
         let answer = match added.is_new {
             true => {
                 json!({ "drawer_id": added.card.id, "wing": added.card.wing, "room": added.card.room, "chunks": 1 })
@@ -83,7 +82,7 @@ impl Tool for Checkpoint {
     const INERT: &[&str] = &["dedup_threshold"];
     const TELLS_SUCCESS: bool = false;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let items = self.items.iter().flat_map(|item| strays(item, &["wing", "room", "content"]));
         let known = ["agent_name", "entry", "content", "topic", "wing"];
         let unused = items.chain(self.diary.iter().flat_map(|diary| strays(diary, &known)));
@@ -103,7 +102,7 @@ impl Tool for Checkpoint {
                         source_file: None,
                         added_by: added_by.clone(),
                     },
-                    desk,
+                    cx,
                 ),
                 Err(error) => {
                     json!({ "error": format!("{error}; an item needs a wing, a room and content") })
@@ -115,8 +114,9 @@ impl Tool for Checkpoint {
             ) {
                 (Some(error), _) => errors.push(json!({ "item": item, "error": error })),
                 (_, Some(id)) => {
-                    let matches: Value = desk
+                    let matches: Value = cx
                         .palace
+                        .drawers()
                         .show(&[id])?
                         .iter()
                         .map(|drawer| matched(drawer, 1.0))
@@ -130,13 +130,13 @@ impl Tool for Checkpoint {
             let topic = topic.or_else(|| Some("session-checkpoint".to_owned()));
             outcome(
                 diary::Write {
-                    agent_name: desk.agent(agent_name),
+                    agent_name: cx.agent(agent_name),
                     entry,
                     topic,
                     wing,
                     content: None,
                 },
-                desk,
+                cx,
             )
         });
         let answer = json!({ "added": added, "duplicates": duplicates, "errors": errors });
@@ -163,11 +163,14 @@ impl Tool for UpdateDrawer {
     const NAME: &str = "mempalace_update_drawer";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let mut amendment = Amendment::default();
-        (amendment.text, amendment.placement) =
-            (self.content, Placement { wing: self.wing, room: self.room });
-        let card = desk.palace.amend(&[drawer_id(&self.drawer_id)?], &amendment)?.remove(0).card;
+    fn run(self, cx: &Session) -> Result<Value> {
+        let amendment = Amendment {
+            text: self.content,
+            placement: Placement { wing: self.wing, room: self.room },
+            ..Amendment::default()
+        };
+        let card =
+            cx.palace.drawers().amend(&[drawer_id(&self.drawer_id)?], &amendment)?.remove(0).card;
         Ok(match amendment == Amendment::default() {
             true => json!({ "drawer_id": self.drawer_id, "noop": true }),
             false => {
@@ -178,8 +181,8 @@ impl Tool for UpdateDrawer {
 }
 
 /// What deleting it will answer, if it can be deleted.
-fn deletion(id: &str, desk: &Desk) -> Result<Value> {
-    desk.palace.show(&[drawer_id(id)?])?;
+fn deletion(id: &str, cx: &Session) -> Result<Value> {
+    cx.palace.drawers().show(&[drawer_id(id)?])?;
     Ok(json!({ "drawer_id": id, "deleted_ids": [id], "chunks_deleted": 1, "closets_deleted": 0 }))
 }
 
@@ -193,10 +196,9 @@ impl Tool for DeleteDrawer {
     const NAME: &str = "mempalace_delete_drawer";
     const EFFECT: Effect = Effect::Removes;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let answer = deletion(&self.drawer_id, desk)?;
-        desk.palace.forget(&[&self.drawer_id])?;
-        super::with_traces(answer, desk)
+    fn run(self, cx: &Session) -> Result<Value> {
+        let answer = deletion(&self.drawer_id, cx)?;
+        forget([self.drawer_id], answer, cx)
     }
 }
 
@@ -211,16 +213,13 @@ impl Tool for DeleteDrawers {
     const EFFECT: Effect = Effect::Removes;
     const TELLS_SUCCESS: bool = false;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let (results, errors) = for_each_id(&self.drawer_ids, |id| deletion(id, desk))?;
-        let doomed = results
+    fn run(self, cx: &Session) -> Result<Value> {
+        let (results, errors) = for_each_id(&self.drawer_ids, |id| deletion(id, cx))?;
+        let targets = results
             .iter()
             .filter(|result| result.get("error").is_none())
             .filter_map(|result| result.text("drawer_id"));
-        desk.palace.forget(&doomed.collect::<Vec<_>>())?;
-        super::with_traces(
-            json!({ "count": results.len(), "deleted": results.len() - errors, "errors": errors, "results": results }),
-            desk,
-        )
+        let answer = json!({ "count": results.len(), "deleted": results.len() - errors, "errors": errors, "results": results });
+        forget(targets, answer, cx)
     }
 }

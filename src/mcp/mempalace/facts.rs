@@ -1,19 +1,17 @@
 //! The knowledge graph. There a bare date as an end includes its day.
 
 use anyhow::{Context, Result, ensure};
-use loci_palace::{Fact, Moment, NewFact, Start, Time, Triple, fact_id, label};
+use loci_palace::{
+    DAY_MILLIS, Fact, Moment, NewFact, Start, Time, Triple, Warnings, end_of, fact_id, label,
+};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Tool, how_many, merged, whole_id, with};
-use crate::mcp::desk::Desk;
+use super::{Tool, how_many, merged, warned, whole_id, with};
+use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
-use crate::sources::mempalace::{DAY_MILLIS, end_of};
-
-fn history(entity: Option<&str>, desk: &Desk) -> Result<Vec<Fact>> {
-    Ok(desk.palace.knowledge().history(entity, None, u32::MAX)?.facts)
-}
+use crate::times::Times;
 
 fn arrows(Triple { subject, predicate, object }: &Triple) -> String {
     format!("{subject} → {predicate} → {object}")
@@ -62,17 +60,17 @@ impl Tool for Query {
     const NAME: &str = "mempalace_kg_query";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let wanted = self.direction.as_deref().unwrap_or("both");
         ensure!(
             matches!(wanted, "outgoing" | "incoming" | "both"),
             "there is no direction {wanted:?}; use outgoing, incoming or both"
         );
-        let as_of = desk.fact_time("as_of", self.as_of.as_deref())?;
-        let knowledge = desk.palace.knowledge();
+        let as_of = cx.calendar.fact_time("as_of", self.as_of.as_deref())?;
+        let knowledge = cx.palace.facts();
         let names = knowledge.entities_like(&self.entity)?;
         let entity = if let [only] = &names[..] { only } else { &self.entity };
-        let all = history(Some(entity), desk)?;
+        let all = cx.palace.facts().all(Some(entity))?;
         let own = knowledge.entity(entity)?.unwrap_or_default();
 
         let direction =
@@ -89,7 +87,7 @@ impl Tool for Query {
                 .map(|fact| merged(described(fact, &all), more(fact)))
                 .collect::<Value>()
         };
-        let now = as_of.unwrap_or(desk.now());
+        let now = as_of.unwrap_or(cx.now());
         let answer = json!({
             "entity": entity, "as_of": self.as_of, "facts": those(&|_| true), "count": facts.len(),
             "active_facts": those(&|fact| fact.holds_at(now)),
@@ -132,43 +130,41 @@ impl Tool for Add {
     const EFFECT: Effect = Effect::Adds;
     const INERT: &[&str] = &["source_closet", "source_file"];
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let knowledge = desk.palace.knowledge();
+    fn run(self, cx: &Session) -> Result<Value> {
+        let knowledge = cx.palace.facts();
         let mut fact = NewFact::new(Triple::new(self.subject, self.predicate, self.object));
         fact.to =
-            self.valid_to.map(|to| end_of(&to, &desk.calendar)).transpose().context("valid_to")?;
+            self.valid_to.map(|to| end_of(&to, &cx.calendar)).transpose().context("valid_to")?;
         // Without a start it would cover the time in which it is known not to have held.
         let is_same =
             |known: &Fact| label(&known.triple.to_string()) == label(&fact.triple.to_string());
-        let is_known =
-            fact.to.is_none() && history(Some(&fact.triple.subject), desk)?.iter().any(is_same);
+        let is_known = fact.to.is_none()
+            && cx.palace.facts().all(Some(&fact.triple.subject))?.iter().any(is_same);
         let unstated = if is_known { Start::Now } else { Start::Unknown };
-        fact.from =
-            desk.fact_time("valid_from", self.valid_from.as_deref())?.map_or(unstated, Start::At);
+        fact.from = cx
+            .calendar
+            .fact_time("valid_from", self.valid_from.as_deref())?
+            .map_or(unstated, Start::At);
         let (known, unknown): (Vec<String>, _) = self
             .source_drawer_id
             .into_iter()
-            .partition(|id| whole_id(id).is_ok() && desk.palace.show(&[id]).is_ok());
+            .partition(|id| whole_id(id).is_ok() && cx.palace.drawers().show(&[id]).is_ok());
         fact.evidence = known;
         let added = knowledge.add(&fact)?;
-        let ended = added.ended.iter().map(|ended| {
+        let ended = added.recorded.ended.iter().map(|ended| {
             format!(
                 "this ends \"{}\", since that predicate holds one value at a time",
                 ended.triple
             )
         });
-        let warnings: Vec<String> = ended
+        let warnings: Warnings = ended
             .chain(
                 unknown
                     .iter()
                     .map(|id| format!("no drawer has the id {id:?}, so the fact has no evidence")),
             )
             .collect();
-        Ok(with(
-            recorded(&added.fact),
-            "warnings",
-            Some(warnings).filter(|warnings| !warnings.is_empty()),
-        ))
+        Ok(warned(recorded(&added.recorded.fact), warnings))
     }
 }
 
@@ -186,17 +182,15 @@ impl Tool for Invalidate {
     const NAME: &str = "mempalace_kg_invalidate";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let at = self
             .ended
             .as_deref()
-            .map(|ended| end_of(ended, &desk.calendar))
+            .map(|ended| end_of(ended, &cx.calendar))
             .transpose()
             .context("ended")?;
-        let fact = desk
-            .palace
-            .knowledge()
-            .end(&Triple::new(self.subject, self.predicate, self.object), at)?;
+        let fact =
+            cx.palace.facts().end(&Triple::new(self.subject, self.predicate, self.object), at)?;
         Ok(json!({ "fact": arrows(&fact.triple), "ended": described(&fact, &[])["valid_to"] }))
     }
 }
@@ -216,10 +210,10 @@ impl Tool for Supersede {
     const NAME: &str = "mempalace_kg_supersede";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let mut new = NewFact::new(Triple::new(self.subject, self.predicate, self.new_object));
-        new.from = desk.fact_time("at", self.at.as_deref())?.map_or(Start::Now, Start::At);
-        let fact = desk.palace.knowledge().supersede(&self.old_object, &new)?.fact;
+        new.from = cx.calendar.fact_time("at", self.at.as_deref())?.map_or(Start::Now, Start::At);
+        let fact = cx.palace.facts().supersede(&self.old_object, &new)?.recorded.fact;
         Ok(with(recorded(&fact), "superseded", Some(self.old_object)))
     }
 }
@@ -237,9 +231,9 @@ impl Tool for Timeline {
     const NAME: &str = "mempalace_kg_timeline";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let (mut all, offset, limit) = (
-            history(self.entity.as_deref(), desk)?,
+            cx.palace.facts().all(self.entity.as_deref())?,
             self.offset.unwrap_or(0),
             how_many(self.limit, 100),
         );
@@ -261,9 +255,9 @@ impl Tool for Stats {
     const NAME: &str = "mempalace_kg_stats";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let (stats, all) =
-            (desk.palace.knowledge().stats(Moment::default())?, history(None, desk)?);
+            (cx.palace.facts().stats(Moment::default())?, cx.palace.facts().all(None)?);
         let current = all.iter().filter(|fact| fact.valid_to.is_none()).count();
         let used: Vec<String> = stats
             .predicates

@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 use loci_palace::{Card, Drawer, Hit, Voice};
 use rmcp::schemars::{self, JsonSchema};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Tool, filter, how_many, merged, stamp, whole_id, with};
-use crate::mcp::desk::Desk;
+use super::{Tool, how_many, merged, stamp, warned, whole_id, with};
+use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
 
 const PREVIEW_CHARS: usize = 200;
@@ -32,16 +32,16 @@ fn similarity(hit: &Hit) -> f32 {
 }
 
 /// What every listing of a drawer has.
-fn described(id: &str, Drawer { card, revisions, .. }: &Drawer, desk: &Desk) -> Value {
+fn described(id: &str, Drawer { card, revisions, .. }: &Drawer, cx: &Session) -> Value {
     let changed_at = revisions.last().map_or(card.said_at, |revision| revision.replaced_at);
     let mut metadata = json!({
         "wing": card.wing, "room": card.room, "source_file": file_name(card).unwrap_or_default(), "chunk_index": 0,
         "added_by": card.author.as_deref().or(card.host.as_deref()).unwrap_or("loci"), "voice": card.voice,
-        "filed_at": stamp(card.said_at, desk), "last_modified": stamp(changed_at, desk),
+        "filed_at": stamp(card.said_at, cx), "last_modified": stamp(changed_at, cx),
     });
     if card.voice == Voice::Diary {
         let topic = card.regarding.as_deref().unwrap_or("general");
-        let diary = json!({ "type": "diary_entry", "hall": "hall_diary", "agent": card.author, "topic": topic, "date": desk.calendar.day(card.said_at) });
+        let diary = json!({ "type": "diary_entry", "hall": "hall_diary", "agent": card.author, "topic": topic, "date": cx.calendar.day(card.said_at) });
         metadata = merged(metadata, diary);
     }
     json!({ "drawer_id": id, "wing": card.wing, "room": card.room, "metadata": with(metadata, "expired", card.is_expired.then_some(true)) })
@@ -67,8 +67,7 @@ pub(super) fn for_each_id(
 }
 
 /// Find drawers by their words and their meaning, the best first.
-#[derive(Deserialize, JsonSchema)]
-#[expect(dead_code, reason = "some arguments have nothing to choose here")]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Search {
     /// A question, some words or an identifier
     query: String,
@@ -99,19 +98,19 @@ impl Tool for Search {
     const EFFECT: Effect = Effect::Reads;
     const INERT: &[&str] = &["candidate_strategy", "cli_compatible", "include_media", "query_task"];
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let mut search = loci_palace::Search::new(&self.query);
-        search.filter = filter(desk, [&self.wing, &self.room], [&self.since, &self.before])?;
+        search.filter = cx.filter(&self)?;
         search.filter.sources.extend(self.source_file.clone());
         search.limit = how_many(self.limit, 5);
-        let found = desk.palace.search(&search)?;
+        let found = cx.palace.search(&search)?;
         let furthest = self.max_distance.filter(|distance| *distance > 0.0).unwrap_or(f32::MAX);
         let near = found
             .hits
             .iter()
             .filter(|hit| hit.likeness.is_none() || 1.0 - similarity(hit) <= furthest);
         let results = near.map(|hit @ Hit { card, .. }| {
-            let (said_at, distance) = (stamp(card.said_at, desk), rounded(1.0 - similarity(hit)));
+            let (said_at, distance) = (stamp(card.said_at, cx), rounded(1.0 - similarity(hit)));
             json!({
                 "drawer_id": card.id, "text": hit.text, "wing": card.wing, "room": card.room,
                 "source_file": file_name(card).unwrap_or("?"), "source_path": card.source.as_deref().unwrap_or_default(),
@@ -127,7 +126,7 @@ impl Tool for Search {
             "total_before_filter": found.hits.len(), "results": results.collect::<Value>(),
         });
         let answer = with(answer, "context_received", self.context.map(|_| true));
-        Ok(with(answer, "warnings", Some(found.warnings).filter(|warnings| !warnings.is_empty())))
+        Ok(warned(answer, found.warnings))
     }
 }
 
@@ -143,10 +142,10 @@ impl Tool for CheckDuplicate {
     const NAME: &str = "mempalace_check_duplicate";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let mut matches = Vec::new();
-        for hit in desk.palace.search(&loci_palace::Search::new(&self.content))?.hits {
-            for drawer in desk.palace.show(&[hit.card.id.to_string()])? {
+        for hit in cx.palace.search(&loci_palace::Search::new(&self.content))?.hits {
+            for drawer in cx.palace.drawers().show(&[hit.card.id.to_string()])? {
                 let similarity = if drawer.text == self.content { 1.0 } else { similarity(&hit) };
                 matches.extend(
                     (similarity >= self.threshold.unwrap_or(0.9))
@@ -159,7 +158,7 @@ impl Tool for CheckDuplicate {
 }
 
 /// List drawers with their openings, the newest first.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct ListDrawers {
     wing: Option<String>,
     room: Option<String>,
@@ -174,16 +173,12 @@ impl Tool for ListDrawers {
     const NAME: &str = "mempalace_list_drawers";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let (offset, limit) = (self.offset.unwrap_or(0), how_many(self.limit, 20));
-        let listing = desk.palace.list_from(
-            &filter(desk, [&self.wing, &self.room], [&self.since, &self.before])?,
-            offset,
-            Some(limit),
-        )?;
+        let listing = cx.palace.drawers().list_from(&cx.filter(&self)?, offset, Some(limit))?;
         let brief = |drawer: &Drawer| {
             with(
-                described(&drawer.card.id.to_string(), drawer, desk),
+                described(&drawer.card.id.to_string(), drawer, cx),
                 "content_preview",
                 Some(preview(&drawer.text)),
             )
@@ -195,9 +190,9 @@ impl Tool for ListDrawers {
     }
 }
 
-fn whole(id: &str, desk: &Desk) -> Result<Value> {
-    let drawer = desk.palace.show(&[whole_id(id)?])?.remove(0);
-    Ok(with(described(id, &drawer, desk), "content", Some(drawer.text)))
+fn whole(id: &str, cx: &Session) -> Result<Value> {
+    let drawer = cx.palace.drawers().show(&[whole_id(id)?])?.remove(0);
+    Ok(with(described(id, &drawer, cx), "content", Some(drawer.text)))
 }
 
 /// Read one whole drawer.
@@ -210,8 +205,8 @@ impl Tool for GetDrawer {
     const NAME: &str = "mempalace_get_drawer";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        whole(&self.drawer_id, desk)
+    fn run(self, cx: &Session) -> Result<Value> {
+        whole(&self.drawer_id, cx)
     }
 }
 
@@ -225,8 +220,8 @@ impl Tool for GetDrawers {
     const NAME: &str = "mempalace_get_drawers";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let (results, errors) = for_each_id(&self.drawer_ids, |id| whole(id, desk))?;
+    fn run(self, cx: &Session) -> Result<Value> {
+        let (results, errors) = for_each_id(&self.drawer_ids, |id| whole(id, cx))?;
         Ok(json!({ "count": results.len(), "results": results, "errors": errors }))
     }
 }

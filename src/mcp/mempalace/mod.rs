@@ -10,12 +10,12 @@ mod sources;
 mod tunnels;
 
 use anyhow::Result;
-use loci_palace::{Filter, Time};
+use loci_palace::{ForgetRequest, Forgotten, Message, Time, Warnings, open_private_spans};
 use rmcp::schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::desk::Desk;
+use super::session::Session;
 use super::tool::{Effect, Entry, arguments};
 
 pub(super) const PROTOCOL: &str = "\
@@ -36,13 +36,13 @@ trait Tool: DeserializeOwned + JsonSchema {
     /// they are taken, and the answer says that they did nothing.
     const INERT: &[&str] = &[];
 
-    fn run(self, desk: &Desk) -> Result<Value>;
+    fn run(self, cx: &Session) -> Result<Value>;
 }
 
 fn entry<T: Tool>() -> Entry {
-    Entry::new::<T>(T::NAME, T::EFFECT, |given, desk| {
+    Entry::new::<T>(T::NAME, T::EFFECT, |given, cx| {
         let inert = T::INERT.iter().filter(|name| given.contains_key(**name));
-        let mut warnings: Vec<String> = inert.map(|name| no_effect(name)).collect();
+        let mut warnings: Warnings = inert.map(|name| no_effect(name)).collect();
         for name in ["limit", "last_n"].into_iter().filter(|_| T::EFFECT == Effect::Reads) {
             let wanted = given.get(name).and_then(Value::as_u64).map(|wanted| wanted as usize);
             let taken =
@@ -50,7 +50,7 @@ fn entry<T: Tool>() -> Entry {
             warnings
                 .extend(taken.map(|taken| format!("{name} was taken as {taken}; it is 1 to 100")));
         }
-        let answer = warned(outcome(arguments::<T>(T::NAME, given)?, desk), warnings);
+        let answer = warned(outcome(arguments::<T>(T::NAME, given)?, cx), warnings);
         let answer = serde_json::to_string_pretty(&answer)?;
         anyhow::ensure!(
             answer.len() <= LONGEST_ANSWER,
@@ -63,8 +63,8 @@ fn entry<T: Tool>() -> Entry {
 }
 
 /// A refusal is an ordinary answer there.
-fn outcome<T: Tool>(tool: T, desk: &Desk) -> Value {
-    let answer = tool.run(desk);
+fn outcome<T: Tool>(tool: T, cx: &Session) -> Value {
+    let answer = tool.run(cx);
     let success = if T::TELLS_SUCCESS { json!({ "success": answer.is_ok() }) } else { Value::Null };
     merged(success, answer.unwrap_or_else(|error| json!({ "error": format!("{error:#}") })))
 }
@@ -130,16 +130,23 @@ fn no_effect(argument: &str) -> String {
 }
 
 /// Adds to an answer's warnings.
-fn warned(answer: Value, more: Vec<String>) -> Value {
+fn warned(answer: Value, more: impl IntoIterator<Item: Into<Message>>) -> Value {
     let earlier = answer["warnings"].as_array().into_iter().flatten().cloned();
-    let all: Vec<Value> = earlier.chain(more.into_iter().map(Value::from)).collect();
+    let all: Vec<Value> =
+        earlier.chain(more.into_iter().map(|it| it.into().to_string().into())).collect();
     let all = Some(all).filter(|all| !all.is_empty() && answer.is_object());
     with(answer, "warnings", all)
 }
 
-/// The answer to a deletion, which says so if that left traces.
-fn with_traces(answer: Value, desk: &Desk) -> Result<Value> {
-    Ok(with(answer, "warnings", desk.palace.unpurged()?.map(|warning| [warning])))
+/// Forgets drawers, and gives the answer with what that has to say.
+fn forget(ids: impl IntoIterator<Item: AsRef<str>>, answer: Value, cx: &Session) -> Result<Value> {
+    let request = ForgetRequest::of_ids(ids);
+    if request.ids.is_empty() {
+        return Ok(answer);
+    }
+    // Its answer has no such field, so only what must be known goes in: why traces are left.
+    let Forgotten { is_purged, warnings, .. } = cx.palace.forgetting().run(&request)?;
+    Ok(warned(answer, warnings.into_iter().last().filter(|_| !is_purged)))
 }
 
 fn how_many(wanted: Option<usize>, usual: usize) -> usize {
@@ -168,24 +175,12 @@ fn drawer_id(id: &str) -> Result<&str> {
 /// Tells an agent that did not know of the tag what it has cost.
 fn with_cut(answer: Value, text: &str) -> Value {
     let warning = "a <private> tag is left open, so the rest of the text was not kept";
-    with(answer, "warnings", (loci_palace::open_private_spans(0, text) > 0).then_some([warning]))
-}
-
-fn filter(
-    desk: &Desk,
-    place: [&Option<String>; 2],
-    [since, before]: [&Option<String>; 2],
-) -> Result<Filter> {
-    let mut filter = Filter::default();
-    [filter.wings, filter.rooms] = place.map(|name| name.iter().cloned().collect());
-    (filter.since, filter.before) =
-        (desk.time("since", since.as_deref())?, desk.time("before", before.as_deref())?);
-    Ok(filter)
+    warned(answer, (open_private_spans(0, text) > 0).then_some(warning))
 }
 
 /// In the user's zone and without naming it, as MemPalace gives a drawer's times.
-fn stamp(time: Time, desk: &Desk) -> String {
+fn stamp(time: Time, cx: &Session) -> String {
     let (minute, millis) =
-        (desk.calendar.minute(time).replace(' ', "T"), time.millis().rem_euclid(60_000));
+        (cx.calendar.minute(time).replace(' ', "T"), time.millis().rem_euclid(60_000));
     format!("{minute}:{:02}.{:03}000", millis / 1000, millis % 1000)
 }

@@ -8,8 +8,8 @@ use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{PROTOCOL, Tool, stamp, with};
-use crate::mcp::desk::Desk;
+use super::{PROTOCOL, Tool, stamp, warned, with};
+use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
 
 fn wing_sizes(wings: &[Wing]) -> Value {
@@ -32,9 +32,9 @@ impl Tool for Status {
     const NAME: &str = "mempalace_status";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let (status, wings, version) =
-            (desk.palace.status()?, desk.palace.map()?, env!("CARGO_PKG_VERSION"));
+            (cx.palace.status()?, cx.palace.places().map()?, env!("CARGO_PKG_VERSION"));
         let answer = json!({
             "total_drawers": status.drawers, "wings": wing_sizes(&wings), "rooms": room_sizes(&wings),
             "protocol": PROTOCOL,
@@ -44,7 +44,7 @@ impl Tool for Status {
             "library_versions": { "stale": false, "serving": { "loci": version }, "packages": [] },
             "updates": { "server": { "enabled": false, "installed": version } },
         });
-        Ok(with(answer, "warnings", Some(status.warnings).filter(|warnings| !warnings.is_empty())))
+        Ok(warned(answer, status.warnings))
     }
 }
 
@@ -56,8 +56,8 @@ impl Tool for ListWings {
     const NAME: &str = "mempalace_list_wings";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        Ok(json!({ "wings": wing_sizes(&desk.palace.map()?) }))
+    fn run(self, cx: &Session) -> Result<Value> {
+        Ok(json!({ "wings": wing_sizes(&cx.palace.places().map()?) }))
     }
 }
 
@@ -71,9 +71,11 @@ impl Tool for ListRooms {
     const NAME: &str = "mempalace_list_rooms";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let mut wings = desk.palace.map()?;
-        if let Some(name) = self.wing.as_deref().map(|name| desk.palace.wing_named(name).ok()) {
+    fn run(self, cx: &Session) -> Result<Value> {
+        let mut wings = cx.palace.places().map()?;
+        if let Some(name) =
+            self.wing.as_deref().map(|name| cx.palace.places().wing_named(name).ok())
+        {
             wings.retain(|wing| Some(&wing.name) == name.as_ref());
         }
         Ok(json!({ "wing": self.wing.as_deref().unwrap_or("all"), "rooms": room_sizes(&wings) }))
@@ -88,8 +90,8 @@ impl Tool for GetTaxonomy {
     const NAME: &str = "mempalace_get_taxonomy";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let wings = desk.palace.map()?;
+    fn run(self, cx: &Session) -> Result<Value> {
+        let wings = cx.palace.places().map()?;
         Ok(
             json!({ "taxonomy": wings.chunks(1).map(|wing| (&wing[0].name, room_sizes(wing))).collect::<Value>() }),
         )
@@ -105,8 +107,8 @@ impl Tool for Reconnect {
     const EFFECT: Effect = Effect::Reads;
     const TELLS_SUCCESS: bool = true;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let status = desk.palace.status()?;
+    fn run(self, cx: &Session) -> Result<Value> {
+        let status = cx.palace.status()?;
         let reason =
             if status.model.ready { "" } else { "the model is missing; `loci index` downloads it" };
         Ok(
@@ -128,15 +130,19 @@ impl Tool for HookSettings {
     const NAME: &str = "mempalace_hook_settings";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         ensure!(
             self.desktop_toast != Some(true),
             "Loci shows no desktop notices; leave desktop_toast out"
         );
-        let was_silent = desk.palace.porch().settings()?.reminder != Reminder::Stop;
+        let was_silent = cx.palace.hook_state().settings()?.reminder != Reminder::Stop;
         let is_silent = self.silent_save.unwrap_or(was_silent);
         if is_silent != was_silent {
-            desk.palace.set_reminder(if is_silent { Reminder::Prompt } else { Reminder::Stop })?;
+            cx.palace.hook_state().set_reminder(if is_silent {
+                Reminder::Prompt
+            } else {
+                Reminder::Stop
+            })?;
         }
         let given = [("silent_save", self.silent_save), ("desktop_toast", self.desktop_toast)];
         let updated: Vec<String> = given
@@ -156,20 +162,21 @@ impl Tool for MemoriesFiledAway {
     const NAME: &str = "mempalace_memories_filed_away";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let capture = desk.palace.porch().capture(desk.now());
+    fn run(self, cx: &Session) -> Result<Value> {
+        let capture = cx.palace.hook_state().capture(cx.now());
         let (status, message) = match (capture.warnings().first(), capture.last_saved_at) {
-            (Some(warning), _) => ("error", warning.clone()),
+            (Some(warning), _) => ("error", warning.to_string()),
             (None, Some(_)) => ("ok", "The conversation is being saved word for word".to_owned()),
             (None, None) => ("quiet", "Hooks have saved nothing yet".to_owned()),
         };
-        let latest = desk
+        let latest = cx
             .palace
+            .drawers()
             .threads(&Filter::default(), Some(1))?
             .items
             .pop()
             .filter(|_| capture.last_saved_at.is_some());
-        let timestamp = capture.last_saved_at.map(|time| stamp(time, desk));
+        let timestamp = capture.last_saved_at.map(|time| stamp(time, cx));
         Ok(
             json!({ "status": status, "message": message, "count": latest.map_or(0, |thread| thread.drawers), "timestamp": timestamp }),
         )

@@ -4,16 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use loci_palace::{Card, Filter, Placement, Voice};
+use loci_palace::{
+    Card, Documents, Filter, MineRequest, Placement, Voice, absolute, discover, without_tilde,
+};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Tool;
-use crate::hooks::worker;
-use crate::mcp::desk::Desk;
+use super::{Tool, forget};
+use crate::hooks::start_worker;
+use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
-use crate::sources::{Documents, Miner, Sink, absolute, discover, discover_with, without_tilde};
 
 fn expanded(path: &str) -> PathBuf {
     absolute(&without_tilde(path))
@@ -45,7 +46,7 @@ impl Tool for Mine {
     const EFFECT: Effect = Effect::Adds;
     const INERT: &[&str] = &["agent", "extract", "include_subagents"];
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let (mode, dry_run) =
             (self.mode.as_deref().unwrap_or("projects"), self.dry_run == Some(true));
         ensure!(
@@ -53,34 +54,25 @@ impl Tool for Mine {
             "there is no mode {mode:?} here; convert the files to text, and use projects or convos"
         );
         let documents = if mode == "convos" { Documents::None } else { Documents::Unignored };
-        let (sources, failures) = discover_with(
-            &[expanded(&self.source)],
-            &self.include_ignored.unwrap_or_default(),
+        let request = MineRequest {
+            paths: vec![expanded(&self.source)],
             documents,
-            self.limit,
-        );
-        let sink = if dry_run {
-            Sink::Rehearsal(desk.palace.rehearse())
-        } else {
-            Sink::Bulk(desk.palace.bulk())
+            include_ignored: self.include_ignored.unwrap_or_default(),
+            limit: self.limit,
+            placement: Placement { wing: self.wing, room: None },
+            dry_run,
+            ..MineRequest::default()
         };
-        let mut miner = Miner::new(
-            sink,
-            &desk.calendar,
-            Placement { wing: self.wing, room: None },
-            desk.palace.porch().exclusions()?,
-        );
-        failures.into_iter().for_each(|failure| miner.report.fail(failure));
-        sources.iter().try_for_each(|source| miner.mine(source, &mut |_| {}))?;
-        let report = miner.finish()?;
+        let report = cx.palace.sources().mine(&request, &mut |_| {})?;
         if !dry_run && report.added + report.revised > 0 {
-            worker::summon(desk.address, &desk.palace.porch(), &[], None)?;
+            start_worker(cx.location, &cx.palace.hook_state(), &[], None)?;
         }
         let counts = format!(
             "Files: {}. New drawers: {}. Already filed: {}.",
             report.files, report.added, report.unchanged
         );
-        let output = [vec![counts], report.warnings].concat().join("\n");
+        let output =
+            report.warnings.iter().fold(counts, |text, warning| format!("{text}\n{warning}"));
         ensure!(report.failed == 0, output);
         Ok(json!({ "mode": mode, "dry_run": dry_run, "output": output }))
     }
@@ -111,7 +103,7 @@ impl Tool for Sync {
     const NAME: &str = "mempalace_sync";
     const EFFECT: Effect = Effect::Removes;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let project = self.project_dir.as_deref().map(expanded);
         ensure!(
             project.as_deref().is_none_or(Path::is_dir),
@@ -140,10 +132,15 @@ impl Tool for Sync {
                 true => Fate::Unresolved,
             }
         };
-        let mut filter = Filter::default();
-        (filter.voices, filter.wings) = (vec![Voice::Document], self.wing.into_iter().collect());
+        let filter = Filter {
+            voices: vec![Voice::Document],
+            wings: self.wing.into_iter().collect(),
+            ..Filter::default()
+        };
         let mut fates: BTreeMap<Fate, Vec<Card>> = BTreeMap::new();
-        for card in desk.palace.list(&filter, None)?.items.into_iter().map(|drawer| drawer.card) {
+        for card in
+            cx.palace.drawers().list(&filter, None)?.items.into_iter().map(|drawer| drawer.card)
+        {
             // An attachment's source is its transcript.
             if !card.is_expired
                 && (card.thread.is_none() || card.host.as_deref() == Some("document"))
@@ -164,7 +161,7 @@ impl Tool for Sync {
             ([of(Fate::Ignored), of(Fate::Missing)].concat(), self.apply == Some(true));
         let retired: Vec<String> =
             gone.iter().filter(|_| applies).map(|card| card.id.to_string()).collect();
-        desk.palace.retire(&retired)?;
+        cx.palace.drawers().retire(&retired)?;
         Ok(json!({
             "scanned": fates.values().map(Vec::len).sum::<usize>(), "kept": of(Fate::Kept).len(),
             "gitignored": of(Fate::Ignored).len(), "missing": of(Fate::Missing).len(), "unresolved": of(Fate::Unresolved).len(),
@@ -188,18 +185,13 @@ impl Tool for DeleteBySource {
     const NAME: &str = "mempalace_delete_by_source";
     const EFFECT: Effect = Effect::Removes;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let mut filter = Filter::default();
         filter.sources.push(self.source_file.clone());
-        let drawers = desk.palace.list(&filter, None)?.items;
+        let drawers = cx.palace.drawers().list(&filter, None)?.items;
         if self.dry_run == Some(false) {
-            let deleted = desk.palace.forget(
-                &drawers.iter().map(|drawer| drawer.card.id.to_string()).collect::<Vec<_>>(),
-            )?;
-            return super::with_traces(
-                json!({ "dry_run": false, "source_file": self.source_file, "deleted": deleted.len(), "closets_deleted": 0 }),
-                desk,
-            );
+            let answer = json!({ "dry_run": false, "source_file": self.source_file, "deleted": drawers.len(), "closets_deleted": 0 });
+            return forget(drawers.iter().map(|drawer| drawer.card.id.to_string()), answer, cx);
         }
         let places: BTreeSet<_> =
             drawers.iter().map(|drawer| (&drawer.card.wing, &drawer.card.room)).collect();

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Tool, merged, whole_id, with};
-use crate::mcp::desk::Desk;
+use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
 
 const MOST_ROOMS: usize = 50;
@@ -26,9 +26,9 @@ struct Topic {
 
 impl Topic {
     /// By their names' labels, and but for `general`.
-    fn all(desk: &Desk) -> Result<BTreeMap<String, Self>> {
+    fn all(cx: &Session) -> Result<BTreeMap<String, Self>> {
         let mut topics: BTreeMap<String, Self> = BTreeMap::new();
-        for wing in desk.palace.map()? {
+        for wing in cx.palace.places().map()? {
             for room in wing.rooms.into_iter().filter(|room| label(&room.name) != "general") {
                 let topic = topics.entry(label(&room.name)).or_default();
                 topic.wings.insert(wing.name.clone());
@@ -55,11 +55,11 @@ impl Topic {
 }
 
 /// A wing that is not there has none.
-fn explicit(wing: Option<&str>, desk: &Desk) -> Result<Vec<Tunnel>> {
-    if wing.is_some_and(|wing| desk.palace.wing_named(wing).is_err()) {
+fn explicit(wing: Option<&str>, cx: &Session) -> Result<Vec<Tunnel>> {
+    if wing.is_some_and(|wing| cx.palace.places().wing_named(wing).is_err()) {
         return Ok(Vec::new());
     }
-    Ok(desk.palace.tunnels(wing)?.into_iter().filter(|tunnel| tunnel.id.is_some()).collect())
+    Ok(cx.palace.places().tunnels(wing)?.into_iter().filter(|tunnel| tunnel.id.is_some()).collect())
 }
 
 fn described(tunnel: &Tunnel) -> Value {
@@ -88,10 +88,10 @@ impl Tool for Create {
     const INERT: &[&str] = &["source_drawer_id", "target_drawer_id"];
     const TELLS_SUCCESS: bool = false;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let from = format!("{}/{}", self.source_wing, self.source_room);
         let to = format!("{}/{}", self.target_wing, self.target_room);
-        Ok(described(&desk.palace.add_tunnel(&from, &to, self.label.as_deref())?))
+        Ok(described(&cx.palace.places().add_tunnel(&from, &to, self.label.as_deref())?))
     }
 }
 
@@ -105,8 +105,8 @@ impl Tool for List {
     const NAME: &str = "mempalace_list_tunnels";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        Ok(explicit(self.wing.as_deref(), desk)?.iter().map(described).collect())
+    fn run(self, cx: &Session) -> Result<Value> {
+        Ok(explicit(self.wing.as_deref(), cx)?.iter().map(described).collect())
     }
 }
 
@@ -121,8 +121,8 @@ impl Tool for Delete {
     const EFFECT: Effect = Effect::Removes;
     const TELLS_SUCCESS: bool = false;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        desk.palace.remove_tunnel(whole_id(&self.tunnel_id)?)?;
+    fn run(self, cx: &Session) -> Result<Value> {
+        cx.palace.places().remove_tunnel(whole_id(&self.tunnel_id)?)?;
         Ok(json!({ "deleted": self.tunnel_id }))
     }
 }
@@ -138,11 +138,11 @@ impl Tool for Follow {
     const NAME: &str = "mempalace_follow_tunnels";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let wing = desk.palace.wing_named(&self.wing).ok();
+    fn run(self, cx: &Session) -> Result<Value> {
+        let wing = cx.palace.places().wing_named(&self.wing).ok();
         let is_here =
             |end: &Place| Some(&end.wing) == wing.as_ref() && label(&end.room) == label(&self.room);
-        let tunnels = explicit(Some(&self.wing), desk)?;
+        let tunnels = explicit(Some(&self.wing), cx)?;
         let followed = tunnels.iter().filter(|tunnel| is_here(&tunnel.from) || is_here(&tunnel.to)).map(|tunnel| {
             let (direction, far) = if is_here(&tunnel.from) { ("outgoing", &tunnel.to) } else { ("incoming", &tunnel.from) };
             let label = tunnel.label.as_deref().unwrap_or_default();
@@ -163,11 +163,11 @@ impl Tool for Find {
     const NAME: &str = "mempalace_find_tunnels";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let wings = [self.wing_a, self.wing_b].into_iter().flatten();
         let wings: BTreeSet<String> =
-            wings.map(|name| desk.palace.wing_named(&name).unwrap_or(name)).collect();
-        let topics = Topic::all(desk)?;
+            wings.map(|name| cx.palace.places().wing_named(&name).unwrap_or(name)).collect();
+        let topics = Topic::all(cx)?;
         let found = Topic::shared(&topics)
             .into_iter()
             .filter(|topic| wings.is_subset(&topic.wings))
@@ -177,7 +177,7 @@ impl Tool for Find {
                 with(
                     topic.described(),
                     "recent",
-                    topic.last_said_at.map(|time| desk.calendar.day(time)),
+                    topic.last_said_at.map(|time| cx.calendar.day(time)),
                 )
             })
             .collect())
@@ -196,8 +196,8 @@ impl Tool for Traverse {
     const NAME: &str = "mempalace_traverse";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
-        let (mut unseen, wanted) = (Topic::all(desk)?, label(&self.start_room));
+    fn run(self, cx: &Session) -> Result<Value> {
+        let (mut unseen, wanted) = (Topic::all(cx)?, label(&self.start_room));
         let Some(start) = unseen.remove(&wanted) else {
             let near: Vec<&String> = unseen
                 .iter()
@@ -236,9 +236,9 @@ impl Tool for Stats {
     const NAME: &str = "mempalace_graph_stats";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Value> {
+    fn run(self, cx: &Session) -> Result<Value> {
         let (topics, tunnels, explicit) =
-            (Topic::all(desk)?, desk.palace.tunnels(None)?.len(), explicit(None, desk)?.len());
+            (Topic::all(cx)?, cx.palace.places().tunnels(None)?.len(), explicit(None, cx)?.len());
         let (shared, mut rooms_per_wing) = (Topic::shared(&topics), BTreeMap::new());
         topics
             .values()

@@ -1,16 +1,19 @@
 //! The knowledge graph.
 
 use anyhow::{Result, bail};
-use loci_palace::{Fact, Moment, NewFact, Recorded, Start, Triple, brief};
+use loci_palace::{
+    Fact, FactQuery, FactQuestion, Moment, NewFact, Recorded, Start, Stated, Triple, bare_id, brief,
+};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::{id, refuse_unused};
-use crate::mcp::desk::Desk;
+use super::refuse_unused;
 use crate::mcp::page::Answer;
+use crate::mcp::session::Session;
 use crate::mcp::tool::{Effect, Tool};
+use crate::times::Times;
 
-const MOST_FACTS: u32 = 200;
+const MOST_FACTS: usize = 200;
 
 /// What is true of an entity now, or was on a date, with dates and evidence. Without an entity, the
 /// latest facts.
@@ -31,30 +34,28 @@ impl Tool for Facts {
     const NAME: &str = "facts";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        let knowledge = desk.palace.knowledge();
-        let as_of = desk.fact_time("as_of", self.as_of.as_deref())?;
-        let moment =
-            Moment { as_of, known_at: desk.fact_time("known_at", self.known_at.as_deref())? };
+    fn run(self, cx: &Session) -> Result<Answer> {
+        let knowledge = cx.palace.facts();
+        let as_of = cx.calendar.fact_time("as_of", self.as_of)?;
+        let moment = Moment { as_of, known_at: cx.calendar.fact_time("known_at", self.known_at)? };
         let history = self.history == Some(true);
         let is_one_time = as_of.is_some() || self.path_to.is_some();
         refuse_unused(
             "with as_of or path_to, which are about one time",
             &[("history", history && is_one_time)],
         )?;
-        let mut answer = match (self.entity.as_deref(), self.path_to) {
-            (Some(entity), Some(other)) => knowledge.path(entity, &other, moment)?,
+        let limit = self.entity.is_none().then_some(MOST_FACTS);
+        let about = match (self.entity, self.path_to) {
+            (Some(from), Some(to)) => FactQuestion::Path { from, to },
             (None, Some(_)) => bail!("path_to needs a start; give entity too"),
-            (Some(entity), None) if !history => knowledge.about(entity, moment)?,
-            (entity, None) => knowledge.history(entity, moment.known_at, MOST_FACTS)?,
+            (entity, None) if history => FactQuestion::History(entity),
+            (entity, None) => FactQuestion::Holding(entity),
         };
-        if self.entity.is_none() && !history {
-            answer.facts.retain(|fact| fact.holds_at(as_of.unwrap_or_else(|| desk.now())));
-        }
+        let answer = knowledge.query(&FactQuery { about, moment, limit })?;
         let lines = answer.facts.iter().map(|fact| {
             let quotes: String =
                 fact.quotes.iter().map(|quote| format!(" “{}”", brief(&quote.text, 200))).collect();
-            desk.fact(fact) + &quotes
+            cx.fact(fact) + &quotes
         });
         Ok(Answer::quoting(lines)
             .or_say("No such facts. Try history, or `search`.")
@@ -91,11 +92,11 @@ impl Tool for RecordFact {
     const NAME: &str = "record_fact";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        let knowledge = desk.palace.knowledge();
+    fn run(self, cx: &Session) -> Result<Answer> {
+        let knowledge = cx.palace.facts();
         let triple = Triple::new(self.subject, self.predicate, self.object);
-        let at = desk.fact_time("at", self.at.as_deref())?;
-        let told = |verb: &str, fact: &Fact| format!("{verb}: {}", desk.fact(fact));
+        let at = cx.calendar.fact_time("at", self.at)?;
+        let told = |verb: &str, fact: &Fact| format!("{verb}: {}", cx.fact(fact));
         let action = self.action.map(|action| action.to_lowercase());
         if let Some(action @ ("end" | "retract")) = action.as_deref() {
             refuse_unused(
@@ -114,7 +115,7 @@ impl Tool for RecordFact {
             Some("end") => {
                 return Ok(Answer::saying([format!(
                     "Ended: {}",
-                    desk.fact(&knowledge.end(&triple, at)?)
+                    cx.fact(&knowledge.end(&triple, at)?)
                 )]));
             }
             Some("retract") => {
@@ -128,15 +129,16 @@ impl Tool for RecordFact {
         }
         let mut fact = NewFact::new(triple);
         fact.from = at.map_or(Start::Now, Start::At);
-        fact.evidence = self.evidence.iter().map(|evidence| id(evidence).to_owned()).collect();
+        fact.evidence = self.evidence.iter().map(|evidence| bare_id(evidence).to_owned()).collect();
         fact.quotes.extend(self.quote);
         fact.confidence = self.confidence;
         let has_wing = !fact.evidence.is_empty() || self.replaces.is_some();
-        fact.wing = (self.wing.is_some() || !has_wing).then(|| desk.wing(self.wing));
-        let Recorded { fact, is_new, ended, warnings, .. } = match self.replaces {
-            Some(old) => knowledge.supersede(&old, &fact)?,
-            None => knowledge.add(&fact)?,
-        };
+        fact.wing = (self.wing.is_some() || !has_wing).then(|| cx.wing(self.wing));
+        let Stated { recorded: Recorded { fact, is_new, ended, .. }, warnings } =
+            match self.replaces {
+                Some(old) => knowledge.supersede(&old, &fact)?,
+                None => knowledge.add(&fact)?,
+            };
         let recorded = told(if is_new { "Recorded" } else { "Confirmed" }, &fact);
         Ok(Answer::saying(
             [recorded].into_iter().chain(ended.iter().map(|fact| told("Ended", fact))),

@@ -51,8 +51,3 @@ fn refuse_unused(case: &str, arguments: &[(&str, bool)]) -> Result<()> {
     );
     Ok(())
 }
-
-/// An id, which an agent may copy with its brackets.
-fn id(text: &str) -> &str {
-    text.trim().trim_matches(['[', ']'])
-}

@@ -1,21 +1,22 @@
 //! Drawers that an agent writes on purpose.
 
 use anyhow::{Context, Result, ensure};
-use loci_palace::{Amendment, Drawer, DrawerId, Filter, Hall, Memory, Note, Todo, WingRef, brief};
+use loci_palace::{Amendment, Drawer, DrawerId, Hall, Memory, Note, Todo, WingRef, bare_id, brief};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::{id, word};
+use super::word;
 use crate::cite;
-use crate::mcp::desk::Desk;
 use crate::mcp::page::Answer;
+use crate::mcp::session::Session;
 use crate::mcp::tool::{Effect, Tool};
+use crate::times::Times;
 
 /// Returns the note's id, and what to say.
-fn file(desk: &Desk, note: &Note) -> Result<(DrawerId, String)> {
+fn file(cx: &Session, note: &Note) -> Result<(DrawerId, String)> {
     let is_new_wing =
-        matches!(&note.wing, WingRef::Named(name) if desk.palace.wing_named(name).is_err());
-    let added = desk.palace.add(note)?;
+        matches!(&note.wing, WingRef::Named(name) if cx.palace.places().wing_named(name).is_err());
+    let added = cx.palace.add(note)?;
     let (card, verb) = (
         &added.card,
         match added.is_new {
@@ -61,31 +62,26 @@ impl Tool for Remember {
     const NAME: &str = "remember";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        let mut note = Note::new(self.text, desk.wing(self.wing));
+    fn run(self, cx: &Session) -> Result<Answer> {
+        let mut note = Note::new(self.text, cx.wing(self.wing));
         note.room = self.room;
         note.hall = word("hall", self.hall)?;
         note.memory = word("memory", self.memory)?;
         note.confidence = self.confidence;
-        note.expires_at = self
-            .expires
-            .map(|time| desk.calendar.parse_deadline(&time))
-            .transpose()
-            .context("expires")?;
+        note.expires_at = cx.calendar.deadline("expires", self.expires)?;
         note.pinned = self.pin.unwrap_or(false);
-        note.author = Some(desk.agent(None));
-        note.replaces = self.replaces.map(|old| id(&old).to_owned());
+        note.author = Some(cx.agent(None));
+        note.replaces = self.replaces.map(|old| bare_id(&old).to_owned());
         // A guess such as "1" could name some note.
         ensure!(
             note.replaces.as_ref().is_none_or(|old| old.len() >= 8),
             "replaces is too short to be sure of; give the note's id as `search` does"
         );
-        let (filed, told) = file(desk, &note)?;
+        let (filed, told) = file(cx, &note)?;
         // It may have been filed before, or have taken over a pin.
         if self.pin == Some(false) {
-            let mut amendment = Amendment::default();
-            amendment.pinned = self.pin;
-            desk.palace.amend(&[filed.to_string()], &amendment)?;
+            let amendment = Amendment { pinned: self.pin, ..Amendment::default() };
+            cx.palace.drawers().amend(&[filed.to_string()], &amendment)?;
         }
         Ok(Answer::saying([told]))
     }
@@ -104,10 +100,10 @@ impl Tool for DiaryRead {
     const NAME: &str = "diary_read";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        let diary = desk.palace.diary(&desk.agent(self.agent), self.last.unwrap_or(5))?;
+    fn run(self, cx: &Session) -> Result<Answer> {
+        let diary = cx.palace.diaries().read(&cx.agent(self.agent), self.last.unwrap_or(5))?;
         let entries = diary.items.iter().map(|entry| {
-            format!("{}:\n{}\n", cite::heading(&entry.card, &desk.calendar), entry.text)
+            format!("{}:\n{}\n", cite::heading(&entry.card, &cx.calendar), entry.text)
         });
         Ok(Answer::quoting(entries).or_say("No entries.").noting(diary.warnings))
     }
@@ -126,10 +122,10 @@ impl Tool for DiaryWrite {
     const NAME: &str = "diary_write";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
+    fn run(self, cx: &Session) -> Result<Answer> {
         Ok(Answer::saying([file(
-            desk,
-            &Note::diary(desk.agent(self.agent), self.text, desk.wing(None)),
+            cx,
+            &Note::diary(cx.agent(self.agent), self.text, cx.wing(None)),
         )?
         .1]))
     }
@@ -146,16 +142,13 @@ impl Tool for Todos {
     const NAME: &str = "todos";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        let mut filter = Filter::default();
-        filter.todos.push(Todo::Open);
-        let Some(wing) = self.wing.or(desk.current_wing()?) else {
+    fn run(self, cx: &Session) -> Result<Answer> {
+        let Some(wing) = self.wing.or(cx.current_wing()?) else {
             return Ok(Answer::saying(["Nothing to do.".to_owned()]));
         };
-        filter.wings.push(wing);
-        let listing = desk.palace.list(&filter, None)?;
-        let open = listing.items.iter().rev().filter(|todo| !todo.card.is_expired);
-        let lines = open.map(|todo| cite::line(&todo.card, &todo.text, 1000, &desk.calendar));
+        let listing = cx.palace.drawers().todos(Some(wing), false)?;
+        let lines =
+            listing.items.iter().map(|todo| cite::line(&todo.card, &todo.text, 1000, &cx.calendar));
         Ok(Answer::quoting(lines).or_say("Nothing to do.").noting(listing.warnings))
     }
 }
@@ -177,17 +170,17 @@ impl Tool for UpdateTodos {
     const NAME: &str = "update_todos";
     const EFFECT: Effect = Effect::Adds;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
+    fn run(self, cx: &Session) -> Result<Answer> {
         const MOST: usize = 50;
         ensure!(
             (1..=MOST).contains(&(self.add.len() + self.done.len())),
             "give 1 to {MOST} items in add and done"
         );
-        let done: Vec<&str> = self.done.iter().map(|done| id(done)).collect();
+        let done: Vec<&str> = self.done.iter().map(|done| bare_id(done)).collect();
         // With nothing to add, a wing can only say where the finished ones are.
         if let Some(wing) = self.wing.as_deref().filter(|_| self.add.is_empty()) {
-            let wing = desk.palace.wing_named(wing)?;
-            for Drawer { card, .. } in desk.palace.show(&done)? {
+            let wing = cx.palace.places().wing_named(wing)?;
+            for Drawer { card, .. } in cx.palace.drawers().show(&done)? {
                 let id = card.id.short();
                 ensure!(
                     card.wing == wing,
@@ -196,13 +189,12 @@ impl Tool for UpdateTodos {
                 );
             }
         }
-        let mut amendment = Amendment::default();
-        amendment.todo = Some(Todo::Done);
-        let done = desk.palace.amend(&done, &amendment)?;
+        let amendment = Amendment { todo: Some(Todo::Done), ..Amendment::default() };
+        let done = cx.palace.drawers().amend(&done, &amendment)?;
         let mut lines: Vec<String> =
             done.iter().map(|todo| format!("Finished [{}].", todo.card.id.short())).collect();
         for text in self.add {
-            let filed = file(desk, &Note::todo(&text, desk.wing(self.wing.clone())));
+            let filed = file(cx, &Note::todo(&text, cx.wing(self.wing.clone())));
             lines.push(
                 filed
                     .with_context(|| {

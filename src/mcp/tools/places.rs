@@ -1,13 +1,13 @@
 //! The palace from above: its state, its map and its tunnels.
 
 use anyhow::{Result, bail};
-use loci_palace::{Tunnel, WakeUp};
+use loci_palace::{Tunnel, WakeUp, bare_id};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use super::{id, refuse_unused};
-use crate::mcp::desk::Desk;
+use super::refuse_unused;
 use crate::mcp::page::Answer;
+use crate::mcp::session::Session;
 use crate::mcp::tool::{Effect, Tool};
 
 /// How many of a wing's rooms the map of the whole palace names.
@@ -27,25 +27,26 @@ impl Tool for Status {
     const NAME: &str = "status";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
+    fn run(self, cx: &Session) -> Result<Answer> {
         if self.wake_up.unwrap_or(false) {
-            let briefing = desk.palace.wake_up(&WakeUp::new(desk.wing(self.wing)))?;
+            let briefing = cx.palace.wake_up(&WakeUp::new(cx.wing(self.wing)))?;
             return Ok(Answer::quoting([briefing.text])
                 .or_say("Nothing is filed for this wing yet.")
                 .noting(briefing.warnings));
         }
-        let status = desk.palace.status()?;
+        let status = cx.palace.status()?;
         let mut lines = vec![format!(
             "{} drawers (memories), {} conversations, {} facts; {} not yet searchable by meaning. Current wing: {}.",
             status.drawers,
             status.threads,
             status.facts,
             status.pending_vectors,
-            desk.current_wing()?.as_deref().unwrap_or("none yet")
+            cx.current_wing()?.as_deref().unwrap_or("none yet")
         )];
-        let only = self.wing.map(|wing| desk.palace.wing_named(&wing)).transpose()?;
-        for wing in desk
+        let only = self.wing.map(|wing| cx.palace.places().wing_named(&wing)).transpose()?;
+        for wing in cx
             .palace
+            .places()
             .map()?
             .iter()
             .filter(|wing| only.as_ref().is_none_or(|only| *only == wing.name))
@@ -61,7 +62,7 @@ impl Tool for Status {
             lines.push(format!("Wing {} ({}): {}", wing.name, wing.drawers, rooms.join(", ")));
         }
         let diaries: Vec<String> =
-            desk.palace.diaries()?.into_iter().map(|diary| diary.agent).collect();
+            cx.palace.diaries().list()?.into_iter().map(|diary| diary.agent).collect();
         lines.extend((!diaries.is_empty()).then(|| format!("Diaries: {}", diaries.join(", "))));
         Ok(Answer::quoting(lines).noting(status.warnings))
     }
@@ -90,13 +91,15 @@ impl Tool for Tunnels {
     const NAME: &str = "tunnels";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
+    fn run(self, cx: &Session) -> Result<Answer> {
         refuse_unused("without from", &[("hops", self.hops.is_some() && self.from.is_none())])?;
         let mut tunnels = match self.from {
-            Some(room) => desk.palace.walk(&room, self.hops.unwrap_or(2))?,
-            None => desk.palace.tunnels(None)?,
+            Some(room) => cx.palace.places().walk(&room, self.hops.unwrap_or(2))?,
+            None => cx.palace.places().tunnels(None)?,
         };
-        if let Some(wing) = self.wing.map(|wing| desk.palace.wing_named(&wing)).transpose()? {
+        if let Some(wing) =
+            self.wing.map(|wing| cx.palace.places().wing_named(&wing)).transpose()?
+        {
             tunnels.retain(|tunnel| tunnel.from.wing == wing || tunnel.to.wing == wing);
         }
         Ok(Answer::quoting(tunnels.iter().map(line)).or_say("No tunnels."))
@@ -120,14 +123,14 @@ impl Tool for EditTunnel {
     const NAME: &str = "edit_tunnel";
     const EFFECT: Effect = Effect::Removes;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
+    fn run(self, cx: &Session) -> Result<Answer> {
         let (verb, tunnel) = match (self.from, self.to, self.remove) {
             (Some(from), Some(to), None) => {
-                ("Joined", desk.palace.add_tunnel(&from, &to, self.label.as_deref())?)
+                ("Joined", cx.palace.places().add_tunnel(&from, &to, self.label.as_deref())?)
             }
             (None, None, Some(tunnel)) => {
                 refuse_unused("with remove", &[("label", self.label.is_some())])?;
-                ("Removed", desk.palace.remove_tunnel(id(&tunnel))?)
+                ("Removed", cx.palace.places().remove_tunnel(bare_id(&tunnel))?)
             }
             _ => bail!("give either from and to, or remove"),
         };

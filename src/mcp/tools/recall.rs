@@ -1,14 +1,15 @@
 //! Recall in steps: a line per hit, then its neighbours, then whole drawers.
 
 use anyhow::{Result, ensure};
-use loci_palace::{Filter, Hall, Memory, Mode, Voice, readable};
+use loci_palace::{Filter, Hall, Memory, Mode, Reach, Voice, bare_id, readable};
 use rmcp::schemars::{self, JsonSchema};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{id, refuse_unused, word};
+use super::{refuse_unused, word};
 use crate::cite::{self, LINE_CHARS};
-use crate::mcp::desk::Desk;
+use crate::hosts::project_folder;
 use crate::mcp::page::Answer;
+use crate::mcp::session::Session;
 use crate::mcp::tool::{Effect, Tool};
 
 const MOST_HITS: usize = 200;
@@ -23,7 +24,7 @@ fn capped(name: &str, wanted: usize) -> (usize, Option<String>) {
 /// Search all past conversations, notes and diaries by words and meaning. Use it before answering
 /// about earlier work, decisions or preferences. Covers all wings (projects), the current one first.
 /// Gives a dated line per hit, and the current facts about anything the query names.
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub(super) struct Search {
     /// A question, words or an id. Empty lists what the filters keep, newest first
     query: String,
@@ -69,23 +70,10 @@ impl Tool for Search {
     const NAME: &str = "search";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        let mut filter = Filter::default();
-        filter.wings.extend(self.wing);
-        filter.rooms.extend(self.room);
-        filter.halls.extend(word::<Hall>("hall", self.hall)?);
-        filter.voices.extend(word::<Voice>("voice", self.voice)?);
-        filter.memories.extend(word::<Memory>("memory", self.memory)?);
-        filter.thread = self.thread.map(|thread| id(&thread).to_owned());
-        filter.authors.extend(self.author);
-        filter.hosts.extend(self.host);
-        filter.files.extend(self.file);
-        filter.tools.extend(self.tool);
-        filter.failed = self.failed.unwrap_or(false);
-        filter.since = desk.time("since", self.since.as_deref())?;
-        filter.before = desk.time("before", self.before.as_deref())?;
-        filter.tunnels = self.tunnels.unwrap_or(false);
-        let (limit, lowered) = capped("limit", self.limit.unwrap_or(10));
+    fn run(self, cx: &Session) -> Result<Answer> {
+        let filter = cx.filter(&self)?;
+        let (limit, lowered) =
+            capped("limit", self.limit.unwrap_or(loci_palace::Search::USUAL_LIMIT));
         let [is_remote, by_thread, rerank] =
             [self.remote, self.by_thread, self.rerank].map(|flag| flag == Some(true));
         let mode = word("mode", self.mode)?.unwrap_or(Mode::Hybrid);
@@ -96,20 +84,25 @@ impl Tool for Search {
                 &[("mode", mode != Mode::Hybrid), ("rerank", rerank)],
             )?;
             let only_here = is_remote.then(|| only_here.to_owned());
-            return Ok(list(desk, &filter, limit, by_thread)?.noting(lowered).noting(only_here));
+            return Ok(list(cx, &filter, limit, by_thread)?.noting(lowered).noting(only_here));
         }
 
-        let mut search = loci_palace::Search::new(self.query);
-        search.home = if filter.wings.is_empty() { desk.current_wing()? } else { None };
-        (search.filter, search.limit) = (filter, limit);
-        (search.by_thread, search.rerank, search.mode) = (by_thread, rerank, mode);
-        search.remotes = if is_remote { desk.palace.servers()? } else { Vec::new() };
-        let mut found = desk.palace.search(&search)?;
-        found
-            .warnings
-            .extend((is_remote && search.remotes.is_empty()).then(|| cite::NO_SERVER.to_owned()));
-        let facts = found.facts.iter().map(|fact| format!("Fact: {}", desk.fact(fact)));
-        let hits = found.hits.iter().map(|hit| cite::hit(hit, LINE_CHARS, &desk.calendar));
+        let (folder, servers) =
+            (Some(project_folder(None)), if is_remote { Reach::All } else { Reach::None });
+        let usual = loci_palace::Search::new(self.query);
+        let search = loci_palace::Search {
+            filter,
+            limit,
+            by_thread,
+            rerank,
+            mode,
+            folder,
+            servers,
+            ..usual
+        };
+        let found = cx.palace.search(&search)?;
+        let facts = found.facts.iter().map(|fact| format!("Fact: {}", cx.fact(fact)));
+        let hits = found.hits.iter().map(|hit| cite::hit(hit, LINE_CHARS, &cx.calendar));
         Ok(Answer::quoting(found.named.iter().map(cite::subject).chain(facts).chain(hits))
             .or_say("Nothing found. Try other words or fewer filters.")
             .noting(lowered)
@@ -117,24 +110,25 @@ impl Tool for Search {
     }
 }
 
-fn list(desk: &Desk, filter: &Filter, limit: usize, by_thread: bool) -> Result<Answer> {
+fn list(cx: &Session, filter: &Filter, limit: usize, by_thread: bool) -> Result<Answer> {
     ensure!(
         by_thread || *filter != Filter::default(),
         "the query is empty; say what to look for, or give a filter"
     );
     let listing = match by_thread {
-        true => desk.palace.list_by_thread(filter, limit)?,
-        false => desk.palace.list(filter, Some(limit))?,
+        true => cx.palace.drawers().list_by_thread(filter, limit)?,
+        false => cx.palace.drawers().list(filter, Some(limit))?,
     };
     let lines = listing
         .items
         .iter()
-        .map(|drawer| cite::line(&drawer.card, &readable(drawer), LINE_CHARS, &desk.calendar));
+        .map(|drawer| cite::line(&drawer.card, &readable(drawer), LINE_CHARS, &cx.calendar));
     let more = listing.total - listing.items.len() as u64;
     let more = (more > 0).then(|| format!("{more} more; raise limit, or add a filter"));
     Ok(Answer::quoting(lines)
         .or_say("Nothing passes those filters.")
-        .noting(listing.warnings.into_iter().chain(more)))
+        .noting(listing.warnings)
+        .noting(more))
 }
 
 /// Show the messages around one, a line each, in order.
@@ -150,16 +144,15 @@ impl Tool for Timeline {
     const NAME: &str = "timeline";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
-        let centre = id(&self.id).to_lowercase();
+    fn run(self, cx: &Session) -> Result<Answer> {
+        let centre = bare_id(&self.id).to_lowercase();
         let (around, lowered) = capped("around", self.around.unwrap_or(5));
-        let servers = desk.palace.servers().unwrap_or_default();
-        let drawers = desk.palace.timeline_with(id(&self.id), around as u32, &servers)?;
+        let drawers = cx.palace.drawers().timeline(&self.id, around as u32, &Reach::All)?;
         let thread = drawers.iter().find_map(|drawer| drawer.card.thread);
         let lines = drawers.iter().map(|drawer| {
             let is_centre = drawer.card.id.to_string().starts_with(&centre);
             let (mark, most) = if is_centre { ("> ", 4 * LINE_CHARS) } else { ("", LINE_CHARS) };
-            format!("{mark}{}", cite::line(&drawer.card, &readable(drawer), most, &desk.calendar))
+            format!("{mark}{}", cite::line(&drawer.card, &readable(drawer), most, &cx.calendar))
         });
         Ok(Answer::quoting(
             thread
@@ -181,14 +174,14 @@ impl Tool for Read {
     const NAME: &str = "read";
     const EFFECT: Effect = Effect::Reads;
 
-    fn run(self, desk: &Desk) -> Result<Answer> {
+    fn run(self, cx: &Session) -> Result<Answer> {
         ensure!(!self.ids.is_empty(), "ids is empty; give at least one, from `search`");
-        let (mut texts, servers) = (Vec::new(), desk.palace.servers().unwrap_or_default());
+        let mut texts = Vec::new();
         for wanted in &self.ids {
-            let opened = desk.palace.open_id(wanted, &servers)?;
+            let opened = cx.palace.drawers().open_id(wanted, &Reach::All)?;
             texts.extend(opened.subject.iter().map(cite::subject));
             texts.extend(opened.drawers.iter().map(|drawer| {
-                format!("{}:\n{}", cite::heading(&drawer.card, &desk.calendar), drawer.text)
+                format!("{}:\n{}", cite::heading(&drawer.card, &cx.calendar), drawer.text)
             }));
         }
         Ok(Answer::quoting([texts.join("\n\n")]))

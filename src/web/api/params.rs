@@ -1,10 +1,12 @@
 //! A request's parameters. Each is taken once, and one that nothing takes is an error.
 
-use std::str::FromStr;
-
 use anyhow::{Context, Result};
-use loci_palace::{Calendar, Error, Filter, Time, UnknownWord};
-use serde_json::Value;
+use loci_palace::{
+    CONDITIONS, Calendar, Condition, Error, Filter, Takes, Time, Warnings, parse_flag,
+};
+use serde_json::{Value, json};
+
+use crate::times::Times;
 
 pub(super) struct Params {
     pairs: Vec<(String, String)>,
@@ -12,18 +14,18 @@ pub(super) struct Params {
     /// A parameter that takes one value, and was given several.
     repeated: Option<String>,
     /// Where a value was not taken as it was given.
-    pub(super) warnings: Vec<String>,
+    pub(super) warnings: Warnings,
 }
 
 fn invalid(message: String) -> anyhow::Error {
-    Error::Invalid(message).into()
+    Error::invalid(message).into()
 }
 
 impl Params {
     /// An empty value counts as none, as a form sends it.
     pub(super) fn new(mut pairs: Vec<(String, String)>, calendar: Calendar) -> Self {
         pairs.retain(|(name, value)| name != "token" && !value.is_empty());
-        Self { pairs, calendar, repeated: None, warnings: Vec::new() }
+        Self { pairs, calendar, repeated: None, warnings: Warnings::default() }
     }
 
     /// A misspelt filter would otherwise let everything through.
@@ -37,7 +39,7 @@ impl Params {
         if !self.warnings.is_empty() {
             let earlier = answer["warnings"].as_array().into_iter().flatten().cloned();
             answer["warnings"] =
-                earlier.chain(self.warnings.into_iter().map(Value::from)).collect();
+                earlier.chain(self.warnings.into_iter().map(|it| json!(it))).collect();
         }
         Ok(answer)
     }
@@ -69,45 +71,27 @@ impl Params {
         self.text(name).map(parse).transpose()
     }
 
-    pub(super) fn flag(&mut self, name: &str) -> Result<bool> {
-        match self.text(name).map(|text| text.to_lowercase()).as_deref() {
-            None | Some("false" | "0") => Ok(false),
-            Some("true" | "1") => Ok(true),
-            Some(other) => Err(invalid(format!("{name} is {other:?}; give true or false"))),
-        }
-    }
-
-    /// Repeated, or with commas between them.
-    pub(super) fn words<T: FromStr<Err = UnknownWord>>(
-        &mut self,
-        name: &'static str,
-    ) -> Result<Vec<T>> {
-        self.all(name)
-            .iter()
-            .flat_map(|words| words.split(','))
-            .map(|word| word.parse().context(name))
-            .collect()
-    }
-
-    fn time(&mut self, name: &'static str) -> Result<Option<Time>> {
-        self.text(name).map(|text| self.calendar.parse(&text)).transpose().context(name)
+    pub(super) fn flag(&mut self, name: &'static str) -> Result<bool> {
+        self.text(name).map_or(Ok(false), |text| parse_flag(&text)).context(name)
     }
 
     pub(super) fn fact_time(&mut self, name: &'static str) -> Result<Option<Time>> {
-        self.text(name).map(|text| self.calendar.parse_for_fact(&text)).transpose().context(name)
+        let text = self.text(name);
+        self.calendar.fact_time(name, text)
     }
 
     pub(super) fn filter(&mut self) -> Result<Filter> {
         let mut filter = Filter::default();
-        (filter.wings, filter.rooms, filter.thread) =
-            (self.all("wing"), self.all("room"), self.text("thread"));
-        (filter.halls, filter.voices) = (self.words("hall")?, self.words("voice")?);
-        (filter.memories, filter.todos) = (self.words("memory")?, self.words("todo")?);
-        (filter.authors, filter.hosts) = (self.all("author"), self.all("host"));
-        (filter.files, filter.tools) = (self.all("file"), self.all("tool"));
-        (filter.failed, filter.pinned) = (self.flag("failed")?, self.flag("pinned")?);
-        (filter.expired, filter.tunnels) = (self.flag("expired")?, self.flag("tunnels")?);
-        (filter.since, filter.before) = (self.time("since")?, self.time("before")?);
+        for condition @ Condition { name, takes, .. } in CONDITIONS {
+            let values = match takes {
+                Takes::Nothing | Takes::One(_) => self.text(name).into_iter().collect(),
+                Takes::Several(_) | Takes::Words(_) => self.all(name),
+            };
+            values
+                .iter()
+                .try_for_each(|it| condition.apply(&mut filter, it, &self.calendar))
+                .context(name)?;
+        }
         Ok(filter)
     }
 }

@@ -1,12 +1,15 @@
 //! The routes that change nothing. Every list is capped, so that no page grows with the palace.
 
-use std::cmp::Reverse;
-
 use anyhow::{Context, Result};
-use loci_palace::{Drawer, Error, Filter, Listing, Mode, Moment, Palace, Search, Voice, readable};
+use loci_palace::{
+    Drawer, Error, FactList, FactQuery, FactQuestion, Filter, Listing, Message, Moment, Palace,
+    Reach, Search, Voice, readable,
+};
 use serde_json::{Value, json};
 
-use super::{Answer, Params};
+use super::Answer;
+use super::params::Params;
+use crate::hosts::project_folder;
 use crate::web::markdown;
 
 const USUAL_LIMIT: usize = 50;
@@ -60,7 +63,9 @@ fn page(listing: &Listing<Drawer>, from: usize) -> Value {
 
 pub(super) fn pulse(palace: &Palace, params: &mut Params) -> Answer {
     let now = params.calendar.now();
-    Ok(json!({ "pulse": palace.pulse()?, "capture": palace.porch().capture(now), "now": now }))
+    Ok(
+        json!({ "pulse": palace.drawers().pulse()?, "capture": palace.hook_state().capture(now), "now": now }),
+    )
 }
 
 pub(super) fn status(palace: &Palace, _: &mut Params) -> Answer {
@@ -68,26 +73,34 @@ pub(super) fn status(palace: &Palace, _: &mut Params) -> Answer {
 }
 
 pub(super) fn map(palace: &Palace, _: &mut Params) -> Answer {
-    Ok(json!(palace.atlas()?))
+    Ok(json!(palace.places().atlas()?))
 }
 
 pub(super) fn search(palace: &Palace, params: &mut Params) -> Answer {
-    let mut search = Search::new(params.required("q")?);
-    (search.filter, search.limit) = (params.filter()?, limit(params)?);
-    search.mode =
-        params.text("mode").map_or(Ok(Mode::Hybrid), |mode| mode.parse()).context("mode")?;
-    (search.by_thread, search.include_expired) =
-        (params.flag("by_thread")?, params.flag("include_expired")?);
+    let usual = Search::new(params.required("q")?);
+    let search = Search {
+        filter: params.filter()?,
+        limit: limit(params)?,
+        mode: params.text("mode").map_or(Ok(usual.mode), |mode| mode.parse()).context("mode")?,
+        by_thread: params.flag("by_thread")?,
+        include_expired: params.flag("include_expired")?,
+        rerank: params.flag("rerank")?,
+        explain: params.flag("explain")?,
+        servers: if params.flag("remote")? { Reach::All } else { Reach::None },
+        folder: Some(project_folder(None)),
+        ..usual
+    };
     Ok(json!(palace.search(&search)?))
 }
 
 pub(super) fn drawers(palace: &Palace, params: &mut Params) -> Answer {
     let from = params.number("from")?.unwrap_or(0);
-    Ok(page(&palace.list_from(&params.filter()?, from, Some(limit(params)?))?, from))
+    Ok(page(&palace.drawers().list_from(&params.filter()?, from, Some(limit(params)?))?, from))
 }
 
 pub(super) fn drawer(palace: &Palace, params: &mut Params) -> Answer {
     Ok(palace
+        .drawers()
         .show(&[params.required("id")?])?
         .iter()
         .map(|drawer| shown(drawer, usize::MAX))
@@ -97,7 +110,7 @@ pub(super) fn drawer(palace: &Palace, params: &mut Params) -> Answer {
 
 pub(super) fn threads(palace: &Palace, params: &mut Params) -> Answer {
     let (from, limit) = (params.number("from")?.unwrap_or(0), limit(params)?);
-    let listing = palace.threads(&params.filter()?, Some(from.saturating_add(limit)))?;
+    let listing = palace.drawers().threads(&params.filter()?, Some(from.saturating_add(limit)))?;
     let threads = listing.items.get(from..).unwrap_or_default();
     Ok(
         json!({ "threads": threads, "from": from, "total": listing.total, "warnings": listing.warnings }),
@@ -110,56 +123,55 @@ pub(super) fn thread(palace: &Palace, params: &mut Params) -> Answer {
     let from = match (params.number("from")?, params.text("at")) {
         (from, None) => from.unwrap_or(0),
         (None, Some(drawer)) => {
-            let place = palace.place_in_thread(&id, &drawer)?;
+            let place = palace.drawers().place_in_thread(&id, &drawer)?;
             let elsewhere =
                 || format!("drawer {drawer} is not in this thread, so this is its start");
             params.warnings.extend(place.is_none().then(elsewhere));
             place.unwrap_or(0).saturating_sub(limit / 2)
         }
-        (Some(_), Some(_)) => {
-            Err(Error::Invalid("from and at each say where to start; give one".to_owned()))?
-        }
+        (Some(_), Some(_)) => Err(Error::invalid("from and at each say where to start; give one"))?,
     };
-    let mut filter = Filter::default();
-    filter.thread = Some(id);
-    let mut threads = palace.threads(&filter, Some(1))?;
-    let thread = threads.items.pop().ok_or_else(|| Error::NotFound(threads.warnings.concat()))?;
-    let mut answer = page(&palace.list_from(&filter, from, Some(limit))?, from);
+    let filter = Filter { thread: Some(id), ..Filter::default() };
+    let mut threads = palace.drawers().threads(&filter, Some(1))?;
+    let thread = threads.items.pop().ok_or_else(|| {
+        Error::not_found(threads.warnings.into_iter().fold(Message::default(), Message::then))
+    })?;
+    let mut answer = page(&palace.drawers().list_from(&filter, from, Some(limit))?, from);
     answer["thread"] = json!(thread);
     Ok(answer)
 }
 
 pub(super) fn entities(palace: &Palace, params: &mut Params) -> Answer {
     let part = params.text("q").unwrap_or_default();
-    Ok(json!({ "entities": palace.knowledge().entities(&part, limit(params)?)? }))
+    Ok(json!({ "entities": palace.facts().entities(&part, limit(params)?)? }))
 }
 
 /// An entity's whole history, or what held at one time. If that is too much, the latest to begin.
 pub(super) fn facts(palace: &Palace, params: &mut Params) -> Answer {
-    let (entity, limit, knowledge) =
-        (params.required("entity")?, limit(params)?, palace.knowledge());
+    let (entity, limit) = (params.required("entity")?, Some(limit(params)?));
     let moment =
         Moment { as_of: params.fact_time("as_of")?, known_at: params.fact_time("known_at")? };
-    let mut found = match moment.as_of {
-        Some(_) => knowledge.about(&entity, moment)?,
-        None => knowledge.history(Some(&entity), moment.known_at, 0)?,
-    };
-    let times = || found.facts.iter().flat_map(|fact| [fact.valid_from, fact.valid_to]).flatten();
-    let (first, last, total) = (times().min(), times().max(), found.facts.len());
-    found.facts.sort_by_key(|fact| Reverse(fact.valid_from));
-    found.facts.truncate(limit);
-    found.facts.reverse();
-    let name = knowledge.entity(&entity)?;
+    let name = palace.facts().entity(&entity)?;
+    let about = if moment.as_of.is_some() { FactQuestion::Holding } else { FactQuestion::History }(
+        Some(entity),
+    );
+    let FactList { facts, earlier, warnings, .. } =
+        palace.facts().query(&FactQuery { about, moment, limit })?;
+    let times =
+        || facts.iter().chain(&earlier).flat_map(|it| [it.valid_from, it.valid_to]).flatten();
+    let (first, last, total) = (times().min(), times().max(), facts.len() + earlier.len());
     Ok(
-        json!({ "entity": name, "facts": found.facts, "total": total, "first": first, "last": last, "warnings": found.warnings }),
+        json!({ "entity": name, "facts": facts, "total": total, "first": first, "last": last, "warnings": warnings }),
     )
 }
 
 pub(super) fn diaries(palace: &Palace, _: &mut Params) -> Answer {
-    Ok(json!({ "diaries": palace.diaries()? }))
+    Ok(json!({ "diaries": palace.diaries().list()? }))
 }
 
 pub(super) fn activity(palace: &Palace, params: &mut Params) -> Answer {
     let today = params.calendar.day(params.calendar.now());
-    Ok(json!({ "days": palace.activity(&params.filter()?, &params.calendar)?, "today": today }))
+    Ok(
+        json!({ "days": palace.drawers().activity(&params.filter()?, &params.calendar)?, "today": today }),
+    )
 }

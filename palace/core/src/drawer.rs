@@ -1,0 +1,138 @@
+use std::borrow::Cow;
+
+use loci_graph::{Fact, Time, Triple};
+use serde::Serialize;
+
+use crate::error::{Error, Result};
+use crate::id::{DrawerId, ThreadId};
+use crate::secrets::{Seams, masked};
+use crate::text::View;
+use crate::vocabulary::{Hall, Memory, Todo, Voice};
+
+/// One verbatim unit: a message, tool call, tool result or note.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Drawer {
+    /// Where it is filed and where it came from.
+    #[serde(flatten)]
+    pub card: Card,
+    /// The whole text, byte for byte, but for secrets; see [`Palace::revealing`](crate::Palace::revealing).
+    pub text: String,
+    /// Its earlier texts, the oldest first.
+    pub revisions: Vec<Revision>,
+    /// Whether the text has changed on disk since it was filed.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_damaged: bool,
+    #[serde(skip)]
+    pub seams: Seams,
+}
+
+impl Drawer {
+    pub fn masked(mut self) -> Self {
+        let Card { regarding, invalidates_when, paths, author, .. } = &mut self.card;
+        let earlier = self.revisions.iter_mut().map(|revision| &mut revision.text);
+        for text in earlier.chain([&mut self.text]) {
+            *text = self.seams.masked(std::mem::take(text));
+        }
+        for text in regarding.iter_mut().chain(invalidates_when).chain(paths).chain(author) {
+            *text = masked(std::mem::take(text));
+        }
+        self
+    }
+}
+
+/// A text that a drawer had before an edit, or before its source changed.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Revision {
+    /// Byte for byte.
+    pub text: String,
+    /// When another took its place.
+    pub replaced_at: Time,
+}
+
+/// The card on a drawer's front: everything about it but its text.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Card {
+    /// Any unique prefix names the drawer.
+    pub id: DrawerId,
+    /// The project or person.
+    pub wing: String,
+    /// The topic.
+    pub room: String,
+    /// The kind of memory, if it is clearly of one.
+    pub hall: Option<Hall>,
+    /// Who or what produced the text.
+    pub voice: Voice,
+    /// The person, model or kind of subagent.
+    pub author: Option<String>,
+    /// The program that it was said in.
+    pub host: Option<String>,
+    /// The first thread that it was seen in; forks share it.
+    pub thread: Option<ThreadId>,
+    /// When it was written.
+    pub said_at: Time,
+    /// When it entered this palace.
+    pub filed_at: Time,
+    /// The file that it was first read from.
+    pub source: Option<String>,
+    /// How it is meant to be remembered.
+    pub memory: Memory,
+    /// How sure its writer was, from 0 to 1.
+    pub confidence: Option<f64>,
+    /// When it leaves search and wake-up.
+    pub expires_at: Option<Time>,
+    /// Whether that time has come.
+    pub is_expired: bool,
+    /// The note that says the same, if it expired by being folded under one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folded_under: Option<DrawerId>,
+    /// What would make it untrue, in its writer's words.
+    pub invalidates_when: Option<String>,
+    /// Whether every wake-up of its wing includes it.
+    pub pinned: bool,
+    /// Where it stands, if it is on a work list.
+    pub todo: Option<Todo>,
+    /// Set if it is evidence for a fact that has since ended.
+    #[serde(flatten)]
+    pub outdated: Option<Box<Outdated>>,
+    /// The tool that was called.
+    pub tool: Option<String>,
+    /// The files that the tool was given, relative to the repository where they lie in it.
+    pub paths: Vec<String>,
+    /// Whether the tool failed.
+    pub is_error: bool,
+    /// What the text responds to, where it makes no sense alone: a question, or a call that was
+    /// rejected or failed.
+    pub regarding: Option<String>,
+    /// Whether its thread went another way, or its document no longer has it.
+    pub abandoned: bool,
+    /// The remote that it was read from, if this palace has no copy.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub remote: Option<String>,
+}
+
+/// How the knowledge graph has moved on from what a drawer says.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Outdated {
+    /// What the drawer was evidence for.
+    pub ended_fact: Triple,
+    /// When that stopped being so.
+    pub ended_at: Time,
+    /// The fact that took its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<Fact>,
+}
+
+/// A drawer's text for reading: a tool call's JSON decoded, and terminal colours and the host's
+/// reminders left out.
+pub fn readable(drawer: &Drawer) -> Cow<'_, str> {
+    View::new(drawer.card.voice, drawer.card.tool.as_deref(), &drawer.text).text
+}
+
+pub fn confidence(value: f64) -> Result<f64> {
+    if !(0.0..=1.0).contains(&value) {
+        return Err(Error::invalid(format!(
+            "a confidence of {value} is out of range; give one from 0 to 1"
+        )));
+    }
+    Ok(value)
+}

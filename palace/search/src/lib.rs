@@ -1,0 +1,49 @@
+//! What matches? The keyword and vector indexes, and the one ranking of what they put forward.
+//!
+//! Each [`CandidateSource`] nominates drawers that pass the filter and says what it knows of all the
+//! nominees. The table in `rank/signals.rs` turns that into a score, and [`find_hits`] reads the best.
+//!
+//! Both indexes follow the journal of `palace.db`, so either can be deleted at any moment. Nothing
+//! here knows of transcripts or of remotes, or writes to `palace.db`.
+
+mod allowed;
+mod bm25;
+mod cached;
+mod corpus;
+pub mod elsewhere;
+mod excerpt;
+mod hints;
+mod keywords;
+mod latest;
+mod loaded;
+mod local;
+mod merge;
+mod query;
+mod question;
+mod rank;
+mod reading;
+mod request;
+mod rerank;
+mod soundness;
+mod source;
+mod term_counts;
+mod vectors;
+
+pub use self::allowed::Allowed;
+pub use self::bm25::{Match, damping};
+pub use self::cached::{Cached, Checkout};
+pub use self::corpus::{Corpus, find_hits};
+pub use self::hints::find_hints;
+pub use self::keywords::{KeywordIndex, OnDisk};
+pub use self::loaded::LoadedModel;
+pub use self::local::Local;
+pub use self::merge::{interleave, lead_with, merge_hits};
+pub use self::query::Query;
+pub use self::question::{Bias, Question};
+pub use self::rank::{Candidate, Ranked, rank};
+pub use self::reading::readings;
+pub use self::request::{Hit, Mode, Search, SignalScore};
+pub use self::soundness::Soundness;
+pub use self::source::{Awaited, CandidateSource, Evidence, Nominated, Retrievers};
+pub use self::term_counts::TermCounts;
+pub use self::vectors::{Effort, Embedding, Likeness, VectorExchange, Vectors};

@@ -1,0 +1,78 @@
+//! This palace as a corpus.
+
+use loci_core::{Drawer, DrawerNo, Filter, Result};
+use loci_store::{DrawerSet, Selection, Store, cards, select, threads};
+
+use crate::allowed::Allowed;
+use crate::corpus::Corpus;
+use crate::query::Query;
+use crate::question::{Bias, Question};
+use crate::rank::Candidate;
+use crate::source::{CandidateSource, Evidence, Nominated, Retrievers};
+
+pub struct Local<'a> {
+    pub store: &'a Store,
+    pub retrievers: &'a Retrievers<'a>,
+    pub allowed: &'a Allowed,
+    pub question: &'a Question<'a>,
+}
+
+impl Local<'_> {
+    fn select(&self, bias: &Bias) -> Result<Selection> {
+        let all = Filter::default();
+        let filter = match bias {
+            Bias::Hall(hall) => Filter { halls: vec![*hall], ..all },
+            Bias::Home(wing) => Filter { wings: vec![(*wing).to_owned()], ..all },
+            Bias::Told(time) => Filter { since: Some(time.start), before: Some(time.end), ..all },
+        };
+        select::resolve(self.store, &filter)
+    }
+}
+
+impl CandidateSource for Local<'_> {
+    type Filter = Allowed;
+
+    fn nominate(&self, query: &Query, allowed: &Allowed, count: usize) -> Result<Nominated> {
+        self.retrievers.nominate(query, allowed, count)
+    }
+
+    fn evidence(&self, query: &Query, drawers: &[DrawerNo]) -> Result<Evidence> {
+        self.retrievers.evidence(query, drawers)
+    }
+}
+
+impl Corpus for Local<'_> {
+    const POOL: usize = 100;
+
+    fn filter(&self) -> &Allowed {
+        self.allowed
+    }
+
+    fn narrowed(&self, bias: &Bias) -> Result<Option<Allowed>> {
+        let part = self.allowed.among(select::drawer_set(self.store, &self.select(bias)?)?);
+        Ok(part.few(0).is_none().then_some(part))
+    }
+
+    fn candidates(&self, drawers: &[DrawerNo]) -> Result<Vec<Candidate>> {
+        let within = |bias: Option<Bias>| match bias {
+            Some(bias) => select::among(self.store, &self.select(&bias)?, drawers),
+            None => Ok(DrawerSet::default()),
+        };
+        let in_hall = within(self.question.hall.map(Bias::Hall))?;
+        let at_home = within(self.question.search.home.as_deref().map(Bias::Home))?;
+        let mut candidates = Vec::new();
+        for &no in drawers {
+            // `palace.db` has the last word on what exists.
+            let Some(meta) = cards::meta(self.store, no)? else { continue };
+            let position = meta.thread.map(|thread| threads::position(self.store, thread, no));
+            let place = meta.thread.zip(position.transpose()?.flatten());
+            let (is_in_hall, is_at_home) = (in_hall.contains(no), at_home.contains(no));
+            candidates.push(Candidate { no, meta, place, is_in_hall, is_at_home });
+        }
+        Ok(candidates)
+    }
+
+    fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
+        cards::get(self.store, no)
+    }
+}

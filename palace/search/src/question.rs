@@ -1,0 +1,97 @@
+//! What a search asks, and what it prefers without insisting on it: a hall, a wing and a time.
+
+use std::ops::Range;
+
+use loci_core::{Calendar, Hall, Result, Time, asked_about};
+use loci_models::Legibility;
+
+use crate::bm25::Rarities;
+use crate::query::Query;
+use crate::request::Search;
+
+/// A model that reads no more of a query than this makes nothing of it, and from the second on it is believed.
+pub(crate) const ILLEGIBLE: f32 = 0.3;
+pub(crate) const LEGIBLE: f32 = 0.6;
+
+const DAY: i64 = 86_400_000;
+/// Things are often told some days after they happened, and seldom before.
+const TOLD_WITHIN: i64 = 5 * DAY;
+
+/// One reading of a search's query, with all that ranking takes from it.
+pub struct Question<'a> {
+    pub search: &'a Search,
+    pub text: &'a str,
+    pub query: Query,
+    /// The hall that it asks about.
+    pub hall: Option<Hall>,
+    /// The time that it mentions.
+    pub(crate) period: Option<Period>,
+    /// How well the model reads it.
+    pub legibility: Legibility,
+}
+
+/// A part of the palace that a search prefers. Its best must be ranked, though the rest outscore them.
+pub enum Bias<'a> {
+    Hall(Hall),
+    Home(&'a str),
+    Told(Range<Time>),
+}
+
+impl<'a> Question<'a> {
+    /// Without `rarities` the search is by meaning alone, and takes no biases from its words.
+    pub fn new(
+        search: &'a Search,
+        text: &'a str,
+        rarities: Option<&dyn Rarities>,
+        legibility: Legibility,
+        now: Time,
+    ) -> Result<Self> {
+        let by_words = rarities.is_some();
+        let calendar = search.calendar.clone().unwrap_or_else(|| Calendar::local(now));
+        let period = calendar.period_in(text).filter(|_| by_words).map(|days| Period {
+            told: days.start..Time::from_millis(days.end.millis() + DAY),
+            is_over: days.end <= calendar.now(),
+            days,
+        });
+        Ok(Self {
+            search,
+            text,
+            query: Query::new(text, rarities)?,
+            hall: asked_about(text).filter(|_| by_words && search.filter.halls.is_empty()),
+            period,
+            // Asked for meaning alone, there is nothing else to go by.
+            legibility: if by_words { legibility } else { Legibility::default() },
+        })
+    }
+
+    pub(crate) fn is_about_the_past(&self) -> bool {
+        self.period.as_ref().is_some_and(|period| period.is_over)
+    }
+
+    pub(crate) fn biases(&self) -> impl Iterator<Item = Bias<'_>> {
+        let told = self.period.as_ref().map(|period| Bias::Told(period.told.clone()));
+        [self.hall.map(Bias::Hall), self.search.home.as_deref().map(Bias::Home), told]
+            .into_iter()
+            .flatten()
+    }
+}
+
+pub(crate) struct Period {
+    days: Range<Time>,
+    /// When its drawers were said.
+    pub(super) told: Range<Time>,
+    is_over: bool,
+}
+
+impl Period {
+    /// 1 within it, and fading on either side: the more slowly, the vaguer it is.
+    pub(super) fn nearness(&self, time: Time) -> f32 {
+        let [start, end, time] = [self.days.start, self.days.end, time].map(Time::millis);
+        let slack = DAY.max((end - start) / 8);
+        let (early, late) = (
+            (start - time) as f32 / slack as f32,
+            (time - end) as f32 / (slack + TOLD_WITHIN) as f32,
+        );
+        (-early.max(late).max(0.0)).exp()
+    }
+}

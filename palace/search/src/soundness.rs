@@ -1,0 +1,13 @@
+//! The keyword and vector indexes. Both are derived from `palace.db` by following its journal,
+//! so either can be deleted at any moment.
+
+/// How an index is, if it is not damaged.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Soundness {
+    /// There is none of this database, or of this version.
+    Unbuilt,
+    Busy,
+    Sound {
+        drawers: u64,
+    },
+}

@@ -1,0 +1,210 @@
+//! Everything in a palace as JSON Lines, and taking those into another.
+
+use std::io::{self, Write};
+
+use loci_core::{Error, Filed, Result, brief, mask};
+use loci_graph::EvidenceId;
+use loci_store::{
+    ExportLine, LineCheck, Taken, count_lines, emit_all, is_known_type, take_line, tombstones,
+};
+use serde_json::{Value, json};
+
+use crate::config::read_text;
+use crate::filing::{self, DeletionPlan};
+use crate::{part, purge};
+
+/// Raise it only if an earlier release would misread the lines.
+const FORMAT: u64 = 1;
+
+/// A transaction ends after so many lines, or bytes of them.
+const BATCH_LINES: usize = 2000;
+const BATCH_BYTES: usize = 4 << 20;
+
+/// What taking in an export did.
+#[derive(Debug, Clone, Default)]
+pub struct ExportTaken {
+    /// What became of its drawers.
+    pub filed: Filed,
+    /// New assertions.
+    pub facts: u64,
+    /// New tunnels.
+    pub tunnels: u64,
+    /// Whether the palace took its identity.
+    pub identity: bool,
+    /// What could not be taken, each with its line.
+    pub faults: Vec<String>,
+}
+
+enum Stop {
+    Palace(Error),
+    Output(io::Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Palace(error)
+    }
+}
+
+part! {
+    /// The whole palace as JSON Lines.
+    Exports
+}
+
+impl Exports<'_> {
+    /// Writes all that the palace holds at one moment, a line at a time. Returns how many lines had
+    /// secrets masked; the inner error is `out`'s.
+    pub fn write(&self, mut out: impl Write) -> Result<io::Result<u64>> {
+        if !self.store.exists() {
+            return Ok(Ok(0));
+        }
+        let (_moment, mut masked) = (self.store.snapshot()?, 0);
+        let mut emit = |kind: &str, fields: ExportLine| {
+            masked += u64::from(fields.get("is_masked") == Some(&Value::Bool(true)));
+            let line: ExportLine =
+                [("type".to_owned(), kind.into())].into_iter().chain(fields).collect();
+            writeln!(out, "{}", Value::Object(line)).map_err(Stop::Output)
+        };
+        let identity = read_text(&self.folder.identity())?;
+        let identity = identity
+            .as_deref()
+            .map(|text| if self.store.reveals { text.into() } else { mask(text) });
+        let opening = ExportLine::from_iter([
+            ("format".to_owned(), FORMAT.into()),
+            ("identity".to_owned(), json!(identity)),
+            // With this one and the last.
+            ("lines".to_owned(), (count_lines(&self.store)? + 2).into()),
+        ]);
+        match emit("palace", opening)
+            .and_then(|()| emit_all(&self.store, &mut emit))
+            .and_then(|()| Ok(self.store.ensure_still()?))
+            .and_then(|()| emit("end", ExportLine::new()))
+        {
+            Ok(()) => Ok(out.flush().map(|()| masked)),
+            Err(Stop::Output(error)) => Ok(Err(error)),
+            Err(Stop::Palace(error)) => Err(error),
+        }
+    }
+
+    /// Takes in what [`Palace::dump`] wrote. What this palace has stays as it is, but for what the
+    /// other had forgotten. A line that could not be read is given as the reason why.
+    pub fn import(
+        &self,
+        lines: impl Iterator<Item = Result<String, String>>,
+    ) -> Result<ExportTaken> {
+        let mut lines = lines.zip(1..).filter(|(line, _)| !is_blank(line)).peekable();
+        let (mut imported, mut record, mut roll) =
+            (ExportTaken::default(), ExportLine::new(), LineCheck::default());
+        while lines.peek().is_some() {
+            // Read first, so that a slow pipe holds up no other writer.
+            let (mut batch, mut bytes) = (Vec::new(), 0);
+            while batch.len() < BATCH_LINES
+                && bytes < BATCH_BYTES
+                && let Some((line, number)) = lines.next()
+            {
+                bytes += line.as_ref().map_or(0, String::len);
+                let line = line.and_then(|line| parse(&line));
+                roll.call(line.as_ref().ok());
+                batch.push((line, number));
+            }
+            self.store.change(|writer| {
+                for (line, number) in batch {
+                    let take = |line: ExportLine| match kind_of(&line) {
+                        "palace" => self.open_export(&line, &mut imported),
+                        "end" => Ok(()),
+                        "record" => {
+                            record = line;
+                            Ok(())
+                        }
+                        kind => imported.count(take_line(writer, kind, &line, &record)?, kind),
+                    };
+                    match line.map_err(Error::invalid).and_then(take) {
+                        Err(Error::Invalid(cause)) => imported.faults.push(format!(
+                            "line {number}: {}",
+                            mask(&brief(&cause.to_string(), 200))
+                        )),
+                        outcome => outcome?,
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        // First, since a caller may show only so many.
+        imported.faults.splice(..0, roll.gaps().map(|gaps| format!("lines are missing: {gaps}")));
+        self.apply_tombstones()?;
+        imported.filed.warnings.extend(purge::run(self).err().as_ref().map(purge::explain));
+        Ok(imported)
+    }
+
+    fn open_export(&self, line: &ExportLine, imported: &mut ExportTaken) -> Result<()> {
+        if let Some(found) =
+            line.get("format").and_then(Value::as_u64).filter(|format| *format > FORMAT)
+        {
+            return Err(Error::not_found(format!(
+                "this export has format {found}, and this version of Loci knows formats up to {FORMAT}; upgrade Loci"
+            )));
+        }
+        if let Some(identity) = line.get("identity").and_then(Value::as_str) {
+            imported.identity = self.adopt_identity(identity)?.is_none();
+        }
+        Ok(())
+    }
+
+    fn apply_tombstones(&self) -> Result<()> {
+        self.store.change(|writer| {
+            let (drawers, cited) = tombstones::overtaken(writer)?;
+            let mut plan = DeletionPlan { drawers, ..DeletionPlan::default() };
+            plan.facts.drawers.extend(cited.iter().map(|id| EvidenceId(id.0)));
+            if plan.drawers.is_empty() && cited.is_empty() {
+                Ok(())
+            } else {
+                filing::forget(writer, &plan)
+            }
+        })
+    }
+}
+
+/// Whether this is one of the lines that [`Palace::dump`] writes.
+pub(crate) fn is_of_export(line: &str) -> bool {
+    parse(line).is_ok_and(|line| is_known_type(kind_of(&line)))
+}
+
+/// Says how lines are missing from an export, if any are, for a caller that wants all or nothing.
+pub(crate) fn gaps_in_export(
+    lines: impl Iterator<Item = Result<String, String>>,
+) -> Option<String> {
+    let mut roll = LineCheck::default();
+    for line in lines.filter(|line| !is_blank(line)) {
+        roll.call(line.and_then(|line| parse(&line)).ok().as_ref());
+    }
+    roll.gaps()
+}
+
+fn is_blank(line: &Result<String, String>) -> bool {
+    line.as_ref().is_ok_and(|line| line.trim().is_empty())
+}
+
+fn parse(line: &str) -> Result<ExportLine, String> {
+    serde_json::from_str(line).map_err(|error| format!("it is no JSON object ({error})"))
+}
+
+fn kind_of(line: &ExportLine) -> &str {
+    line.get("type").and_then(Value::as_str).unwrap_or_default()
+}
+
+impl ExportTaken {
+    fn count(&mut self, taken: Taken, kind: &str) -> Result<()> {
+        match taken {
+            Taken::Drawer(filed) => self.filed += filed,
+            Taken::Other(is_new) if kind == "assertion" => self.facts += u64::from(is_new),
+            Taken::Other(is_new) if kind == "tunnel" => self.tunnels += u64::from(is_new),
+            Taken::Other(_) => {}
+            Taken::Unknown => {
+                return Err(Error::invalid(format!(
+                    "its type, {kind:?}, is none that `loci export` writes"
+                )));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,108 @@
+//! The palace's model, and keeping its indexes up to date.
+
+use loci_core::{Progress, Result, Warnings};
+use loci_search::Effort;
+use loci_store::{IfBusy, purges};
+use serde::Serialize;
+
+use crate::models::Models;
+use crate::sources::Sources;
+use crate::{part, purge};
+
+/// What to bring up to date.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct IndexRequest {
+    /// Build both indexes anew. Vectors already computed with the current model are reused.
+    pub rebuild: bool,
+    /// Leave embedding, and the model's download, for later.
+    pub keywords_only: bool,
+    /// Leave a task to another process that is already at it, rather than wait for it.
+    pub share: bool,
+    /// Do without a model that is not on this machine, rather than download it.
+    pub offline: bool,
+}
+
+impl IndexRequest {
+    /// What follows a write that someone waits for: it takes moments, and never downloads.
+    pub const KEYWORDS: Self =
+        Self { rebuild: false, keywords_only: true, share: true, offline: false };
+}
+
+/// What indexing did.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Indexed {
+    /// Drawers filed from the spool.
+    pub unspooled: u64,
+    /// Drawers added to the keyword index.
+    pub keywords: u64,
+    /// Drawers made findable by meaning.
+    pub embedded: u64,
+    /// Drawers that meaning search still cannot find.
+    pub pending_vectors: u64,
+    /// Why some could not be embedded, and what to do about it.
+    pub warnings: Warnings,
+}
+
+part! {
+    /// The keyword and vector indexes.
+    Indexes
+}
+
+impl Indexes<'_> {
+    /// Files the spool and brings the indexes up to date, downloading the model if it is needed.
+    /// Having no model is not an error: keywords are indexed all the same, and a warning says what
+    /// is missing.
+    pub fn update(
+        &self,
+        indexing: IndexRequest,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Indexed> {
+        let mut indexed = Indexed::default();
+        if !self.store.exists() {
+            indexed.warnings.push(self.no_palace());
+            return Ok(indexed);
+        }
+        self.store.ensure_writable()?;
+        let filed = Sources(self).unspool()?;
+        (indexed.unspooled, indexed.warnings) = (filed.added, filed.warnings);
+        let if_busy = if indexing.share { IfBusy::Leave } else { IfBusy::Wait };
+        if indexing.rebuild {
+            self.keywords().discard()?;
+        }
+        indexed.keywords = self.keywords().catch_up(if_busy, progress)?;
+
+        let mut effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
+        // Embedding gives way to a forgetting, and goes on after its purge.
+        loop {
+            indexed.warnings.extend(purge::run(self).err().as_ref().map(purge::explain));
+            if indexing.keywords_only {
+                break;
+            }
+            let owed = purges::owed(&self.store)?;
+            // Someone who shares the work is not here to check the model.
+            if indexing.share
+                && Models(self).count_pending()? == 0
+                && !Models(self).vectors_need_tending()
+            {
+                break;
+            }
+            let loaded = Models(self).spec().and_then(|spec| {
+                if indexing.offline {
+                    Models(self).load(&spec)
+                } else {
+                    Models(self).fetch(&spec, progress)
+                }
+            });
+            match loaded.and_then(|loaded| self.embedding(&loaded).run(effort, if_busy, progress)) {
+                Ok(embedded) => indexed.embedded += embedded,
+                Err(error) => indexed.warnings.push(Models(self).explain(error)?),
+            }
+            if purges::owed(&self.store)? == owed {
+                break;
+            }
+            effort = Effort::All;
+        }
+        indexed.pending_vectors = Models(self).count_pending()?;
+        Ok(indexed)
+    }
+}

@@ -1,0 +1,200 @@
+//! The palace's cross-encoder.
+
+use std::sync::Arc;
+
+use loci_core::{Error, Hint, Message, Progress, Result, Warnings, is_english, message};
+use loci_models::{Legibility, Model, ModelError, ModelSpec, Reranker};
+use loci_search::{LoadedModel, Vectors};
+use loci_store::cards;
+
+use crate::config::Config;
+use crate::part;
+use crate::status::ModelStatus;
+
+part! {
+    /// The embedding model and the cross-encoder.
+    Models
+}
+
+impl Models<'_> {
+    /// Makes this the palace's model: `default`, `multilingual`, a Hugging Face name or a folder.
+    /// It is downloaded and loaded first, so one that cannot be used changes nothing.
+    pub fn set(&self, name: &str, progress: &mut dyn FnMut(Progress)) -> Result<()> {
+        self.fetch(&ModelSpec::new(name, self.folder.path()), progress)?;
+        Config::set_model(&self.folder, name)
+    }
+
+    /// Read each time, so that a long-lived process follows a change of model.
+    pub(crate) fn spec(&self) -> Result<ModelSpec> {
+        Ok(Config::read(&self.folder)?.model(&self.folder))
+    }
+
+    /// The model, if it is on this machine.
+    pub(crate) fn load(&self, spec: &ModelSpec) -> Result<Arc<LoadedModel>> {
+        let loaded = LoadedModel::unless_kept(
+            self.model.take(),
+            spec,
+            Config::read(&self.folder)?.runtime(),
+        )?;
+        Ok(Arc::clone(self.model.borrow_mut().insert(loaded)))
+    }
+
+    /// The same for another thread to call. It is left to this one to keep the model.
+    pub(crate) fn loader(self) -> impl FnOnce() -> Result<Arc<LoadedModel>> + Send {
+        let (spec, kept, folder) = (self.spec(), self.model.borrow().clone(), &self.0.folder);
+        move || LoadedModel::unless_kept(kept, &spec?, Config::read(folder)?.runtime())
+    }
+
+    pub(crate) fn fetch(
+        &self,
+        spec: &ModelSpec,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Arc<LoadedModel>> {
+        self.load(spec).or_else(|_| {
+            Model::fetch(spec, &mut |download| {
+                progress(Progress::Download { done: download.done, total: download.total })
+            })
+            .map_err(Error::model)?;
+            self.load(spec)
+        })
+    }
+
+    pub(crate) fn stored_vectors(&self) -> Option<Vectors> {
+        Vectors::open(&self.folder, &Model::locate(&self.spec().ok()?).ok()?, &self.store)
+    }
+
+    pub(crate) fn vectors_need_tending(&self) -> bool {
+        self.stored_vectors()
+            .is_some_and(|vectors| vectors.needs_tending(&self.store).unwrap_or(true))
+    }
+
+    pub(crate) fn count_pending(&self) -> Result<u64> {
+        match self.stored_vectors().map(|vectors| vectors.count_pending(&self.store)) {
+            None | Some(Err(Error::Index(_))) => cards::count_embeddable(&self.store),
+            Some(counted) => counted,
+        }
+    }
+
+    pub(crate) fn status(&self) -> (ModelStatus, Warnings) {
+        let spec = self.spec();
+        let name = spec.as_ref().ok().map(ModelSpec::name);
+        let fault = spec.and_then(|spec| Ok(Model::locate(&spec).map_err(Error::model)?)).err();
+        (
+            ModelStatus { name, ready: fault.is_none() },
+            fault.and_then(|fault| self.explain(fault).ok()).into_iter().collect(),
+        )
+    }
+
+    pub(crate) fn suggest_indexing(&self) -> Option<Message> {
+        let is_slow = self.stored_vectors()?.is_slow().ok()?;
+        is_slow.then(|| {
+            message!(
+                "search by meaning is slow until ",
+                Hint::RunIndex,
+                " has sketched the vectors"
+            )
+        })
+    }
+
+    /// The default model reads only English.
+    pub(crate) fn suggest_model(&self) -> Result<Option<String>> {
+        if !self.spec().is_ok_and(|spec| spec == ModelSpec::default()) {
+            return Ok(None);
+        }
+        let texts = cards::sample_human_words(&self.store, LANGUAGE_SAMPLE)?;
+        let verdicts: Vec<bool> = texts.iter().filter_map(|text| is_english(text)).collect();
+        let others = verdicts.iter().filter(|is_english| !**is_english).count();
+        Ok((others >= 3 && 4 * others >= verdicts.len()).then(|| {
+            format!(
+                "about {}% of the prompts and notes are not in English, and the default model reads only that; `loci model multilingual` finds them by meaning too",
+                100 * others / verdicts.len()
+            )
+        }))
+    }
+
+    /// A warning for an error that only costs meaning search; any other error is passed on.
+    pub(crate) fn explain(&self, error: Error) -> Result<String> {
+        let is_on_hub = self.spec().is_ok_and(|spec| spec.is_on_hub());
+        // With no palace, as when only a server is searched, `loci index` does nothing.
+        let fetch = |name: &str| {
+            if self.store.exists() {
+                Hint::RunIndex.command().to_owned()
+            } else {
+                format!("`loci model {name}`")
+            }
+        };
+        let or_folder = "or name a model's folder with `loci model FOLDER`";
+        let cause = match &error {
+            Error::Config { .. } => return Ok(format!("search is by keyword only: {error}")),
+            Error::Model(cause) => cause.downcast_ref(),
+            _ => return Err(error),
+        };
+        let cure = match cause {
+            Some(ModelError::NotDownloaded { name }) => format!("{} downloads it", fetch(name)),
+            Some(ModelError::Offline { name }) => {
+                format!("unset that and run {} once with a network, {or_folder}", fetch(name))
+            }
+            Some(ModelError::Download { name, .. }) => {
+                format!("run {} when there is a network, {or_folder}", fetch(name))
+            }
+            Some(ModelError::Damaged { .. }) if is_on_hub => {
+                format!("{} downloads it again, given a network", fetch("NAME"))
+            }
+            _ => "restore its files, or choose another model with `loci model NAME`".to_owned(),
+        };
+        Ok(format!("search is by keyword only: {error}; {cure}"))
+    }
+
+    /// Readies the cross-encoder for [`Search::rerank`](crate::Search::rerank), and downloads it if
+    /// it is missing or damaged. A search never downloads.
+    pub fn fetch_reranker(&self, progress: &mut dyn FnMut(Progress)) -> Result<()> {
+        if self.reranker().is_err() {
+            Model::fetch(&Config::read(&self.folder)?.reranker(&self.folder), &mut |download| {
+                progress(Progress::Download { done: download.done, total: download.total })
+            })
+            .map_err(Error::model)?;
+        }
+        self.reranker().map(drop)
+    }
+
+    /// Loaded when first needed, and kept while the settings name it.
+    pub(crate) fn reranker(&self) -> Result<Arc<Reranker>> {
+        let config = Config::read(&self.folder)?;
+        let spec = config.reranker(&self.folder);
+        let reranker = match self.reranker.take() {
+            Some((kept, reranker)) if kept == spec => reranker,
+            _ => Arc::new(
+                Reranker::load(&Model::locate(&spec).map_err(Error::model)?, config.runtime())
+                    .map_err(Error::model)?,
+            ),
+        };
+        self.reranker.replace(Some((spec, Arc::clone(&reranker))));
+        Ok(reranker)
+    }
+
+    /// How well the model that was last loaded reads a query.
+    pub(crate) fn legibility(&self, query: &str) -> Legibility {
+        let loaded = self.model.borrow();
+        loaded
+            .as_ref()
+            .and_then(|loaded| loaded.embedder.legibility(query).ok())
+            .unwrap_or_default()
+    }
+}
+
+pub(crate) fn explain_reranker(error: &Error) -> String {
+    let cure = match error {
+        Error::Model(cause)
+            if matches!(cause.downcast_ref(), Some(ModelError::Unsupported { .. })) =>
+        {
+            "; correct `reranker` in config.toml"
+        }
+        Error::Model(_) => {
+            "; run `loci search --rerank QUERY` once with a network, or name a folder as `reranker` in config.toml"
+        }
+        _ => "",
+    };
+    format!("the hits were not reranked: {error}{cure}")
+}
+
+const LANGUAGE_SAMPLE: u64 = 100;

@@ -1,0 +1,175 @@
+//! A server as a corpus. It filters, nominates and counts, and the ranking is the local one.
+
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
+
+use loci_core::{Drawer, DrawerNo, DrawerRecord, Key, Result, ThreadNo};
+use loci_search::{
+    Bias, Candidate, CandidateSource, Corpus, Evidence, Likeness, Match, Nominated, Query,
+    Question, Ranked, damping, rank,
+};
+use loci_store::{DrawerMeta, Store, cards, drawers, is_outdated_by, tombstones};
+use loci_sync::{QueryVector, Reader, ServerFilter, ServerHit, ServerWing, WeightedTerms};
+
+/// A pool grows no further, however few threads its drawers are of.
+const LARGEST_POOL: usize = 6400;
+
+/// On the server, an identifier has no list of its own, and counts this many times instead.
+const IDENTIFIER: f32 = 4.0;
+
+/// One search of one server.
+pub(super) struct ServerCorpus<'a> {
+    pub(super) store: &'a Store,
+    pub(super) reader: &'a Reader,
+    /// The remote's name.
+    pub(super) name: &'a str,
+    /// Those that the filter keeps.
+    pub(super) wings: &'a [ServerWing],
+    pub(super) filter: &'a ServerFilter,
+    pub(super) question: &'a Question<'a>,
+    pub(super) words: Option<WeightedTerms>,
+    pub(super) meaning: Option<&'a QueryVector>,
+    /// The server sends its evidence with its nominees, which saves a journey.
+    pub(super) nominees: RefCell<HashMap<DrawerNo, ServerHit>>,
+    pub(super) prefetched: RefCell<HashMap<DrawerNo, Drawer>>,
+}
+
+/// What a server has is not numbered here, so the start of its id stands in for a row number.
+fn number(id: Key) -> u64 {
+    (u128::from_be_bytes(id) >> 64) as u64
+}
+
+pub(super) fn weigh(query: &Query, wings: &[ServerWing]) -> WeightedTerms {
+    let holders = |term| wings.iter().filter_map(|wing| wing.holders.get(term)).sum();
+    let drawers: u64 = wings.iter().map(|wing| wing.drawers).sum();
+    let identifiers: HashSet<&String> = query.identifiers().map(|term| &term.text).collect();
+    let terms = query.terms.iter().map(|term| {
+        let boost = if identifiers.contains(&term.text) { IDENTIFIER } else { 1.0 };
+        (term.text.clone(), boost * term.worth(), holders(&term.text))
+    });
+    let usual =
+        wings.iter().map(|wing| wing.terms).sum::<u64>().max(1) as f32 / drawers.max(1) as f32;
+    let base = damping(0.0, usual);
+    WeightedTerms { terms: terms.collect(), drawers, damping: (base, damping(1.0, usual) - base) }
+}
+
+impl ServerCorpus<'_> {
+    fn is_home(&self, shelf: &str) -> bool {
+        let home = self.question.search.home.as_deref();
+        self.wings.iter().any(|wing| wing.shelf == shelf && home.is_some_and(|it| wing.goes_by(it)))
+    }
+
+    fn records(&self, ranked: &[Ranked]) -> Result<Vec<(String, DrawerRecord)>> {
+        let nominees = self.nominees.borrow();
+        self.reader.records(&ranked.iter().map(|it| &nominees[&it.no]).collect::<Vec<_>>())
+    }
+
+    /// Those of the drawers that are here too whose text on the server is later. Only a record
+    /// tells, so only those that could be hits are fetched.
+    fn rewritten(&self, copied: &[DrawerNo]) -> Result<Vec<DrawerNo>> {
+        let (question, mut later) = (self.question, Vec::new());
+        let mut best =
+            rank(question, &self.evidence(&question.query, copied)?, self.candidates(copied)?);
+        best.truncate(question.search.limit);
+        for (_, record) in self.records(&best)? {
+            later.extend(
+                is_outdated_by(self.store, &record)?.then_some(DrawerNo(number(record.id.0))),
+            );
+        }
+        Ok(later)
+    }
+}
+
+impl CandidateSource for ServerCorpus<'_> {
+    type Filter = ServerFilter;
+
+    /// Without what this palace has forgotten, or has a copy of.
+    fn nominate(&self, _: &Query, filter: &ServerFilter, count: usize) -> Result<Nominated> {
+        let (nominees, is_complete) =
+            self.reader.nominate(filter, self.words.as_ref(), self.meaning, count)?;
+        let (all, mut drawers, mut copied) = (nominees.len(), Vec::new(), Vec::new());
+        for nominee in nominees {
+            let no = DrawerNo(number(nominee.id.0));
+            if drawers::lookup(self.store, nominee.id.0)?.is_some() {
+                copied.push(no);
+            } else if !tombstones::is_forgotten(self.store, nominee.id.0)? && !drawers.contains(&no)
+            {
+                drawers.push(no);
+            }
+            self.nominees.borrow_mut().insert(no, nominee);
+        }
+        if !copied.is_empty() {
+            drawers.extend(self.rewritten(&copied)?);
+        }
+        // If the best are all here, the local search has found them, and a larger pool would add worse.
+        let is_mirrored = all - drawers.len() >= count;
+        Ok(Nominated { drawers, has_more: !is_complete && !is_mirrored && count < LARGEST_POOL })
+    }
+
+    fn evidence(&self, _: &Query, drawers: &[DrawerNo]) -> Result<Evidence> {
+        let nominees = self.nominees.borrow();
+        let each = || drawers.iter().map(|no| (*no, &nominees[no]));
+        let matches =
+            self.words.as_ref().map(|WeightedTerms { damping: (base, slope), .. }| {
+                let found = |it: &ServerHit| Match {
+                    counts: it.counts.clone(),
+                    damping: base + slope * it.length as f32,
+                };
+                each().map(|(no, it)| (no, found(it))).collect()
+            });
+        let likenesses = self.meaning.map(|meaning| {
+            let embedded = each().filter_map(|(no, it)| Some((no, it.closest.clone()?)));
+            embedded
+                .map(|(no, (cosine, at))| (no, Likeness::new(cosine, meaning.floor, at)))
+                .collect()
+        });
+        Ok(Evidence { matches, likenesses })
+    }
+}
+
+impl Corpus for ServerCorpus<'_> {
+    /// Half of a local search's, since each nominee costs the server several lookups.
+    const POOL: usize = 50;
+
+    fn filter(&self) -> &ServerFilter {
+        self.filter
+    }
+
+    fn narrowed(&self, bias: &Bias) -> Result<Option<ServerFilter>> {
+        let mut part = self.filter.clone();
+        match bias {
+            Bias::Hall(hall) => part.halls = Some(vec![*hall]),
+            Bias::Home(_) => part.wings.retain(|shelf| self.is_home(shelf)),
+            Bias::Told(time) => {
+                part.since = part.since.max(Some(time.start.millis()));
+                part.before = Some(part.before.unwrap_or(i64::MAX).min(time.end.millis()));
+            }
+        }
+        Ok((!part.wings.is_empty()).then_some(part))
+    }
+
+    fn candidates(&self, drawers: &[DrawerNo]) -> Result<Vec<Candidate>> {
+        let nominees = self.nominees.borrow();
+        let candidate = |&no: &DrawerNo| {
+            let &ServerHit { id, voice, register, said_at, hall, place, ref shelf, .. } =
+                &nominees[&no];
+            let place = place.map(|(thread, position)| (ThreadNo(number(thread.0)), position));
+            let meta = DrawerMeta { id, voice, register, thread: place.map(|it| it.0), said_at };
+            let is_in_hall = hall.is_some() && hall == self.question.hall;
+            Candidate { no, meta, place, is_in_hall, is_at_home: self.is_home(shelf) }
+        };
+        Ok(drawers.iter().map(candidate).collect())
+    }
+
+    fn prefetch(&self, best: &[Ranked]) -> Result<()> {
+        let drawers = self.records(best)?.into_iter().map(|(wing, record)| {
+            (DrawerNo(number(record.id.0)), cards::of_record(self.store, record, wing, self.name))
+        });
+        self.prefetched.borrow_mut().extend(drawers);
+        Ok(())
+    }
+
+    fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
+        Ok(self.prefetched.borrow_mut().remove(&no))
+    }
+}

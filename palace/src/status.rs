@@ -1,0 +1,102 @@
+//! What a palace holds, and what is amiss with it.
+
+use std::collections::BTreeMap;
+
+use loci_core::{Result, Time, Voice, Warnings};
+use loci_store::{folder, overview};
+use serde::Serialize;
+
+use crate::context::Context;
+use crate::hook_state::HookHealth;
+use crate::models::Models;
+use crate::purge;
+use crate::remotes::{RemoteStatus, Remotes};
+
+/// What a palace holds, and what it has yet to index.
+#[derive(Debug, Clone, Serialize)]
+pub struct Status {
+    /// The palace's folder.
+    pub palace: String,
+    /// How many drawers there are.
+    pub drawers: u64,
+    /// How many threads hold a drawer.
+    pub threads: u64,
+    /// How many wings hold a drawer.
+    pub wings: u64,
+    /// How many rooms hold a drawer.
+    pub rooms: u64,
+    /// How many facts the knowledge graph holds, ended ones included.
+    pub facts: u64,
+    /// Drawers by voice.
+    pub voices: BTreeMap<Voice, u64>,
+    /// When the earliest drawer was said.
+    pub first_said_at: Option<Time>,
+    /// When the latest drawer was said.
+    pub last_said_at: Option<Time>,
+    /// Drawers that meaning search cannot find yet.
+    pub pending_vectors: u64,
+    /// Whether traces of what was forgotten have yet to be erased.
+    pub is_purging: bool,
+    /// The embedding model.
+    pub model: ModelStatus,
+    /// The size of `palace.db`.
+    pub database_bytes: u64,
+    /// The size of `index/`.
+    pub index_bytes: u64,
+    /// How well the hooks are doing.
+    pub capture: HookHealth,
+    /// How far behind each remote is.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remotes: Vec<RemoteStatus>,
+    /// What is amiss, and what to do about it.
+    pub warnings: Warnings,
+}
+
+/// Which embedding model a palace uses.
+#[derive(Debug, Clone, Serialize)]
+pub struct ModelStatus {
+    /// Its name on the hub, or its folder; none if the settings cannot be read.
+    pub name: Option<String>,
+    /// Whether its files are on this machine.
+    pub ready: bool,
+}
+
+pub(crate) fn read(cx: &Context) -> Result<Status> {
+    let (model, mut warnings) = Models(cx).status();
+    if !cx.store.exists() {
+        warnings = Warnings::from_iter([cx.no_palace()]);
+    }
+    let capture = cx.hook_state().capture(cx.store.now());
+    warnings.extend(capture.warnings());
+    warnings.extend(Models(cx).suggest_model()?);
+    warnings.extend(Models(cx).suggest_indexing());
+    let unpurged = purge::warning(cx)?;
+    let is_purging = unpurged.is_some();
+    warnings.extend(unpurged);
+    let pending_vectors = Models(cx).count_pending()?;
+    // Of faulty settings, the model's warning tells already.
+    let remotes = Remotes(cx).list().unwrap_or_default();
+    let _moment = cx.store.snapshot()?;
+    let voices = overview::count_by_voice(&cx.store)?;
+    let (threads, wings, rooms) = overview::count_places(&cx.store)?;
+    let (first_said_at, last_said_at) = overview::time_span(&cx.store)?;
+    Ok(Status {
+        palace: cx.folder.path().display().to_string(),
+        drawers: voices.values().sum(),
+        threads,
+        wings,
+        rooms,
+        facts: cx.store.graph(None).count_facts()?,
+        voices,
+        first_said_at,
+        last_said_at,
+        pending_vectors,
+        is_purging,
+        model,
+        database_bytes: folder::size(&cx.folder.database()),
+        index_bytes: folder::size(&cx.folder.index()),
+        capture,
+        remotes,
+        warnings,
+    })
+}

@@ -1,0 +1,138 @@
+//! The store's part in syncing: what has changed, as records, and merging the records of others.
+
+mod censor;
+mod changes;
+mod confine;
+mod drawer_records;
+mod fact_records;
+mod room_records;
+mod settle;
+mod thread_records;
+mod wing_records;
+
+use std::collections::{BTreeMap, HashSet};
+
+use loci_core::{
+    DrawerId, Key, RemoteNo, Result, RoomNo, Scope, SyncBatch, ThreadNo, Warnings, WingId,
+};
+use rusqlite::params;
+
+pub use self::censor::{censor, censor_drawer};
+use self::censor::{drop_lost_quotes, drop_withdrawn, forgotten_in};
+pub use self::changes::{ChangeEntry, Changed, burials, changes};
+pub(crate) use self::confine::confine_new;
+use self::confine::permit;
+pub use self::confine::{Audience, confine_found, confine_old, may_tell, tell};
+pub use self::drawer_records::{drawer_record, has_removed, is_outdated_by, whereabouts};
+pub use self::fact_records::{alias_records, cardinality_records, fact_record};
+use self::room_records::spot;
+pub use self::room_records::{room_record, tunnel_record};
+pub use self::settle::settle;
+pub use self::thread_records::thread_record;
+pub use self::wing_records::{families_in, family, newly_shared};
+use crate::corrections;
+use crate::db::{Change, Writer};
+use crate::sql::Queries;
+use crate::tombstones::{self, Loss};
+
+/// The terms on which a remote's records are merged.
+pub struct MergeOptions<'a> {
+    pub remote: RemoteNo,
+    /// The origin under which what they change is journalled.
+    pub echo: i64,
+    /// What may be sent to any remote. No record gets a wing into one of these.
+    pub scopes: &'a [Scope],
+    /// The wings that this remote knows. No record moves anything out of another.
+    pub familiar: HashSet<WingId>,
+    /// Whether only the user writes to it.
+    pub is_own: bool,
+    /// Whether its personal wing is the user's.
+    pub shares_personal: bool,
+}
+
+/// What merging one batch did.
+#[derive(Debug, Default)]
+pub struct Merged {
+    /// The drawers that were new or changed, by this palace's ids.
+    pub drawers: Vec<DrawerId>,
+    /// How many assertions were.
+    pub facts: u64,
+    /// How many drawers it withdrew.
+    pub withdrawn: u64,
+    /// This palace's own ids for drawers that the batch has under others.
+    pub local_keys: Vec<Key>,
+    pub warnings: Warnings,
+}
+
+/// One batch on its way in.
+struct Merger<'a> {
+    writer: &'a Writer<'a>,
+    options: &'a MergeOptions<'a>,
+    /// The threads that got drawers, each with the first position that two of them wanted.
+    joined: BTreeMap<ThreadNo, Option<u32>>,
+    merged: Merged,
+}
+
+impl Merger<'_> {
+    /// Journals a change that the remote knows of.
+    fn echo(&self, change: Change, key: Key) -> Result<()> {
+        Ok(self.writer.record_as(self.options.echo, change, key).map(drop)?)
+    }
+
+    fn may_leave(&self, room: RoomNo) -> Result<bool> {
+        Ok(self.options.familiar.contains(&spot(self.writer, room)?.wing))
+    }
+
+    fn take_tombstone(&mut self, key: Key) -> Result<()> {
+        if !tombstones::is_forgotten(self.writer, key)? {
+            let stamp = self.writer.record_as(self.options.echo, Change::Forgotten, key)?;
+            let sql = "INSERT INTO tombstones VALUES (?, NULL, ?, ?)";
+            self.writer.db.run(sql, params![key, stamp.clock, stamp.origin])?;
+        }
+        Ok(())
+    }
+}
+
+/// Merges a batch. What its tombstones take, and what its redirects move, waits for
+/// [`Writer::settle`], so that the batches that tell more about it can come first.
+pub fn merge(writer: &Writer, mut batch: SyncBatch, options: &MergeOptions) -> Result<Merged> {
+    let mut merger =
+        Merger { writer: writer, options, joined: BTreeMap::new(), merged: Merged::default() };
+    batch.tombstones.iter().try_for_each(|key| merger.take_tombstone(key.0))?;
+    for key in &batch.tombstones {
+        // The remote has been told already.
+        if tombstones::is_confined(writer, Loss::Whole(key.0))? {
+            permit(writer, options.remote, Loss::Whole(key.0))?;
+        }
+    }
+    // The same message may have been forgotten here under another id.
+    let forgotten = forgotten_in(writer, &batch)?;
+    for &(key, owner) in &forgotten {
+        if !tombstones::is_forgotten(writer, owner)? {
+            tombstones::bury(writer, Change::Forgotten, owner)?;
+            if tombstones::is_confined(writer, Loss::Whole(key))? {
+                tombstones::mark_confined(writer, Loss::Whole(owner))?;
+            }
+        }
+    }
+    batch.bury(&forgotten.into_iter().map(|(_, owner)| owner).collect());
+    let refiled = batch.drawers.iter().map(|drawer| (drawer.id, drawer.withdrawals));
+    for (id, count) in refiled.filter(|(_, count)| *count > 0).chain(batch.withdrawn.clone()) {
+        merger.merged.withdrawn +=
+            u64::from(corrections::take_withdrawal(writer, id, count, options.echo)?);
+    }
+    drop_withdrawn(writer, &mut batch)?;
+
+    merger.take_wings(&batch.wings)?;
+    batch.rooms.into_iter().try_for_each(|room| merger.take_room(room))?;
+    batch.threads.iter().try_for_each(|thread| merger.take_thread(thread))?;
+    batch.drawers.into_iter().try_for_each(|drawer| merger.take_drawer(drawer))?;
+    batch.threads.into_iter().try_for_each(|thread| merger.place_thread(thread))?;
+    merger.order_threads()?;
+    batch.tunnels.into_iter().try_for_each(|tunnel| merger.take_tunnel(tunnel))?;
+    drop_lost_quotes(writer, &mut batch.facts)?;
+    batch.facts.iter().try_for_each(|fact| merger.take_fact(fact))?;
+    batch.aliases.iter().try_for_each(|alias| merger.take_alias(alias))?;
+    batch.cardinalities.iter().try_for_each(|declared| merger.take_cardinality(declared))?;
+    Ok(merger.merged)
+}

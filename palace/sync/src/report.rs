@@ -1,0 +1,63 @@
+//! What a sync reports.
+
+use std::ops::AddAssign;
+
+use loci_core::Warnings;
+use serde::Serialize;
+
+/// What a sync did.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Synced {
+    /// The remote's name, or else its address. It never has a password.
+    pub remote: String,
+    /// The wings that it was to get, by the names that they have there.
+    pub wings: Vec<String>,
+    /// What went there.
+    pub sent: Traffic,
+    /// What came from there, and was news.
+    pub received: Traffic,
+    /// Drawers that were sent with their secrets masked.
+    pub masked: u64,
+    /// Batches that were written again without what has been forgotten.
+    pub rewritten: u64,
+    /// What the remote refused, and what to do about it.
+    pub refusals: Vec<String>,
+    /// What else the user should know.
+    pub warnings: Warnings,
+}
+
+/// How much went one way.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Traffic {
+    /// The batches that all of it went in.
+    pub batches: u64,
+    /// New or changed drawers.
+    pub drawers: u64,
+    /// New, ended or retracted assertions.
+    pub facts: u64,
+    /// Forgotten drawers.
+    pub forgotten: u64,
+    /// Drawers whose vectors went along.
+    pub vectors: u64,
+}
+
+impl AddAssign for Traffic {
+    fn add_assign(&mut self, other: Self) {
+        self.batches += other.batches;
+        self.drawers += other.drawers;
+        self.facts += other.facts;
+        self.forgotten += other.forgotten;
+        self.vectors += other.vectors;
+    }
+}
+
+/// What a PostgreSQL role may do with a wing.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct Grant {
+    /// Its members may do the same.
+    pub role: String,
+    /// As the server knows it.
+    pub wing: String,
+    /// Whether it may also add, change and forget.
+    pub can_write: bool,
+}

@@ -1,0 +1,328 @@
+//! One run of a hook: what each event saves, and what it answers.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use loci_palace::{
+    Calendar, CatchUp, DrawerId, HintRequest, HookSettings, HookState, HookStep, Palace,
+    REMINDER_MARK, Reminder, ThreadId, WakeUp, WingRef, human_words,
+};
+use serde::{Deserialize, Serialize};
+
+use super::guard::{Log, failpoint};
+use super::wire::{Payload, Reply};
+use super::worker::{self, start_worker};
+use super::{context, neighbours};
+use crate::hosts::{Event, Files, Host, project_folder};
+use crate::location::Location;
+
+/// How much a hook files itself before it leaves the rest to the worker: some tenths of a second.
+const INLINE_BYTES: u64 = 8 << 20;
+
+const DIARY_ENTRIES: usize = 5;
+
+/// What the hooks of one conversation tell each other.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+struct Memo {
+    /// Human messages so far, and how many there were at the last reminder.
+    prompts: u64,
+    reminded_at: u64,
+    last_prompt: Option<String>,
+    /// The thread's length at its last compaction.
+    compacted_at: u64,
+    /// The drawers that each agent has been shown, the main one under the empty name.
+    given: BTreeMap<String, Vec<DrawerId>>,
+}
+
+pub(super) struct Handler<'a> {
+    host: &'static Host,
+    location: &'a Location,
+    hook_state: &'a HookState,
+    payload: Payload,
+    log: &'a Log,
+    calendar: Calendar,
+    settings: HookSettings,
+    transcript: Option<PathBuf>,
+}
+
+impl<'a> Handler<'a> {
+    pub(super) fn new(
+        host: &'static Host,
+        location: &'a Location,
+        hook_state: &'a HookState,
+        payload: Payload,
+        log: &'a Log,
+    ) -> Self {
+        Self {
+            host,
+            location,
+            hook_state,
+            log,
+            calendar: location.calendar(),
+            settings: log.note(HookStep::Config, hook_state.settings()).unwrap_or_default(),
+            transcript: Payload::path(&payload.transcript_path)
+                .map(|told| neighbours::locate(told, host)),
+            payload,
+        }
+    }
+
+    /// A plugin may be enabled for one project alone, and so does not reach into the others.
+    pub(super) fn for_plugin(mut self, is_plugin: bool) -> Self {
+        if is_plugin {
+            self.settings.catch_up = self.settings.catch_up.min(CatchUp::Project);
+        }
+        self
+    }
+
+    /// An event that this version does not know still saves.
+    pub(super) fn answer(&self, event: Option<Event>) -> Reply {
+        let saves = !matches!(event, Some(Event::SubagentStart | Event::FileRead));
+        let subagent = Payload::path(&self.payload.agent_transcript_path);
+        let transcripts: Vec<PathBuf> = self.transcript.iter().cloned().chain(subagent).collect();
+        if saves {
+            // First, so that the work is done even if this process is killed.
+
+            let all = || {
+                Files::of(self.host)
+                    .ok()
+                    .filter(|files| !files.host.always_names_transcript)
+                    .map(|files| files.transcripts())
+            };
+            let sweep =
+                self.transcript.clone().or_else(all).filter(|_| event == Some(Event::SessionStart));
+            let sweep = sweep.map(|transcript| (transcript, self.settings.catch_up));
+            if event == Some(Event::SessionEnd) {
+                self.log.note(HookStep::Index, worker::ask_for_sync(self.hook_state));
+            }
+            let started = start_worker(self.location, self.hook_state, &transcripts, sweep);
+            self.log.note(HookStep::Index, started);
+        }
+        failpoint();
+        let palace = self.location.create_in_haste();
+        if saves {
+            self.save(event, &transcripts, &palace);
+        }
+        let recall = |palace: &Palace| match event {
+            Some(Event::SessionStart) => self.start(palace),
+            Some(Event::Prompt) => self.hints(palace),
+            Some(Event::SubagentStart) => self.diary(palace),
+            Some(Event::FileRead) => self.last_change(palace),
+            _ => Ok(None),
+        };
+        let recalled = match &palace {
+            Ok(palace) => self.log.note(HookStep::Recall, recall(palace)).flatten(),
+            Err(_) if saves => None,
+            Err(error) => self.log.note(HookStep::Recall, Err(error)),
+        };
+        let mut reply = Reply { context: recalled.into_iter().collect(), ..Reply::default() };
+        match (event, palace.as_ref().ok()) {
+            (Some(Event::Prompt), palace) => reply.context.extend(self.count_prompt(palace)),
+            (Some(Event::Stop), Some(palace)) => reply.block = self.remind_at_stop(palace),
+            _ => {}
+        }
+        // All is committed and the process is about to end. Freeing a model takes milliseconds.
+        std::mem::forget(palace);
+        reply
+    }
+
+    fn save(
+        &self,
+        event: Option<Event>,
+        transcripts: &[PathBuf],
+        palace: &loci_palace::Result<Palace>,
+    ) {
+        let mut sources = neighbours::with_subagents(transcripts);
+        sources.extend(match (event, &self.transcript) {
+            (Some(Event::SessionEnd | Event::PreCompact), Some(own)) => {
+                neighbours::subagents_beside(own)
+            }
+            (Some(Event::SessionStart), Some(own)) => {
+                neighbours::latest_beside(own, self.settings.catch_up)
+            }
+            _ => Vec::new(),
+        });
+        let allowance = match event {
+            Some(Event::PreCompact) => u64::MAX,
+            // Someone is waiting to begin.
+            Some(Event::SessionStart | Event::Prompt) => INLINE_BYTES / 8,
+            _ => INLINE_BYTES,
+        };
+        Palace::save(palace, self.hook_state, &self.calendar, &sources, allowance, &|step| {
+            self.log.record(step)
+        });
+
+        // The host makes the file with the first message.
+        let should_exist = match event {
+            Some(Event::SessionStart | Event::Prompt) => false,
+            _ if std::env::var_os("CLAUDE_CODE_SKIP_PROMPT_HISTORY").is_some() => false,
+            Some(Event::SessionEnd) => self.peek().prompts > 0,
+            _ => true,
+        };
+        match &self.transcript {
+            None if event != Some(Event::SessionStart) && event != Some(Event::Prompt) && (should_exist || self.host.always_names_transcript) => self.log.fail(
+                HookStep::Input,
+                "its input named no transcript_path, so nothing was saved; check that the host keeps transcripts",
+            ),
+            Some(path) if should_exist && !path.is_file() => self.log.fail(
+                HookStep::Transcript,
+                format_args!(
+                    "there is no transcript at {}; if the host was told to keep none, nothing can be saved",
+                    path.display()
+                ),
+            ),
+            _ => {}
+        }
+    }
+
+    fn start(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let mut request = WakeUp::new(WingRef::Of(self.folder()));
+        request.budget = self.settings.wake_up_budget.min(self.host.longest_wake_up);
+        let keeps_diary = palace.diaries().read(self.host.name, 0)?.total > 0;
+        request.agent = keeps_diary.then(|| self.host.name.to_owned());
+        if self.payload.source.text() == Some("compact") {
+            let thread = self.thread(palace);
+            let length = palace.drawers().thread_length(thread)?;
+            self.memo(|memo| memo.compacted_at = length);
+            request.compacted = Some(thread.to_string());
+        }
+        let briefing = palace.wake_up(&request)?;
+        self.give(briefing.quoted);
+        Ok(Some(briefing.text).filter(|text| !text.is_empty()))
+    }
+
+    fn hints(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let Some(prompt) =
+            self.human_words().filter(|_| self.settings.hints && self.host.takes_hints())
+        else {
+            return Ok(None);
+        };
+        let mut hints = palace.hints().for_prompt(&prompt, &self.request(palace))?;
+        let new = self.give(hints.iter().map(|hint| hint.card.id).collect());
+        hints.retain(|hint| new.contains(&hint.card.id));
+        Ok(context::hints(&hints, &self.calendar))
+    }
+
+    fn diary(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let Some(agent) = self.payload.agent_type.text() else { return Ok(None) };
+        let mut entries = palace.diaries().read(agent, 10 * DIARY_ENTRIES)?.items;
+        entries.retain(|entry| !entry.card.is_expired);
+        // This project's first, and within each, still the newest first.
+        let wing = palace.places().wing_of(&self.folder())?;
+        entries.sort_by_key(|entry| Some(&entry.card.wing) != wing.as_ref());
+        entries.truncate(DIARY_ENTRIES);
+        Ok(context::diary(&entries, &self.calendar))
+    }
+
+    fn last_change(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
+        let file = self.payload.tool_input.as_ref().and_then(|input| input.file_path.text());
+        let Some(file) = file.filter(|_| self.payload.tool_name.text() == Some("Read")) else {
+            return Ok(None);
+        };
+        let change = palace.hints().last_change(file, &self.request(palace))?;
+        let change = change.filter(|change| !self.give(vec![change.call.card.id]).is_empty());
+        Ok(change.map(|change| context::change(&change, &self.calendar)))
+    }
+
+    /// Counts a human message, and gives the reminder if it was due before this one.
+    fn count_prompt(&self, palace: Option<&Palace>) -> Option<String> {
+        self.human_words()?;
+        let filed = palace.map_or(0, |palace| self.filed_prompts(palace));
+        let id = self.payload.prompt_id.0.clone();
+        self.memo(|memo| {
+            if id.is_some() && std::mem::replace(&mut memo.last_prompt, id.clone()) == id {
+                return None;
+            }
+            let reminder =
+                self.reminder(Reminder::Prompt, memo, filed).filter(|_| self.host.takes_hints());
+            memo.prompts += 1;
+            reminder
+        })?
+    }
+
+    /// It cannot loop: it blocks only once the memo says that it has, and never in a turn that
+    /// was itself continued by a hook.
+    fn remind_at_stop(&self, palace: &Palace) -> Option<String> {
+        if self.settings.reminder != Reminder::Stop || !self.payload.may_continue() {
+            return None;
+        }
+        let filed = self.filed_prompts(palace);
+        self.memo(|memo| self.reminder(Reminder::Stop, memo, filed))?
+    }
+
+    /// Messages typed in the middle of a turn fire no hook, so the transcript may know of more.
+    fn reminder(&self, way: Reminder, memo: &mut Memo, filed: u64) -> Option<String> {
+        memo.prompts = memo.prompts.max(filed);
+        let (every, since) =
+            (self.settings.remind_every, memo.prompts.saturating_sub(memo.reminded_at));
+        (self.settings.reminder == way && every > 0 && since >= every).then(|| {
+            memo.reminded_at = memo.prompts;
+            context::reminder(since, way, self.host.name)
+        })
+    }
+
+    fn filed_prompts(&self, palace: &Palace) -> u64 {
+        palace.drawers().count_prompts(self.thread(palace)).unwrap_or(0)
+    }
+
+    /// None for a prompt that the host made up.
+    fn human_words(&self) -> Option<String> {
+        let is_typed = matches!(self.payload.source.text(), None | Some("user" | "sdk"));
+        let prompt = self
+            .payload
+            .prompt
+            .text()
+            .filter(|prompt| is_typed && !prompt.starts_with(REMINDER_MARK));
+        human_words(prompt?)
+    }
+
+    fn folder(&self) -> PathBuf {
+        let stated = self.payload.folder();
+        stated
+            .clone()
+            .filter(|_| !self.host.has_moving_folder)
+            .unwrap_or_else(|| project_folder(stated))
+    }
+
+    /// The transcript has the last word, as a resumed session may write on under its old id.
+    fn thread(&self, palace: &Palace) -> ThreadId {
+        let filed = self.transcript.as_deref().and_then(|path| palace.sources().thread_of(path));
+        filed.unwrap_or_else(|| ThreadId::new(self.host.name, &[self.payload.session()]))
+    }
+
+    fn request(&self, palace: &Palace) -> HintRequest {
+        let (mut request, mut memo) =
+            (HintRequest::new(self.folder(), self.thread(palace)), self.peek());
+        request.from = memo.compacted_at;
+        request.given = memo.given.remove(self.agent()).unwrap_or_default();
+        request
+    }
+
+    /// Notes drawers as shown, and returns those that had not been. Without a memo that is none,
+    /// since nothing could keep them from being shown again and again.
+    fn give(&self, mut drawers: Vec<DrawerId>) -> Vec<DrawerId> {
+        if drawers.is_empty() {
+            return drawers;
+        }
+        let new = self.memo(|memo| {
+            let given = memo.given.entry(self.agent().to_owned()).or_default();
+            drawers.retain(|drawer| !given.contains(drawer));
+            given.extend(&drawers);
+            drawers
+        });
+        new.unwrap_or_default()
+    }
+
+    fn agent(&self) -> &str {
+        self.payload.agent_id.text().unwrap_or_default()
+    }
+
+    fn memo<T>(&self, change: impl FnOnce(&mut Memo) -> T) -> Option<T> {
+        let changed = self.hook_state.memo(&format!("session {}", self.payload.session()), change);
+        changed.map_err(|error| self.log.fail(HookStep::Recall, error)).ok()
+    }
+
+    fn peek(&self) -> Memo {
+        self.hook_state.peek(&format!("session {}", self.payload.session()))
+    }
+}

@@ -1,0 +1,64 @@
+//! Which palace a process works on, and by which clock.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use etcetera::BaseStrategy;
+use loci_palace::{Calendar, Palace, Time};
+
+#[derive(Debug, Clone)]
+pub(crate) struct Location {
+    /// Absolute.
+    pub(crate) folder: PathBuf,
+    /// The present, if the clock was stopped.
+    pub(crate) stopped_at: Option<Time>,
+}
+
+impl Location {
+    /// An empty `folder` counts as none.
+    pub(crate) fn new(folder: Option<PathBuf>) -> Result<Self> {
+        let folder = folder.filter(|folder| !folder.as_os_str().is_empty());
+        let folder = folder.map_or_else(default_folder, Ok)?;
+        let folder = std::path::absolute(folder)
+            .context("the current folder is gone; give --palace a whole path")?;
+        Ok(Self { folder, stopped_at: None })
+    }
+
+    /// Whether a process that is told nothing, and has none of this one's variables, finds it too.
+    pub(crate) fn is_default(&self) -> bool {
+        std::env::var_os("XDG_DATA_HOME").is_none()
+            && default_folder().is_ok_and(|default| default == self.folder)
+    }
+
+    pub(crate) fn now(&self) -> Time {
+        self.stopped_at.unwrap_or_else(Time::now)
+    }
+
+    pub(crate) fn calendar(&self) -> Calendar {
+        Calendar::local(self.now())
+    }
+
+    pub(crate) fn open(&self) -> loci_palace::Result<Palace> {
+        Palace::open(&self.folder).map(|palace| self.clocked(palace))
+    }
+
+    pub(crate) fn create(&self) -> loci_palace::Result<Palace> {
+        Palace::create(&self.folder).map(|palace| self.clocked(palace))
+    }
+
+    pub(crate) fn create_in_haste(&self) -> loci_palace::Result<Palace> {
+        Palace::create_in_haste(&self.folder).map(|palace| self.clocked(palace))
+    }
+
+    fn clocked(&self, palace: Palace) -> Palace {
+        self.stopped_at.into_iter().fold(palace, Palace::at)
+    }
+}
+
+fn default_folder() -> Result<PathBuf> {
+    let user = etcetera::base_strategy::choose_native_strategy();
+    Ok(user
+        .context("there is no home folder; name a palace with --palace")?
+        .data_dir()
+        .join("loci"))
+}
