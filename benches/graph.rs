@@ -56,22 +56,21 @@ fn main() {
     let scratch = tempfile::tempdir().unwrap();
     fill(scratch.path());
     let palace = Palace::open(scratch.path()).unwrap();
-    let knowledge = palace.facts();
+    let graph = palace.facts();
     assert_eq!(palace.status().unwrap().facts, FACTS);
-    assert_eq!(knowledge.all(Some(&entity(7))).unwrap().len(), 100);
+    assert_eq!(graph.all(Some(&entity(7))).unwrap().len(), 100);
 
     // Another entity each time, so that the page cache does not flatter it.
     let turn = Cell::new(0);
     let next = || entity(turn.replace(turn.get() + 7919));
     let then = Moment { as_of: Some(day(1000)), known_at: None };
-    let ask = |about| knowledge.query(&FactQuery { about, moment: then, limit: None }).unwrap();
+    let ask = |about| graph.query(&FactQuery { about, moment: then, limit: None }).unwrap();
     let mut criterion = Criterion::default().configure_from_args();
     criterion.bench_function("query as of a date", |b| {
         b.iter(|| black_box(ask(FactQuestion::Holding(Some(next())))))
     });
-    criterion.bench_function("timeline", |b| {
-        b.iter(|| black_box(knowledge.all(Some(&next())).unwrap()))
-    });
+    criterion
+        .bench_function("timeline", |b| b.iter(|| black_box(graph.all(Some(&next())).unwrap())));
     criterion.bench_function("path", |b| {
         b.iter(|| black_box(ask(FactQuestion::Path { from: next(), to: next() })))
     });

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Makes the small palace that the tests open for a released format: freeze-palace.sh LOCI OUT.zip
+# With it go its backup, export and sync folder, a spool, and what that release said the palace holds.
 set -euo pipefail
 loci=$(realpath "$1")
 out=$(realpath -m "$2")
@@ -28,5 +29,17 @@ gone=$(add "A walrus took the gangway." --wing ferry)
 "$loci" kg add Ferry runs_on diesel --from 2020-01-01 --evidence "$note"
 "$loci" kg supersede Ferry runs_on diesel batteries --at 2024-04-01
 "$loci" index
-rm -rf palace/locks palace/index/keywords/.*.lock
-python3 -m zipfile -c "$out" palace
+"$loci" backup backup.db
+"$loci" export --reveal >export.jsonl
+"$loci" sync ./shared --all-wings --own --no-embed
+"$loci" list --reveal --json >list.json
+"$loci" kg timeline --json >facts.json
+"$loci" tunnel list --json >tunnels.json
+
+# A hook spools what it cannot file.
+mkdir -p spooled/palace.db
+printf '{"transcript_path": "%s", "cwd": "/gone/ferry"}' "$scratch/boats.jsonl" |
+  HOME="$scratch" "$loci" hook stop --palace spooled
+sleep 5
+rm -rf spooled/{palace.db,hooks,locks} palace/locks palace/index/keywords/.*.lock
+python3 -m zipfile -c "$out" palace backup.db export.jsonl shared spooled ./*.json

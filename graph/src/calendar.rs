@@ -38,7 +38,6 @@ impl Calendar {
         Self::in_zone(now, TimeZone::system())
     }
 
-    /// A calendar in UTC.
     pub fn utc(now: Time) -> Self {
         Self::in_zone(now, TimeZone::UTC)
     }
@@ -47,7 +46,6 @@ impl Calendar {
         Self { now: now.timestamp().to_zoned_datetime(zone) }
     }
 
-    /// The moment that relative dates count from.
     pub fn now(&self) -> Time {
         self.now.timestamp().into()
     }

@@ -22,7 +22,6 @@ pub struct Diagram<W> {
 }
 
 impl<W: Write> Diagram<W> {
-    /// Writes the opening.
     pub fn new(mut out: W, notation: Notation) -> io::Result<Self> {
         match notation {
             Notation::Dot => writeln!(
@@ -34,7 +33,6 @@ impl<W: Write> Diagram<W> {
         Ok(Self { out, notation, nodes: HashMap::new() })
     }
 
-    /// Writes an arrow, and its ends if they are new.
     pub fn add(&mut self, triple: &Triple) -> io::Result<()> {
         let (from, to, label) = (
             self.node(&triple.subject)?,
@@ -47,7 +45,6 @@ impl<W: Write> Diagram<W> {
         }
     }
 
-    /// Writes the closing, and flushes.
     pub fn finish(mut self) -> io::Result<()> {
         if self.notation == Notation::Dot {
             writeln!(self.out, "}}")?;

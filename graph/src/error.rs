@@ -1,3 +1,5 @@
+//! Why a statement was refused. Each message ends with the next step.
+
 use crate::{Time, Triple};
 
 /// Why the graph could not be read or changed.

@@ -1,3 +1,5 @@
+//! A fact as it is read: derived from statements, and never stored.
+
 use std::fmt;
 
 use serde::{Serialize, Serializer};
@@ -7,7 +9,6 @@ use crate::Time;
 /// What a fact says: `api` `uses` `Redis`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Triple {
-    /// An entity.
     pub subject: String,
     /// In lower case, with underscores between its words.
     pub predicate: String,
@@ -16,7 +17,6 @@ pub struct Triple {
 }
 
 impl Triple {
-    /// A triple, spelled in any way.
     pub fn new(
         subject: impl Into<String>,
         predicate: impl Into<String>,
@@ -44,11 +44,9 @@ pub struct Fact {
     pub valid_to: Option<Time>,
     /// The object that took this one's place when it ended.
     pub replaced_by: Option<String>,
-    /// When it was first asserted.
     pub recorded_at: Time,
     /// The last that was stated, from 0 to 1.
     pub confidence: Option<f64>,
-    /// The drawers that it was asserted from.
     pub evidence: Vec<EvidenceId>,
     /// The words in those drawers that bear it out.
     pub quotes: Vec<Quote>,
@@ -80,9 +78,7 @@ impl Serialize for EvidenceId {
 /// Words from a drawer.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Quote {
-    /// Where they stand.
     pub drawer: EvidenceId,
-    /// The words.
     pub text: String,
 }
 
@@ -92,6 +88,5 @@ pub struct Quote {
 pub enum Cardinality {
     /// A later one ends the earlier.
     Single,
-    /// Any number.
     Multi,
 }

@@ -1,12 +1,18 @@
 //! Reading facts, an entity at a time.
 
+mod ends;
+mod survey;
+mod walk;
+
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, ToSql, params};
 
+pub use self::survey::{Alias, Mentioned, Predicate, Stats};
+pub use self::walk::Walk;
 use crate::error::Result;
-use crate::names::{Entity, predicate_key};
+use crate::names::{Entity, Names, Veil, predicate_key};
 use crate::windows::{Claim, Edge, Window, windows};
 use crate::{Cardinality, EvidenceId, Fact, Quote, Time, Triple};
 
@@ -15,19 +21,8 @@ use crate::{Cardinality, EvidenceId, Fact, Quote, Time, Triple};
 pub struct Graph<'a> {
     pub(crate) db: &'a Connection,
     pub(crate) known_at: Time,
-    pub(crate) resolved: RefCell<HashMap<Entity, Entity>>,
+    pub names: Names<'a>,
     cardinalities: RefCell<HashMap<String, Option<Cardinality>>>,
-    pub(crate) veil: Veil,
-}
-
-/// What each name and quote passes through on its way out.
-pub type Veil = fn(String) -> String;
-
-/// An object as a veil shows it after its predicate, as in `password: sesame42`.
-pub fn veil_object(veil: Veil, predicate: &str, object: &str) -> String {
-    let veiled = veil(format!("{predicate}: {object} "));
-    let within = veiled.get(predicate.len() + 2..).and_then(|rest| rest.strip_suffix(' '));
-    within.map_or_else(|| veil(object.to_owned()), str::to_owned)
 }
 
 /// The query for the claims that meet a condition. `?1` is the time of knowing.
@@ -54,26 +49,26 @@ impl<'a> Graph<'a> {
         Self {
             db,
             known_at: time,
-            resolved: RefCell::default(),
+            names: Names { db, known_at: time, resolved: RefCell::default(), veil: |text| text },
             cardinalities: RefCell::default(),
-            veil: |text| text,
         }
     }
 
     /// Hides part of what it gives, such as secrets.
     #[must_use]
     pub fn veiled(self, veil: Veil) -> Self {
-        Self { veil, ..self }
+        Self { names: Names { veil, ..self.names }, ..self }
     }
 
     /// The facts that an entity is the subject or object of: those that held at `as_of`, or its
     /// whole history.
     pub fn about(&self, name: &str, as_of: Option<Time>) -> Result<Vec<Fact>> {
-        let Some(spelled) = self.spelled(name)? else { return Ok(Vec::new()) };
-        let mut windows = self.touching(self.resolve(spelled)?)?;
+        let Some(spelled) = self.names.spelled(name)? else { return Ok(Vec::new()) };
+        let mut windows = self.touching(self.names.resolve(spelled)?)?;
         // An alias of today may be used to ask about a time before it was made.
         if windows.is_empty() {
-            windows = self.touching(self.resolve(Self::new(self.db).resolve(spelled)?)?)?;
+            windows =
+                self.touching(self.names.resolve(Self::new(self.db).names.resolve(spelled)?)?)?;
         }
         self.facts(windows, as_of)
     }
@@ -83,7 +78,7 @@ impl<'a> Graph<'a> {
         let mut statement = self.db.prepare_cached(
             "SELECT valid_to FROM assertions WHERE subject = ? AND predicate = ? AND object = ? AND valid_from IS ?",
         )?;
-        let number = |name| self.spelled(name).map(|entity| entity.map(|entity| entity.0));
+        let number = |name| self.names.spelled(name).map(|entity| entity.map(|entity| entity.0));
         let params = (
             number(&triple.subject)?,
             predicate_key(&triple.predicate),
@@ -95,15 +90,16 @@ impl<'a> Graph<'a> {
 
     /// Whether a triple was ever asserted, under any names, even if it has been retracted.
     pub fn ever_asserted(&self, triple: &Triple) -> Result<bool> {
-        let Some((subject, object)) = self.find(&triple.subject)?.zip(self.find(&triple.object)?)
+        let Some((subject, object)) =
+            self.names.find(&triple.subject)?.zip(self.names.find(&triple.object)?)
         else {
             return Ok(false);
         };
         let mut statement = self.db.prepare_cached(
             "SELECT 1 FROM assertions WHERE subject = ? AND predicate = ? AND object = ?",
         )?;
-        for subject in self.spellings(subject)? {
-            for object in self.spellings(object)? {
+        for subject in self.names.spellings(subject)? {
+            for object in self.names.spellings(object)? {
                 if statement.exists(params![
                     subject.0,
                     predicate_key(&triple.predicate),
@@ -116,19 +112,12 @@ impl<'a> Graph<'a> {
         Ok(false)
     }
 
-    /// Whether a triple held at a time.
     pub fn holds(&self, triple: &Triple, at: Time) -> Result<bool> {
         Ok(self.windows_for(triple)?.iter().any(|window| window.contains(at)))
     }
 
-    /// Whether a name is in the graph at all.
     pub fn knows(&self, name: &str) -> Result<bool> {
-        Ok(self.spelled(name)?.is_some())
-    }
-
-    /// The facts that a drawer is evidence for, with any that were replaced as they began.
-    pub fn citing(&self, drawer: EvidenceId) -> Result<Vec<Fact>> {
-        self.windows_citing(drawer)?.iter().map(|window| self.fact(window)).collect()
+        Ok(self.names.spelled(name)?.is_some())
     }
 
     /// The last to have ended by `now` of the facts that a drawer is evidence for. One that holds
@@ -253,7 +242,8 @@ impl<'a> Graph<'a> {
     }
 
     pub(crate) fn windows_for(&self, triple: &Triple) -> Result<Vec<Window>> {
-        let Some((subject, object)) = self.find(&triple.subject)?.zip(self.find(&triple.object)?)
+        let Some((subject, object)) =
+            self.names.find(&triple.subject)?.zip(self.names.find(&triple.object)?)
         else {
             return Ok(Vec::new());
         };
@@ -291,7 +281,7 @@ impl<'a> Graph<'a> {
     /// Runs a query for claims once for each spelling of an entity.
     fn claims_of(&self, entity: Entity, sql: &str, predicate: Option<&str>) -> Result<Vec<Claim>> {
         let mut claims = Vec::new();
-        for spelling in self.spellings(entity)? {
+        for spelling in self.names.spellings(entity)? {
             claims.extend(match &predicate {
                 Some(predicate) => self.claims(sql, &[&spelling.0, predicate])?,
                 None => self.claims(sql, &[&spelling.0])?,
@@ -307,9 +297,9 @@ impl<'a> Graph<'a> {
         while let Some(row) = rows.next()? {
             let claim = Claim {
                 no: row.get(0)?,
-                subject: self.resolve(Entity(row.get(1)?))?,
+                subject: self.names.resolve(Entity(row.get(1)?))?,
                 predicate: row.get(2)?,
-                object: self.resolve(Entity(row.get(3)?))?,
+                object: self.names.resolve(Entity(row.get(3)?))?,
                 from: row.get::<_, Option<Time>>(4)?.map_or(Edge::Always, Edge::At),
                 to: row.get::<_, Option<Time>>(5)?.map_or(Edge::Never, Edge::At),
                 successor: None,
@@ -333,14 +323,10 @@ impl<'a> Graph<'a> {
 
     pub(crate) fn triple(&self, claim: &Claim) -> Result<Triple> {
         Ok(Triple::new(
-            self.name(claim.subject)?,
+            self.names.name(claim.subject)?,
             &claim.predicate,
-            self.object(&claim.predicate, claim.object)?,
+            self.names.object(&claim.predicate, claim.object)?,
         ))
-    }
-
-    pub(crate) fn object(&self, predicate: &str, object: Entity) -> Result<String> {
-        Ok(veil_object(self.veil, predicate, &self.name(object)?))
     }
 
     pub(crate) fn fact(&self, window: &Window) -> Result<Fact> {
@@ -352,7 +338,7 @@ impl<'a> Graph<'a> {
             valid_to: window.to.time(),
             replaced_by: window
                 .replaced_by
-                .map(|object| self.object(&window.first().predicate, object))
+                .map(|object| self.names.object(&window.first().predicate, object))
                 .transpose()?,
             recorded_at: claims
                 .iter()
@@ -373,7 +359,7 @@ impl<'a> Graph<'a> {
                 fact.evidence.extend(cited.insert(drawer).then_some(drawer));
                 fact.quotes.extend(
                     quote
-                        .map(|text| Quote { drawer, text: (self.veil)(text) })
+                        .map(|text| Quote { drawer, text: (self.names.veil)(text) })
                         .filter(|quote| !fact.quotes.contains(quote)),
                 );
             }

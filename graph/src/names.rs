@@ -1,10 +1,13 @@
 //! From a name to an entity, through the aliases that were known at the time.
 
-use rusqlite::{OptionalExtension, params};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+use rusqlite::{Connection, OptionalExtension, params};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::Time;
 use crate::error::{GraphError, Result};
-use crate::{Graph, veil_object};
 
 const LONGEST_NAME: usize = 1000;
 
@@ -45,7 +48,29 @@ pub(crate) fn check(role: &str, name: &str, key: &str) -> Result<()> {
     Err(GraphError::Invalid(format!("the {role} {fault}; give a short name on one line")))
 }
 
-impl Graph<'_> {
+/// What each name and quote passes through on its way out.
+pub type Veil = fn(String) -> String;
+
+/// An object as a veil shows it after its predicate, as in `password: sesame42`.
+pub fn veil_object(veil: Veil, predicate: &str, object: &str) -> String {
+    let veiled = veil(format!("{predicate}: {object} "));
+    let within = veiled.get(predicate.len() + 2..).and_then(|rest| rest.strip_suffix(' '));
+    within.map_or_else(|| veil(object.to_owned()), str::to_owned)
+}
+
+/// The names of a graph, as they were known at one time.
+pub struct Names<'a> {
+    pub(crate) db: &'a Connection,
+    pub(crate) known_at: Time,
+    pub(crate) resolved: RefCell<HashMap<Entity, Entity>>,
+    pub(crate) veil: Veil,
+}
+
+impl Names<'_> {
+    pub(crate) fn object(&self, predicate: &str, object: Entity) -> Result<String> {
+        Ok(veil_object(self.veil, predicate, &self.name(object)?))
+    }
+
     /// The row of this very name, whether or not it is an alias.
     pub(crate) fn spelled(&self, name: &str) -> Result<Option<Entity>> {
         let mut statement = self.db.prepare_cached("SELECT no FROM entities WHERE key = ?")?;

@@ -1,8 +1,11 @@
 //! Appending to the graph. Each statement is checked against all that is known.
 
+mod erasure;
+
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
+pub use self::erasure::{Erased, Erasure, Erasures, is_named_after};
 use crate::Veil;
 use crate::error::{GraphError, Result};
 use crate::names::{self, Entity, entity_key, predicate_key};
@@ -16,7 +19,6 @@ pub struct Stamp {
     pub id: [u8; 16],
     /// Of two statements that conflict, the higher (clock, origin) wins.
     pub clock: i64,
-    /// Who made it.
     pub origin: i64,
 }
 
@@ -26,7 +28,6 @@ pub enum Start {
     /// When it is recorded, unless the fact holds already.
     #[default]
     Now,
-    /// At this time.
     At(Time),
     /// Before anything else that is known.
     Unknown,
@@ -35,9 +36,7 @@ pub enum Start {
 /// A statement that a triple holds.
 #[derive(Debug, Clone)]
 pub struct Assertion {
-    /// What holds.
     pub triple: Triple,
-    /// From when.
     pub from: Start,
     /// The first instant at which it no longer does.
     pub to: Option<Time>,
@@ -50,7 +49,6 @@ pub struct Assertion {
 }
 
 impl Assertion {
-    /// That `triple` holds from now on.
     pub fn new(triple: Triple) -> Self {
         Self {
             triple,
@@ -66,7 +64,6 @@ impl Assertion {
 /// What an assertion did.
 #[derive(Debug, Clone, Serialize)]
 pub struct Recorded {
-    /// The fact that it is now part of.
     pub fact: Fact,
     /// False if it joined a fact that was already known.
     pub is_new: bool,
@@ -182,7 +179,7 @@ impl<'a> Recorder<'a> {
             )
         })?;
         let window = self.window_at(&old, at)?;
-        if self.graph().find(&new.triple.object)? == Some(window.first().object) {
+        if self.graph().names.find(&new.triple.object)? == Some(window.first().object) {
             return Err(GraphError::Invalid(format!(
                 "{:?} cannot replace itself; name another value",
                 old.object
@@ -231,7 +228,7 @@ impl<'a> Recorder<'a> {
         let graph = self.graph();
         let mut trail = vec![target];
         while let Some(next) =
-            graph.target(trail[trail.len() - 1])?.filter(|next| !trail.contains(next))
+            graph.names.target(trail[trail.len() - 1])?.filter(|next| !trail.contains(next))
         {
             trail.push(next);
         }
@@ -246,8 +243,8 @@ impl<'a> Recorder<'a> {
     /// Makes an alias an entity of its own again, with the facts that were asserted under it.
     pub fn unalias(&self, name: &str) -> Result<()> {
         let graph = self.graph();
-        match graph.spelled(name)? {
-            Some(alias) if graph.target(alias)?.is_some() => self.point(alias, None),
+        match graph.names.spelled(name)? {
+            Some(alias) if graph.names.target(alias)?.is_some() => self.point(alias, None),
             _ => Err(GraphError::NoSuchAlias(name.to_owned())),
         }
     }
@@ -263,7 +260,7 @@ impl<'a> Recorder<'a> {
     fn entity(&self, role: &str, name: &str) -> Result<Entity> {
         let key = entity_key(name);
         names::check(role, name, &key)?;
-        if let Some(entity) = self.graph().spelled(name)? {
+        if let Some(entity) = self.graph().names.spelled(name)? {
             return Ok(entity);
         }
         let sql = "INSERT INTO entities (id, key, name) VALUES (randomblob(16), ?, ?)";
@@ -332,7 +329,7 @@ impl<'a> Recorder<'a> {
         match graph.windows_for(triple)? {
             windows if windows.is_empty() => Err(GraphError::NoSuchFact {
                 triple: Box::new(triple.clone()),
-                near: graph.near(triple)?,
+                near: near(&graph, triple)?,
             }),
             windows => Ok(windows),
         }
@@ -360,7 +357,7 @@ impl<'a> Recorder<'a> {
     /// The windows of a triple's subject and predicate, with the one that holds assertion `no` apart.
     fn split(&self, no: i64, triple: &Triple) -> Result<(Window, Vec<Window>)> {
         let graph = self.graph();
-        let subject = graph.find(&triple.subject)?;
+        let subject = graph.names.find(&triple.subject)?;
         let mut windows = subject
             .map(|subject| graph.group(subject, &predicate_key(&triple.predicate)))
             .transpose()?
@@ -397,34 +394,33 @@ impl<'a> Recorder<'a> {
     }
 }
 
-impl Graph<'_> {
-    /// Up to three facts that a triple which is not one may have been meant as.
-    fn near(&self, wanted: &Triple) -> Result<Vec<Triple>> {
-        let mut names = vec![wanted.subject.clone(), wanted.object.clone()];
-        names.extend(
-            [self.similar_names(&wanted.subject)?, self.similar_names(&wanted.object)?].concat(),
-        );
-        let alike = |a: &str, b: &str| strsim::jaro_winkler(&entity_key(a), &entity_key(b)).powi(3);
-        let mut near = Vec::new();
-        for entity in names.iter().filter_map(|name| self.find(name).transpose()) {
-            for window in self.touching(entity?)? {
-                let triple = self.triple(window.first())?;
-                let ends = |a, b| alike(&triple.subject, a) + alike(&triple.object, b);
-                let either_way = ends(&wanted.subject, &wanted.object)
-                    .max(ends(&wanted.object, &wanted.subject) - 0.1);
-                near.push((
-                    either_way + alike(&triple.predicate, &predicate_key(&wanted.predicate)),
-                    triple,
-                ));
-            }
+/// Up to three facts that a triple which is not one may have been meant as.
+fn near(graph: &Graph, wanted: &Triple) -> Result<Vec<Triple>> {
+    let mut names = vec![wanted.subject.clone(), wanted.object.clone()];
+    names.extend(
+        [graph.names.similar_names(&wanted.subject)?, graph.names.similar_names(&wanted.object)?]
+            .concat(),
+    );
+    let alike = |a: &str, b: &str| strsim::jaro_winkler(&entity_key(a), &entity_key(b)).powi(3);
+    let mut near = Vec::new();
+    for entity in names.iter().filter_map(|name| graph.names.find(name).transpose()) {
+        for window in graph.touching(entity?)? {
+            let triple = graph.triple(window.first())?;
+            let ends = |a, b| alike(&triple.subject, a) + alike(&triple.object, b);
+            let either_way = ends(&wanted.subject, &wanted.object)
+                .max(ends(&wanted.object, &wanted.subject) - 0.1);
+            near.push((
+                either_way + alike(&triple.predicate, &predicate_key(&wanted.predicate)),
+                triple,
+            ));
         }
-        near.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
-        near.dedup_by(|a, b| a.1 == b.1);
-        Ok(near
-            .into_iter()
-            .filter(|(likeness, _)| *likeness >= 1.0)
-            .take(3)
-            .map(|(_, triple)| triple)
-            .collect())
     }
+    near.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
+    near.dedup_by(|a, b| a.1 == b.1);
+    Ok(near
+        .into_iter()
+        .filter(|(likeness, _)| *likeness >= 1.0)
+        .take(3)
+        .map(|(_, triple)| triple)
+        .collect())
 }

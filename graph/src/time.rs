@@ -1,3 +1,5 @@
+//! An instant, in milliseconds. It has no zone until a calendar spells it.
+
 use std::fmt;
 use std::time::SystemTime;
 
@@ -14,7 +16,6 @@ impl Time {
     const EARLIEST: i64 = -62_135_596_800_000;
     const LATEST: i64 = 253_402_000_000_000;
 
-    /// The system clock's time.
     pub fn now() -> Self {
         Timestamp::now().into()
     }
@@ -24,7 +25,6 @@ impl Time {
         Self(millis.clamp(Self::EARLIEST, Self::LATEST))
     }
 
-    /// Milliseconds since 1970.
     pub fn millis(self) -> i64 {
         self.0
     }

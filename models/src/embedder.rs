@@ -27,7 +27,6 @@ pub struct Embedder {
 }
 
 impl Embedder {
-    /// Reads the weights into memory.
     pub fn load(model: &Model, runtime: Runtime) -> Result<Self> {
         let (tokenizer, bert) = model.load_parts(runtime)?;
         let mut embedder =
@@ -37,7 +36,6 @@ impl Embedder {
         Ok(embedder)
     }
 
-    /// How many numbers a vector has.
     pub fn dimensions(&self) -> usize {
         self.bert.width()
     }

@@ -1,3 +1,5 @@
+//! Why a model cannot be used. What to do about it is the caller's to say.
+
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
 

@@ -28,9 +28,7 @@ const STALL: Duration = Duration::from_secs(60);
 /// How far the download of one of a model's files has come.
 #[derive(Debug, Clone, Copy)]
 pub struct Download {
-    /// Bytes received.
     pub done: u64,
-    /// Bytes in all.
     pub total: u64,
 }
 

@@ -3,8 +3,6 @@
 //! A [`ModelSpec`] names a model, [`Model::locate`] or [`Model::fetch`] finds its files, and
 //! an [`Embedder`] or a [`Reranker`] loads them. It knows nothing of palaces.
 
-#![warn(missing_docs)]
-
 mod architecture;
 mod bert;
 mod embedder;

@@ -82,7 +82,6 @@ impl Model {
         &self.fingerprint
     }
 
-    /// The folder that holds the model's files.
     pub fn folder(&self) -> &Path {
         &self.folder
     }

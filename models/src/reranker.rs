@@ -17,7 +17,6 @@ pub struct Reranker {
 }
 
 impl Reranker {
-    /// Reads the weights into memory.
     pub fn load(model: &Model, runtime: Runtime) -> Result<Self> {
         let (path, width) = (model.folder.join(WEIGHTS), model.architecture.width);
         let weights = Weights::open(&path, &model.architecture)?;

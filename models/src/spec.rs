@@ -1,3 +1,5 @@
+//! Which model is meant: a name on the hub, or a folder.
+
 use std::path::{Path, PathBuf};
 
 const DEFAULT: &str = "sentence-transformers/all-MiniLM-L6-v2";

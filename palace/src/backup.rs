@@ -1,4 +1,4 @@
-//! Backups, and getting a palace back: from one of those, or from its own remains.
+//! Writing a backup, and putting one in the palace's place. Neither overwrites what it cannot give back.
 
 use std::fs::{self, File};
 use std::io;

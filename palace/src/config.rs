@@ -9,40 +9,50 @@ use std::str::FromStr;
 use loci_core::{Error, Remote, Result, UnknownWord, at, decode, word_enum};
 use loci_models::{ModelSpec, Runtime};
 use loci_store::{Folder, regular};
+use schemars::{JsonSchema, schema_for};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 
 const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
 
-/// Unknown keys are refused, since a misspelt one would silently change nothing.
-#[derive(Debug, Default, Deserialize)]
+/// Unknown keys are refused, since a misspelt one would silently change nothing. The fields' comments
+/// are the manual's text.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
+    /// `default`, `multilingual`, or a sentence model's Hugging Face name or folder. `loci model` sets it.
     model: String,
+    /// Put before each query; by default what the model's files ask for.
     query_prefix: Option<String>,
+    /// Likewise, before each passage.
     passage_prefix: Option<String>,
+    /// The cross-encoder's name or folder; by default `cross-encoder/ms-marco-MiniLM-L6-v2`.
     reranker: Option<String>,
+    /// How many threads a model may use.
     threads: Option<NonZero<usize>>,
+    /// Paths and globs that are never filed.
     exclude: Vec<String>,
     pub(crate) hooks: HookSettings,
     pub(crate) remotes: BTreeMap<String, Remote>,
 }
 
 /// What hooks do besides saving.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct HookSettings {
-    /// How the agent is reminded to record facts and write its diary.
+    /// How the agent is reminded to record facts and write its diary: `prompt` (the default), `stop` or `off`.
     #[serde(deserialize_with = "any_case")]
+    #[schemars(with = "String")]
     pub reminder: Reminder,
-    /// After how many human messages; 0 for never.
+    /// After how many human messages; 15 by default, and 0 for never.
     pub remind_every: u64,
-    /// Whether a prompt may get hints.
+    /// Whether a prompt may get hints; true by default.
     pub hints: bool,
-    /// Which transcripts that no hook saw are filed when a conversation starts.
+    /// Which transcripts that no hook saw are filed when a conversation starts: `all` (the default), `project` or `off`.
     #[serde(deserialize_with = "any_case")]
+    #[schemars(with = "String")]
     pub catch_up: CatchUp,
-    /// The most characters in a wake-up; 0 for none.
+    /// The most characters in a wake-up; 6,000 by default, and 0 for none.
     pub wake_up_budget: usize,
 }
 
@@ -162,14 +172,28 @@ impl Config {
 }
 
 /// What a project says about itself.
-#[derive(Debug, Default, Clone, Deserialize)]
+#[derive(Debug, Default, Clone, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct ProjectConfig {
     /// Folders that share an id share a wing.
     pub(crate) id: Option<String>,
+    /// The wing's name; by default the folder's.
     pub(crate) wing: Option<String>,
+    /// The room for all of its conversations; by default each one's topic.
     pub(crate) room: Option<String>,
+    /// `true` to file nothing of the project, or a list of paths and globs within it.
+    #[schemars(with = "bool")]
     pub(crate) exclude: Exclude,
+}
+
+/// For the manual: where each group of settings stands, and its JSON schema.
+pub fn describe_settings() -> [(&'static str, schemars::Schema); 4] {
+    [
+        ("`config.toml`, in the palace's folder", schema_for!(Config)),
+        ("`[hooks]` in `config.toml`", schema_for!(HookSettings)),
+        ("`[remotes.NAME]` in `config.toml`", schema_for!(Remote)),
+        ("`.loci.toml`, in a project", schema_for!(ProjectConfig)),
+    ]
 }
 
 #[derive(Debug, Clone, Deserialize)]

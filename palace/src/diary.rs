@@ -11,7 +11,6 @@ part! {
 }
 
 impl Diaries<'_> {
-    /// An agent's last entries, newest first.
     pub fn read(&self, agent: &str, last: usize) -> Result<Listing<Drawer>> {
         let _moment = self.store.snapshot()?;
         read(&self.store, agent, last)

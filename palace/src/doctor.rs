@@ -16,11 +16,8 @@ use crate::salvage::Replacement;
 word_enum! {
     /// How a check came out, from best to worst.
     pub enum Verdict {
-        /// Nothing is amiss.
         Ok = "ok",
-        /// Something is unfinished, or worth knowing.
         Warning = "warning",
-        /// Something is damaged or missing.
         Failed = "failed",
     }
 }
@@ -28,24 +25,19 @@ word_enum! {
 /// What was found about one part of a palace.
 #[derive(Debug, Clone, Serialize)]
 pub struct Check {
-    /// The part.
     pub name: &'static str,
-    /// How it came out.
     pub verdict: Verdict,
-    /// What was found, and what to do about it.
     pub message: String,
 }
 
 impl Check {
-    /// The name of the check whose failure calls for [`Palace::salvage`].
+    /// The name of the check whose failure calls for a salvage.
     pub const DATABASE: &str = "database";
 
-    /// A check's outcome.
     pub fn new(name: &'static str, verdict: Verdict, message: impl Into<String>) -> Self {
         Self { name, verdict, message: message.into() }
     }
 
-    /// For a database that cannot be opened or read.
     pub fn of_damage(cause: &str) -> Self {
         Self::new(
             Self::DATABASE,
@@ -58,7 +50,6 @@ impl Check {
 }
 
 part! {
-    /// Checks and repairs.
     Doctor
 }
 
@@ -161,7 +152,7 @@ impl Doctor<'_> {
     }
 
     /// Builds the keyword index anew, and the vectors if they are damaged, and then does all that
-    /// [`Palace::index`] does. It deletes no drawer, and downloads nothing.
+    /// indexing does. It deletes no drawer, and downloads nothing.
     pub fn repair(&self, progress: &mut dyn FnMut(Progress)) -> Result<Indexed> {
         self.store
             .change(|writer| verify::rejoin(writer).and_then(|()| verify::recount(writer)))?;

@@ -88,7 +88,7 @@ impl Drawers<'_> {
         self.list_from(filter, 0, limit)
     }
 
-    /// Like [`Palace::list`], after passing over the first few.
+    /// Like [`Self::list`], after passing over the first few.
     pub fn list_from(
         &self,
         filter: &Filter,
@@ -107,7 +107,7 @@ impl Drawers<'_> {
         })
     }
 
-    /// Like [`Palace::list`], with only the newest of each thread.
+    /// Like [`Self::list`], with only the newest of each thread.
     pub fn list_by_thread(&self, filter: &Filter, limit: usize) -> Result<Listing<Drawer>> {
         let _moment = self.store.snapshot()?;
         let selection = select::resolve(&self.store, filter)?;

@@ -18,7 +18,7 @@ const REMEMBERED: usize = 128;
 
 /// What the palace's settings and each project's `.loci.toml` exclude.
 #[derive(Debug, Default)]
-pub struct Exclusions {
+pub(crate) struct Exclusions {
     everywhere: GlobSet,
     /// By working folder.
     projects: RefCell<HashMap<String, Rc<Rules>>>,
@@ -95,13 +95,13 @@ impl Exclusions {
     }
 
     /// Whether a file must not even be opened.
-    pub fn covers(&self, file: &Path) -> bool {
+    pub(crate) fn covers(&self, file: &Path) -> bool {
         self.everywhere.is_match(file)
     }
 
     /// Takes out of a batch the conversations in excluded folders, and what tools did with excluded
     /// files. Returns how many entries that was.
-    pub fn apply(&self, batch: &mut Batch, withheld: &mut Withheld) -> u64 {
+    pub(crate) fn apply(&self, batch: &mut Batch, withheld: &mut Withheld) -> u64 {
         let before = withheld.entries;
         let is_upgrade = batch.is_upgrade;
         batch
@@ -203,7 +203,7 @@ impl Exclusions {
     }
 
     /// The projects met so far of which nothing is filed, since their exclusions cannot be read.
-    pub fn faults(&self) -> BTreeSet<String> {
+    pub(crate) fn faults(&self) -> BTreeSet<String> {
         let projects = self.projects.borrow();
         let shut = projects.values().filter(|rules| rules.paths.is_none());
         shut.filter_map(|rules| {

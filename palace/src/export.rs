@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use loci_core::{Error, Filed, Result, brief, mask};
 use loci_graph::EvidenceId;
 use loci_store::{
-    ExportLine, LineCheck, Taken, count_lines, emit_all, is_known_type, take_line, tombstones,
+    ExportLine, Importer, LineCheck, Taken, count_lines, emit_all, is_known_type, tombstones,
 };
 use serde_json::{Value, json};
 
@@ -23,15 +23,10 @@ const BATCH_BYTES: usize = 4 << 20;
 /// What taking in an export did.
 #[derive(Debug, Clone, Default)]
 pub struct ExportTaken {
-    /// What became of its drawers.
     pub filed: Filed,
-    /// New assertions.
     pub facts: u64,
-    /// New tunnels.
     pub tunnels: u64,
-    /// Whether the palace took its identity.
     pub identity: bool,
-    /// What could not be taken, each with its line.
     pub faults: Vec<String>,
 }
 
@@ -86,7 +81,7 @@ impl Exports<'_> {
         }
     }
 
-    /// Takes in what [`Palace::dump`] wrote. What this palace has stays as it is, but for what the
+    /// Takes in what [`Exports::write`] wrote. What this palace has stays as it is, but for what the
     /// other had forgotten. A line that could not be read is given as the reason why.
     pub fn import(
         &self,
@@ -108,6 +103,7 @@ impl Exports<'_> {
                 batch.push((line, number));
             }
             self.store.change(|writer| {
+                let mut importer = Importer::new(writer)?;
                 for (line, number) in batch {
                     let take = |line: ExportLine| match kind_of(&line) {
                         "palace" => self.open_export(&line, &mut imported),
@@ -116,7 +112,7 @@ impl Exports<'_> {
                             record = line;
                             Ok(())
                         }
-                        kind => imported.count(take_line(writer, kind, &line, &record)?, kind),
+                        kind => imported.count(importer.take(kind, &line, &record)?, kind),
                     };
                     match line.map_err(Error::invalid).and_then(take) {
                         Err(Error::Invalid(cause)) => imported.faults.push(format!(
@@ -126,7 +122,7 @@ impl Exports<'_> {
                         outcome => outcome?,
                     }
                 }
-                Ok(())
+                importer.finish()
             })?;
         }
         // First, since a caller may show only so many.
@@ -164,7 +160,7 @@ impl Exports<'_> {
     }
 }
 
-/// Whether this is one of the lines that [`Palace::dump`] writes.
+/// Whether this is one of the lines that [`Exports::write`] writes.
 pub(crate) fn is_of_export(line: &str) -> bool {
     parse(line).is_ok_and(|line| is_known_type(kind_of(&line)))
 }

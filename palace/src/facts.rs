@@ -24,15 +24,12 @@ use crate::part;
 /// A statement that a triple holds.
 #[derive(Debug, Clone)]
 pub struct NewFact {
-    /// What holds.
     pub triple: Triple,
-    /// From when.
     pub from: Start,
     /// The first instant at which it no longer does.
     pub to: Option<Time>,
     /// From 0 to 1.
     pub confidence: Option<f64>,
-    /// The drawers that bear it out.
     pub evidence: Vec<String>,
     /// Words that stand in one of those drawers, but for spacing.
     pub quotes: Vec<String>,
@@ -42,7 +39,6 @@ pub struct NewFact {
 }
 
 impl NewFact {
-    /// That `triple` holds from now on.
     pub fn new(triple: Triple) -> Self {
         Self {
             triple,
@@ -190,7 +186,7 @@ impl Facts<'_> {
             let near = if graph.knows(entity)? {
                 None
             } else {
-                graph.similar_names(entity)?.into_iter().find(|near| near != name)
+                graph.names.similar_names(entity)?.into_iter().find(|near| near != name)
             };
             writer.state(|recorder| recorder.alias(&redact(name), &redact(entity)))?;
             Ok(near.map(|near| {
@@ -206,18 +202,22 @@ impl Facts<'_> {
 
     /// How facts spell the entity that has this name or alias.
     pub fn entity(&self, name: &str) -> Result<Option<String>> {
-        Ok(self.store.graph(None).entity_name(name)?)
+        Ok(self.store.graph(None).names.entity_name(name)?)
     }
 
     /// A name as it may be shown: masked, if it is a secret as some fact's object.
     pub fn shown_name(&self, name: &str) -> Result<String> {
-        Ok(self.store.graph(None).shown_name(name)?)
+        Ok(self.store.graph(None).names.shown_name(name)?)
     }
 
     /// The entity of this name if there is one, and else a few whose names have these words.
     pub fn entities_like(&self, name: &str) -> Result<Vec<String>> {
         let graph = self.store.graph(None);
-        Ok(if graph.knows(name)? { vec![name.to_owned()] } else { graph.names_with(name, 20)? })
+        Ok(if graph.knows(name)? {
+            vec![name.to_owned()]
+        } else {
+            graph.names.names_with(name, 20)?
+        })
     }
 
     /// Up to `limit` entities with `part` in a name, the most mentioned first.
@@ -226,7 +226,6 @@ impl Facts<'_> {
         Ok(self.store.graph(None).most_mentioned(part, limit)?)
     }
 
-    /// Counts entities, facts and predicates.
     pub fn stats(&self, moment: Moment) -> Result<Stats> {
         let _moment = self.store.snapshot()?;
         Ok(self.store.graph(moment.known_at).stats(self.as_of(moment))?)

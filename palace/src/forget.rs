@@ -50,13 +50,11 @@ pub struct Forgotten {
     pub ids: Vec<DrawerId>,
     /// Those that several threads hold, with the threads, all of which lose them.
     pub shared: BTreeMap<DrawerId, Vec<ThreadId>>,
-    /// The facts that go too.
     pub facts: BTreeSet<Triple>,
     /// The other titles, names and labels that have the text, each described.
     pub names: Vec<String>,
     /// Names that match nothing, and what forgetting will not reach.
     pub warnings: Warnings,
-    /// How many drawers are gone.
     pub forgotten: usize,
     pub dry_run: bool,
     /// Whether every trace has been erased. If not, a warning says why, and indexing finishes that.
@@ -72,7 +70,6 @@ pub struct Forgotten {
 }
 
 impl Forgotten {
-    /// Whether there is nothing to forget.
     pub fn is_empty(&self) -> bool {
         self.ids.is_empty() && self.facts.is_empty() && self.names.is_empty()
     }
@@ -155,10 +152,11 @@ impl Forgetting<'_> {
             shared.extend(drawers::ids(store, &[drawer])?.pop().zip(Some(threads)));
         }
         let (graph, erasure) = (store.graph(None), plan.erasure(store)?);
-        let facts = graph.erased_by(&erasure)?.into_iter().map(|erased| erased.triple).collect();
+        let facts =
+            erasure.assertions_in(&graph)?.into_iter().map(|erased| erased.triple).collect();
         let mut names = plan.named.descriptions.clone();
         names.extend(
-            graph.names_erased_by(&erasure)?.iter().map(|name| format!("graph's name \"{name}\"")),
+            erasure.names_in(&graph)?.iter().map(|name| format!("graph's name \"{name}\"")),
         );
         let cards = drawers::ids(store, &plan.cards.iter().map(|(no, _)| *no).collect::<Vec<_>>())?;
         names

@@ -22,7 +22,6 @@ const SLICE_BYTES: usize = 1000;
 pub struct HintRequest {
     /// The folder that it works in.
     pub folder: PathBuf,
-    /// Its thread.
     pub thread: ThreadId,
     /// The thread's length when it was last compacted. What came before has left the context.
     pub from: u64,

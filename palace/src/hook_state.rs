@@ -1,4 +1,5 @@
-//! The porch: the part of a palace that hooks can use when its database cannot be opened.
+//! The part of a palace that hooks can use when its database cannot be opened. It may not need
+//! the database for anything but emptying the spool.
 
 mod health;
 mod spool;
@@ -53,7 +54,7 @@ impl WorkerLock {
 }
 
 impl HookState {
-    /// The porch of the palace in `folder`. Nothing is created until something is left there.
+    /// That of the palace in `folder`. Nothing is created until something is left there.
     pub fn of(folder: &Path) -> Result<Self> {
         Folder::new(folder).map(Self::new)
     }
@@ -141,14 +142,13 @@ impl HookState {
         Ok(None)
     }
 
-    /// Whether some process is the worker.
     pub fn has_worker(&self) -> bool {
         let mut locks =
             self.places(MEMOS).flat_map(|place| regular::open(&place.join(WORKER_LOCK)));
         locks.any(|lock| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock)))
     }
 
-    /// The palace's own folder of this name, and then the annex's.
+    /// The palace's own folder of this name, and then the fallback's.
     fn places(&self, name: &str) -> impl DoubleEndedIterator<Item = PathBuf> {
         let roots = [Some(self.folder.path()), self.fallback.as_deref()];
         roots.into_iter().flatten().map(move |root| root.join(name))
@@ -164,7 +164,7 @@ impl HookState {
         })
     }
 
-    /// A file that once had to go in the annex stays there, so that there is only ever one of it.
+    /// A file that once had to go in the fallback stays there, so that there is only ever one of it.
     fn open(&self, name: &str) -> Result<(File, PathBuf)> {
         let open = |path: PathBuf| Ok((open_private(&path).map_err(at(&path))?, path));
         match self.fallback.as_ref().map(|fallback| fallback.join(MEMOS).join(name)) {
@@ -174,7 +174,8 @@ impl HookState {
     }
 }
 
-/// Names come from hosts, and must not be able to act as paths.
+/// Names come from hosts, and must not be able to act as paths. Spool files that outlive a release
+/// are found by this, so the word that it is derived under can never change.
 fn file_name(name: &[u8]) -> String {
     format!("{:032x}", u128::from_be_bytes(id::derive("porch", &[name])))
 }

@@ -28,7 +28,6 @@ pub struct Imported {
 
 /// Something to import, found and checked before any palace is made for it.
 pub struct Import {
-    /// The files that will be read.
     pub files: Vec<PathBuf>,
     origin: Origin,
 }

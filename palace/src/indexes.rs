@@ -1,4 +1,4 @@
-//! The palace's model, and keeping its indexes up to date.
+//! Bringing the keyword and vector indexes up to date. Both follow the journal, and can be deleted at any time.
 
 use loci_core::{Progress, Result, Warnings};
 use loci_search::Effort;
@@ -33,9 +33,7 @@ impl IndexRequest {
 pub struct Indexed {
     /// Drawers filed from the spool.
     pub unspooled: u64,
-    /// Drawers added to the keyword index.
     pub keywords: u64,
-    /// Drawers made findable by meaning.
     pub embedded: u64,
     /// Drawers that meaning search still cannot find.
     pub pending_vectors: u64,

@@ -1,6 +1,7 @@
-//! What was said, where is it filed, and how is it found?
+//! What can be done with a palace? One module for each operation, each with one request and one answer.
 //!
-//! [`Palace`] is the one door: every front end calls its methods and holds no SQL or ranking.
+//! Defaults and warnings live here, so that no front end can lose one. Nothing here knows of terminals,
+//! MCP or HTTP. [`Palace`] is the way in.
 //!
 //! ```
 //! use loci_palace::{Mode, Note, Palace, Search};
@@ -15,8 +16,6 @@
 //! assert_eq!(palace.search(&search)?.hits[0].text, "Staging listens on port 8443.");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
-
-#![warn(missing_docs)]
 
 mod backup;
 mod config;
@@ -64,10 +63,9 @@ pub use loci_sources::{
 };
 pub use loci_sync::{Grant, Synced, Traffic};
 
-pub use self::config::{CatchUp, HookSettings, Reminder};
+pub use self::config::{CatchUp, HookSettings, Reminder, describe_settings};
 pub use self::doctor::{Check, Verdict};
 pub use self::drawers::{IdKind, IdTarget, Opened};
-pub use self::exclusions::Exclusions;
 pub use self::facts::{FactList, FactQuery, FactQuestion, Facts, Moment, NewFact, Stated, fact_id};
 pub use self::filing::{Amendment, Note, WingRef};
 pub use self::filters::{CONDITIONS, Condition, Takes, parse_flag};

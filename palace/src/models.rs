@@ -1,4 +1,5 @@
-//! The palace's cross-encoder.
+//! Choosing, fetching and loading the embedding model and the cross-encoder. Only a call that is given
+//! a progress callback may download.
 
 use std::sync::Arc;
 
@@ -6,10 +7,10 @@ use loci_core::{Error, Hint, Message, Progress, Result, Warnings, is_english, me
 use loci_models::{Legibility, Model, ModelError, ModelSpec, Reranker};
 use loci_search::{LoadedModel, Vectors};
 use loci_store::cards;
+use serde::Serialize;
 
 use crate::config::Config;
 use crate::part;
-use crate::status::ModelStatus;
 
 part! {
     /// The embedding model and the cross-encoder.
@@ -198,3 +199,11 @@ pub(crate) fn explain_reranker(error: &Error) -> String {
 }
 
 const LANGUAGE_SAMPLE: u64 = 100;
+
+/// Which embedding model a palace uses.
+#[derive(Debug, Clone, Serialize)]
+pub struct ModelStatus {
+    /// Its name on the hub, or its folder; none if the settings cannot be read.
+    pub name: Option<String>,
+    pub ready: bool,
+}

@@ -156,7 +156,6 @@ impl Palace {
         self.0.hook_state()
     }
 
-    /// The knowledge graph.
     pub fn facts(&self) -> Facts<'_> {
         Facts(&self.0)
     }
@@ -166,12 +165,10 @@ impl Palace {
         Drawers(&self.0)
     }
 
-    /// Wings, rooms and tunnels.
     pub fn places(&self) -> Places<'_> {
         Places(&self.0)
     }
 
-    /// The agents' diaries.
     pub fn diaries(&self) -> Diaries<'_> {
         Diaries(&self.0)
     }
@@ -181,7 +178,6 @@ impl Palace {
         Sources(&self.0)
     }
 
-    /// Removing drawers for good.
     pub fn forgetting(&self) -> Forgetting<'_> {
         Forgetting(&self.0)
     }
@@ -191,32 +187,26 @@ impl Palace {
         Hints(&self.0)
     }
 
-    /// Reviewed consolidation.
     pub fn tidying(&self) -> Tidying<'_> {
         Tidying(&self.0)
     }
 
-    /// Bringing the indexes up to date.
     pub fn indexes(&self) -> Indexes<'_> {
         Indexes(&self.0)
     }
 
-    /// Choosing and fetching models.
     pub fn models(&self) -> Models<'_> {
         Models(&self.0)
     }
 
-    /// The places that it syncs with.
     pub fn remotes(&self) -> Remotes<'_> {
         Remotes(&self.0)
     }
 
-    /// Writing and importing JSON Lines.
     pub fn exports(&self) -> Exports<'_> {
         Exports(&self.0)
     }
 
-    /// Checks and repairs.
     pub fn doctor(&self) -> Doctor<'_> {
         Doctor(&self.0)
     }

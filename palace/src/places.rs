@@ -1,4 +1,4 @@
-//! A person's changes to what is filed, and where.
+//! The map of wings, rooms and tunnels, and a person's changes to it.
 
 use std::path::Path;
 
@@ -15,7 +15,6 @@ part! {
 }
 
 impl Places<'_> {
-    /// Every wing, room and tunnel.
     pub fn atlas(&self) -> Result<Atlas> {
         let _moment = self.store.snapshot()?;
         let network = Network::dug(&self.store)?;
@@ -50,7 +49,6 @@ impl Places<'_> {
         wings::name(&self.store, wings::find(&self.store, name)?)
     }
 
-    /// Every wing that holds a drawer, with its rooms.
     pub fn map(&self) -> Result<Vec<Wing>> {
         overview::map(&self.store)
     }

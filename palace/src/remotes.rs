@@ -109,9 +109,9 @@ impl Remotes<'_> {
 
     /// Every remote, the named ones first, and how far behind each is. It asks none of them.
     pub fn list(&self) -> Result<Vec<RemoteStatus>> {
-        let (_moment, mut ledgers, mut lags) =
+        let (_moment, mut ledgers, mut statuses) =
             (self.store.snapshot()?, ledger::all(&self.store)?, Vec::new());
-        let lag = |name, remote: Remote, ledger: Option<Ledger>| -> Result<RemoteStatus> {
+        let status_of = |name, remote: Remote, ledger: Option<Ledger>| -> Result<RemoteStatus> {
             let unsent = count_unsent(&self.store, ledger.as_ref(), &remote.scope())?;
             let state = ledger.map(|ledger| ledger.state).unwrap_or_default();
             Ok(RemoteStatus {
@@ -128,21 +128,21 @@ impl Remotes<'_> {
                 .iter()
                 .position(|(known, _)| *known == shown)
                 .map(|at| ledgers.remove(at).1);
-            let lag = lag(Some(name), Remote { address: shown, ..remote }, ledger)?;
-            lags.push(RemoteStatus {
-                fault: address.err().map(|fault| fault.to_string()).or(lag.fault),
-                ..lag
+            let status = status_of(Some(name), Remote { address: shown, ..remote }, ledger)?;
+            statuses.push(RemoteStatus {
+                fault: address.err().map(|fault| fault.to_string()).or(status.fault),
+                ..status
             });
         }
         for (address, ledger) in ledgers {
-            lags.push(lag(None, ledger.state.as_remote(address), Some(ledger))?);
+            statuses.push(status_of(None, ledger.state.as_remote(address), Some(ledger))?);
         }
-        Ok(lags)
+        Ok(statuses)
     }
 
     /// The remotes that others may read, each with what it may receive.
     pub(crate) fn audiences(&self) -> Result<Vec<(String, Scope)>> {
-        let shared = self.list()?.into_iter().filter(|lag| !lag.remote.own);
+        let shared = self.list()?.into_iter().filter(|status| !status.remote.own);
         let audience = |RemoteStatus { name, remote, .. }| {
             (name.unwrap_or_else(|| remote.address.clone()), remote.scope())
         };

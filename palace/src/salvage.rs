@@ -31,13 +31,11 @@ pub(crate) fn run(folder: &Path) -> Result<Replacement> {
 /// A database that has taken the place of the palace's.
 #[derive(Debug, Clone, Serialize)]
 pub struct Replacement {
-    /// How many drawers it holds.
     pub drawers: u64,
     /// At least how many more could not be read.
     pub unread: u64,
     /// How many facts a salvage lost. One that was asserted twice counts twice.
     pub lost_facts: u64,
-    /// How many tunnels it lost.
     pub lost_tunnels: u64,
     /// What a salvage may have lost some of, such as "facts".
     pub harmed: Vec<&'static str>,

@@ -33,7 +33,6 @@ pub struct Found {
     pub named: Vec<IdTarget>,
     /// The mode that was used, which is `keyword` when there is no model.
     pub mode: Mode,
-    /// Whether a cross-encoder had its say.
     pub reranked: bool,
     /// What the search had to do without, and what to do about it.
     pub warnings: Warnings,

@@ -8,57 +8,35 @@ use serde::Serialize;
 
 use crate::context::Context;
 use crate::hook_state::HookHealth;
-use crate::models::Models;
+use crate::models::{ModelStatus, Models};
 use crate::purge;
 use crate::remotes::{RemoteStatus, Remotes};
 
 /// What a palace holds, and what it has yet to index.
 #[derive(Debug, Clone, Serialize)]
 pub struct Status {
-    /// The palace's folder.
     pub palace: String,
-    /// How many drawers there are.
     pub drawers: u64,
-    /// How many threads hold a drawer.
     pub threads: u64,
-    /// How many wings hold a drawer.
     pub wings: u64,
-    /// How many rooms hold a drawer.
     pub rooms: u64,
     /// How many facts the knowledge graph holds, ended ones included.
     pub facts: u64,
-    /// Drawers by voice.
     pub voices: BTreeMap<Voice, u64>,
-    /// When the earliest drawer was said.
     pub first_said_at: Option<Time>,
-    /// When the latest drawer was said.
     pub last_said_at: Option<Time>,
     /// Drawers that meaning search cannot find yet.
     pub pending_vectors: u64,
     /// Whether traces of what was forgotten have yet to be erased.
     pub is_purging: bool,
-    /// The embedding model.
     pub model: ModelStatus,
-    /// The size of `palace.db`.
     pub database_bytes: u64,
-    /// The size of `index/`.
     pub index_bytes: u64,
-    /// How well the hooks are doing.
     pub capture: HookHealth,
     /// How far behind each remote is.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub remotes: Vec<RemoteStatus>,
-    /// What is amiss, and what to do about it.
     pub warnings: Warnings,
-}
-
-/// Which embedding model a palace uses.
-#[derive(Debug, Clone, Serialize)]
-pub struct ModelStatus {
-    /// Its name on the hub, or its folder; none if the settings cannot be read.
-    pub name: Option<String>,
-    /// Whether its files are on this machine.
-    pub ready: bool,
 }
 
 pub(crate) fn read(cx: &Context) -> Result<Status> {

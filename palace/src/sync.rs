@@ -28,7 +28,6 @@ pub struct SyncRequest {
     pub all_wings: bool,
     /// It is the user's own, so secrets go unmasked.
     pub own: bool,
-    /// Only send.
     pub no_pull: bool,
     /// Send and take everything once more.
     pub again: bool,
@@ -53,11 +52,8 @@ pub(crate) fn run(
     let _lock = cx.folder.lock(Task::Sync, IfBusy::Wait)?;
     let known =
         ledger::all(&cx.store)?.into_iter().find(|(known, _)| *known == address.to_string());
-    let transport = reach(
-        cx,
-        &address,
-        known.as_ref().is_some_and(|(_, ledger)| ledger.state.synced_at.is_some()),
-    );
+    let transport =
+        reach(&address, known.as_ref().is_some_and(|(_, ledger)| ledger.state.synced_at.is_some()));
     // An address that has never worked is not worth remembering.
     let transport = if is_named || known.is_some() { transport } else { Ok(transport?) };
     // A write, so that a copied palace has its new origin by now.
@@ -79,7 +75,7 @@ pub(crate) fn run(
     outcome.and(saved).map(|()| report)
 }
 
-fn reach(cx: &Context, address: &Address, is_known: bool) -> Result<Box<dyn Transport>> {
+fn reach(address: &Address, is_known: bool) -> Result<Box<dyn Transport>> {
     Ok(match address {
         Address::Folder(path) => Box::new(FolderTransport::open(path, is_known)?),
         Address::Postgres(server) => {

@@ -41,7 +41,6 @@ word_enum! {
         Unfiled = "unfiled",
         /// Working memory whose time is up.
         Expired = "expired",
-        /// Rooms of different wings on one topic.
         Tunnel = "tunnel",
         /// A plain statement that the knowledge graph lacks.
         Fact = "fact",
@@ -65,13 +64,9 @@ impl Chore {
 }
 
 word_enum! {
-    /// What a person has said to a suggestion.
     pub enum Decision {
-        /// Nothing yet.
         Open = "open",
-        /// It is to be carried out.
         Accepted = "accepted",
-        /// It is not, and needs no second look.
         Rejected = "rejected",
     }
 }
@@ -81,9 +76,7 @@ word_enum! {
 pub struct Suggestion {
     /// The same in every plan that makes this suggestion.
     pub id: String,
-    /// Its kind.
     pub kind: Chore,
-    /// What has been said to it.
     pub decision: Decision,
     /// What accepting it does, in a line.
     pub summary: String,
@@ -96,9 +89,7 @@ pub struct Suggestion {
 /// Words from a drawer, for judging a suggestion by.
 #[derive(Debug, Clone, Serialize)]
 pub struct Witness {
-    /// Where they stand.
     pub drawer: DrawerId,
-    /// When they were said.
     pub said_at: Time,
     /// On one line.
     pub text: String,
@@ -113,14 +104,12 @@ pub struct Plan {
     pub more: u64,
     /// The file that it was written to, where it can be marked; none if there is no palace.
     pub file: Option<String>,
-    /// How many tidyings can be undone.
     pub undoable: u64,
 }
 
 /// What applying a plan did.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Tidied {
-    /// The suggestions that were carried out.
     pub applied: Vec<Suggestion>,
     /// Those that were accepted and could not be, each with the reason.
     pub warnings: Warnings,

@@ -49,7 +49,6 @@ pub struct WakeUp {
 }
 
 impl WakeUp {
-    /// A wake-up of at most 6,000 characters.
     pub fn new(wing: impl Into<WingRef>) -> Self {
         Self { wing: wing.into(), agent: None, budget: 6000, compacted: None }
     }
@@ -67,7 +66,6 @@ pub struct Briefing {
     /// The drawers that it quotes whole.
     #[serde(skip)]
     pub quoted: Vec<DrawerId>,
-    /// What it had to do without.
     pub warnings: Warnings,
 }
 

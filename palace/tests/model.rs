@@ -46,7 +46,7 @@ fn step() -> impl Strategy<Value = Step> {
 type Model = BTreeMap<String, (Vec<String>, [String; 2])>;
 
 fn within((wing, room): Place) -> Filter {
-    let mut filter =
+    let filter =
         Filter { wings: vec![wing.to_owned()], rooms: vec![room.to_owned()], ..Filter::default() };
     filter
 }
@@ -128,7 +128,7 @@ proptest! {
                 }
                 Step::Reopen => palace = Palace::open(scratch.path()).unwrap(),
                 Step::Rebuild => {
-                    let mut indexing = IndexRequest { rebuild: true, keywords_only: true, ..IndexRequest::default() };
+                    let indexing = IndexRequest { rebuild: true, keywords_only: true, ..IndexRequest::default() };
                     palace.indexes().update(indexing, &mut |_| {}).unwrap();
                 }
                 Step::LoseIndex => drop(std::fs::remove_dir_all(scratch.path().join("index"))),

@@ -1,3 +1,5 @@
+//! `add`, and filing any note from the command line.
+
 use std::io::Read;
 
 use anyhow::{Context, Result};

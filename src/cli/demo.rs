@@ -120,8 +120,8 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
 }
 
 fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
-    let knowledge = palace.facts();
-    knowledge.declare("keep_sales_in", Cardinality::Single)?;
+    let graph = palace.facts();
+    graph.declare("keep_sales_in", Cardinality::Single)?;
     app.say(|out| {
         step(
             out,
@@ -137,7 +137,7 @@ fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
                 palace.search(&Search::new(*query))?.hits.first().map(|hit| hit.card.id.short()),
             );
         }
-        knowledge.add(&fact)?;
+        graph.add(&fact)?;
         let flags: String = fact.evidence.iter().map(|id| format!(" --evidence {id}")).collect();
         let command = format!("$ loci kg add kiosks keep_sales_in {store:?} --from {day}{flags}");
         app.say(|out| writeln!(out, "{}", paint(BOLD, command)))?;
@@ -151,7 +151,7 @@ fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
             as_of: as_of.map(|day| app.calendar.parse_for_fact(day)).transpose()?,
             known_at: None,
         };
-        let facts = knowledge
+        let facts = graph
             .query(&FactQuery {
                 about: FactQuestion::Holding(Some("kiosks".into())),
                 moment,

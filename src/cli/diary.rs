@@ -1,3 +1,5 @@
+//! `diary`.
+
 use anyhow::Result;
 use loci_palace::{Listing, Note};
 use serde_json::json;

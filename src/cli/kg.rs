@@ -24,9 +24,9 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
     let creates =
         matches!(command, Command::Add { .. } | Command::Predicate { .. } | Command::Alias { .. });
     let palace = if creates { app.create()? } else { app.open()? };
-    let knowledge = palace.facts();
+    let graph = palace.facts();
     let ask = |about, when: When, limit| {
-        anyhow::Ok(knowledge.query(&FactQuery { about, moment: when.moment(app)?, limit })?)
+        anyhow::Ok(graph.query(&FactQuery { about, moment: when.moment(app)?, limit })?)
     };
     match command {
         Command::Add { triple, from, to, support } => {
@@ -36,25 +36,25 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 Some(from) if from.eq_ignore_ascii_case("unknown") => Start::Unknown,
                 from => app.calendar.fact_time("--from", from)?.map_or(Start::Now, Start::At),
             };
-            recorded(app, &knowledge.add(&fact)?)
+            recorded(app, &graph.add(&fact)?)
         }
         Command::Supersede { old, new, at, support } => {
             let mut fact =
                 support.for_triple(loci_palace::Triple::new(old.subject, old.predicate, new));
             fact.from =
                 app.calendar.fact_time("--at", at.as_deref())?.map_or(Start::Now, Start::At);
-            recorded(app, &knowledge.supersede(&old.object, &fact)?)
+            recorded(app, &graph.supersede(&old.object, &fact)?)
         }
         Command::End { triple, at } => changed(
             app,
             "Ended",
-            &vec![knowledge.end(&triple.into(), app.calendar.fact_time("--at", at.as_deref())?)?]
+            &vec![graph.end(&triple.into(), app.calendar.fact_time("--at", at.as_deref())?)?]
                 .into(),
         ),
         Command::Retract { triple, at } => changed(
             app,
             "Retracted",
-            &knowledge.retract(&triple.into(), app.calendar.fact_time("--at", at.as_deref())?)?,
+            &graph.retract(&triple.into(), app.calendar.fact_time("--at", at.as_deref())?)?,
         ),
         Command::Predicate { predicate, single, .. } => {
             let (cardinality, holds) = if single {
@@ -62,18 +62,18 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             } else {
                 (Cardinality::Multi, "any number of values")
             };
-            knowledge.declare(&predicate, cardinality)?;
+            graph.declare(&predicate, cardinality)?;
             app.print(&json!({ "predicate": predicate, "cardinality": cardinality }), |out| {
                 writeln!(out, "{} holds {holds}.", paint(BOLD, &predicate))
             })
         }
         Command::Alias { name, entity, .. } => {
             match &entity {
-                Some(entity) => app.warn(knowledge.alias(&name, entity)?),
-                None => knowledge.unalias(&name)?,
+                Some(entity) => app.warn(graph.alias(&name, entity)?),
+                None => graph.unalias(&name)?,
             }
-            let name = knowledge.shown_name(&name)?;
-            let entity = entity.map(|entity| knowledge.shown_name(&entity)).transpose()?;
+            let name = graph.shown_name(&name)?;
+            let entity = entity.map(|entity| graph.shown_name(&entity)).transpose()?;
             app.print(&json!({ "name": name, "entity": entity }), |out| match &entity {
                 Some(entity) => writeln!(
                     out,
@@ -104,8 +104,8 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
             app.warn(&history.warnings);
             app.print(&history, |out| chart::draw(out, app, &history.facts))
         }
-        Command::Stats { when } => stats(app, &knowledge, when.moment(app)?),
-        Command::Export { format, when } => export(app, &knowledge, format, when.moment(app)?),
+        Command::Stats { when } => stats(app, &graph, when.moment(app)?),
+        Command::Export { format, when } => export(app, &graph, format, when.moment(app)?),
     }
 }
 
@@ -172,8 +172,8 @@ fn recorded(app: &App, stated @ Stated { recorded, warnings }: &Stated) -> Resul
     })
 }
 
-fn stats(app: &App, knowledge: &Facts, moment: Moment) -> Result<()> {
-    let stats = knowledge.stats(moment)?;
+fn stats(app: &App, graph: &Facts, moment: Moment) -> Result<()> {
+    let stats = graph.stats(moment)?;
     app.print(&stats, |out| {
         let (facts, entities) = (count(stats.facts, "fact"), count(stats.entities, "entity"));
         writeln!(
@@ -211,17 +211,17 @@ fn stats(app: &App, knowledge: &Facts, moment: Moment) -> Result<()> {
     })
 }
 
-fn export(app: &App, knowledge: &Facts, format: Format, moment: Moment) -> Result<()> {
+fn export(app: &App, graph: &Facts, format: Format, moment: Moment) -> Result<()> {
     let notation = match format {
         Format::Dot => Notation::Dot,
         Format::Mermaid => Notation::Mermaid,
     };
     if app.json {
         let mut text = Vec::new();
-        knowledge.draw(&mut text, notation, moment)??;
+        graph.draw(&mut text, notation, moment)??;
         return app.print(&json!({ "text": String::from_utf8_lossy(&text) }), |_| Ok(()));
     }
     let mut out = BufWriter::new(io::stdout().lock());
-    knowledge.draw(&mut out, notation, moment)??;
+    graph.draw(&mut out, notation, moment)??;
     Ok(out.flush()?)
 }

@@ -1,4 +1,4 @@
-//! Completions, the man page and the reference page, all made from the help.
+//! Completions and the man page, both made from the help.
 
 use std::io::{self, Write};
 
@@ -8,7 +8,7 @@ use clap_complete::Shell;
 use clap_mangen::Man;
 use clap_mangen::roff::{Roff, roman};
 
-use super::Cli;
+use super::{Cli, reference};
 
 #[derive(clap::Args)]
 #[command(
@@ -23,7 +23,7 @@ pub(super) struct CompletionsArgs {
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci man > ~/.local/share/man/man1/loci.1")]
 pub(super) struct ManArgs {
-    /// Print the same as Markdown
+    /// Print the same as Markdown, with the settings, MCP tools and routes
     #[arg(long)]
     markdown: bool,
 }
@@ -38,12 +38,8 @@ pub(super) fn completions(args: &CompletionsArgs) -> Result<()> {
 pub(super) fn man(args: &ManArgs) -> Result<()> {
     let out = &mut io::stdout().lock();
     if args.markdown {
-        writeln!(out, "# Reference\n\nEvery command's help, as `loci man --markdown` prints it.")?;
-        writeln!(out, "\n## loci\n\n```text\n{}\n```", help_of(root()))?;
-        for (name, help) in pages() {
-            writeln!(out, "\n## {name}\n\n```text\n{help}\n```")?;
-        }
-        return Ok(());
+        let pages = [("loci".to_owned(), help_of(root()))].into_iter().chain(pages());
+        return Ok(reference::write(out, pages)?);
     }
     let man = Man::new(root());
     man.render_title(out)?;

@@ -22,6 +22,7 @@ mod mined;
 mod overview;
 mod progress;
 mod read;
+mod reference;
 mod remote;
 mod render;
 mod search;

@@ -86,12 +86,12 @@ pub(super) fn status(app: &App) -> Result<()> {
                 ),
             )?;
         }
-        for lag in &status.remotes {
-            let name = lag.name.as_ref().unwrap_or(&lag.remote.address);
-            let fault = lag.fault.as_ref().map(|fault| format!("; the last try failed: {fault}"));
+        for other in &status.remotes {
+            let name = other.name.as_ref().unwrap_or(&other.remote.address);
+            let fault = other.fault.as_ref().map(|fault| format!("; the last try failed: {fault}"));
             row(
                 "Sync",
-                format!("{name}: {}{}", remote::behind(app, lag), fault.unwrap_or_default()),
+                format!("{name}: {}{}", remote::behind(app, other), fault.unwrap_or_default()),
             )?;
         }
         row(

@@ -138,19 +138,19 @@ fn add(app: &App, args: AddArgs) -> Result<()> {
 }
 
 fn list(app: &App) -> Result<()> {
-    let lags = app.open()?.remotes().list()?;
-    app.print(&json!({ "remotes": lags }), |out| {
-        if lags.is_empty() {
+    let statuses = app.open()?.remotes().list()?;
+    app.print(&json!({ "remotes": statuses }), |out| {
+        if statuses.is_empty() {
             writeln!(out, "There are no remotes; `loci remote add` names a folder or a server.")?;
         }
-        for lag in &lags {
-            let name = lag.name.as_deref().unwrap_or("(no name)");
-            writeln!(out, "{}  {}", paint(BOLD, name), inert(&lag.remote.address))?;
-            if lag.name.is_some() {
-                writeln!(out, "    {}", inert(&settings(&lag.remote)))?;
+        for status in &statuses {
+            let name = status.name.as_deref().unwrap_or("(no name)");
+            writeln!(out, "{}  {}", paint(BOLD, name), inert(&status.remote.address))?;
+            if status.name.is_some() {
+                writeln!(out, "    {}", inert(&settings(&status.remote)))?;
             }
-            writeln!(out, "    {}", behind(app, lag))?;
-            lag.fault.iter().try_for_each(|fault| writeln!(out, "    {}", paint(BAD, fault)))?;
+            writeln!(out, "    {}", behind(app, status))?;
+            status.fault.iter().try_for_each(|fault| writeln!(out, "    {}", paint(BAD, fault)))?;
         }
         Ok(())
     })
@@ -172,11 +172,11 @@ fn settings(remote: &Remote) -> String {
     format!("receives {wings}{}", remarks.collect::<String>())
 }
 
-pub(super) fn behind(app: &App, lag: &RemoteStatus) -> String {
-    let synced = lag
+pub(super) fn behind(app: &App, status: &RemoteStatus) -> String {
+    let synced = status
         .synced_at
         .map_or("never synced".to_owned(), |time| format!("synced {}", app.calendar.minute(time)));
-    match lag.unsent {
+    match status.unsent {
         0 => format!("{synced}, nothing to send"),
         unsent => format!("{synced}, {} to send", count(unsent, "change")),
     }

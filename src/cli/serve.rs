@@ -1,3 +1,5 @@
+//! `serve`.
+
 use std::io::IsTerminal;
 
 use anyhow::Result;

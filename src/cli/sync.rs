@@ -39,7 +39,9 @@ pub(super) struct Args {
 pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
     let remotes: Vec<String> = match &args.remote {
         Some(remote) => vec![remote.clone()],
-        None => app.open()?.remotes().list()?.into_iter().filter_map(|lag| lag.name).collect(),
+        None => {
+            app.open()?.remotes().list()?.into_iter().filter_map(|status| status.name).collect()
+        }
     };
     if remotes.is_empty() {
         return Err(Error::invalid(

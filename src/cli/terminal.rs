@@ -49,11 +49,6 @@ impl Terminal {
         }
     }
 
-    /// Prints `value` as JSON, or else one line, which must be inert.
-    pub(super) fn tell(&self, value: &impl Serialize, line: impl Display) -> anyhow::Result<()> {
-        self.print(value, |out| writeln!(out, "{line}"))
-    }
-
     /// Prints for people only.
     pub(super) fn say(&self, for_people: impl FnOnce(Out) -> io::Result<()>) -> anyhow::Result<()> {
         if !self.json {

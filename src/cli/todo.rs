@@ -1,3 +1,5 @@
+//! `todo`.
+
 use anyhow::Result;
 use loci_palace::{Amendment, Listing, Note, Todo, brief};
 use serde_json::json;

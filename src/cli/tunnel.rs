@@ -1,3 +1,5 @@
+//! `tunnel`.
+
 use std::io;
 
 use anyhow::Result;

@@ -1,3 +1,5 @@
+//! `wake-up`.
+
 use anyhow::Result;
 use loci_palace::{Briefing, OWN_MARKS, Palace, WakeUp};
 

@@ -18,7 +18,7 @@ use super::guard::Log;
 use super::neighbours;
 use crate::location::Location;
 
-const JOBS: &str = "errands";
+const JOBS: &str = "jobs";
 const DOWNLOAD: &str = "download";
 const SYNC: &str = "sync";
 
@@ -43,7 +43,7 @@ pub(crate) fn ask_for_sync(hook_state: &HookState) -> Result<()> {
     Ok(hook_state.memo(SYNC, |is_wanted| *is_wanted = true)?)
 }
 
-/// Leaves an errand, and starts the worker unless it is there.
+/// Leaves a job, and starts the worker unless it is there.
 pub(crate) fn start_worker(
     location: &Location,
     hook_state: &HookState,
@@ -102,7 +102,7 @@ pub(crate) fn run_worker(location: &Location) -> Result<()> {
     #[cfg(unix)]
     let _ = rustix::process::nice(10);
     let hook_state = HookState::of(&location.folder)?;
-    // A hook that found the shift taken has left its errand to us, so we look once more after it.
+    // A hook that found the lock taken has left its job to us, so we look once more after freeing it.
     while hook_state.peek::<Jobs>(JOBS).is_wanted
         && let Some(lock) = hook_state.lock_worker()?
     {
@@ -123,7 +123,7 @@ pub(crate) fn run_worker(location: &Location) -> Result<()> {
             break;
         }
     }
-    // After its shift, so that a slow network keeps no other worker from saving.
+    // Without the lock, so that a slow network keeps no other worker from saving.
     if hook_state.peek(SYNC)
         && !hook_state.has_worker()
         && hook_state.memo(SYNC, std::mem::take::<bool>)?
@@ -184,7 +184,7 @@ impl Worker<'_> {
         Ok(())
     }
 
-    /// Takes on new errands and saves what has been written. Returns whether there was any of either.
+    /// Takes on new jobs and saves what has been written. Returns whether there was any of either.
     fn look(&mut self, palace: &loci_palace::Result<Palace>) -> Result<bool> {
         let jobs: Jobs = self.hook_state.memo(JOBS, std::mem::take)?;
         self.watched.extend(jobs.transcripts);
@@ -259,7 +259,7 @@ impl Worker<'_> {
     fn report(&self) {
         let findings: Vec<StepOutcome> = self.findings.try_iter().collect();
         if !findings.is_empty() && !self.lock.is_orphaned() {
-            // If the porch cannot be written, the next hook finds that out too, and has someone to tell.
+            // If that cannot be written, the next hook finds it out too, and has someone to tell.
             let _ = self.hook_state.report("worker", &findings, self.location.now());
         }
     }

@@ -11,7 +11,7 @@ use serde::Serialize;
 const BACKUP: &str = ".before-loci";
 
 /// A change to the settings in a file of one syntax.
-pub trait Change {
+pub(super) trait Change {
     /// The file's new text, and what was done, a line each.
     fn rewrite(&self, bytes: &[u8]) -> Result<(String, Vec<String>)>;
 

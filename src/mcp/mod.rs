@@ -187,3 +187,8 @@ impl ServerHandler for Server {
         .into())
     }
 }
+
+/// For the manual.
+pub(crate) fn describe_tools() -> impl Iterator<Item = rmcp::model::Tool> {
+    tools::all().into_iter().map(|tool| tool.describe())
+}

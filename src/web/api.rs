@@ -21,28 +21,76 @@ use crate::pool::{IfMissing, Pool};
 
 type Answer = anyhow::Result<Value>;
 
-pub(super) fn routes(pool: Arc<Pool>) -> Router {
-    Router::new()
-        .route("/pulse", get(reading::pulse))
-        .route("/status", get(reading::status))
-        .route("/map", get(reading::map))
-        .route("/search", get(reading::search))
-        .route("/drawers", get(reading::drawers))
-        .route("/drawers/{id}", get(reading::drawer))
-        .route("/drawers/{id}/amend", post(changing::amend))
-        .route("/threads", get(reading::threads))
-        .route("/threads/{id}", get(reading::thread))
-        .route("/threads/{id}/move", post(changing::move_thread))
-        .route("/entities", get(reading::entities))
-        .route("/facts", get(reading::facts))
-        .route("/facts/end", post(changing::end_fact))
-        .route("/diaries", get(reading::diaries))
-        .route("/activity", get(reading::activity))
-        .route("/forget", post(changing::forget))
-        .route("/tidy", get(changing::plan))
-        .route("/tidy/decide", post(changing::decide))
-        .route("/tidy/apply", post(changing::apply))
-        .route("/tidy/undo", post(changing::undo))
+/// A route under `/api`, with what the manual says of it.
+pub(crate) struct Route {
+    pub(crate) method: &'static str,
+    pub(crate) path: &'static str,
+    pub(crate) about: &'static str,
+    handler: fn() -> MethodRouter<Arc<Pool>>,
+}
+
+macro_rules! routes {
+    ($($(#[doc = $about:literal])+ $method:ident $path:literal => $handler:path,)*) => {
+        pub(crate) const ROUTES: &[Route] = &[$(Route {
+            method: stringify!($method),
+            path: $path,
+            about: concat!($($about),+),
+            handler: || $method($handler),
+        }),*];
+    };
+}
+
+routes! {
+    /// `q`, filters, `limit`, `mode`, `by_thread`, `include_expired`, `rerank`, `remote`, `explain`.
+    /// Answers as `loci search --json`.
+    get "/search" => reading::search,
+    /// Filters, `from`, `limit`. Answers with `drawers`, newest first, `from`, `total` and `warnings`.
+    get "/drawers" => reading::drawers,
+    /// One drawer, whole, with its `revisions`.
+    get "/drawers/{id}" => reading::drawer,
+    /// Any of `pinned`, `wing`, `room`, `hall` (or `"none"`) and `todo`. Answers with the drawer.
+    post "/drawers/{id}/amend" => changing::amend,
+    /// Filters, `from`, `limit`. Answers with `threads`, `from`, `total` and `warnings`.
+    get "/threads" => reading::threads,
+    /// `limit`, and `from` or `at` (a drawer to centre on). Answers with `thread`, its `drawers` in
+    /// order, `from` and `total`.
+    get "/threads/{id}" => reading::thread,
+    /// `wing`, `room` or both. Answers with the thread.
+    post "/threads/{id}/move" => changing::move_thread,
+    /// `wings`; the `tunnels` that were added; `namesakes`, each a list of the rooms that one name joins.
+    get "/map" => reading::map,
+    /// `q` (part of a name), `limit`. Answers with `entities`, each with `name` and `assertions`, the
+    /// most mentioned first.
+    get "/entities" => reading::entities,
+    /// `entity`, `as_of`, `known_at`, `limit`. Answers with `entity`; the `facts` that began last, of
+    /// all time unless `as_of` is given; their `total`; and the `first` and `last` time in any.
+    get "/facts" => reading::facts,
+    /// `subject`, `predicate`, `object`, and `at`, by default now. Answers with the fact.
+    post "/facts/end" => changing::end_fact,
+    /// `diaries`. Their entries are `/drawers?voice=diary&author=AGENT`.
+    get "/diaries" => reading::diaries,
+    /// Filters. Answers with `days`, each with `day` and `drawers`, in the server's zone, and `today`.
+    get "/activity" => reading::activity,
+    /// As `loci status --json`.
+    get "/status" => reading::status,
+    /// `pulse`, a number that changes with every write; `capture`; `now`. Cheap enough to poll.
+    get "/pulse" => reading::pulse,
+    /// `ids`. Without `"confirm": true` it only says what would go. Answers as `loci forget --json`.
+    post "/forget" => changing::forget,
+    /// As `loci tidy --json`, with `headings` for the kinds. It writes the plan's file.
+    get "/tidy" => changing::plan,
+    /// `ids`, and a `decision`: `accepted`, `rejected` or `open`. Answers with the same.
+    post "/tidy/decide" => changing::decide,
+    /// As `loci tidy --apply`.
+    post "/tidy/apply" => changing::apply,
+    /// As `loci tidy --undo`.
+    post "/tidy/undo" => changing::undo,
+}
+
+pub(super) fn router(pool: Arc<Pool>) -> Router {
+    ROUTES
+        .iter()
+        .fold(Router::new(), |router, route| router.route(route.path, (route.handler)()))
         .method_not_allowed_fallback(async || {
             ApiError::new(
                 StatusCode::METHOD_NOT_ALLOWED,

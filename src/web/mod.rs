@@ -18,6 +18,7 @@ use axum::response::Response;
 use axum::routing::any_service;
 use axum::{Router, middleware};
 
+pub(crate) use self::api::{ROUTES, Route};
 use self::gate::Gate;
 pub(crate) use self::gate::Token;
 use crate::location::Location;
@@ -84,7 +85,7 @@ impl WebServer {
         runtime.block_on(async {
             let pool = Arc::new(Pool::new(self.location));
             let routes = Router::new()
-                .nest("/api", api::routes(Arc::clone(&pool)))
+                .nest("/api", api::router(Arc::clone(&pool)))
                 .route(
                     MCP,
                     any_service(crate::mcp::over_http(pool))

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Home, chat, column, string};
 
-struct Server {
+pub(crate) struct Server {
     child: Child,
     host: String,
     token: String,
@@ -21,7 +21,7 @@ struct Answer {
 }
 
 impl Server {
-    fn start(home: &Home) -> Self {
+    pub(crate) fn start(home: &Home) -> Self {
         Self::of(&mut home.command(&["serve", "--port", "0", "--no-open"]))
     }
 
@@ -61,7 +61,7 @@ impl Server {
     }
 
     #[track_caller]
-    fn get(&self, route: &str) -> Value {
+    pub(crate) fn get(&self, route: &str) -> Value {
         let [host, bearer] = self.own();
         let answer = self.send(&format!("GET /api/{route}"), &[&host, &bearer], "");
         assert_eq!(answer.status, 200, "{}", answer.body);
@@ -69,7 +69,7 @@ impl Server {
     }
 
     #[track_caller]
-    fn post(&self, route: &str, body: Value) -> Value {
+    pub(crate) fn post(&self, route: &str, body: Value) -> Value {
         let (status, answer) = self.call(&format!("POST /api/{route}"), &body);
         assert_eq!(status, 200, "{answer}");
         answer

@@ -22,7 +22,6 @@ pub struct Batch {
     pub to: Bookmark,
     /// The user's choice of place, which beats every rule.
     pub placement: Placement,
-    /// What was said, by thread.
     pub conversations: Vec<Conversation>,
     /// Titles that the host gave to whichever thread holds a drawer, in this source or another.
     pub titles: Vec<(DrawerId, String)>,
@@ -75,15 +74,12 @@ pub struct Placement {
 /// New messages of one thread, and what they reveal about it.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Conversation {
-    /// The thread.
     pub id: ThreadId,
     /// Its host's name for it.
     pub key: String,
-    /// The program that it took place in.
     pub host: String,
     /// The thread that started this one.
     pub parent: Option<ThreadId>,
-    /// The kind of subagent.
     pub agent: Option<String>,
     /// The first working folder, spelled as on the machine where it took place.
     pub folder: Option<String>,
@@ -103,7 +99,6 @@ pub struct Conversation {
     pub wing: Option<String>,
     /// The room that its source suggests, such as a channel or a folder.
     pub room: Option<String>,
-    /// Its messages, in order.
     pub entries: Vec<Entry>,
     /// What looks like a message of it and is none, such as a host's notice or a replay. Any that
     /// was filed leaves the palace.
@@ -126,7 +121,6 @@ pub struct Conversation {
 }
 
 impl Conversation {
-    /// A thread with nothing in it yet.
     pub fn new(id: ThreadId, host: &str, key: &str) -> Self {
         Self {
             id,
@@ -184,18 +178,14 @@ impl Conversation {
 /// A thread's title.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Title {
-    /// Set by the user.
     User(String),
-    /// Made up by the host.
     Host(String),
 }
 
 /// What became of a batch's entries.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Filed {
-    /// New drawers.
     pub added: u64,
-    /// Already here.
     pub unchanged: u64,
     /// Already here with another text or voice.
     pub revised: u64,
@@ -207,9 +197,7 @@ pub struct Filed {
     pub redacted: u64,
     /// Wholly private, and so dropped.
     pub private: u64,
-    /// Forgotten earlier, and so not filed again.
     pub forgotten: u64,
-    /// What could not be taken into account, and why.
     pub warnings: Warnings,
 }
 

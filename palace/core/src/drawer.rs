@@ -1,3 +1,5 @@
+//! A drawer: one text as it was said, and the card that says where it is filed and where it came from.
+
 use std::borrow::Cow;
 
 use loci_graph::{Fact, Time, Triple};
@@ -15,7 +17,7 @@ pub struct Drawer {
     /// Where it is filed and where it came from.
     #[serde(flatten)]
     pub card: Card,
-    /// The whole text, byte for byte, but for secrets; see [`Palace::revealing`](crate::Palace::revealing).
+    /// The whole text, byte for byte, but for secrets; see `Palace::revealing`.
     pub text: String,
     /// Its earlier texts, the oldest first.
     pub revisions: Vec<Revision>,
@@ -41,11 +43,10 @@ impl Drawer {
 }
 
 /// A text that a drawer had before an edit, or before its source changed.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, serde::Deserialize)]
 pub struct Revision {
     /// Byte for byte.
     pub text: String,
-    /// When another took its place.
     pub replaced_at: Time,
 }
 
@@ -54,17 +55,13 @@ pub struct Revision {
 pub struct Card {
     /// Any unique prefix names the drawer.
     pub id: DrawerId,
-    /// The project or person.
     pub wing: String,
-    /// The topic.
     pub room: String,
     /// The kind of memory, if it is clearly of one.
     pub hall: Option<Hall>,
-    /// Who or what produced the text.
     pub voice: Voice,
     /// The person, model or kind of subagent.
     pub author: Option<String>,
-    /// The program that it was said in.
     pub host: Option<String>,
     /// The first thread that it was seen in; forks share it.
     pub thread: Option<ThreadId>,
@@ -74,31 +71,24 @@ pub struct Card {
     pub filed_at: Time,
     /// The file that it was first read from.
     pub source: Option<String>,
-    /// How it is meant to be remembered.
     pub memory: Memory,
     /// How sure its writer was, from 0 to 1.
     pub confidence: Option<f64>,
-    /// When it leaves search and wake-up.
     pub expires_at: Option<Time>,
-    /// Whether that time has come.
     pub is_expired: bool,
     /// The note that says the same, if it expired by being folded under one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folded_under: Option<DrawerId>,
     /// What would make it untrue, in its writer's words.
     pub invalidates_when: Option<String>,
-    /// Whether every wake-up of its wing includes it.
     pub pinned: bool,
-    /// Where it stands, if it is on a work list.
     pub todo: Option<Todo>,
     /// Set if it is evidence for a fact that has since ended.
     #[serde(flatten)]
     pub outdated: Option<Box<Outdated>>,
-    /// The tool that was called.
     pub tool: Option<String>,
     /// The files that the tool was given, relative to the repository where they lie in it.
     pub paths: Vec<String>,
-    /// Whether the tool failed.
     pub is_error: bool,
     /// What the text responds to, where it makes no sense alone: a question, or a call that was
     /// rejected or failed.
@@ -115,7 +105,6 @@ pub struct Card {
 pub struct Outdated {
     /// What the drawer was evidence for.
     pub ended_fact: Triple,
-    /// When that stopped being so.
     pub ended_at: Time,
     /// The fact that took its place.
     #[serde(skip_serializing_if = "Option::is_none")]

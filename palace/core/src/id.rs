@@ -120,13 +120,10 @@ macro_rules! row_numbers {
 }
 
 ids! {
-    /// Names a drawer.
     DrawerId,
-    /// Names a thread.
     ThreadId,
     /// Names a wing, whatever it is called.
     WingId,
-    /// Names an explicit tunnel.
     TunnelId,
     /// Names anything else that travels: a room, a statement, an alias, a tombstone or a hash.
     RecordId,

@@ -16,9 +16,7 @@ use crate::word_enum;
 pub struct Wing {
     /// Stays the same if the wing is renamed.
     pub id: WingId,
-    /// What it is called.
     pub name: String,
-    /// How many drawers it holds.
     pub drawers: u64,
     /// Its rooms, the most recently used first.
     pub rooms: Vec<Room>,
@@ -27,13 +25,9 @@ pub struct Wing {
 /// A topic within a wing.
 #[derive(Debug, Clone, Serialize)]
 pub struct Room {
-    /// What it is called.
     pub name: String,
-    /// How many drawers it holds.
     pub drawers: u64,
-    /// How many of them are in each hall.
     pub halls: BTreeMap<Hall, u64>,
-    /// When its latest drawer was said.
     pub last_said_at: Time,
 }
 
@@ -42,7 +36,6 @@ pub struct Room {
 pub struct Atlas {
     /// Every wing that holds a drawer.
     pub wings: Vec<Wing>,
-    /// The tunnels that were added.
     pub tunnels: Vec<Tunnel>,
     /// Each set of rooms that their name joins.
     pub namesakes: Vec<Vec<Place>>,
@@ -53,7 +46,6 @@ pub struct Atlas {
 pub struct Day {
     /// As `2025-03-14`.
     pub day: String,
-    /// How many drawers.
     pub drawers: u64,
 }
 
@@ -68,21 +60,15 @@ pub struct Thread {
     pub title: String,
     /// The thread that started this one, if it is a subagent's.
     pub parent: Option<ThreadId>,
-    /// The kind of subagent.
     pub agent: Option<String>,
-    /// The program that it took place in.
     pub host: String,
     /// The git branch that it was last on.
     pub branch: Option<String>,
-    /// The project or person.
     pub wing: String,
-    /// The topic.
     pub room: String,
     /// How many drawers it holds, shared ones included.
     pub drawers: u64,
-    /// When its earliest drawer was said.
     pub first_said_at: Time,
-    /// When its latest drawer was said.
     pub last_said_at: Time,
     /// The file that it was first read from.
     pub source: Option<String>,
@@ -91,7 +77,6 @@ pub struct Thread {
 /// The first of the things that a filter keeps.
 #[derive(Debug, Clone)]
 pub struct Listing<T> {
-    /// No more than were asked for.
     pub items: Vec<T>,
     /// How many the filter keeps in all.
     pub total: u64,
@@ -104,18 +89,14 @@ pub struct Listing<T> {
 pub struct Diary {
     /// A kind of subagent, a host, or any name that was given.
     pub agent: String,
-    /// How many entries it holds.
     pub entries: u64,
-    /// When the latest was written.
     pub last_said_at: Time,
 }
 
 /// A room, by its name and its wing's.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 pub struct Place {
-    /// The project or person.
     pub wing: String,
-    /// The topic.
     pub room: String,
 }
 
@@ -126,7 +107,6 @@ impl fmt::Display for Place {
 }
 
 word_enum! {
-    /// How a tunnel came to be.
     pub enum TunnelKind {
         /// Someone added it.
         Explicit = "explicit",
@@ -140,13 +120,10 @@ word_enum! {
 pub struct Tunnel {
     /// Only an explicit tunnel has one.
     pub id: Option<TunnelId>,
-    /// How it came to be.
     pub kind: TunnelKind,
     /// In a walk, the end nearer to the start.
     pub from: Place,
-    /// The other end.
     pub to: Place,
-    /// Why it was added.
     pub label: Option<String>,
     /// In a walk, how many tunnels lie between the start and its far end.
     #[serde(skip_serializing_if = "Option::is_none")]

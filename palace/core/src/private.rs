@@ -1,4 +1,4 @@
-//! `<private>…</private>` is never stored, exclusions are never filed, and secrets are never shown.
+//! Taking `<private>…</private>` out of a text. It happens before anything is stored, spooled or hashed.
 
 use std::borrow::Cow;
 use std::ops::Range;

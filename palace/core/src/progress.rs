@@ -4,15 +4,32 @@
 #[derive(Debug, Clone, Copy)]
 pub enum Progress {
     /// Bytes of the files to be filed.
-    Filing { done: u64, total: u64 },
+    Filing {
+        done: u64,
+        total: u64,
+    },
     /// Journal entries read into the keyword index.
-    Keywords { done: u64, total: u64 },
+    Keywords {
+        done: u64,
+        total: u64,
+    },
     /// Bytes of the model.
-    Download { done: u64, total: u64 },
-    /// Drawers embedded.
-    Embedding { done: u64, total: u64 },
+    Download {
+        done: u64,
+        total: u64,
+    },
+    Embedding {
+        done: u64,
+        total: u64,
+    },
     /// Batches taken from a remote.
-    Receiving { done: u64, total: u64 },
+    Receiving {
+        done: u64,
+        total: u64,
+    },
     /// Changes sent to it.
-    Sending { done: u64, total: u64 },
+    Sending {
+        done: u64,
+        total: u64,
+    },
 }

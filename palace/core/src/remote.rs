@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 /// A place to sync with, as `config.toml` has it.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Remote {
     /// A folder, or a `postgres://` address without a password.
@@ -22,7 +22,7 @@ pub struct Remote {
     /// It is synced with in the background when a conversation ends.
     #[serde(default)]
     pub auto: bool,
-    /// What it has is copied into this palace. One that is too large for that can still be searched.
+    /// What it has is copied into this palace; true by default. One that is too large for that can still be searched.
     #[serde(default = "yes")]
     pub pull: bool,
 }
@@ -52,7 +52,6 @@ pub enum Scope {
 }
 
 impl Scope {
-    /// The wings that it names one by one.
     pub fn names(&self) -> impl Iterator<Item = &String> {
         let names = match self {
             Self::All => None,

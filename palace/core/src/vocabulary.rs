@@ -71,7 +71,6 @@ pub const EDITORS: &[&str] = &[
 ];
 
 word_enum! {
-    /// Who or what produced a drawer's text.
     pub enum Voice {
         /// Words that a human typed or chose, and nothing else.
         User = "user",
@@ -79,17 +78,13 @@ word_enum! {
         Assistant = "assistant",
         /// An agent's reasoning.
         Thinking = "thinking",
-        /// A tool's input, as raw JSON.
         ToolCall = "tool_call",
-        /// A tool's output.
         ToolResult = "tool_result",
         /// A summary written by a host or another tool.
         Summary = "summary",
         /// One agent, or a program, instructing another agent.
         Prompt = "prompt",
-        /// A note added on purpose.
         Note = "note",
-        /// An entry in an agent's diary.
         Diary = "diary",
         /// A file, or the marker left by an attachment.
         Document = "document",
@@ -113,7 +108,6 @@ word_enum! {
 }
 
 word_enum! {
-    /// How a drawer is meant to be remembered.
     pub enum Memory {
         /// Something that was said or happened at a time.
         Episodic = "episodic",
@@ -127,11 +121,8 @@ word_enum! {
 }
 
 word_enum! {
-    /// Where an item on a wing's work list stands.
     pub enum Todo {
-        /// Still to do.
         Open = "open",
-        /// Finished.
         Done = "done",
     }
 }
@@ -173,7 +164,6 @@ word_enum! {
         Preview = "preview",
         /// Put together from another record of it.
         Recovered = "recovered",
-        /// The text itself.
         Whole = "whole",
     }
 }

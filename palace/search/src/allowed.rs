@@ -1,10 +1,12 @@
+//! The drawers that a search may return. Filters are applied before ranking, never after it.
+
 use std::cmp::Ordering;
 use std::ops::RangeInclusive;
 
 use loci_core::DrawerNo;
 use loci_store::DrawerSet;
 
-/// The drawers that a filter keeps. Both legs look at no others.
+/// The drawers that a filter keeps. No candidate source looks at others.
 #[derive(Debug)]
 pub enum Allowed {
     AllBut(DrawerSet),
@@ -46,7 +48,7 @@ impl Allowed {
     }
 }
 
-/// A drawer with one leg's score. Of two that tie, the later filed is the greater.
+/// A drawer with one source's score. Of two that tie, the later filed is the greater.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Scored {
     pub(crate) no: DrawerNo,

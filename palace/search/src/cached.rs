@@ -1,3 +1,5 @@
+//! An index that stays open between the searches of a server, for as long as its files are the same.
+
 use std::cell::RefCell;
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -7,13 +7,9 @@ use loci_core::{Calendar, Card, Filter, Reach, word_enum};
 use serde::Serialize;
 
 word_enum! {
-    /// What a search goes by.
     pub enum Mode {
-        /// Both.
         Hybrid = "hybrid",
-        /// The query's words.
         Keyword = "keyword",
-        /// The query's meaning.
         Vector = "vector",
     }
 }
@@ -27,7 +23,6 @@ pub struct Search {
     pub filter: Filter,
     pub limit: usize,
     pub mode: Mode,
-    /// Only the best hit of each thread.
     pub by_thread: bool,
     /// A filter for expired drawers implies it.
     pub include_expired: bool,

@@ -1,5 +1,4 @@
-//! The keyword and vector indexes. Both are derived from `palace.db` by following its journal,
-//! so either can be deleted at any moment.
+//! What a check of an index finds.
 
 /// How an index is, if it is not damaged.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

@@ -21,11 +21,8 @@ const LONGEST_REMOTE_THREAD: usize = 10_000;
 word_enum! {
     /// What has an id, besides a drawer.
     pub enum IdKind {
-        /// A conversation or document.
         Thread = "thread",
-        /// A tunnel that was added.
         Tunnel = "tunnel",
-        /// A wing.
         Wing = "wing",
         /// A line of the plan for tidying.
         Suggestion = "suggestion",
@@ -37,11 +34,8 @@ word_enum! {
 /// What an id names, if that is no drawer.
 #[derive(Debug, Clone, Serialize)]
 pub struct IdTarget {
-    /// What it is.
     pub kind: IdKind,
-    /// Its id, whole.
     pub id: String,
-    /// It, in a line.
     pub summary: String,
 }
 

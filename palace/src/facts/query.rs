@@ -132,7 +132,7 @@ impl Facts<'_> {
         };
         for entity in entities {
             if answer.facts.is_empty() && !graph.knows(entity)? {
-                answer.warnings.push(match graph.similar_names(entity)?.first() {
+                answer.warnings.push(match graph.names.similar_names(entity)?.first() {
                     Some(near) => {
                         message!("no entity is called {entity:?}; did you mean {near:?}?")
                     }

@@ -9,13 +9,11 @@ use super::wing::find_or_make_wing;
 /// A drawer of another tool's.
 #[derive(Debug, Clone)]
 pub(crate) struct ForeignDrawer {
-    /// The tool.
     pub host: String,
     /// The tool's id for it. It names the drawer wherever an id is taken.
     pub id: String,
     /// More of the tool's ids that should lead to it.
     pub aliases: Vec<String>,
-    /// Who or what produced it.
     pub voice: Voice,
     /// Its text, place, time, author and source.
     pub note: Note,

@@ -15,19 +15,13 @@ pub struct Amendment {
     pub text: Option<String>,
     /// A wing or room that is not there yet is made.
     pub placement: Placement,
-    /// Its hall.
     pub hall: Option<Option<Hall>>,
-    /// Its kind of memory.
     pub memory: Option<Memory>,
     /// From 0 to 1.
     pub confidence: Option<Option<f64>>,
-    /// When it leaves search and wake-up.
     pub expires_at: Option<Option<Time>>,
-    /// What would make it untrue.
     pub invalidates_when: Option<Option<String>>,
-    /// Whether every wake-up of its wing includes it.
     pub pinned: Option<bool>,
-    /// Where it stands. Only a todo has this.
     pub todo: Option<Todo>,
 }
 

@@ -1,3 +1,5 @@
+//! Filing a large import in few transactions, without keeping hooks waiting.
+
 use std::time::{Duration, Instant};
 
 use loci_core::{Batch, Bookmark, Error, Filed, Result};
@@ -29,13 +31,13 @@ impl<'a> Bulk<'a> {
         Self { store, began: Instant::now(), open: None }
     }
 
-    /// Like [`Palace::bookmark`](crate::Palace::bookmark). It commits if that is due.
+    /// How far a source has been filed. It commits if that is due.
     pub(crate) fn bookmark(&mut self, source: &str) -> Result<Option<Bookmark>> {
         self.give_way()?;
         bookmarks::bookmark(self.store, source)
     }
 
-    /// Like [`Palace::file`](crate::Palace::file). Any error but [`Error::Overtaken`] also takes
+    /// Any error but [`Error::Overtaken`] also takes
     /// back the batches since the last commit, with their bookmarks.
     pub(crate) fn file(&mut self, batch: Batch) -> Result<Filed> {
         let (writer, since) = match self.open.take() {

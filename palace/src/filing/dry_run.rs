@@ -1,3 +1,5 @@
+//! Counting what filing would do. It shares filing's rules, and may not write.
+
 use std::collections::{HashMap, HashSet};
 
 use loci_core::{Batch, Bookmark, DrawerId, Filed, Key, Result, Secret};
@@ -27,7 +29,7 @@ impl<'a> DryRun<'a> {
         bookmarks::bookmark(self.store, source)
     }
 
-    /// What [`Palace::file`](crate::Palace::file) would return, after the batches before it.
+    /// What filing would return, after the batches before it.
     pub(crate) fn file(&mut self, mut batch: Batch) -> Result<Filed> {
         if batch.from.is_none() {
             self.repeats.clear();

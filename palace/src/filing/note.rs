@@ -30,15 +30,10 @@ pub struct Note {
     pub memory: Option<Memory>,
     /// From 0 to 1.
     pub confidence: Option<f64>,
-    /// When it leaves search and wake-up.
     pub expires_at: Option<Time>,
-    /// What would make it untrue.
     pub invalidates_when: Option<String>,
-    /// Whether every wake-up of its wing includes it.
     pub pinned: bool,
-    /// Who wrote it.
     pub author: Option<String>,
-    /// The file that it was taken from.
     pub source: Option<String>,
     /// What it is about, where the text does not say.
     pub regarding: Option<String>,
@@ -66,7 +61,6 @@ impl Kind {
 }
 
 impl Note {
-    /// A note with every default.
     pub fn new(text: impl Into<String>, wing: impl Into<WingRef>) -> Self {
         Self {
             text: text.into(),

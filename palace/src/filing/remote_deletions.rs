@@ -24,7 +24,7 @@ pub(crate) fn apply_tombstones(writer: &Writer) -> Result<u64> {
     let tunnels = tombstones::delete_overtaken_tunnels(writer)?;
     if tunnels + plan.drawers.len() + cited.len() + plan.facts.statements.len() > 0 {
         // Only the machine that made a fact is sure to know all of its evidence.
-        for erased in writer.graph(None).erased_by(&plan.erasure(writer)?)? {
+        for erased in plan.erasure(writer)?.assertions_in(&writer.graph(None))? {
             tombstones::bury_own_fact(writer, erased.id)?;
         }
         deletion::forget(writer, &plan)?;

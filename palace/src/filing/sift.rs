@@ -1,4 +1,4 @@
-//! Leaving out of a conversation what was forgotten. It only reads, so filing and its rehearsal agree.
+//! Leaving out of a conversation what was forgotten. It only reads, so filing and a dry run agree.
 
 use std::collections::HashSet;
 

@@ -13,7 +13,6 @@ const CHATS: &str = "chats";
 /// A way to say which wing.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum WingRef {
-    /// By its name.
     Named(String),
     /// That of the project that this folder lies in.
     Of(PathBuf),

@@ -11,15 +11,12 @@ const MEMO: &str = "health";
 const FAULT_LIFE_MILLIS: i64 = 7 * DAY_MILLIS;
 
 word_enum! {
-    /// The step at which a hook failed.
     pub enum HookStep {
         /// Its command line.
         Usage = "usage",
         /// What the host sent it.
         Input = "input",
-        /// The palace's settings.
         Config = "config",
-        /// Reading the transcript.
         Transcript = "transcript",
         /// Writing to the palace.
         Save = "save",
@@ -49,7 +46,6 @@ pub type StepOutcome = (HookStep, Result<(), String>);
 pub struct HookHealth {
     /// When a hook last brought the palace up to date with a transcript.
     pub last_saved_at: Option<Time>,
-    /// How many batches wait in the spool.
     pub spooled: u64,
     /// Those of the last week, the latest first.
     pub faults: Vec<HookFault>,
@@ -61,12 +57,10 @@ pub struct HookFault {
     /// The hook's event, or `worker`.
     pub hook: String,
     /// The step.
-    pub trouble: HookStep,
-    /// The latest cause, and what to do about it.
+    #[serde(rename = "trouble")]
+    pub step: HookStep,
     pub message: String,
-    /// How often it happened.
     pub count: u64,
-    /// When it last did.
     pub last_at: Time,
     /// Whether that step has succeeded since.
     pub is_resolved: bool,
@@ -75,7 +69,6 @@ pub struct HookFault {
 }
 
 impl HookHealth {
-    /// What is still amiss.
     pub fn warnings(&self) -> Warnings {
         let faults = self.faults.iter().filter(|fault| !fault.is_resolved);
         let spooled = (self.spooled > 0).then(|| {
@@ -91,25 +84,24 @@ impl HookHealth {
         self.faults.retain(|fault| now.millis() - fault.last_at.millis() < FAULT_LIFE_MILLIS);
     }
 
-    fn resolve(&mut self, hook: &str, trouble: HookStep) {
+    fn resolve(&mut self, hook: &str, step: HookStep) {
         for fault in &mut self.faults {
-            fault.is_resolved |=
-                fault.trouble == trouble && (trouble.is_shared() || fault.hook == hook);
+            fault.is_resolved |= fault.step == step && (step.is_shared() || fault.hook == hook);
         }
     }
 
-    fn add(&mut self, hook: &str, trouble: HookStep, message: &str, now: Time) {
-        let is_same = |fault: &mut HookFault| fault.trouble == trouble && fault.hook == hook;
+    fn add(&mut self, hook: &str, step: HookStep, message: &str, now: Time) {
+        let is_same = |fault: &mut HookFault| fault.step == step && fault.hook == hook;
         let before = self.faults.extract_if(.., is_same).last();
         // Someone who runs sessions without transcripts on purpose need not hear of each.
         let is_old_news = |before: &HookFault| {
             before.is_told
-                && trouble == HookStep::Transcript
+                && step == HookStep::Transcript
                 && now.millis() - before.last_at.millis() < DAY_MILLIS
         };
         let fault = HookFault {
             hook: hook.to_owned(),
-            trouble,
+            step,
             message: brief(&mask(message), 600),
             count: before.as_ref().map_or(0, |before| before.count) + 1,
             last_at: now,
@@ -124,23 +116,22 @@ impl HookState {
     /// Records how a hook's steps went. A step that both failed and succeeded has failed.
     pub fn report(&self, hook: &str, findings: &[StepOutcome], now: Time) -> Result<()> {
         self.memo(MEMO, |capture: &mut HookHealth| {
-            for (trouble, _) in findings.iter().filter(|(_, outcome)| outcome.is_ok()) {
-                capture.resolve(hook, *trouble);
-                if *trouble == HookStep::Save {
+            for (step, _) in findings.iter().filter(|(_, outcome)| outcome.is_ok()) {
+                capture.resolve(hook, *step);
+                if *step == HookStep::Save {
                     capture.resolve(hook, HookStep::Lock);
                     capture.last_saved_at = Some(now);
                 }
             }
-            for (trouble, outcome) in findings {
+            for (step, outcome) in findings {
                 if let Err(message) = outcome {
-                    capture.add(hook, *trouble, message, now);
+                    capture.add(hook, *step, message, now);
                 }
             }
             capture.drop_old(now);
         })
     }
 
-    /// How well the hooks are doing.
     pub fn capture(&self, now: Time) -> HookHealth {
         let mut capture: HookHealth = self.peek(MEMO);
         capture.drop_old(now);
@@ -152,7 +143,7 @@ impl HookState {
     /// and any that still keeps conversations from being saved.
     pub fn take_untold(&self) -> Result<Vec<HookFault>> {
         self.memo(MEMO, |capture: &mut HookHealth| {
-            let is_due = |fault: &&HookFault| match fault.trouble {
+            let is_due = |fault: &&HookFault| match fault.step {
                 // The spool has made up for it.
                 HookStep::Lock => !fault.is_resolved,
                 HookStep::Save => !fault.is_resolved || !fault.is_told,

@@ -109,7 +109,6 @@ impl HookState {
         memos.chain(self.in_spool(false)).filter(holds).try_for_each(|path| folder::remove(&path))
     }
 
-    /// Whether anything waits to be filed.
     pub fn has_spool(&self) -> bool {
         !self.spooled().is_empty()
     }

@@ -71,7 +71,7 @@ pub(super) fn search_here(
     Ok(selection.warnings)
 }
 
-/// Readies both legs for a query, embedding up to `slice` bytes of any backlog, and runs `find`
+/// Readies both indexes for a query, embedding up to `slice` bytes of any backlog, and runs `find`
 /// on one snapshot. The query is embedded, unless this same model has given its `meaning`.
 pub(crate) fn with_retrievers(
     cx: &Context,
@@ -187,8 +187,8 @@ const SLICE_BYTES: usize = 12_000;
 
 pub(crate) struct Answer {
     pub(crate) hits: Vec<Hit>,
-    /// How many drawers the vector leg could not see.
+    /// How many drawers have no vectors yet.
     pending: u64,
-    /// Why there was no vector leg, and what to do about it.
+    /// Why meaning was not searched, and what to do about it.
     no_model: Option<String>,
 }

@@ -1,4 +1,4 @@
-//! Reading drawers.
+//! Reading drawers. Secrets are masked here, on the way out, unless the store reveals them.
 
 use loci_core::{
     Card, Drawer, DrawerId, DrawerNo, DrawerRecord, EDITORS, Error, Register, Result, Revision,

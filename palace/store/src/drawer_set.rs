@@ -1,3 +1,5 @@
+//! A set of drawers by their row numbers, as a filter gives it to the indexes.
+
 use std::ops::RangeInclusive;
 
 use loci_core::DrawerNo;
@@ -35,7 +37,6 @@ impl DrawerSet {
         }
     }
 
-    /// In the order of filing.
     pub fn iter(&self) -> impl Iterator<Item = DrawerNo> {
         self.0.iter().zip((0..).step_by(64)).flat_map(|(&word, first)| {
             let some = |word: u64| (word != 0).then_some(word);

@@ -4,21 +4,23 @@
 mod drawer_lines;
 mod kinds;
 mod line_check;
+mod merging;
 
-use loci_core::{
-    DrawerId, Error, Filed, Result, Time, gist, id, label, mask, masked_object, redact,
-};
-use loci_graph::entity_key;
+use std::collections::HashSet;
+
+use loci_core::{DrawerId, Error, Filed, Result, Time, gist, label, mask, masked_object};
 use rusqlite::types::{Value as Sql, ValueRef};
 use serde_json::{Map, Value};
 
 use self::drawer_lines::{lines_of, take_drawer};
-use self::kinds::{AFTER_DRAWERS, BEFORE_DRAWERS, Kind};
+use self::kinds::{AFTER_DRAWERS, BEFORE_DRAWERS, Intake, Kind};
 pub use self::line_check::{LineCheck, is_known_type};
-use crate::cards;
+use self::merging::{Line, wrong_kind};
 use crate::db::{Store, Writer};
+use crate::replication::{MergeOptions, Merger};
 use crate::sql::Queries;
 use crate::tombstones::{self, key_of_title};
+use crate::{cards, journal};
 
 pub type ExportLine = Map<String, Value>;
 
@@ -38,7 +40,7 @@ pub fn emit_all<E: From<Error>>(store: &Store, emit: Emit<E>) -> Result<(), E> {
     AFTER_DRAWERS.iter().try_for_each(|kind| emit_rows(store, kind, emit))
 }
 
-/// How many lines [`Self::emit_all`] gives.
+/// How many lines [`emit_all`] gives.
 pub fn count_lines(store: &Store) -> Result<u64> {
     let selects = BEFORE_DRAWERS.iter().chain(AFTER_DRAWERS).map(|kind| kind.select);
     let count = |select| {
@@ -99,55 +101,69 @@ pub enum Taken {
     Unknown,
 }
 
-/// Adds what a line says, unless the palace has it or has forgotten it. A line that is refused
-/// changes nothing. `record` is the last line of that type.
-pub fn take_line(
-    writer: &Writer,
-    kind: &str,
-    line: &ExportLine,
-    record: &ExportLine,
-) -> Result<Taken> {
-    writer.db.run("SAVEPOINT line", [])?;
-    let taken = match BEFORE_DRAWERS.iter().chain(AFTER_DRAWERS).find(|known| known.name == kind) {
-        Some(kind) => take_row(writer, kind, line).map(Taken::Other),
-        None if kind == "drawer" => take_drawer(writer, line, record).map(Taken::Drawer),
-        None => Ok(Taken::Unknown),
-    };
-    if matches!(taken, Err(Error::Invalid(_))) {
-        writer.db.run("ROLLBACK TO line", [])?;
+/// Lines on their way into a palace, within one transaction.
+pub struct Importer<'a>(Merger<'a>);
+
+impl<'a> Importer<'a> {
+    pub fn new(writer: &'a Writer) -> Result<Self> {
+        // It is the user's own act, so it is this palace's change, and may join any wings.
+        let echo = journal::origin(writer)?;
+        let options = MergeOptions {
+            echo,
+            scopes: &[],
+            familiar: HashSet::new(),
+            is_own: true,
+            shares_personal: true,
+        };
+        Ok(Self(Merger::new(writer, options)))
     }
-    if matches!(taken, Ok(_) | Err(Error::Invalid(_))) {
-        writer.db.run("RELEASE line", [])?;
+
+    /// Adds what a line says, unless the palace has it or has forgotten it. A line that is refused
+    /// changes nothing. `record` is the last line of that type.
+    pub fn take(&mut self, kind: &str, line: &ExportLine, record: &ExportLine) -> Result<Taken> {
+        let merger = &mut self.0;
+        let known = BEFORE_DRAWERS.iter().chain(AFTER_DRAWERS).find(|known| known.name == kind);
+        merger.writer.attempt(|| match known {
+            Some(kind) => take_row(merger, kind, Line(line)).map(Taken::Other),
+            None if kind == "drawer" => take_drawer(merger, line, record).map(Taken::Drawer),
+            None => Ok(Taken::Unknown),
+        })?
     }
-    taken
+
+    pub fn finish(self) -> Result<()> {
+        self.0.order_threads()
+    }
 }
 
-fn take_row(writer: &Writer, kind: &Kind, line: &ExportLine) -> Result<bool> {
-    let key = kind.key.map(|field| id_in(line, field)).transpose()?;
-    if let Some(key) = key.filter(|_| kind.name != "tombstone")
-        && (tombstones::is_forgotten(writer, key)?
-            || (kind.name == "title"
-                && tombstones::is_forgotten(writer, key_of_title(DrawerId(key)))?))
+fn take_row(merger: &mut Merger, kind: &Kind, line: Line) -> Result<bool> {
+    let (writer, key) =
+        (merger.writer, kind.key.map(|field| line.get::<DrawerId>(field)).transpose()?);
+    if let Some(id) = key.filter(|_| kind.name != "tombstone")
+        && (tombstones::is_forgotten(writer, id.0)?
+            || (kind.name == "title" && tombstones::is_forgotten(writer, key_of_title(id))?))
     {
         return Ok(false);
     }
-    let mut is_new = false;
-    for sql in kind.insert {
-        is_new = run_with(writer, sql, line)? > 0;
+    match kind.import {
+        Intake::Merge(merge) => merge(merger, line),
+        Intake::Row(statements, change) => {
+            let is_new = statements.iter().try_fold(0, |_, sql| run_with(writer, sql, line))? > 0;
+            change
+                .zip(key)
+                .filter(|_| is_new)
+                .map(|(change, id)| writer.record(change, id.0))
+                .transpose()?;
+            Ok(is_new)
+        }
     }
-    if let Some((change, key)) = kind.change.zip(key).filter(|_| is_new) {
-        writer.record(change, key)?;
-    }
-    Ok(is_new)
 }
 
 /// Each `$parameter` is a field of the line, or is derived from one.
-fn run_with(writer: &Writer, sql: &str, line: &ExportLine) -> Result<usize> {
+fn run_with(writer: &Writer, sql: &str, line: Line) -> Result<usize> {
     let mut statement = writer.db.prepare_cached(sql)?;
     for at in 1..=statement.parameter_count() {
         let name = statement.parameter_name(at).unwrap_or_default().trim_start_matches('$');
-        let value = parameter(name, line)
-            .ok_or_else(|| Error::invalid(format!("its {name:?} is of the wrong kind")))?;
+        let value = parameter(name, line)?;
         if let ("clock", Sql::Integer(clock)) = (name, &value) {
             writer.witness(*clock);
         }
@@ -159,29 +175,16 @@ fn run_with(writer: &Writer, sql: &str, line: &ExportLine) -> Result<usize> {
     })
 }
 
-fn id_in(line: &ExportLine, field: &str) -> Result<id::Key> {
-    let id: DrawerId = line.get(field).and_then(Value::as_str).unwrap_or_default().parse()?;
-    Ok(id.0)
-}
-
-fn parameter(name: &str, line: &ExportLine) -> Option<Sql> {
-    let text = |field: &str| line.get(field).and_then(Value::as_str).map(redact);
-    if let Some(field) = name.strip_prefix("key_of_") {
-        return Some(text(field).map(|name| entity_key(&name)).into());
-    }
-    Some(match (name, line.get(name).unwrap_or(&Value::Null)) {
-        ("label_of_name", _) => label(&text("name")?).into(),
-        ("gist_of_name", _) => gist(&text("name")?).join(" ").into(),
-        (_, Value::Null) => Sql::Null,
-        (_, time) if is_time(name) => {
-            serde_json::from_value::<Time>(time.clone()).ok()?.millis().into()
-        }
-        ("clock" | "origin", number) => number.as_str()?.parse::<i64>().ok()?.into(),
-        (_, Value::String(_)) => text(name)?.into_owned().into(),
-        (_, Value::Bool(flag)) => (*flag).into(),
-        (_, Value::Number(number)) => {
-            number.as_i64().map(Sql::Integer).or(number.as_f64().map(Sql::Real))?
-        }
-        _ => return None,
+fn parameter(name: &str, line: Line) -> Result<Sql> {
+    Ok(match name {
+        "label_of_name" => label(&line.get::<String>("name")?).into(),
+        "gist_of_name" => gist(&line.get::<String>("name")?).join(" ").into(),
+        "clock" | "origin" => line.long(name)?.into(),
+        _ => match line.get(name)? {
+            Value::Null => Sql::Null,
+            Value::String(text) => text.into(),
+            Value::Bool(flag) => flag.into(),
+            other => other.as_i64().ok_or_else(|| wrong_kind(name))?.into(),
+        },
     })
 }

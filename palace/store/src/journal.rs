@@ -1,4 +1,4 @@
-//! Write transactions, and the journal that each appends to.
+//! Reading the journal, and the version of each field. Indexes and remotes follow it to learn what has changed.
 
 use std::collections::HashSet;
 
@@ -129,7 +129,11 @@ pub(crate) fn set_versions(
     let present = versions(writer, key, born)?;
     writer.witness(born.clock);
     for &(field, version) in fields {
-        if present.version(field) != version {
+        if present.version(field) == version {
+            continue;
+        } else if version == born {
+            writer.db.run("DELETE FROM stamps WHERE key = ? AND field = ?", params![key, field])?;
+        } else {
             writer.witness(version.clock);
             writer.db.run(
                 "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?, ?, ?)",

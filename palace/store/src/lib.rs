@@ -56,7 +56,7 @@ pub use self::deletions::Deletions;
 pub use self::drawer_set::DrawerSet;
 pub use self::drawers::{Known, NewDrawer};
 pub use self::export::{
-    ExportLine, LineCheck, Taken, count_lines, emit_all, is_known_type, take_line,
+    ExportLine, Importer, LineCheck, Taken, count_lines, emit_all, is_known_type,
 };
 pub use self::fingerprints::ForgottenNames;
 pub use self::folder::{Folder, IfBusy, Task, create_private_dir, open_private, sync_dir};

@@ -17,15 +17,16 @@ use loci_core::{
 };
 use rusqlite::params;
 
+pub(crate) use self::censor::drop_lost_quotes;
 pub use self::censor::{censor, censor_drawer};
-use self::censor::{drop_lost_quotes, drop_withdrawn, forgotten_in};
+use self::censor::{drop_withdrawn, forgotten_in};
 pub use self::changes::{ChangeEntry, Changed, burials, changes};
 pub(crate) use self::confine::confine_new;
 use self::confine::permit;
 pub use self::confine::{Audience, confine_found, confine_old, may_tell, tell};
 pub use self::drawer_records::{drawer_record, has_removed, is_outdated_by, whereabouts};
 pub use self::fact_records::{alias_records, cardinality_records, fact_record};
-use self::room_records::spot;
+pub(crate) use self::room_records::spot;
 pub use self::room_records::{room_record, tunnel_record};
 pub use self::settle::settle;
 pub use self::thread_records::thread_record;
@@ -37,7 +38,6 @@ use crate::tombstones::{self, Loss};
 
 /// The terms on which a remote's records are merged.
 pub struct MergeOptions<'a> {
-    pub remote: RemoteNo,
     /// The origin under which what they change is journalled.
     pub echo: i64,
     /// What may be sent to any remote. No record gets a wing into one of these.
@@ -55,9 +55,7 @@ pub struct MergeOptions<'a> {
 pub struct Merged {
     /// The drawers that were new or changed, by this palace's ids.
     pub drawers: Vec<DrawerId>,
-    /// How many assertions were.
     pub facts: u64,
-    /// How many drawers it withdrew.
     pub withdrawn: u64,
     /// This palace's own ids for drawers that the batch has under others.
     pub local_keys: Vec<Key>,
@@ -65,15 +63,19 @@ pub struct Merged {
 }
 
 /// One batch on its way in.
-struct Merger<'a> {
-    writer: &'a Writer<'a>,
-    options: &'a MergeOptions<'a>,
+pub(crate) struct Merger<'a> {
+    pub(crate) writer: &'a Writer<'a>,
+    options: MergeOptions<'a>,
     /// The threads that got drawers, each with the first position that two of them wanted.
-    joined: BTreeMap<ThreadNo, Option<u32>>,
-    merged: Merged,
+    pub(crate) joined: BTreeMap<ThreadNo, Option<u32>>,
+    pub(crate) merged: Merged,
 }
 
-impl Merger<'_> {
+impl<'a> Merger<'a> {
+    pub(crate) fn new(writer: &'a Writer, options: MergeOptions<'a>) -> Self {
+        Self { writer, options, joined: BTreeMap::new(), merged: Merged::default() }
+    }
+
     /// Journals a change that the remote knows of.
     fn echo(&self, change: Change, key: Key) -> Result<()> {
         Ok(self.writer.record_as(self.options.echo, change, key).map(drop)?)
@@ -94,15 +96,19 @@ impl Merger<'_> {
 }
 
 /// Merges a batch. What its tombstones take, and what its redirects move, waits for
-/// [`Writer::settle`], so that the batches that tell more about it can come first.
-pub fn merge(writer: &Writer, mut batch: SyncBatch, options: &MergeOptions) -> Result<Merged> {
-    let mut merger =
-        Merger { writer: writer, options, joined: BTreeMap::new(), merged: Merged::default() };
+/// [`settle()`], so that the batches that tell more about it can come first.
+pub fn merge(
+    writer: &Writer,
+    mut batch: SyncBatch,
+    remote: RemoteNo,
+    options: MergeOptions,
+) -> Result<Merged> {
+    let (echo, mut merger) = (options.echo, Merger::new(writer, options));
     batch.tombstones.iter().try_for_each(|key| merger.take_tombstone(key.0))?;
     for key in &batch.tombstones {
         // The remote has been told already.
         if tombstones::is_confined(writer, Loss::Whole(key.0))? {
-            permit(writer, options.remote, Loss::Whole(key.0))?;
+            permit(writer, remote, Loss::Whole(key.0))?;
         }
     }
     // The same message may have been forgotten here under another id.
@@ -119,7 +125,7 @@ pub fn merge(writer: &Writer, mut batch: SyncBatch, options: &MergeOptions) -> R
     let refiled = batch.drawers.iter().map(|drawer| (drawer.id, drawer.withdrawals));
     for (id, count) in refiled.filter(|(_, count)| *count > 0).chain(batch.withdrawn.clone()) {
         merger.merged.withdrawn +=
-            u64::from(corrections::take_withdrawal(writer, id, count, options.echo)?);
+            u64::from(corrections::take_withdrawal(writer, id, count, echo)?);
     }
     drop_withdrawn(writer, &mut batch)?;
 

@@ -1,3 +1,5 @@
+//! Rooms. A merged room stays as a row that leads to the other, so that its old name still finds it.
+
 use loci_core::{
     DrawerId, DrawerNo, Error, Hint, Key, Message, Result, RoomNo, ThreadId, WingNo, gist, id,
     label, message, no_such,

@@ -1,3 +1,6 @@
+//! Looking for secrets across the ends of neighbouring drawers, as threads grow and in what was
+//! filed before.
+
 use std::collections::HashSet;
 
 use loci_core::{DrawerNo, GENERAL, Result, RoomNo, TitleKind};

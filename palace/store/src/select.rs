@@ -1,4 +1,4 @@
-//! A [`Filter`] as SQL. Users' words only ever travel as parameters.
+//! Turning a [`Filter`]'s names into row numbers, and listing the drawers that it keeps.
 
 mod cache;
 

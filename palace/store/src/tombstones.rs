@@ -1,3 +1,6 @@
+//! What was forgotten or withdrawn, by key alone. A tombstone holds no text, and keeps any import or
+//! sync from bringing the thing back.
+
 use loci_core::{DrawerId, DrawerNo, Key, Result, RoomNo, ThreadId, id, label};
 use rusqlite::params;
 

@@ -26,7 +26,7 @@ const fn cell(table: &'static str, column: &'static str, change: Change, field: 
     Cell { table, column, holds_room: false, stamp: (change, field) }
 }
 
-pub const fn room(table: &'static str, column: &'static str, change: Change, field: Field) -> Cell {
+const fn room(table: &'static str, column: &'static str, change: Change, field: Field) -> Cell {
     Cell { holds_room: true, ..cell(table, column, change, field) }
 }
 

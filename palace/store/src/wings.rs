@@ -1,4 +1,5 @@
-//! Wings and rooms.
+//! Wings, and the folders, remotes and names that lead to each. A merged wing keeps its rooms, so
+//! that the merge can be undone.
 
 use loci_core::{
     Error, Hint, Key, Message, Result, RoomNo, Scope, WingId, WingNo, id, label, message, no_such,
@@ -56,7 +57,7 @@ pub fn named(store: &Store, name: &str) -> Result<Option<WingNo>> {
     }
 }
 
-/// Like [`Store::wing_named`], for a wing that must be there.
+/// Like [`named`], for a wing that must be there.
 pub fn find(store: &Store, name: &str) -> Result<WingNo> {
     named(store, name)?.map_or_else(|| Err(Error::not_found(missing(store, name)?)), Ok)
 }

@@ -1,4 +1,4 @@
-//! A remote's settings, and where it is.
+//! Where a remote is: a folder, or a PostgreSQL server.
 
 use std::fmt;
 use std::path::{Path, PathBuf};

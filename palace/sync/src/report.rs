@@ -12,7 +12,6 @@ pub struct Synced {
     pub remote: String,
     /// The wings that it was to get, by the names that they have there.
     pub wings: Vec<String>,
-    /// What went there.
     pub sent: Traffic,
     /// What came from there, and was news.
     pub received: Traffic,
@@ -22,7 +21,6 @@ pub struct Synced {
     pub rewritten: u64,
     /// What the remote refused, and what to do about it.
     pub refusals: Vec<String>,
-    /// What else the user should know.
     pub warnings: Warnings,
 }
 
@@ -31,11 +29,9 @@ pub struct Synced {
 pub struct Traffic {
     /// The batches that all of it went in.
     pub batches: u64,
-    /// New or changed drawers.
     pub drawers: u64,
     /// New, ended or retracted assertions.
     pub facts: u64,
-    /// Forgotten drawers.
     pub forgotten: u64,
     /// Drawers whose vectors went along.
     pub vectors: u64,
@@ -58,6 +54,5 @@ pub struct Grant {
     pub role: String,
     /// As the server knows it.
     pub wing: String,
-    /// Whether it may also add, change and forget.
     pub can_write: bool,
 }

@@ -3,7 +3,7 @@
 use loci_core::{BatchName, DrawerRecord, Key, Result, SyncBatch};
 use loci_store::{Cursors, LedgerState};
 
-/// Whether a depot is as the ledger has it.
+/// Whether a remote is as the ledger has it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum RemoteCondition {
     Familiar,
@@ -17,7 +17,7 @@ pub enum RemoteCondition {
 pub struct NewBatches {
     /// Every batch past the cursors, and perhaps some before.
     pub(crate) batches: Vec<BatchName>,
-    /// No batch will ever appear at or before these, if the depot can promise that.
+    /// No batch will ever appear at or before these, if the remote can promise that.
     pub(crate) heads: Cursors,
 }
 

@@ -1,3 +1,5 @@
+//! The flags of `kg`'s commands, which are also their help.
+
 use loci_palace::NewFact;
 
 #[derive(clap::Subcommand)]

@@ -1,3 +1,5 @@
+//! Writing and reading diaries.
+
 use anyhow::{Context, Result, ensure};
 use loci_palace::{Drawer, Filter, Note, Voice, label};
 use rmcp::schemars::{self, JsonSchema};

@@ -67,11 +67,11 @@ impl Tool for Query {
             "there is no direction {wanted:?}; use outgoing, incoming or both"
         );
         let as_of = cx.calendar.fact_time("as_of", self.as_of.as_deref())?;
-        let knowledge = cx.palace.facts();
-        let names = knowledge.entities_like(&self.entity)?;
+        let graph = cx.palace.facts();
+        let names = graph.entities_like(&self.entity)?;
         let entity = if let [only] = &names[..] { only } else { &self.entity };
         let all = cx.palace.facts().all(Some(entity))?;
-        let own = knowledge.entity(entity)?.unwrap_or_default();
+        let own = graph.entity(entity)?.unwrap_or_default();
 
         let direction =
             |fact: &Fact| if fact.triple.subject == own { "outgoing" } else { "incoming" };
@@ -131,7 +131,7 @@ impl Tool for Add {
     const INERT: &[&str] = &["source_closet", "source_file"];
 
     fn run(self, cx: &Session) -> Result<Value> {
-        let knowledge = cx.palace.facts();
+        let graph = cx.palace.facts();
         let mut fact = NewFact::new(Triple::new(self.subject, self.predicate, self.object));
         fact.to =
             self.valid_to.map(|to| end_of(&to, &cx.calendar)).transpose().context("valid_to")?;
@@ -150,7 +150,7 @@ impl Tool for Add {
             .into_iter()
             .partition(|id| whole_id(id).is_ok() && cx.palace.drawers().show(&[id]).is_ok());
         fact.evidence = known;
-        let added = knowledge.add(&fact)?;
+        let added = graph.add(&fact)?;
         let ended = added.recorded.ended.iter().map(|ended| {
             format!(
                 "this ends \"{}\", since that predicate holds one value at a time",

@@ -35,7 +35,7 @@ impl Tool for Facts {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, cx: &Session) -> Result<Answer> {
-        let knowledge = cx.palace.facts();
+        let graph = cx.palace.facts();
         let as_of = cx.calendar.fact_time("as_of", self.as_of)?;
         let moment = Moment { as_of, known_at: cx.calendar.fact_time("known_at", self.known_at)? };
         let history = self.history == Some(true);
@@ -51,7 +51,7 @@ impl Tool for Facts {
             (entity, None) if history => FactQuestion::History(entity),
             (entity, None) => FactQuestion::Holding(entity),
         };
-        let answer = knowledge.query(&FactQuery { about, moment, limit })?;
+        let answer = graph.query(&FactQuery { about, moment, limit })?;
         let lines = answer.facts.iter().map(|fact| {
             let quotes: String =
                 fact.quotes.iter().map(|quote| format!(" “{}”", brief(&quote.text, 200))).collect();
@@ -93,7 +93,7 @@ impl Tool for RecordFact {
     const EFFECT: Effect = Effect::Adds;
 
     fn run(self, cx: &Session) -> Result<Answer> {
-        let knowledge = cx.palace.facts();
+        let graph = cx.palace.facts();
         let triple = Triple::new(self.subject, self.predicate, self.object);
         let at = cx.calendar.fact_time("at", self.at)?;
         let told = |verb: &str, fact: &Fact| format!("{verb}: {}", cx.fact(fact));
@@ -115,11 +115,11 @@ impl Tool for RecordFact {
             Some("end") => {
                 return Ok(Answer::saying([format!(
                     "Ended: {}",
-                    cx.fact(&knowledge.end(&triple, at)?)
+                    cx.fact(&graph.end(&triple, at)?)
                 )]));
             }
             Some("retract") => {
-                let retracted = knowledge.retract(&triple, at)?;
+                let retracted = graph.retract(&triple, at)?;
                 let lines = retracted.facts.iter().map(|fact| told("Retracted", fact));
                 let lines =
                     lines.chain(retracted.reopened.iter().map(|fact| told("Reopened", fact)));
@@ -136,8 +136,8 @@ impl Tool for RecordFact {
         fact.wing = (self.wing.is_some() || !has_wing).then(|| cx.wing(self.wing));
         let Stated { recorded: Recorded { fact, is_new, ended, .. }, warnings } =
             match self.replaces {
-                Some(old) => knowledge.supersede(&old, &fact)?,
-                None => knowledge.add(&fact)?,
+                Some(old) => graph.supersede(&old, &fact)?,
+                None => graph.add(&fact)?,
             };
         let recorded = told(if is_new { "Recorded" } else { "Confirmed" }, &fact);
         Ok(Answer::saying(

@@ -39,27 +39,19 @@ pub enum Identity {
 /// Something said, on its way to becoming a drawer.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Entry {
-    /// How it is recognised.
     pub identity: Identity,
-    /// Who or what produced it.
     pub voice: Voice,
-    /// Exactly what was said.
     pub text: String,
-    /// When.
     pub said_at: Time,
     /// The person, model or kind of subagent.
     pub author: Option<String>,
-    /// The tool that was called.
     pub tool: Option<String>,
     /// The files that the tool was given. A result takes its call's.
     pub paths: Vec<String>,
-    /// Whether the tool failed.
     pub is_error: bool,
     /// Whether it is a plan or a report, though it travels as tool traffic.
     pub is_prose: bool,
-    /// How complete the text is.
     pub fidelity: Fidelity,
-    /// The tool call that it answers.
     pub reply_to: Option<DrawerId>,
     /// What it responds to. A person's reply to a call, or a failure, takes the call's opening.
     pub regarding: Option<String>,
@@ -113,7 +105,6 @@ pub struct Recollection {
 }
 
 impl Entry {
-    /// An entry with only what every entry needs.
     pub fn new(identity: Identity, voice: Voice, text: impl Into<String>, said_at: Time) -> Self {
         Self {
             identity,
@@ -146,7 +137,6 @@ impl Entry {
         }
     }
 
-    /// Its id, if its host has given it one.
     pub fn hosted_id(&self) -> Option<DrawerId> {
         if let Identity::Hosted { id, .. } = self.identity { Some(id) } else { None }
     }

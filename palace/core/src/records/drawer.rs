@@ -147,7 +147,6 @@ pub struct Expiry {
 impl Mergeable for Expiry {}
 
 impl DrawerRecord {
-    /// Its id, and then its aliases.
     pub fn keys(&self) -> impl Iterator<Item = Key> {
         std::iter::once(self.id.0).chain(self.aliases.iter().map(|alias| alias.0))
     }

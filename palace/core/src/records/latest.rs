@@ -21,6 +21,10 @@ impl Version {
         Self { by_person: false, clock, origin }
     }
 
+    pub fn of<T>(self, value: T) -> Latest<T> {
+        Latest { version: self, value }
+    }
+
     pub fn time(self) -> Time {
         Time::from_millis(self.clock >> 16)
     }

@@ -65,7 +65,6 @@ impl Seams {
         self.0.is_empty()
     }
 
-    /// Returns whether any was new.
     pub fn add(&mut self, others: &Self) -> bool {
         let before = self.0.len();
         self.0.extend(&others.0);

@@ -1,3 +1,5 @@
+//! Whether a text is in English, which is all that the default model reads.
+
 use whichlang::{Lang, detect_language};
 
 use super::stop::is_stop_word;

@@ -1,3 +1,5 @@
+//! Words that say too little to search by.
+
 use std::collections::HashSet;
 use std::sync::LazyLock;
 

@@ -1,4 +1,4 @@
-//! The vector leg of a search.
+//! Finding the passages that are nearest to a query.
 
 use std::collections::HashMap;
 use std::ops::Range;

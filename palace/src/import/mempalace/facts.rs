@@ -79,10 +79,10 @@ pub(super) fn import(
 /// Here a later value of some predicates ends the earlier, and there none does. Returns a warning
 /// for each that had to be declared otherwise.
 fn allow_overlaps(facts: &[NewFact], cx: &Context) -> Result<Vec<String>> {
-    let knowledge = Facts(cx);
+    let graph = Facts(cx);
     let starts_before = |one: &NewFact, other: &NewFact| !matches!((one.from, other.to), (Start::At(from), Some(to)) if from >= to);
     let mut warnings = Vec::new();
-    for Predicate { name, cardinality, .. } in knowledge.stats(Moment::default())?.predicates {
+    for Predicate { name, cardinality, .. } in graph.stats(Moment::default())?.predicates {
         let mut by_subject: HashMap<String, Vec<&NewFact>> = HashMap::new();
         for fact in facts.iter().filter(|fact| {
             cardinality == Some(Cardinality::Single)
@@ -99,7 +99,7 @@ fn allow_overlaps(facts: &[NewFact], cx: &Context) -> Result<Vec<String>> {
             .values()
             .any(|facts| facts.iter().any(|one| facts.iter().any(|other| overlap(one, other))))
         {
-            knowledge.declare(&name, Cardinality::Multi)?;
+            graph.declare(&name, Cardinality::Multi)?;
             warnings.push(format!("{name} has several values at once in MemPalace, and so it may here; `loci kg predicate {name} --single` lets the later end the earlier"));
         }
     }

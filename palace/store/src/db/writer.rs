@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
-use loci_core::{Error, Key, Result, Time, at, id, word_enum};
+use loci_core::{Error, Key, Result, Time, Version, at, id, word_enum};
 use loci_graph::{Graph, GraphError, Recorder};
 use rusqlite::{Params, Transaction, TransactionBehavior, params};
 
@@ -33,7 +33,7 @@ impl Writer<'_> {
         Ok(self.tx.commit()?)
     }
 
-    pub fn record(&self, change: Change, key: Key) -> rusqlite::Result<Stamp> {
+    pub(crate) fn record(&self, change: Change, key: Key) -> rusqlite::Result<Stamp> {
         self.record_as(self.origin, change, key)
     }
 
@@ -43,13 +43,18 @@ impl Writer<'_> {
         change: Change,
         key: Key,
     ) -> rusqlite::Result<Stamp> {
-        // Never the stopped clock, which could put this origin ahead of all others for good.
-        let wall = Time::now().millis().clamp(0, i64::MAX >> 17) << 16;
-        let stamp = Stamp { clock: wall.max(self.clock.get() + 1), origin };
-        self.clock.set(stamp.clock);
+        let stamp = Stamp { clock: self.next_version().clock, origin };
         let sql = "INSERT INTO journal (origin, clock, kind, key) VALUES (?, ?, ?, ?)";
         self.db.run(sql, params![stamp.origin, stamp.clock, change, key])?;
         Ok(stamp)
+    }
+
+    /// Advances the hybrid clock: the wall's milliseconds, and below them a count that keeps it rising.
+    pub(crate) fn next_version(&self) -> Version {
+        // Never the stopped clock, which could put this origin ahead of all others for good.
+        let wall = Time::now().millis().clamp(0, i64::MAX >> 17) << 16;
+        self.clock.set(wall.max(self.clock.get() + 1));
+        Version::birth(self.clock.get(), self.origin)
     }
 
     /// Makes later changes come after one that was made elsewhere.
@@ -74,7 +79,7 @@ impl Writer<'_> {
 
     /// For a change that only follows from another. It beats the value that it replaces, and no
     /// later one that has yet to arrive. `born` is the clock of the row's creation.
-    pub fn nudge(&self, change: Change, key: Key, field: Field, born: i64) -> Result<()> {
+    pub(crate) fn nudge(&self, change: Change, key: Key, field: Field, born: i64) -> Result<()> {
         let origin = self.record(change, key)?.origin;
         let sql = "INSERT INTO stamps VALUES (?1, ?2, false, ?3 + 1, ?4) ON CONFLICT DO UPDATE SET clock = clock + 1, origin = ?4";
         Ok(self.db.run(sql, params![key, field, born, origin]).map(drop)?)
@@ -227,7 +232,7 @@ word_enum! {
 
 /// When and where a change was made, in an order that every machine agrees on.
 #[derive(Debug, Clone, Copy)]
-pub struct Stamp {
+pub(crate) struct Stamp {
     pub(crate) clock: i64,
     pub(crate) origin: i64,
 }

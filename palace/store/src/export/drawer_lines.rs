@@ -1,29 +1,26 @@
 //! A drawer's two lines: its record, with what only a palace needs, and then what `show` gives.
 
 use loci_core::{
-    DrawerId, DrawerNo, Error, Fidelity, Filed, Hall, Memory, Redactor, Register, Result, RoomNo,
-    ThreadId, Time, Todo, Unclosed, Voice, checked_name, confidence, id, mask,
+    DrawerId, DrawerNo, DrawerPlace, DrawerRecord, Earlier, Error, Expiry, Fidelity, Filed, Hall,
+    HallChoice, Memory, Mentions, RecordId, Redactor, Register, Result, Revision, Seams, Text,
+    ThreadId, Time, Todo, Unclosed, Version, Voice, checked_name, mask,
 };
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::ExportLine;
+use super::{ExportLine, merging};
 use crate::db::{Field, Store, Writer};
-use crate::drawers::{self, Known, NewDrawer};
+use crate::replication::{Merger, spot};
 use crate::sql::Queries;
-use crate::{
-    bookmarks, cards, codec, corrections, journal, rooms, threads, tidying, tombstones, verify,
-    wings,
-};
+use crate::{cards, corrections, drawers, journal, rooms, tombstones, verify, wings};
 
 /// The first exports had none.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 struct Record {
     drawer: Option<DrawerId>,
-    /// A room's id has a drawer's form.
-    room: Option<DrawerId>,
+    room: Option<RecordId>,
     room_chosen: bool,
     hall_chosen: bool,
     register: Option<Register>,
@@ -31,9 +28,9 @@ struct Record {
     /// Whether secrets in it were masked. The text itself may then replace it.
     is_masked: bool,
     reply_to: Option<DrawerId>,
-    aliases: Vec<DrawerId>,
+    aliases: Vec<RecordId>,
     /// Each with its position there, and whether it is abandoned.
-    threads: Vec<(ThreadId, u64, bool)>,
+    threads: Vec<(ThreadId, u32, bool)>,
 }
 
 #[derive(Deserialize)]
@@ -69,15 +66,7 @@ struct Incoming {
     #[serde(default)]
     paths: Vec<String>,
     #[serde(default)]
-    revisions: Vec<Earlier>,
-    #[serde(skip)]
-    record: Record,
-}
-
-#[derive(Deserialize)]
-struct Earlier {
-    text: String,
-    replaced_at: Time,
+    revisions: Vec<Revision>,
 }
 
 pub(crate) fn lines_of(store: &Store, no: DrawerNo) -> Result<[ExportLine; 2]> {
@@ -106,16 +95,17 @@ pub(crate) fn lines_of(store: &Store, no: DrawerNo) -> Result<[ExportLine; 2]> {
         .map(|line| if let Value::Object(fields) = line { fields } else { ExportLine::new() }))
 }
 
-pub(crate) fn take_drawer(
-    writer: &Writer,
+pub(super) fn take_drawer(
+    merger: &mut Merger,
     line: &ExportLine,
     record: &ExportLine,
 ) -> Result<Filed> {
+    let writer = merger.writer;
     let mut drawer =
         Incoming::deserialize(line).map_err(|error| Error::invalid(error.to_string()))?;
-    drawer.record = Record::deserialize(record)
+    let record = Record::deserialize(record)
         .ok()
-        .filter(|record| record.drawer == Some(drawer.id))
+        .filter(|it| it.drawer == Some(drawer.id))
         .unwrap_or_default();
     let earlier = drawer.revisions.iter_mut().map(|earlier| &mut earlier.text);
     for text in earlier
@@ -126,125 +116,105 @@ pub(crate) fn take_drawer(
         // It was filed before, so a tag that is still open in it hides nothing.
         *text = Redactor::new(0, Unclosed::IsText).redact(text).into_owned();
     }
-    let Record { is_masked, fidelity, aliases, .. } = &drawer.record;
-    let fidelity = if *is_masked { Fidelity::Preview } else { fidelity.unwrap_or(Fidelity::Whole) };
-    let mut filed = Filed::default();
-    if tombstones::is_forgotten(writer, drawer.id.0)?
-        || tombstones::is_withdrawn(writer, drawer.id)?
-    {
-        return Ok(Filed { forgotten: 1, ..filed });
+    let Incoming { id, is_damaged, filed_at, .. } = drawer;
+    if tombstones::is_forgotten(writer, id.0)? || tombstones::is_withdrawn(writer, id)? {
+        return Ok(Filed { forgotten: 1, ..Filed::default() });
     }
-    let no = match drawers::lookup(writer, drawer.id.0)? {
-        Some(known) => {
-            let is_revised = !is_masked
-                && !drawer.is_damaged
-                && !corrections::has_erased_texts(writer, known.id)?
-                && take_text(writer, &known, &drawer.text, fidelity)?;
-            (filed.revised, filed.unchanged) = (is_revised.into(), (!is_revised).into());
-            known.no
-        }
-        None => {
-            filed.added = 1;
-            filed.warnings.extend(drawer.is_damaged.then(|| {
-                format!(
-                    "drawer {} had changed on disk before it was exported; check its text",
-                    drawer.id.short()
-                )
-            }));
-            insert_incoming(writer, &drawer, fidelity)?
-        }
+    let (born, source, is_masked) = (writer.next_version(), drawer.source.take(), record.is_masked);
+    let keys = std::iter::once(id.0).chain(record.aliases.iter().map(|alias| alias.0));
+    let Some(known) =
+        keys.into_iter().find_map(|key| drawers::lookup(writer, key).transpose()).transpose()?
+    else {
+        merger.take_drawer(drawer.into_record(writer, record, born)?)?;
+        let sql = "UPDATE drawers SET filed_at = coalesce(?, filed_at), source = ? WHERE id = ?";
+        writer.db.run(sql, params![filed_at, merging::source(writer, source)?, id])?;
+        let doubt = || {
+            format!(
+                "drawer {} had changed on disk before it was exported; check its text",
+                id.short()
+            )
+        };
+        return Ok(Filed {
+            added: 1,
+            warnings: is_damaged.then(doubt).into_iter().collect(),
+            ..Filed::default()
+        });
     };
-    aliases.iter().try_for_each(|alias| drawers::add_alias(writer, alias.0, no).map(drop))?;
-    let first = drawer
-        .thread
-        .filter(|_| drawer.record.threads.is_empty())
-        .map(|thread| (thread, 0, drawer.abandoned));
-    for (thread, position, is_abandoned) in drawer.record.threads.iter().copied().chain(first) {
-        let joined = writer.db.run(
-            "INSERT OR IGNORE INTO members
-             SELECT no, iif(EXISTS (SELECT 1 FROM members WHERE thread = no AND position = ?2), (SELECT max(position) + 1 FROM members WHERE thread = no), ?2), ?3, ?4
-             FROM threads WHERE id = ?1",
-            params![thread, position.min(u32::MAX.into()), no, is_abandoned],
-        )?;
-        if joined > 0 {
-            let sql = "UPDATE threads SET room = coalesce(room, (SELECT room FROM drawers WHERE no = ?2)), active_at = max(coalesce(active_at, ?3), ?3) WHERE id = ?1";
-            writer.db.run(sql, params![thread, no, drawer.said_at])?;
-        }
-    }
-    Ok(filed)
-}
 
-/// Returns whether the text took the place of the drawer's.
-fn take_text(writer: &Writer, known: &Known, text: &str, fidelity: Fidelity) -> Result<bool> {
-    let unmasks = !known.has_text(text) && known.has_text(&mask(text));
-    if unmasks || drawers::is_revision(writer, known, text, fidelity)? {
+    // An export does not say when a text was written, so it counts as written now, or not at all.
+    let mut theirs = DrawerRecord {
+        earlier: Vec::new(),
+        ..drawer.into_record(writer, record, Version::default())?
+    };
+    let Text { body, fidelity } = &theirs.text.value;
+    let is_sound = !is_masked && !is_damaged && !corrections::has_erased_texts(writer, known.id)?;
+    let unmasks = !known.has_text(body) && known.has_text(&mask(body));
+    let is_new = is_sound && (unmasks || drawers::is_revision(writer, &known, body, *fidelity)?);
+    let is_revised = is_new || is_sound && verify::restore_text(writer, &known, body)?;
+    if is_new {
         let by_person = journal::is_chosen(writer, known.id.0, Field::Text)?;
-        return drawers::revise(writer, known, text, fidelity, by_person).map(|()| true);
+        theirs.text.version = Version { by_person, ..born };
+    } else {
+        theirs.text.withdraw();
     }
-    verify::restore_text(writer, known, text)
+    merger.take_drawer(theirs)?;
+    Ok(Filed { revised: is_revised.into(), unchanged: (!is_revised).into(), ..Filed::default() })
 }
 
-fn insert_incoming(writer: &Writer, drawer: &Incoming, fidelity: Fidelity) -> Result<DrawerNo> {
-    let Incoming { record, voice, .. } = drawer;
-    let room: RoomNo = match writer
-        .db
-        .value("SELECT coalesce(merged_into, no) FROM rooms WHERE id = ?", [record.room])?
-    {
-        Some(room) => room,
-        None => rooms::find_or_create(
-            writer,
-            wings::find_or_create(writer, &checked_name(&drawer.wing)?)?,
-            &checked_name(&drawer.room)?,
-        )?,
-    };
-    let source =
-        drawer.source.as_deref().map(|path| bookmarks::find_or_add(writer, path)).transpose()?;
-    let thread = |id: ThreadId| match threads::get(writer, id)? {
-        Some(thread) => Ok(thread),
-        None => threads::create(
-            writer,
-            id,
-            &id.to_string(),
-            drawer.host.as_deref().unwrap_or_default(),
-            None,
-            source,
-        ),
-    };
-    let no = drawers::insert(
-        writer,
-        &NewDrawer {
-            id: drawer.id,
-            text: &drawer.text,
-            room,
-            hall: drawer.hall,
-            room_chosen: record.room_chosen,
-            voice: *voice,
-            register: record.register.unwrap_or(voice.register()),
-            author: drawer.author.as_deref().or((*voice == Voice::Diary).then_some("unknown")),
-            host: drawer.host.as_deref(),
-            said_at: drawer.said_at,
-            source,
-            thread: drawer.thread.map(thread).transpose()?.map(|thread| thread.no),
+impl Incoming {
+    fn into_record(
+        self,
+        writer: &Writer,
+        mut record: Record,
+        born: Version,
+    ) -> Result<DrawerRecord> {
+        let spot = match merging::room(writer, record.room)? {
+            Some(spot) => spot,
+            None => {
+                let wing = wings::find_or_create(writer, &checked_name(&self.wing)?)?;
+                spot(writer, rooms::find_or_create(writer, wing, &checked_name(&self.room)?)?)?
+            }
+        };
+        if record.threads.is_empty() {
+            record.threads.extend(self.thread.map(|thread| (thread, 0, self.abandoned)));
+        }
+        let fidelity = if record.is_masked { Some(Fidelity::Preview) } else { record.fidelity };
+        let earlier =
+            |Revision { text, replaced_at }| Earlier { written: born, replaced_at, body: text };
+        let Self { author, regarding, paths, folded_under, .. } = self;
+        Ok(DrawerRecord {
+            id: self.id,
+            born,
+            aliases: record.aliases,
+            voice: self.voice,
+            register: record.register.unwrap_or(self.voice.register()),
+            host: self.host,
+            tool: self.tool,
+            is_error: self.is_error,
             reply_to: record.reply_to,
-            regarding: drawer.regarding.as_deref(),
-            tool: drawer.tool.as_deref(),
-            paths: &drawer.paths,
-            is_error: drawer.is_error,
-            memory: drawer.memory,
-            fidelity,
-        },
-    )?;
-    writer.db.run(
-        "UPDATE drawers SET filed_at = coalesce(?, filed_at), hall_chosen = ?, confidence = ?, expires_at = ?, invalidates_when = ?, pinned = ?, todo = ? WHERE no = ?",
-        params![drawer.filed_at, record.hall_chosen, drawer.confidence.map(confidence).transpose()?, drawer.expires_at, drawer.invalidates_when, drawer.pinned, drawer.todo, no],
-    )?;
-    drawer.folded_under.map(|under| tidying::mark_folded(writer, no, under)).transpose()?;
-    for Earlier { text, replaced_at } in &drawer.revisions {
-        let (codec, body) = codec::encode(text);
-        writer.db.run(
-            "INSERT INTO revisions SELECT NULL, no, ?, ?, clock, origin, ?, ? FROM drawers WHERE no = ?",
-            params![replaced_at, id::checksum(text), codec, body.as_ref(), no],
-        )?;
+            said_at: self.said_at,
+            thread: self.thread,
+            members: record
+                .threads
+                .iter()
+                .map(|&(thread, position, _)| (thread, position))
+                .collect(),
+            abandoned_in: born.of(record.threads.iter().filter(|it| it.2).map(|it| it.0).collect()),
+            text: born.of(Text { body: self.text, fidelity: fidelity.unwrap_or(Fidelity::Whole) }),
+            earlier: self.revisions.into_iter().map(earlier).collect(),
+            mentions: born.of(Mentions { author, regarding, paths }),
+            place: born.of(DrawerPlace { spot, is_chosen: record.room_chosen }),
+            hall: born.of(HallChoice { hall: self.hall, is_chosen: record.hall_chosen }),
+            memory: born.of(self.memory),
+            confidence: born.of(self.confidence),
+            expiry: born.of(self.expires_at.map(|at| Expiry { at, folded_under })),
+            invalidates_when: born.of(self.invalidates_when),
+            pinned: born.of(self.pinned),
+            todo: born.of(self.todo),
+            voiced: None,
+            erased: None,
+            withdrawals: tombstones::withdrawals(writer, self.id)?,
+            seams: Seams::default(),
+        })
     }
-    Ok(no)
 }

@@ -76,7 +76,6 @@ impl LineCheck {
         }
     }
 
-    /// How lines are missing, if any are.
     pub fn gaps(mut self) -> Option<String> {
         self.close(false);
         self.gaps.dedup();

@@ -114,7 +114,7 @@ pub fn whereabouts(store: &Store, no: DrawerNo) -> Result<Option<(DrawerId, Wing
 }
 
 impl Merger<'_> {
-    pub(super) fn take_drawer(&mut self, mut theirs: DrawerRecord) -> Result<()> {
+    pub(crate) fn take_drawer(&mut self, mut theirs: DrawerRecord) -> Result<()> {
         let writer = self.writer;
         let may_take_words = theirs.erased.is_some() || !theirs.seams.is_empty();
         let before = may_take_words.then(|| journal::head(writer)).transpose()?;

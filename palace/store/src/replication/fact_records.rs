@@ -132,7 +132,7 @@ impl Merger<'_> {
         Ok(no)
     }
 
-    pub(super) fn take_fact(&mut self, fact: &FactRecord) -> Result<()> {
+    pub(crate) fn take_fact(&mut self, fact: &FactRecord) -> Result<()> {
         let (writer, db) = (self.writer, &self.writer.db);
         let mut is_news = match fact_record(writer, fact.id.0, |_| false)? {
             Some(mine) => self.unmask_fact(&mine, fact)?,
@@ -238,7 +238,7 @@ impl Merger<'_> {
         Ok(changed > 0)
     }
 
-    pub(super) fn take_alias(&self, alias: &AliasRecord) -> Result<()> {
+    pub(crate) fn take_alias(&self, alias: &AliasRecord) -> Result<()> {
         let (db, born) = (&self.writer.db, alias.born);
         // By its id, since this may be a masked copy of it.
         if db.value::<u8>("SELECT 1 FROM entity_aliases WHERE id = ?", [alias.id])?.is_some() {
@@ -255,7 +255,7 @@ impl Merger<'_> {
         self.echo(Change::Fact, alias.id.0)
     }
 
-    pub(super) fn take_cardinality(&self, declared: &CardinalityRecord) -> Result<()> {
+    pub(crate) fn take_cardinality(&self, declared: &CardinalityRecord) -> Result<()> {
         let CardinalityRecord { id, born, recorded_at, predicate, is_single } = declared;
         self.writer.witness(born.clock);
         let sql = "INSERT OR IGNORE INTO cardinalities VALUES (?, ?, ?, ?, ?, ?)";

@@ -97,7 +97,7 @@ impl Merger<'_> {
         self.echo(Change::Room, id)
     }
 
-    pub(super) fn take_tunnel(&self, theirs: TunnelRecord) -> Result<()> {
+    pub(crate) fn take_tunnel(&self, theirs: TunnelRecord) -> Result<()> {
         let (writer, mine) = (self.writer, tunnel_record(self.writer, theirs.id)?);
         let mut merged = mine.clone().unwrap_or_else(|| theirs.clone());
         merged.ends.merge(theirs.ends);

@@ -41,7 +41,7 @@ pub fn thread_record(store: &Store, id: ThreadId) -> Result<Option<ThreadRecord>
 
 impl Merger<'_> {
     /// A thread's row. One that is not here yet gets a bare one, which any record of it beats.
-    pub(super) fn thread_no(&self, id: ThreadId, host: &str) -> Result<ThreadNo> {
+    pub(crate) fn thread_no(&self, id: ThreadId, host: &str) -> Result<ThreadNo> {
         let db = &self.writer.db;
         if let Some(no) = db.value("SELECT no FROM threads WHERE id = ?", [id])? {
             return Ok(no);
@@ -52,7 +52,7 @@ impl Merger<'_> {
     }
 
     /// All but its place.
-    pub(super) fn take_thread(&self, theirs: &ThreadRecord) -> Result<()> {
+    pub(crate) fn take_thread(&self, theirs: &ThreadRecord) -> Result<()> {
         let (writer, no) = (self.writer, self.thread_no(theirs.id, &theirs.host)?);
         let Some(mine) = thread_record(writer, theirs.id)? else { return Ok(()) };
         let mut merged = mine.clone();
@@ -83,7 +83,7 @@ impl Merger<'_> {
     }
 
     /// After the batch's drawers, since those decide whether one that forgetting has emptied is back.
-    pub(super) fn place_thread(&self, theirs: ThreadRecord) -> Result<()> {
+    pub(crate) fn place_thread(&self, theirs: ThreadRecord) -> Result<()> {
         let writer = self.writer;
         let (Some(row), Some(mine), Some(place)) = (
             threads::get(writer, theirs.id)?,
@@ -138,7 +138,7 @@ impl Merger<'_> {
     }
 
     /// Where a conversation went on on two machines, its two endings are woven together by time.
-    pub(super) fn order_threads(&self) -> Result<()> {
+    pub(crate) fn order_threads(&self) -> Result<()> {
         let db = &self.writer.db;
         for (&thread, &crowded) in &self.joined {
             if let Some(from) = crowded {

@@ -77,14 +77,13 @@ impl Exchange<'_> {
             batch.wings.iter().for_each(|wing| _ = state.sent(Some(wing.id)));
             let familiar = state.wings.keys().copied().collect();
             let options = MergeOptions {
-                remote: ledger.no,
                 echo: state.echo,
                 scopes: &options.all_scopes,
                 familiar,
                 is_own: options.is_own,
                 shares_personal,
             };
-            let merged = merge(writer, batch.clone(), &options)?;
+            let merged = merge(writer, batch.clone(), ledger.no, options)?;
             let noted = ledger::note_batch_contents(writer, ledger.no, name, &batch)?;
             ledger::carry(writer, ledger.no, noted, &merged.local_keys)?;
             // Its writer did not know yet what had been forgotten.

@@ -17,7 +17,7 @@ use super::index::{hex, padded, quoted, read_record, storable};
 use super::server::Server;
 use super::session::{Fault, Param, Session, Timeouts};
 
-/// About how many drawers the keyword leg scores for its rarest terms, and again for pairs of the rest.
+/// About how many drawers the keyword search scores for its rarest terms, and again for pairs of the rest.
 const SCORED: f32 = 1000.0;
 /// Two words of one question are together in a text about this much more often than by chance.
 const KINSHIP: f32 = 4.0;
@@ -115,7 +115,7 @@ impl ServerFilter {
     }
 }
 
-/// The keyword leg's question.
+/// What the keyword search is asked.
 #[derive(Debug)]
 pub struct WeightedTerms {
     /// Each with its worth, and how many drawers hold it.
@@ -175,7 +175,7 @@ impl WeightedTerms {
     }
 }
 
-/// The vector leg's question.
+/// What the vector search is asked.
 #[derive(Debug)]
 pub struct QueryVector {
     /// Its fingerprint.
@@ -185,7 +185,7 @@ pub struct QueryVector {
     pub floor: f32,
 }
 
-/// A drawer that a leg has put forward, with what both say about it.
+/// A drawer that a search has put forward, with what both say about it.
 #[derive(Debug)]
 pub struct ServerHit {
     pub shelf: String,
@@ -280,7 +280,7 @@ impl Reader {
         self.0.ask(|| Ok(!self.0.rows(sql, &params)?.is_empty()))
     }
 
-    /// What either leg puts forward, about `size` each, and whether they have no more.
+    /// What either search puts forward, about `size` each, and whether they have no more.
     pub fn nominate(
         &self,
         filter: &ServerFilter,

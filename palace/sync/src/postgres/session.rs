@@ -141,7 +141,6 @@ impl Session {
         self.driver.wait(self.limit, self.client.query_typed(sql, params))
     }
 
-    /// The first column of each row.
     pub fn column<T: FromSqlOwned>(&self, sql: &str, params: &[Param]) -> Result<Vec<T>, Fault> {
         self.rows(sql, params)?.iter().map(|row| Ok(row.try_get(0)?)).collect()
     }

@@ -129,7 +129,7 @@ impl Thread {
         self.within(parsed).agent = Some(kind);
     }
 
-    /// The thread's part of the harvest, with what `record` reveals about it.
+    /// The thread's part of the batch, with what `record` reveals about it.
     pub(super) fn conversation<'a>(
         &self,
         record: &Record,

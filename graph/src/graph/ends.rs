@@ -48,7 +48,8 @@ impl Graph<'_> {
             && Edge::At(end) <= claim.to
         {
             claim.to = Edge::At(end);
-            claim.successor = successor.map(|(_, object)| self.resolve(object)).transpose()?;
+            claim.successor =
+                successor.map(|(_, object)| self.names.resolve(object)).transpose()?;
         }
         Ok(Some(claim))
     }

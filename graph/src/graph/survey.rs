@@ -20,7 +20,6 @@ pub struct Stats {
     pub facts: u64,
     /// Those of them that hold at the time asked about.
     pub current: u64,
-    /// Every assertion ever made.
     pub assertions: u64,
     /// Those in use or declared.
     pub predicates: Vec<Predicate>,
@@ -35,14 +34,12 @@ pub struct Predicate {
     pub name: String,
     /// None if it has not been declared.
     pub cardinality: Option<Cardinality>,
-    /// How many facts have it.
     pub facts: u64,
 }
 
 /// Another name for an entity.
 #[derive(Debug, Clone, Serialize)]
 pub struct Alias {
-    /// The other name.
     pub name: String,
     /// The name that it leads to in the end.
     pub entity: String,
@@ -78,7 +75,8 @@ impl Graph<'_> {
             if mentioned.len() == limit {
                 break;
             }
-            let (name, is_shown) = (self.name(entity)?, self.disguise(entity)?.is_none());
+            let (name, is_shown) =
+                (self.names.name(entity)?, self.names.disguise(entity)?.is_none());
             let is_match = entity_key(&name).contains(&entity_key(part))
                 || aliases.values().any(|target| *target == entity);
             mentioned.extend((is_shown && is_match).then_some(Mentioned { name, assertions }));
@@ -155,16 +153,17 @@ impl Graph<'_> {
             stats.predicates.push(Predicate { cardinality: self.cardinality(&name)?, name, facts });
         }
         for (name, entity) in self.aliases()? {
-            stats
-                .aliases
-                .push(Alias { name: self.listed_name(name)?, entity: self.listed_name(entity)? });
+            stats.aliases.push(Alias {
+                name: self.names.listed_name(name)?,
+                entity: self.names.listed_name(entity)?,
+            });
         }
         Ok(stats)
     }
 
     fn windows_of_subject(&self, subject: Entity) -> Result<Vec<Window>> {
         // Or the cache would grow to hold every entity.
-        self.resolved.borrow_mut().clear();
+        self.names.resolved.borrow_mut().clear();
         self.outgoing(subject)
     }
 
@@ -185,7 +184,7 @@ impl Graph<'_> {
         let names = self.entities("SELECT DISTINCT name FROM entity_aliases")?;
         let mut pairs = names
             .into_iter()
-            .map(|name| Ok((name, self.resolve(name)?)))
+            .map(|name| Ok((name, self.names.resolve(name)?)))
             .collect::<Result<Vec<_>>>()?;
         pairs.retain(|(name, entity)| name != entity);
         Ok(pairs)

@@ -14,7 +14,6 @@ use crate::{EvidenceId, Graph, Recorder, Triple};
 pub struct Erasure {
     /// Citations of these, and the assertions that have no other evidence.
     pub drawers: Vec<EvidenceId>,
-    /// The assertions in these scopes.
     pub scopes: Vec<[u8; 16]>,
     /// Names and predicates that are [named after](is_named_after) this, and the assertions that use those.
     pub containing: Option<String>,
@@ -33,9 +32,7 @@ impl Erasure {
 /// An assertion that an erasure takes.
 #[derive(Debug, Clone)]
 pub struct Erased {
-    /// The id of its statement.
     pub id: [u8; 16],
-    /// What it said.
     pub triple: Triple,
     no: i64,
     entities: [Entity; 2],
@@ -44,7 +41,6 @@ pub struct Erased {
 /// What an erasure took.
 #[derive(Debug, Clone)]
 pub struct Erasures {
-    /// The assertions.
     pub assertions: Vec<Erased>,
     /// The ids of the statements that made aliases and declared predicates, and of ends that were named.
     pub others: Vec<[u8; 16]>,
@@ -70,11 +66,11 @@ pub fn is_named_after(name: &str, text: &str) -> bool {
 const ENTITIES: &str = "SELECT no, name FROM entities";
 const DECLARED: &str = "SELECT id, predicate FROM cardinalities WHERE clock > 0";
 
-impl Graph<'_> {
+impl Erasure {
     /// The rows of a query whose second column is named after the erasure's text.
-    fn named<T: FromSql>(&self, sql: &str, erasure: &Erasure) -> Result<Vec<(T, String)>> {
-        let Some(text) = &erasure.containing else { return Ok(Vec::new()) };
-        let mut statement = self.db.prepare(sql)?;
+    fn named<T: FromSql>(&self, graph: &Graph, sql: &str) -> Result<Vec<(T, String)>> {
+        let Some(text) = &self.containing else { return Ok(Vec::new()) };
+        let mut statement = graph.db.prepare(sql)?;
         let rows = statement.query_map([], |row| <(T, String)>::try_from(row))?;
         let is_wanted = |row: &rusqlite::Result<(T, String)>| {
             row.as_ref().map_or(true, |(_, name)| is_named_after(name, text))
@@ -82,23 +78,22 @@ impl Graph<'_> {
         Ok(rows.filter(is_wanted).collect::<rusqlite::Result<_>>()?)
     }
 
-    fn numbers(&self, sql: &str, erasure: &Erasure) -> Result<Vec<i64>> {
-        Ok(self.named(sql, erasure)?.into_iter().map(|(no, _)| no).collect())
+    fn numbers(&self, graph: &Graph, sql: &str) -> Result<Vec<i64>> {
+        Ok(self.named(graph, sql)?.into_iter().map(|(no, _)| no).collect())
     }
 
     /// The names that an erasure would take though no assertion has them: aliases, and declared predicates.
-    pub fn names_erased_by(&self, erasure: &Erasure) -> Result<Vec<String>> {
+    pub fn names_in(&self, graph: &Graph) -> Result<Vec<String>> {
         let mut names = BTreeSet::new();
-        for (no, name) in self.named(ENTITIES, erasure)? {
-            names.extend((!is_asserted(self.db, Entity(no))?).then_some(name));
+        for (no, name) in self.named(graph, ENTITIES)? {
+            names.extend((!is_asserted(graph.db, Entity(no))?).then_some(name));
         }
-        names.extend(self.named::<[u8; 16]>(DECLARED, erasure)?.into_iter().map(|(_, name)| name));
-        Ok(names.into_iter().map(self.veil).collect())
+        names.extend(self.named::<[u8; 16]>(graph, DECLARED)?.into_iter().map(|(_, name)| name));
+        Ok(names.into_iter().map(graph.names.veil).collect())
     }
 
-    /// The assertions that an erasure would take.
-    pub fn erased_by(&self, erasure: &Erasure) -> Result<Vec<Erased>> {
-        let mut statement = self.db.prepare(
+    pub fn assertions_in(&self, graph: &Graph) -> Result<Vec<Erased>> {
+        let mut statement = graph.db.prepare(
             "WITH gone AS MATERIALIZED (SELECT unhex(value) FROM json_each(?1)),
                   named AS MATERIALIZED (SELECT value FROM json_each(?3))
              SELECT no, id, subject, predicate, object FROM assertions WHERE no IN (
@@ -109,17 +104,17 @@ impl Graph<'_> {
                  UNION SELECT no FROM assertions WHERE id IN (SELECT unhex(value) FROM json_each(?5))
                  UNION SELECT value FROM json_each(?4))",
         )?;
-        let name = format!("{:?}", self.numbers(ENTITIES, erasure)?);
+        let name = format!("{:?}", self.numbers(graph, ENTITIES)?);
         let predicate =
-            format!("{:?}", self.numbers("SELECT no, predicate FROM assertions", erasure)?);
-        let scopes = hex_list(erasure.scopes.iter().copied().map(EvidenceId));
+            format!("{:?}", self.numbers(graph, "SELECT no, predicate FROM assertions")?);
+        let scopes = hex_list(self.scopes.iter().copied().map(EvidenceId));
         let rows = statement.query_map(
             params![
-                hex_list(erasure.drawers.iter().copied()),
+                hex_list(self.drawers.iter().copied()),
                 scopes,
                 name,
                 predicate,
-                erasure.statement_list()
+                self.statement_list()
             ],
             |row| row.try_into(),
         )?;
@@ -129,9 +124,9 @@ impl Graph<'_> {
             Ok(Erased {
                 id,
                 triple: Triple::new(
-                    self.name(entities[0])?,
+                    graph.names.name(entities[0])?,
                     &predicate,
-                    self.object(&predicate, entities[1])?,
+                    graph.names.object(&predicate, entities[1])?,
                 ),
                 no,
                 entities,
@@ -146,7 +141,7 @@ impl Recorder<'_> {
     /// again, on either time axis. What it returns is not veiled.
     pub fn erase(&self, erasure: &Erasure) -> Result<Erasures> {
         let (db, graph) = (self.db, Graph::new(self.db));
-        let erased = graph.erased_by(erasure)?;
+        let erased = erasure.assertions_in(&graph)?;
         db.execute(
             "DELETE FROM evidence WHERE drawer IN (SELECT unhex(value) FROM json_each(?))",
             [hex_list(erasure.drawers.iter().copied())],
@@ -162,7 +157,7 @@ impl Recorder<'_> {
         }
 
         let mut others = Vec::new();
-        let mut unused = graph.numbers(ENTITIES, erasure)?;
+        let mut unused = erasure.numbers(&graph, ENTITIES)?;
         let mut loosened: Vec<Entity> = erased.iter().flat_map(|erased| erased.entities).collect();
         for (table, names) in [
             ("closures", "NULL, NULL"),
@@ -180,7 +175,7 @@ impl Recorder<'_> {
                 loosened.extend(name.into_iter().chain(entity).map(Entity));
             }
         }
-        for (id, _) in graph.named::<[u8; 16]>(DECLARED, erasure)? {
+        for (id, _) in erasure.named::<[u8; 16]>(&graph, DECLARED)? {
             db.execute("DELETE FROM cardinalities WHERE id = ?", [id])?;
             others.push(id);
         }
@@ -188,7 +183,7 @@ impl Recorder<'_> {
             if erasure.keeps_aliases && is_aliased(db, entity)? {
                 continue;
             }
-            let spellings = graph.spellings(graph.resolve(entity)?)?;
+            let spellings = graph.names.spellings(graph.names.resolve(entity)?)?;
             if !spellings
                 .iter()
                 .try_fold(false, |any, spelling| is_asserted(db, *spelling).map(|is| any || is))?

@@ -90,7 +90,7 @@ impl<'a> Explored<'a> {
 impl Graph<'_> {
     /// A shortest chain of facts between two entities, among those that held at `as_of`.
     pub fn path(&self, from: &str, to: &str, as_of: Time) -> Result<Walk> {
-        let Some((from, to)) = self.find(from)?.zip(self.find(to)?) else {
+        let Some((from, to)) = self.names.find(from)?.zip(self.names.find(to)?) else {
             return Ok(Walk::default());
         };
         let mut explored = Explored::new(self, as_of, MOST_FACTS);
@@ -113,7 +113,7 @@ impl Graph<'_> {
 
     /// Up to `limit` facts within `hops` of an entity, among those that held at `as_of`.
     pub fn neighbourhood(&self, name: &str, hops: u32, as_of: Time, limit: usize) -> Result<Walk> {
-        let Some(start) = self.find(name)? else { return Ok(Walk::default()) };
+        let Some(start) = self.names.find(name)? else { return Ok(Walk::default()) };
         let mut explored = Explored::new(self, as_of, limit);
         let mut side = Side::new(start);
         for _ in 0..hops {

@@ -1,0 +1,158 @@
+//! The command line, MCP and the JSON API, which must answer alike.
+
+use serde_json::{Value, json};
+
+use crate::serve::Server;
+use crate::support::{Home, column, string};
+
+/// The same in each: the results in their order, and the warnings.
+#[derive(Debug, PartialEq)]
+struct Answer(Vec<String>, Vec<String>);
+
+fn from_json(answer: &Value, results: Vec<String>) -> Answer {
+    let warnings = answer["warnings"].as_array().unwrap().iter();
+    // Each spells a next step in its own way.
+    Answer(results, warnings.map(|it| string(it).replace("`loci map`", "`status`")).collect())
+}
+
+fn from_mcp(text: &str, result: fn(&str) -> Option<&str>) -> Answer {
+    let notes = text.lines().filter_map(|line| line.strip_prefix("Note: "));
+    Answer(
+        text.lines().filter_map(result).map(String::from).collect(),
+        notes.map(String::from).collect(),
+    )
+}
+
+fn id_in(line: &str) -> Option<&str> {
+    line.trim_start_matches("Forgot ").strip_prefix('[')?.get(..10)
+}
+
+fn short(ids: impl IntoIterator<Item = String>) -> Vec<String> {
+    ids.into_iter().map(|id| id[..10].to_owned()).collect()
+}
+
+/// Two projects that speak of the same, seen from within one of them.
+fn furnished() -> Home {
+    let home = Home::with_model().within("ferry");
+    home.write("ferry/.loci.toml", "");
+    home.mine("ferry/berths.md", "The night boat takes the north berth, by the crane.");
+    for text in
+        ["The night boat berth is nine.", "A night tram has no berth.", "Walrus ate the gangway."]
+    {
+        home.json(&["add", text, "--wing", "tram"]);
+    }
+    home.json(&["add", "The walrus came back.", "--wing", "tram"]);
+    for fact in [
+        "Ferry runs_on diesel --from 2022",
+        "Ferry calls_at Quay --from 2020",
+        "Pilot steers Ferry --from 2019",
+        "Ferry painted red --from 2018 --to 2019",
+    ] {
+        home.json(&["kg", "add"].into_iter().chain(fact.split(' ')).collect::<Vec<_>>());
+    }
+    home.json(&["index"]);
+    home
+}
+
+#[test]
+fn search_facts_and_forget_give_the_same_results_and_warnings_in_each() {
+    let home = furnished();
+    let (mut agent, web) = (home.mcp(&[]), Server::start(&home));
+    let hits = |answer: Value| from_json(&answer, short(column(&answer["hits"], "id")));
+    let (mut answers, query) = (Vec::new(), "night boat berth");
+    for options in [
+        json!({}),
+        json!({ "mode": "keyword" }),
+        json!({ "wing": "tram", "voice": "note" }),
+        json!({ "wing": "fery" }),
+        json!({ "remote": true }),
+    ] {
+        let (mut flags, mut route) = (Vec::new(), format!("search?q={}", query.replace(' ', "+")));
+        for (name, value) in options.as_object().unwrap() {
+            flags.push(value.as_str().map_or(format!("--{name}"), |it| format!("--{name}={it}")));
+            route += &format!("&{name}={}", value.as_str().unwrap_or("true"));
+        }
+        let typed = ["search", query].into_iter().chain(flags.iter().map(String::as_str));
+        let cli = hits(home.json(&typed.collect::<Vec<_>>()));
+        let mut arguments = options.clone();
+        arguments["query"] = query.into();
+        assert_eq!(from_mcp(&agent.call("search", arguments), id_in), cli, "{options}");
+        assert_eq!(hits(web.get(&route)), cli, "{options}");
+        answers.push(cli);
+    }
+    assert!(string(&home.drawer("The night boat takes")["id"]).starts_with(&answers[1].0[0]));
+    assert!(answers[3].1[0].contains("ferry") && answers[4].1[0].contains("no PostgreSQL remote"));
+
+    let facts = |answer: Value| {
+        let [subjects, predicates] =
+            ["subject", "predicate"].map(|it| column(&answer["facts"], it));
+        from_json(
+            &answer,
+            subjects.iter().zip(predicates).map(|(a, b)| format!("{a} {b}")).collect(),
+        )
+    };
+    fn fact_in(line: &str) -> Option<&str> {
+        line.match_indices(' ').nth(1).filter(|_| line.ends_with(')')).map(|(end, _)| &line[..end])
+    }
+    for (entity, holding, ever) in [("Ferry", 3, 4), ("Fery", 0, 0)] {
+        let cli = facts(home.json(&["kg", "query", entity, "--as-of", "2024"]));
+        let told = agent.call("facts", json!({ "entity": entity, "as_of": "2024" }));
+        assert_eq!(from_mcp(&told, fact_in), cli);
+        assert_eq!(facts(web.get(&format!("facts?entity={entity}&as_of=2024"))), cli);
+        assert_eq!((cli.0.len(), cli.1.is_empty()), (holding, holding > 0));
+
+        let cli = facts(home.json(&["kg", "timeline", entity]));
+        let told = agent.call("facts", json!({ "entity": entity, "history": true }));
+        assert_eq!(from_mcp(&told, fact_in), cli);
+        assert_eq!(facts(web.get(&format!("facts?entity={entity}"))), cli);
+        assert_eq!(cli.0.len(), ever);
+    }
+    drop((agent, web));
+
+    // Each forgets the same drawer, in a copy of its own.
+    let id = string(&home.drawer("Walrus ate")["id"]).to_owned();
+    let export = home.export();
+    let [by_cli, by_agent, by_web] = [(); 3].map(|()| {
+        let copy = Home::new();
+        copy.run_with_input(&["import", "loci", "--no-embed"], export.as_bytes()).says(0, &[]);
+        copy
+    });
+    let gone = |answer: Value| from_json(&answer, short([string(&answer["ids"][0]).to_owned()]));
+    let cli = gone(by_cli.json(&["forget", &id, "--yes"]));
+    assert_eq!(from_mcp(&by_agent.mcp(&[]).call("forget", json!({ "id": id })), id_in), cli);
+    assert_eq!(
+        gone(Server::start(&by_web).post("forget", json!({ "ids": [id], "confirm": true }))),
+        cli
+    );
+    assert!(cli.0 == [&id[..10]] && cli.1[0].contains("walrus"), "{cli:?}");
+    assert!(by_agent.said() == by_cli.said() && by_web.said() == by_cli.said());
+}
+
+#[test]
+fn explain_gives_the_signals_that_make_up_a_score() {
+    let home = furnished();
+    let hit = &home.json(&["search", "north berth", "--explain"])["hits"][0];
+    let signals = hit["signals"].as_array().unwrap();
+    let of = |role: &'static str| {
+        let own = signals.iter().filter(move |signal| signal["role"] == role);
+        own.map(|signal| signal["weight"].as_f64().unwrap() * signal["value"].as_f64().unwrap())
+    };
+    let sum: f64 = of("relevance").chain(of("support")).sum();
+    let score = sum * of("factor").map(|it| 1.0 + it).product::<f64>() + of("bonus").sum::<f64>();
+    assert!((score - hit["score"].as_f64().unwrap()).abs() < 1e-4, "{hit}");
+    home.run(&["search", "north berth", "--explain"])
+        .prints(&["words", "meaning", "home", "score"]);
+    assert!(home.json(&["search", "north berth"])["hits"][0].get("signals").is_none());
+}
+
+#[test]
+fn the_log_says_what_a_search_and_a_hook_did_and_nothing_that_was_said() {
+    let home = Home::new().set("LOCI_LOG", "debug");
+    home.note("A walrus took the gangway.");
+    let search = home.run(&["search", "walrus"]).stderr;
+    let payload = home.payload("s", json!({ "prompt": "Where is the walrus now?" })).to_string();
+    let hook = home.run_with_input(&["hook", "prompt"], payload.as_bytes()).stderr;
+    home.settle();
+    assert!(search.contains("hits=1") && hook.contains("step=recall"), "{search}{hook}");
+    assert!(![search, hook].concat().contains("walrus"));
+}
