@@ -1,4 +1,4 @@
-"""Measures Loci, alone and beside its peers, and prints the tables of docs/performance.md.
+"""Measures Loci, alone and beside its peers, and prints the tables of docs/benchmarks.md.
 
     cargo build --release
     python3 benches/measure.py SCRATCH --longmemeval FILE --samples FOLDER [--only PART]...

@@ -112,8 +112,7 @@ impl Config {
     }
 
     pub(crate) fn runtime(&self) -> Runtime {
-        let runtime = Runtime { threads: self.threads, ..Runtime::default() };
-        runtime
+        Runtime { threads: self.threads, ..Runtime::default() }
     }
 
     pub(crate) fn model(self, folder: &Folder) -> ModelSpec {

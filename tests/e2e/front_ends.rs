@@ -34,6 +34,8 @@ fn short(ids: impl IntoIterator<Item = String>) -> Vec<String> {
 /// Two projects that speak of the same, seen from within one of them.
 fn furnished() -> Home {
     let home = Home::with_model().within("ferry");
+    let project = home.path("ferry");
+    let home = home.set("CLAUDE_PROJECT_DIR", project.to_str().unwrap());
     home.write("ferry/.loci.toml", "");
     home.mine("ferry/berths.md", "The night boat takes the north berth, by the crane.");
     for text in

@@ -32,6 +32,7 @@ mod ids;
 mod input;
 mod languages;
 mod limits;
+mod manual;
 mod markdown;
 mod marked_private;
 mod mcp;

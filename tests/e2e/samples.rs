@@ -54,7 +54,15 @@ fn everything_said_is_kept_byte_for_byte_in_its_voice() {
                 .collect()
         });
         for (index, block) in blocks.iter().enumerate() {
-            let id = DrawerId::hosted("claude-code", string(&record["uuid"]), index).to_string();
+            let mut id =
+                DrawerId::hosted("claude-code", string(&record["uuid"]), index).to_string();
+            // A prompt that was typed mid-turn has the id of its place in the queue.
+            if record["type"] == "attachment" {
+                let same: Vec<_> =
+                    drawers.iter().filter(|(_, it)| it["text"] == block["text"]).collect();
+                assert_eq!(same.len(), 1);
+                id = same[0].0.clone();
+            }
             let is_flagged = ["isMeta", "isSidechain", "isCompactSummary"]
                 .iter()
                 .any(|flag| record[flag] == true);

@@ -98,10 +98,10 @@ impl Home {
 
     pub(crate) fn bare_mcp(&self, flags: &[&str]) -> Mcp {
         let mut command = self.command(&[&["mcp"], flags].concat());
-        command
-            .env("CLAUDE_PROJECT_DIR", "/gone/ferry")
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped());
+        if !command.get_envs().any(|(name, _)| name == "CLAUDE_PROJECT_DIR") {
+            command.env("CLAUDE_PROJECT_DIR", "/gone/ferry");
+        }
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut child = command.spawn().unwrap();
         Mcp { replies: BufReader::new(child.stdout.take().unwrap()), child, opening: Value::Null }
     }

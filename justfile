@@ -1,0 +1,48 @@
+# The routine jobs. `just` alone lists them.
+
+[private]
+list:
+    @just --list --unsorted
+
+# Format the Rust code, including the modules that macros declare
+fmt:
+    git ls-files -z --cached --others --exclude-standard '*.rs' | xargs -0 cargo fmt --
+
+# Run the tests that need nothing but Rust, or those whose names hold a word
+test *words:
+    cargo test --workspace {{ words }}
+
+# Take the new output as the snapshots, and write the reference again; then read the diff
+bless:
+    cargo run --quiet -- man --markdown > docs/reference.md
+    INSTA_UPDATE=always cargo test --workspace
+
+# Run all that a change must pass, or some steps: install lint test postgres clients avx2 data
+ci *steps:
+    .ci/run {{ steps }}
+
+# Open the crates' documentation
+doc:
+    cargo doc --workspace --no-deps --document-private-items --open
+
+# Measure recall on a benchmark's file: longmemeval or locomo
+recall benchmark file *flags:
+    cargo run --release -- eval {{ benchmark }} {{ quote(file) }} {{ flags }}
+
+# Measure speed, memory and disk, and print the tables of the benchmarks page
+bench scratch *flags:
+    cargo build --release
+    python3 benches/measure.py {{ quote(scratch) }} {{ flags }}
+
+# Fuzz `readers` or `dates`; needs cargo-fuzz and a nightly toolchain
+fuzz target:
+    cargo +nightly fuzz run --dev -s none {{ target }}
+
+# Before a release: install from git and from the packages, and run the demo
+check-install:
+    scripts/check-install.sh
+
+# After a release that changes a format: freeze what it writes, for later builds to open
+freeze zip:
+    cargo build --release
+    scripts/freeze-palace.sh "${CARGO_TARGET_DIR:-target}/release/loci" {{ quote(zip) }}
