@@ -126,7 +126,7 @@ fn search_facts_and_forget_give_the_same_results_and_warnings_in_each() {
         gone(Server::start(&by_web).post("forget", json!({ "ids": [id], "confirm": true }))),
         cli
     );
-    assert!(cli.0 == [&id[..10]] && cli.1[0].contains("walrus"), "{cli:?}");
+    assert!(cli.0 == [&id[..10]] && cli.1[0].contains("Walrus"), "{cli:?}");
     assert!(by_agent.said() == by_cli.said() && by_web.said() == by_cli.said());
 }
 
