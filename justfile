@@ -12,9 +12,12 @@ fmt:
 test *words:
     cargo test --workspace {{ words }}
 
-# Take the new output as the snapshots, and write the reference again; then read the diff
-bless:
-    cargo run --quiet -- man --markdown > docs/reference.md
+# Write docs/reference.md again from the code
+reference:
+    page=$(cargo run --quiet -- man --markdown) && printf '%s\n' "$page" > docs/reference.md
+
+# Run all tests, and take their output as the snapshots; then read the diff
+bless: reference
     INSTA_UPDATE=always cargo test --workspace
 
 # Run all that a change must pass, or some steps: install lint test postgres clients avx2 data

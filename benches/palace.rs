@@ -28,8 +28,8 @@ fn batch(number: usize) -> Batch {
         let text = format!("{} {serial}", lines[serial * 7 % lines.len()]);
         Entry::new(identity, voice, text, Time::from_millis(1000 * serial as i64))
     }));
-    let batch = Batch { source: key, conversations: vec![conversation], ..Batch::default() };
-    batch
+
+    Batch { source: key, conversations: vec![conversation], ..Batch::default() }
 }
 
 fn main() {

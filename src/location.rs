@@ -46,8 +46,8 @@ impl Location {
         Palace::create(&self.folder).map(|palace| self.clocked(palace))
     }
 
-    pub(crate) fn create_in_haste(&self) -> loci_palace::Result<Palace> {
-        Palace::create_in_haste(&self.folder).map(|palace| self.clocked(palace))
+    pub(crate) fn create_with_short_wait(&self) -> loci_palace::Result<Palace> {
+        Palace::create_with_short_wait(&self.folder).map(|palace| self.clocked(palace))
     }
 
     fn clocked(&self, palace: Palace) -> Palace {

@@ -8,6 +8,7 @@ mod hosts;
 mod location;
 mod mcp;
 mod pool;
+mod spelling;
 mod times;
 mod web;
 

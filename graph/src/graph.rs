@@ -12,7 +12,7 @@ use rusqlite::{Connection, OptionalExtension, ToSql, params};
 pub use self::survey::{Alias, Mentioned, Predicate, Stats};
 pub use self::walk::Walk;
 use crate::error::Result;
-use crate::names::{Entity, Names, Veil, predicate_key};
+use crate::names::{Entity, Mask, Names, predicate_key};
 use crate::windows::{Claim, Edge, Window, windows};
 use crate::{Cardinality, EvidenceId, Fact, Quote, Time, Triple};
 
@@ -49,15 +49,15 @@ impl<'a> Graph<'a> {
         Self {
             db,
             known_at: time,
-            names: Names { db, known_at: time, resolved: RefCell::default(), veil: |text| text },
+            names: Names { db, known_at: time, resolved: RefCell::default(), mask: |text| text },
             cardinalities: RefCell::default(),
         }
     }
 
     /// Hides part of what it gives, such as secrets.
     #[must_use]
-    pub fn veiled(self, veil: Veil) -> Self {
-        Self { names: Names { veil, ..self.names }, ..self }
+    pub fn masked(self, mask: Mask) -> Self {
+        Self { names: Names { mask, ..self.names }, ..self }
     }
 
     /// The facts that an entity is the subject or object of: those that held at `as_of`, or its
@@ -359,7 +359,7 @@ impl<'a> Graph<'a> {
                 fact.evidence.extend(cited.insert(drawer).then_some(drawer));
                 fact.quotes.extend(
                     quote
-                        .map(|text| Quote { drawer, text: (self.names.veil)(text) })
+                        .map(|text| Quote { drawer, text: (self.names.mask)(text) })
                         .filter(|quote| !fact.quotes.contains(quote)),
                 );
             }

@@ -21,7 +21,7 @@ pub use diagram::{Diagram, Notation};
 pub use error::GraphError;
 pub use fact::{Cardinality, EvidenceId, Fact, Quote, Triple};
 pub use graph::{Alias, Graph, Mentioned, Predicate, Stats, Walk};
-pub use names::{Names, Veil, entity_key, veil_object};
+pub use names::{Mask, Names, entity_key, mask_object};
 pub use recorder::{
     Assertion, Erased, Erasure, Erasures, Recorded, Recorder, Stamp, Start, is_named_after,
 };

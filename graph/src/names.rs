@@ -49,13 +49,13 @@ pub(crate) fn check(role: &str, name: &str, key: &str) -> Result<()> {
 }
 
 /// What each name and quote passes through on its way out.
-pub type Veil = fn(String) -> String;
+pub type Mask = fn(String) -> String;
 
-/// An object as a veil shows it after its predicate, as in `password: sesame42`.
-pub fn veil_object(veil: Veil, predicate: &str, object: &str) -> String {
-    let veiled = veil(format!("{predicate}: {object} "));
-    let within = veiled.get(predicate.len() + 2..).and_then(|rest| rest.strip_suffix(' '));
-    within.map_or_else(|| veil(object.to_owned()), str::to_owned)
+/// An object as a mask shows it after its predicate, as in `password: sesame42`.
+pub fn mask_object(mask: Mask, predicate: &str, object: &str) -> String {
+    let masked = mask(format!("{predicate}: {object} "));
+    let within = masked.get(predicate.len() + 2..).and_then(|rest| rest.strip_suffix(' '));
+    within.map_or_else(|| mask(object.to_owned()), str::to_owned)
 }
 
 /// The names of a graph, as they were known at one time.
@@ -63,12 +63,12 @@ pub struct Names<'a> {
     pub(crate) db: &'a Connection,
     pub(crate) known_at: Time,
     pub(crate) resolved: RefCell<HashMap<Entity, Entity>>,
-    pub(crate) veil: Veil,
+    pub(crate) mask: Mask,
 }
 
 impl Names<'_> {
     pub(crate) fn object(&self, predicate: &str, object: Entity) -> Result<String> {
-        Ok(veil_object(self.veil, predicate, &self.name(object)?))
+        Ok(mask_object(self.mask, predicate, &self.name(object)?))
     }
 
     /// The row of this very name, whether or not it is an alias.
@@ -85,7 +85,7 @@ impl Names<'_> {
         Ok(self
             .db
             .prepare_cached("SELECT name FROM entities WHERE no = ?")?
-            .query_row([entity.0], |row| row.get(0).map(self.veil))?)
+            .query_row([entity.0], |row| row.get(0).map(self.mask))?)
     }
 
     /// What to show for a name that is a secret as some fact's object. Only its predicate tells
@@ -96,9 +96,9 @@ impl Names<'_> {
             self.db.prepare_cached("SELECT DISTINCT predicate FROM assertions WHERE object = ?")?;
         for spelling in [entity].into_iter().chain(self.spellings(self.resolve(entity)?)?) {
             for predicate in predicates.query_map([spelling.0], |row| row.get::<_, String>(0))? {
-                let veiled = veil_object(self.veil, &predicate?, &name);
-                if veiled != name {
-                    return Ok(Some(veiled));
+                let masked = mask_object(self.mask, &predicate?, &name);
+                if masked != name {
+                    return Ok(Some(masked));
                 }
             }
         }
@@ -179,7 +179,7 @@ impl Names<'_> {
     /// A name as it may be shown: masked, if it is a secret as some fact's object.
     pub fn shown_name(&self, name: &str) -> Result<String> {
         let disguise = self.spelled(name)?.map(|entity| self.disguise(entity)).transpose()?;
-        Ok(disguise.flatten().unwrap_or_else(|| (self.veil)(name.to_owned())))
+        Ok(disguise.flatten().unwrap_or_else(|| (self.mask)(name.to_owned())))
     }
 
     /// Up to `limit` names that have these words among their own.

@@ -6,7 +6,7 @@ use rusqlite::{Connection, params};
 use serde::Serialize;
 
 pub use self::erasure::{Erased, Erasure, Erasures, is_named_after};
-use crate::Veil;
+use crate::Mask;
 use crate::error::{GraphError, Result};
 use crate::names::{self, Entity, entity_key, predicate_key};
 use crate::windows::{Edge, Window};
@@ -106,7 +106,7 @@ pub struct Recorder<'a> {
     pub(crate) db: &'a Connection,
     now: Time,
     stamp: &'a dyn Fn() -> rusqlite::Result<Stamp>,
-    veil: Veil,
+    mask: Mask,
 }
 
 impl<'a> Recorder<'a> {
@@ -116,13 +116,13 @@ impl<'a> Recorder<'a> {
         now: Time,
         stamp: &'a dyn Fn() -> rusqlite::Result<Stamp>,
     ) -> Self {
-        Self { db, now, stamp, veil: |text| text }
+        Self { db, now, stamp, mask: |text| text }
     }
 
-    /// Like [`Graph::veiled`], for the facts that it returns.
+    /// Like [`Graph::masked`], for the facts that it returns.
     #[must_use]
-    pub fn veiled(self, veil: Veil) -> Self {
-        Self { veil, ..self }
+    pub fn masked(self, mask: Mask) -> Self {
+        Self { mask, ..self }
     }
 
     /// Removes every citation of a drawer that was forgotten, with its quotes. The facts stay.
@@ -132,7 +132,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub(crate) fn graph(&self) -> Graph<'a> {
-        Graph::new(self.db).veiled(self.veil)
+        Graph::new(self.db).masked(self.mask)
     }
 
     /// Records that a triple holds. A repeat with a start of its own is kept as it is: a value that

@@ -43,8 +43,8 @@ fn assert_agrees_with_the_reference(model: &Model) {
 
 fn assert_agrees_on(model: &Model, texts: &[String], least_mean: f32) {
     let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
-    let tuned = Embedder::load(&model, Runtime::default()).unwrap().embed_passages(&texts).unwrap();
-    let exact = Embedder::load(&model, reference()).unwrap().embed_passages(&texts).unwrap();
+    let tuned = Embedder::load(model, Runtime::default()).unwrap().embed_passages(&texts).unwrap();
+    let exact = Embedder::load(model, reference()).unwrap().embed_passages(&texts).unwrap();
     assert_ne!(tuned, exact);
     let cosines: Vec<f32> = tuned.iter().zip(&exact).map(|(a, b)| cosine(a, b)).collect();
     let mean = cosines.iter().sum::<f32>() / cosines.len() as f32;

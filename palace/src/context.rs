@@ -27,8 +27,6 @@ pub struct Context {
 }
 
 /// Declares a part of the palace: a handle with one family of operations as its methods.
-#[doc(hidden)]
-#[macro_export]
 macro_rules! part {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
@@ -44,6 +42,8 @@ macro_rules! part {
         }
     };
 }
+
+pub(crate) use part;
 
 impl Context {
     pub(crate) fn open(folder: &Path) -> Result<Self> {

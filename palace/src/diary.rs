@@ -3,7 +3,7 @@
 use loci_core::{Diary, Drawer, Hint, Listing, Result, Warnings, message, no_such};
 use loci_store::{Store, cards, recent};
 
-use crate::part;
+use crate::context::part;
 
 part! {
     /// The agents' diaries.

@@ -1,5 +1,7 @@
 //! Checking a palace, and repairing what can be derived again.
 
+mod diagnose;
+
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use loci_core::{Error, Progress, Result, id, word_enum};
@@ -7,9 +9,11 @@ use loci_search::{Soundness, Vectors};
 use loci_store::{IfBusy, SALVAGED, Task, purges, verify};
 use serde::Serialize;
 
+pub(crate) use self::diagnose::diagnose;
+pub use self::diagnose::{Diagnosis, DoctorRequest, Repairs};
+use crate::context::part;
 use crate::filing::{self, Note};
 use crate::indexes::{IndexRequest, Indexed, Indexes};
-use crate::part;
 use crate::purge::UNPURGED;
 use crate::salvage::Replacement;
 
@@ -32,13 +36,14 @@ pub struct Check {
 
 impl Check {
     /// The name of the check whose failure calls for a salvage.
-    pub const DATABASE: &str = "database";
+    const DATABASE: &str = "database";
+    pub const CAPTURE: &str = "capture";
 
     pub fn new(name: &'static str, verdict: Verdict, message: impl Into<String>) -> Self {
         Self { name, verdict, message: message.into() }
     }
 
-    pub fn of_damage(cause: &str) -> Self {
+    fn of_damage(cause: &str) -> Self {
         Self::new(
             Self::DATABASE,
             Verdict::Failed,
@@ -50,12 +55,13 @@ impl Check {
 }
 
 part! {
-    Doctor
+/// Checking a palace that opens.
+Doctor
 }
 
 impl Doctor<'_> {
     /// Keeps the salvaged texts that no drawer has as notes in the wing `salvaged`, and says how many.
-    pub fn keep_strays(&self, salvaged: &Replacement) -> Result<u64> {
+    fn keep_strays(&self, salvaged: &Replacement) -> Result<u64> {
         let held = verify::checksums(&self.store)?;
         let strays = salvaged
             .strays
@@ -153,7 +159,7 @@ impl Doctor<'_> {
 
     /// Builds the keyword index anew, and the vectors if they are damaged, and then does all that
     /// indexing does. It deletes no drawer, and downloads nothing.
-    pub fn repair(&self, progress: &mut dyn FnMut(Progress)) -> Result<Indexed> {
+    fn repair(&self, progress: &mut dyn FnMut(Progress)) -> Result<Indexed> {
         self.store
             .change(|writer| verify::rejoin(writer).and_then(|()| verify::recount(writer)))?;
         self.keywords().discard()?;

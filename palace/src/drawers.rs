@@ -9,8 +9,9 @@ use loci_core::{
 use loci_store::{card_fields, cards, journal, overview, select, threads, turns};
 
 pub use self::any_id::{IdKind, IdTarget, Opened};
+pub use self::remote::Timeline;
+use crate::context::part;
 use crate::filing::{self, Amendment};
-use crate::part;
 
 part! {
     /// Reading drawers, and a person's changes to them.

@@ -10,8 +10,9 @@ use loci_store::{
 use serde_json::{Value, json};
 
 use crate::config::read_text;
+use crate::context::part;
 use crate::filing::{self, DeletionPlan};
-use crate::{part, purge};
+use crate::purge;
 
 /// Raise it only if an earlier release would misread the lines.
 const FORMAT: u64 = 1;

@@ -12,14 +12,14 @@ use loci_core::{
 };
 use loci_graph::{
     Assertion, Cardinality, Diagram, EvidenceId, GraphError, Mentioned, Notation, Recorded, Start,
-    Stats, veil_object,
+    Stats, mask_object,
 };
 use loci_store::{Store, Writer, cards, key_of_triple, tombstones, wings};
 use serde::Serialize;
 
 pub use self::query::{FactList, FactQuery, FactQuestion, Moment};
+use crate::context::part;
 use crate::filing::{WingRef, find_or_make_wing};
-use crate::part;
 
 /// A statement that a triple holds.
 #[derive(Debug, Clone)]
@@ -270,10 +270,10 @@ fn unmasked(store: &Store, triple: Triple, at: Option<Time>) -> Result<Triple> {
     if !triple.object.contains("***") {
         return Ok(triple);
     }
-    let facts = store.graph(None).veiled(|text| text).about(&triple.subject, at)?;
+    let facts = store.graph(None).masked(|text| text).about(&triple.subject, at)?;
     let mut alike = facts.into_iter().map(|fact| fact.triple).filter(|plain| {
         plain.predicate == triple.predicate
-            && veil_object(masked, &plain.predicate, &plain.object) == triple.object
+            && mask_object(masked, &plain.predicate, &plain.object) == triple.object
     });
     Ok(match (alike.next(), alike.next()) {
         (Some(plain), None) => plain,

@@ -13,8 +13,8 @@ use serde::Serialize;
 
 use crate::config::read_text;
 use crate::context::Context;
+use crate::context::part;
 use crate::filing::{self, DeletionPlan};
-use crate::part;
 use crate::purge::{self, explain};
 use crate::sources::Sources;
 

@@ -8,8 +8,8 @@ use loci_core::{
 use loci_search::{Allowed, Hit, Mode, find_hints};
 use loci_store::{cards, drawers, select, turns};
 
+use crate::context::part;
 use crate::filing::{WingRef, find_wing};
-use crate::part;
 use crate::places::Places;
 use crate::project::relative_path;
 use crate::search::with_retrievers;

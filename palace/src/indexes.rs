@@ -5,9 +5,10 @@ use loci_search::Effort;
 use loci_store::{IfBusy, purges};
 use serde::Serialize;
 
+use crate::context::part;
 use crate::models::Models;
+use crate::purge;
 use crate::sources::Sources;
-use crate::{part, purge};
 
 /// What to bring up to date.
 #[derive(Debug, Clone, Copy, Default)]

@@ -55,7 +55,7 @@ pub use loci_core::{
 };
 pub use loci_graph::{Cardinality, Notation, Recorded, Start};
 pub use loci_models::ModelError;
-pub use loci_search::{Hit, Mode, Search, SignalScore};
+pub use loci_search::{Hit, Mode, Role, Search, SignalScore};
 pub use loci_sources::{
     Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Source,
     absolute, describe_json_error, discover, human_words, is_mempalace, mend_surrogates,
@@ -63,22 +63,28 @@ pub use loci_sources::{
 };
 pub use loci_sync::{Grant, Synced, Traffic};
 
+pub use self::backup::Backup;
 pub use self::config::{CatchUp, HookSettings, Reminder, describe_settings};
-pub use self::doctor::{Check, Verdict};
-pub use self::drawers::{IdKind, IdTarget, Opened};
+pub use self::diary::Diaries;
+pub use self::doctor::{Check, Diagnosis, Doctor, DoctorRequest, Repairs, Verdict};
+pub use self::drawers::{Drawers, IdKind, IdTarget, Opened, Timeline};
+pub use self::export::Exports;
 pub use self::facts::{FactList, FactQuery, FactQuestion, Facts, Moment, NewFact, Stated, fact_id};
-pub use self::filing::{Amendment, Note, WingRef};
+pub use self::filing::{Added, Amendment, Note, WingRef};
 pub use self::filters::{CONDITIONS, Condition, Takes, parse_flag};
-pub use self::forget::{ForgetRequest, Forgotten};
-pub use self::hints::{FileEdit, HintRequest};
+pub use self::forget::{ForgetRequest, Forgetting, Forgotten};
+pub use self::hints::{FileEdit, HintRequest, Hints};
 pub use self::hook_state::{HookFault, HookState, HookStep, StepOutcome, WorkerLock};
 pub use self::import::{Import, Imported, end_of};
-pub use self::indexes::{IndexRequest, Indexed};
+pub use self::indexes::{IndexRequest, Indexed, Indexes};
+pub use self::models::Models;
 pub use self::palace::Palace;
-pub use self::remotes::RemoteStatus;
+pub use self::places::Places;
+pub use self::remotes::{RemoteStatus, Remotes};
 pub use self::salvage::Replacement;
 pub use self::search::Found;
-pub use self::sources::{Audit, Gap, MineRequest};
-pub use self::sync::SyncRequest;
-pub use self::tidy::{Chore, Decision, Plan, Suggestion};
+pub use self::sources::{Audit, Gap, MineRequest, Sources};
+pub use self::status::Status;
+pub use self::sync::{SyncOutcome, SyncRequest, SyncWith};
+pub use self::tidy::{Decision, Plan, Suggestion, SuggestionKind, Tidying};
 pub use self::wake::{Briefing, WakeUp};

@@ -10,7 +10,7 @@ use loci_store::cards;
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::part;
+use crate::context::part;
 
 part! {
     /// The embedding model and the cross-encoder.
@@ -79,7 +79,7 @@ impl Models<'_> {
     pub(crate) fn status(&self) -> (ModelStatus, Warnings) {
         let spec = self.spec();
         let name = spec.as_ref().ok().map(ModelSpec::name);
-        let fault = spec.and_then(|spec| Ok(Model::locate(&spec).map_err(Error::model)?)).err();
+        let fault = spec.and_then(|spec| Model::locate(&spec).map_err(Error::model)).err();
         (
             ModelStatus { name, ready: fault.is_none() },
             fault.and_then(|fault| self.explain(fault).ok()).into_iter().collect(),

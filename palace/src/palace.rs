@@ -6,12 +6,11 @@ use loci_core::{Calendar, Progress, Result, Time};
 use loci_search::Search;
 use loci_sources::Source;
 use loci_store::{Folder, LockWait};
-use loci_sync::Synced;
 
 use crate::backup::{self, Backup};
 use crate::context::Context;
 use crate::diary::Diaries;
-use crate::doctor::Doctor;
+use crate::doctor::{self, Diagnosis, Doctor, DoctorRequest};
 use crate::drawers::Drawers;
 use crate::export::Exports;
 use crate::facts::Facts;
@@ -28,7 +27,7 @@ use crate::salvage::{self, Replacement};
 use crate::search::{self, Found};
 use crate::sources::{Saver, Sources};
 use crate::status::{self, Status};
-use crate::sync::{self, SyncRequest};
+use crate::sync::{self, SyncOutcome, SyncRequest};
 use crate::tidy::Tidying;
 use crate::wake::{self, Briefing, WakeUp};
 
@@ -50,7 +49,7 @@ impl Palace {
 
     /// Like [`Palace::create`], for a caller that keeps a person waiting: a write gives up with
     /// [`Error::Busy`](crate::Error::Busy) within a second.
-    pub fn create_in_haste(folder: &Path) -> Result<Self> {
+    pub fn create_with_short_wait(folder: &Path) -> Result<Self> {
         let folder = Folder::new(folder)?;
         folder.create()?;
         Context::with(folder, LockWait::Short).map(Self)
@@ -62,10 +61,18 @@ impl Palace {
         backup::restore(folder, backup)
     }
 
-    /// Puts all that can be read of a damaged database into a new one, and keeps the old. File the
-    /// transcripts again, and then call [`Doctor::keep_strays`].
+    /// Puts all that can be read of a damaged database into a new one, and keeps the old.
     pub fn salvage(folder: &Path) -> Result<Replacement> {
         salvage::run(folder)
+    }
+
+    /// Checks the palace in `folder` and its transcripts, after repairing it if asked to.
+    pub fn diagnose(
+        folder: &Path,
+        request: &DoctorRequest,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<Diagnosis> {
+        doctor::diagnose(folder, request, progress)
     }
 
     /// Saves transcripts for a hook, whether or not the palace could be opened: what cannot be filed
@@ -136,7 +143,7 @@ impl Palace {
         &self,
         request: &SyncRequest,
         progress: &mut dyn FnMut(Progress),
-    ) -> Result<Synced> {
+    ) -> Result<SyncOutcome> {
         sync::run(&self.0, request, progress)
     }
 

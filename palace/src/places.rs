@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use loci_core::{Atlas, Error, PERSONAL, Place, Result, Tunnel, Wing, checked_name, label};
+use loci_core::{Error, PERSONAL, PalaceMap, Place, Result, Tunnel, Wing, checked_name, label};
 use loci_store::{Network, newly_shared, overview, rooms, tunnels, wings};
 
+use crate::context::part;
 use crate::filing::{WingRef, find_wing};
-use crate::part;
 use crate::remotes::Remotes;
 
 part! {
@@ -15,10 +15,10 @@ part! {
 }
 
 impl Places<'_> {
-    pub fn atlas(&self) -> Result<Atlas> {
+    pub fn map_with_tunnels(&self) -> Result<PalaceMap> {
         let _moment = self.store.snapshot()?;
         let network = Network::dug(&self.store)?;
-        Ok(Atlas {
+        Ok(PalaceMap {
             wings: overview::map(&self.store)?,
             tunnels: network.list(None),
             namesakes: network.places_by_name(),

@@ -8,7 +8,7 @@ use loci_sync::{Address, Grant, Reader, Server, Session, Timeouts, count_unsent}
 use serde::Serialize;
 
 use crate::config::Config;
-use crate::part;
+use crate::context::part;
 
 /// A remote that the user has asked for.
 pub(crate) struct Resolved {
@@ -150,7 +150,7 @@ impl Remotes<'_> {
     }
 
     /// The names of the remotes that are synced with when a conversation ends.
-    pub fn automatic(&self) -> Result<Vec<String>> {
+    pub(crate) fn automatic(&self) -> Result<Vec<String>> {
         let remotes = Config::read(&self.folder)?.remotes.into_iter();
         Ok(remotes.filter(|(_, remote)| remote.auto).map(|(name, _)| name).collect())
     }

@@ -18,9 +18,9 @@ pub use self::audit::{Audit, Gap};
 pub(crate) use self::save::Saver;
 pub(crate) use self::sink::{Destination, FilteredSink};
 use crate::context::Context;
+use crate::context::part;
 use crate::exclusions::Exclusions;
 use crate::filing::{self, Bulk, DryRun};
-use crate::part;
 
 /// The thread that indexes keywords is woken after this much of the sources.
 const BYTES_PER_INDEXING: u64 = 2 << 20;

@@ -1,4 +1,4 @@
-//! Syncing with a remote.
+//! Syncing with one remote or several, and indexing what they brought.
 
 use loci_core::{Error, Progress, Remote, Result, Scope};
 use loci_models::Model;
@@ -8,6 +8,7 @@ use loci_sync::{
     Address, Exchange, FolderTransport, PostgresTransport, Session, SyncOptions, Synced, Timeouts,
     Transport,
 };
+use serde::Serialize;
 
 use crate::context::Context;
 use crate::filing::apply_tombstones;
@@ -20,8 +21,7 @@ use crate::sources::Sources;
 /// What to sync with, and what to do otherwise than its settings say.
 #[derive(Debug, Clone, Default)]
 pub struct SyncRequest {
-    /// A remote's name, a folder, or a `postgres://` address.
-    pub remote: String,
+    pub with: SyncWith,
     /// The wings to send this time, in place of the remote's own.
     pub wings: Vec<String>,
     /// Send every wing this time, and the facts that belong to none.
@@ -35,12 +35,64 @@ pub struct SyncRequest {
     pub embed: bool,
 }
 
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub enum SyncWith {
+    /// A remote's name, a folder, or a `postgres://` address.
+    One(String),
+    #[default]
+    Named,
+    /// Those that are set to `auto`. Nobody waits, so what they bring is embedded too.
+    Automatic,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct SyncOutcome {
+    pub synced: Vec<Synced>,
+    /// Of several remotes, those that failed. The palace notes each, for `status` to show.
+    pub faults: Vec<String>,
+}
+
 pub(crate) fn run(
     cx: &Context,
+    request: &SyncRequest,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<SyncOutcome> {
+    let remotes: Vec<String> = match &request.with {
+        SyncWith::One(remote) => vec![remote.clone()],
+        SyncWith::Named => Remotes(cx).list()?.into_iter().filter_map(|it| it.name).collect(),
+        SyncWith::Automatic => Remotes(cx).automatic()?,
+    };
+    if remotes.is_empty() && request.with == SyncWith::Named {
+        return Err(Error::invalid(
+            "no remote has a name yet; give a folder or a postgres:// address, or name one with `loci remote add`",
+        ));
+    }
+    let mut outcome = SyncOutcome::default();
+    for remote in remotes {
+        match sync_one(cx, &remote, request, progress) {
+            Ok(synced) => outcome.synced.push(synced),
+            Err(error) if matches!(request.with, SyncWith::One(_)) => return Err(error),
+            // One that is down should not hold up the others.
+            Err(error) => outcome.faults.push(format!("{remote}: {error}")),
+        }
+    }
+    if outcome.synced.iter().any(|synced| synced.received.batches > 0) {
+        let keywords_only = request.with != SyncWith::Automatic;
+        Indexes(cx).update(
+            IndexRequest { keywords_only, offline: true, ..IndexRequest::KEYWORDS },
+            progress,
+        )?;
+    }
+    Ok(outcome)
+}
+
+fn sync_one(
+    cx: &Context,
+    remote: &str,
     syncing: &SyncRequest,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<Synced> {
-    let Resolved { name, address, mut remote } = Remotes(cx).resolve(&syncing.remote)?;
+    let Resolved { name, address, mut remote } = Remotes(cx).resolve(remote)?;
     if !cx.store.exists() {
         return Err(cx.no_palace());
     }

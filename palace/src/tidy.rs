@@ -19,7 +19,7 @@ use loci_store::{Store, Writer, Writing, tidying, undo};
 use serde::Serialize;
 
 use self::action::Action;
-pub(crate) use self::apply::Tidying;
+pub use self::apply::Tidying;
 pub(crate) use self::plan_file::{Decisions, strip_plan};
 
 /// A longer plan would not be read. The rest comes up as these are decided.
@@ -28,7 +28,7 @@ const LONGEST_QUOTE: usize = 400;
 
 word_enum! {
     /// What kind of untidiness a suggestion would cure.
-    pub enum Chore {
+    pub enum SuggestionKind {
         /// Notes that say the same.
         Duplicate = "duplicate",
         /// Notes or facts that cannot both be so.
@@ -47,7 +47,7 @@ word_enum! {
     }
 }
 
-impl Chore {
+impl SuggestionKind {
     /// What a list of these is headed by.
     pub fn heading(self) -> &'static str {
         match self {
@@ -76,19 +76,19 @@ word_enum! {
 pub struct Suggestion {
     /// The same in every plan that makes this suggestion.
     pub id: String,
-    pub kind: Chore,
+    pub kind: SuggestionKind,
     pub decision: Decision,
     /// What accepting it does, in a line.
     pub summary: String,
     /// The words that it rests on.
-    pub quotes: Vec<Witness>,
+    pub quotes: Vec<Quote>,
     #[serde(flatten)]
     action: Action,
 }
 
 /// Words from a drawer, for judging a suggestion by.
 #[derive(Debug, Clone, Serialize)]
-pub struct Witness {
+pub struct Quote {
     pub drawer: DrawerId,
     pub said_at: Time,
     /// On one line.
@@ -116,7 +116,7 @@ pub struct Tidied {
 }
 
 impl Suggestion {
-    fn new(kind: Chore, action: Action, summary: String, quotes: Vec<Witness>) -> Self {
+    fn new(kind: SuggestionKind, action: Action, summary: String, quotes: Vec<Quote>) -> Self {
         // A decision is about the words that were read, so an edit makes it a new suggestion.
         let words: String = quotes.iter().map(|quote| quote.text.as_str()).collect();
         let action_json = serde_json::json!(action).to_string();
@@ -135,13 +135,13 @@ impl Suggestion {
     }
 }
 
-impl Witness {
+impl Quote {
     fn new(drawer: DrawerId, said_at: Time, text: &str) -> Self {
         Self { drawer, said_at, text: brief(text, LONGEST_QUOTE) }
     }
 }
 
-impl From<&Writing> for Witness {
+impl From<&Writing> for Quote {
     fn from(writing: &Writing) -> Self {
         Self::new(writing.id, writing.said_at, &writing.text)
     }

@@ -9,7 +9,7 @@ use loci_core::{
     Batch, Conversation, DrawerId, Entry, Fidelity, Filter, Identity, Register, Result, SyncBatch,
     ThreadId, Time, Voice,
 };
-use loci_palace::{Palace, SyncRequest, Verdict};
+use loci_palace::{Palace, SyncRequest, SyncWith, Verdict};
 use loci_store::corrections::{correct_voice, erase_earlier_texts, withdraw};
 use loci_store::{Folder, LockWait, Store, Writer, drawers, open_store, tombstones};
 use tempfile::TempDir;
@@ -54,7 +54,7 @@ impl Member {
     fn sync(&self, hub: &TempDir) {
         let syncing = SyncRequest {
             all_wings: true,
-            remote: hub.path().to_str().unwrap().into(),
+            with: SyncWith::One(hub.path().to_str().unwrap().into()),
             ..SyncRequest::default()
         };
         self.palace.sync(&syncing, &mut |_| {}).unwrap();

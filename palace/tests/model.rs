@@ -46,9 +46,7 @@ fn step() -> impl Strategy<Value = Step> {
 type Model = BTreeMap<String, (Vec<String>, [String; 2])>;
 
 fn within((wing, room): Place) -> Filter {
-    let filter =
-        Filter { wings: vec![wing.to_owned()], rooms: vec![room.to_owned()], ..Filter::default() };
-    filter
+    Filter { wings: vec![wing.to_owned()], rooms: vec![room.to_owned()], ..Filter::default() }
 }
 
 fn assert_agrees(palace: &Palace, model: &Model, words: &[&str]) {

@@ -1,4 +1,4 @@
-//! `backup` and `restore`.
+//! `backup` and `restore`: the whole palace to and from one file.
 
 use std::path::PathBuf;
 

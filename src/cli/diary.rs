@@ -1,4 +1,4 @@
-//! `diary`.
+//! `diary`: writing, reading and listing agents' diaries.
 
 use anyhow::Result;
 use loci_palace::{Listing, Note};

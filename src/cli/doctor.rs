@@ -2,11 +2,12 @@
 
 mod capture;
 
-use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use loci_palace::{CatchUp, Check, Error, HookState, Palace, Replacement, Verdict};
+use loci_palace::{
+    CatchUp, Check, Diagnosis, DoctorRequest, HookState, Palace, Repairs, Replacement, Verdict,
+};
 use serde_json::json;
 
 use self::capture::{capture_check, hooks_check};
@@ -38,23 +39,18 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     let hooked = hosts.iter().filter(|(files, wiring)| {
         sweeps_all && !matches!(wiring, Wiring::Absent) && files.serves(&app.location)
     });
-    let folders: Vec<PathBuf> = hooked.map(|(files, _)| files.transcripts()).collect();
+    let request = DoctorRequest {
+        fix: args.fix,
+        salvage: args.salvage,
+        transcripts: hooked.map(|(files, _)| files.transcripts()).collect(),
+        now: app.location.stopped_at,
+    };
+    let Diagnosis { repairs, mut checks, capture } =
+        Palace::diagnose(&app.location.folder, &request, &mut progress::bars())?;
 
-    let (mut repairs, mut salvaged) = (Vec::new(), None);
-    if args.fix {
-        salvaged = fix(app, args.salvage, &folders, &mut repairs)?;
-    }
-    let (mut checks, mut capture) = (examine(app)?, None);
-    if is_readable(&checks) {
-        match app.open()?.sources().audit(&folders) {
-            Err(fault @ Error::Config { .. }) => checks.push(Check::new(
-                "capture",
-                Verdict::Failed,
-                format!("nothing is filed, since {fault}"),
-            )),
-            audit => checks.push(capture_check(capture.insert(audit?))),
-        }
-    }
+    let salvaged = repairs.as_ref().and_then(|repairs| repairs.salvaged.as_ref());
+    let repairs = repairs.as_ref().map(|repairs| describe(app, repairs)).unwrap_or_default();
+    checks.extend(capture.as_ref().map(|(verdict, audit)| capture_check(*verdict, audit)));
     checks.push(hooks_check(app, &hook_state, &hosts));
     checks.extend(salvaged.iter().filter(|salvaged| !salvaged.harmed.is_empty()).map(|salvaged| {
         let message = format!("pages were lost, and with them perhaps some of: {}; if you have a backup, `loci restore` may lose less", salvaged.harmed.join(", "));
@@ -62,7 +58,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     }));
 
     let is_healthy = checks.iter().all(|check| check.verdict < Verdict::Failed);
-    let document = json!({ "ok": is_healthy, "checks": checks, "capture": capture, "repairs": repairs, "salvaged": salvaged });
+    let document = json!({ "ok": is_healthy, "checks": checks, "capture": capture.map(|(_, audit)| audit), "repairs": repairs, "salvaged": salvaged });
     app.print(&document, |out| {
         repairs.iter().try_for_each(|repair| writeln!(out, "{}", inert(repair)))?;
         checks.iter().try_for_each(|Check { name, verdict, message, .. }| {
@@ -73,33 +69,10 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     Ok(exit_code(is_healthy))
 }
 
-fn examine(app: &App) -> Result<Vec<Check>> {
-    match app.location.open().and_then(|palace| palace.doctor().examine()) {
-        Err(Error::Damaged(cause)) => Ok(vec![Check::of_damage(&cause)]),
-        checks => Ok(checks?),
-    }
-}
-
-fn is_readable(checks: &[Check]) -> bool {
-    !checks.iter().any(|check| check.name == Check::DATABASE && check.verdict == Verdict::Failed)
-}
-
-/// Adds a sentence to `repairs` for each thing that it does.
-fn fix(
-    app: &App,
-    must_salvage: bool,
-    folders: &[PathBuf],
-    repairs: &mut Vec<String>,
-) -> Result<Option<Replacement>> {
-    let salvaged = (must_salvage || !is_readable(&examine(app)?))
-        .then(|| Palace::salvage(&app.location.folder))
-        .transpose()?;
-    let is_needed = !folders.is_empty() || HookState::of(&app.location.folder)?.has_spool();
-    let palace = if is_needed { app.create()? } else { app.open()? };
-    if !palace.exists() {
-        return Ok(None);
-    }
-    if let Some(Replacement { drawers, unread, lost_facts, lost_tunnels, kept, .. }) = &salvaged {
+/// A sentence for each thing that was done.
+fn describe(app: &App, Repairs { salvaged, filed, strays, indexed }: &Repairs) -> Vec<String> {
+    let mut repairs = Vec::new();
+    if let Some(Replacement { drawers, unread, lost_facts, lost_tunnels, kept, .. }) = salvaged {
         let kept = kept.as_deref().unwrap_or(&app.location.folder).display();
         let lost = if *unread > 0 {
             format!("; at least {unread} more could not be read")
@@ -114,20 +87,17 @@ fn fix(
             format!("Lost {} and {}.", count(*lost_facts, "fact"), count(*lost_tunnels, "tunnel"))
         }));
     }
-    let filed = palace.sources().unspool()?.added + palace.sources().catch_up(folders)?;
-    repairs.extend((filed > 0).then(|| {
-        format!("Filed or mended {} from the spool and the transcripts.", count(filed, "drawer"))
+
+    repairs.extend((*filed > 0).then(|| {
+        format!("Filed or mended {} from the spool and the transcripts.", count(*filed, "drawer"))
     }));
-    let strays =
-        salvaged.as_ref().map_or(Ok(0), |salvaged| palace.doctor().keep_strays(salvaged))?;
-    repairs.extend((strays > 0).then(|| {
-        format!("Kept {} whose places were lost, in the wing \"salvaged\".", count(strays, "text"))
+    repairs.extend((*strays > 0).then(|| {
+        format!("Kept {} whose places were lost, in the wing \"salvaged\".", count(*strays, "text"))
     }));
-    let indexed = palace.doctor().repair(&mut progress::bars())?;
     app.warn(&indexed.warnings);
     repairs.push(format!(
         "Built the keyword index anew, and embedded {}.",
         count(indexed.embedded, "drawer")
     ));
-    Ok(salvaged)
+    repairs
 }

@@ -1,4 +1,4 @@
-//! `index` and `model`.
+//! `index` and `model`: bringing the indexes up to date, and choosing what embeds.
 
 use std::io;
 use std::path::Path;

@@ -1,4 +1,4 @@
-//! `mine`.
+//! `mine`: files what is under some paths, once or as it changes, and then indexes it.
 
 use std::path::PathBuf;
 use std::process::ExitCode;

@@ -1,4 +1,4 @@
-//! The command line. Each command parses its flags, calls [`Palace`], and prints.
+//! The command line. Each command parses its flags, calls [`loci_palace::Palace`], and prints.
 
 mod add;
 mod app;

@@ -1,4 +1,4 @@
-//! `status` and `map`.
+//! `status` and `map`: what the palace holds, and where.
 
 use std::io;
 
@@ -18,7 +18,7 @@ pub(super) fn status(app: &App) -> Result<()> {
         // The hooks' faults lie outside the database, for just this case.
         let capture =
             HookState::of(&app.location.folder).map(|hook_state| hook_state.capture(app.now()));
-        app.warn(&capture.unwrap_or_default().warnings());
+        app.warn(capture.unwrap_or_default().warnings());
     })?;
     let mut is_wired = false;
     for files in Files::all() {

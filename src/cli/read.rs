@@ -70,9 +70,9 @@ pub(super) fn show(app: &App, args: &ShowArgs) -> Result<()> {
             write!(out, "{}", if index > 0 { "\n" } else { "" })?;
             if let Some(subject) = subject {
                 let gap = if drawers.is_empty() { "" } else { "\n" };
-                writeln!(out, "{}{gap}", paint(BOLD, cite::subject(&subject)))?;
+                writeln!(out, "{}{gap}", paint(BOLD, cite::subject(subject)))?;
             }
-            whole(out, app, &drawers, args.revisions)?;
+            whole(out, app, drawers, args.revisions)?;
         }
         Ok(())
     })
@@ -113,10 +113,10 @@ pub(super) fn whole(
 pub(super) fn timeline(app: &App, args: &TimelineArgs) -> Result<()> {
     let palace = app.open()?;
     let servers = remote::reach(args.remote.clone());
-    let drawers = palace.drawers().timeline(&args.id, args.around, &servers)?;
-    app.print(&json!({ "drawers": drawers }), |out| {
-        drawers.iter().try_for_each(|drawer| {
-            let is_centre = drawer.card.id.to_string().starts_with(&args.id.trim().to_lowercase());
+    let timeline = palace.drawers().timeline(&args.id, args.around, &servers)?;
+    app.print(&timeline, |out| {
+        timeline.drawers.iter().try_for_each(|drawer| {
+            let is_centre = timeline.centre == Some(drawer.card.id);
             write!(out, "{}", paint(BOLD, if is_centre { "▶ " } else { "" }))?;
             in_brief(out, app, drawer, if is_centre { 12 } else { 3 })
         })

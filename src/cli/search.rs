@@ -1,9 +1,9 @@
-//! `search`.
+//! `search`: turns flags into a [`Search`], and prints its hits and facts.
 
 use std::io;
 
 use anyhow::Result;
-use loci_palace::{Error, Found, Mode, ModelError, Reach, Search, SignalScore};
+use loci_palace::{Error, Found, Mode, ModelError, Reach, Role, Search, SignalScore};
 
 use super::app::App;
 use super::filters::{Filters, one_of};
@@ -129,9 +129,13 @@ pub(super) fn describe(out: Out, app: &App, found: &Found) -> io::Result<()> {
         )?;
         render::provenance(out, app, &hit.card)?;
         for SignalScore { name, role, weight, value } in
-            hit.signals.iter().filter(|it| it.value != 0.0)
+            hit.signals.iter().filter(|it| it.value.abs() >= 0.0005)
         {
-            say!(out, DIM, "    {name:12}{value:6.3} × {weight:<5} {role}")?;
+            let effect = match role {
+                Role::Factor => format!(": × {:.3}", 1.0 + weight * value),
+                _ => String::new(),
+            };
+            say!(out, DIM, "    {name:12}{value:6.3} × {weight:<5} {role}{effect}")?;
         }
         if !hit.signals.is_empty() {
             say!(out, DIM, "    score       {:6.3}", hit.score)?;

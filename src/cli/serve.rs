@@ -1,4 +1,4 @@
-//! `serve`.
+//! `serve`: starts the web server, and says where it listens.
 
 use std::io::IsTerminal;
 

@@ -1,11 +1,10 @@
-//! `sync`.
+//! `sync`: exchanges changes with remotes, and says what travelled.
 
 use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use loci_palace::{Error, IndexRequest, SyncRequest, Synced, Traffic};
-use serde_json::json;
+use loci_palace::{SyncOutcome, SyncRequest, SyncWith, Synced, Traffic};
 
 use super::app::App;
 use super::progress;
@@ -37,52 +36,20 @@ pub(super) struct Args {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
-    let remotes: Vec<String> = match &args.remote {
-        Some(remote) => vec![remote.clone()],
-        None => {
-            app.open()?.remotes().list()?.into_iter().filter_map(|status| status.name).collect()
-        }
-    };
-    if remotes.is_empty() {
-        return Err(Error::invalid(
-            "no remote has a name yet; give a folder or a postgres:// address, or name one with `loci remote add`",
-        )
-        .into());
+    let Args { remote, wings, all_wings, own, no_pull, again, no_embed } = args;
+    // Without a folder there are no settings, and so nothing to sync with.
+    let palace =
+        if remote.is_some() || app.location.folder.exists() { app.create()? } else { app.open()? };
+    let with = remote.map_or(SyncWith::Named, SyncWith::One);
+    let request = SyncRequest { with, wings, all_wings, own, no_pull, again, embed: !no_embed };
+    let outcome @ SyncOutcome { synced, faults } = &palace.sync(&request, &mut progress::bars())?;
+    for synced in synced {
+        app.warn(&synced.warnings);
+        app.warn(&synced.refusals);
     }
-    let (palace, mut all, mut faults) = (app.create()?, Vec::new(), Vec::new());
-    for remote in remotes {
-        let Args { all_wings, own, no_pull, again, .. } = args;
-        let syncing = SyncRequest {
-            remote,
-            wings: args.wings.clone(),
-            all_wings,
-            own,
-            no_pull,
-            again,
-            embed: !args.no_embed,
-        };
-        match palace.sync(&syncing, &mut progress::bars()) {
-            Ok(synced) => {
-                app.warn(&synced.warnings);
-                app.warn(&synced.refusals);
-                all.push(synced);
-            }
-            // One that is down should not hold up the others.
-            Err(error) if args.remote.is_none() => {
-                faults.push(format!("{}: {error}", syncing.remote))
-            }
-            Err(error) => return Err(error.into()),
-        }
-    }
-    if all.iter().any(|synced| synced.received.batches > 0) {
-        palace.indexes().update(IndexRequest::KEYWORDS, &mut progress::bars())?;
-    }
-    app.warn(&faults);
-    app.print(&json!({ "synced": all, "faults": faults }), |out| {
-        all.iter().try_for_each(|synced| describe(out, synced))
-    })?;
-    let is_whole = faults.is_empty() && all.iter().all(|synced| synced.refusals.is_empty());
-    Ok(exit_code(is_whole))
+    app.warn(faults);
+    app.print(outcome, |out| synced.iter().try_for_each(|synced| describe(out, synced)))?;
+    Ok(exit_code(faults.is_empty() && synced.iter().all(|synced| synced.refusals.is_empty())))
 }
 
 fn describe(out: Out, synced: &Synced) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use std::io;
 
 use anyhow::Result;
-use loci_palace::{Chore, Decision, Palace, Plan, Suggestion, brief};
+use loci_palace::{Decision, Palace, Plan, Suggestion, SuggestionKind, brief};
 
 use super::app::App;
 use super::terminal::{BOLD, DIM, ID, MATCH, Out, PLAIN, count, paint};
@@ -70,7 +70,7 @@ fn decide(palace: &Palace, names: &[String], decision: Decision) -> Result<()> {
     let plan = palace.tidying().plan()?;
     let mut ids = Vec::new();
     for name in names {
-        let kind = name.parse::<Chore>().ok();
+        let kind = name.parse::<SuggestionKind>().ok();
         if kind.is_none() && !name.eq_ignore_ascii_case("all") {
             ids.push(name);
             continue;

@@ -1,4 +1,4 @@
-//! `todo`.
+//! `todo`: a wing's work list, which is notes of working memory.
 
 use anyhow::Result;
 use loci_palace::{Amendment, Listing, Note, Todo, brief};

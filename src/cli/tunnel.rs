@@ -1,4 +1,4 @@
-//! `tunnel`.
+//! `tunnel`: listing, adding, removing and walking the ways between rooms.
 
 use std::io;
 

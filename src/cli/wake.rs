@@ -1,4 +1,4 @@
-//! `wake-up`.
+//! `wake-up`: prints what a hook would tell an agent, or the same as a memory file.
 
 use anyhow::Result;
 use loci_palace::{Briefing, OWN_MARKS, Palace, WakeUp};

@@ -53,7 +53,7 @@ pub(crate) fn compare(before: &Path, after: &Path) -> Result<Comparison> {
 fn read(path: &Path) -> Result<Vec<Outcome>> {
     let mut items =
         Items::new(File::open(path).with_context(|| format!("cannot read {}", path.display()))?);
-    let items = std::iter::from_fn(|| items.next().transpose());
+    let items = std::iter::from_fn(|| items.next_item().transpose());
     let outcomes = items.zip(1..).map(|(item, number)| {
         item.and_then(|item| Ok(serde_json::from_str(&item)?)).map_err(|cause| {
             anyhow!(

@@ -105,7 +105,7 @@ impl Benchmark {
         let is_regular = file.metadata().is_ok_and(|file| file.is_file());
         ensure!(is_regular, "{} is not a regular file; save the benchmark to one", path.display());
         let mut items = Items::new(file);
-        let items = std::iter::from_fn(move || items.next().transpose());
+        let items = std::iter::from_fn(move || items.next_item().transpose());
         Ok(items.zip(1..).map(move |(item, number)| {
             let read = match self {
                 Self::LongMemEval => longmemeval::read,

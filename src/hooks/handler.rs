@@ -99,7 +99,7 @@ impl<'a> Handler<'a> {
             self.log.note(HookStep::Index, started);
         }
         failpoint();
-        let palace = self.location.create_in_haste();
+        let palace = self.location.create_with_short_wait();
         if saves {
             self.save(event, &transcripts, &palace);
         }

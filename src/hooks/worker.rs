@@ -9,8 +9,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use loci_palace::{
-    CatchUp, HookState, HookStep, IndexRequest, Palace, Progress, StepOutcome, SyncRequest, Time,
-    WorkerLock,
+    CatchUp, HookState, HookStep, IndexRequest, Palace, Progress, StepOutcome, SyncRequest,
+    SyncWith, Time, WorkerLock,
 };
 use serde::{Deserialize, Serialize};
 
@@ -128,21 +128,8 @@ pub(crate) fn run_worker(location: &Location) -> Result<()> {
         && !hook_state.has_worker()
         && hook_state.memo(SYNC, std::mem::take::<bool>)?
     {
-        sync(&location.open()?)?;
-    }
-    Ok(())
-}
-
-fn sync(palace: &Palace) -> Result<()> {
-    for remote in palace.remotes().automatic()? {
-        // The palace notes a failure, for `status` to show.
-        if palace
-            .sync(&SyncRequest { remote, ..SyncRequest::default() }, &mut |_| {})
-            .is_ok_and(|synced| synced.received.batches > 0)
-        {
-            let indexing = IndexRequest { share: true, offline: true, ..IndexRequest::default() };
-            palace.indexes().update(indexing, &mut |_| {})?;
-        }
+        let request = SyncRequest { with: SyncWith::Automatic, ..SyncRequest::default() };
+        location.open()?.sync(&request, &mut |_| {})?;
     }
     Ok(())
 }

@@ -1,41 +1,18 @@
 //! A tool's answer as the agent gets it: recalled text fenced off, and cut to the host's cap.
 
 use anyhow::{Result, bail};
-use loci_palace::{Error, Hint, Message, brief};
+use loci_palace::{Message, brief};
+
+use crate::spelling::{self, for_mcp};
 
 /// Claude Code refuses a result of over 25,000 tokens, and no token is shorter than a byte.
 const PAGE_BYTES: usize = 22_000;
 const REMARK_CHARS: usize = 400;
 const MOST_REMARKS: usize = 4;
 
-/// An agent has tools, where a person has commands. For some things it has none.
-fn spell(hint: Hint) -> &'static str {
-    match hint {
-        Hint::FileSomething => "the first conversation or `remember`",
-        Hint::FindIds => "`search` gives ids",
-        Hint::Show => "`read`",
-        Hint::ListPlaces | Hint::ListDiaries => "`status`",
-        Hint::ListThreads => "`status` with wake_up",
-        Hint::ListTodos => "`todos`",
-        Hint::ListTunnels => "`tunnels`",
-        Hint::ListFacts => "`facts` without an entity",
-        Hint::Supersede => "record it again with `replaces`",
-        Hint::Since => "`since`",
-        Hint::Before => "`before`",
-        Hint::RaiseLimit => "raise `limit`",
-        Hint::OrRaiseLimit => "",
-        Hint::ReachLess => "lower `hops`",
-        Hint::RunDoctor | Hint::RunIndex => hint.command(),
-    }
-}
-
-/// A failure with all of its causes, as an agent reads it.
+/// A failure as an agent reads it.
 pub(super) fn explain(error: &anyhow::Error) -> String {
-    let causes = error.chain().map(|cause| match cause.downcast_ref::<Error>() {
-        Some(error) => error.message().render(spell),
-        None => cause.to_string(),
-    });
-    brief(&causes.collect::<Vec<_>>().join(": "), 2 * REMARK_CHARS)
+    brief(&spelling::explain(error, for_mcp), 2 * REMARK_CHARS)
 }
 
 #[derive(Default)]
@@ -63,7 +40,7 @@ impl Answer {
     pub(super) fn noting(mut self, warnings: impl IntoIterator<Item: Into<Message>>) -> Self {
         let warnings = warnings.into_iter().take(MOST_REMARKS);
         self.remarks.extend(warnings.map(|warning| {
-            format!("Note: {}", brief(&warning.into().render(spell), REMARK_CHARS))
+            format!("Note: {}", brief(&warning.into().render(for_mcp), REMARK_CHARS))
         }));
         self
     }

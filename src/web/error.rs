@@ -7,6 +7,8 @@ use axum::response::{IntoResponse, Response};
 use loci_palace::{DateError, Error, UnknownWord, mask};
 use serde_json::json;
 
+use crate::spelling::{explain, for_http};
+
 #[derive(Debug)]
 pub(super) struct ApiError {
     status: StatusCode,
@@ -42,7 +44,7 @@ impl From<anyhow::Error> for ApiError {
             _ if error.is::<DateError>() || error.is::<UnknownWord>() => StatusCode::BAD_REQUEST,
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, format!("{error:#}"))
+        Self::new(status, explain(&error, for_http))
     }
 }
 

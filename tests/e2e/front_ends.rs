@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::serve::Server;
-use crate::support::{Home, column, string};
+use crate::support::{Home, column, fetch_model, string};
 
 /// The same in each: the results in their order, and the warnings.
 #[derive(Debug, PartialEq)]
@@ -131,17 +131,38 @@ fn search_facts_and_forget_give_the_same_results_and_warnings_in_each() {
 }
 
 #[test]
+fn a_next_step_is_a_flag_in_the_command_line_and_a_parameter_in_the_api() {
+    let home = furnished();
+    home.run(&["kg", "timeline", "Ferry", "--limit", "1"]).says(0, &["raise --limit"]);
+    let answer = Server::start(&home).get("facts?entity=Ferry&limit=1");
+    assert_eq!(answer["warnings"], json!(["3 began earlier; raise `limit`"]));
+}
+
+#[test]
+fn an_id_in_its_brackets_does_wherever_an_id_does() {
+    let home = furnished();
+    let id = format!("[{:.10}]", string(&home.drawer("Walrus ate")["id"]));
+    home.run(&["timeline", &id]).prints(&[&format!("▶ {}", &id[1..11])]);
+    assert_eq!(home.json(&["pin", &id])["drawers"][0]["pinned"], true);
+}
+
+#[test]
 fn explain_gives_the_signals_that_make_up_a_score() {
     let home = furnished();
-    let hit = &home.json(&["search", "north berth", "--explain"])["hits"][0];
-    let signals = hit["signals"].as_array().unwrap();
-    let of = |role: &'static str| {
-        let own = signals.iter().filter(move |signal| signal["role"] == role);
-        own.map(|signal| signal["weight"].as_f64().unwrap() * signal["value"].as_f64().unwrap())
-    };
-    let sum: f64 = of("relevance").chain(of("support")).sum();
-    let score = sum * of("factor").map(|it| 1.0 + it).product::<f64>() + of("bonus").sum::<f64>();
-    assert!((score - hit["score"].as_f64().unwrap()).abs() < 1e-4, "{hit}");
+    fetch_model("cross-encoder/ms-marco-MiniLM-L6-v2");
+    let found = home.json(&["search", "north berth", "--explain", "--rerank"]);
+    assert_eq!(found["reranked"], true);
+    for hit in found["hits"].as_array().unwrap() {
+        let signals = hit["signals"].as_array().unwrap();
+        let of = |role: &'static str| {
+            let own = signals.iter().filter(move |signal| signal["role"] == role);
+            own.map(|signal| signal["weight"].as_f64().unwrap() * signal["value"].as_f64().unwrap())
+        };
+        let sum: f64 = of("relevance").chain(of("support")).sum();
+        let score =
+            sum * of("factor").map(|it| 1.0 + it).product::<f64>() + of("bonus").sum::<f64>();
+        assert!((score - hit["score"].as_f64().unwrap()).abs() < 1e-4, "{hit}");
+    }
     home.run(&["search", "north berth", "--explain"])
         .prints(&["words", "meaning", "home", "score"]);
     assert!(home.json(&["search", "north berth"])["hits"][0].get("signals").is_none());

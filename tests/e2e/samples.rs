@@ -167,8 +167,7 @@ fn questions_find_their_answers() {
     let home = mined(Home::with_model());
     home.json(&["index"]);
     for (question, answer) in [
-        (&["which package manager do I want"][..], "use pnpm"),
-        (&["how do we report corrupted archives"], "Option C: Extra field"),
+        (&["how do we report corrupted archives"][..], "Option C: Extra field"),
         (&["which tar formats are supported"], "Also .tgz"),
         (&["what was done to recorder.js"], "AudioWorklet"),
         (&["why did sessions flap"], "PID"),

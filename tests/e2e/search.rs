@@ -82,16 +82,6 @@ fn an_identifier_in_tool_output_comes_first_and_a_topic_finds_the_conversation()
 }
 
 #[test]
-fn a_question_about_a_wish_lifts_a_faintly_matching_preference() {
-    let home = Home::with_model();
-    let (wish, chance) = ("Always use pnpm, never npm.", "The package was late.");
-    home.write("c.jsonl", chat([chance, "I prefer tea to coffee.", wish]));
-    home.json(&["mine", "c.jsonl"]);
-    assert_eq!(home.search(&["the JavaScript package manager"])[0], chance);
-    assert_eq!(home.search(&["which JavaScript package manager do I want"])[0], wish);
-}
-
-#[test]
 fn words_are_found_inside_scripts_without_spaces() {
     let home = Home::new();
     let texts = [

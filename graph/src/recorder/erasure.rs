@@ -89,7 +89,7 @@ impl Erasure {
             names.extend((!is_asserted(graph.db, Entity(no))?).then_some(name));
         }
         names.extend(self.named::<[u8; 16]>(graph, DECLARED)?.into_iter().map(|(_, name)| name));
-        Ok(names.into_iter().map(graph.names.veil).collect())
+        Ok(names.into_iter().map(graph.names.mask).collect())
     }
 
     pub fn assertions_in(&self, graph: &Graph) -> Result<Vec<Erased>> {
@@ -138,7 +138,7 @@ impl Erasure {
 
 impl Recorder<'_> {
     /// Deletes assertions with their ends, and the names that nothing else uses. No query finds them
-    /// again, on either time axis. What it returns is not veiled.
+    /// again, on either time axis. What it returns is not masked.
     pub fn erase(&self, erasure: &Erasure) -> Result<Erasures> {
         let (db, graph) = (self.db, Graph::new(self.db));
         let erased = erasure.assertions_in(&graph)?;

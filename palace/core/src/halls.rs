@@ -6,9 +6,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use self::cues::{
-    ASKS_FOR_A_PREFERENCE, CUES, IRREGULAR_PAST, NARRATION, PRESENT, REQUESTS, Speaker,
-};
+use self::cues::{CUES, IRREGULAR_PAST, NARRATION, PRESENT, REQUESTS, Speaker};
 use crate::vocabulary::{Hall, Voice};
 
 const HEAD_BYTES: usize = 700;
@@ -46,21 +44,15 @@ pub fn classify_reply(text: &str) -> Hall {
     classify(Voice::User, text).filter(|hall| *hall == Hall::Preferences).unwrap_or(Hall::Facts)
 }
 
-/// The hall that a query plainly asks about.
-pub fn asked_about(query: &str) -> Option<Hall> {
-    sentences(query).any(|sentence| sentence.lists() >> ASKS & 1 == 1).then_some(Hall::Preferences)
-}
-
 /// Whether it says what someone is about to do, as "let me check" does.
 pub fn narrates(text: &str) -> bool {
     sentences(text).any(|sentence| sentence.lists() >> NARRATES & 1 == 1)
 }
 
 /// The lists of phrases, each with its bit in [`Sentence::lists`]. The cues' own come after these.
-const LISTS: [&str; 3] = [ASKS_FOR_A_PREFERENCE, NARRATION, REQUESTS];
-const ASKS: usize = 0;
-const NARRATES: usize = 1;
-const REQUESTS_SOMETHING: usize = 2;
+const LISTS: [&str; 2] = [NARRATION, REQUESTS];
+const NARRATES: usize = 0;
+const REQUESTS_SOMETHING: usize = 1;
 const _: () = assert!(LISTS.len() + CUES.len() <= u64::BITS as usize);
 
 /// Each phrase with the lists that it is in. The beginnings of phrases are there too, so that a

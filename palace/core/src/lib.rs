@@ -34,14 +34,14 @@ pub use self::drawer::{Card, Drawer, Outdated, Revision, confidence, readable};
 pub use self::error::{Error, IndexFault, Result, at};
 pub use self::filter::Filter;
 pub use self::fingerprints::{Phrases, Remnant, Secret, unicode_sentences};
-pub use self::halls::{asked_about, narrates};
+pub use self::halls::narrates;
 pub use self::id::{
     BatchNo, DrawerId, DrawerNo, Key, RecordId, RemoteNo, RoomNo, SourceNo, ThreadId, ThreadNo,
     TunnelId, WingId, WingNo, bare_id,
 };
 pub use self::limits::{DAY_MILLIS, LONGEST_QUERY, LONGEST_TEXT, MOST_HITS};
 pub use self::listings::{
-    Atlas, Day, Diary, Listing, Place, Room, Thread, Tunnel, TunnelKind, Wing,
+    Day, Diary, Listing, PalaceMap, Place, Room, Thread, Tunnel, TunnelKind, Wing,
 };
 pub use self::messages::{Hint, Message, Warnings};
 pub use self::names::{

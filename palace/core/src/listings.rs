@@ -33,7 +33,7 @@ pub struct Room {
 
 /// All that a map needs. Rooms of one name are listed once, and not as a tunnel for each pair.
 #[derive(Debug, Clone, Serialize)]
-pub struct Atlas {
+pub struct PalaceMap {
     /// Every wing that holds a drawer.
     pub wings: Vec<Wing>,
     pub tunnels: Vec<Tunnel>,

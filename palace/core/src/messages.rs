@@ -1,4 +1,5 @@
-//! Warnings and errors as data. A next step is a [`Hint`], which each front end spells in its own way.
+//! Warnings and errors as data. A next step that differs between front ends is a [`Hint`], which each
+//! spells in its own way. One that only a person at a shell can take is written out as its command.
 
 use std::fmt;
 use std::ops::Deref;

@@ -76,7 +76,7 @@ pub fn masked(text: String) -> String {
 
 /// A fact's object, which its predicate may show to be a secret.
 pub fn masked_object(predicate: &str, object: &str) -> String {
-    loci_graph::veil_object(masked, predicate, object)
+    loci_graph::mask_object(masked, predicate, object)
 }
 
 fn find(text: &str) -> Vec<Range<usize>> {

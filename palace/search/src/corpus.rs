@@ -115,11 +115,9 @@ fn read_hits(
     while hits.len() < limit
         && let Some(mut next) = waiting.pop()
     {
-        if let Some(hit) = repeats.remove(&next.no) {
-            hits.push(Finalist {
-                hit: Hit { score: next.score, ..hit },
-                weight: next.weight * REPEAT,
-            });
+        if let Some(mut hit) = repeats.remove(&next.no) {
+            hit.adjust("repeat", REPEAT - 1.0, hit.score);
+            hits.push(Finalist { hit, weight: next.weight * REPEAT });
             continue;
         }
         let Some(drawer) = corpus.drawer(next.no)? else { continue };

@@ -1,4 +1,5 @@
-//! When two hits disagree, the later is usually the one that still holds.
+//! When two hits disagree, the later is usually the one that still holds. It reorders the first
+//! hits, and is no signal, since it compares their texts with each other.
 
 use std::collections::HashSet;
 
@@ -69,7 +70,11 @@ pub(crate) fn prefer_latest(hits: &mut [Hit], query: &Query) {
             statements[at..=latest].rotate_right(1);
         }
     }
-    hits.iter_mut().zip(scores).for_each(|(hit, score)| hit.score = score);
+    for (hit, score) in hits.iter_mut().zip(scores) {
+        hit.adjust("latest", 1.0, score - hit.score);
+        // To the last bit, or a list that is merged by score might lose this order.
+        hit.score = score;
+    }
 }
 
 /// An agent reports change after change as it works, and none takes back what it was asked or found.

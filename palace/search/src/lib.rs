@@ -42,7 +42,7 @@ pub use self::query::Query;
 pub use self::question::{Bias, Question};
 pub use self::rank::{Candidate, Ranked, rank};
 pub use self::reading::readings;
-pub use self::request::{Hit, Mode, Search, SignalScore};
+pub use self::request::{Hit, Mode, Role, Search, SignalScore};
 pub use self::soundness::Soundness;
 pub use self::source::{Awaited, CandidateSource, Evidence, Nominated, Retrievers};
 pub use self::term_counts::TermCounts;

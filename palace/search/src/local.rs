@@ -21,7 +21,6 @@ impl Local<'_> {
     fn select(&self, bias: &Bias) -> Result<Selection> {
         let all = Filter::default();
         let filter = match bias {
-            Bias::Hall(hall) => Filter { halls: vec![*hall], ..all },
             Bias::Home(wing) => Filter { wings: vec![(*wing).to_owned()], ..all },
             Bias::Told(time) => Filter { since: Some(time.start), before: Some(time.end), ..all },
         };
@@ -54,20 +53,18 @@ impl Corpus for Local<'_> {
     }
 
     fn candidates(&self, drawers: &[DrawerNo]) -> Result<Vec<Candidate>> {
-        let within = |bias: Option<Bias>| match bias {
-            Some(bias) => select::among(self.store, &self.select(&bias)?, drawers),
-            None => Ok(DrawerSet::default()),
+        let at_home = match &self.question.search.home {
+            Some(home) => select::among(self.store, &self.select(&Bias::Home(home))?, drawers)?,
+            None => DrawerSet::default(),
         };
-        let in_hall = within(self.question.hall.map(Bias::Hall))?;
-        let at_home = within(self.question.search.home.as_deref().map(Bias::Home))?;
         let mut candidates = Vec::new();
         for &no in drawers {
             // `palace.db` has the last word on what exists.
             let Some(meta) = cards::meta(self.store, no)? else { continue };
             let position = meta.thread.map(|thread| threads::position(self.store, thread, no));
             let place = meta.thread.zip(position.transpose()?.flatten());
-            let (is_in_hall, is_at_home) = (in_hall.contains(no), at_home.contains(no));
-            candidates.push(Candidate { no, meta, place, is_in_hall, is_at_home });
+
+            candidates.push(Candidate { no, meta, place, is_at_home: at_home.contains(no) });
         }
         Ok(candidates)
     }

@@ -1,8 +1,8 @@
-//! What a search asks, and what it prefers without insisting on it: a hall, a wing and a time.
+//! What a search asks, and what it prefers without insisting on it: a wing and a time.
 
 use std::ops::Range;
 
-use loci_core::{Calendar, Hall, Result, Time, asked_about};
+use loci_core::{Calendar, Result, Time};
 use loci_models::Legibility;
 
 use crate::bm25::Rarities;
@@ -22,8 +22,8 @@ pub struct Question<'a> {
     pub search: &'a Search,
     pub text: &'a str,
     pub query: Query,
-    /// The hall that it asks about.
-    pub hall: Option<Hall>,
+    /// By the palace's clock, which `--now` can stop.
+    pub(crate) now: Time,
     /// The time that it mentions.
     pub(crate) period: Option<Period>,
     /// How well the model reads it.
@@ -32,7 +32,6 @@ pub struct Question<'a> {
 
 /// A part of the palace that a search prefers. Its best must be ranked, though the rest outscore them.
 pub enum Bias<'a> {
-    Hall(Hall),
     Home(&'a str),
     Told(Range<Time>),
 }
@@ -50,14 +49,14 @@ impl<'a> Question<'a> {
         let calendar = search.calendar.clone().unwrap_or_else(|| Calendar::local(now));
         let period = calendar.period_in(text).filter(|_| by_words).map(|days| Period {
             told: days.start..Time::from_millis(days.end.millis() + DAY),
-            is_over: days.end <= calendar.now(),
+
             days,
         });
         Ok(Self {
             search,
             text,
             query: Query::new(text, rarities)?,
-            hall: asked_about(text).filter(|_| by_words && search.filter.halls.is_empty()),
+            now: calendar.now(),
             period,
             // Asked for meaning alone, there is nothing else to go by.
             legibility: if by_words { legibility } else { Legibility::default() },
@@ -65,14 +64,12 @@ impl<'a> Question<'a> {
     }
 
     pub(crate) fn is_about_the_past(&self) -> bool {
-        self.period.as_ref().is_some_and(|period| period.is_over)
+        self.period.as_ref().is_some_and(|period| period.days.end <= self.now)
     }
 
     pub(crate) fn biases(&self) -> impl Iterator<Item = Bias<'_>> {
         let told = self.period.as_ref().map(|period| Bias::Told(period.told.clone()));
-        [self.hall.map(Bias::Hall), self.search.home.as_deref().map(Bias::Home), told]
-            .into_iter()
-            .flatten()
+        [self.search.home.as_deref().map(Bias::Home), told].into_iter().flatten()
     }
 }
 
@@ -80,7 +77,6 @@ pub(crate) struct Period {
     days: Range<Time>,
     /// When its drawers were said.
     pub(super) told: Range<Time>,
-    is_over: bool,
 }
 
 impl Period {

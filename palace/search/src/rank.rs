@@ -21,8 +21,7 @@ pub struct Candidate {
     pub meta: DrawerMeta,
     /// Its thread, and its position there.
     pub place: Option<(ThreadNo, u64)>,
-    /// It is in the hall that the query asks about.
-    pub is_in_hall: bool,
+
     /// It is in the wing that the searcher is working in.
     pub is_at_home: bool,
 }
@@ -34,7 +33,6 @@ impl Candidate {
 
     pub(crate) fn lies_in(&self, bias: &Bias) -> bool {
         match bias {
-            Bias::Hall(_) => self.is_in_hall,
             Bias::Home(_) => self.is_at_home,
             Bias::Told(time) => time.contains(&self.meta.said_at),
         }

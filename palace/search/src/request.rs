@@ -76,13 +76,23 @@ pub struct Hit {
     pub text: String,
     /// Where the passage lies in the drawer, in bytes.
     pub range: Range<usize>,
-    /// The passage for reading, as [`readable`](crate::readable) gives a drawer.
+    /// The passage for reading, as [`loci_core::readable`] gives a drawer.
     pub excerpt: String,
     /// The bytes of the excerpt that match words of the query.
     pub highlights: Vec<Range<usize>>,
-    /// What its score was made of before any reranking, if the search asked.
+    /// What its score was made of, if the search asked.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub signals: Vec<SignalScore>,
+}
+
+impl Hit {
+    /// Adds to a score that the table of signals has made, so that an explanation still adds up.
+    pub(crate) fn adjust(&mut self, name: &'static str, weight: f32, value: f32) {
+        self.score += weight * value;
+        if !self.signals.is_empty() && value != 0.0 {
+            self.signals.push(SignalScore { name, role: Role::Bonus, weight, value });
+        }
+    }
 }
 
 word_enum! {

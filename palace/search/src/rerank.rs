@@ -35,7 +35,7 @@ pub(crate) fn rerank(reranker: &Reranker, query: &str, finalists: &mut [Finalist
         .score(query, &passages.iter().map(String::as_str).collect::<Vec<_>>())
         .map_err(Error::model)?;
     for (Finalist { hit, weight }, logit) in finalists.iter_mut().zip(logits) {
-        hit.score += *weight * CROSS * ((logit - NO) / (YES - NO)).clamp(0.0, 1.0);
+        hit.adjust("rerank", CROSS, *weight * ((logit - NO) / (YES - NO)).clamp(0.0, 1.0));
     }
     finalists.sort_by(|a, b| b.hit.score.total_cmp(&a.hit.score));
     Ok(())

@@ -15,7 +15,7 @@ use tempfile::TempDir;
 const SUFFIXES: [&str; 3] = ["", "-wal", "-journal"];
 const TRIES: usize = 3;
 
-pub struct Database {
+pub(crate) struct Database {
     db: Connection,
     original: PathBuf,
     /// Dropped after the connection, as Windows needs.
@@ -29,7 +29,7 @@ fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
 }
 
 impl Database {
-    pub fn copy_of(file: &Path) -> Result<Self> {
+    pub(crate) fn copy_of(file: &Path) -> Result<Self> {
         let state = || {
             SUFFIXES.map(|suffix| {
                 fs::metadata(with_suffix(file, suffix))
@@ -82,7 +82,7 @@ impl Database {
         Ok(())
     }
 
-    pub fn rows(&self, sql: &str, params: impl Params) -> Result<Vec<Value>> {
+    pub(crate) fn rows(&self, sql: &str, params: impl Params) -> Result<Vec<Value>> {
         let mut rows = Vec::new();
         self.each(sql, params, |row| {
             rows.push(row);
@@ -91,7 +91,7 @@ impl Database {
         Ok(rows)
     }
 
-    pub fn has_table(&self, name: &str) -> Result<bool> {
+    pub(crate) fn has_table(&self, name: &str) -> Result<bool> {
         Ok(!self.rows("SELECT 1 FROM sqlite_schema WHERE name = ?", [name])?.is_empty())
     }
 }

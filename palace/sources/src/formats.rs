@@ -1,12 +1,14 @@
 //! Every format that Loci reads, behind one trait.
 //!
-//! To add one, write a file like `formats/claude_ai.rs` that implements [`Format`], and name it in
-//! the list below. A reader sees one record at a time and knows nothing of storage.
+//! To add one, copy `formats/example.rs`, and name it in the list below. For an export of whole
+//! conversations, see `formats/claude_ai.rs`. A reader sees one record at a time and knows nothing of storage.
 
 pub(crate) mod chat_log;
 mod claude_mem;
 mod common;
 pub(crate) mod document;
+#[cfg(test)]
+mod example;
 pub(crate) mod slack;
 
 use std::ops::{Deref, DerefMut};
@@ -131,10 +133,11 @@ pub(crate) trait Format {
 /// What a format's records are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Shape {
-    /// Lines of JSON that a host with hooks appends to. Only these are filed unasked.
-    Transcript,
-    /// Other lines of JSON. Like a transcript, it is read on from where the last run stopped.
+    /// Lines of JSON that a program appends to. It is read on from where the last run stopped.
     Log,
+    /// The same, of a host in which Loci has hooks. A catch-up files only these, since nobody has named
+    /// them. Its reader must [drop Loci's reminders](Parsed::drop_reminders).
+    HookedLog,
     /// The objects of a JSON array, each a whole conversation.
     Export,
     /// A `.md`, `.txt` or `.log` file, all of which is one record.
@@ -143,7 +146,7 @@ pub(crate) enum Shape {
 
 impl Shape {
     pub(crate) fn has_lines(self) -> bool {
-        matches!(self, Self::Transcript | Self::Log)
+        matches!(self, Self::HookedLog | Self::Log)
     }
 }
 

@@ -23,13 +23,13 @@ mod tool_calls;
 pub use self::discover::{
     Documents, EXPORT_MARK, Source, absolute, discover, discover_with, without_tilde,
 };
-pub use self::foreign_db::Database;
+
 pub use self::formats::human_words;
 pub use self::json::{
     Fields, Items, Lenient, describe_json_error, mend_surrogates, parse_json, text_of,
 };
 pub use self::lines::Lines;
-pub use self::mempalace::{Layout, TEXT, is_mempalace, rows};
+pub use self::mempalace::{Layout, TEXT, is_mempalace, rows, triples};
 pub use self::reading::{
     BATCH_ENTRIES, Miner, OWN_MARKS, READERS_VERSION, last_thread, locate_claude_mem,
     placement_of_log, read_again, read_claude_mem,

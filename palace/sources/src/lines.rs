@@ -62,7 +62,7 @@ impl<R: Read> Lines<R> {
             || head.lines().any(|line| line.trim_start_matches(is_padding).starts_with('{')))
     }
 
-    pub fn next(&mut self) -> io::Result<Option<Line>> {
+    pub fn next_line(&mut self) -> io::Result<Option<Line>> {
         let (mut raw, mut dropped) = (Vec::new(), 0);
         let is_ended = loop {
             // The length stays odd or even, for UTF-16's sake.

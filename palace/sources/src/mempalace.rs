@@ -2,6 +2,8 @@
 
 mod layout;
 pub mod rows;
+mod triples;
 
 pub use self::layout::{Layout, is_mempalace};
 pub use self::rows::TEXT;
+pub use self::triples::triples;

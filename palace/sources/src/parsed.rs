@@ -25,6 +25,20 @@ impl Parsed {
         *self.skipped.entry(why).or_default() += 1;
     }
 
+    /// Adds the blocks of one message to their conversation. Most formats need nothing else.
+    pub(super) fn add_message(
+        &mut self,
+        (id, host, key): (ThreadId, &str, &str),
+        mut entries: Vec<Entry>,
+    ) -> &mut Conversation {
+        self.carry_private_spans(0, &mut entries);
+        let conversation = self.conversation(id, host, key);
+        conversation.entries.extend(entries);
+        conversation
+    }
+
+    /// `host` is what `--host` matches, and `key` what `--thread` takes besides the id. Set its `folder`,
+    /// and it goes to that project's wing. Entries that are put in by hand need [`Self::carry_private_spans`].
     pub(super) fn conversation(
         &mut self,
         id: ThreadId,
@@ -71,6 +85,7 @@ impl Parsed {
         Some(entry)
     }
 
+    /// A host with hooks writes Loci's own reminder into the user's turn.
     pub(super) fn drop_reminders(&mut self, entries: &mut Vec<Entry>) {
         let is_reminder =
             |entry: &mut Entry| entry.voice == Voice::User && entry.text.starts_with(REMINDER_MARK);

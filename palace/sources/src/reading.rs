@@ -257,12 +257,12 @@ impl<'a> Miner<'a> {
         // Within other JSON, a line may look like a message too.
         let is_log = is_json
             && (place.is_none()
-                || lines.next()?.is_some_and(|first| json::keys(&first.text).is_some()));
+                || lines.next_line()?.is_some_and(|first| json::keys(&first.text).is_some()));
         lines.seek(0)?;
-        let start = if is_log { recognise(|| lines.next(), context)? } else { Start::Unknown };
+        let start = if is_log { recognise(|| lines.next_line(), context)? } else { Start::Unknown };
         match (start, malformed) {
             (Start::Of(reader), _)
-                if source.interest != Interest::Unasked || reader.shape() == Shape::Transcript =>
+                if source.interest != Interest::Unasked || reader.shape() == Shape::HookedLog =>
             {
                 let position = Position {
                     version: READERS_VERSION,
@@ -325,7 +325,7 @@ impl<'a> Miner<'a> {
                 {
                     break;
                 }
-                let line = lines.next()?;
+                let line = lines.next_line()?;
                 at_end = line.as_ref().is_none_or(|line| !line.is_ended);
                 if let Some(line) = line {
                     let Position { line: before, reader, .. } = &mut position;

@@ -1,8 +1,9 @@
 //! Reading drawers that lie on a server, and that this palace has no copy of.
 
-use loci_core::{Drawer, DrawerRecord, Error, Reach, Result, bare_id, id};
+use loci_core::{Drawer, DrawerId, DrawerRecord, Error, Reach, Result, bare_id, id};
 use loci_store::{cards, drawers, has_removed};
 use loci_sync::Reader;
+use serde::Serialize;
 
 use super::Drawers;
 use crate::remotes::Remotes;
@@ -10,11 +11,26 @@ use crate::remotes::Remotes;
 /// Records, each with its wing's name.
 type Records = Vec<(String, DrawerRecord)>;
 
+/// A stretch of a thread or a room.
+#[derive(Debug, Serialize)]
+pub struct Timeline {
+    pub drawers: Vec<Drawer>,
+    /// The one that was asked for, unless that was a thread.
+    #[serde(skip)]
+    pub centre: Option<DrawerId>,
+}
+
 impl Drawers<'_> {
     /// A drawer with up to `around` neighbours on each side, in order, from here or else from servers.
     /// A thread's id stands for its first drawer.
-    pub fn timeline(&self, id: &str, around: u32, reach: &Reach) -> Result<Vec<Drawer>> {
-        self.timeline_with(bare_id(id), around, &Remotes(self).servers(reach).unwrap_or_default())
+    pub fn timeline(&self, id: &str, around: u32, reach: &Reach) -> Result<Timeline> {
+        let (id, servers) = (bare_id(id), Remotes(self).servers(reach).unwrap_or_default());
+        let drawers = self.timeline_with(id, around, &servers)?;
+        let mut ids = drawers.iter().map(|drawer| drawer.card.id);
+        Ok(Timeline {
+            centre: ids.find(|it| it.to_string().starts_with(&id.to_lowercase())),
+            drawers,
+        })
     }
 
     pub(super) fn timeline_with(

@@ -15,7 +15,10 @@ use loci_store::{
 use super::room;
 use crate::project::Project;
 
-const HOSTS_WITHOUT_IDS: [&str; 3] = [DOCUMENT_HOST, "chat", "cursor"];
+/// Their messages keep their ids in any copy, so tombstones are enough. All others get fingerprints
+/// too, so that a new format is safe without a word here.
+const HOSTS_WITH_IDS: [&str; 7] =
+    ["claude-code", "codex", "gemini-cli", "chatgpt", "claude-ai", "slack", "claude-mem"];
 
 /// What one forgetting takes.
 #[derive(Debug, Default)]
@@ -162,7 +165,7 @@ fn leave_remnant(
     containing: Option<&str>,
 ) -> Result<()> {
     let host = threads::host(writer, thread.no)?;
-    if gone.is_empty() || !HOSTS_WITHOUT_IDS.contains(&host.as_str()) {
+    if gone.is_empty() || HOSTS_WITH_IDS.contains(&host.as_str()) {
         return Ok(());
     }
     let (secret, gone) =

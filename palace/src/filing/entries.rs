@@ -20,7 +20,7 @@ const REGARDING_CHARS: usize = 200;
 pub(super) struct Reading {
     pub(super) source: SourceNo,
     pub(super) is_from_start: bool,
-    /// See [`Batch::is_upgrade`](super::Batch::is_upgrade).
+    /// See [`Batch::is_upgrade`](loci_core::Batch::is_upgrade).
     pub(super) is_upgrade: bool,
     /// Whether a text that has changed on disk is written again.
     pub(super) mends: bool,

@@ -19,7 +19,7 @@ pub(crate) fn file(writer: &Writer, batch: Batch) -> Result<Filed> {
     take_in(writer, batch, false)
 }
 
-/// Like [`file`], and also writes again any text that has changed on disk.
+/// Like [`file()`], and also writes again any text that has changed on disk.
 pub(crate) fn mend(writer: &Writer, batch: Batch) -> Result<Filed> {
     take_in(writer, batch, true)
 }

@@ -65,7 +65,11 @@ impl ExportFile {
             let (mut lines, mut fault) = (Lines::new(&self.file)?.up_to(LONGEST_LINE), Ok(()));
             let is_text = lines.may_hold_json()?;
             let lines = std::iter::from_fn(|| {
-                is_text.then(|| lines.next())?.map_err(|cause| fault = Err(cause)).ok().flatten()
+                is_text
+                    .then(|| lines.next_line())?
+                    .map_err(|cause| fault = Err(cause))
+                    .ok()
+                    .flatten()
             });
             let outcome = work(&mut lines.map(|line| {
                 if line.is_too_long {

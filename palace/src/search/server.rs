@@ -138,7 +138,6 @@ impl Corpus for ServerCorpus<'_> {
     fn narrowed(&self, bias: &Bias) -> Result<Option<ServerFilter>> {
         let mut part = self.filter.clone();
         match bias {
-            Bias::Hall(hall) => part.halls = Some(vec![*hall]),
             Bias::Home(_) => part.wings.retain(|shelf| self.is_home(shelf)),
             Bias::Told(time) => {
                 part.since = part.since.max(Some(time.start.millis()));
@@ -151,12 +150,11 @@ impl Corpus for ServerCorpus<'_> {
     fn candidates(&self, drawers: &[DrawerNo]) -> Result<Vec<Candidate>> {
         let nominees = self.nominees.borrow();
         let candidate = |&no: &DrawerNo| {
-            let &ServerHit { id, voice, register, said_at, hall, place, ref shelf, .. } =
-                &nominees[&no];
+            let &ServerHit { id, voice, register, said_at, place, ref shelf, .. } = &nominees[&no];
             let place = place.map(|(thread, position)| (ThreadNo(number(thread.0)), position));
             let meta = DrawerMeta { id, voice, register, thread: place.map(|it| it.0), said_at };
-            let is_in_hall = hall.is_some() && hall == self.question.hall;
-            Candidate { no, meta, place, is_in_hall, is_at_home: self.is_home(shelf) }
+
+            Candidate { no, meta, place, is_at_home: self.is_home(shelf) }
         };
         Ok(drawers.iter().map(candidate).collect())
     }

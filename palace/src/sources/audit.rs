@@ -75,7 +75,7 @@ fn is_in_use(file: &Path) -> bool {
 
 impl<'a> Sources<'a> {
     /// `folders` are those that hooks should have filed all of.
-    pub fn audit(&self, folders: &[PathBuf]) -> Result<Audit> {
+    pub(crate) fn audit(&self, folders: &[PathBuf]) -> Result<Audit> {
         let (known, expired) = transcripts(&self.store, folders)?;
         let mut audit = Audit { expired, ..Audit::default() };
         for known @ Known { source, .. } in &known {
@@ -98,7 +98,7 @@ impl<'a> Sources<'a> {
     }
 
     /// Files every transcript again from its start, and returns how many drawers that added or mended.
-    pub fn catch_up(&self, folders: &[PathBuf]) -> Result<u64> {
+    pub(crate) fn catch_up(&self, folders: &[PathBuf]) -> Result<u64> {
         let mut all = Report::default();
         for known in transcripts(&self.store, folders)?.0 {
             all.add(self.read(Destination::Mending(&self.0.store), &known)?);

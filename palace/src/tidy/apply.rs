@@ -5,7 +5,8 @@ use loci_store::{IfBusy, Task, Undone, undo};
 
 use super::plan_file::Decisions;
 use super::{Decision, Plan, Tidied};
-use crate::{part, tidy};
+use crate::context::part;
+use crate::tidy;
 
 part! {
     /// Reviewed consolidation.
@@ -91,7 +92,7 @@ impl Tidying<'_> {
         if undo::count_tidyings(&self.store)? == 0 {
             return Err(Error::not_found("there is no tidying to undo; `loci tidy` makes a plan"));
         }
-        self.store.change(|writer| undo::undo(writer))
+        self.store.change(undo::undo)
     }
 
     pub(crate) fn survey(&self, decisions: &Decisions) -> Result<Plan> {

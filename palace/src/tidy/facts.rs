@@ -11,7 +11,7 @@ use loci_store::{Store, cards, drawers, key_of_triple, tombstones, wings};
 use super::action::Action;
 use super::likeness::{is_among, is_figure};
 use super::statements::{Speaker, Statement, Verb};
-use super::{Chore, Suggestion, Witness};
+use super::{Quote, Suggestion, SuggestionKind};
 
 /// More values than this were meant to stand side by side.
 const MOST_RIVALS: usize = 3;
@@ -32,7 +32,7 @@ fn is_masked(name: &str) -> bool {
 }
 
 pub(super) fn survey(store: &Store) -> Result<Vec<Suggestion>> {
-    let graph = store.graph(None).veiled(masked);
+    let graph = store.graph(None).masked(masked);
     let mut suggestions = look_alikes(&graph)?;
     let (mut groups, mut group): (Vec<Vec<Fact>>, Vec<Fact>) = Default::default();
     let mut end_group = |group: &mut Vec<Fact>| {
@@ -85,7 +85,7 @@ fn look_alikes(graph: &Graph) -> Result<Vec<Suggestion>> {
         if *entity != name {
             let summary = format!("Make \"{name}\" another name for \"{entity}\"");
             let action = Action::Alias { name, entity: entity.clone() };
-            suggestions.push(Suggestion::new(Chore::Entity, action, summary, Vec::new()));
+            suggestions.push(Suggestion::new(SuggestionKind::Entity, action, summary, Vec::new()));
         }
     }
     Ok(suggestions)
@@ -119,12 +119,12 @@ fn conflicts(store: &Store, graph: &Graph, mut facts: Vec<Fact>) -> Result<Vec<S
         }
         let mut quotes = Vec::new();
         for cited in [fact, &latest] {
-            quotes.extend(witness(store, cited)?);
+            quotes.extend(quote_of(store, cited)?);
         }
         let at = latest.valid_from.filter(|from| Some(*from) > fact.valid_from);
         let came = if at.is_some() { "came" } else { "was recorded" };
         suggestions.push(Suggestion::new(
-            Chore::Conflict,
+            SuggestionKind::Conflict,
             Action::EndFact { fact: fact.triple.clone(), at },
             format!("End \"{}\", since \"{}\" {came} later", fact.triple, latest.triple),
             quotes,
@@ -133,7 +133,7 @@ fn conflicts(store: &Store, graph: &Graph, mut facts: Vec<Fact>) -> Result<Vec<S
     Ok(suggestions)
 }
 
-fn witness(store: &Store, fact: &Fact) -> Result<Option<Witness>> {
+fn quote_of(store: &Store, fact: &Fact) -> Result<Option<Quote>> {
     let quote = fact.quotes.first();
     let Some(id) = quote.map(|quote| quote.drawer).or(fact.evidence.first().copied()) else {
         return Ok(None);
@@ -146,7 +146,7 @@ fn witness(store: &Store, fact: &Fact) -> Result<Option<Witness>> {
         return Ok(None);
     };
     let text = quote.map_or_else(|| masked(drawer.text), |quote| quote.text.clone());
-    Ok(Some(Witness::new(DrawerId(id.0), drawer.card.said_at, &text)))
+    Ok(Some(Quote::new(DrawerId(id.0), drawer.card.said_at, &text)))
 }
 
 /// What was stated and the graph lacks, unless it was taken back later. `statements` come newest first.
@@ -156,7 +156,7 @@ pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<S
     // What would hold if all the suggestions so far were accepted.
     let mut would_hold: HashMap<String, bool> = HashMap::new();
     let mut suggestions: Vec<(String, Suggestion)> = Vec::new();
-    for Statement { speaker, author, wing, verb, object, mut replaces, witness } in
+    for Statement { speaker, author, wing, verb, object, mut replaces, source } in
         statements.into_iter().rev()
     {
         let person = || author.clone().unwrap_or_else(|| "user".to_owned());
@@ -167,7 +167,7 @@ pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<S
                 .filter(|name| label(name) != PERSONAL)
                 .unwrap_or_else(person),
         };
-        let at = witness.said_at;
+        let at = source.said_at;
         let holds = |fact: &Triple| {
             would_hold.get(&key(fact)).map_or_else(|| graph.holds(fact, at), |holds| Ok(*holds))
         };
@@ -190,7 +190,7 @@ pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<S
                     let action = Action::EndFact { fact, at: Some(at) };
                     suggestions.push((
                         String::new(),
-                        Suggestion::new(Chore::Fact, action, summary, vec![witness]),
+                        Suggestion::new(SuggestionKind::Fact, action, summary, vec![source]),
                     ));
                 }
                 continue;
@@ -214,9 +214,10 @@ pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<S
         );
         let instead: String = replaces.iter().map(|old| format!(", in place of {old}")).collect();
         let (stated, summary) = (key(&fact), format!("Record \"{fact}\"{instead}"));
-        let (evidence, quote) = (witness.drawer, witness.text.clone());
+        let (evidence, quote) = (source.drawer, source.text.clone());
         let action = Action::AddFact { fact, from: at, replaces, evidence, quote };
-        suggestions.push((stated, Suggestion::new(Chore::Fact, action, summary, vec![witness])));
+        suggestions
+            .push((stated, Suggestion::new(SuggestionKind::Fact, action, summary, vec![source])));
     }
     Ok(suggestions.into_iter().rev().map(|(_, suggestion)| suggestion).collect())
 }

@@ -7,7 +7,7 @@ use loci_store::{Store, Writing, cards, tidying};
 
 use super::action::Action;
 use super::likeness::{Relation, Wording};
-use super::{Chore, Suggestion, Witness};
+use super::{Quote, Suggestion, SuggestionKind};
 
 /// A note is compared with no more than this many, which share its rarest word.
 const MOST_COMPARED: usize = 200;
@@ -71,7 +71,7 @@ pub(super) fn compare(notes: &[Writing]) -> Vec<Suggestion> {
         {
             let under = notes[keeper].id;
             suggestions.push(Suggestion::new(
-                Chore::Duplicate,
+                SuggestionKind::Duplicate,
                 Action::Fold { note: note.id, under },
                 format!("Fold the first note, in {place}, under the second"),
                 vec![note.into(), (&notes[keeper]).into()],
@@ -80,7 +80,7 @@ pub(super) fn compare(notes: &[Writing]) -> Vec<Suggestion> {
             later.filter(|_| wordings[at].is_setting || rivals.len() <= MOST_RIVALS)
         {
             suggestions.push(Suggestion::new(
-                Chore::Conflict,
+                SuggestionKind::Conflict,
                 Action::Expire { note: note.id },
                 format!("Expire the first note{pinned}, in {place}, since the second is later"),
                 vec![note.into(), (&notes[later]).into()],
@@ -105,10 +105,10 @@ pub(super) fn expired(store: &Store) -> Result<Vec<Suggestion>> {
         };
         let card = &drawer.card;
         suggestions.push(Suggestion::new(
-            Chore::Expired,
+            SuggestionKind::Expired,
             Action::MoveDrawer { drawer: card.id, room: ATTIC.to_owned() },
             format!("Move {} from {}/{} to the {ATTIC}", card.id.short(), card.wing, card.room),
-            vec![Witness::new(card.id, card.said_at, &drawer.text)],
+            vec![Quote::new(card.id, card.said_at, &drawer.text)],
         ));
     }
     Ok(suggestions)

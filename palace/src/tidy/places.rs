@@ -8,7 +8,7 @@ use loci_store::{RoomRow, Store, cards, overview, threads, tidying, tunnels};
 
 use super::action::Action;
 use super::likeness::{base, is_figure};
-use super::{Chore, Suggestion, Witness};
+use super::{Quote, Suggestion, SuggestionKind};
 
 /// A shorter name with one letter changed is likely another word.
 const SHORTEST_MISSPELT: usize = 9;
@@ -94,7 +94,7 @@ fn look_alikes(topics: &[Topic]) -> Vec<Suggestion> {
             topic.drawers, larger.drawers
         );
         suggestions.push(Suggestion::new(
-            Chore::Room,
+            SuggestionKind::Room,
             Action::MergeRoom { from, into },
             summary,
             Vec::new(),
@@ -124,7 +124,7 @@ fn tunnels<'a>(store: &Store, topics: impl Iterator<Item = &'a Topic>) -> Result
                     let (from, to) = (one.place.clone(), other.place.clone());
                     let summary = format!("Add a tunnel between {from} and {to}");
                     suggestions.push(Suggestion::new(
-                        Chore::Tunnel,
+                        SuggestionKind::Tunnel,
                         Action::AddTunnel { from, to },
                         summary,
                         Vec::new(),
@@ -170,9 +170,9 @@ fn unfiled(store: &Store, wings: &BTreeMap<WingNo, Vec<Topic>>) -> Result<Vec<Su
             .flatten();
         let opening = first
             .map(Drawer::masked)
-            .map(|first| Witness::new(first.card.id, first.card.said_at, &first.text));
+            .map(|first| Quote::new(first.card.id, first.card.said_at, &first.text));
         suggestions.push(Suggestion::new(
-            Chore::Unfiled,
+            SuggestionKind::Unfiled,
             Action::MoveThread { thread, room: best.room.clone() },
             format!("Move thread {} to {best}", thread.short()),
             opening.into_iter().collect(),

@@ -8,7 +8,7 @@ use loci_store::Writing;
 use regex::{Captures, Regex};
 
 use super::likeness::is_among;
-use super::{LONGEST_QUOTE, Witness};
+use super::{LONGEST_QUOTE, Quote};
 
 /// Whom a statement is about.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -38,7 +38,7 @@ pub(super) struct Statement {
     pub(super) verb: Verb,
     pub(super) object: String,
     pub(super) replaces: Option<String>,
-    pub(super) witness: Witness,
+    pub(super) source: Quote,
 }
 
 /// Each verb, and what may follow "I" or "we" to state it. `NAME` is capitalised or in
@@ -140,7 +140,7 @@ fn statement(writing: &Writing, sentence: &str, verb: Verb, found: &Captures) ->
         None if &found["who"] == "I" || is_about_people => Speaker::I,
         None => Speaker::We,
     };
-    let witness = Witness::new(writing.id, writing.said_at, sentence);
+    let source = Quote::new(writing.id, writing.said_at, sentence);
     Some(Statement {
         speaker,
         author: writing.author.clone(),
@@ -148,7 +148,7 @@ fn statement(writing: &Writing, sentence: &str, verb: Verb, found: &Captures) ->
         verb,
         object,
         replaces,
-        witness,
+        source,
     })
 }
 

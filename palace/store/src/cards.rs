@@ -193,8 +193,8 @@ pub fn indexable(store: &Store, no: DrawerNo) -> Result<Option<Indexable>> {
 /// The one drawer whose id starts with `prefix`, or that has it as an alias or had it in another tool.
 pub fn find(store: &Store, prefix: &str) -> Result<DrawerNo> {
     let missing = || Error::NoSuchDrawer(prefix.to_owned());
-    let Some((low, high)) = id::prefix_range(prefix.trim()) else {
-        let known = drawers::lookup(store, DrawerId::foreign(prefix.trim()).0)?;
+    let Some((low, high)) = id::prefix_range(id::bare_id(prefix)) else {
+        let known = drawers::lookup(store, DrawerId::foreign(id::bare_id(prefix)).0)?;
         return known.map(|known| known.no).ok_or_else(missing);
     };
     let sql = "SELECT no, id FROM drawers WHERE id BETWEEN ? AND ? LIMIT 2";

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use std::time::SystemTime;
 
 use loci_core::{Error, Key, Result, Scope, Time, at, masked};
-use loci_graph::Veil;
+use loci_graph::Mask;
 use rusqlite::{Connection, Transaction};
 
 pub use self::schema::{LockWait, wait_for_turn};
@@ -23,19 +23,19 @@ pub(crate) type ConfiguredRemotes = fn(&Folder) -> Vec<(String, Scope)>;
 /// What a commit must do that rests on higher layers. They are handed in, so that no way of writing
 /// can skip them.
 #[derive(Clone, Copy)]
-pub struct Duties {
+pub struct CommitHooks {
     pub(crate) before_commit: fn(&Writer) -> Result<()>,
     pub(crate) remotes: ConfiguredRemotes,
 }
 
 /// An open `palace.db`. It holds no transaction between calls.
 pub struct Store {
-    pub db: Connection,
+    pub(crate) db: Connection,
     pub folder: Folder,
     /// Which file this is; none if there is none.
     file: Option<Key>,
     pub(crate) wait: LockWait,
-    pub(crate) duties: Duties,
+    pub(crate) commit_hooks: CommitHooks,
     read_only: Option<ReadOnly>,
     pub(crate) answers: Answers,
     pub stopped_at: Option<Time>,
@@ -59,7 +59,7 @@ impl ReadOnly {
 }
 
 impl Store {
-    pub fn connect(folder: &Folder, wait: LockWait, duties: Duties) -> Result<Self> {
+    pub fn connect(folder: &Folder, wait: LockWait, commit_hooks: CommitHooks) -> Result<Self> {
         let database = folder.database();
         let exists = database.try_exists().map_err(at(&database))?;
         let read_only = ReadOnly::of(folder).filter(|_| exists);
@@ -73,7 +73,7 @@ impl Store {
             folder: folder.clone(),
             file: None,
             wait,
-            duties,
+            commit_hooks,
             read_only,
             answers: Default::default(),
             stopped_at: None,
@@ -90,13 +90,13 @@ impl Store {
             *self = Self {
                 stopped_at: self.stopped_at,
                 reveals: self.reveals,
-                ..Self::connect(&self.folder, self.wait, self.duties)?
+                ..Self::connect(&self.folder, self.wait, self.commit_hooks)?
             };
         }
         Ok(())
     }
 
-    pub(crate) fn veil(&self) -> Veil {
+    pub(crate) fn mask(&self) -> Mask {
         if self.reveals { |text| text } else { masked }
     }
 

@@ -38,7 +38,7 @@ impl Deletions {
     pub fn copy_tombstones(&self, writer: &Writer) -> Result<(bool, Vec<DrawerNo>)> {
         let (mut has_news, mut withdrawn) = (false, Vec::new());
         for (key, clock, origin, wing) in &self.tombstones {
-            writer.witness(*clock);
+            writer.observe_clock(*clock);
             let drawer = tombstones::withdrawn_by(*key);
             if let Some(known) = drawers::lookup(writer, drawer.0)?.filter(|it| it.id == drawer) {
                 withdrawn.push(known.no);

@@ -165,7 +165,7 @@ fn run_with(writer: &Writer, sql: &str, line: Line) -> Result<usize> {
         let name = statement.parameter_name(at).unwrap_or_default().trim_start_matches('$');
         let value = parameter(name, line)?;
         if let ("clock", Sql::Integer(clock)) = (name, &value) {
-            writer.witness(*clock);
+            writer.observe_clock(*clock);
         }
         statement.raw_bind_parameter(at, value)?;
     }

@@ -127,14 +127,14 @@ pub(crate) fn set_versions(
     fields: &[(Field, Version)],
 ) -> Result<()> {
     let present = versions(writer, key, born)?;
-    writer.witness(born.clock);
+    writer.observe_clock(born.clock);
     for &(field, version) in fields {
         if present.version(field) == version {
             continue;
         } else if version == born {
             writer.db.run("DELETE FROM stamps WHERE key = ? AND field = ?", params![key, field])?;
         } else {
-            writer.witness(version.clock);
+            writer.observe_clock(version.clock);
             writer.db.run(
                 "INSERT OR REPLACE INTO stamps VALUES (?, ?, ?, ?, ?)",
                 params![key, field, version.by_person, version.clock, version.origin],

@@ -2,7 +2,7 @@
 
 use loci_core::Result;
 
-use crate::db::{ConfiguredRemotes, Duties, LockWait, Store, Writer};
+use crate::db::{CommitHooks, ConfiguredRemotes, LockWait, Store, Writer};
 use crate::folder::Folder;
 use crate::replication::confine_new;
 use crate::sql::Queries;
@@ -10,7 +10,7 @@ use crate::{corrections, seam_search};
 
 /// Opens the store in `folder`. If there is none, it reads as empty and nothing is created.
 pub fn open_store(folder: &Folder, wait: LockWait, remotes: ConfiguredRemotes) -> Result<Store> {
-    let store = Store::connect(folder, wait, Duties { before_commit: follow_up, remotes })?;
+    let store = Store::connect(folder, wait, CommitHooks { before_commit: follow_up, remotes })?;
     if wait == LockWait::Long {
         // Until that succeeds, each drawer's are found as it is read.
         let _ = seam_search::finish(&store);

@@ -113,7 +113,7 @@ pub fn summarise(store: &Store, no: ThreadNo) -> Result<Thread> {
         Ok(Thread {
             id: row.get("id")?,
             key: row.get("key")?,
-            title: row.get::<_, Option<String>>("title")?.map(store.veil()).unwrap_or_default(),
+            title: row.get::<_, Option<String>>("title")?.map(store.mask()).unwrap_or_default(),
             parent: row.get("parent")?,
             agent: row.get("agent")?,
             host: row.get("host")?,

@@ -1,4 +1,4 @@
-//! A [`Filter`] as conditions on drawers. Users' words only ever travel as parameters.
+//! A [`loci_core::Filter`] as conditions on drawers. Users' words only ever travel as parameters.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;

@@ -285,7 +285,7 @@ pub fn unplace(writer: &Writer, thread: ThreadNo) -> Result<()> {
 /// The thread that its host calls `name`, or whose id or host's name starts with it.
 pub fn find(store: &Store, name: &str) -> Result<Option<ThreadNo>> {
     let name = name.trim();
-    let (low, high) = id::prefix_range(name).unzip();
+    let (low, high) = id::prefix_range(id::bare_id(name)).unzip();
     let read = |row: &rusqlite::Row| <(ThreadNo, ThreadId)>::try_from(row);
     let mut found = store.db.rows(
         "SELECT no, id FROM threads WHERE room IS NOT NULL AND active_at IS NOT NULL AND (key = ? OR id BETWEEN ? AND ?) LIMIT 2",

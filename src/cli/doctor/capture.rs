@@ -9,7 +9,10 @@ use crate::hosts::{Files, Wiring};
 /// How many transcripts a message names.
 const NAMED: usize = 3;
 
-pub(super) fn capture_check(Audit { transcripts, expired, filed, gaps }: &Audit) -> Check {
+pub(super) fn capture_check(
+    verdict: Verdict,
+    Audit { transcripts, expired, filed, gaps }: &Audit,
+) -> Check {
     let describe = |amount: fn(&Gap) -> u64| {
         let those: Vec<&Gap> = gaps.iter().filter(|gap| amount(gap) > 0).collect();
         let mut names: Vec<String> = those.iter().take(NAMED).map(|gap| gap.path.clone()).collect();
@@ -38,11 +41,7 @@ pub(super) fn capture_check(Audit { transcripts, expired, filed, gaps }: &Audit)
             .unwrap_or_default();
         findings.push(format!("{} that Loci cannot read or does not know, in {names}{first}; if the host's format has changed, keep those files and upgrade Loci", count(number, "record")));
     }
-    let verdict = gaps
-        .iter()
-        .map(|gap| if gap.is_fresh && gap.unread == 0 { Verdict::Warning } else { Verdict::Failed })
-        .max();
-    if verdict.is_none() {
+    if gaps.is_empty() {
         let gone = if *expired > 0 {
             format!("; {expired} more are gone, and live on only here")
         } else {
@@ -54,7 +53,7 @@ pub(super) fn capture_check(Audit { transcripts, expired, filed, gaps }: &Audit)
             count(*transcripts, "transcript")
         ));
     }
-    Check::new("capture", verdict.unwrap_or(Verdict::Ok), findings.join(". "))
+    Check::new(Check::CAPTURE, verdict, findings.join(". "))
 }
 
 pub(super) fn hooks_check(app: &App, hook_state: &HookState, hosts: &[(Files, Wiring)]) -> Check {

@@ -1,4 +1,4 @@
-//! Codex CLI.
+//! Codex CLI: where its settings and transcripts lie, and what it calls each event.
 
 use super::{Host, Locations, OffSwitch, Protocol, ServerSettings, moved_or_home};
 use crate::hosts::event::Event;

@@ -1,4 +1,4 @@
-//! Gemini CLI.
+//! Gemini CLI: where its settings and transcripts lie, and what it calls each event.
 
 use super::{Host, Locations, OffSwitch, Protocol, ServerSettings, moved_or_home};
 use crate::hosts::event::Event;

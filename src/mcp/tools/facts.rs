@@ -2,7 +2,7 @@
 
 use anyhow::{Result, bail};
 use loci_palace::{
-    Fact, FactQuery, FactQuestion, Moment, NewFact, Recorded, Start, Stated, Triple, bare_id, brief,
+    Fact, FactQuery, FactQuestion, Moment, NewFact, Recorded, Start, Stated, Triple, brief,
 };
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
@@ -129,7 +129,7 @@ impl Tool for RecordFact {
         }
         let mut fact = NewFact::new(triple);
         fact.from = at.map_or(Start::Now, Start::At);
-        fact.evidence = self.evidence.iter().map(|evidence| bare_id(evidence).to_owned()).collect();
+        fact.evidence = self.evidence.clone();
         fact.quotes.extend(self.quote);
         fact.confidence = self.confidence;
         let has_wing = !fact.evidence.is_empty() || self.replaces.is_some();

@@ -1,7 +1,7 @@
 //! Drawers that an agent writes on purpose.
 
 use anyhow::{Context, Result, ensure};
-use loci_palace::{Amendment, Drawer, DrawerId, Hall, Memory, Note, Todo, WingRef, bare_id, brief};
+use loci_palace::{Amendment, Drawer, DrawerId, Hall, Memory, Note, Todo, WingRef, brief};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
@@ -71,7 +71,7 @@ impl Tool for Remember {
         note.expires_at = cx.calendar.deadline("expires", self.expires)?;
         note.pinned = self.pin.unwrap_or(false);
         note.author = Some(cx.agent(None));
-        note.replaces = self.replaces.map(|old| bare_id(&old).to_owned());
+        note.replaces = self.replaces;
         // A guess such as "1" could name some note.
         ensure!(
             note.replaces.as_ref().is_none_or(|old| old.len() >= 8),
@@ -176,7 +176,7 @@ impl Tool for UpdateTodos {
             (1..=MOST).contains(&(self.add.len() + self.done.len())),
             "give 1 to {MOST} items in add and done"
         );
-        let done: Vec<&str> = self.done.iter().map(|done| bare_id(done)).collect();
+        let done: Vec<&str> = self.done.iter().map(String::as_str).collect();
         // With nothing to add, a wing can only say where the finished ones are.
         if let Some(wing) = self.wing.as_deref().filter(|_| self.add.is_empty()) {
             let wing = cx.palace.places().wing_named(wing)?;

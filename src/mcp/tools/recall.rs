@@ -1,7 +1,7 @@
 //! Recall in steps: a line per hit, then its neighbours, then whole drawers.
 
 use anyhow::{Result, ensure};
-use loci_palace::{Filter, Hall, Memory, Mode, Reach, Voice, bare_id, readable};
+use loci_palace::{Filter, Hall, Memory, Mode, Reach, Voice, readable};
 use rmcp::schemars::{self, JsonSchema};
 use serde::{Deserialize, Serialize};
 
@@ -145,12 +145,12 @@ impl Tool for Timeline {
     const EFFECT: Effect = Effect::Reads;
 
     fn run(self, cx: &Session) -> Result<Answer> {
-        let centre = bare_id(&self.id).to_lowercase();
         let (around, lowered) = capped("around", self.around.unwrap_or(5));
-        let drawers = cx.palace.drawers().timeline(&self.id, around as u32, &Reach::All)?;
+        let loci_palace::Timeline { drawers, centre } =
+            cx.palace.drawers().timeline(&self.id, around as u32, &Reach::All)?;
         let thread = drawers.iter().find_map(|drawer| drawer.card.thread);
         let lines = drawers.iter().map(|drawer| {
-            let is_centre = drawer.card.id.to_string().starts_with(&centre);
+            let is_centre = centre == Some(drawer.card.id);
             let (mark, most) = if is_centre { ("> ", 4 * LINE_CHARS) } else { ("", LINE_CHARS) };
             format!("{mark}{}", cite::line(&drawer.card, &readable(drawer), most, &cx.calendar))
         });

@@ -4,8 +4,9 @@ use anyhow::{Context, Result};
 use loci_palace::{
     CONDITIONS, Calendar, Condition, Error, Filter, Takes, Time, Warnings, parse_flag,
 };
-use serde_json::{Value, json};
+use serde_json::Value;
 
+use crate::spelling::for_http;
 use crate::times::Times;
 
 pub(super) struct Params {
@@ -19,6 +20,10 @@ pub(super) struct Params {
 
 fn invalid(message: String) -> anyhow::Error {
     Error::invalid(message).into()
+}
+
+pub(super) fn spelled(warnings: &Warnings) -> Vec<String> {
+    warnings.iter().map(|warning| warning.render(for_http)).collect()
 }
 
 impl Params {
@@ -39,7 +44,7 @@ impl Params {
         if !self.warnings.is_empty() {
             let earlier = answer["warnings"].as_array().into_iter().flatten().cloned();
             answer["warnings"] =
-                earlier.chain(self.warnings.into_iter().map(|it| json!(it))).collect();
+                earlier.chain(spelled(&self.warnings).into_iter().map(Value::from)).collect();
         }
         Ok(answer)
     }

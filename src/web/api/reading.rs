@@ -8,7 +8,7 @@ use loci_palace::{
 use serde_json::{Value, json};
 
 use super::Answer;
-use super::params::Params;
+use super::params::{Params, spelled};
 use crate::hosts::project_folder;
 use crate::web::markdown;
 
@@ -58,7 +58,7 @@ fn is_markdown(Drawer { card, .. }: &Drawer) -> bool {
 fn page(listing: &Listing<Drawer>, from: usize) -> Value {
     let drawers: Vec<Value> =
         listing.items.iter().map(|drawer| shown(drawer, LISTED_BYTES)).collect();
-    json!({ "drawers": drawers, "from": from, "total": listing.total, "warnings": listing.warnings })
+    json!({ "drawers": drawers, "from": from, "total": listing.total, "warnings": spelled(&listing.warnings) })
 }
 
 pub(super) fn pulse(palace: &Palace, params: &mut Params) -> Answer {
@@ -73,7 +73,7 @@ pub(super) fn status(palace: &Palace, _: &mut Params) -> Answer {
 }
 
 pub(super) fn map(palace: &Palace, _: &mut Params) -> Answer {
-    Ok(json!(palace.places().atlas()?))
+    Ok(json!(palace.places().map_with_tunnels()?))
 }
 
 pub(super) fn search(palace: &Palace, params: &mut Params) -> Answer {
@@ -90,7 +90,10 @@ pub(super) fn search(palace: &Palace, params: &mut Params) -> Answer {
         folder: Some(project_folder(None)),
         ..usual
     };
-    Ok(json!(palace.search(&search)?))
+    let found = palace.search(&search)?;
+    let mut answer = json!(found);
+    answer["warnings"] = spelled(&found.warnings).into();
+    Ok(answer)
 }
 
 pub(super) fn drawers(palace: &Palace, params: &mut Params) -> Answer {
@@ -113,7 +116,7 @@ pub(super) fn threads(palace: &Palace, params: &mut Params) -> Answer {
     let listing = palace.drawers().threads(&params.filter()?, Some(from.saturating_add(limit)))?;
     let threads = listing.items.get(from..).unwrap_or_default();
     Ok(
-        json!({ "threads": threads, "from": from, "total": listing.total, "warnings": listing.warnings }),
+        json!({ "threads": threads, "from": from, "total": listing.total, "warnings": spelled(&listing.warnings) }),
     )
 }
 
@@ -161,7 +164,7 @@ pub(super) fn facts(palace: &Palace, params: &mut Params) -> Answer {
         || facts.iter().chain(&earlier).flat_map(|it| [it.valid_from, it.valid_to]).flatten();
     let (first, last, total) = (times().min(), times().max(), facts.len() + earlier.len());
     Ok(
-        json!({ "entity": name, "facts": facts, "total": total, "first": first, "last": last, "warnings": warnings }),
+        json!({ "entity": name, "facts": facts, "total": total, "first": first, "last": last, "warnings": spelled(&warnings) }),
     )
 }
 

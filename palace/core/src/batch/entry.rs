@@ -45,6 +45,7 @@ pub struct Entry {
     pub said_at: Time,
     /// The person, model or kind of subagent.
     pub author: Option<String>,
+    /// The tool's name, for a call; a result that has `reply_to` takes its call's.
     pub tool: Option<String>,
     /// The files that the tool was given. A result takes its call's.
     pub paths: Vec<String>,
@@ -52,6 +53,7 @@ pub struct Entry {
     /// Whether it is a plan or a report, though it travels as tool traffic.
     pub is_prose: bool,
     pub fidelity: Fidelity,
+    /// The call that it is the result of, or that a person answers.
     pub reply_to: Option<DrawerId>,
     /// What it responds to. A person's reply to a call, or a failure, takes the call's opening.
     pub regarding: Option<String>,

@@ -138,8 +138,3 @@ pub(super) const IRREGULAR_PAST: &str = "was were had went got ran saw made took
 
 pub(super) const PRESENT: &str = "is are am i'm has have uses runs lives owns holds contains returns supports requires allows \
     handles stores takes goes works needs depends reads writes listens serves expires expire share shares costs means";
-
-/// A query about what someone wants.
-pub(super) const ASKS_FOR_A_PREFERENCE: &str = "prefer | prefers | preferred | preference | preferences | favourite | \
-    favorite | do i want | do i like | do i use | do we want | do we like | user want | user wants | user like | \
-    user likes | should i use | should we use";

@@ -15,7 +15,7 @@ use tantivy::directory::{
 
 pub(super) fn open(path: &Path) -> Result<Index> {
     regular::ensure_in(path).in_index()?;
-    Ok(Index::open(Lenient(MmapDirectory::open(path).in_index()?)).in_index()?)
+    Index::open(Lenient(MmapDirectory::open(path).in_index()?)).in_index()
 }
 
 /// tantivy makes a lock file even to read. This goes without where it may not.

@@ -275,9 +275,7 @@ impl KeywordReader {
 impl Rarities for KeywordReader {
     fn count_holders(&self, term: &str) -> Result<u64> {
         let term = Term::from_field_text(TEXT, term);
-        self.snapshots()
-            .map(|(snapshot, _)| Ok(snapshot.searcher.doc_freq(&term).in_index()?))
-            .sum()
+        self.snapshots().map(|(snapshot, _)| snapshot.searcher.doc_freq(&term).in_index()).sum()
     }
 
     fn count_all(&self) -> u64 {

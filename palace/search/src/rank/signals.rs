@@ -1,11 +1,16 @@
 //! The table of ranking signals, which `search --explain` prints.
 //!
 //! ```text
-//! score = factors × (relevance + support) + bonus
+//! score = (Σ relevance + Σ support) × Π (1 + factor) + Σ bonus,   each being weight × value
 //! ```
 //!
-//! To add one, write `signals/NAME.rs` with a function `value`, and give it a line here. `value`
-//! returns about 0 to 1, or none where it has nothing to say. `signals/home.rs` is the shortest.
+//! To add one, write `signals/NAME.rs` with a function `value`, and give it a line here.
+//! `signals/home.rs` is the shortest. [`Scoring`] is all that it may look at; the present time is
+//! `question.now`. It returns none where it has nothing to say, and otherwise about 1 for a clear
+//! case, or less than 0 to hold a drawer back. A mild preference is a `Factor` with a small weight.
+//!
+//! Then run `cargo test --workspace --test e2e recall`, and the benchmarks. After this table,
+//! `corpus.rs` halves repeats, and `latest.rs` puts a correction before what it corrects.
 
 use super::Scoring;
 use crate::request::Role;
@@ -35,7 +40,7 @@ signals! {
     meaning: Relevance * 2.0,
     // As much as the best likeness, so that no chance one comes before it.
     phrase: Relevance * 2.0,
-    hall: Relevance * 1.0,
+
     context: Support * 0.35,
     time: Support * 0.45,
     voice: Factor * 1.0,

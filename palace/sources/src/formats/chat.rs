@@ -88,9 +88,7 @@ impl Format for Chat {
             }
             entry
         });
-        let mut entries: Vec<Entry> = entries.collect();
-        parsed.carry_private_spans(0, &mut entries);
-        parsed.conversation(thread, FORMAT, &name).entries.extend(entries);
+        parsed.add_message((thread, FORMAT, &name), entries.collect());
         Ok(())
     }
 }

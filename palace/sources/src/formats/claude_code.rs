@@ -81,7 +81,7 @@ pub(crate) struct ClaudeCode {
 }
 
 impl Recognise for ClaudeCode {
-    const SHAPE: Shape = Shape::Transcript;
+    const SHAPE: Shape = Shape::HookedLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["type"])

@@ -141,6 +141,7 @@ fn with_pastes(record: &Record, file: Option<&Path>) -> Option<String> {
             let bytes =
                 std::fs::read(file?.with_file_name("paste-cache").join(format!("{hash}.txt")))
                     .ok()?;
+            // The host wrote it as UTF-8, so a bad byte is damage, which should cost only itself.
             Some(String::from_utf8_lossy(&bytes).into_owned())
         })
     };

@@ -68,7 +68,7 @@ fn announced(event: &Value) -> Option<(Voice, String)> {
 }
 
 impl Recognise for Codex {
-    const SHAPE: Shape = Shape::Transcript;
+    const SHAPE: Shape = Shape::HookedLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["timestamp", "type", "payload"])

@@ -96,7 +96,7 @@ fn stated_time(text: &str) -> Option<Time> {
 }
 
 impl Recognise for Cursor {
-    const SHAPE: Shape = Shape::Transcript;
+    const SHAPE: Shape = Shape::HookedLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["role", "message"]) && !sample.has(&["content"])

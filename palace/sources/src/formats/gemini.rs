@@ -44,7 +44,7 @@ fn parts(content: &Value) -> &[Value] {
 }
 
 impl Recognise for Gemini {
-    const SHAPE: Shape = Shape::Transcript;
+    const SHAPE: Shape = Shape::HookedLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["sessionid"]) && sample.has_any(&["projecthash", "starttime"])

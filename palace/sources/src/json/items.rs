@@ -31,7 +31,7 @@ impl<R: Read> Items<R> {
     }
 
     /// The next object's text. Only its brackets have been checked.
-    pub fn next(&mut self) -> io::Result<Option<String>> {
+    pub fn next_item(&mut self) -> io::Result<Option<String>> {
         let (mut item, mut nesting) = (Vec::new(), Nesting::default());
         loop {
             let bytes = self.file.fill_buf()?;
@@ -96,7 +96,7 @@ mod tests {
         let mut file = tempfile::tempfile().unwrap();
         file.write_all(bytes.as_ref()).and_then(|()| file.rewind()).unwrap();
         let mut items = Items::new(file);
-        std::iter::from_fn(|| items.next().transpose())
+        std::iter::from_fn(|| items.next_item().transpose())
             .collect::<io::Result<_>>()
             .map_err(|error| error.to_string())
     }

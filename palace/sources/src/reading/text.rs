@@ -26,7 +26,7 @@ const LARGEST_KEY_FILE: usize = 8 << 10;
 pub const OWN_MARKS: [&str; 2] =
     ["<!-- Written by loci wake-up. -->", "<!-- End of loci wake-up. -->"];
 
-/// Reads a chat log, or if it has a shelf, a document. One that `was_document` stays one, unless an
+/// Reads a chat log, or if it has a `place`, a document. One that `was_document` stays one, unless an
 /// older reader could not have told that it is a chat.
 pub(super) fn read(
     whole: &mut WholeFile,

@@ -124,11 +124,11 @@ impl<'a, 'm> WholeFile<'a, 'm> {
         workspace: impl FnOnce(&mut Miner) -> Rc<Workspace>,
     ) -> Result<bool, FileError> {
         let mut items = Items::new(file);
-        let Some(first) = items.next().map_err(FileError::Malformed)? else {
+        let Some(first) = items.next_item().map_err(FileError::Malformed)? else {
             return Ok(items.is_array() && !may_be_data);
         };
         let (mut ahead, mut fault, is_array) = (vec![first], None, items.is_array());
-        let mut next = || items.next().map_err(|cause| fault = Some(cause)).ok().flatten();
+        let mut next = || items.next_item().map_err(|cause| fault = Some(cause)).ok().flatten();
         let mut format: Box<dyn Format> = loop {
             let item = &ahead[ahead.len() - 1];
             let sample = Sample::new(item, context.path);
@@ -191,9 +191,9 @@ impl<'a, 'm> WholeFile<'a, 'm> {
         if !lines.may_hold_json()? {
             return Ok(false);
         }
-        let peek = || lines.next().inspect(|line| ahead.extend(line.clone()));
+        let peek = || lines.next_line().inspect(|line| ahead.extend(line.clone()));
         let Start::Of(mut reader) = recognise(peek, context)? else { return Ok(false) };
-        let rest = std::iter::from_fn(|| lines.next().transpose());
+        let rest = std::iter::from_fn(|| lines.next_line().transpose());
         for (line, number) in ahead.into_iter().map(Ok).chain(rest).zip(1..) {
             let line = line.map_err(|cause| {
                 FileError::Refused(format!("{cause}; what came before was filed"))

@@ -1,4 +1,5 @@
-//! The words of a shell line that may name files. It is no shell: it errs towards finding one.
+//! The words of a shell line that may name files. It is no shell: it errs towards finding one, since
+//! exclusions rest on it. `writes.rs` has a stricter reader, which must never name a file wrongly.
 
 use std::sync::LazyLock;
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use loci_core::{Calendar, DAY_MILLIS, DateError, Time, Triple, brief, label};
 use loci_graph::{Cardinality, Predicate, Start};
-use loci_sources::{Database, Fields, json};
+use loci_sources::{Fields, json, triples};
 use serde_json::Value;
 
 use super::is_refusal;
@@ -28,19 +28,7 @@ pub(super) fn import(
     calendar: &Calendar,
     imported: &mut Imported,
 ) -> Result<()> {
-    let db = Database::copy_of(file)?;
-    anyhow::ensure!(
-        db.has_table("triples")?,
-        "{0} holds no facts; if it is a copy, copy {0}-wal too",
-        file.display()
-    );
-    // Of two with one start the ended comes first, or it would be taken for the other's end.
-    let rows = db.rows(
-        "SELECT coalesce(s.name, t.subject) AS subject_name, coalesce(o.name, t.object) AS object_name, t.*
-         FROM triples t LEFT JOIN entities s ON s.id = t.subject LEFT JOIN entities o ON o.id = t.object
-         ORDER BY t.valid_from, t.valid_to IS NULL, t.rowid",
-        [],
-    )?;
+    let rows = triples(file)?;
     // A changeover is one instant, written as the old end and as the new start.
     let at = |row: &Value, bound| {
         Some([

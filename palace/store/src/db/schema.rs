@@ -54,6 +54,7 @@ pub(super) fn open(folder: &Folder, wait: LockWait, is_read_only: bool) -> Resul
     }
     connect(folder, wait, is_read_only).map_err(|error| match error {
         // Its header says one format, and its tables another.
+        // SQLite has no code of their own for these, so only its words tell.
         Error::Database(cause)
             if ["already exists", "unsupported file format"]
                 .iter()

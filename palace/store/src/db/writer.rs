@@ -24,11 +24,11 @@ impl Writer<'_> {
                 origin: stamp.origin,
             })
         };
-        Ok(statement(&Recorder::new(&self.db, self.now, &stamp).veiled(self.veil()))?)
+        Ok(statement(&Recorder::new(&self.db, self.now, &stamp).masked(self.mask()))?)
     }
 
     pub fn commit(self) -> Result<()> {
-        (self.duties.before_commit)(&self)?;
+        (self.commit_hooks.before_commit)(&self)?;
         self.db.run("UPDATE palace SET clock = ?1 WHERE clock <> ?1", [self.clock.get()])?;
         Ok(self.tx.commit()?)
     }
@@ -58,7 +58,7 @@ impl Writer<'_> {
     }
 
     /// Makes later changes come after one that was made elsewhere.
-    pub fn witness(&self, clock: i64) {
+    pub fn observe_clock(&self, clock: i64) {
         self.clock.set(self.clock.get().max(clock.min(i64::MAX >> 1)));
     }
 
@@ -115,7 +115,7 @@ impl Store {
         known_at
             .or(self.stopped_at)
             .map_or_else(|| Graph::new(&self.db), |time| Graph::known_at(&self.db, time))
-            .veiled(self.veil())
+            .masked(self.mask())
     }
 
     fn write(&self) -> Result<Writer<'_>> {

@@ -147,8 +147,11 @@ pub(super) fn take_drawer(
         ..drawer.into_record(writer, record, Version::default())?
     };
     let Text { body, fidelity } = &theirs.text.value;
+    // A masked or damaged text is worse than ours, and one from before an erasure may hold what was erased.
     let is_sound = !is_masked && !is_damaged && !corrections::has_erased_texts(writer, known.id)?;
+    // We have only the masked copy of it.
     let unmasks = !known.has_text(body) && known.has_text(&mask(body));
+    // Otherwise it must be one that we never had, or an old export would undo an edit.
     let is_new = is_sound && (unmasks || drawers::is_revision(writer, &known, body, *fidelity)?);
     let is_revised = is_new || is_sound && verify::restore_text(writer, &known, body)?;
     if is_new {
@@ -178,6 +181,7 @@ impl Incoming {
         if record.threads.is_empty() {
             record.threads.extend(self.thread.map(|thread| (thread, 0, self.abandoned)));
         }
+        // As the poorest kind of copy, a masked text gives way to the real one.
         let fidelity = if record.is_masked { Some(Fidelity::Preview) } else { record.fidelity };
         let earlier =
             |Revision { text, replaced_at }| Earlier { written: born, replaced_at, body: text };

@@ -48,6 +48,7 @@ pub fn censor(store: &Store, batch: &mut SyncBatch, audience: Audience) -> Resul
         censor_drawer(store, drawer, audience)?;
         reworded.extend((drawer.text != text).then_some(drawer.id));
     }
+    // A vector gives away something of the words that it was made from.
     for vectors in std::mem::take(&mut batch.vectors) {
         if !reworded.contains(&vectors.drawer) && !is_of_lost_words(store, &vectors)? {
             batch.vectors.push(vectors);
@@ -67,6 +68,7 @@ pub(crate) fn drop_withdrawn(store: &Store, batch: &mut SyncBatch) -> Result<()>
     Ok(())
 }
 
+/// A fact's quote is a copy of a drawer's words, and goes when they do.
 pub(crate) fn drop_lost_quotes(store: &Store, facts: &mut [FactRecord]) -> Result<()> {
     for (drawer, quote) in facts.iter_mut().flat_map(|fact| &mut fact.evidence) {
         if let Some(words) = quote
@@ -108,6 +110,7 @@ fn is_changed<'s>(
         && may_tell(store, audience, Loss::Words(key))?)
 }
 
+/// Where forgetting has rewritten a field here, the batch's value may still spell what was forgotten.
 pub fn censor_drawer(store: &Store, drawer: &mut DrawerRecord, audience: Audience) -> Result<()> {
     let Some(known) = drawers::lookup(store, drawer.id.0)? else { return Ok(()) };
     let is_changed = is_changed(store, known.id.0, [&drawer.place.value.spot], audience)?;
@@ -121,6 +124,7 @@ pub fn censor_drawer(store: &Store, drawer: &mut DrawerRecord, audience: Audienc
             drawer.place.give_way(&present.place);
         }
     }
+    // Half of a secret may have been sent before the drawer with its other half was filed.
     let seams = seams::kept(store, known.no)?;
     if !audience.is_own && !seams.is_empty() {
         drawer.heed_seams(&seams);

@@ -49,7 +49,7 @@ pub fn tell(store: &Store, batch: &mut SyncBatch, loss: Loss) -> Result<()> {
 /// Settings that cannot be read leave it to the ledger.
 fn shares(store: &Store) -> Result<Shares> {
     let mut shares = Shares::new();
-    for (address, scope) in (store.duties.remotes)(&store.folder) {
+    for (address, scope) in (store.commit_hooks.remotes)(&store.folder) {
         let families = families_in(store, &scope)?.into_iter();
         let wings = (scope != Scope::All).then(|| families.flat_map(|family| family.1).collect());
         shares.insert(address, wings);
@@ -123,7 +123,7 @@ fn confine(writer: &Writer, losses: &[Loss], shares: &Shares) -> Result<()> {
         let (mut told, mut is_kept_from_any) = (Vec::new(), false);
         for (address, Ledger { no, state }) in &ledgers {
             let envelopes = envelopes_with(writer, *no, loss.key())?;
-            let right = |envelope| Right::to(envelope, &state, shares.get(address));
+            let right = |envelope| Right::to(envelope, state, shares.get(address));
             let may_tell = match envelopes.iter().map(right).max() {
                 None => continue,
                 Some(Right::None) => false,

@@ -135,7 +135,7 @@ impl Merger<'_> {
         theirs.withdrawals = mine.withdrawals;
         let is_set_aside = theirs.is_edit_of_masked(&mine);
         // The next edit here must beat one that is only kept as an earlier text.
-        writer.witness(theirs.text.version.clock);
+        writer.observe_clock(theirs.text.version.clock);
         let mut merged = mine.clone();
         merged.merge(theirs);
         if is_set_aside && merged.text == mine.text && merged.earlier != mine.earlier {

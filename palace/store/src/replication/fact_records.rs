@@ -165,7 +165,7 @@ impl Merger<'_> {
 
     fn insert_fact(&self, fact: &FactRecord) -> Result<()> {
         let (db, born) = (&self.writer.db, fact.born);
-        self.writer.witness(born.clock);
+        self.writer.observe_clock(born.clock);
         db.run(
             "INSERT INTO assertions VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
@@ -216,7 +216,7 @@ impl Merger<'_> {
     /// Returns whether it was news.
     fn take_closure(&self, assertion: i64, id: RecordId, closure: &ClosureRecord) -> Result<bool> {
         let (db, born) = (&self.writer.db, closure.born);
-        self.writer.witness(born.clock);
+        self.writer.observe_clock(born.clock);
         let successor: Option<i64> =
             db.value("SELECT no FROM assertions WHERE id = ?", [closure.successor])?;
         if let (Some(awaited), None) = (closure.successor, successor) {
@@ -244,7 +244,7 @@ impl Merger<'_> {
         if db.value::<u8>("SELECT 1 FROM entity_aliases WHERE id = ?", [alias.id])?.is_some() {
             return Ok(());
         }
-        self.writer.witness(born.clock);
+        self.writer.observe_clock(born.clock);
         let name = self.entity(&alias.name, born.clock)?;
         let entity =
             alias.entity.as_deref().map(|name| self.entity(name, born.clock)).transpose()?;
@@ -257,7 +257,7 @@ impl Merger<'_> {
 
     pub(crate) fn take_cardinality(&self, declared: &CardinalityRecord) -> Result<()> {
         let CardinalityRecord { id, born, recorded_at, predicate, is_single } = declared;
-        self.writer.witness(born.clock);
+        self.writer.observe_clock(born.clock);
         let sql = "INSERT OR IGNORE INTO cardinalities VALUES (?, ?, ?, ?, ?, ?)";
         if self
             .writer

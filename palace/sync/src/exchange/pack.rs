@@ -51,6 +51,7 @@ impl<'a> Packer<'a> {
 
     pub(super) fn is_full(&self) -> bool {
         let SyncBatch { drawers, facts, vectors, threads, tombstones, .. } = &self.batch;
+        // Vectors ride along with their drawers, and a tombstone costs little to merge.
         let things =
             drawers.len().max(vectors.len()) + facts.len() + threads.len() + tombstones.len() / 16;
         things >= MOST_THINGS || self.bytes >= MOST_BYTES
@@ -66,6 +67,7 @@ impl<'a> Packer<'a> {
         self.add(item.subject)
     }
 
+    /// Packs a thing with all that it refers to, so that the batch needs no other.
     fn add(&mut self, subject: Changed) -> Result<()> {
         if !self.packed.insert(subject.clone()) {
             return Ok(());
@@ -200,6 +202,7 @@ impl<'a> Packer<'a> {
         let Some(fact) = fact_record(self.store, id, |wing| self.is_here(wing))? else {
             return Ok(());
         };
+        // A fact goes with its wing or its evidence. One with neither is only for a remote that gets everything.
         let stated = fact.wing.filter(|wing| self.is_here(*wing));
         if stated.is_none() && fact.evidence.is_empty() && !self.shelves.contains_key(&None) {
             return Ok(());

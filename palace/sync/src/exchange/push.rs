@@ -14,6 +14,7 @@ use crate::transport::Delivery;
 impl Exchange<'_> {
     pub fn push(&mut self) -> Result<()> {
         let (store, options) = (self.store, self.options);
+        // The plan and `head` are of one moment, so a change made meanwhile is sent next time.
         let moment = store.snapshot()?;
         let shelves = shelve(store, &options.scope, &mut self.ledger.state)?;
         let mut plan = PushPlan::of(store, &shelves, &mut self.ledger.state, options.is_own)?;
@@ -122,6 +123,7 @@ impl Exchange<'_> {
                 }
                 Delivery::Overtaken => return Ok(false),
             };
+            // Progress is kept after each batch, so that a sync that is killed goes on where it was.
             let reached = items
                 .as_slice()
                 .first()

@@ -15,7 +15,7 @@ const ATTEMPTS: usize = 5;
 
 impl Exchange<'_> {
     pub fn scrub(&mut self, shelves: &Shelves) -> Result<()> {
-        self.commit(|writer, ledger| ledger::find_taints(writer, ledger))?;
+        self.commit(ledger::find_taints)?;
         for _ in 0..ATTEMPTS {
             if self.scrub_all(shelves)? {
                 return Ok(());

@@ -192,7 +192,7 @@ pub struct ServerHit {
     pub id: DrawerId,
     pub voice: Voice,
     pub register: Register,
-    pub hall: Option<Hall>,
+
     pub place: Option<(ThreadId, u64)>,
     pub said_at: Time,
     pub length: u32,
@@ -230,7 +230,7 @@ fn nominee(row: &Row, terms: usize) -> Result<ServerHit, Fault> {
         id: parsed(row.try_get("drawer_id")?)?,
         voice: parsed(row.try_get("voice")?)?,
         register: parsed(row.try_get("register")?)?,
-        hall: row.try_get::<_, Option<&str>>("hall")?.map(parsed).transpose()?,
+
         place: thread.zip(row.try_get::<_, Option<i64>>("position")?.map(i64::unsigned_abs)),
         said_at: Time::from_millis(row.try_get("said_at")?),
         length: number("length")?,
@@ -290,7 +290,7 @@ impl Reader {
     ) -> Result<(Vec<ServerHit>, bool)> {
         self.0.ask(|| {
             let rows = self.0.rows(
-                "SELECT id::text AS drawer_id, thread::text AS thread_id, wing, voice, register, hall, position, said_at,
+                "SELECT id::text AS drawer_id, thread::text AS thread_id, wing, voice, register, position, said_at,
                         length, terms, counts, cosine, start, stop, is_complete
                  FROM loci.search($1::json, $2::json, $3, $4, $5)",
                 &[

@@ -203,6 +203,7 @@ fn explain(server: &Server, fault: Fault) -> Error {
         Some("3D000") => "make the database first, with `createdb`",
         Some("42501") => "ask the database's owner for that right",
         Some(code) if !code.starts_with("57") && !code.starts_with("08") => "see the server's log",
+        // The client keeps the kinds of its own errors private. A wrong guess costs only the advice.
         None if cause.contains("password") => PASSWORD,
         None if cause.contains("certificate") => {
             "name the authority that signed it with ?sslrootcert=FILE, and connect by a name that it has"

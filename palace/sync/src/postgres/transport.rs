@@ -55,6 +55,7 @@ impl PostgresTransport {
             .first()
             .filter(|home| is_fresh && wings.contains(&home.id))
             .map(|home| &home.name.value);
+        // This locks the wing's row until the commit, so its batches commit in the order of their numbers.
         let next = session.column::<Option<i32>>(
             "SELECT loci.next_batch($1, $2, $3, $4)",
             &[
@@ -67,6 +68,7 @@ impl PostgresTransport {
         let Some(&Some(seq)) = next.first() else {
             return Ok(Delivery::Refused(self.refusal(&batch.envelope)));
         };
+        // Two palaces may rewrite one batch at once. The one that finds it gone starts over from the new one.
         if let Some(old) = batch.replaces.last() {
             let sql = "DELETE FROM loci.batches WHERE wing = $1 AND seq = $2 RETURNING 1";
             if session.rows(sql, &[wing.clone(), (&old.seq.cast_signed(), Type::INT4)])?.is_empty()

@@ -26,6 +26,7 @@ pub(super) fn restore(
         .zip(file_name(&text))
         .and_then(|(transcript, name)| find(name, transcript, session));
     if let Some(bytes) = file.and_then(|file| std::fs::read(file).ok()) {
+        // A command may print any bytes. The host showed them so too, and refusing would lose the rest.
         return (String::from_utf8_lossy(&bytes).into_owned(), Fidelity::Whole);
     }
     match recorded.and_then(parse_json::<Value>).map(|recorded| from_record(&recorded)) {

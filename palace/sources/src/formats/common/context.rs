@@ -42,7 +42,7 @@ impl FileContext<'_> {
         mut is_wanted: impl FnMut(&Value) -> bool,
     ) -> Option<Value> {
         let (mut lines, mut found) = (Lines::new(File::open(self.path).ok()?).ok()?, None);
-        while let Ok(Some(line)) = lines.next() {
+        while let Ok(Some(line)) = lines.next_line() {
             let text =
                 if line.text.contains(mark) { json::mend_surrogates(&line.text) } else { continue };
             let records = records_on(&text).into_iter().flatten().flat_map(json::value);

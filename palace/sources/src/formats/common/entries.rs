@@ -4,8 +4,8 @@ use loci_core::{DrawerId, Entry, Identity, ThreadId, Time, Voice};
 
 use crate::tool_calls::{SHELL_COMMAND, SHELL_TOOL, shell_operands};
 
-/// The id of a block of a record. A short name, such as `msg-1`, holds only within its thread,
-/// while a long one is the same in every copy of the record.
+/// The id of a block of a record, which is 0 if it has one text. A short name, such as `msg-1`, holds
+/// only within its thread. One of 24 bytes or more is taken to be unique, and the same in every copy.
 pub(crate) fn hosted_id(format: &str, thread: &str, record: &str, block: usize) -> DrawerId {
     match record.len() {
         ..24 => DrawerId::hosted(format, &format!("{thread} {record}"), block),
@@ -18,7 +18,7 @@ pub(crate) fn short_hash(text: &str) -> u32 {
     u32::from_str_radix(&ThreadId::new("text", &[text]).short()[..6], 16).unwrap_or_default()
 }
 
-/// An entry that is recognised by its id alone.
+/// An entry that is recognised by its source's id for it.
 pub(crate) fn hosted(id: DrawerId, voice: Voice, text: impl Into<String>, said_at: Time) -> Entry {
     Entry::new(Identity::Hosted { id, copy: None, slot: id.to_string() }, voice, text, said_at)
 }
