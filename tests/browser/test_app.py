@@ -278,8 +278,7 @@ def test_a_large_palace_makes_no_large_page(home, page):
         start = f"{2000 + number % 25}-01-01T00:00:00Z"
         own = {"id": f"f{number:031x}", "object": f"spoke {number}", "valid_from": start}
         lines.append(fact | own | {"recorded_at": start})
-    lines = [{"type": "palace"}, *lines, {"type": "end"}]
-    home.run("import", "loci", home.write("export.jsonl", lines), "--no-embed")
+    home.run("import", "loci", home.write("export.jsonl", lines), "--partial", "--no-embed")
     chat = [{"role": "user", "content": f"message {number}"} for number in range(3000)]
     home.run("mine", home.write("long.jsonl", chat), "--wing", "long", "--no-embed")
 
