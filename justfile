@@ -24,6 +24,10 @@ bless: reference
 ci *steps:
     .ci/run {{ steps }}
 
+# Fit the probes for halls and decisions to their training text again
+train:
+    cargo run --release -p loci-core --example train_probes
+
 # Open the crates' documentation
 doc:
     cargo doc --workspace --no-deps --document-private-items --open

@@ -2,7 +2,9 @@
 
 use std::collections::HashSet;
 
-use loci_palace::{Calendar, Card, Fact, Hit, IdKind, IdTarget, Time, Todo, Voice, brief};
+use loci_palace::{
+    Calendar, Card, Correction, Fact, Hit, IdKind, IdTarget, Time, Todo, Voice, brief,
+};
 
 /// How much of a drawer a search or a listing quotes.
 pub(crate) const LINE_CHARS: usize = 240;
@@ -41,6 +43,7 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
                 successor.unwrap_or_default()
             )
         }),
+        card.corrected_by.as_ref().map(|it| format!("CORRECTED {}", correction(it, calendar))),
         card.regarding.as_ref().map(|regarding| format!("re “{}”", brief(regarding, 80))),
     ];
     let flags = flags.into_iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag.to_owned());
@@ -51,6 +54,18 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
         "[{}] {} {wing}/{room} {voice}{subject}{remarks}",
         id.short(),
         calendar.day(card.said_at)
+    )
+}
+
+pub(crate) fn correction(
+    Correction { id, said_at, text }: &Correction,
+    calendar: &Calendar,
+) -> String {
+    format!(
+        "by the user on {} [{}] “{}”",
+        calendar.day(*said_at),
+        id.short(),
+        brief(text, LINE_CHARS)
     )
 }
 
@@ -107,9 +122,15 @@ pub(crate) fn window(fact: &Fact, now: Time, calendar: &Calendar) -> String {
 /// When a fact held, what followed it, and how sure it is.
 pub(crate) fn standing(fact: &Fact, now: Time, calendar: &Calendar) -> String {
     let remarks = [
+        fact.version.as_ref().map(|version| format!("version {version}")),
         Some(window(fact, now, calendar)),
         fact.replaced_by.as_ref().map(|object| format!("then {object}")),
         fact.confidence.map(|confidence| format!("confidence {confidence}")),
+        fact.derived.then(|| {
+            fact.commit
+                .as_ref()
+                .map_or("derived".to_owned(), |hash| format!("derived from commit {hash:.7}"))
+        }),
     ];
     remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
 }

@@ -1,5 +1,6 @@
 //! `loci`: how people and agents get into a palace.
 
+mod accounts;
 mod cite;
 mod cli;
 mod eval;

@@ -147,6 +147,14 @@ impl Calendar {
             .collect();
         let today = self.now.date();
         let date = match words[..] {
+            [] | ["last"] => {
+                text.split(' ').find_map(|word| position_in(&WEEKDAYS, word)).and_then(|day| {
+                    // "Monday" may be today, and "last Monday" may not.
+                    let least = words.len() as i64;
+                    let since = i64::from(today.weekday().to_monday_one_offset()) - i64::from(day);
+                    today.checked_sub(Span::new().days((since - least).rem_euclid(7) + least)).ok()
+                })
+            }
             ["today"] => Some(today),
             ["yesterday"] => today.yesterday().ok(),
             ["tomorrow"] => today.tomorrow().ok(),

@@ -1,4 +1,4 @@
-//! A fact as it is read: derived from statements, and never stored.
+//! A fact as it is read: worked out from statements or a derivation, and never stored.
 
 use std::fmt;
 
@@ -50,6 +50,30 @@ pub struct Fact {
     pub evidence: Vec<EvidenceId>,
     /// The words in those drawers that bear it out.
     pub quotes: Vec<Quote>,
+    /// Whether a rule worked it out, and nobody stated it.
+    pub derived: bool,
+    /// The object's, in this window.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    /// The hash of the commit that made it so.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<String>,
+}
+
+/// A fact that a rule has worked out.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Derivation {
+    pub triple: Triple,
+    pub from: Time,
+    pub to: Option<Time>,
+    pub replaced_by: Option<String>,
+    pub version: Option<String>,
+    pub commit: Option<String>,
+    /// Whether it gives way to any value that is stated for its subject and predicate, and not only to its own.
+    pub is_exclusive: bool,
+    /// When its evidence arrived.
+    pub recorded_at: Time,
+    pub evidence: Vec<EvidenceId>,
 }
 
 impl Fact {

@@ -1,5 +1,6 @@
 //! Reading facts, an entity at a time.
 
+mod derived;
 mod ends;
 mod survey;
 mod walk;
@@ -9,6 +10,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, ToSql, params};
 
+pub use self::derived::Derived;
 pub use self::survey::{Alias, Mentioned, Predicate, Stats};
 pub use self::walk::Walk;
 use crate::error::Result;
@@ -23,6 +25,7 @@ pub struct Graph<'a> {
     pub(crate) known_at: Time,
     pub names: Names<'a>,
     cardinalities: RefCell<HashMap<String, Option<Cardinality>>>,
+    shows_derived: bool,
 }
 
 /// The query for the claims that meet a condition. `?1` is the time of knowing.
@@ -51,7 +54,14 @@ impl<'a> Graph<'a> {
             known_at: time,
             names: Names { db, known_at: time, resolved: RefCell::default(), mask: |text| text },
             cardinalities: RefCell::default(),
+            shows_derived: true,
         }
+    }
+
+    /// Leaves out the facts that rules have worked out.
+    #[must_use]
+    pub fn stated(self) -> Self {
+        Self { shows_derived: false, ..self }
     }
 
     /// Hides part of what it gives, such as secrets.
@@ -116,6 +126,10 @@ impl<'a> Graph<'a> {
         Ok(self.windows_for(triple)?.iter().any(|window| window.contains(at)))
     }
 
+    pub fn derived(&self) -> Derived<'_> {
+        Derived(self)
+    }
+
     pub fn knows(&self, name: &str) -> Result<bool> {
         Ok(self.names.spelled(name)?.is_some())
     }
@@ -162,11 +176,12 @@ impl<'a> Graph<'a> {
         window.map(|window| self.fact(window)).transpose()
     }
 
-    /// The facts behind the last `assertions` assertions, the latest first.
+    /// The facts behind the last `assertions` assertions, the latest first. Derived facts fill what is left.
     pub fn latest(&self, assertions: u32, as_of: Option<Time>) -> Result<Vec<Fact>> {
         let claims =
             self.claims(claims_where!("true ORDER BY no DESC LIMIT ?2"), &[&assertions])?;
-        self.facts(self.windows_of(claims)?, as_of)
+        let derived = self.derived().latest(assertions.saturating_sub(claims.len() as u32))?;
+        self.facts([self.windows_of(claims)?, derived].concat(), as_of)
     }
 
     /// Like [`Graph::latest`], among those made in a scope, or in none.
@@ -185,8 +200,13 @@ impl<'a> Graph<'a> {
 
     /// Whether [`Graph::latest`] leaves any out when it is asked for this many.
     pub fn has_more_assertions_than(&self, count: u32) -> Result<bool> {
-        let sql = "SELECT 1 FROM assertions WHERE recorded_at <= ? LIMIT 1 OFFSET ?";
-        Ok(self.db.prepare_cached(sql)?.exists(params![self.known_at, count])?)
+        let sql = "SELECT 1 FROM assertions WHERE recorded_at <= ?1
+                   UNION ALL SELECT 1 FROM derivations WHERE ?3 AND recorded_at <= ?1 LIMIT 1 OFFSET ?2";
+        Ok(self.db.prepare_cached(sql)?.exists(params![
+            self.known_at,
+            count,
+            self.shows_derived
+        ])?)
     }
 
     /// How a predicate has been declared, if at all. One that has not holds many values.
@@ -212,7 +232,9 @@ impl<'a> Graph<'a> {
 
     /// The windows that a resolved entity is the subject of.
     pub(crate) fn outgoing(&self, entity: Entity) -> Result<Vec<Window>> {
-        self.derive(self.claims_of(entity, claims_where!("subject = ?2"), None)?)
+        let stated =
+            self.windows_in(self.claims_of(entity, claims_where!("subject = ?2"), None)?)?;
+        Ok([stated, self.derived().outgoing(entity)?].concat())
     }
 
     /// Those, and then the ones that it is the object of.
@@ -222,19 +244,20 @@ impl<'a> Graph<'a> {
         incoming.retain(|claim| claim.subject != entity);
         for ((subject, predicate), claims) in grouped(incoming) {
             // Another object can end this one only if the predicate is single-valued.
-            let derived = if self.is_single(&predicate)? {
+            let found = if self.is_single(&predicate)? {
                 self.group(subject, &predicate)?
             } else {
-                self.derive(claims)?
+                self.windows_in(claims)?
             };
-            windows.extend(derived.into_iter().filter(|window| window.first().object == entity));
+            windows.extend(found.into_iter().filter(|window| window.first().object == entity));
         }
+        windows.extend(self.derived().incoming(entity)?);
         Ok(windows)
     }
 
-    /// The windows of one resolved subject and predicate.
+    /// The stated windows of one resolved subject and predicate.
     pub(crate) fn group(&self, subject: Entity, predicate: &str) -> Result<Vec<Window>> {
-        self.derive(self.claims_of(
+        self.windows_in(self.claims_of(
             subject,
             claims_where!("subject = ?2 AND predicate = ?3"),
             Some(predicate),
@@ -270,12 +293,12 @@ impl<'a> Graph<'a> {
         Ok(windows)
     }
 
-    fn derive(&self, claims: Vec<Claim>) -> Result<Vec<Window>> {
-        let mut derived = Vec::new();
+    fn windows_in(&self, claims: Vec<Claim>) -> Result<Vec<Window>> {
+        let mut all = Vec::new();
         for ((_, predicate), claims) in grouped(claims) {
-            derived.extend(windows(claims, self.is_single(&predicate)?));
+            all.extend(windows(claims, self.is_single(&predicate)?));
         }
-        Ok(derived)
+        Ok(all)
     }
 
     /// Runs a query for claims once for each spelling of an entity.
@@ -346,7 +369,13 @@ impl<'a> Graph<'a> {
             confidence: claims.iter().rev().find_map(|claim| claim.confidence),
             evidence: Vec::new(),
             quotes: Vec::new(),
+            derived: false,
+            version: None,
+            commit: None,
         };
+        if let Some(no) = window.first().derivation() {
+            return self.derived().complete(fact, no);
+        }
         let mut cited = HashSet::new();
         for claim in claims.iter().filter(|claim| claim.has_evidence) {
             let mut statement = self.db.prepare_cached(

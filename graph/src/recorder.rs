@@ -1,5 +1,6 @@
 //! Appending to the graph. Each statement is checked against all that is known.
 
+mod derivations;
 mod erasure;
 
 use rusqlite::{Connection, params};
@@ -132,7 +133,7 @@ impl<'a> Recorder<'a> {
     }
 
     pub(crate) fn graph(&self) -> Graph<'a> {
-        Graph::new(self.db).masked(self.mask)
+        Graph::new(self.db).stated().masked(self.mask)
     }
 
     /// Records that a triple holds. A repeat with a start of its own is kept as it is: a value that

@@ -41,6 +41,11 @@ pub(crate) struct Claim {
 }
 
 impl Claim {
+    /// One that stands for a derivation has that row's number, negated.
+    pub(crate) fn derivation(&self) -> Option<i64> {
+        (self.no < 0).then_some(-self.no)
+    }
+
     fn is_empty(&self) -> bool {
         self.to <= self.from
     }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use loci_graph::{
-    Assertion, Cardinality, Fact, Graph, MIGRATION_1, Recorder, Stamp, Start, Time, Triple,
+    Assertion, Cardinality, Fact, Graph, MIGRATIONS, Recorder, Stamp, Start, Time, Triple,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -275,7 +275,7 @@ fn histories(with_closures: bool) -> impl Strategy<Value = (Vec<Statement>, Vec<
 
 fn database() -> Connection {
     let db = Connection::open_in_memory().unwrap();
-    db.execute_batch(MIGRATION_1).unwrap();
+    db.execute_batch(&MIGRATIONS.concat()).unwrap();
     db
 }
 

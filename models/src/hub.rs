@@ -102,16 +102,19 @@ pub(crate) fn download(name: &str, again: bool, progress: &mut dyn FnMut(Downloa
     }
 }
 
-fn agent() -> Agent {
+/// It trusts the certificates that the system does.
+pub(crate) fn tls() -> TlsConfig {
     let roots = rustls_native_certs::load_native_certs().certs;
-    let tls = TlsConfig::builder()
+    TlsConfig::builder()
         .root_certs(roots.iter().map(|root| Certificate::from_der(root).to_owned()).into())
-        .unversioned_rustls_crypto_provider(
-            Arc::new(rustls::crypto::aws_lc_rs::default_provider()),
-        );
+        .unversioned_rustls_crypto_provider(Arc::new(rustls::crypto::aws_lc_rs::default_provider()))
+        .build()
+}
+
+fn agent() -> Agent {
     // The weights lie on another host, which must not get the token.
     Agent::config_builder()
-        .tls_config(tls.build())
+        .tls_config(tls())
         .redirect_auth_headers(RedirectAuthHeaders::SameHost)
         .build()
         .into()

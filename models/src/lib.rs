@@ -5,6 +5,7 @@
 
 mod architecture;
 mod bert;
+mod chat;
 mod embedder;
 mod encoder;
 mod error;
@@ -16,6 +17,7 @@ mod reranker;
 mod spec;
 
 pub use bert::Runtime;
+pub use chat::ChatEndpoint;
 pub use embedder::Embedder;
 pub use error::ModelError;
 pub use hub::Download;

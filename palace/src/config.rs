@@ -46,8 +46,10 @@ pub struct HookSettings {
     pub reminder: Reminder,
     /// After how many human messages; 15 by default, and 0 for never.
     pub remind_every: u64,
-    /// Whether a prompt may get hints; true by default.
+    /// Whether a prompt or a failed command may get hints; true by default.
     pub hints: bool,
+    /// Whether the commits of a repository in which an agent works are filed; true by default.
+    pub commits: bool,
     /// Which transcripts that no hook saw are filed when a conversation starts: `all` (the default), `project` or `off`.
     #[serde(deserialize_with = "any_case")]
     #[schemars(with = "String")]
@@ -62,6 +64,7 @@ impl Default for HookSettings {
             reminder: Reminder::Prompt,
             remind_every: 15,
             hints: true,
+            commits: true,
             catch_up: CatchUp::All,
             wake_up_budget: 6000,
         }

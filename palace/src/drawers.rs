@@ -11,6 +11,7 @@ use loci_store::{card_fields, cards, journal, overview, select, threads, turns};
 pub use self::any_id::{IdKind, IdTarget, Opened};
 pub use self::remote::Timeline;
 use crate::context::part;
+use crate::contradictions::Contradictions;
 use crate::filing::{self, Amendment};
 
 part! {
@@ -100,7 +101,9 @@ impl Drawers<'_> {
         let selection = select::resolve(&self.store, filter)?;
         let nos =
             select::listed(&self.store, &selection, limit.map(|limit| limit.saturating_add(skip)))?;
-        let items = cards::get_all(&self.store, nos.into_iter().skip(skip))?;
+        let mut items = cards::get_all(&self.store, nos.into_iter().skip(skip))?;
+        let mut contradictions = Contradictions::new(&self.store);
+        items.iter_mut().try_for_each(|it| contradictions.mark(&mut it.card, &it.text))?;
         Ok(Listing {
             items,
             total: select::count(&self.store, &selection)?,

@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use globset::{GlobBuilder, GlobSet};
 use loci_core::{Batch, Conversation, Entry, Error, Result, Voice, is_absolute, join_path};
-use loci_sources::Withheld;
+use loci_sources::{DREAM_MARK, Withheld};
 use loci_store::Folder;
 
 use crate::config::{Config, Exclude};
@@ -120,7 +120,11 @@ impl Exclusions {
         withheld: &mut Withheld,
     ) -> bool {
         let folder = conversation.folder.as_deref().unwrap_or_default();
-        if withheld.threads.contains(&conversation.id) || self.covers_folder(folder) {
+        let is_a_dream = conversation
+            .entries
+            .first()
+            .is_some_and(|it| it.text.trim_start().starts_with(DREAM_MARK));
+        if is_a_dream || withheld.threads.contains(&conversation.id) || self.covers_folder(folder) {
             remember(&mut withheld.threads, conversation.id);
             withheld.entries += conversation.entries.len() as u64;
             return false;
@@ -186,7 +190,7 @@ impl Exclusions {
         }
     }
 
-    fn covers_folder(&self, folder: &str) -> bool {
+    pub(crate) fn covers_folder(&self, folder: &str) -> bool {
         let folder = folder.replace('\\', "/");
         let rules = self.rules(&folder);
         [&folder, &rules.project.root].iter().any(|folder| self.everywhere.is_match(folder))
@@ -194,7 +198,7 @@ impl Exclusions {
     }
 
     /// Both the project that is worked in and the one that holds the file have a say.
-    fn covers_path(&self, folder: &str, path: &str) -> bool {
+    pub(crate) fn covers_path(&self, folder: &str, path: &str) -> bool {
         let folder = folder.replace('\\', "/");
         let path = resolve(&folder, path);
         let holder = path.rsplit_once('/').map_or("", |(holder, _)| holder);

@@ -14,7 +14,7 @@ use loci_graph::{
     Assertion, Cardinality, Diagram, EvidenceId, GraphError, Mentioned, Notation, Recorded, Start,
     Stats, mask_object,
 };
-use loci_store::{Store, Writer, cards, key_of_triple, tombstones, wings};
+use loci_store::{Store, Writer, cards, derived, key_of_triple, tombstones, wings};
 use serde::Serialize;
 
 pub use self::query::{FactList, FactQuery, FactQuestion, Moment};
@@ -126,6 +126,7 @@ impl Facts<'_> {
             let at = if let Start::At(at) = new.from { at } else { writer.now() };
             let old = Triple { object: redact(old).into_owned(), ..assertion.triple.clone() };
             let old = unmasked(writer, old, Some(at))?;
+            writer.state(|recorder| recorder.adopt(&old, Some(at)))?;
             writer.state(|recorder| match recorder.check_end(&old, at) {
                 // What began this very instant has no history to lose.
                 Err(GraphError::EndAtStart { .. }) if new.from == Start::Now => Ok(()),
@@ -140,6 +141,7 @@ impl Facts<'_> {
         self.store.change(|writer| {
             let at = at.unwrap_or_else(|| writer.now());
             let triple = unmasked(writer, public(triple), Some(at))?;
+            writer.state(|recorder| recorder.adopt(&triple, Some(at)))?;
             writer.state(|recorder| recorder.check_end(&triple, at))?;
             writer.state(|recorder| recorder.end(&triple, at))
         })
@@ -149,7 +151,12 @@ impl Facts<'_> {
     pub fn retract(&self, triple: &Triple, at: Option<Time>) -> Result<FactList> {
         self.store.change(|writer| {
             let triple = unmasked(writer, public(triple), at)?;
-            let history = || writer.graph(None).about(&triple.subject, None);
+            writer.state(|recorder| recorder.adopt(&triple, at))?;
+            // What a derived fact had replaced holds on once the wing is derived again.
+            if let Some(wing) = wings::named(writer, &triple.subject)? {
+                derived::mark_stale(writer, derived::Owner::Wing(wing))?;
+            }
+            let history = || writer.graph(None).stated().about(&triple.subject, None);
             let before = history()?;
             let mut answer = FactList::from(writer.state(|recorder| recorder.retract(&triple, at))?);
             let after = history()?;
@@ -227,6 +234,7 @@ impl Facts<'_> {
     }
 
     pub fn stats(&self, moment: Moment) -> Result<Stats> {
+        crate::derived::freshen(self)?;
         let _moment = self.store.snapshot()?;
         Ok(self.store.graph(moment.known_at).stats(self.as_of(moment))?)
     }

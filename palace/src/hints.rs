@@ -1,5 +1,8 @@
 //! What hooks ask on behalf of a conversation that is under way.
 
+mod fixes;
+mod settled;
+
 use std::path::PathBuf;
 
 use loci_core::{
@@ -8,7 +11,9 @@ use loci_core::{
 use loci_search::{Allowed, Hit, Mode, find_hints};
 use loci_store::{cards, drawers, select, turns};
 
+pub use self::fixes::KnownFix;
 use crate::context::part;
+use crate::contradictions::Contradictions;
 use crate::filing::{WingRef, find_wing};
 use crate::places::Places;
 use crate::project::relative_path;
@@ -82,7 +87,10 @@ impl Hints<'_> {
                 find_hints(&self.store, prompt, candidates, &given, retrievers)
             },
         )?;
-        Ok(answer.hits)
+        let mut hits = settled::lead_with_decision(&self.store, answer.hits, &request.given)?;
+        let mut contradictions = Contradictions::new(&self.store);
+        hits.iter_mut().try_for_each(|hit| contradictions.mark(&mut hit.card, &hit.excerpt))?;
+        Ok(hits)
     }
 
     /// The last edit that an agent made to a file, unless this conversation knows of it.

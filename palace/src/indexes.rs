@@ -1,4 +1,4 @@
-//! Bringing the keyword and vector indexes up to date. Both follow the journal, and can be deleted at any time.
+//! Bringing the keyword and vector indexes up to date, and what is derived. All follow the journal, and can be made again.
 
 use loci_core::{Progress, Result, Warnings};
 use loci_search::Effort;
@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::context::part;
 use crate::models::Models;
-use crate::purge;
 use crate::sources::Sources;
+use crate::{derived, purge};
 
 /// What to bring up to date.
 #[derive(Debug, Clone, Copy, Default)]
@@ -67,8 +67,10 @@ impl Indexes<'_> {
         let if_busy = if indexing.share { IfBusy::Leave } else { IfBusy::Wait };
         if indexing.rebuild {
             self.keywords().discard()?;
+            self.store.change(loci_store::derived::mark_all)?;
         }
         indexed.keywords = self.keywords().catch_up(if_busy, progress)?;
+        derived::catch_up_threads(self, progress)?;
 
         let mut effort = if indexing.rebuild { Effort::Rebuild } else { Effort::All };
         // Embedding gives way to a forgetting, and goes on after its purge.
@@ -101,6 +103,7 @@ impl Indexes<'_> {
             }
             effort = Effort::All;
         }
+        derived::catch_up(self, if_busy, progress)?;
         indexed.pending_vectors = Models(self).count_pending()?;
         Ok(indexed)
     }

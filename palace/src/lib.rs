@@ -20,9 +20,12 @@
 mod backup;
 mod config;
 mod context;
+mod contradictions;
+mod derived;
 mod diary;
 mod doctor;
 mod drawers;
+mod dream;
 mod exclusions;
 mod export;
 mod facts;
@@ -30,31 +33,38 @@ mod filing;
 mod filters;
 mod forget;
 mod hints;
+mod history;
 mod hook_state;
 mod import;
 mod indexes;
+mod main_line;
 mod models;
 mod palace;
 mod places;
+mod plan;
 mod project;
 mod purge;
 mod remotes;
 mod salvage;
 mod search;
+mod session;
 mod sources;
 mod status;
 mod sync;
 mod tidy;
+mod turns;
 mod wake;
 
 pub use loci_core::{
-    Batch, Calendar, Card, Conversation, DAY_MILLIS, DateError, Drawer, DrawerId, Entry, Error,
-    Fact, Filter, Hall, Hint, Identity, LONGEST_TEXT, Listing, Memory, Message, Place, Placement,
-    Progress, Reach, Remote, Result, Thread, ThreadId, Time, Todo, Triple, Tunnel, UnknownWord,
-    Voice, Warnings, Wing, bare_id, brief, decode, label, mask, open_private_spans, readable,
+    Batch, Calendar, Card, Conversation, Correction, DAY_MILLIS, DateError, Drawer, DrawerId,
+    EDITORS, Entry, Error, Fact, Filter, Hall, Hint, Identity, LONGEST_TEXT, Listing, Memory,
+    Message, Place, Placement, Progress, Reach, Remote, Result, Thread, ThreadId, Time, Todo,
+    Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode, label, mask,
+    open_private_spans, readable,
 };
+pub use loci_extract::seems_to_have_failed;
 pub use loci_graph::{Cardinality, Notation, Recorded, Start};
-pub use loci_models::ModelError;
+pub use loci_models::{ChatEndpoint, ModelError};
 pub use loci_search::{Hit, Mode, Role, Search, SignalScore};
 pub use loci_sources::{
     Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Source,
@@ -68,12 +78,17 @@ pub use self::config::{CatchUp, HookSettings, Reminder, describe_settings};
 pub use self::diary::Diaries;
 pub use self::doctor::{Check, Diagnosis, Doctor, DoctorRequest, Repairs, Verdict};
 pub use self::drawers::{Drawers, IdKind, IdTarget, Opened, Timeline};
+pub use self::dream::{DreamPlan, DreamRequest, Dreaming, Dreamt};
 pub use self::export::Exports;
 pub use self::facts::{FactList, FactQuery, FactQuestion, Facts, Moment, NewFact, Stated, fact_id};
 pub use self::filing::{Added, Amendment, Note, WingRef};
 pub use self::filters::{CONDITIONS, Condition, Takes, parse_flag};
 pub use self::forget::{ForgetRequest, Forgetting, Forgotten};
-pub use self::hints::{FileEdit, HintRequest, Hints};
+pub use self::hints::{FileEdit, HintRequest, Hints, KnownFix};
+pub use self::history::{
+    CommitNote, EditNote, Handoff, History, Log, LogEntry, LogRequest, Origin, ResumeRequest, Said,
+    Why, WhyRequest,
+};
 pub use self::hook_state::{HookFault, HookState, HookStep, StepOutcome, WorkerLock};
 pub use self::import::{Import, Imported, end_of};
 pub use self::indexes::{IndexRequest, Indexed, Indexes};

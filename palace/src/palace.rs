@@ -9,14 +9,17 @@ use loci_store::{Folder, LockWait};
 
 use crate::backup::{self, Backup};
 use crate::context::Context;
+use crate::derived;
 use crate::diary::Diaries;
 use crate::doctor::{self, Diagnosis, Doctor, DoctorRequest};
 use crate::drawers::Drawers;
+use crate::dream::Dreaming;
 use crate::export::Exports;
 use crate::facts::Facts;
 use crate::filing::{self, Added, Note};
 use crate::forget::Forgetting;
 use crate::hints::Hints;
+use crate::history::History;
 use crate::hook_state::{HookState, StepOutcome};
 use crate::import::{self, Import, Imported};
 use crate::indexes::Indexes;
@@ -128,6 +131,7 @@ impl Palace {
 
     /// What an agent should know as a conversation starts, within a budget.
     pub fn wake_up(&self, request: &WakeUp) -> Result<Briefing> {
+        derived::freshen(&self.0)?;
         let _moment = self.0.store.snapshot()?;
         wake::briefing(&self.0.store, &self.0.folder, request)
     }
@@ -192,6 +196,15 @@ impl Palace {
     /// What a hook may offer a conversation.
     pub fn hints(&self) -> Hints<'_> {
         Hints(&self.0)
+    }
+
+    /// Why code is as it is, what was done, and where work stopped.
+    pub fn history(&self) -> History<'_> {
+        History(&self.0)
+    }
+
+    pub fn dreaming(&self) -> Dreaming<'_> {
+        Dreaming(&self.0)
     }
 
     pub fn tidying(&self) -> Tidying<'_> {

@@ -20,7 +20,7 @@ pub(crate) struct Project {
     /// Why `.loci.toml` was not used.
     pub(crate) fault: Option<String>,
     /// The checkout that the work was done in.
-    checkout: String,
+    pub(crate) checkout: String,
 }
 
 impl Project {
@@ -53,7 +53,25 @@ impl Project {
         folder: Option<&str>,
         in_repository: bool,
     ) -> Option<Self> {
-        folder.map(|folder| Self::at(folder, conversation.remote.as_deref(), in_repository))
+        let branch = conversation.branches.first().map(String::as_str);
+        folder.map(|folder| {
+            Self::at(folder, conversation.remote.as_deref(), in_repository).on(folder, branch)
+        })
+    }
+
+    /// A worktree that is named after a branch such as `sam/fares` lies as deep as that name.
+    #[must_use]
+    pub(crate) fn on(mut self, folder: &str, branch: Option<&str>) -> Self {
+        let folder = normalise(folder);
+        if let Some((prefix, rest)) = branch.and_then(|branch| branch.split_once('/'))
+            && self.checkout != self.root
+            && self.checkout.ends_with(&format!("/{prefix}"))
+            && let Some(within) = folder.strip_prefix(&self.checkout)
+        {
+            let depth = rest.split('/').count() + 1;
+            self.checkout.push_str(&within.split('/').take(depth).collect::<Vec<_>>().join("/"));
+        }
+        self
     }
 
     fn look_on_disk(&mut self, folder: &str) {
@@ -116,7 +134,7 @@ impl Project {
     pub(crate) fn relative(&self, path: &str) -> String {
         let path = normalise(path);
         let worktree = split_worktree(&path)
-            .filter(|(root, _)| *root == self.root)
+            .filter(|(root, checkout)| *root == self.root && !self.checkout.starts_with(checkout))
             .map(|(_, checkout)| checkout);
         let mut bases = worktree.into_iter().chain([self.checkout.as_str(), self.root.as_str()]);
         match bases.find_map(|base| {
@@ -145,7 +163,7 @@ pub(crate) fn ancestors(folder: &str) -> impl Iterator<Item = &str> {
         .take_while(|dir| !is_home(dir))
 }
 
-fn is_home(folder: &str) -> bool {
+pub(crate) fn is_home(folder: &str) -> bool {
     let components: Vec<&str> =
         folder.split('/').filter(|part| !part.is_empty() && !part.ends_with(':')).collect();
     matches!(components[..], [] | ["root"] | ["home" | "Users"] | ["home" | "Users", _])
@@ -155,6 +173,11 @@ fn is_home(folder: &str) -> bool {
 /// The main checkout and the worktree that `path` lies in, by the usual ways of naming them.
 fn split_worktree(path: &str) -> Option<(&str, &str)> {
     let markers = ["/.claude/worktrees/", "/.worktrees/", "-worktrees/", ".worktrees/"];
+    if let Some(root) =
+        markers.iter().find_map(|marker| path.strip_suffix(marker.trim_end_matches('/')))
+    {
+        return Some((root, root)).filter(|_| !is_home(root) && !root.ends_with('/'));
+    }
     let found = markers.iter().filter_map(|marker| path.find(marker).map(|at| (at, marker.len())));
     let (at, length) = found.filter(|(at, _)| *at > 0 && !path[..*at].ends_with('/')).min()?;
     let end = path[at + length..].find('/').map_or(path.len(), |name| at + length + name);

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use loci_core::{Error, Hint, Message, Result, message};
 use loci_search::Vectors;
-use loci_store::{Deletions, Folder, IfBusy, Task, deletions, folder, purges, verify};
+use loci_store::{Deletions, Folder, IfBusy, Task, deletions, folder, purges, rooms, verify};
 
 use crate::context::Context;
 use crate::filing::apply_deletions;
 use crate::sources::Sources;
-use crate::{salvage, tidy};
+use crate::{derived, salvage, tidy};
 
 pub(crate) fn replaced(cx: &Context) -> Vec<PathBuf> {
     let entries = cx.folder.replaced().read_dir().into_iter().flatten().flatten();
@@ -53,6 +53,9 @@ pub(crate) fn run(cx: &Context) -> Result<()> {
         replaced.iter().try_for_each(|folder| purge_replaced(folder, &deleted))?;
     }
     cx.keywords().purge()?;
+    // A topic that only the forgotten words held up loses its room, and that room its name.
+    derived::catch_up(cx, IfBusy::Leave, &mut |_| {})?;
+    cx.store.change(|writer| rooms::clear_away(writer, &[]))?;
     tidy::strip_plan(&cx.folder)?;
     {
         // Whoever is embedding sees that a purge is owed, and gives way.

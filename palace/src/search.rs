@@ -16,6 +16,7 @@ use self::local::search_here;
 pub(crate) use self::local::with_retrievers;
 use self::servers::{reach_servers, search_servers};
 use crate::context::Context;
+use crate::contradictions::Contradictions;
 use crate::drawers::{Drawers, IdTarget};
 use crate::models::{Models, explain_reranker};
 use crate::places::Places;
@@ -90,6 +91,8 @@ pub(crate) fn run(cx: &Context, search: &Search) -> Result<Found> {
         found.warnings = unknown.into_iter().chain(found.warnings).collect();
     }
     lead_with_ids(cx, search, &remotes, &mut found)?;
+    let mut contradictions = Contradictions::new(&cx.store);
+    found.hits.iter_mut().try_for_each(|hit| contradictions.mark(&mut hit.card, &hit.excerpt))?;
     if wanted > MOST_HITS && found.hits.len() == MOST_HITS {
         found.warnings.push(format!(
             "a search gives {MOST_HITS} hits at most; add a filter, or use `loci list`"

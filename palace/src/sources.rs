@@ -1,6 +1,7 @@
 //! Filing transcripts and documents: on request, from hooks, and again when a reader has changed.
 
 mod audit;
+mod commits;
 mod save;
 mod sink;
 
@@ -9,12 +10,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use loci_core::{Batch, Filed, Placement, Progress, Result, ThreadId};
+use loci_sources::git::Repository;
 use loci_sources::{
     Documents, Miner, READERS_VERSION, Report, absolute, discover_with, last_thread, read_again,
 };
 use loci_store::{IfBusy, bookmarks};
 
 pub use self::audit::{Audit, Gap};
+use self::commits::Cause;
 pub(crate) use self::save::Saver;
 pub(crate) use self::sink::{Destination, FilteredSink};
 use crate::context::Context;
@@ -103,10 +106,19 @@ impl<'a> Sources<'a> {
             }
             miner.finish()
         })?;
+        let repositories = paths.iter().filter_map(|path| Repository::at(&absolute(path)));
+        let mut has_commits = false;
+        for repository in
+            repositories.filter(|_| *documents != Documents::None && limit.is_none_or(|it| it == 0))
+        {
+            let cause = Cause::Mining { placement: &request.placement, dry_run: !writes };
+            report.include(self.file_commits(&repository, cause, progress)?);
+            has_commits = true;
+        }
         if writes {
             report.add(self.reread()?);
         }
-        if report.files + report.failed == 0 && !request.may_be_empty {
+        if report.files + report.failed == 0 && !has_commits && !request.may_be_empty {
             report.warnings.push("found no conversations or documents; check the path");
         }
         Ok(report)

@@ -10,6 +10,7 @@ mod likeness;
 mod notes;
 mod places;
 mod plan_file;
+mod proposals;
 mod statements;
 
 use std::collections::HashMap;
@@ -44,6 +45,8 @@ word_enum! {
         Tunnel = "tunnel",
         /// A plain statement that the knowledge graph lacks.
         Fact = "fact",
+        /// What an LLM has proposed.
+        Dream = "dream",
     }
 }
 
@@ -59,6 +62,7 @@ impl SuggestionKind {
             Self::Expired => "Expired working memory",
             Self::Tunnel => "Tunnels worth adding",
             Self::Fact => "Facts from plain statements",
+            Self::Dream => "Proposed by an LLM",
         }
     }
 }
@@ -160,6 +164,7 @@ pub(crate) fn survey(store: &Store, decisions: &Decisions) -> Result<Plan> {
         places::survey(store)?,
         facts::survey(store)?,
         facts::suggest(store, stated)?,
+        proposals::suggest(store)?,
     ]
     .concat();
     suggestions.sort_by_key(|suggestion| suggestion.kind);

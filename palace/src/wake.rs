@@ -1,10 +1,11 @@
 //! Wake-up: what an agent should know as a conversation starts. All of it is quoted, never summarised.
 
 mod edits;
+mod lasting;
 mod page;
-mod plan;
 mod work;
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 
 use loci_core::{
@@ -14,9 +15,11 @@ use loci_core::{
 use loci_store::{Folder, NoteKind, Store, cards, recent, threads, wings};
 use serde::Serialize;
 
+use self::lasting::Lasting;
 use self::page::{Line, Page, within};
 use self::work::Work;
 use crate::config::read_text;
+use crate::contradictions::Contradictions;
 use crate::filing::{WingRef, find_wing};
 use crate::project::branch_at;
 
@@ -78,7 +81,9 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
     let name = wing.map(|wing| wings::name(store, wing)).transpose()?;
     let personal = wings::named(store, PERSONAL)?;
     let wings: Vec<WingNo> = wing.into_iter().chain(personal).collect();
-    let author = Author { store, calendar: Calendar::local(store.now()) };
+    let contradictions = RefCell::new(Contradictions::new(store));
+    let author = Author { store, calendar: Calendar::local(store.now()), contradictions };
+    let lasting = Lasting { author: &author, wings: &wings, budget: request.budget };
     let kept = |kind, wings: &[WingNo]| -> Result<Vec<Line>> {
         let drawers = cards::get_all(
             store,
@@ -113,10 +118,13 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
     page.section("Pinned", kept(NoteKind::Pinned, &wings)?);
     page.section(
         "Rules and preferences",
-        within(request.budget / 2, kept(NoteKind::Rules, &wings)?),
+        within(request.budget / 2, [kept(NoteKind::Rules, &wings)?, lasting.rules()?].concat()),
     );
     page.section("Personal notes", kept(NoteKind::Notes, personal.as_slice())?);
+    page.section("How it is built and tested", lasting.commands(name.as_deref())?);
+    page.section("Recent decisions", lasting.decisions()?);
     page.section("Open todos", kept(NoteKind::OpenTodos, &wings)?);
+    page.section("Put off", lasting.deferred()?);
     let facts = facts(store, name.as_deref(), &wings)?;
     let more = (facts.len() > MOST_FACTS).then(|| {
         Line::plain("- There are more; a search that names an entity gives its facts.".to_owned())
@@ -164,12 +172,25 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
 struct Author<'a> {
     store: &'a Store,
     calendar: Calendar,
+    contradictions: RefCell<Contradictions<'a>>,
 }
 
 impl Author<'_> {
     /// A drawer's text, clipped to `least` characters, or up to `most` if the budget has room.
     fn quote(&self, lead: &str, drawer: &Drawer, least: usize, most: usize) -> Line {
-        let card = &drawer.card;
+        self.quote_part(lead, drawer, &readable(drawer), (least, most))
+    }
+
+    fn quote_part(
+        &self,
+        lead: &str,
+        drawer: &Drawer,
+        text: &str,
+        (least, most): (usize, usize),
+    ) -> Line {
+        let mut card = drawer.card.clone();
+        // The quote is still true to what was said, so it is given even if the graph cannot be read.
+        let _ = self.contradictions.borrow_mut().mark(&mut card, text);
         let remarks = [
             card.confidence.map(|confidence| format!("confidence {confidence}")),
             card.expires_at.map(|time| format!("until {}", self.calendar.day(time))),
@@ -177,14 +198,31 @@ impl Author<'_> {
                 .as_ref()
                 .map(|condition| format!("void when {}", brief(condition, 100))),
             card.outdated.as_ref().map(|outdated| {
-                format!("outdated since {}", self.calendar.for_fact(outdated.ended_at))
+                let now = outdated
+                    .superseded_by
+                    .as_ref()
+                    .map(|fact| format!(" (now {})", brief(&fact.triple.to_string(), 120)));
+                format!(
+                    "outdated since {}{}",
+                    self.calendar.for_fact(outdated.ended_at),
+                    now.unwrap_or_default()
+                )
             }),
         ];
         let remarks: String =
             remarks.into_iter().flatten().map(|remark| format!(", {remark}")).collect();
         let lead =
             format!("{lead} [{}] {}{remarks}: ", card.id.short(), self.calendar.day(card.said_at));
-        Line::quote(lead, &readable(drawer), least, most).of(card.id)
+        let correction = card.corrected_by.map(|it| {
+            format!(
+                " Then the user, [{}] {}: “{}”",
+                it.id.short(),
+                self.calendar.day(it.said_at),
+                brief(&it.text, 200)
+            )
+        });
+        let line = Line::quote(lead, text, least, most).followed_by(correction.unwrap_or_default());
+        if text.len() < drawer.text.trim().len() { line } else { line.of(card.id) }
     }
 
     fn fact(&self, fact: &Fact) -> Line {
@@ -203,7 +241,7 @@ impl Author<'_> {
 /// Those of these wings, about the wing itself, or tied to no wing, with one more than is shown if
 /// there are more. The sources take turns, so that none crowds out the others.
 pub(crate) fn facts(store: &Store, name: Option<&str>, wings: &[WingNo]) -> Result<Vec<Fact>> {
-    let (graph, now) = (store.graph(None), Some(store.now()));
+    let (graph, now) = (store.graph(None).stated(), Some(store.now()));
     let mut sources = Vec::new();
     for wing in wings {
         for id in wings::ids(store, *wing)? {

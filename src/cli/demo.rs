@@ -5,12 +5,14 @@ mod script;
 use anyhow::{Context, Result};
 use loci_palace::{
     Cardinality, FactQuery, FactQuestion, Moment, NewFact, Palace, Search, Start, Triple,
+    WhyRequest,
 };
 use serde_json::{Value, json};
 
 use super::app::App;
 use super::terminal::{BOLD, DIM, Out, paint};
-use super::{kg, mine, overview, search, tunnel};
+use super::{history, kg, mine, overview, search, tunnel};
+use crate::accounts::Account;
 
 /// What each search shows, its query, and the wing that it is confined to.
 const SEARCHES: &[(&str, &str, Option<&str>)] = &[
@@ -27,6 +29,8 @@ const SEARCHES: &[(&str, &str, Option<&str>)] = &[
     ),
     ("Filtered first, then ranked.", "why SQLite", Some("orchard")),
 ];
+
+const FILE: &str = "src/timetable.rs";
 
 /// What the kiosks kept their sales in, from when, and a query that finds the evidence for it.
 const STORES: &[(&str, &str, Option<&str>)] = &[
@@ -105,11 +109,30 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         tunnel::describe(out, &tunnels)?;
         writeln!(out)
     })?;
+    let request = WhyRequest {
+        target: FILE.to_owned(),
+        folder: scratch.path().to_owned(),
+        wing: None,
+        limit: None,
+    };
+    let why = palace.history().why(&request)?;
+    app.say(|out| {
+        step(out, "Why is this file as it is?", &format!("why {FILE}"))?;
+        history::describe(out, &Account::why(&why, &app.calendar))
+    })?;
+    let derived = ask(
+        app,
+        &palace,
+        "Facts that nobody entered: they follow from a command that succeeded.",
+        "orchard",
+        None,
+    )?;
+    app.say(|out| writeln!(out))?;
     let questions = ask_about_time(app, &palace)?;
 
     let kept = args.keep.then(|| folder.display().to_string());
     app.print(
-        &json!({ "mined": mined, "wings": wings, "searches": searches, "tunnels": tunnels, "questions": questions, "palace": kept }),
+        &json!({ "mined": mined, "wings": wings, "searches": searches, "tunnels": tunnels, "why": why, "derived": derived["facts"], "questions": questions, "palace": kept }),
         |out| {
             if let Some(folder) = &kept {
                 writeln!(out, "See it:     loci --palace {folder:?} serve")?;
@@ -143,35 +166,30 @@ fn ask_about_time(app: &App, palace: &Palace) -> Result<Vec<Value>> {
         app.say(|out| writeln!(out, "{}", paint(BOLD, command)))?;
     }
 
-    let mut questions = Vec::new();
-    for (comment, as_of) in
-        [("What is true now?", None), ("And what was true then?", Some("2024-06"))]
-    {
-        let moment = Moment {
-            as_of: as_of.map(|day| app.calendar.parse_for_fact(day)).transpose()?,
-            known_at: None,
-        };
-        let facts = graph
-            .query(&FactQuery {
-                about: FactQuestion::Holding(Some("kiosks".into())),
-                moment,
-                limit: None,
-            })?
-            .facts;
-        app.say(|out| {
-            writeln!(out)?;
-            step(
-                out,
-                comment,
-                &format!(
-                    "kg query kiosks{}",
-                    as_of.map(|day| format!(" --as-of {day}")).unwrap_or_default()
-                ),
-            )?;
-            facts.iter().try_for_each(|fact| writeln!(out, "{}", kg::line(app, fact)))
-        })?;
-        questions.push(json!({ "entity": "kiosks", "as_of": moment.as_of, "facts": facts }));
-    }
+    let questions = vec![
+        ask(app, palace, "What is true now?", "kiosks", None)?,
+        ask(app, palace, "And what was true then?", "kiosks", Some("2024-06"))?,
+    ];
     app.say(|out| writeln!(out))?;
     Ok(questions)
+}
+
+fn ask(
+    app: &App,
+    palace: &Palace,
+    comment: &str,
+    entity: &str,
+    day: Option<&str>,
+) -> Result<Value> {
+    let as_of = day.map(|day| app.calendar.parse_for_fact(day)).transpose()?;
+    let (about, moment) =
+        (FactQuestion::Holding(Some(entity.into())), Moment { as_of, known_at: None });
+    let facts = palace.facts().query(&FactQuery { about, moment, limit: None })?.facts;
+    let flag = day.map(|day| format!(" --as-of {day}")).unwrap_or_default();
+    app.say(|out| {
+        writeln!(out)?;
+        step(out, comment, &format!("kg query {entity}{flag}"))?;
+        facts.iter().try_for_each(|fact| writeln!(out, "{}", kg::line(app, fact)))
+    })?;
+    Ok(json!({ "entity": entity, "as_of": as_of, "facts": facts }))
 }

@@ -54,6 +54,9 @@ fn describe(out: Out, Mined { report, dry_run, .. }: &Mined) -> io::Result<()> {
         paint(BOLD, count(report.added, "new drawer")),
         count(report.files, "file")
     )?;
+    if report.commits > 0 {
+        write!(out, " and {}", count(report.commits, "commit"))?;
+    }
     for (number, what) in [
         (report.unchanged, "already filed"),
         (report.revised, "revised"),

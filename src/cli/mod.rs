@@ -6,11 +6,13 @@ mod backup;
 mod demo;
 mod diary;
 mod doctor;
+mod dream;
 mod edit;
 mod eval;
 mod export;
 mod filters;
 mod forget;
+mod history;
 mod hook;
 mod import;
 mod index;
@@ -93,7 +95,7 @@ enum Command {
     Demo(demo::Args),
     /// Wire Loci into Claude Code, Codex, Gemini CLI and Cursor, and file their history
     Setup(setup::Args),
-    /// File transcripts, chat exports, notes and projects
+    /// File transcripts, chat exports, notes, and projects with their commits
     Mine(mine::Args),
     /// Take in an export of Loci's, or what MemPalace or claude-mem remembers
     Import(import::Args),
@@ -119,6 +121,12 @@ enum Command {
     /// List conversations, newest first
     #[command(after_help = "Example: loci threads --wing harbour --limit 5")]
     Threads(read::ListArgs),
+    /// Show the conversations and commits that made a file or a line
+    Why(history::WhyArgs),
+    /// Print a handoff from which any agent can go on with a conversation
+    Resume(history::ResumeArgs),
+    /// Say what was done, a few lines for each conversation
+    Log(history::LogArgs),
     /// Print what an agent should know as a conversation starts
     WakeUp(wake::Args),
     /// Record facts, and ask what was true when
@@ -151,6 +159,8 @@ enum Command {
     Forget(forget::Args),
     /// Suggest what to fold, merge, file and record, and carry out what you accept
     Tidy(tidy::Args),
+    /// Have an LLM of your choice propose facts, decisions and lessons for `tidy` to review
+    Dream(dream::Args),
     /// Rename and merge wings
     #[command(subcommand)]
     #[command(after_help = "Example: loci wing rename api harbour")]
@@ -275,6 +285,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Forget(args) => return forget::run(app, args),
         Command::Doctor(args) => return doctor::run(app, &args),
         Command::Sync(args) => return sync::run(app, args),
+        Command::Dream(args) => return dream::run(app, &args),
         Command::Remote(command) => remote::run(app, command),
         Command::Demo(args) => demo::run(app, &args),
         Command::Add(args) => add::run(app, args),
@@ -283,6 +294,9 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Timeline(args) => read::timeline(app, &args),
         Command::List(args) => read::list(app, args),
         Command::Threads(args) => read::threads(app, args),
+        Command::Why(args) => history::why(app, args),
+        Command::Resume(args) => history::resume(app, args),
+        Command::Log(args) => history::log(app, args),
         Command::WakeUp(args) => wake::run(app, args),
         Command::Kg(command) => kg::run(app, command),
         Command::Diary(command) => diary::run(app, command),

@@ -33,6 +33,11 @@ pub(super) fn bars() -> impl FnMut(Progress) {
         let (task, unit, done, total) = match progress {
             Progress::Filing { done, total } => ("Filing", Unit::Bytes, done, total),
             Progress::Keywords { done, total } => ("Indexing", Unit::Items, done, total),
+            Progress::Deriving { done, total } => ("Deriving facts", Unit::Items, done, total),
+            Progress::Commits { done } => ("Filing commits", Unit::Items, done, done + 1),
+            Progress::Dreaming { done, total } => {
+                ("Asking (safe to interrupt)", Unit::Items, done, total)
+            }
             Progress::Download { done, total } => {
                 ("Downloading the model", Unit::Bytes, done, total)
             }

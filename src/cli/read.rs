@@ -84,7 +84,7 @@ pub(super) fn whole(
     drawers: &[Drawer],
     with_revisions: bool,
 ) -> io::Result<()> {
-    for (index, Drawer { card, text, revisions, .. }) in drawers.iter().enumerate() {
+    for (index, drawer @ Drawer { card, text, revisions, .. }) in drawers.iter().enumerate() {
         writeln!(out, "{}{}", if index > 0 { "\n" } else { "" }, render::heading(app, card))?;
         let earlier = (!revisions.is_empty() && !with_revisions)
             .then(|| format!("{}; see `loci show --revisions`", revisions.len()));
@@ -98,10 +98,13 @@ pub(super) fn whole(
         ] {
             value.map_or(Ok(()), |value| say!(out, DIM, "{name}: {value}"))?;
         }
-        render::outdated(app, card)
-            .map_or(Ok(()), |notice| writeln!(out, "{}", paint(BAD, notice)))?;
+        render::notices(app, card)
+            .try_for_each(|notice| writeln!(out, "{}", paint(BAD, notice)))?;
         let body = |text: &str| inert(text.strip_suffix('\n').unwrap_or(text)).into_owned();
-        writeln!(out, "\n{}", body(text))?;
+        match drawer.diff() {
+            Some(diff) => writeln!(out).and_then(|()| render::diff(out, "", &diff))?,
+            None => writeln!(out, "\n{}", body(text))?,
+        }
         for revision in revisions.iter().rev().filter(|_| with_revisions) {
             let until = format!("Until {}:", app.calendar.minute(revision.replaced_at));
             writeln!(out, "\n{}\n{}", paint(DIM, until), body(&revision.text))?;

@@ -4,11 +4,12 @@ use std::fmt::{self, Display};
 use std::io;
 use std::ops::Range;
 
-use loci_palace::{Card, Todo, Voice, brief};
+use loci_palace::{Card, EDITORS, Todo, Voice, brief};
 use unicode_width::UnicodeWidthChar;
 
 use super::app::App;
-use super::terminal::{BAD, BOLD, DIM, ID, MATCH, Out, PLACE, PLAIN, paint};
+use super::terminal::{ADDED, BAD, BOLD, DIM, ID, MATCH, Out, PLACE, PLAIN, REMOVED, paint};
+use crate::cite;
 
 const INDENT: &str = "    ";
 
@@ -61,12 +62,48 @@ pub(super) fn entry(out: Out, app: &App, card: &Card, snippet: &Snippet) -> io::
             paint(DIM, line.concat().iter().map(|cell| cell.c).collect::<String>())
         )?;
     }
-    snippet.write(out, app.width)?;
-    outdated(app, card).map_or(Ok(()), |notice| writeln!(out, "{INDENT}{}", paint(BAD, notice)))
+    if card.voice == Voice::ToolCall
+        && card.tool.as_deref().is_some_and(|tool| EDITORS.contains(&tool))
+        && snippet.text.lines().any(is_changed)
+    {
+        let changed: Vec<&str> = snippet.text.lines().filter(|line| is_changed(line)).collect();
+        let shown = changed
+            .iter()
+            .take(2 * snippet.lines)
+            .map(|line| format!("{line:.*}", app.width - INDENT.len()));
+        diff(out, INDENT, &shown.collect::<Vec<_>>().join("\n"))?;
+    } else {
+        snippet.write(out, app.width)?;
+    }
+    notices(app, card).try_for_each(|notice| writeln!(out, "{INDENT}{}", paint(BAD, notice)))
+}
+
+fn is_changed(line: &str) -> bool {
+    line.starts_with(['+', '-'])
+}
+
+pub(super) fn diff(out: Out, indent: &str, diff: &str) -> io::Result<()> {
+    diff.lines().try_for_each(|line| {
+        let style = match line.as_bytes().first() {
+            Some(b'+') => ADDED,
+            Some(b'-') => REMOVED,
+            _ => DIM,
+        };
+        writeln!(out, "{indent}{}", paint(style, line))
+    })
+}
+
+/// What a drawer must not be read without.
+pub(super) fn notices(app: &App, card: &Card) -> impl Iterator<Item = String> {
+    let corrected = card
+        .corrected_by
+        .as_ref()
+        .map(|it| format!("Corrected {}", cite::correction(it, &app.calendar)));
+    outdated(app, card).into_iter().chain(corrected)
 }
 
 /// How the knowledge graph has moved on from a drawer.
-pub(super) fn outdated(app: &App, card: &Card) -> Option<String> {
+fn outdated(app: &App, card: &Card) -> Option<String> {
     let outdated = card.outdated.as_ref()?;
     let successor =
         outdated.superseded_by.as_ref().map(|fact| format!(", replaced by {}", fact.triple.object));

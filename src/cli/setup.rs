@@ -109,7 +109,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
         if let Some(palace) = palace.filter(|_| !history.is_empty()) {
             mined = Some(mine::file(app, &palace, &mine::Args::of(history))?);
             palace.indexes().update(IndexRequest::KEYWORDS, &mut super::progress::bars())?;
-            start_worker(&app.location, &palace.hook_state(), &[], None)?;
+            start_worker(&app.location, &palace.hook_state(), &[], None, None)?;
         }
     }
     let document =

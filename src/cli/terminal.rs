@@ -15,6 +15,8 @@ pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const ID: Style = AnsiColor::Yellow.on_default();
 pub(super) const PLACE: Style = AnsiColor::Cyan.on_default();
 pub(super) const MATCH: Style = AnsiColor::Green.on_default().bold();
+pub(super) const ADDED: Style = AnsiColor::Green.on_default();
+pub(super) const REMOVED: Style = AnsiColor::Red.on_default();
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
 
 pub(super) type Out<'a> = &'a mut dyn Write;

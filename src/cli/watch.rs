@@ -47,7 +47,7 @@ pub(super) fn run(
             palace.indexes().update(IndexRequest::KEYWORDS, &mut |_| {})?;
             // An hour of embedding must not hold up the next change.
             if !no_embed {
-                start_worker(&app.location, &palace.hook_state(), &[], None)?;
+                start_worker(&app.location, &palace.hook_state(), &[], None, None)?;
             }
             mined.tell(app)?;
             if app.json {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use loci_palace::{
     Calendar, CatchUp, DrawerId, HintRequest, HookSettings, HookState, HookStep, Palace,
-    REMINDER_MARK, Reminder, ThreadId, WakeUp, WingRef, human_words,
+    REMINDER_MARK, Reminder, ThreadId, WakeUp, WingRef, human_words, seems_to_have_failed,
 };
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,9 @@ use crate::location::Location;
 const INLINE_BYTES: u64 = 8 << 20;
 
 const DIARY_ENTRIES: usize = 5;
+
+/// In the place of an agent's name, for the rules that were recalled. A wake-up does not use those up.
+const RULES: &str = " rules";
 
 /// What the hooks of one conversation tell each other.
 #[derive(Default, Serialize, Deserialize)]
@@ -77,6 +80,9 @@ impl<'a> Handler<'a> {
 
     /// An event that this version does not know still saves.
     pub(super) fn answer(&self, event: Option<Event>) -> Reply {
+        if event == Some(Event::AfterTool) {
+            return self.after_tool();
+        }
         let saves = !matches!(event, Some(Event::SubagentStart | Event::FileRead));
         let subagent = Payload::path(&self.payload.agent_transcript_path);
         let transcripts: Vec<PathBuf> = self.transcript.iter().cloned().chain(subagent).collect();
@@ -95,7 +101,9 @@ impl<'a> Handler<'a> {
             if event == Some(Event::SessionEnd) {
                 self.log.note(HookStep::Index, worker::ask_for_sync(self.hook_state));
             }
-            let started = start_worker(self.location, self.hook_state, &transcripts, sweep);
+            let project = self.settings.commits.then(|| self.folder());
+            let started =
+                start_worker(self.location, self.hook_state, &transcripts, sweep, project);
             self.log.note(HookStep::Index, started);
         }
         failpoint();
@@ -197,10 +205,36 @@ impl<'a> Handler<'a> {
         else {
             return Ok(None);
         };
-        let mut hints = palace.hints().for_prompt(&prompt, &self.request(palace))?;
+        let request = self.request(palace);
+        let mut rules = palace.hints().rules_for(&prompt, &request)?;
+        let new = self.give_as(RULES, rules.iter().map(|rule| rule.card.id).collect());
+        rules.retain(|rule| new.contains(&rule.card.id));
+        self.give(new.clone());
+
+        let mut hints = palace.hints().for_prompt(&prompt, &request)?;
         let new = self.give(hints.iter().map(|hint| hint.card.id).collect());
         hints.retain(|hint| new.contains(&hint.card.id));
-        Ok(context::hints(&hints, &self.calendar))
+        Ok(context::hints(&[rules, hints].concat(), &self.calendar))
+    }
+
+    /// It follows every command, and nearly all of those pass, so it opens the palace only for one that has not.
+    fn after_tool(&self) -> Reply {
+        let (output, has_failed) = self.payload.command_output();
+        let line = self
+            .payload
+            .tool_input
+            .as_ref()
+            .and_then(|input| input.command.text())
+            .unwrap_or_default();
+        let fix = || -> loci_palace::Result<_> {
+            let palace = self.location.create_with_short_wait()?;
+            let fix = palace.hints().fix_for(&output, &self.request(&palace))?;
+            Ok(fix.filter(|fix| !self.give(vec![fix.failure.card.id]).is_empty()))
+        };
+        let is_due = self.settings.hints && (has_failed || seems_to_have_failed(line, &output));
+        let fix = is_due.then(|| self.log.note(HookStep::Recall, fix())).flatten().flatten();
+        let context = fix.iter().map(|fix| context::fix(fix, &self.calendar)).collect();
+        Reply { context, event_name: self.payload.hook_event_name.0.clone(), ..Reply::default() }
     }
 
     fn diary(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
@@ -300,12 +334,16 @@ impl<'a> Handler<'a> {
 
     /// Notes drawers as shown, and returns those that had not been. Without a memo that is none,
     /// since nothing could keep them from being shown again and again.
-    fn give(&self, mut drawers: Vec<DrawerId>) -> Vec<DrawerId> {
+    fn give(&self, drawers: Vec<DrawerId>) -> Vec<DrawerId> {
+        self.give_as(self.agent(), drawers)
+    }
+
+    fn give_as(&self, agent: &str, mut drawers: Vec<DrawerId>) -> Vec<DrawerId> {
         if drawers.is_empty() {
             return drawers;
         }
         let new = self.memo(|memo| {
-            let given = memo.given.entry(self.agent().to_owned()).or_default();
+            let given = memo.given.entry(agent.to_owned()).or_default();
             drawers.retain(|drawer| !given.contains(drawer));
             given.extend(&drawers);
             drawers

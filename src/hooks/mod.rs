@@ -18,7 +18,7 @@ use self::guard::Log;
 use self::handler::Handler;
 use self::wire::Reply;
 pub(crate) use self::worker::{run_worker, start_worker};
-use crate::hosts::{Event, Files, Host, Protocol};
+use crate::hosts::{Event, Files, HEADLESS, Host, Protocol};
 use crate::location::Location;
 
 /// What the faults of a hook go under when its event could not be told.
@@ -55,7 +55,10 @@ fn answer(
         let is_foreign = host.protocol != Protocol::Cursor
             && payload.as_ref().is_ok_and(wire::Payload::is_from_cursor);
         let is_set_up = |event| Files::of(host).is_ok_and(|files| files.has_hook(event));
-        if is_foreign || (is_plugin && event.is_some_and(is_set_up)) {
+        if is_foreign
+            || std::env::var_os(HEADLESS).is_some()
+            || (is_plugin && event.is_some_and(is_set_up))
+        {
             return Reply::default();
         }
         log.note(HookStep::Usage, misuse.map_or(Ok(()), Err));

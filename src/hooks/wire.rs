@@ -32,6 +32,10 @@ pub(super) struct Payload {
     pub(super) agent_type: Text,
     pub(super) tool_name: Text,
     pub(super) tool_input: Lenient<ToolInput>,
+    /// What a tool gave, in a shape of its host's, or why it failed.
+    tool_response: Value,
+    error: Value,
+    pub(super) hook_event_name: Text,
     cursor_version: Text,
 }
 
@@ -39,6 +43,7 @@ pub(super) struct Payload {
 #[serde(default)]
 pub(super) struct ToolInput {
     pub(super) file_path: Text,
+    pub(super) command: Text,
 }
 
 impl Payload {
@@ -66,6 +71,23 @@ impl Payload {
         root.map(PathBuf::from).or_else(|| Self::path(&self.cwd))
     }
 
+    /// What a command printed, and whether the host says that it failed.
+    pub(super) fn command_output(&self) -> (String, bool) {
+        let response = &self.tool_response;
+        let parts = [
+            &self.error,
+            response,
+            &response["stdout"],
+            &response["stderr"],
+            &response["output"],
+            &response["llmContent"],
+        ];
+        (
+            parts.iter().filter_map(|part| part.as_str()).collect::<Vec<_>>().join("\n"),
+            self.error.is_string(),
+        )
+    }
+
     /// Not if a hook has continued this turn already, or the user has broken it off.
     pub(super) fn may_continue(&self) -> bool {
         !self.stop_hook_active.is_true()
@@ -88,6 +110,8 @@ pub(super) struct Reply {
     pub(super) block: Option<String>,
     /// For the person.
     pub(super) notice: Option<String>,
+    /// What the host called the event, which may have two names.
+    pub(super) event_name: Option<String>,
 }
 
 impl Reply {
@@ -104,7 +128,8 @@ impl Reply {
             ],
             Protocol::Claude { refusal } => {
                 let specific = event.zip(context).map(|(event, context)| {
-                    let name = host.event(event).or(Host::DEFAULT.event(event));
+                    let told = self.event_name.as_deref().filter(|_| event == Event::AfterTool);
+                    let name = told.or(host.event(event)).or(Host::DEFAULT.event(event));
                     json!({ "hookEventName": name, "additionalContext": context })
                 });
                 vec![

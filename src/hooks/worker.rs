@@ -36,6 +36,8 @@ struct Jobs {
     transcripts: BTreeSet<PathBuf>,
     /// Transcripts whose neighbours should be caught up on.
     sweeps: BTreeSet<(PathBuf, CatchUp)>,
+    /// Folders whose repositories may have new commits.
+    projects: BTreeSet<PathBuf>,
 }
 
 /// Has the worker sync when it is done, with the remotes that ask for that.
@@ -49,11 +51,13 @@ pub(crate) fn start_worker(
     hook_state: &HookState,
     transcripts: &[PathBuf],
     sweep: Option<(PathBuf, CatchUp)>,
+    project: Option<PathBuf>,
 ) -> Result<()> {
     hook_state.memo(JOBS, |jobs: &mut Jobs| {
         jobs.is_wanted = true;
         jobs.transcripts.extend(transcripts.iter().cloned());
         jobs.sweeps.extend(sweep);
+        jobs.projects.extend(project);
     })?;
     if hook_state.has_worker() {
         return Ok(());
@@ -189,6 +193,8 @@ impl Worker<'_> {
         {
             // Saving has told of any fault that this could meet, and it is tried again next time.
             let _ = palace.sources().reread();
+            // Nor is it a fault of capture that git is missing. `loci mine` tells of that.
+            jobs.projects.iter().for_each(|folder| _ = palace.sources().follow_commits(folder));
         }
         if jobs.is_wanted {
             self.asked_at = Instant::now();

@@ -23,6 +23,8 @@ pub(crate) enum Event {
     SessionEnd,
     /// Say what was last done to a file that the agent has read
     FileRead,
+    /// Say how an error in a command's output was fixed before
+    AfterTool,
 }
 
 impl Event {

@@ -31,7 +31,8 @@ pub(super) fn install(
     file_hints: Option<bool>,
 ) -> Result<Vec<String>> {
     let file_hints = file_hints.unwrap_or_else(|| {
-        host.event(Event::FileRead).is_some_and(|name| !handlers(settings, name).is_empty())
+        host.event(Event::FileRead)
+            .is_some_and(|name| !handlers(settings, host, (Event::FileRead, name)).is_empty())
     });
     if host.protocol == Protocol::Cursor && settings.get("version").is_none() {
         settings.append("version", input(&json!(1)));
@@ -52,10 +53,12 @@ pub(super) fn remove(settings: &CstObject, host: &'static Host) -> Result<Vec<St
 
 /// The program that Loci's hook for an event starts.
 pub(super) fn program(settings: &Value, host: &'static Host, event: Event) -> Option<String> {
-    let entries = settings["hooks"].list(host.event(event)?).iter();
+    let name = host.event(event)?;
+    let entries = settings["hooks"].list(name).iter();
     entries
         .flat_map(|entry| entry.list("hooks").iter().chain([entry]))
-        .find_map(Start::of)
+        .filter_map(Start::of)
+        .find(|start| start.is_for(host, (event, name)))
         .map(|start| start.program)
 }
 
@@ -81,9 +84,15 @@ struct Start {
     variables: String,
     /// It is part of a longer line of the user's, which is left alone.
     is_wrapped: bool,
+    event: Option<Event>,
 }
 
 impl Start {
+    /// Under one of a host's names, a handler is that event's unless it is of another that has the name too.
+    fn is_for(&self, host: &Host, (event, name): (Event, &str)) -> bool {
+        self.event.is_none_or(|own| own == event || !host.events.contains(&(own, name)))
+    }
+
     fn of(handler: &Value) -> Option<Self> {
         let command = handler.text("command")?;
         let (words, is_wrapped) = match handler["args"].as_array() {
@@ -108,13 +117,18 @@ impl Start {
             program,
             variables: variables.to_owned(),
             is_wrapped,
+            event: words.iter().find_map(|word| Event::from_str(word, true).ok()),
         })
     }
 }
 
 /// Loci's handlers for an event, each with the group that it is in.
-fn handlers(settings: &CstObject, event: &str) -> Vec<(Option<CstObject>, CstNode, Start)> {
-    let entries = settings.object_value("hooks").and_then(|hooks| hooks.array_value(event));
+fn handlers(
+    settings: &CstObject,
+    host: &Host,
+    (event, name): (Event, &str),
+) -> Vec<(Option<CstObject>, CstNode, Start)> {
+    let entries = settings.object_value("hooks").and_then(|hooks| hooks.array_value(name));
     let mut found = Vec::new();
     for entry in entries.iter().flat_map(|entries| entries.elements()) {
         let group = entry.as_object();
@@ -128,7 +142,11 @@ fn handlers(settings: &CstObject, event: &str) -> Vec<(Option<CstObject>, CstNod
     let ours = |(group, handler): (_, CstNode)| {
         Start::of(&handler.to_serde_value()?).map(|start| (group, handler, start))
     };
-    found.into_iter().filter_map(ours).collect()
+    found
+        .into_iter()
+        .filter_map(ours)
+        .filter(|(.., start)| start.is_for(host, (event, name)))
+        .collect()
 }
 
 fn set_all(
@@ -137,7 +155,7 @@ fn set_all(
     wanted: impl Fn(Event) -> Result<Option<Value>>,
 ) -> Result<Vec<String>> {
     let changes =
-        Event::value_variants().iter().map(|&event| set(settings, host, event, wanted(event)?));
+        host.events.iter().map(|&(event, name)| set(settings, host, (event, name), wanted(event)?));
     changes.filter_map(Result::transpose).collect()
 }
 
@@ -145,12 +163,12 @@ fn set_all(
 fn set(
     settings: &CstObject,
     host: &'static Host,
-    event: Event,
+    (event, name): (Event, &str),
     wanted: Option<Value>,
 ) -> Result<Option<String>> {
-    let Some(name) = host.event(event) else { return Ok(None) };
-    let (wrapped, present): (Vec<_>, Vec<_>) =
-        handlers(settings, name).into_iter().partition(|(.., start)| start.is_wrapped);
+    let (wrapped, present): (Vec<_>, Vec<_>) = handlers(settings, host, (event, name))
+        .into_iter()
+        .partition(|(.., start)| start.is_wrapped);
     let command = |handler: &Value| handler["command"].as_str().unwrap_or_default().to_owned();
     let variables = present.first().map_or("", |(.., start)| &start.variables);
     let wanted = wanted.filter(|_| wrapped.is_empty()).map(|mut handler| {
@@ -188,6 +206,7 @@ fn set(
     entries.append(input(&match event {
         _ if host.protocol == Protocol::Cursor => handler.clone(),
         Event::FileRead => json!({ "matcher": "Read", "hooks": [handler] }),
+        Event::AfterTool => json!({ "matcher": host.shell_tool, "hooks": [handler] }),
         _ => json!({ "hooks": [handler] }),
     }));
     Ok(Some(format!("{verb} the {name} hook: {}", command(&handler))))

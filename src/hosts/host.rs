@@ -1,11 +1,14 @@
 //! All that sets one host apart from another, and the list of them. To add one, write a file like
 //! `host/codex.rs`, and name it in the list. Its transcripts need a format in `loci-sources`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::Context;
 use clap::ValueEnum;
 use clap::builder::PossibleValue;
+
+use loci_palace::Thread;
 
 use super::event::Event;
 
@@ -35,12 +38,21 @@ pub(crate) struct Host {
     pub(crate) next_step: Option<&'static str>,
 
     pub(crate) protocol: Protocol,
-    /// Its names for the events that it has.
+    /// Its names for the events that it has. One may have two.
     pub(super) events: &'static [(Event, &'static str)],
     /// A handler's `timeout` in its own unit, from the seconds that the hook would like.
     pub(super) timeout: fn(Event, u64) -> u64,
     /// With a notice before it, a wake-up of this many characters stays under its cap.
     pub(crate) longest_wake_up: usize,
+
+    /// What its shell tool is called in a hook's matcher.
+    pub(super) shell_tool: &'static str,
+
+    /// The words before a conversation's id in the command that opens it again.
+    pub(super) reopen: &'static str,
+    /// Readies it to answer one prompt from standard input, with no tools, hooks or MCP servers. It is
+    /// given a folder for any settings that takes.
+    pub(super) headless: Option<Headless>,
 
     /// Within its folder: where all transcripts lie.
     pub(super) transcripts: &'static str,
@@ -52,6 +64,8 @@ pub(crate) struct Host {
     /// Whether the folder that an event names follows the agent's `cd`.
     pub(crate) has_moving_folder: bool,
 }
+
+type Headless = fn(&mut Command, &Path) -> std::io::Result<()>;
 
 /// A host's folder, and its files of settings. A relative one lies in that folder.
 pub(super) struct Locations {
@@ -95,6 +109,20 @@ impl Host {
 
     pub(crate) fn event(&self, event: Event) -> Option<&'static str> {
         self.events.iter().find(|(own, _)| *own == event).map(|(_, name)| *name)
+    }
+
+    /// The shell line that opens a conversation again, if it is one of a host's.
+    pub(crate) fn reopening(thread: &Thread, folder: Option<&str>) -> Option<String> {
+        let host = HOSTS.iter().find(|host| host.name == thread.host && thread.parent.is_none())?;
+        // An id from a transcript must not pass for a flag.
+        let is_an_id = thread.key.starts_with(char::is_alphanumeric)
+            && !thread.key.contains(char::is_whitespace);
+        let line =
+            format!("{} {}", host.reopen, shlex::try_quote(&thread.key).ok().filter(|_| is_an_id)?);
+        let folder = folder
+            .filter(|it| !it.starts_with('-') && !it.contains(char::is_control))
+            .and_then(|it| shlex::try_quote(it).ok());
+        Some(folder.map_or(line.clone(), |folder| format!("cd {folder} && {line}")))
     }
 
     pub(crate) fn takes_hints(&self) -> bool {

@@ -3,6 +3,7 @@
 mod edit;
 mod event;
 mod files;
+mod headless;
 mod hook_entries;
 mod host;
 mod json_file;
@@ -16,6 +17,7 @@ use anyhow::{Context, Result};
 pub(crate) use self::edit::Edit;
 pub(crate) use self::event::Event;
 pub(crate) use self::files::{Files, Wiring};
+pub(crate) use self::headless::HEADLESS;
 pub(crate) use self::host::{HOSTS, Host, Protocol};
 use crate::location::Location;
 
@@ -89,4 +91,11 @@ fn is_loci(program: &str) -> bool {
 /// Whether a host could still start it.
 fn is_installed(program: &str) -> bool {
     Path::new(program).is_file() || on_path(program).is_some()
+}
+
+/// The host's id of the conversation that started this process, if one did and says so.
+pub(crate) fn own_session() -> Option<String> {
+    ["CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID"]
+        .into_iter()
+        .find_map(|name| std::env::var(name).ok())
 }

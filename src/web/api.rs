@@ -1,6 +1,7 @@
 //! The JSON API. Each route reads its parameters, calls [`Palace`] and answers with what that gives.
 
 mod changing;
+mod history;
 mod params;
 mod reading;
 
@@ -67,6 +68,12 @@ routes! {
     get "/facts" => reading::facts,
     /// `subject`, `predicate`, `object`, and `at`, by default now. Answers with the fact.
     post "/facts/end" => changing::end_fact,
+    /// `path` (with any `:LINE`), `wing`, `limit`. Answers as `loci why --json`.
+    get "/why" => history::why,
+    /// `thread`, `wing`. Answers as `loci resume --json`.
+    get "/resume" => history::resume,
+    /// `since`, `before`, `branch`, `file`, `wing`, `limit`. Answers as `loci log --json`.
+    get "/log" => history::log,
     /// `diaries`. Their entries are `/drawers?voice=diary&author=AGENT`.
     get "/diaries" => reading::diaries,
     /// Filters. Answers with `days`, each with `day` and `drawers`, in the server's zone, and `today`.

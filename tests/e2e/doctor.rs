@@ -254,11 +254,11 @@ fn a_salvage_names_what_was_on_a_lost_page_and_keeps_every_drawer() {
 #[test]
 fn a_wrong_header_costs_nothing() {
     let (home, sound) = furnished();
-    for (byte, bit, flags) in
-        [(47, 3, &["--fix"][..]), (63, 1, &["--fix"]), (68, 0, &["--fix", "--salvage"])]
+    for (byte, bits, flags) in
+        [(47, 8, &["--fix"][..]), (63, sound[63] ^ 4, &["--fix"]), (68, 1, &["--fix", "--salvage"])]
     {
         let mut damaged = sound.clone();
-        damaged[byte] ^= 1 << bit;
+        damaged[byte] ^= bits;
         home.write("palace/palace.db", &damaged);
         assert_eq!(home.failures(flags), [""; 0], "{byte}");
         assert_eq!(home.drawers().len(), 404);

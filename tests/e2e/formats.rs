@@ -12,7 +12,8 @@ fn every_released_format_opens_whole() {
     current.note("hello");
     let latest: u32 =
         current.database().pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
-    for format in FIRST_RELEASED..=latest {
+    // 7 and 8 came in one release.
+    for format in (FIRST_RELEASED..=latest).filter(|format| *format != 7) {
         let home = Home::with_model();
         let frozen = File::open(format!(
             "{}/tests/data/palaces/format-{format}.zip",

@@ -45,11 +45,11 @@ fn accuracy(name: &str, labelled: &str) -> f64 {
 }
 
 #[test]
-fn on_the_messages_that_the_cues_were_written_from() {
+fn on_the_messages_that_it_was_tuned_on() {
     assert!(accuracy("tuning", include_str!("../data/halls/tuning.jsonl")) > 0.8);
 }
 
 #[test]
 fn on_messages_that_were_held_out() {
-    assert!(accuracy("held-out", include_str!("../data/halls/held-out.jsonl")) > 0.55);
+    assert!(accuracy("held-out", include_str!("../data/halls/held-out.jsonl")) > 0.7);
 }

@@ -26,8 +26,8 @@ fn the_tools_are_few_small_and_annotated() {
                 .all(|words| instructions.contains(words))
     );
     let list = tools(&mut server);
-    assert!(list.to_string().len() <= 8900, "{} bytes", list.to_string().len());
-    assert_eq!(list["tools"].as_array().unwrap().len(), 14);
+    assert!(list.to_string().len() < 10_000, "{} bytes", list.to_string().len());
+    assert_eq!(list["tools"].as_array().unwrap().len(), 17);
     for tool in list["tools"].as_array().unwrap() {
         let hints = &tool["annotations"];
         assert!(
@@ -52,7 +52,19 @@ fn a_read_only_server_offers_and_does_nothing_else() {
     assert!(!string(&server.opening["instructions"]).contains("record_fact"));
     assert_eq!(
         column(&tools(&mut server)["tools"], "name"),
-        ["search", "timeline", "read", "facts", "diary_read", "todos", "status", "tunnels"]
+        [
+            "search",
+            "timeline",
+            "read",
+            "why",
+            "resume",
+            "log",
+            "facts",
+            "diary_read",
+            "todos",
+            "status",
+            "tunnels"
+        ]
     );
     let refusal =
         server.request("tools/call", json!({ "name": "remember", "arguments": { "text": "x" } }));

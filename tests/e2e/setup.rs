@@ -28,7 +28,7 @@ fn it_keeps_other_settings_repeats_and_restores_the_very_bytes() {
     let home = lived_in();
     home.json(&["setup", "--yes"]);
     let (settings, state) = (parsed(&home, SETTINGS), parsed(&home, STATE));
-    assert_eq!(settings["hooks"].as_object().unwrap().len(), 7);
+    assert_eq!(settings["hooks"].as_object().unwrap().len(), 9);
     assert_eq!(settings["hooks"]["Stop"][0]["hooks"][0]["command"], "say done");
     assert!(
         string(&settings["hooks"]["Stop"][1]["hooks"][0]["command"])
@@ -107,12 +107,13 @@ fn it_follows_the_config_folder_updates_stale_entries_and_keeps_choices() {
     );
     let server = json!({ "command": "/old/loci", "args": ["mcp", "--palace", "/old", "--read-only"], "env": { "A": "b" } });
     home.write("config/.claude.json", json!({ "mcpServers": { "loci": server } }).to_string());
-    let file_hook =
-        || parsed(&home, "config/settings.json")["hooks"]["PostToolUse"][0]["matcher"].clone();
+    let matchers = || {
+        sorted(column(&parsed(&home, "config/settings.json")["hooks"]["PostToolUse"], "matcher"))
+    };
 
     home.json(&["setup", "--yes", "--file-hints"]);
     home.json(&["setup", "--yes"]);
-    assert_eq!(file_hook(), "Read");
+    assert_eq!(matchers(), ["Bash", "Read"]);
     assert_eq!(home.read("config/settings.json").matches(" hook stop").count(), 1);
     let server = &parsed(&home, "config/.claude.json")["mcpServers"]["loci"];
     assert_eq!(
@@ -120,7 +121,7 @@ fn it_follows_the_config_folder_updates_stale_entries_and_keeps_choices() {
         (&json!(["mcp", "--read-only", "--palace", home.path("palace")]), &json!("b"))
     );
     home.json(&["setup", "--yes", "--no-file-hints"]);
-    assert!(file_hook().is_null() && home.files("home").is_empty());
+    assert!(matchers() == ["Bash"] && home.files("home").is_empty());
 }
 
 #[test]
@@ -288,7 +289,7 @@ mod in_a_shell {
         };
         run(&home, &program, &["add", "I prefer window seats", "--wing", "personal"], &Value::Null);
         assert!(context(&fire(&home, &plugin, "SessionStart")).contains("window seats"));
-        assert_eq!(tools(), 14);
+        assert_eq!(tools(), 17);
 
         run(&home, &program, &["setup", "--yes"], &Value::Null);
         let settings = parsed(&home, SETTINGS);

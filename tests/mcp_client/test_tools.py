@@ -15,6 +15,20 @@ def first_id(text):
     return re.search(r"\[([0-9a-f]{10})\]", text).group(1)
 
 
+def an_edit():
+    edit = {"file_path": "/gone/ferry/src/fares.rs", "old_string": "a", "new_string": "b"}
+    messages = [
+        ("user", "Round every fare down to whole tens."),
+        ("assistant", [{"type": "tool_use", "id": "call", "name": "Edit", "input": edit}]),
+        ("user", [{"type": "tool_result", "tool_use_id": "call", "content": "Done."}]),
+    ]
+    common = {"sessionId": "one", "cwd": "/gone/ferry", "timestamp": "2025-03-01T10:00:00Z"}
+    return [
+        {**common, "uuid": str(nth), "type": role, "message": {"role": role, "content": content}}
+        for nth, (role, content) in enumerate(messages)
+    ]
+
+
 async def call_every_tool(client):
     uncalled = {tool.name for tool in (await client.list_tools()).tools}
 
@@ -65,6 +79,10 @@ async def call_every_tool(client):
     assert "after noon" in briefing
     assert "Friday" not in briefing
 
+    assert "Round every fare" in await call("why", path="src/fares.rs")
+    assert "Round every fare" in await call("resume")
+    assert "Round every fare" in await call("log")
+
     await call("forget", id=note)
     assert (await client.call_tool("read", {"ids": [note]})).is_error
     assert not uncalled
@@ -86,6 +104,8 @@ async def over_http(home):
 @pytest.mark.parametrize("connect", [over_stdio, over_http])
 @pytest.mark.parametrize(("mode", "version"), [("legacy", "2025-11-25"), ("auto", "2026-07-28")])
 def test_every_tool(home, connect, mode, version):
+    home.run("mine", home.write("one.jsonl", an_edit()), "--no-embed")
+
     async def session():
         async with connect(home) as server, Client(server, mode=mode) as client:
             assert client.protocol_version == version

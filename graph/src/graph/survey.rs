@@ -60,10 +60,13 @@ impl Graph<'_> {
         let aliases: HashMap<Entity, Entity> = self.aliases()?.into_iter().collect();
         let mut statement = self.db.prepare_cached(
             "SELECT no, (SELECT count(*) FROM assertions WHERE subject = e.no) + (SELECT count(*) FROM assertions WHERE object = e.no)
-             FROM entities e WHERE instr(key, ?)",
+                      + (SELECT count(*) FROM derivations WHERE ?2 AND (subject = e.no OR object = e.no))
+             FROM entities e WHERE instr(key, ?1)",
         )?;
         let mut counts: HashMap<Entity, u64> = HashMap::new();
-        for row in statement.query_map([entity_key(part)], |row| row.try_into())? {
+        for row in
+            statement.query_map((entity_key(part), self.shows_derived), |row| row.try_into())?
+        {
             let (no, count): (i64, u64) = row?;
             *counts.entry(aliases.get(&Entity(no)).copied().unwrap_or(Entity(no))).or_default() +=
                 count;
@@ -79,7 +82,10 @@ impl Graph<'_> {
                 (self.names.name(entity)?, self.names.disguise(entity)?.is_none());
             let is_match = entity_key(&name).contains(&entity_key(part))
                 || aliases.values().any(|target| *target == entity);
-            mentioned.extend((is_shown && is_match).then_some(Mentioned { name, assertions }));
+            mentioned.extend(
+                (is_shown && is_match && (assertions > 0 || self.shows_derived))
+                    .then_some(Mentioned { name, assertions }),
+            );
         }
         Ok(mentioned)
     }
@@ -113,8 +119,11 @@ impl Graph<'_> {
             "WITH aliases AS MATERIALIZED (SELECT value ->> 0 AS name, value ->> 1 AS entity FROM json_each(?1))
              SELECT count(*) FROM (
                  SELECT DISTINCT coalesce(s.entity, subject), predicate, coalesce(o.entity, object)
-                 FROM assertions LEFT JOIN aliases s ON s.name = subject LEFT JOIN aliases o ON o.name = object
-                 WHERE recorded_at <= ?2 AND no NOT IN (SELECT assertion FROM closures WHERE ends_at IS NULL AND recorded_at <= ?2))",
+                 FROM (SELECT subject, predicate, object FROM assertions
+                       WHERE recorded_at <= ?2 AND no NOT IN (SELECT assertion FROM closures WHERE ends_at IS NULL AND recorded_at <= ?2)
+                       UNION ALL SELECT subject, predicate, object FROM derivations d WHERE recorded_at <= ?2
+                           AND NOT EXISTS (SELECT 1 FROM assertions WHERE (subject, predicate, object) = (d.subject, d.predicate, d.object)))
+                 LEFT JOIN aliases s ON s.name = subject LEFT JOIN aliases o ON o.name = object)",
             (format!("[{}]", pairs.join(", ")), self.known_at),
             |row| row.get(0),
         )?)
@@ -170,7 +179,10 @@ impl Graph<'_> {
     /// Every resolved entity that was ever a subject.
     fn subjects(&self) -> Result<Vec<Entity>> {
         let aliases: BTreeMap<Entity, Entity> = self.aliases()?.into_iter().collect();
-        let mut subjects = self.entities("SELECT DISTINCT subject FROM assertions")?;
+        let mut subjects = entities(
+            self.db,
+            "SELECT DISTINCT subject FROM assertions UNION SELECT subject FROM derivations",
+        )?;
         subjects
             .iter_mut()
             .for_each(|subject| *subject = aliases.get(subject).copied().unwrap_or(*subject));
@@ -181,7 +193,7 @@ impl Graph<'_> {
 
     /// Each alias in force, and the entity that it resolves to.
     fn aliases(&self) -> Result<Vec<(Entity, Entity)>> {
-        let names = self.entities("SELECT DISTINCT name FROM entity_aliases")?;
+        let names = entities(self.db, "SELECT DISTINCT name FROM entity_aliases")?;
         let mut pairs = names
             .into_iter()
             .map(|name| Ok((name, self.names.resolve(name)?)))
@@ -189,12 +201,11 @@ impl Graph<'_> {
         pairs.retain(|(name, entity)| name != entity);
         Ok(pairs)
     }
+}
 
-    fn entities(&self, sql: &str) -> Result<Vec<Entity>> {
-        Ok(self
-            .db
-            .prepare(sql)?
-            .query_map([], |row| row.get(0).map(Entity))?
-            .collect::<rusqlite::Result<_>>()?)
-    }
+fn entities(db: &rusqlite::Connection, sql: &str) -> Result<Vec<Entity>> {
+    Ok(db
+        .prepare(sql)?
+        .query_map([], |row| row.get(0).map(Entity))?
+        .collect::<rusqlite::Result<_>>()?)
 }

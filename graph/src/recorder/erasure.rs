@@ -186,7 +186,7 @@ impl Recorder<'_> {
             let spellings = graph.names.spellings(graph.names.resolve(entity)?)?;
             if !spellings
                 .iter()
-                .try_fold(false, |any, spelling| is_asserted(db, *spelling).map(|is| any || is))?
+                .try_fold(false, |any, spelling| is_in_a_fact(db, *spelling).map(|is| any || is))?
             {
                 unused.extend(spellings.iter().map(|spelling| spelling.0));
             }
@@ -202,7 +202,10 @@ impl Recorder<'_> {
                 others.push(id?);
             }
         }
+        let named = "subject IN (SELECT value FROM json_each(?1)) OR object IN (SELECT value FROM json_each(?1))";
+        let others_of_derived = self.remove_derivations(named, &unused)?;
         db.execute("DELETE FROM entities WHERE no IN (SELECT value FROM json_each(?))", [&unused])?;
+        self.drop_unused(others_of_derived)?;
         Ok(Erasures { assertions: erased, others })
     }
 }
@@ -211,6 +214,11 @@ fn is_asserted(db: &Connection, entity: Entity) -> Result<bool> {
     Ok(db
         .prepare_cached("SELECT 1 FROM assertions WHERE subject = ?1 OR object = ?1")?
         .exists([entity.0])?)
+}
+
+fn is_in_a_fact(db: &Connection, entity: Entity) -> Result<bool> {
+    let sql = "SELECT 1 FROM derivations WHERE subject = ?1 OR object = ?1";
+    Ok(is_asserted(db, entity)? || db.prepare_cached(sql)?.exists([entity.0])?)
 }
 
 fn is_aliased(db: &Connection, entity: Entity) -> Result<bool> {

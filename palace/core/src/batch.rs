@@ -217,3 +217,6 @@ impl AddAssign for Filed {
 
 /// The host of every document's thread, and part of its id.
 pub const DOCUMENT_HOST: &str = "document";
+
+/// The host of the threads that hold a repository's commits.
+pub const GIT_HOST: &str = "git";

@@ -5,11 +5,12 @@ use std::borrow::Cow;
 use loci_graph::{Fact, Time, Triple};
 use serde::Serialize;
 
+use crate::edit::diff_of_call;
 use crate::error::{Error, Result};
-use crate::id::{DrawerId, ThreadId};
+use crate::id::{DrawerId, DrawerNo, ThreadId};
 use crate::secrets::{Seams, masked};
 use crate::text::View;
-use crate::vocabulary::{Hall, Memory, Todo, Voice};
+use crate::vocabulary::{DecisionKind, Hall, Memory, Todo, Voice};
 
 /// One verbatim unit: a message, tool call, tool result or note.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -29,6 +30,16 @@ pub struct Drawer {
 }
 
 impl Drawer {
+    pub fn view(&self) -> View<'_> {
+        View::new(self.card.voice, self.card.tool.as_deref(), &self.text)
+    }
+
+    /// What it changes, if it is a call to an editing tool.
+    pub fn diff(&self) -> Option<String> {
+        let tool = self.card.tool.as_deref().filter(|_| self.card.voice == Voice::ToolCall)?;
+        diff_of_call(tool, &self.text)
+    }
+
     pub fn masked(mut self) -> Self {
         let Card { regarding, invalidates_when, paths, author, .. } = &mut self.card;
         let earlier = self.revisions.iter_mut().map(|revision| &mut revision.text);
@@ -83,9 +94,18 @@ pub struct Card {
     pub invalidates_when: Option<String>,
     pub pinned: bool,
     pub todo: Option<Todo>,
-    /// Set if it is evidence for a fact that has since ended.
+    /// Set if it is evidence for a fact that has since ended, or names a value that has been replaced.
     #[serde(flatten)]
     pub outdated: Option<Box<Outdated>>,
+    /// What its writer settled with it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub decision: Option<DecisionKind>,
+    /// The proposal or call that such a decision answers.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub answers: Option<DrawerId>,
+    /// The words with which the user turned it down, or amended it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrected_by: Option<Box<Correction>>,
     pub tool: Option<String>,
     /// The files that the tool was given, relative to the repository where they lie in it.
     pub paths: Vec<String>,
@@ -100,6 +120,26 @@ pub struct Card {
     pub remote: Option<String>,
 }
 
+/// A later message of the user's, without which a drawer would mislead.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Correction {
+    pub id: DrawerId,
+    pub said_at: Time,
+    pub text: String,
+}
+
+/// A drawer as a step in its thread, short of its text.
+#[derive(Debug, Clone)]
+pub struct Step {
+    pub no: DrawerNo,
+    pub id: DrawerId,
+    pub voice: Voice,
+    pub said_at: Time,
+    pub tool: Option<String>,
+    pub reply_to: Option<DrawerId>,
+    pub is_error: bool,
+}
+
 /// How the knowledge graph has moved on from what a drawer says.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Outdated {
@@ -111,10 +151,10 @@ pub struct Outdated {
     pub superseded_by: Option<Fact>,
 }
 
-/// A drawer's text for reading: a tool call's JSON decoded, and terminal colours and the host's
-/// reminders left out.
+/// A drawer's text for reading: an edit as a diff, any other call's JSON decoded, and terminal colours
+/// and the host's reminders left out.
 pub fn readable(drawer: &Drawer) -> Cow<'_, str> {
-    View::new(drawer.card.voice, drawer.card.tool.as_deref(), &drawer.text).text
+    drawer.diff().map_or_else(|| drawer.view().text, Cow::Owned)
 }
 
 pub fn confidence(value: f64) -> Result<f64> {

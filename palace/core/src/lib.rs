@@ -1,12 +1,15 @@
 //! What is a drawer, a thread, an id, a filter or an error? The types that every other crate speaks
-//! in, and the pure functions on text that they share: terms, names, halls and masking.
+//! in, and the pure functions on text that they share: terms, names, halls, decisions, diffs and masking.
 //!
 //! Nothing here reads a file or runs a query.
 
 mod batch;
+pub mod decisions;
 mod drawer;
+mod edit;
 mod error;
 mod filter;
+mod finding;
 mod fingerprints;
 pub mod halls;
 pub mod id;
@@ -17,6 +20,7 @@ pub mod names;
 mod parallel;
 mod paths;
 mod private;
+pub mod probe;
 mod progress;
 mod records;
 mod remote;
@@ -27,14 +31,15 @@ mod vocabulary;
 pub use loci_graph::{Calendar, DateError, Fact, Time, Triple};
 
 pub use self::batch::{
-    Batch, Bookmark, Conversation, DOCUMENT_HOST, Entry, Filed, Identity, Keys, Placement,
-    Recollection, Title,
+    Batch, Bookmark, Conversation, DOCUMENT_HOST, Entry, Filed, GIT_HOST, Identity, Keys,
+    Placement, Recollection, Title,
 };
-pub use self::drawer::{Card, Drawer, Outdated, Revision, confidence, readable};
+pub use self::drawer::{Card, Correction, Drawer, Outdated, Revision, Step, confidence, readable};
+pub use self::edit::{Change, Edit, diff_of_call};
 pub use self::error::{Error, IndexFault, Result, at};
 pub use self::filter::Filter;
+pub use self::finding::{Declaration, Declared, Finding, Relation, file_name};
 pub use self::fingerprints::{Phrases, Remnant, Secret, unicode_sentences};
-pub use self::halls::narrates;
 pub use self::id::{
     BatchNo, DrawerId, DrawerNo, Key, RecordId, RemoteNo, RoomNo, SourceNo, ThreadId, ThreadNo,
     TunnelId, WingId, WingNo, bare_id,
@@ -45,7 +50,7 @@ pub use self::listings::{
 };
 pub use self::messages::{Hint, Message, Warnings};
 pub use self::names::{
-    ATTIC, DIARY, GENERAL, PERSONAL, TODO, checked_name, gist, is_topic, label, no_such,
+    ATTIC, COMMITS, DIARY, GENERAL, PERSONAL, TODO, checked_name, gist, is_topic, label, no_such,
     short_stem, words,
 };
 pub use self::parallel::{beside, join};
@@ -66,7 +71,8 @@ pub use self::text::{
     is_real, is_stop_word, is_unspaced, remarks, request, sentences, stem, terms,
 };
 pub use self::vocabulary::{
-    EDITORS, Fidelity, Hall, Memory, Register, TitleKind, Todo, UnknownWord, Voice, weight,
+    DecisionKind, EDITORS, Fidelity, Hall, Memory, Register, TitleKind, Todo, UnknownWord, Voice,
+    weight,
 };
 
 #[doc(hidden)] // For the expansion of `word_enum!`.

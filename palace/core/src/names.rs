@@ -166,12 +166,15 @@ pub const DIARY: &str = "diary";
 
 pub const TODO: &str = "todo";
 
+/// Where a repository's commits are filed.
+pub const COMMITS: &str = "commits";
+
 /// Where tidying puts working memory that has expired.
 pub const ATTIC: &str = "attic";
 
 /// Whether a room's label says what it is about, and is not one that any wing may have.
 pub fn is_topic(label: &str) -> bool {
-    ![GENERAL, DIARY, TODO, ATTIC].contains(&label)
+    ![GENERAL, DIARY, TODO, ATTIC, COMMITS].contains(&label)
 }
 
 /// The wing that holds what applies everywhere. No project may take its name.

@@ -8,8 +8,17 @@ pub enum Progress {
         done: u64,
         total: u64,
     },
+    /// Commits that have been filed. How many there are is not known.
+    Commits {
+        done: u64,
+    },
     /// Journal entries read into the keyword index.
     Keywords {
+        done: u64,
+        total: u64,
+    },
+    /// Conversations from which facts have been derived.
+    Deriving {
         done: u64,
         total: u64,
     },
@@ -19,6 +28,11 @@ pub enum Progress {
         total: u64,
     },
     Embedding {
+        done: u64,
+        total: u64,
+    },
+    /// Requests that an LLM has answered.
+    Dreaming {
         done: u64,
         total: u64,
     },

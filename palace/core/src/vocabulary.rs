@@ -108,6 +108,19 @@ word_enum! {
 }
 
 word_enum! {
+    /// What a person settled with a message.
+    pub enum DecisionKind {
+        /// It is meant to hold beyond the work in hand.
+        Rule = "rule",
+        Choice = "choice",
+        /// It turns down what an agent did or proposed.
+        Correction = "correction",
+        /// It puts work off.
+        Deferral = "deferral",
+    }
+}
+
+word_enum! {
     pub enum Memory {
         /// Something that was said or happened at a time.
         Episodic = "episodic",

@@ -1,6 +1,6 @@
 //! Choosing the passage of a drawer to show, and what to highlight in it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::convert::Infallible;
 use std::ops::Range;
 
@@ -55,27 +55,47 @@ pub(crate) fn hit(drawer: Drawer, score: f32, query: &Query, likeness: Option<&L
         by_meaning.filter(|passage| worth(passage) >= NEARLY * worth(&by_words)).unwrap_or(by_words)
     };
 
-    let mut highlights: Vec<Range<usize>> = Vec::new();
-    for Occurrence { range, .. } in within(&passage) {
-        let range = range.start - passage.start..range.end.min(passage.end) - passage.start;
-        match highlights.last_mut() {
-            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
-            _ => highlights.push(range),
-        }
-    }
     let is_whole = passage.len() == text.len() && drawer.text.len() <= 2 * PASSAGE_BYTES;
     let range = if is_whole { 0..drawer.text.len() } else { view.raw_range(&passage) };
-    let excerpt = text[passage].to_owned();
+    // An edit is found by its input, and shown as its diff.
+    let excerpt =
+        drawer.diff().map_or_else(|| text[passage].to_owned(), |diff| best_of(&diff, query));
     Hit {
         text: drawer.text[range.clone()].to_owned(),
         card: drawer.card,
         score,
         likeness: likeness.map(|likeness| likeness.score),
         range,
+        highlights: highlights(&excerpt, query),
         excerpt,
-        highlights,
         signals: Vec::new(),
     }
+}
+
+/// The passage of a text that has the most of a query's terms.
+fn best_of(text: &str, query: &Query) -> String {
+    let Ok(passages) = cut::<Infallible>(text, |_| Ok(PASSAGE_BYTES));
+    let count = |passage: &&str| {
+        matches(passage, query).iter().map(|it| it.term).collect::<HashSet<_>>().len()
+    };
+    passages
+        .into_iter()
+        .map(|range| &text[range])
+        .rev()
+        .max_by_key(count)
+        .unwrap_or_default()
+        .to_owned()
+}
+
+fn highlights(excerpt: &str, query: &Query) -> Vec<Range<usize>> {
+    let mut highlights: Vec<Range<usize>> = Vec::new();
+    for Occurrence { range, .. } in matches(excerpt, query) {
+        match highlights.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => highlights.push(range),
+        }
+    }
+    highlights
 }
 
 /// In the order of their starts.
@@ -88,4 +108,13 @@ fn matches(text: &str, query: &Query) -> Vec<Occurrence> {
     });
     matches.sort_by_key(|found| found.range.start);
     matches
+}
+
+impl Hit {
+    /// A drawer that is offered for another reason than its score, with the words to show of it.
+    pub fn quoting(drawer: Drawer, excerpt: String) -> Self {
+        let Drawer { card, text, .. } = drawer;
+        let (range, highlights, signals) = (0..text.len(), Vec::new(), Vec::new());
+        Self { card, text, score: 0.0, likeness: None, range, excerpt, highlights, signals }
+    }
 }

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use loci_core::{Card, Register, Voice, fold, is_stop_word, narrates, sentences, terms};
+use loci_core::{Card, Register, Voice, fold, is_stop_word, sentences, terms};
 
 use crate::query::{Query, QueryTerm};
 use crate::reading::is_question;
@@ -25,6 +25,14 @@ const CHANGES: [&str; 19] = [
     "bump", "chang", "cut", "decreas", "doubl", "halv", "increas", "instead", "lower", "migrat",
     "move", "rais", "reduc", "renam", "replac", "revert", "switch", "updat", "upgrad",
 ];
+
+/// Whether a sentence says what someone is about to do, as "let me check" does.
+fn narrates(sentence: &str) -> bool {
+    let lower = sentence.to_lowercase().replace('’', "'");
+    ["let me ", "let's ", "i'll ", "i will ", "i need to ", "i'm going to "]
+        .iter()
+        .any(|it| lower.contains(it))
+}
 
 /// The sentence of a hit that comes closest to the query.
 struct Statement {

@@ -8,6 +8,7 @@ mod discover;
 mod document_place;
 mod foreign_db;
 mod formats;
+pub mod git;
 pub mod json;
 mod lines;
 mod mempalace;
@@ -34,10 +35,11 @@ pub use self::reading::{
     BATCH_ENTRIES, Miner, OWN_MARKS, READERS_VERSION, last_thread, locate_claude_mem,
     placement_of_log, read_again, read_claude_mem,
 };
-pub use self::recall::REMINDER_MARK;
+pub use self::recall::{DREAM_MARK, REMINDER_MARK};
 pub use self::report::Report;
 pub use self::sink::{Resume, Sink, Withheld};
 pub use self::skip::Skip;
 pub use self::tool_calls::{
-    SCRIPT_TOOL, ScriptPart, script_parts, written_by_input, written_by_script,
+    Actions, Joint, SCRIPT_TOOL, SHELL_TOOL, ScriptPart, ShellCommand, edits_by, script_parts,
+    shell_commands,
 };

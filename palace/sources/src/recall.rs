@@ -53,3 +53,6 @@ fn cited(output: &str) -> impl Iterator<Item = &str> {
 pub(crate) fn is_locis_output(text: &str) -> bool {
     text.contains("Loci") && cited(text).next().is_some()
 }
+
+/// How the prompts of `loci dream` open. A conversation that has one is Loci talking to itself, and is not filed.
+pub const DREAM_MARK: &str = "[loci dream] ";

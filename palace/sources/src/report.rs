@@ -25,6 +25,8 @@ pub struct Report {
     pub skipped: BTreeMap<Skip, u64>,
     /// Files in a known format.
     pub files: u64,
+    /// The commits that were read from repositories.
+    pub commits: u64,
     /// Files and folders that could not be read.
     pub failed: u64,
     /// Other files that were found in the folders.
@@ -56,6 +58,16 @@ impl Report {
         self.revised += other.revised;
         self.withdrawn += other.withdrawn;
         self.warnings.extend(other.notices);
+    }
+
+    /// Takes in all that the filing of a repository's commits has to tell.
+    pub fn include(&mut self, other: Self) {
+        let Self { added, unchanged, revised, redacted, commits, skipped, warnings, .. } = other;
+        self.commits += commits;
+        self.count(
+            Filed { added, unchanged, revised, redacted, warnings, ..Filed::default() },
+            skipped,
+        );
     }
 
     pub fn skip(&mut self, why: Skip) {

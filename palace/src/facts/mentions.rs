@@ -29,12 +29,29 @@ impl Facts<'_> {
         let mut seen = HashSet::new();
         facts.retain(|fact| seen.insert(fact.triple.clone()));
         let asked = stems(query);
+        // A project has hundreds of derived facts, and many packages are named by common words.
+        facts.retain(|fact| {
+            let words =
+                format!("{} {}", fact.triple, fact.version.as_ref().map_or("", |_| "version"));
+            !fact.derived || is_asked_about(&stems(&words), &stems(&fact.triple.subject), &asked)
+        });
         facts.sort_by_cached_key(|fact| {
             Reverse((stems(&fact.triple.to_string()).intersection(&asked).count(), fact.valid_from))
         });
         facts.truncate(MOST_FACTS);
         Ok(facts)
     }
+}
+
+/// Whether a query has more of a fact's words than its subject, or than one alone.
+fn is_asked_about(
+    fact: &HashSet<String>,
+    subject: &HashSet<String>,
+    asked: &HashSet<String>,
+) -> bool {
+    let shared: Vec<&String> =
+        fact.intersection(asked).filter(|stem| !is_stop_word(stem)).collect();
+    shared.len() > 1 && shared.iter().any(|stem| !subject.contains(*stem))
 }
 
 fn stems(text: &str) -> HashSet<String> {

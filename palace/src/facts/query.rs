@@ -87,6 +87,7 @@ impl FactList {
 impl Facts<'_> {
     /// Answers on one snapshot, and warns of each entity that is not in the graph.
     pub fn query(&self, FactQuery { about, moment, limit }: &FactQuery) -> Result<FactList> {
+        crate::derived::freshen(self)?;
         let _moment = self.store.snapshot()?;
         let (graph, as_of) = (self.store.graph(moment.known_at), self.as_of(*moment));
         let by_start = |mut facts: Vec<Fact>| {

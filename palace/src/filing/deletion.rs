@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, HashSet};
 
 use loci_core::{
-    DOCUMENT_HOST, Drawer, DrawerNo, GENERAL, Placement, Result, ThreadNo, TitleKind, fold,
-    is_stop_word, terms, unicode_sentences,
+    DOCUMENT_HOST, Drawer, DrawerNo, GENERAL, GIT_HOST, Placement, Result, ThreadNo, TitleKind,
+    fold, is_stop_word, terms, unicode_sentences,
 };
 use loci_graph::{Erasure, EvidenceId, is_named_after};
 use loci_store::{
-    Named, Selection, Store, ThreadFacts, ThreadRow, Writer, cards, corrections, drawers,
+    Named, Selection, Store, ThreadFacts, ThreadRow, Writer, cards, corrections, derived, drawers,
     fingerprints, journal, removal, renaming, rooms, sightings, statements, threads, wings,
 };
 
@@ -17,8 +17,8 @@ use crate::project::Project;
 
 /// Their messages keep their ids in any copy, so tombstones are enough. All others get fingerprints
 /// too, so that a new format is safe without a word here.
-const HOSTS_WITH_IDS: [&str; 7] =
-    ["claude-code", "codex", "gemini-cli", "chatgpt", "claude-ai", "slack", "claude-mem"];
+const HOSTS_WITH_IDS: [&str; 8] =
+    [GIT_HOST, "claude-code", "codex", "gemini-cli", "chatgpt", "claude-ai", "slack", "claude-mem"];
 
 /// What one forgetting takes.
 #[derive(Debug, Default)]
@@ -137,6 +137,7 @@ pub(crate) fn forget(writer: &Writer, plan: &DeletionPlan) -> Result<()> {
     }
     if let Some(text) = containing.filter(|_| plan.is_everywhere) {
         fingerprints::keep_forgotten_name(writer, text)?;
+        derived::withdraw_name(writer, |name| is_named_after(name, text))?;
     }
     renaming::drop_labels(writer, &plan.named)?;
 

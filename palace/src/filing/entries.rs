@@ -2,7 +2,7 @@
 
 use loci_core::{
     DrawerId, DrawerNo, Entry, Filed, Hall, Identity, Keys, Memory, Register, Result, RoomNo,
-    SourceNo, Voice, WingNo, brief, halls as hall, readable,
+    SourceNo, Voice, WingNo, brief, halls as hall,
 };
 use loci_store::{
     Known, NewDrawer, Store, ThreadRow, Writer, card_fields, cards, corrections, drawers, refile,
@@ -232,7 +232,7 @@ impl Destination<'_> {
         };
         let quoted = call
             .filter(|_| entry.voice == Voice::User || entry.is_error)
-            .map(|call| brief(&readable(&call.masked()), REGARDING_CHARS));
+            .map(|call| brief(call.masked().view().text(), REGARDING_CHARS));
         take(&NewDrawer {
             id,
             text: &entry.text,

@@ -32,7 +32,7 @@ fn is_masked(name: &str) -> bool {
 }
 
 pub(super) fn survey(store: &Store) -> Result<Vec<Suggestion>> {
-    let graph = store.graph(None).masked(masked);
+    let graph = store.graph(None).stated().masked(masked);
     let mut suggestions = look_alikes(&graph)?;
     let (mut groups, mut group): (Vec<Vec<Fact>>, Vec<Fact>) = Default::default();
     let mut end_group = |group: &mut Vec<Fact>| {
@@ -151,7 +151,7 @@ fn quote_of(store: &Store, fact: &Fact) -> Result<Option<Quote>> {
 
 /// What was stated and the graph lacks, unless it was taken back later. `statements` come newest first.
 pub(super) fn suggest(store: &Store, statements: Vec<Statement>) -> Result<Vec<Suggestion>> {
-    let graph = store.graph(None);
+    let graph = store.graph(None).stated();
     let key = |fact: &Triple| entity_key(&fact.to_string());
     // What would hold if all the suggestions so far were accepted.
     let mut would_hold: HashMap<String, bool> = HashMap::new();

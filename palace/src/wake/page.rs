@@ -32,6 +32,8 @@ pub(super) struct Line {
     /// Never clipped.
     lead: String,
     body: String,
+    /// Nor is this, so that no quote is shown without its correction.
+    tail: String,
     is_quote: bool,
     /// How much of the body is shown, and may be.
     shown: usize,
@@ -77,6 +79,10 @@ impl Line {
         }
     }
 
+    pub(super) fn followed_by(self, tail: String) -> Self {
+        Self { tail, ..self }
+    }
+
     pub(super) fn of(self, drawer: DrawerId) -> Self {
         Self { source: Some(drawer), ..self }
     }
@@ -88,12 +94,16 @@ impl Line {
 
     /// With the line break before it.
     fn size(&self) -> usize {
-        1 + size(&self.lead) + self.shown + 2 * usize::from(self.is_quote)
+        1 + size(&self.lead) + size(&self.tail) + self.shown + 2 * usize::from(self.is_quote)
     }
 
     fn render(&self) -> String {
-        let (lead, body) = (&self.lead, self.clipped());
-        if self.is_quote { format!("\n{lead}“{body}”") } else { format!("\n{lead}{body}") }
+        let (lead, body, tail) = (&self.lead, self.clipped(), &self.tail);
+        if self.is_quote {
+            format!("\n{lead}“{body}”{tail}")
+        } else {
+            format!("\n{lead}{body}")
+        }
     }
 
     /// A quote keeps its end too, where the question or the next step usually stands.

@@ -2,12 +2,14 @@
 
 use std::collections::HashSet;
 
-use loci_core::{Drawer, Result, ThreadNo, Voice, brief, is_absolute, request};
-use loci_store::{Step, Store, Stretch, ThreadRow, cards, recent, threads};
+use loci_core::{Drawer, Result, Step, ThreadNo, Voice, brief, is_absolute, request};
+use loci_store::{Store, Stretch, ThreadRow, cards, recent, threads};
 
+use super::Author;
 use super::edits::edited;
 use super::page::Line;
-use super::{Author, plan};
+use crate::plan;
+use crate::turns::{final_reply, last_nudge, requests, successful_calls, upstaged_by};
 
 /// How many drawers are looked at from each end, so that a long thread costs no more than this.
 const GLANCE: usize = 60;
@@ -135,6 +137,7 @@ impl Work {
     ) -> Result<Vec<Line>> {
         let store = author.store;
         let steps = recent::steps(store, self.thread.no, Stretch::Last, LOOK_BACK)?;
+        // What lasts comes first, so only a page with room to spare quotes at length.
         let scale = if is_foremost { 2 } else { 1 };
         let last_request = self.last_requests(store, 1)?.pop();
         let nudge = if is_last { last_nudge(store, &steps)? } else { None };
@@ -152,21 +155,20 @@ impl Work {
         ];
         for (lead, request) in requests.into_iter().filter_map(|(lead, it)| Some((lead, it?))) {
             let is_assured = is_last && [asked, last_request.as_ref()].contains(&Some(request));
-            lines.push(author.quote(lead, request, 160 * scale, 400 * scale).assured(is_assured));
+            lines.push(author.quote(lead, request, 160, 200 * scale).assured(is_assured));
         }
         match final_reply(store, &steps[since.unwrap_or(0)..])? {
             Some(reply) => {
-                lines.extend(
-                    upstaged_by(&reply, store, &steps)?
-                        .map(|report| author.quote("- Report", &report, 300 * scale, 900 * scale)),
-                );
-                lines.push(author.quote("- Final reply", &reply, 300 * scale, 900 * scale));
+                // A remark on a background task is not the last word.
+                let reply = upstaged_by(&reply, store, &steps)?.unwrap_or(reply);
+                lines.push(author.quote("- Final reply", &reply, 200, 300 * scale));
             }
             None => {
                 lines.push(Line::plain("- No reply to that request is on record.".to_owned()));
-                lines.extend(final_reply(store, &steps)?.map(|reply| {
-                    author.quote("- Reply before it", &reply, 200 * scale, 600 * scale)
-                }));
+                lines.extend(
+                    final_reply(store, &steps)?
+                        .map(|reply| author.quote("- Reply before it", &reply, 200, 200 * scale)),
+                );
             }
         }
         let last_act =
@@ -237,95 +239,4 @@ fn listing(lead: &str, items: &[String], most: usize) -> Option<Line> {
     let (shown, rest) = items.split_at(items.len().min(most));
     let more = if rest.is_empty() { String::new() } else { format!(" and {} more", rest.len()) };
     (!shown.is_empty()).then(|| Line::plain(format!("- {lead}: {}{more}", shown.join(", "))))
-}
-
-pub(super) fn successful_calls(steps: &[Step]) -> Vec<&Step> {
-    let failed: HashSet<_> =
-        steps.iter().filter(|step| step.is_error).filter_map(|step| step.reply_to).collect();
-    steps
-        .iter()
-        .filter(|step| step.voice == Voice::ToolCall && !failed.contains(&step.id))
-        .collect()
-}
-
-/// The prompts among `steps` that ask for something. An answer to the agent's question does not,
-/// nor does a shell command or a setting such as `/model opus`.
-fn requests<'a>(
-    store: &'a Store,
-    steps: impl Iterator<Item = &'a Step>,
-) -> impl Iterator<Item = Result<Drawer>> {
-    let is_request = |drawer: &Drawer| {
-        let is_command =
-            |command: &str| !command.starts_with('/') || request::count_words(&drawer.text) < 3;
-        !drawer.card.regarding.as_deref().is_some_and(is_command) && request::is_real(&drawer.text)
-    };
-    steps
-        .filter(|step| is_prompt(step))
-        .map(|step| cards::require(store, step.no))
-        .filter(move |read| read.as_ref().map_or(true, is_request))
-}
-
-/// The last prompt that is too slight to count as a request and was one all the same, unless a real
-/// one came after it: "do it", or a "yes" or `/review` that set the agent to work.
-fn last_nudge(store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
-    for turn in turns(steps).rev().filter(|turn| is_prompt(&turn[0])) {
-        if requests(store, turn.iter()).next().is_some() {
-            break;
-        }
-        let prompt = cards::require(store, turn[0].no)?;
-        let led_to = |voice| turn.iter().any(|step| step.voice == voice);
-        let is_nudge = match &prompt.card.regarding {
-            Some(command) => command.starts_with('/') && led_to(Voice::Assistant),
-            None => request::is_businesslike(&prompt.text) || led_to(Voice::ToolCall),
-        };
-        if is_nudge {
-            return Ok(Some(prompt));
-        }
-    }
-    Ok(None)
-}
-
-fn is_prompt(step: &Step) -> bool {
-    step.voice == Voice::User && step.reply_to.is_none()
-}
-
-/// Each prompt with what followed it.
-fn turns(steps: &[Step]) -> impl DoubleEndedIterator<Item = &[Step]> {
-    steps.chunk_by(|_, next| !is_prompt(next))
-}
-
-/// The last reply, unless it only returns a pleasantry: a few words after a prompt that asked for
-/// nothing, with no work between.
-fn final_reply(store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
-    const COURTESY: usize = 200;
-
-    let mut courtesy = None;
-    for turn in turns(steps).rev() {
-        let Some(reply) = turn.iter().rfind(|step| step.voice == Voice::Assistant) else {
-            continue;
-        };
-        let reply = cards::require(store, reply.no)?;
-        let did_work = turn.iter().any(|step| step.voice == Voice::ToolCall);
-        if did_work || reply.text.len() > COURTESY || requests(store, turn.iter()).next().is_some()
-        {
-            return Ok(Some(reply));
-        }
-        courtesy = courtesy.or(Some(reply));
-    }
-    Ok(courtesy)
-}
-
-/// A longer reply just before the final one. An agent reports on its work, and may then be woken
-/// to remark on a background task.
-fn upstaged_by(last: &Drawer, store: &Store, steps: &[Step]) -> Result<Option<Drawer>> {
-    let before = steps.iter().rev().skip_while(|step| step.id != last.card.id).skip(1);
-    let run = before.take_while(|step| !matches!(step.voice, Voice::User | Voice::ToolCall));
-    let replies = cards::get_all(
-        store,
-        run.filter(|step| step.voice == Voice::Assistant).take(8).map(|step| step.no),
-    )?;
-    Ok(replies
-        .into_iter()
-        .max_by_key(|reply| reply.text.len())
-        .filter(|reply| reply.text.len() > last.text.len()))
 }

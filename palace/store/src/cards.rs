@@ -1,14 +1,16 @@
 //! Reading drawers. Secrets are masked here, on the way out, unless the store reveals them.
 
 use loci_core::{
-    Card, Drawer, DrawerId, DrawerNo, DrawerRecord, EDITORS, Error, Register, Result, Revision,
-    RoomNo, ThreadNo, Time, View, Voice, id, masked,
+    Card, Correction, Drawer, DrawerId, DrawerNo, DrawerRecord, EDITORS, Error, Register, Result,
+    Revision, RoomNo, ThreadNo, Time, View, Voice, id, masked,
 };
 use rusqlite::params;
 
 use crate::db::Store;
 use crate::sql::Queries;
-use crate::{codec, drawers, seams, statements};
+use crate::{codec, decisions, drawers, seams, statements};
+
+const WHOLE_CORRECTION: usize = 400;
 
 /// What ranking and queueing need to know about a drawer, short of reading it.
 #[derive(Debug, Clone, Copy)]
@@ -78,7 +80,20 @@ impl Indexable {
 
 /// With its secrets masked, unless the owner has asked for them.
 pub fn get(store: &Store, no: DrawerNo) -> Result<Option<Drawer>> {
-    Ok(stored(store, no)?.map(|drawer| if store.reveals { drawer } else { drawer.masked() }))
+    let Some(mut drawer) = stored(store, no)? else { return Ok(None) };
+    let card = &mut drawer.card;
+    if let Some((kind, answers)) = decisions::on_card(store, no)? {
+        (card.decision, card.answers) = (Some(kind), answers);
+    }
+    if let Some(decided) = decisions::overruling(store, no)?
+        && let Some((meta, words)) =
+            meta(store, decided.drawer)?.zip(indexable(store, decided.drawer)?)
+    {
+        // The words that settle it often need those around them.
+        let text = if words.text.len() <= WHOLE_CORRECTION { words.text } else { decided.quote };
+        card.corrected_by = Some(Box::new(Correction { id: meta.id, said_at: meta.said_at, text }));
+    }
+    Ok(Some(if store.reveals { drawer } else { drawer.masked() }))
 }
 
 /// The same for one that was read from a remote, in a wing of this name.
@@ -131,7 +146,7 @@ pub fn stored(store: &Store, no: DrawerNo) -> Result<Option<Drawer>> {
                 invalidates_when: row.get("invalidates_when")?,
                 pinned: row.get("pinned")?,
                 todo: row.get("todo")?,
-                outdated: None,
+                outdated: None, decision: None, answers: None, corrected_by: None,
                 tool: row.get("tool")?,
                 paths,
                 is_error: row.get("is_error")?,
@@ -271,4 +286,18 @@ pub fn count_embeddable_after(store: &Store, last: DrawerNo) -> Result<u64> {
 
 pub fn paths(store: &Store, drawer: DrawerNo) -> Result<Vec<String>> {
     Ok(store.db.rows("SELECT path FROM paths WHERE drawer = ?", [drawer], |row| row.get(0))?)
+}
+
+/// Whether a rule may choose its hall: a prompt, reply or note that this palace filed, and nobody has sorted.
+pub fn is_open_to_a_hall(store: &Store, drawer: DrawerNo) -> Result<bool> {
+    let sql = "SELECT 1 FROM drawers WHERE no = ? AND NOT hall_chosen AND todo IS NULL AND voice IN ('user', 'assistant', 'note', 'diary')
+               AND (source NOT NULL OR origin = (SELECT origin FROM palace))";
+    Ok(store.db.value::<u8>(sql, [drawer])?.is_some())
+}
+
+/// A drawer's id, and when it entered this palace.
+pub fn citation(store: &Store, drawer: DrawerNo) -> Result<Option<(DrawerId, Time)>> {
+    Ok(store
+        .db
+        .row("SELECT id, filed_at FROM drawers WHERE no = ?", [drawer], |row| row.try_into())?)
 }

@@ -78,6 +78,10 @@ pub fn erase_earlier_texts(writer: &Writer, drawer: DrawerNo) -> Result<()> {
 /// Of the words that a drawer has lost after this entry of the journal: in quotes, on disk and in
 /// shared batches.
 pub(crate) fn erase_traces(writer: &Writer, id: DrawerId, after: u64) -> Result<()> {
+    crate::derived::withdraw(
+        writer,
+        crate::drawers::lookup(writer, id.0)?.map(|it| it.no).as_slice(),
+    )?;
     let sql = "SELECT rowid, quote FROM evidence WHERE drawer = ? AND quote NOT NULL";
     for (row, quote) in writer.db.rows(sql, [id], |row| <(i64, String)>::try_from(row))? {
         if !still_says(writer, id, &quote)? {

@@ -4,6 +4,8 @@ mod schema;
 mod writer;
 
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use loci_core::{Error, Key, Result, Scope, Time, at, masked};
@@ -34,7 +36,8 @@ pub struct Store {
     pub folder: Folder,
     /// Which file this is; none if there is none.
     file: Option<Key>,
-    pub(crate) wait: LockWait,
+    /// Shared with the connection's busy handler.
+    is_impatient: Arc<AtomicBool>,
     pub(crate) commit_hooks: CommitHooks,
     read_only: Option<ReadOnly>,
     pub(crate) answers: Answers,
@@ -63,16 +66,19 @@ impl Store {
         let database = folder.database();
         let exists = database.try_exists().map_err(at(&database))?;
         let read_only = ReadOnly::of(folder).filter(|_| exists);
-        let db = if exists {
+        let mut db = if exists {
             schema::open(folder, wait, read_only.is_some())?
         } else {
             schema::open_empty()?
         };
+        let is_impatient = Arc::new(AtomicBool::new(wait == LockWait::Short));
+        let shared = Arc::clone(&is_impatient);
+        db.busy_handler(Some(move |attempts| LockWait::of(&shared).handler()(attempts)))?;
         let mut store = Self {
             db,
             folder: folder.clone(),
             file: None,
-            wait,
+            is_impatient,
             commit_hooks,
             read_only,
             answers: Default::default(),
@@ -90,7 +96,7 @@ impl Store {
             *self = Self {
                 stopped_at: self.stopped_at,
                 reveals: self.reveals,
-                ..Self::connect(&self.folder, self.wait, self.commit_hooks)?
+                ..Self::connect(&self.folder, self.wait(), self.commit_hooks)?
             };
         }
         Ok(())
@@ -125,6 +131,23 @@ impl Store {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Whether someone is waiting on this process, as on a hook.
+    pub fn is_impatient(&self) -> bool {
+        self.wait() == LockWait::Short
+    }
+
+    pub(crate) fn wait(&self) -> LockWait {
+        LockWait::of(&self.is_impatient)
+    }
+
+    /// Runs `work` without waiting long for another writer, as a reader should not.
+    pub fn impatiently<T>(&self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        let usual = self.is_impatient.swap(true, Ordering::Relaxed);
+        let outcome = work();
+        self.is_impatient.store(usual, Ordering::Relaxed);
+        outcome
     }
 
     /// Until it is dropped, every read sees the same moment.

@@ -242,3 +242,14 @@ pub fn ids(store: &Store, drawers: &[DrawerNo]) -> Result<Vec<DrawerId>> {
         |row| row.get(0),
     )?)
 }
+
+/// The filed commits that changed a path, the newest first: in one wing, or in any.
+pub fn commits_on(
+    store: &Store,
+    wing: Option<WingNo>,
+    path: &str,
+) -> Result<Vec<(DrawerNo, Time)>> {
+    let sql = "SELECT d.no, said_at FROM paths p CROSS JOIN drawers d ON d.no = p.drawer JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing
+               WHERE path = ?1 AND host = ?2 AND w.home = coalesce(?3, w.home) ORDER BY said_at DESC";
+    Ok(store.db.rows(sql, params![path, loci_core::GIT_HOST, wing], |row| row.try_into())?)
+}

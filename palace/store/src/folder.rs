@@ -22,6 +22,8 @@ pub enum Task {
     Migrate,
     Keywords,
     Vectors,
+    Derive,
+    Dream,
     Spool,
     Replace,
     Tidy,

@@ -12,16 +12,21 @@ pub mod cards;
 mod codec;
 pub mod corrections;
 mod db;
+pub mod decisions;
+pub mod declarations;
 pub mod deletions;
+pub mod derived;
 mod drawer_set;
 pub mod drawers;
 mod export;
+pub mod findings;
 pub mod fingerprints;
 pub mod folder;
 pub mod journal;
 pub mod ledger;
 mod open;
 pub mod overview;
+pub mod proposals;
 pub mod purges;
 pub mod recent;
 pub mod refile;
@@ -63,7 +68,7 @@ pub use self::folder::{Folder, IfBusy, Task, create_private_dir, open_private, s
 pub use self::ledger::{Cursors, Ledger, LedgerState, Tainted};
 pub use self::open::open_store;
 pub use self::purges::empty_log;
-pub use self::recent::{NoteKind, Step, Stretch};
+pub use self::recent::{NoteKind, Stretch};
 pub use self::renaming::Named;
 pub use self::replication::{
     Audience, ChangeEntry, Changed, MergeOptions, alias_records, burials, cardinality_records,

@@ -21,10 +21,15 @@ pub fn owed(store: &Store) -> Result<Option<Purge>> {
     Ok(store.db.value("SELECT owed FROM purges WHERE owed > done", [])?.map(Purge))
 }
 
+/// The latest forgetting. What was read before one must not be written after it.
+pub fn latest(store: &Store) -> Result<Option<Purge>> {
+    Ok(store.db.value("SELECT owed FROM purges", [])?.map(Purge))
+}
+
 /// Writes the file anew, and records that the indexes and it are clean.
 pub fn complete(store: &Store, purge: Purge) -> Result<()> {
     // Held throughout: the log can be emptied only while no one writes.
-    let _queue = store.folder.join_queue(store.wait.in_queue());
+    let _queue = store.folder.join_queue(store.wait().in_queue());
     if store.db.value("SELECT done >= ? FROM purges", [purge.0])? == Some(true) {
         return Ok(());
     }

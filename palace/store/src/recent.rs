@@ -2,7 +2,7 @@
 //! is waiting for it.
 
 use loci_core::{
-    DOCUMENT_HOST, Diary, DrawerId, DrawerNo, Result, ThreadNo, Time, Voice, WingNo, label,
+    DOCUMENT_HOST, Diary, DrawerNo, GIT_HOST, Result, Step, ThreadNo, Time, WingNo, label,
 };
 use rusqlite::{Row, params};
 
@@ -29,18 +29,6 @@ pub enum Stretch<'a> {
     Prompts,
     /// Likewise the last calls to these tools, with their results.
     Tools(&'a [&'a str]),
-}
-
-/// A drawer as a step in its thread, short of its text.
-#[derive(Debug, Clone)]
-pub struct Step {
-    pub no: DrawerNo,
-    pub id: DrawerId,
-    pub voice: Voice,
-    pub said_at: Time,
-    pub tool: Option<String>,
-    pub reply_to: Option<DrawerId>,
-    pub is_error: bool,
 }
 
 fn step(row: &Row) -> rusqlite::Result<Step> {
@@ -87,13 +75,14 @@ pub fn recent_threads(
 ) -> Result<Vec<ThreadNo>> {
     let sql = format!(
         "SELECT no FROM threads INDEXED BY threads_by_room WHERE room IN {ROOMS} AND active_at NOT NULL AND parent IS NULL AND (?2 IS NULL OR branch = ?2)
-           AND host <> '{DOCUMENT_HOST}' ORDER BY active_at DESC, no DESC LIMIT ?3"
+           AND host NOT IN ('{DOCUMENT_HOST}', '{GIT_HOST}') ORDER BY active_at DESC, no DESC LIMIT ?3"
     );
     Ok(store.db.rows(&sql, params![list(&[wing]), branch, limit], |row| row.get(0))?)
 }
 
 /// Some of a thread's drawers, in its order. Those that were rewound or have expired are left out.
 pub fn steps(store: &Store, thread: ThreadNo, stretch: Stretch, limit: usize) -> Result<Vec<Step>> {
+    let limit = sql_limit(Some(limit));
     let from_end = !matches!(stretch, Stretch::First);
     let only_prompts = matches!(stretch, Stretch::Prompts);
     let tools = if let Stretch::Tools(tools) = stretch {
@@ -149,4 +138,18 @@ pub fn latest_entry(
 /// The diary of an agent, however its name is spelled.
 pub fn diary(store: &Store, agent: &str) -> Result<Option<Diary>> {
     Ok(diaries(store)?.into_iter().find(|diary| label(&diary.agent) == label(agent)))
+}
+
+/// The main conversations of a wing or of all, the most recently active first.
+pub fn active_since(
+    store: &Store,
+    wing: Option<WingNo>,
+    since: Option<Time>,
+) -> Result<Vec<ThreadNo>> {
+    let sql = format!(
+        "SELECT t.no FROM threads t JOIN rooms r ON r.no = t.room JOIN wings w ON w.no = r.wing
+         WHERE w.home = coalesce(?, w.home) AND active_at >= coalesce(?, active_at) AND parent IS NULL
+           AND host NOT IN ('{DOCUMENT_HOST}', '{GIT_HOST}') ORDER BY active_at DESC, t.no DESC"
+    );
+    Ok(store.db.rows(&sql, params![wing, since], |row| row.get(0))?)
 }

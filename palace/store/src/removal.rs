@@ -6,7 +6,7 @@ use rusqlite::params;
 use crate::db::{Change, Field, Writer};
 use crate::sql::{Queries, THESE, drawer_list};
 use crate::tombstones::{self, Loss};
-use crate::{drawers, purges};
+use crate::{derived, drawers, purges};
 
 /// Leaves tombstones under their ids and aliases, so that no import brings them back.
 pub fn forget(writer: &Writer, drawers: &[DrawerNo]) -> Result<()> {
@@ -35,6 +35,7 @@ pub(crate) fn remove_drawers(
     bury: impl Fn(DrawerNo, DrawerId) -> Result<()>,
 ) -> Result<()> {
     let these = drawer_list(drawers);
+    derived::withdraw(writer, drawers)?;
     // A failure or a refusal quotes the call that it answers, and any result has its paths.
     let answers: Vec<DrawerNo> = writer.db.rows(
         &format!(

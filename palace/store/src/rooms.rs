@@ -195,3 +195,10 @@ fn create(writer: &Writer, wing: WingNo, name: &str) -> Result<RoomNo> {
     )?;
     Ok(RoomNo(writer.db.last_insert_rowid().cast_unsigned()))
 }
+
+/// The rooms of a wing in which a person has put a note.
+pub fn with_notes(store: &Store, wing: WingNo) -> Result<Vec<RoomNo>> {
+    let sql = "SELECT DISTINCT r.no FROM drawers d INDEXED BY drawers_by_voice JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing
+               WHERE voice = 'note' AND w.home = ? AND r.label <> 'general'";
+    Ok(store.db.rows(sql, [wing], |row| row.get(0))?)
+}

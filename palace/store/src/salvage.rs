@@ -23,7 +23,8 @@ use crate::{cards, codec, rooms, verify, wings};
 pub const SALVAGED: &str = "salvaged";
 
 /// What is derived again, or would be wrong in a new file.
-const LEFT_BEHIND: &str = "'journal', 'tallies', 'repeats', 'purges', 'tidyings', 'remotes', 'batches', 'carried', 'tainted', 'readers', 'rereads', 'seam_search', 'sqlite_sequence'";
+const LEFT_BEHIND: &str = "'journal', 'tallies', 'repeats', 'purges', 'tidyings', 'remotes', 'batches', 'carried', 'tainted', 'readers', 'rereads', 'seam_search', 'sqlite_sequence', \
+    'derivations', 'derived', 'stale', 'findings', 'gists', 'decisions', 'corrections', 'dreamt'";
 
 /// What a person would miss, and the tables that hold it.
 const HOLDINGS: &[(&str, &[&str])] = &[

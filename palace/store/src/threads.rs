@@ -2,7 +2,7 @@
 
 use loci_core::{
     About, DrawerId, DrawerNo, Error, Result, RoomNo, SourceNo, ThreadId, ThreadNo, TitleKind,
-    Voice, id,
+    Voice, WingNo, id,
 };
 use rusqlite::{Row, params};
 
@@ -307,4 +307,22 @@ pub fn length(store: &Store, thread: ThreadId) -> Result<u64> {
     let sql = "SELECT coalesce(max(position) + 1, 0) FROM members
                WHERE thread = (SELECT no FROM threads WHERE id = ?)";
     Ok(store.db.value(sql, [thread])?.unwrap_or(0))
+}
+
+/// The drawers that it shares with a thread that had them first.
+pub fn borrowed(store: &Store, thread: ThreadNo) -> Result<Vec<DrawerNo>> {
+    let sql = "SELECT no FROM members m CROSS JOIN drawers d ON d.no = m.drawer WHERE m.thread = ?1 AND d.thread <> ?1";
+    Ok(store.db.rows(sql, [thread], |row| row.get(0))?)
+}
+
+/// A wing's conversations that this palace filed, in rooms that only rules have had a hand in.
+pub fn open_to_a_room(store: &Store, wing: WingNo) -> Result<Vec<ThreadRow>> {
+    Ok(store.db.rows(
+        "SELECT t.* FROM wings w JOIN rooms r ON r.wing = w.no JOIN threads t ON t.room = r.no
+         WHERE w.home = ? AND parent IS NULL AND source NOT NULL AND folder NOT NULL AND NOT room_chosen
+           AND title_kind IS NOT 'user' AND host NOT IN ('document', 'git')
+           AND NOT EXISTS (SELECT 1 FROM tunnels WHERE r.no IN (one, other) AND NOT removed) ORDER BY t.id",
+        [wing],
+        thread_row,
+    )?)
 }

@@ -1,6 +1,8 @@
 //! Wings, and the folders, remotes and names that lead to each. A merged wing keeps its rooms, so
 //! that the merge can be undone.
 
+use std::collections::BTreeMap;
+
 use loci_core::{
     Error, Hint, Key, Message, Result, RoomNo, Scope, WingId, WingNo, id, label, message, no_such,
     word_enum,
@@ -235,4 +237,45 @@ pub fn find_or_create(writer: &Writer, name: &str) -> Result<WingNo> {
     let wing = create(writer, name)?;
     add_locator(writer, wing, &Locator::Name(label(name)))?;
     Ok(wing)
+}
+
+/// What is known of where a wing's project lay.
+#[derive(Debug, Default)]
+pub struct Whereabouts {
+    /// On this machine.
+    pub folders: Vec<String>,
+    /// Its remotes and ids.
+    pub identities: Vec<String>,
+}
+
+/// Of every wing that filing made for a folder, and that nobody has named.
+pub fn whereabouts(store: &Store) -> Result<BTreeMap<WingNo, Whereabouts>> {
+    let sql = "SELECT home, kind = 'path', value FROM locators l JOIN wings w ON w.no = l.wing
+               WHERE machine IN (x'', (SELECT machine FROM palace))
+                 AND home NOT IN (SELECT home FROM locators JOIN wings ON no = wing WHERE kind = 'name')";
+    let mut all: BTreeMap<WingNo, Whereabouts> = BTreeMap::new();
+    for (wing, is_path, value) in store.db.rows(sql, [], |row| row.try_into())? {
+        let known = all.entry(wing).or_default();
+        if is_path { &mut known.folders } else { &mut known.identities }.push(value);
+    }
+    Ok(all)
+}
+
+/// The paths within its project that a wing's tools were given.
+pub fn files(store: &Store, wing: WingNo) -> Result<Vec<String>> {
+    let sql = "SELECT DISTINCT path FROM wings w JOIN rooms r ON r.wing = w.no JOIN drawers d ON d.room = r.no JOIN paths ON drawer = d.no
+               WHERE w.home = ? AND d.voice = 'tool_call' AND path NOT LIKE '/%'";
+    Ok(store.db.rows(sql, [wing], |row| row.get(0))?)
+}
+
+/// The wing that it is now part of.
+pub fn home(store: &Store, wing: WingNo) -> Result<WingNo> {
+    Ok(store.db.query_row("SELECT home FROM wings WHERE no = ?", [wing], |row| row.get(0))?)
+}
+
+/// The names that a wing has, had, and has taken in.
+pub fn names(store: &Store, wing: WingNo) -> Result<Vec<String>> {
+    let sql = "SELECT name FROM wings WHERE home = ?1
+               UNION SELECT value FROM locators JOIN wings ON no = wing WHERE home = ?1 AND kind = 'name'";
+    Ok(store.db.rows(sql, [wing], |row| row.get(0))?)
 }

@@ -28,10 +28,27 @@ pub(super) const HOST: Host = Host {
         (Event::PreCompact, "PreCompact"),
         (Event::SessionEnd, "SessionEnd"),
         (Event::FileRead, "PostToolUse"),
+        (Event::AfterTool, "PostToolUseFailure"),
+        // A pipe may have hidden the failure.
+        (Event::AfterTool, "PostToolUse"),
     ],
     timeout: |_, seconds| seconds,
     // Its cap is 10,000 characters.
     longest_wake_up: 9000,
+    shell_tool: "Bash",
+    reopen: "claude --resume",
+    headless: Some(|claude, _| {
+        claude.args([
+            "-p",
+            "--tools",
+            "",
+            "--strict-mcp-config",
+            "--disable-slash-commands",
+            "--no-session-persistence",
+        ]);
+        claude.args(["--settings", r#"{"disableAllHooks": true}"#]);
+        Ok(())
+    }),
     transcripts: "projects",
     // With its memory, and the prompts that outlive the transcripts.
     history: &[

@@ -24,9 +24,31 @@ pub(super) const HOST: Host = Host {
         (Event::Stop, "AfterAgent"),
         (Event::PreCompact, "PreCompress"),
         (Event::SessionEnd, "SessionEnd"),
+        (Event::AfterTool, "AfterTool"),
     ],
     timeout: |_, seconds| 1000 * seconds,
     longest_wake_up: 9000,
+    shell_tool: "run_shell_command",
+    reopen: "gemini --resume",
+    headless: Some(|gemini, folder| {
+        // The system's settings beat the user's.
+        let settings = folder.join("settings.json");
+        std::fs::write(
+            &settings,
+            r#"{"hooksConfig": {"enabled": false}, "tools": {"core": []}, "skills": {"enabled": false}}"#,
+        )?;
+        gemini.env("GEMINI_CLI_SYSTEM_SETTINGS_PATH", settings);
+        gemini.args([
+            "--skip-trust",
+            "--extensions",
+            "none",
+            "--allowed-mcp-server-names",
+            "none-at-all",
+            "-p",
+            " ",
+        ]);
+        Ok(())
+    }),
     transcripts: "tmp",
     // What lies beside the transcripts is the host's own, and of no known format.
     history: &["tmp/*/chats"],

@@ -65,7 +65,7 @@ impl Tool for Mine {
         };
         let report = cx.palace.sources().mine(&request, &mut |_| {})?;
         if !dry_run && report.added + report.revised > 0 {
-            start_worker(cx.location, &cx.palace.hook_state(), &[], None)?;
+            start_worker(cx.location, &cx.palace.hook_state(), &[], None, None)?;
         }
         let counts = format!(
             "Files: {}. New drawers: {}. Already filed: {}.",

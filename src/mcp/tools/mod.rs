@@ -2,6 +2,7 @@
 
 mod facts;
 mod forget;
+mod history;
 mod notes;
 mod places;
 mod recall;
@@ -18,6 +19,9 @@ pub(super) fn all() -> Vec<Entry> {
         Entry::of::<recall::Search>(),
         Entry::of::<recall::Timeline>(),
         Entry::of::<recall::Read>(),
+        Entry::of::<history::Why>(),
+        Entry::of::<history::Resume>(),
+        Entry::of::<history::Log>(),
         Entry::of::<notes::Remember>(),
         Entry::of::<facts::Facts>(),
         Entry::of::<facts::RecordFact>(),

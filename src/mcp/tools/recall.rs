@@ -181,7 +181,8 @@ impl Tool for Read {
             let opened = cx.palace.drawers().open_id(wanted, &Reach::All)?;
             texts.extend(opened.subject.iter().map(cite::subject));
             texts.extend(opened.drawers.iter().map(|drawer| {
-                format!("{}:\n{}", cite::heading(&drawer.card, &cx.calendar), drawer.text)
+                let text = drawer.diff().unwrap_or_else(|| drawer.text.clone());
+                format!("{}:\n{text}", cite::heading(&drawer.card, &cx.calendar))
             }));
         }
         Ok(Answer::quoting([texts.join("\n\n")]))

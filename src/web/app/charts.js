@@ -86,6 +86,8 @@ export function validity(entity, facts, time, [first, last]) {
     const about = h(
       "div",
       { class: "row meta" },
+      fact.version,
+      fact.derived && h("span", { class: "tag" }, "derived"),
       windowOf(fact),
       evidence,
       holds(fact, now()) && button("End", () => endFact(fact), "quiet"),

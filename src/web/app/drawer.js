@@ -28,6 +28,7 @@ export function meta(card, withPlace, ...more) {
     [card.pinned, "keen", "pinned"],
     [card.todo, "keen", card.todo === "done" ? "done" : "to do"],
     [card.is_error, "warn", "failed"],
+    [card.decision, "keen", card.decision ?? ""],
     [card.abandoned, "warn", "rewound"],
     [card.is_expired, "warn", card.folded_under ? "folded" : "expired"],
     [card.ended_at, "warn", card.superseded_by ? "superseded" : "outdated"],
@@ -45,9 +46,16 @@ export function meta(card, withPlace, ...more) {
 }
 
 /** How the palace has moved on from it. @param {Card} card */
-export function aftermath({ ended_fact: fact, ended_at, superseded_by, folded_under }) {
+export function aftermath({ ended_fact: fact, ended_at, superseded_by, folded_under, corrected_by }) {
   const successor = superseded_by && `, and was replaced by ${superseded_by.object}`;
   return [
+    corrected_by &&
+      h(
+        "p",
+        { class: "notice" },
+        h("a", { href: to("drawer", { id: corrected_by.id }) }, `Corrected on ${bareDay(corrected_by.said_at)}`),
+        `: “${brief(corrected_by.text, 300)}”`,
+      ),
     fact &&
       ended_at &&
       h(

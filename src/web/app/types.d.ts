@@ -17,6 +17,8 @@ interface Fact extends Triple {
   replaced_by: string | null;
   evidence: string[];
   quotes: { drawer: string; text: string }[];
+  derived?: boolean;
+  version?: string;
 }
 
 interface Place {
@@ -43,6 +45,8 @@ interface Card extends Place {
   ended_fact?: Triple;
   ended_at?: string;
   superseded_by?: Fact;
+  decision?: "rule" | "choice" | "correction" | "deferral";
+  corrected_by?: { id: string; said_at: string; text: string };
 }
 
 interface Drawer extends Card {

@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 
-use super::{Home, string};
+use super::{Home, Transcript, string};
 
 impl Home {
     /// What Claude Code sends for a session in `/gone/ferry`, whose transcript is at [`transcript`].
@@ -40,6 +40,12 @@ impl Home {
     #[track_caller]
     pub(crate) fn prompt(&self, session: &str, prompt: &str) -> String {
         context(&self.hook("prompt", session, json!({ "prompt": prompt }))).to_owned()
+    }
+
+    /// Files a session where its hooks would look for it.
+    #[track_caller]
+    pub(crate) fn mine_session(&self, session: &str, said: &Transcript) {
+        self.mine(&transcript(session), said.text());
     }
 
     /// Waits until the worker has taken every errand and left.

@@ -3,6 +3,7 @@
 mod agent;
 #[cfg(unix)]
 mod confined;
+mod git;
 mod hub;
 mod traces;
 mod transcript;
@@ -215,6 +216,20 @@ impl Home {
     /// One field of every drawer.
     pub(crate) fn each(&self, field: &str) -> Vec<String> {
         column(&self.drawers().into(), field)
+    }
+
+    /// The facts that `kg query` gives, as `predicate object version`.
+    #[track_caller]
+    pub(crate) fn facts(&self, query: &[&str]) -> Vec<String> {
+        let answer = self.json(&[&["kg", "query"], query].concat());
+        let words = |fact: &Value| {
+            ["predicate", "object", "version"]
+                .iter()
+                .filter_map(|it| fact[it].as_str())
+                .collect::<Vec<_>>()
+                .join(" ")
+        };
+        sorted(answer["facts"].as_array().unwrap().iter().map(words).collect())
     }
 
     /// Every room as `wing/room`, sorted.

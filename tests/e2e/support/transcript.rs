@@ -96,6 +96,31 @@ impl Transcript {
         self.outcome(content.into(), true)
     }
 
+    /// A shell line that succeeds.
+    pub(crate) fn run(self, line: &str, output: &str) -> Self {
+        self.call("Bash", json!({ "command": line })).result(output)
+    }
+
+    pub(crate) fn run_in_vain(self, line: &str, output: &str) -> Self {
+        self.call("Bash", json!({ "command": line })).failure(output)
+    }
+
+    /// An edit that goes through, of a file in the session's folder.
+    pub(crate) fn edit(self, path: &str, old: &str, new: &str) -> Self {
+        let path = format!("{}/{path}", self.common["cwd"].as_str().unwrap());
+        self.call("Edit", json!({ "file_path": path, "old_string": old, "new_string": new }))
+            .result("The file has been updated.")
+    }
+
+    /// All its records are so many days later.
+    pub(crate) fn days_later(mut self, days: i64) -> Self {
+        for time in self.records.iter_mut().filter_map(|record| record.get_mut("timestamp")) {
+            let old: Time = serde_json::from_value(time.take()).unwrap();
+            *time = json!(Time::from_millis(old.millis() + days * 86_400_000));
+        }
+        self
+    }
+
     fn outcome(self, content: Value, is_error: bool) -> Self {
         let id = format!("call-{}", self.records.len() - 1);
         self.user(json!([{ "type": "tool_result", "tool_use_id": id, "content": content, "is_error": is_error }]))

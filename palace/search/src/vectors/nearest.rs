@@ -155,3 +155,32 @@ struct Closest {
     vector: Vec<f32>,
     passage: Range<usize>,
 }
+
+/// What the probes read.
+impl Vectors {
+    /// A drawer's passages with their vectors, the first first.
+    pub fn of_drawer(&self, drawer: DrawerNo) -> Result<Vec<(Range<usize>, Vec<f32>)>> {
+        let sql = "SELECT numbers, start, end FROM passages p JOIN vectors v ON v.no = p.vector WHERE drawer = ? ORDER BY p.no";
+        self.db
+            .rows(sql, [drawer], |row| Ok((row.get(1)?..row.get(2)?, unpack(row, 0)?)))
+            .in_index()
+    }
+
+    /// The drawers of the next passages after one, and the last of those; none at the end.
+    pub fn embedded_after(
+        &self,
+        passage: u64,
+        limit: usize,
+    ) -> Result<Option<(Vec<DrawerNo>, u64)>> {
+        let last: Option<u64> =
+            self.db.value("SELECT coalesce(max(no), 0) FROM passages", []).in_index()?;
+        // An index that was made anew counts from the start.
+        let after = if Some(passage) > last { 0 } else { passage };
+        let sql = "SELECT drawer, no FROM passages WHERE no > ? ORDER BY no LIMIT ?";
+        let rows: Vec<(DrawerNo, u64)> =
+            self.db.rows(sql, (after, limit), |row| row.try_into()).in_index()?;
+        let mut drawers: Vec<DrawerNo> = rows.iter().map(|(drawer, _)| *drawer).collect();
+        drawers.dedup();
+        Ok(rows.last().map(|(_, last)| (drawers, *last)))
+    }
+}

@@ -27,7 +27,7 @@ pub(crate) struct ToolInput {
     pub(crate) operands: Vec<String>,
 }
 
-pub(super) fn patched(patch: &str) -> impl Iterator<Item = String> {
+fn patched(patch: &str) -> impl Iterator<Item = String> {
     PATCHED.captures_iter(patch).map(|found| found[1].to_owned())
 }
 

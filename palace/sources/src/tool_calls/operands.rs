@@ -1,5 +1,5 @@
 //! The words of a shell line that may name files. It is no shell: it errs towards finding one, since
-//! exclusions rest on it. `writes.rs` has a stricter reader, which must never name a file wrongly.
+//! exclusions rest on it. `shell.rs` has a stricter reader, which must never name a file wrongly.
 
 use std::sync::LazyLock;
 
@@ -10,7 +10,7 @@ use regex::Regex;
 pub(crate) const SHELL_COMMAND: &str = "a shell command";
 
 /// The tool that a typed shell command's output is filed under.
-pub(crate) const SHELL_TOOL: &str = "Shell";
+pub const SHELL_TOOL: &str = "Shell";
 
 /// Their arguments are only text.
 const PRINTERS: &[&str] = &["echo", "printf", "write-host", "write-output"];

@@ -2,18 +2,10 @@
 
 use std::sync::LazyLock;
 
-use loci_core::join_path;
+use loci_core::{Change, Edit, file_name, join_path};
 use regex::Regex;
-use serde_json::Value;
 
-use super::input::patched;
-use super::script::{ScriptPart, script_parts};
-
-/// A comment, an operator, or a word with its quotes.
-static TOKEN: LazyLock<Regex> = LazyLock::new(|| {
-    let word = r#"(?:"(?:[^"\\]|\\(?s:.))*"|'[^']*'|\\(?s:.)|[^\s"'\\;&|<>()])+"#;
-    Regex::new(&format!(r"#.*|<<<|<<-?|[\d&]?>[>|&]?|[<;&|()\n]|{word}")).expect("it is valid")
-});
+use super::shell::ShellCommand;
 
 /// What an inline script in Python or JavaScript writes to: a string, or a variable.
 static SCRIPT_TARGET: LazyLock<Regex> = LazyLock::new(|| {
@@ -31,89 +23,35 @@ static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {
 static DIFFED: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?m)^\+\+\+ (?:b/)?([^\t\r\n]+)").expect("it is valid"));
 
-/// Words that come before the program's name.
-const PREFIXES: [&str; 10] =
-    ["sudo", "env", "time", "command", "if", "then", "else", "do", "{", "!"];
-
-/// Shells are followed into one another no deeper than this.
-const DEEPEST: usize = 3;
-
-/// A program with its arguments, and the files that its output is sent to.
-#[derive(Default)]
-struct Command {
-    words: Vec<String>,
-    outputs: Vec<String>,
-}
-
-/// `folder` is where the line starts, and may be empty.
-pub(super) fn written(line: &str, folder: &str) -> Vec<String> {
-    written_within(line, folder.to_owned(), DEEPEST)
-}
-
-fn written_within(line: &str, mut folder: String, depth: usize) -> Vec<String> {
-    let mut files = Vec::new();
-    for Command { words, outputs } in commands(line) {
-        let is_prefix = |word: &&str| PREFIXES.contains(word) || word.contains('=');
-        let words: Vec<&str> = words.iter().map(String::as_str).skip_while(is_prefix).collect();
-        let (program, arguments) = words.split_first().unwrap_or((&"", &[]));
-        match (program.rsplit('/').next().unwrap_or_default(), arguments) {
-            ("cd", [to]) => folder = join_path(&folder, to),
-            ("sh" | "bash" | "zsh", [.., flag, inner]) if flag.ends_with('c') && depth > 0 => {
-                files.extend(written_within(inner, folder.clone(), depth - 1));
-            }
-            (program, _) => {
-                let named = targets(program, arguments, line).into_iter();
-                files.extend(named.map(|file| join_path(&folder, file)));
-            }
+/// What one of a line's commands does to files.
+pub fn edits_by(command: &ShellCommand, line: &str) -> Vec<Edit> {
+    let arguments: Vec<&str> = command.words.iter().skip(1).map(String::as_str).collect();
+    let path = |file: &str| join_path(&command.folder, file);
+    let edit = |file: &str, change| Edit { path: path(file), change };
+    let verb = if command.program() == "git" {
+        arguments.first().copied()
+    } else {
+        Some(command.program())
+    };
+    let mut edits = match (verb, &targets(command.program(), &arguments, line)[..]) {
+        (Some("mv"), [from, to]) => {
+            let is_folder =
+                to.ends_with('/') || *to == "." || (from.contains('.') && !to.contains('.'));
+            let to = if is_folder {
+                format!("{}/{}", to.trim_end_matches('/'), file_name(from))
+            } else {
+                (*to).to_owned()
+            };
+            vec![edit(from, Change::Delete), edit(&to, Change::MovedFrom(path(from)))]
         }
-        files.extend(outputs.iter().map(|file| join_path(&folder, file)));
-    }
-    files.retain(|file| !file.is_empty() && !file.contains(['$', '`', '{']));
-    files
-}
-
-fn commands(line: &str) -> Vec<Command> {
-    let (mut commands, mut command) = (Vec::new(), Command::default());
-    let (mut rest, mut operator, mut delimiters) = (line, "", Vec::<String>::new());
-    while let Some(token) = TOKEN.find(rest) {
-        rest = &rest[token.end()..];
-        match token.as_str() {
-            end @ (";" | "&" | "|" | "(" | ")" | "\n") => {
-                commands.push(std::mem::take(&mut command));
-                // The text of a here-document is no command.
-                for delimiter in delimiters.extract_if(.., |_| end == "\n") {
-                    let mut lines = rest.split_inclusive('\n');
-                    lines.find(|line| line.trim() == delimiter);
-                    rest = &rest[rest.len() - lines.map(str::len).sum::<usize>()..];
-                }
-                operator = "";
-            }
-            comment if comment.starts_with('#') => {}
-            sign if sign.chars().all(|c| "<>&|-0123456789".contains(c))
-                && sign.contains(['<', '>']) =>
-            {
-                operator = sign;
-            }
-            quoted => {
-                let Some(word) = shlex::split(quoted).and_then(|mut words| words.pop()) else {
-                    continue;
-                };
-                match std::mem::take(&mut operator) {
-                    "" => command.words.push(word),
-                    "<<" | "<<-" => delimiters.push(word),
-                    // In `[[ a > b ]]` it compares.
-                    ">" | ">>" | ">|" | "1>" | "1>>"
-                        if !command.words.iter().any(|word| word == "[[") =>
-                    {
-                        command.outputs.push(word);
-                    }
-                    _ => {}
-                }
-            }
+        (Some("mv"), [moved @ .., _]) | (Some("rm"), moved) => {
+            moved.iter().map(|file| edit(file, Change::Delete)).collect()
         }
-    }
-    commands.push(command);
-    commands
+        (_, files) => files.iter().map(|file| edit(file, Change::Unknown)).collect(),
+    };
+    edits.extend(command.outputs.iter().map(|file| edit(file, Change::Unknown)));
+    edits.retain(|edit| !edit.path.is_empty() && !edit.path.contains(['$', '`', '{']));
+    edits
 }
 
 /// The files that a program changes. `line` is the whole, which holds any script or diff that it is fed.
@@ -171,42 +109,15 @@ fn script_targets(script: &str) -> Vec<&str> {
     targets.collect()
 }
 
-fn patched_in(patch: &str, folder: &str) -> Vec<String> {
-    patched(patch).map(|file| join_path(folder, &file)).collect()
-}
-
-/// For a tool that takes a shell line or a patch.
-pub fn written_by_input(text: &str) -> Vec<String> {
-    let Ok(input) = serde_json::from_str::<Value>(text) else { return patched_in(text, "") };
-    let folder = ["workdir", "dir_path", "directory"].iter().find_map(|key| input[key].as_str());
-    let line =
-        match ["command", "cmd", "input"].iter().find_map(|key| input.get(key)).unwrap_or(&input) {
-            Value::Array(words) => shlex::try_join(words.iter().filter_map(Value::as_str)).ok(),
-            line => line.as_str().map(str::to_owned),
-        };
-    written_by_line(&line.unwrap_or_default(), folder.unwrap_or_default())
-}
-
-pub fn written_by_script(text: &str) -> Vec<String> {
-    let files = script_parts(text).flat_map(|part| match part {
-        ScriptPart::Field("cmd" | "command", line)
-        | ScriptPart::Variable("cmd" | "command", line) => written_by_line(&line, ""),
-        ScriptPart::Field(_, text) | ScriptPart::Variable(_, text) => patched_in(&text, ""),
-        ScriptPart::Tool(_) => Vec::new(),
-    });
-    files.collect()
-}
-
-/// A patch is not read as commands, since its lines may look like any.
-fn written_by_line(line: &str, folder: &str) -> Vec<String> {
-    let (before, rest) = line.split_once("*** Begin Patch").unwrap_or((line, ""));
-    let (patch, after) = rest.split_once("*** End Patch").unwrap_or((rest, ""));
-    [patched_in(patch, folder), written(&format!("{before}{after}"), folder)].concat()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::tool_calls::shell_commands;
+
+    fn written(line: &str, folder: &str) -> Vec<String> {
+        let edits = shell_commands(line, folder).0.into_iter().flat_map(|it| edits_by(&it, line));
+        edits.map(|edit| edit.path).collect()
+    }
 
     #[test]
     fn what_is_written_is_told_from_what_is_read() {

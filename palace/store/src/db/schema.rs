@@ -1,5 +1,6 @@
 //! Opening `palace.db`, and bringing it up to this version's format.
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use loci_core::{Error, Result, id};
@@ -14,11 +15,13 @@ use crate::sqlite;
 /// A palace of format N has had the first N of these applied.
 const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0001_palace.sql"),
-    loci_graph::MIGRATION_1,
+    loci_graph::MIGRATIONS[0],
     include_str!("migrations/0003_purges.sql"),
     include_str!("migrations/0004_tidying.sql"),
     include_str!("migrations/0005_sync.sql"),
     include_str!("migrations/0006_privacy.sql"),
+    loci_graph::MIGRATIONS[1],
+    include_str!("migrations/0008_derived.sql"),
 ];
 
 /// "LOCI", in the file's header.
@@ -34,7 +37,11 @@ pub enum LockWait {
 }
 
 impl LockWait {
-    fn handler(self) -> fn(i32) -> bool {
+    pub(super) fn of(is_impatient: &AtomicBool) -> Self {
+        if is_impatient.load(Ordering::Relaxed) { Self::Short } else { Self::Long }
+    }
+
+    pub(super) fn handler(self) -> fn(i32) -> bool {
         match self {
             Self::Long => wait_for_turn,
             Self::Short => |attempts| attempts < 350 && wait_for_turn(attempts),

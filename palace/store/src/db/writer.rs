@@ -123,7 +123,7 @@ impl Store {
             return Err(Error::NoPalace(self.folder.path().to_owned()));
         }
         self.ensure_writable()?;
-        let queued = self.folder.join_queue(self.wait.in_queue());
+        let queued = self.folder.join_queue(self.wait().in_queue());
         let tx = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
         drop(queued);
         let home =

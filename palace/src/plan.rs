@@ -1,11 +1,11 @@
 //! An agent's own plan, replayed from its calls to the host's planning tools.
 
-use loci_core::{Result, ThreadNo, Voice};
+use loci_core::{Result, Step, ThreadNo, Voice};
 use loci_sources::{SCRIPT_TOOL, ScriptPart, script_parts};
-use loci_store::{Step, Store, Stretch, cards, recent};
+use loci_store::{Store, Stretch, cards, recent};
 use serde_json::Value;
 
-use super::work::successful_calls;
+use crate::turns::successful_calls;
 
 /// These write the whole list each time: Claude Code's and Cursor's, Codex's, and Gemini's.
 const WRITE: &str = "TodoWrite";
@@ -51,7 +51,7 @@ enum Change {
 }
 
 /// The items that were not finished, in the plan's order.
-pub(super) fn unfinished(store: &Store, thread: ThreadNo) -> Result<Vec<String>> {
+pub(crate) fn unfinished(store: &Store, thread: ThreadNo) -> Result<Vec<String>> {
     let tools = [WRITE, UPDATE_PLAN, WRITE_TODOS, CREATE, UPDATE, SCRIPT_TOOL];
     let steps = recent::steps(store, thread, Stretch::Tools(&tools), LOOK_BACK)?;
     let (mut items, mut merges) = (Vec::new(), Vec::new());

@@ -1,0 +1,114 @@
+//! What outlasts a conversation, and nobody had to note down: rules, commands, decisions and what was put off.
+
+use loci_core::{DAY_MILLIS, DecisionKind, Fact, Relation, Result, WingNo, brief};
+use loci_store::cards;
+use loci_store::decisions::{self, Decided};
+
+use super::Author;
+use super::page::{Line, within};
+use crate::derived::telling_stems;
+use crate::turns::matter_of;
+
+/// A rule that is repeated at every start must be beyond much doubt.
+const SURE_OF_A_RULE: f32 = 0.6;
+const SURE_OF_THE_REST: f32 = 0.5;
+
+const MOST_RULES: usize = 20;
+const MOST_DECISIONS: usize = 5;
+const MOST_DEFERRED: usize = 4;
+
+/// Nothing says when such work is done, so it lapses this long before the wing's latest decision.
+const DEFERRED_FOR: i64 = 30 * DAY_MILLIS;
+
+pub(super) struct Lasting<'a> {
+    pub(super) author: &'a Author<'a>,
+    pub(super) wings: &'a [WingNo],
+    pub(super) budget: usize,
+}
+
+impl Lasting<'_> {
+    pub(super) fn rules(&self) -> Result<Vec<Line>> {
+        Ok(within(
+            self.budget / 4,
+            self.lines(self.latest(&[DecisionKind::Rule], SURE_OF_A_RULE, MOST_RULES)?)?,
+        ))
+    }
+
+    pub(super) fn decisions(&self) -> Result<Vec<Line>> {
+        let kinds = [DecisionKind::Choice, DecisionKind::Correction];
+        Ok(within(
+            self.budget / 5,
+            self.lines(self.latest(&kinds, SURE_OF_THE_REST, MOST_DECISIONS)?)?,
+        ))
+    }
+
+    pub(super) fn deferred(&self) -> Result<Vec<Line>> {
+        let kinds = [
+            DecisionKind::Rule,
+            DecisionKind::Choice,
+            DecisionKind::Correction,
+            DecisionKind::Deferral,
+        ];
+        let newest = decisions::latest(self.author.store, self.wings, &kinds, 1)?
+            .pop()
+            .map_or(0, |it| it.said_at.millis());
+        let mut deferred =
+            self.latest(&[DecisionKind::Deferral], SURE_OF_THE_REST, MOST_DEFERRED)?;
+        deferred.retain(|it| it.said_at.millis() > newest - DEFERRED_FOR);
+        self.lines(deferred)
+    }
+
+    /// The derived facts that hold now, a line for each kind.
+    pub(super) fn commands(&self, wing: Option<&str>) -> Result<Vec<Line>> {
+        let (store, mut lines) = (self.author.store, Vec::new());
+        let Some(wing) = wing else { return Ok(lines) };
+        for (lead, relation) in [
+            ("Build", Relation::BuildsWith),
+            ("Test", Relation::TestsWith),
+            ("Lint", Relation::LintsWith),
+            ("Run", Relation::RunsWith),
+            ("Packages", Relation::PackageManager),
+        ] {
+            let facts = store.graph(None).derived().about(wing, relation.as_str())?;
+            let held = facts.iter().rev().filter(|fact| fact.holds_at(store.now())).take(3);
+            let cited: Vec<String> = held.map(|fact| self.cite(fact)).collect();
+            lines.extend(
+                (!cited.is_empty()).then(|| Line::plain(format!("- {lead}: {}", cited.join("; ")))),
+            );
+        }
+        Ok(lines)
+    }
+
+    fn cite(&self, fact: &Fact) -> String {
+        let since = fact.valid_from.map(|time| self.author.calendar.day(time)).unwrap_or_default();
+        let id = fact.evidence.first().map(|id| format!("{id:.10}")).unwrap_or_default();
+        format!("“{}” [{id}] since {since}", brief(&fact.triple.object, 120))
+    }
+
+    /// An amendment is told with what it amends, and so not again.
+    fn latest(&self, kinds: &[DecisionKind], least: f32, most: usize) -> Result<Vec<Decided>> {
+        let store = self.author.store;
+        let mut all = decisions::latest(store, self.wings, kinds, 5 * most)?;
+        let has_matter =
+            |it: &Decided| it.answers.is_some() || !telling_stems(&it.quote).is_empty();
+        all.retain(|it| it.sureness >= least && has_matter(it));
+        all.truncate(most);
+        let amendments =
+            all.iter().filter_map(|it| decisions::overruling(store, it.drawer).transpose());
+        let amendments = amendments.map(|it| Ok(it?.drawer)).collect::<Result<Vec<_>>>()?;
+        all.retain(|it| !amendments.contains(&it.drawer));
+        Ok(all)
+    }
+
+    fn lines(&self, decided: Vec<Decided>) -> Result<Vec<Line>> {
+        let (store, mut lines) = (self.author.store, Vec::new());
+        for Decided { drawer, kind, quote, answers, .. } in decided {
+            let drawer = cards::require(store, drawer)?;
+            let matter =
+                matter_of(store, &drawer, &quote, answers.filter(|_| kind != DecisionKind::Rule))?;
+            let lead = matter.map_or("-".to_owned(), |it| format!("- To “{}”", brief(&it, 110)));
+            lines.push(self.author.quote_part(&lead, &drawer, &quote, (200, 300)));
+        }
+        Ok(lines)
+    }
+}
