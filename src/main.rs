@@ -1,9 +1,9 @@
 //! `loci`: how people and agents get into a palace.
 
-mod accounts;
 mod cite;
 mod cli;
 mod eval;
+mod history_text;
 mod hooks;
 mod hosts;
 mod location;

@@ -37,6 +37,8 @@ impl<'a> Contradictions<'a> {
             old.valid_to.is_some_and(|end| card.said_at < end)
                 && names(&old.triple.object)
                 && !names(&new.triple.object)
+// A command that has only gained a flag.
+&& !has_words(&new.triple.object, &old.triple.object)
                 && (label(&old.triple.subject) == label(&card.wing) || names(&old.triple.subject))
         };
         card.outdated = replaced.iter().find(contradicts).and_then(|(old, new)| {

@@ -6,9 +6,9 @@
 mod amendments;
 mod decisions;
 mod facts;
-mod kin;
 mod meanings;
 mod rooms;
+mod same_project;
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -23,8 +23,8 @@ use loci_store::{
     IfBusy, Store, Task, ThreadRow, Writer, findings, journal, purges, threads, wings,
 };
 
-pub(crate) use self::amendments::telling_stems;
 use self::decisions::Settled;
+pub(crate) use self::facts::unretracted;
 use self::meanings::Meanings;
 use crate::context::Context;
 use crate::remotes::Remotes;
@@ -188,7 +188,7 @@ fn derive_wing(writer: &Writer, wing: WingNo, scopes: Option<&[Scope]>) -> Resul
     if let Some(scopes) = scopes
         && wings::home(writer, wing)? == wing
     {
-        kin::join(writer, wing, scopes)?;
+        same_project::join(writer, wing, scopes)?;
     }
     if wings::home(writer, wing)? != wing {
         return derived::settle(writer, Owner::Wing(wing), None, &[]);

@@ -9,6 +9,10 @@ pub(crate) struct GitState {
     pub(crate) tips: Vec<String>,
     /// Whether all commits before those are filed, and not only the latest.
     pub(crate) is_whole: bool,
+    /// Where a shallow clone was cut off. When that moves, older commits have come.
+    pub(crate) cut_at: String,
+    /// Whether a partial clone lacked manifests, which may have been fetched since.
+    pub(crate) has_gaps: bool,
     pub(crate) main: Option<MainLine>,
     /// The version of the rules that read its manifests.
     pub(crate) rules: u32,

@@ -5,12 +5,10 @@ use std::sync::LazyLock;
 
 use loci_core::{
     Drawer, DrawerNo, Result, Step, Voice, brief, is_filler, is_stop_word, request, sentences,
-    short_stem, words,
+    short_stem, telling_stems, words,
 };
 use loci_store::{Store, cards};
 use regex::Regex;
-
-use crate::derived::telling_stems;
 
 /// How many prompts are tried for one that says what the work is.
 const PROMPTS_TRIED: usize = 8;

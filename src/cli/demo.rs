@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 use super::app::App;
 use super::terminal::{BOLD, DIM, Out, paint};
 use super::{history, kg, mine, overview, search, tunnel};
-use crate::accounts::Account;
+use crate::history_text::HistoryText;
 
 /// What each search shows, its query, and the wing that it is confined to.
 const SEARCHES: &[(&str, &str, Option<&str>)] = &[
@@ -118,7 +118,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let why = palace.history().why(&request)?;
     app.say(|out| {
         step(out, "Why is this file as it is?", &format!("why {FILE}"))?;
-        history::describe(out, &Account::why(&why, &app.calendar))
+        history::describe(out, &HistoryText::why(&why, &app.calendar))
     })?;
     let derived = ask(
         app,

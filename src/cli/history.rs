@@ -9,7 +9,7 @@ use loci_palace::{LogRequest, ResumeRequest, WhyRequest};
 use super::app::App;
 use super::render;
 use super::terminal::{BOLD, Out, inert, paint};
-use crate::accounts::{Account, Line, handoff_json};
+use crate::history_text::{HistoryText, Line, handoff_json};
 use crate::times::Times;
 
 #[derive(clap::Args)]
@@ -66,7 +66,7 @@ fn here() -> Result<PathBuf> {
 pub(super) fn why(app: &App, WhyArgs { target, wing, limit }: WhyArgs) -> Result<()> {
     let why = app.open()?.history().why(&WhyRequest { target, folder: here()?, wing, limit })?;
     app.warn(&why.warnings);
-    app.print(&why, |out| describe(out, &Account::why(&why, &app.calendar)))
+    app.print(&why, |out| describe(out, &HistoryText::why(&why, &app.calendar)))
 }
 
 pub(super) fn resume(app: &App, ResumeArgs { thread, wing }: ResumeArgs) -> Result<()> {
@@ -75,7 +75,7 @@ pub(super) fn resume(app: &App, ResumeArgs { thread, wing }: ResumeArgs) -> Resu
     let handoff = app.open()?.history().resume(&request)?;
     app.warn(&handoff.warnings);
     app.print(&handoff_json(&handoff), |out| {
-        describe(out, &Account::handoff(&handoff, &app.calendar))
+        describe(out, &HistoryText::handoff(&handoff, &app.calendar))
     })
 }
 
@@ -97,12 +97,12 @@ pub(super) fn log(
     app.warn(&log.warnings);
     app.print(&log, |out| match log.threads.is_empty() {
         true => writeln!(out, "No conversations."),
-        false => describe(out, &Account::log(&log, &app.calendar)),
+        false => describe(out, &HistoryText::log(&log, &app.calendar)),
     })
 }
 
-pub(super) fn describe(out: Out, account: &Account) -> io::Result<()> {
-    account.lines.iter().enumerate().try_for_each(|(at, line)| match line {
+pub(super) fn describe(out: Out, page: &HistoryText) -> io::Result<()> {
+    page.lines.iter().enumerate().try_for_each(|(at, line)| match line {
         Line::Heading(text) => {
             writeln!(out, "{}{}", if at > 0 { "\n" } else { "" }, paint(BOLD, text))
         }

@@ -74,13 +74,19 @@ pub(super) fn change(
             request.card.id.short()
         )
     });
+    let corrected = call
+        .card
+        .corrected_by
+        .as_ref()
+        .map(|it| format!(" That was corrected {}.", cite::correction(it, calendar)));
     format!(
-        "Loci: an agent last changed {} on {} with {} [{}]{}.",
+        "Loci: an agent last changed {} on {} with {} [{}]{}.{}",
         brief(path, 200),
         calendar.day(call.card.said_at),
         call.card.tool.as_deref().unwrap_or("a tool"),
         call.card.id.short(),
-        request.unwrap_or_default()
+        request.unwrap_or_default(),
+        corrected.unwrap_or_default()
     )
 }
 

@@ -28,7 +28,7 @@ impl Host {
 
         let mut command = Command::new(program);
         ready(&mut command, scratch.path())
-            .with_context(|| format!("{title}'s settings cannot be read"))?;
+            .with_context(|| format!("{title} cannot be readied to run without its tools; check that `{program}` works and is up to date"))?;
         let output =
             command.current_dir(&empty).env("PWD", &empty).env(HEADLESS, "1").stdin(input).output();
         let output = output

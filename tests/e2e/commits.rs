@@ -84,6 +84,37 @@ fn dependencies_follow_the_main_line_through_branches_merges_and_rewrites() {
 }
 
 #[test]
+fn what_a_shallow_or_partial_clone_lacked_is_taken_when_it_comes() {
+    for (flag, fetch) in
+        [("--depth=1", &["--unshallow"][..]), ("--filter=blob:none", &["--refetch", "--no-filter"])]
+    {
+        let home = Home::new().with_repository();
+        home.commit("2025-01-02", "Begin", &[("Cargo.toml", &manifest("log = \"0.4\""))]);
+        home.commit("2025-02-02", "Go on", &[("Cargo.toml", &manifest("log = \"0.5\""))]);
+        home.git("2025-02-03", &["config", "uploadpack.allowFilter", "true"]);
+        home.git(
+            "2025-02-03",
+            &["clone", flag, &format!("file://{}", home.path("ferry").display()), "../copy/ferry"],
+        );
+        let home = home.within("copy/ferry");
+        mine(&home);
+        assert_eq!(dependencies(&home, "2025-01-09"), "", "{flag}");
+        home.git("2025-02-03", &[&["-C", "../copy/ferry", "fetch"], fetch].concat());
+        mine(&home);
+        assert_eq!(dependencies(&home, "2025-01-09"), "log 0.4", "{flag}");
+    }
+}
+
+#[test]
+fn a_bare_repository_gives_its_commits_and_none_of_its_files() {
+    let home = Home::new().with_repository();
+    home.commit("2025-01-02", "Begin", &[]);
+    home.git("2025-01-02", &["clone", "--bare", ".", "../bare.git"]);
+    home.json(&["mine", "../bare.git", "--no-embed"]);
+    assert_eq!(home.each("text"), ["Begin"]);
+}
+
+#[test]
 fn hooks_keep_the_commits_current_unless_told_not_to() {
     for (setting, filed) in [("", 1), ("[hooks]\ncommits = false", 0)] {
         let home = Home::new().with_repository();

@@ -43,6 +43,12 @@ fn a_rejected_proposal_is_never_shown_without_its_correction() {
     );
     home.run(&["wake-up", "--wing", "ferry"]).prints(&["Recent decisions", CORRECTION]);
 
+    assert!(
+        home.mcp(&["--compat", "mempalace"])
+            .call("mempalace_search", json!({ "query": "suggest every minute", "limit": 1 }))
+            .contains("job queue")
+    );
+
     home.json(&["forget", string(&correction["id"]), "--yes"]);
     assert!(shown(&home, PROPOSAL)["corrected_by"].is_null() && home.traces("instead").is_empty());
 }
@@ -99,6 +105,23 @@ fn rules_and_deferred_work_lead_the_wake_up_and_an_amended_rule_leads_to_its_ame
     home.mine_session("two", &Transcript::new("two").user(amendment).reply("Noted.").days_later(5));
     assert_eq!(shown(&home, rule)["corrected_by"]["id"], shown(&home, amendment)["id"]);
     assert!(home.prompt("five", "push this to main").contains(amendment));
+}
+
+#[test]
+fn a_rule_is_not_amended_by_its_like_or_its_repetition() {
+    let rules = [
+        "Always run the tests before you commit.",
+        "Always run the linter before you commit.",
+        "Always run the tests before you commit!",
+    ];
+    let home = Home::new();
+    home.mine_session(
+        "one",
+        &rules.iter().fold(Transcript::new("one"), |said, rule| said.user(*rule).reply("Noted.")),
+    );
+    for rule in rules.map(|rule| shown(&home, rule)) {
+        assert!(rule["decision"] == "rule" && rule["corrected_by"].is_null(), "{rule}");
+    }
 }
 
 #[test]

@@ -61,6 +61,16 @@ fn what_failed_or_was_only_spoken_of_gives_nothing() {
             .run("echo 'cargo add log'", "cargo add log")
             .run("cat <<EOF\nnpm install chalk\nEOF", "npm install chalk")
             .run("cat Cargo.toml", manifest)
+            .run(
+                "source /tmp/v/bin/activate && pip install pandas",
+                "Successfully installed pandas-2.0",
+            )
+            .run(
+                "git clone https://example.com/y.git && cd y && npm install leftpad",
+                "added 1 package",
+            )
+            .run("cargo add nosuch 2>/dev/null; cargo fetch", "    Finished")
+            .run("cargo test --manifest-path ../other/Cargo.toml", "test result: ok")
             .run("npm install -g typescript", "added 1 package")
             .run("cd /srv/tram && cargo add tokio && cargo build", "Finished")
             .edit("examples/demo/Cargo.toml", "", "anyhow = \"1\"")
@@ -100,6 +110,29 @@ fn a_later_command_or_removal_ends_the_window_in_whatever_order_they_are_filed()
 }
 
 #[test]
+fn a_package_keeps_its_spelling_and_no_stale_version() {
+    let said = asked("one")
+        .edit("a.ts", "a", "b")
+        .edit("b.ts", "a", "b")
+        .run("npm i typescript@5.0.0", "");
+    let home = mined(
+        &said
+            .run("npm i typescript@latest", "")
+            .run("uv add typing_extensions", "")
+            .run("uv remove typing-extensions", ""),
+    );
+    assert_eq!(
+        home.facts(&["ferry"]),
+        [
+            "depends_on typescript",
+            "package_manager npm",
+            "package_manager uv",
+            "written_in TypeScript"
+        ]
+    );
+}
+
+#[test]
 fn a_person_has_the_last_word_on_a_derived_fact() {
     let home = mined(&asked("one").run("cargo add log rand", "").run("cargo test", ""));
     home.json(&["kg", "retract", "ferry", "depends_on", "log"]);
@@ -110,6 +143,40 @@ fn a_person_has_the_last_word_on_a_derived_fact() {
         home.facts(&["ferry", "--as-of", "2025-04-01"]),
         ["depends_on rand", "package_manager cargo", "tests_with just test"]
     );
+}
+
+#[test]
+fn an_ended_fact_returns_only_with_later_evidence() {
+    let home = mined(&asked("one").run("cargo add log", ""));
+    home.json(&["kg", "end", "ferry", "depends_on", "log", "--at", "2025-04-01"]);
+    home.json(&["wing", "rename", "ferry", "boat"]);
+    let depends =
+        |day| home.facts(&["boat", "--as-of", day]).contains(&"depends_on log".to_owned());
+    assert!(depends("2025-03-15") && !depends("2025-06-01"));
+    home.mine_session("two", &asked("two").run("cargo add log", "").days_later(60));
+    assert!(!depends("2025-04-15") && depends("2025-06-01"));
+}
+
+#[test]
+fn a_command_of_codexs_counts_only_with_its_status() {
+    let item = |payload| json!({ "timestamp": "2025-03-01T10:00:00Z", "type": "response_item", "payload": payload });
+    let mut records = vec![
+        json!({ "timestamp": "2025-03-01T10:00:00Z", "type": "session_meta", "payload": { "id": "one", "cwd": "/gone/ferry" } }),
+    ];
+    for (name, output) in [
+        ("log", "Exit code: 0\nOutput:\n"),
+        ("rand", "approval policy is Never; reject command"),
+        ("libc", "aborted"),
+    ] {
+        let arguments = json!({ "command": format!("cargo add {name}") }).to_string();
+        records.push(item(json!({ "type": "function_call", "name": "shell_command", "call_id": name, "arguments": arguments })));
+        records.push(item(
+            json!({ "type": "function_call_output", "call_id": name, "output": output }),
+        ));
+    }
+    let home = Home::new();
+    home.mine("rollout.jsonl", crate::support::lines(&records));
+    assert_eq!(home.facts(&["ferry"]), ["depends_on log", "package_manager cargo"]);
 }
 
 #[test]
@@ -152,7 +219,7 @@ fn hooks_derive_and_an_error_that_comes_again_is_given_its_fix_once() {
         context(&after("two", "src/a.rs:1:1: cannot find value `DRAUGHT` in this scope")),
         ""
     );
-    let reply = after("two", &again);
+    let reply = after("two", &again.replace("src/", "Output: src/"));
     assert_eq!(reply["hookSpecificOutput"]["hookEventName"], "PostToolUseFailure");
     assert!(
         context(&reply).contains("editing src/tides.rs")
@@ -160,6 +227,15 @@ fn hooks_derive_and_an_error_that_comes_again_is_given_its_fix_once() {
         "{reply}"
     );
     assert_eq!((context(&after("two", &again)), context(&after("one", &again))), ("", ""));
+
+    home.json(&[
+        "kg",
+        "retract",
+        error.lines().last().unwrap(),
+        "fixed_by",
+        "editing src/tides.rs",
+    ]);
+    assert_eq!(context(&after("three", &again)), "");
 }
 
 #[test]
@@ -168,6 +244,8 @@ fn passing_by_chance_or_on_other_code_is_no_fix() {
     let home = mined(
         &asked("one")
             .run_in_vain("cargo test", error)
+            .run("docker ps", "tides")
+            .edit("PLAN.md", "a", "b")
             .run("cargo test", "ok")
             .run_in_vain("cargo test", error)
             .edit("src/tides.rs", "a", "b")

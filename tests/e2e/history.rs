@@ -28,7 +28,8 @@ fn worked_in() -> Home {
         .edit("src/fares.rs", "fare", &format!("{WINTER}\nfare"))
         .reply("I added it as a constant.")
         .user("No, don't hard-code it. Read it from the tariff table instead.")
-        .run_in_vain("cargo test", "src/fares.rs:2:19: cannot find function `winter_surcharge`");
+        .run_in_vain("cargo test", "src/fares.rs:2:19: cannot find function `winter_surcharge`")
+        .run("cargo clippy", "Finished");
     home.commit(
         "2025-03-01",
         "Round fares down",
@@ -92,7 +93,12 @@ fn why_knows_a_file_that_is_gone_and_explains_a_bad_path() {
 #[test]
 fn resume_hands_on_the_goal_the_decisions_and_what_failed() {
     let home = worked_in();
-    home.commit("2025-03-20", "Move the berths", &[("src/berths.rs", "")]);
+    home.commit(
+        "2025-03-20",
+        "Move the berths",
+        &[("src/berths.rs", ""), ("payroll/crew.txt", "")],
+    );
+    home.write("palace/config.toml", "exclude = [\"payroll\"]");
     home.run(&["resume"]).prints(&[
         "Add a surcharge for winter",
         "Read it from the tariff table",

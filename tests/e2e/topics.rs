@@ -32,14 +32,30 @@ fn conversations_gather_in_a_few_rooms_which_stay_as_the_palace_grows() {
     assert_eq!(home.rooms(), ["ferry/auth", "ferry/general", "ferry/parser", "ferry/release"]);
     home.mine_session(
         "new",
-        &work("new", ("auth/quotes.rs", "Let auth accept quotes in a password.")),
+        &work("new", ("auth/passwords.rs", "Let auth accept longer passwords.")),
     );
     assert_eq!(home.rooms(), ["ferry/auth", "ferry/general", "ferry/parser", "ferry/release"]);
     assert_eq!(
         [home.drawer("Let auth")["room"].clone(), home.drawer("Teach the")["room"].clone()],
         ["auth", "parser"]
     );
+    // A conversation that goes on stays in its topic.
+    home.mine_session(
+        "s3",
+        &work("s3", WORK[3]).user("And on the first of March, too.").reply("Mended."),
+    );
+    assert_eq!(home.drawer("And on the first")["room"], "parser");
     home.assert_healthy();
+}
+
+#[test]
+fn a_rooms_old_name_leads_on_until_something_is_forgotten() {
+    let home = with_work();
+    home.mine_session("new", &work("new", WORK[0]).title("Walrus redirect"));
+    assert!(home.list(&["--room", "walrus-redirect"]).contains(&WORK[0].1.to_owned()));
+    let hit = &home.json(&["threads", "--thread", "new"])["threads"][0];
+    home.json(&["forget", "--thread", string(&hit["id"]), "--yes"]);
+    assert_eq!(home.traces("walrus"), [""; 0]);
 }
 
 #[test]
@@ -61,21 +77,23 @@ fn a_projects_vanished_worktrees_are_one_wing_and_its_neighbours_are_not() {
         "/gone/code/ferry",
         "/gone/code/ferry/.claude/worktrees/12",
         "/gone/worktrees/ferry/winter",
-        "/gone/code/tram",
+        "/gone/code/ferry-issue-90",
+        "/gone/code/ferry-admin",
+        "/gone/client/ferry",
     ];
     for (folder, nth) in folders.iter().zip(0..) {
         let session = format!("s{nth}");
         home.mine_session(
             &session,
-            &Transcript::new(&session).in_folder(folder).user(WORK[nth].1).edit(
-                "src/main.rs",
-                "a",
-                "b",
-            ),
+            &Transcript::new(&session)
+                .in_folder(folder)
+                .user(WORK[nth].1)
+                .edit("src/fares.rs", "a", "b")
+                .edit("src/tides.rs", "a", "b"),
         );
     }
     assert_eq!(
-        WORK[..4].iter().map(|it| home.drawer(it.1)["wing"].clone()).collect::<Vec<_>>(),
-        ["ferry", "ferry", "ferry", "tram"]
+        WORK[..6].iter().map(|it| home.drawer(it.1)["wing"].clone()).collect::<Vec<_>>(),
+        ["ferry", "ferry", "ferry", "ferry", "ferry-admin", "client-ferry"]
     );
 }

@@ -8,7 +8,7 @@ use std::ops::Range;
 use rusqlite::{ToSql, params};
 
 use crate::error::Result;
-use crate::names::{Entity, mask_object};
+use crate::names::{Entity, entity_key, mask_object};
 use crate::windows::{Claim, Edge, Window};
 use crate::{EvidenceId, Fact, Graph, Time, Triple};
 
@@ -30,10 +30,20 @@ impl Stated {
     /// What is left of a derivation's window.
     fn leaves(&self, claim: &Claim, is_exclusive: bool) -> Vec<Range<Edge>> {
         let mut own = claim.from..claim.to;
-        for Asserted { object, span, is_retracted } in &self.assertions {
-            if *object == claim.object && span.start.max(claim.from) < span.end.min(claim.to) {
-                own.end = own.end.min(if *is_retracted { own.start } else { span.start });
-            }
+        let overlaps = |span: Range<Edge>| span.start.max(claim.from) < span.end.min(claim.to);
+        if self
+            .assertions
+            .iter()
+            .any(|it| it.is_retracted && it.object == claim.object && overlaps(it.span.clone()))
+        {
+            return Vec::new();
+        }
+        for stated in self
+            .windows
+            .iter()
+            .filter(|it| it.first().object == claim.object && overlaps(it.from..it.to))
+        {
+            own.end = own.end.min(stated.from);
         }
         let mut pieces = vec![own];
         for rival in self.windows.iter().filter(|_| is_exclusive) {
@@ -160,13 +170,19 @@ impl Derived<'_> {
 
     /// Adds what only the derivation's row knows.
     pub(super) fn complete(&self, fact: Fact, no: i64) -> Result<Fact> {
-        let (to, replaced_by, version, commit, evidence): (Option<Time>, Option<String>, _, _, Vec<u8>) = self.0
+        let (to, replaced_by, version, commit, evidence, spelling): (Option<Time>, Option<String>, _, _, Vec<u8>, String) = self.0
             .db
-            .prepare_cached("SELECT valid_to, replaced_by, version, commit_hash, evidence FROM derivations WHERE no = ?")?
+            .prepare_cached("SELECT valid_to, replaced_by, version, commit_hash, evidence, spelling FROM derivations WHERE no = ?")?
             .query_row([no], |row| row.try_into())?;
         let shown =
             |object: String| mask_object(self.0.names.mask, &fact.triple.predicate, &object);
+        let object =
+            Some(shown(spelling)).filter(|it| entity_key(it) == entity_key(&fact.triple.object));
         Ok(Fact {
+            triple: Triple {
+                object: object.unwrap_or(fact.triple.object.clone()),
+                ..fact.triple.clone()
+            },
             replaced_by: replaced_by.filter(|_| to == fact.valid_to).map(shown),
             evidence: evidence.as_chunks().0.iter().copied().map(EvidenceId).collect(),
             derived: true,

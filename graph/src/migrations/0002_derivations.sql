@@ -14,7 +14,9 @@ CREATE TABLE derivations (
     commit_hash  TEXT,
     is_exclusive INTEGER NOT NULL,
     recorded_at  INTEGER NOT NULL,
-    evidence     BLOB NOT NULL
+    evidence     BLOB NOT NULL,
+    -- The object's own letter case: the package `typescript` and the language are one entity.
+    spelling     TEXT NOT NULL
 ) STRICT;
 CREATE INDEX derivations_by_owner ON derivations (owner);
 CREATE INDEX derivations_by_subject ON derivations (subject, predicate);

@@ -12,7 +12,7 @@ impl Recorder<'_> {
         let loosened = self.remove_derivations("owner = ?", &owner)?;
         let is_name = |name: &str| names::check("name", name, &entity_key(name)).is_ok();
         let mut insert = self.db.prepare_cached(
-            "INSERT INTO derivations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO derivations VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
         for fact in
             facts.iter().filter(|it| is_name(&it.triple.subject) && is_name(&it.triple.object))
@@ -31,6 +31,7 @@ impl Recorder<'_> {
                 fact.is_exclusive,
                 fact.recorded_at,
                 fact.evidence.iter().flat_map(|id| id.0).collect::<Vec<u8>>(),
+                fact.triple.object,
             ])?;
         }
         self.drop_unused(loosened)

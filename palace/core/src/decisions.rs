@@ -62,9 +62,17 @@ pub fn recognise(
             (kind, if kind == Some(Correction) { chance * odds } else { chance })
         });
         let total: f32 = weighed.clone().map(|(_, chance)| chance).sum();
-        let (kind, chance) = weighed.max_by(|a, b| a.1.total_cmp(&b.1))?;
-        let kind = kind.filter(|kind| occasion != Occasion::Opening || *kind != Correction)?;
-        Some(Recognised { kind, words, sureness: chance / total })
+        // A correction is often a choice and a rule as well, so it is enough that it is any of them.
+        let settling = weighed.filter_map(|(kind, chance)| Some((kind?, chance / total)));
+        let settling =
+            settling.filter(|(kind, _)| occasion != Occasion::Opening || *kind != Correction);
+        let (kind, own) = settling.clone().max_by(|a, b| a.1.total_cmp(&b.1))?;
+        let any: f32 = settling.map(|(_, chance)| chance).sum();
+        Some(Recognised {
+            kind,
+            words,
+            sureness: if kind == Rule { own } else { own.midpoint(any) },
+        })
     };
     // An answer to a call is embedded together with that call, which the probe was not trained on.
     let is_answer = matches!(occasion, Occasion::Refusal | Occasion::Question);

@@ -25,6 +25,7 @@ mod progress;
 mod records;
 mod remote;
 mod secrets;
+mod telling;
 mod text;
 mod vocabulary;
 
@@ -66,6 +67,7 @@ pub use self::records::{
 };
 pub use self::remote::{Reach, Remote, Scope};
 pub use self::secrets::{Seams, mask, masked, masked_object};
+pub use self::telling::telling_stems;
 pub use self::text::{
     FILLER, Grain, NotUnicode, View, brief, count_words, cut, decode, fold, is_english, is_filler,
     is_real, is_stop_word, is_unspaced, remarks, request, sentences, stem, terms,

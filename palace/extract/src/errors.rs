@@ -17,7 +17,7 @@ pub(crate) fn shows_failure(output: &str) -> bool {
 
 pub(crate) fn shows_success(output: &str) -> bool {
     pattern!(
-        r"(?m)^ok\s|^(?:PASS|OK)\b|test result: ok|\b[1-9][0-9]* (?:passed|passing)|\b0 (?:issues|failures)|All checks passed|BUILD SUCCESS|Build (?:complete|succeeded)|^\s+Finished |[Bb]uilt in |Compiled successfully|^(?:added|removed) [0-9]+ package|Successfully (?:un)?installed|^Done in |^go: (?:added|upgraded|removed)|^\s+(?:Adding|Removing) \S"
+        r"(?m)^ok\s|^(?:PASS|OK)\b|test result: ok|\b[1-9][0-9]* (?:passed|passing)|\b0 (?:issues|failures)|All checks passed|BUILD SUCCESS|Build (?:complete|succeeded)|^\s+Finished |[Bb]uilt in |Compiled successfully|^(?:added|removed) [0-9]+ package|Successfully (?:un)?installed|^Done in |^go: (?:added|upgraded|removed)|^\s+(?:Adding|Removing) \S|^ [+-] \S+=="
     )
     .is_match(output)
 }
@@ -33,11 +33,15 @@ pub fn error_lines(output: &str) -> Vec<String> {
     let hints_at_one = pattern!(
         r"(?i)\b(?:error|err|fail(?:ed|ure)?|cannot|can't|could not|unable to|not found|no such|denied|refused|undefined|unknown|invalid|missing|panicked)\b|(?-i:\bE(?:RR)?_?[A-Z_0-9]{4,}\b)"
     );
-    // A task runner puts the task's name before each line.
+    // A task runner puts the task's name before each line, and Gemini CLI a label before the first.
     let lines =
         output.lines().map(str::trim).filter(|line| line.len() > 12 && !is_bare.is_match(line));
     let lines: Vec<&str> = lines
-        .map(|line| &line[pattern!(r"^\[[\w:-]+\] +").find(line).map_or(0, |it| it.end())..])
+        .map(|line| {
+            &line[pattern!(r"^(?:Output: )?(?:\[[\w:-]+\] +)?")
+                .find(line)
+                .map_or(0, |it| it.end())..]
+        })
         .collect();
     let causes = lines.iter().filter(|line| names_a_cause.is_match(line));
     let hints =

@@ -124,8 +124,9 @@ const TOOLS: [(Relation, &[&str]); 4] = [
 const IDLE_FLAGS: &str =
     "-h --help --version --no-run --collect-only --co --list -list --dry-run --listTests -c";
 
-/// With one of these it does a part.
-const FILTERS: &str = "-run -k -m -p -t -g -bench -o --package --test --bin --example --lib --doc --filter --grep --testNamePattern --lf";
+/// With one of these it does a part, or something besides.
+const FILTERS: &str = "-run -k -m -p -t -g -bench -o --package --test --bin --example --lib --doc --filter --grep --testNamePattern --lf \
+    -u --update --updateSnapshot --update-snapshots --snapshot-update --watch --coverage --cov";
 
 /// Flags that take no value.
 const SWITCHES: &str = "-v -vv -q -s -x -race -short -cover --verbose --quiet --release --workspace --all --all-targets --all-features \

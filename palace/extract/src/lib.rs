@@ -8,16 +8,16 @@ mod errors;
 mod extractors;
 mod jobs;
 pub mod manifests;
+mod outcome;
 mod rooms;
 mod session;
 mod timeline;
 
 pub use self::errors::{error_lines, signature};
 pub use self::extractors::{VERSION, extract};
+pub use self::outcome::{Outcome, seems_to_have_failed};
 pub use self::rooms::{Conversation, arrange};
-pub use self::session::{
-    Command, Edited, Event, Outcome, Run, Session, Setting, Surroundings, seems_to_have_failed,
-};
+pub use self::session::{Command, Edited, Event, Run, Session, Setting, Surroundings};
 pub use self::timeline::{Held, declared_windows, timeline};
 
 /// A pattern that is compiled once.

@@ -42,6 +42,8 @@ const MANIFESTS: &[Manifest] = &[
     manifest("pyproject.toml", python::project, python::part),
     manifest("Pipfile", python::pipfile, nothing),
     manifest("requirements*.txt", |text| Some(python::requirements(text)), python::requirements),
+    manifest("*-requirements.txt", |text| Some(python::requirements(text)), python::requirements),
+    manifest("requirements/*.txt", |text| Some(python::requirements(text)), python::requirements),
     manifest("composer.json", node::composer, nothing),
     manifest("Gemfile", |text| Some(gems(text)), gems),
     manifest("rust-toolchain*", |text| pinned("Rust", text), nothing),
@@ -69,10 +71,12 @@ pub fn file_names() -> impl Iterator<Item = &'static str> {
 }
 
 fn kind(path: &str) -> Option<&'static Manifest> {
-    let name = file_name(path);
-    MANIFESTS.iter().find(|manifest| match manifest.name.split_once('*') {
-        Some((start, end)) => name.starts_with(start) && name.ends_with(end),
-        None => name == manifest.name,
+    MANIFESTS.iter().find(|manifest| {
+        let mut parts = manifest.name.rsplit('/').zip(path.rsplit(['/', '\\']).chain([""]));
+        parts.all(|(pattern, name)| match pattern.split_once('*') {
+            Some((start, end)) => name.starts_with(start) && name.ends_with(end),
+            None => name == pattern,
+        })
     })
 }
 
@@ -203,7 +207,9 @@ mod tests {
 
     #[test]
     fn another_projects_manifest_is_not_its_own() {
-        assert!(["go.mod", "core/go.mod", ".nvmrc"].into_iter().all(is_own));
+        assert!(
+            ["go.mod", "core/go.mod", ".nvmrc", "requirements/base.txt"].into_iter().all(is_own)
+        );
         assert!(
             ![
                 "/tmp/a/go.mod",

@@ -84,8 +84,16 @@ pub fn arrange(project: &str, conversations: &[Conversation]) -> Vec<String> {
         }
         let worth = |words: &[&Finding]| words.iter().map(|word| word.weight).sum::<u32>();
         let is_shared = |words: &[&Finding]| words.len() >= fewest && worth(words) >= LEAST_WORTH;
+        let is_homeless = |word: &Finding| {
+            open.iter()
+                .map(|at| &topics[*at])
+                .any(|own| own.contains(word) && own.iter().all(|it| !names.contains_key(&*it.key)))
+        };
         let may_found = |words: &[&Finding]| {
-            names.len() < 2 * count.isqrt() && words.len() == 1 && worth(words) >= FOUNDING_WEIGHT
+            names.len() < 2 * count.isqrt()
+                && words.len() == 1
+                && worth(words) >= FOUNDING_WEIGHT
+                && is_homeless(words[0])
         };
         let best = support
             .into_iter()

@@ -1,27 +1,22 @@
 //! A conversation as what it did: the edits that went through, and the commands with how each ended.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use loci_core::{
-    Change, DrawerId, DrawerNo, Edit, Relation, Result, Step, Time, Voice, is_absolute, join_path,
+    Change, DrawerId, DrawerNo, Edit, Relation, Result, Step, Time, Voice, file_name, is_absolute,
+    join_path,
 };
-use loci_sources::{Actions, Joint, SHELL_TOOL, ShellCommand, edits_by, shell_commands};
+use loci_sources::{Actions, SHELL_TOOL, ShellCommand, edits_by, shell_commands};
 use serde_json::Value;
 
-use crate::jobs::job;
-use crate::{errors, is_in, manifests, pattern};
-
-/// Programs that only look, or move about. What they print proves nothing.
-const LOOKERS: &str = "[ [[ ag awk cat cd column cut date df diff done du echo export fd fi file find for grep head jq less ls \
-    lsof nl pgrep printf ps pushd pwd readlink rg sed set sleep sort stat tail tee test tr tree true type uniq wc which xxd";
-const GIT_LOOKERS: &str = "blame branch cat-file diff grep log ls-files ls-tree reflog remote rev-list rev-parse show status";
+use crate::jobs::{Breadth, Job, job};
+use crate::outcome::{Ending, Outcome, only_looks};
+use crate::{manifests, pattern};
 
 /// Output that is sent here is thrown away, or nearly.
 const SCRATCH: [&str; 6] =
     ["/dev/", "/tmp/", "/var/tmp/", "/private/tmp/", "/var/folders/", ".git/"];
-
-/// Of a longer output, only its two ends are looked at.
-const OUTPUT_ENDS: usize = 16 << 10;
 
 /// What a session needs from the palace, and from the project's folder.
 pub trait Surroundings {
@@ -55,6 +50,8 @@ pub struct Session<'a> {
     pub steps: &'a [Step],
     pub events: Vec<Event>,
     pub(crate) surroundings: &'a dyn Surroundings,
+    /// The folders that it cloned other projects into.
+    clones: Vec<String>,
 }
 
 pub enum Event {
@@ -94,19 +91,21 @@ pub struct Command {
     pub outcome: Outcome,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
-    Passed,
-    /// A pipe hid its status, and may have cut its output. What is left tells of success.
-    SeemsPassed,
-    /// It, or one that it was chained to.
-    Failed,
-    Unknown,
-}
-
 impl Command {
     pub fn has_passed(&self) -> bool {
         matches!(self.outcome, Outcome::Passed | Outcome::SeemsPassed)
+    }
+
+    pub(crate) fn job(&self) -> Option<Job> {
+        job(&self.words.iter().map(String::as_str).collect::<Vec<_>>())
+    }
+
+    /// Whether it checks all that another does.
+    pub fn covers(&self, other: &Self) -> bool {
+        let is_as_broad = |(own, other): (Job, Job)| {
+            own.relation == other.relation && own.breadth == Breadth::Whole
+        };
+        self.line() == other.line() || self.job().zip(other.job()).is_some_and(is_as_broad)
     }
 
     /// As it could be typed again at the top of the project.
@@ -132,79 +131,13 @@ impl Run {
 
     /// Those of its commands that build, test or lint.
     pub fn checks(&self) -> impl Iterator<Item = &Command> {
-        let is_a_check = |it: &&Command| {
-            job(&it.words.iter().map(String::as_str).collect::<Vec<_>>())
-                .is_some_and(|job| job.relation != Relation::RunsWith)
-        };
-        self.commands.iter().filter(is_a_check)
+        self.commands
+            .iter()
+            .filter(|it| it.job().is_some_and(|job| job.relation != Relation::RunsWith))
     }
 
     pub fn lines(&self) -> Vec<String> {
         self.commands.iter().map(Command::line).collect()
-    }
-}
-
-/// What a result says of its shell line.
-struct Ending {
-    output: String,
-    /// Whether the line's status was 0; none if the host does not say.
-    is_success: Option<bool>,
-}
-
-impl Ending {
-    /// None if it was refused or broken off, or is still running.
-    fn read(text: &str, is_error: bool) -> Option<Self> {
-        let wrapped: Option<Value> =
-            text.starts_with('{').then(|| serde_json::from_str(text).ok()).flatten();
-        let output = wrapped.as_ref().and_then(|it| it["output"].as_str()).unwrap_or(text);
-        let cut = output.floor_char_boundary(OUTPUT_ENDS);
-        let rest = output.ceil_char_boundary(output.len().saturating_sub(OUTPUT_ENDS)).max(cut);
-        let output = pattern!(r"\x1b\[[0-9;]*[A-Za-z]")
-            .replace_all(&[&output[..cut], &output[rest..]].concat(), "")
-            .into_owned();
-        let is_unfinished = pattern!(
-            r"(?m)\A(?:The user doesn't want|Permission (?:for|to) |<tool_use_error>|\[Request interrupted|\[Operation Cancelled|Command (?:was cancelled|timed out))|\A.{0,40}(?:rejected|aborted) by user|^(?:Command (?:running in|was .{0,20}) background|Process running with session ID|Script running with cell ID)"
-        );
-        let has_bad_status = pattern!(r"(?m)^Exit Code: [1-9]").is_match(&output);
-        (!is_unfinished.is_match(&output))
-            .then_some(Self { output, is_success: Some(!is_error && !has_bad_status) })
-    }
-
-    /// How the command at `at` ended. A line's status is that of its last, and of all that `&&` joins to that.
-    fn of(&self, commands: &[ShellCommand], at: usize) -> Outcome {
-        let pipeline = commands[at..].iter().take_while(|it| it.joint == Joint::Pipe).count();
-        let joints = commands[at + pipeline..].iter().rev().skip(1).map(|it| it.joint);
-        let decides =
-            pipeline == 0 && joints.into_iter().all(|it| matches!(it, Joint::And | Joint::Pipe));
-        let filters = &commands[at + 1..commands.len().min(at + 1 + pipeline)];
-        match self.is_success {
-            _ if commands[at].is_conditional || commands[at].joint == Joint::Background => {
-                Outcome::Unknown
-            }
-            Some(true) if decides => Outcome::Passed,
-            Some(false) if decides => Outcome::Failed,
-            _ if errors::shows_failure(&self.output) => Outcome::Failed,
-            Some(false) => Outcome::Unknown,
-            _ if !errors::shows_success(&self.output) => Outcome::Unknown,
-            _ if filters.iter().all(|it| is_in("tail tee cat", it.program())) => Outcome::Passed,
-            _ => Outcome::SeemsPassed,
-        }
-    }
-}
-
-/// For a host that does not say how a line ended. A file that it only printed may hold any words.
-pub fn seems_to_have_failed(line: &str, output: &str) -> bool {
-    !shell_commands(line, "").0.iter().all(only_looks) && errors::shows_failure(output)
-}
-
-fn only_looks(command: &ShellCommand) -> bool {
-    let mut arguments = command.words.iter().skip(1).map(String::as_str);
-    match command.program() {
-        "git" => arguments
-            .find(|word| !word.contains(['/', '=']) && !word.starts_with('-'))
-            .is_none_or(|verb| is_in(GIT_LOOKERS, verb)),
-        "sed" => !arguments.any(|word| word.starts_with("-i")),
-        program => program.is_empty() || is_in(LOOKERS, program),
     }
 }
 
@@ -218,7 +151,8 @@ impl<'a> Session<'a> {
         let results: HashMap<DrawerId, &Step> =
             results.filter_map(|step| Some((step.reply_to?, step))).collect();
         let mut here = setting.folder.clone();
-        let mut session = Self { setting, steps, events: Vec::new(), surroundings };
+        let mut session =
+            Self { setting, steps, events: Vec::new(), surroundings, clones: Vec::new() };
         for step in steps {
             let (result, text) = (results.get(&step.id).copied(), || surroundings.text(step.no));
             match (step.voice, step.tool.as_deref()) {
@@ -283,6 +217,13 @@ impl<'a> Session<'a> {
 
         let line = actions.lines.join("\n");
         let (commands, end) = shell_commands(&line, &start);
+        self.clones.extend(
+            commands
+                .iter()
+                .filter_map(cloned_into)
+                .map(|it| surroundings.relative(&it))
+                .filter(|it| it != "."),
+        );
         // Claude Code's shell stays where a command left it, within the project.
         if self.setting.host == "claude-code" && went_through && self.within(&end).is_some() {
             *here = end;
@@ -291,8 +232,13 @@ impl<'a> Session<'a> {
         if actions.is_background || (!writes && commands.iter().all(only_looks)) {
             return Ok(());
         }
-        let ending =
-            result.zip(text()?).and_then(|(result, text)| Ending::read(&text, result.is_error));
+        // Codex flags only a status that is not 0. A refusal has none, and many wordings.
+        let states_status = self.setting.host == "codex"
+            && call.voice == Voice::ToolCall
+            && call.tool.as_deref() != Some("exec");
+        let ending = result
+            .zip(text()?)
+            .and_then(|(result, text)| Ending::read(&text, result.is_error, states_status));
         let Some((result, mut ending)) = result.zip(ending) else { return Ok(()) };
         // What a person types, and what a script runs, has no status of its own on record.
         ending.is_success.take_if(|it| {
@@ -355,6 +301,10 @@ impl<'a> Session<'a> {
         Ok(())
     }
 
+    pub(crate) fn is_in_a_clone(&self, path: &str) -> bool {
+        self.clones.iter().any(|clone| Path::new(path).starts_with(clone))
+    }
+
     fn within(&self, folder: &str) -> Option<String> {
         let folder =
             if folder.is_empty() { ".".to_owned() } else { self.surroundings.relative(folder) };
@@ -363,6 +313,17 @@ impl<'a> Session<'a> {
                 && !it.starts_with("..")
                 && !it.contains(['~', '$'])
                 && !it.ends_with('-')
+                && !self.is_in_a_clone(it)
         })
     }
+}
+
+fn cloned_into(command: &ShellCommand) -> Option<String> {
+    command.words.iter().take(3).find(|it| *it == "clone")?;
+    let last = command.words.iter().rfind(|it| !it.starts_with('-'))?;
+    let is_address = last.contains(':') || last.ends_with(".git");
+    Some(join_path(
+        &command.folder,
+        if is_address { file_name(last).trim_end_matches(".git") } else { last },
+    ))
 }

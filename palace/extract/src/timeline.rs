@@ -67,6 +67,11 @@ pub fn declared_windows(declarations: &[Declaration]) -> Vec<Held> {
     windows
 }
 
+/// Most managers take these signs, and either case, for the same.
+pub(crate) fn package_key(name: &str) -> String {
+    name.to_ascii_lowercase().replace(['_', '.'], "-")
+}
+
 /// Goes on from `windows` with what conversations showed.
 pub fn timeline(mut windows: Vec<Held>, mut findings: Vec<Finding>) -> Vec<Held> {
     // A command for part of a project stands in only while none is known for more of it.
@@ -75,7 +80,9 @@ pub fn timeline(mut windows: Vec<Held>, mut findings: Vec<Finding>) -> Vec<Held>
         let known = broadest.entry(finding.relation).or_default();
         *known = finding.weight.max(*known);
     }
-    findings.retain(|it| !it.relation.is_exclusive() || it.weight == broadest[&it.relation]);
+    findings.retain(|it| {
+        !it.relation.is_exclusive() || it.weight == 0 || it.weight == broadest[&it.relation]
+    });
     // What works at the top was only run from a folder by chance.
     let at_top: BTreeSet<String> =
         findings.iter().filter(|it| it.key == ".").map(|it| it.object.clone()).collect();
@@ -87,13 +94,19 @@ pub fn timeline(mut windows: Vec<Held>, mut findings: Vec<Finding>) -> Vec<Held>
     // Where each open window stands: under its object, or for one value at a time, under its key.
     let mut open: BTreeMap<(Relation, String), usize> = BTreeMap::new();
     for (at, held) in windows.iter().enumerate().filter(|(_, held)| held.to.is_none()) {
-        open.insert((held.relation, held.object.to_lowercase()), at);
+        open.insert((held.relation, package_key(&held.object)), at);
     }
     for Finding { relation, object, key, detail, weight, at, evidence } in findings {
-        let slot = (relation, if relation.is_exclusive() { key } else { object.to_lowercase() });
+        let slot = (relation, if relation.is_exclusive() { key } else { package_key(&object) });
         if let Some(held) = open.get(&slot).map(|at| &mut windows[*at]) {
             let is_same = !relation.is_exclusive() || held.object == object;
-            if weight > 0 && is_same && (detail.is_none() || detail == held.version) {
+            if weight == 0 && !is_same {
+                continue;
+            }
+            // Installing it again may have changed a version that only a command told of.
+            let keeps_version =
+                detail == held.version || (detail.is_none() && held.commit.is_some());
+            if weight > 0 && is_same && keeps_version {
                 held.evidence.truncate(FIRST_EVIDENCE);
                 held.evidence.extend(evidence.into_iter().filter(|_| held.commit.is_none()));
                 continue;

@@ -166,5 +166,6 @@ fn is_passed_over(path: &Path) -> bool {
     // `._NAME` is how macOS keeps a file's attributes on other systems.
     matches!(&*name, ".git" | "node_modules" | ".DS_Store")
         || name.starts_with("._")
+        || path.parent().is_some_and(crate::git::is_bare)
         || claude_code::is_companion(path)
 }

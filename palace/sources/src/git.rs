@@ -63,13 +63,19 @@ pub struct Tips {
     pub all: Vec<String>,
     /// The main line's name and hash; none before the first commit.
     pub main: Option<(String, String)>,
+    /// The commits at which a shallow clone is cut off.
+    pub cut_at: String,
+}
+
+pub(crate) fn is_bare(folder: &Path) -> bool {
+    folder.extension().is_some_and(|it| it == "git") && folder.join("objects").is_dir()
 }
 
 impl Repository {
     /// The one that is checked out in this very folder.
     pub fn at(checkout: &Path) -> Option<Self> {
         let git = checkout.join(".git");
-        (git.join("objects").is_dir() || git.is_file())
+        (git.join("objects").is_dir() || git.is_file() || is_bare(checkout))
             .then(|| Self { checkout: checkout.to_owned() })
     }
 
@@ -108,7 +114,10 @@ impl Repository {
         all.extend(named.iter().chain(&head).map(|(_, hash)| hash.clone()));
         all.sort();
         all.dedup();
-        Ok(Tips { all, main: named.or(head) })
+        let shallow = self.output(&["rev-parse", "--git-path", "shallow"], "")?;
+        let cut_at =
+            std::fs::read_to_string(self.checkout.join(shallow.trim_end())).unwrap_or_default();
+        Ok(Tips { all, main: named.or(head), cut_at })
     }
 
     /// Shows `visit` the commits that lead to `tips` and to none of `known`, the oldest first.

@@ -1,62 +1,107 @@
-//! Linking a rule or a choice to the later decision that takes up the same matter.
+//! Linking a rule or a choice to the later decision that changes it. To say the same again, or something
+//! else of the same matter, changes nothing.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
-use loci_core::{DecisionKind, DrawerNo, Result, Time, is_stop_word, short_stem, words};
+use loci_core::{DecisionKind, DrawerNo, Result, Time, WingNo, telling_stems, words};
 use loci_store::{NoteKind, Writer, cards, decisions, recent};
+use regex::Regex;
 
 /// Only so many of a wing's latest are compared.
 const MOST: usize = 1000;
+
 /// A longer text has any words.
 const LONGEST_AMENDMENT: usize = 400;
-const HEAD_BYTES: usize = 4000;
 
-/// The words with which any rule is given or changed.
-const PHRASING: &str = "actually ahead allowed always anymore change changed ever fine forward go going good instead keep let lets like \
-    longer make mind must need never now ok okay option please prefer rather really remember rule sure switch thing think use \
-    used using want yeah yes";
+static REVERSAL: LazyLock<Regex> = LazyLock::new(|| {
+    let cues = "actually|after all|any ?more|no longer|instead|changed? (?:of |my |our )?(?:mind|plan)|second thoughts?|except|exception|unless|\
+        may|allowed|(?:fine|ok|okay) (?:to|for|now|if)|can now|now can|scratch|forget|amend\\w*|updated?:|revert|switch\\w*|relax\\w*|(?:drop|ignore|lift) (?:the|that|my) ";
+    Regex::new(&format!(r"(?i)\b(?:{cues})")).expect("it is valid")
+});
 
-/// The stems of the words that say what a text is about.
-pub(crate) fn telling_stems(text: &str) -> BTreeSet<String> {
-    let is_telling = |word: &String| {
-        word.len() > 1 && !is_stop_word(word) && !PHRASING.split(' ').any(|it| it == word)
-    };
-    words(&text[..text.floor_char_boundary(HEAD_BYTES)])
-        .filter(is_telling)
-        .map(|word| short_stem(&word))
-        .collect()
+static NEGATION: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)\b(?:never|not|avoid|stop)\b|\b(?:do|must|should|ca)n['’]?t\b")
+        .expect("it is valid")
+});
+
+struct Statement {
+    drawer: DrawerNo,
+    said_at: Time,
+    kind: DecisionKind,
+    stems: BTreeSet<String>,
+    numbers: BTreeSet<String>,
+    is_negative: bool,
+    takes_back: bool,
+    may_amend: bool,
 }
 
-pub(super) fn link(writer: &Writer, wing: loci_core::WingNo) -> Result<()> {
+impl Statement {
+    fn new(drawer: DrawerNo, said_at: Time, kind: DecisionKind, text: &str) -> Self {
+        Self {
+            drawer,
+            said_at,
+            kind,
+            stems: telling_stems(text),
+            numbers: words(text).filter(|word| word.starts_with(char::is_numeric)).collect(),
+            is_negative: NEGATION.is_match(text),
+            takes_back: REVERSAL.is_match(text),
+            may_amend: text.len() < LONGEST_AMENDMENT,
+        }
+    }
+
+    fn amends(&self, earlier: &Self) -> bool {
+        let (shared, size) = (self.stems.intersection(&earlier.stems).count(), earlier.stems.len());
+        let is_same_matter = match earlier.kind {
+            DecisionKind::Rule => {
+                2 * shared >= size.min(self.stems.len())
+                    && (shared > 1 || (shared == size && self.kind != DecisionKind::Correction))
+            }
+            _ => shared > 1 && 3 * shared >= 2 * size,
+        };
+        let is_renumbered = !self.numbers.is_empty()
+            && !earlier.numbers.is_empty()
+            && self.numbers != earlier.numbers;
+        let is_opposite = self.kind == DecisionKind::Rule
+            && self.is_negative != earlier.is_negative
+            && 4 * shared >= 3 * size;
+        let is_repeated = self.stems == earlier.stems
+            && self.is_negative == earlier.is_negative
+            && self.takes_back == earlier.takes_back;
+        self.may_amend
+            && shared > 0
+            && is_same_matter
+            && !is_repeated
+            && (self.takes_back || is_renumbered || is_opposite)
+    }
+}
+
+pub(super) fn link(writer: &Writer, wing: WingNo) -> Result<()> {
     let kinds = [DecisionKind::Rule, DecisionKind::Choice, DecisionKind::Correction];
-    let decided = decisions::latest(writer, &[wing], &kinds, MOST)?;
-    let later: Vec<_> = decided.iter().map(|it| (it, telling_stems(&it.quote))).collect();
-    let mut earlier: Vec<(DrawerNo, Time, DecisionKind, BTreeSet<String>)> =
-        later.iter().map(|(it, stems)| (it.drawer, it.said_at, it.kind, stems.clone())).collect();
+    let said: Vec<Statement> = decisions::latest(writer, &[wing], &kinds, MOST)?
+        .iter()
+        .map(|it| Statement::new(it.drawer, it.said_at, it.kind, &it.quote))
+        .collect();
+    let mut noted = Vec::new();
     for no in recent::kept(writer, NoteKind::Rules, &[wing], MOST)? {
         let note = cards::meta(writer, no)?.zip(cards::indexable(writer, no)?);
-        earlier.extend(note.map(|(meta, note)| {
-            (no, meta.said_at, DecisionKind::Rule, telling_stems(note.text()))
-        }));
+        noted.extend(
+            note.map(|(meta, note)| {
+                Statement::new(no, meta.said_at, DecisionKind::Rule, note.text())
+            }),
+        );
     }
-    decisions::reinstate(writer, &earlier.iter().map(|(no, ..)| *no).collect::<Vec<_>>())?;
-    for (no, said_at, kind, stems) in earlier {
+    decisions::reinstate(
+        writer,
+        &said.iter().chain(&noted).map(|it| it.drawer).collect::<Vec<_>>(),
+    )?;
+    for earlier in said.iter().chain(&noted) {
         // The newest comes first, and has the last word.
-        let amendment =
-            later.iter().take_while(|(it, _)| it.said_at > said_at).find(|(it, others)| {
-                let shared = stems.intersection(others).count();
-                // A rule is amended by a decision that has half of its words, and anything else by one that has most.
-                let is_enough = match kind {
-                    DecisionKind::Rule => {
-                        2 * shared >= stems.len().min(others.len())
-                            && (shared > 1
-                                || (shared == stems.len() && it.kind != DecisionKind::Correction))
-                    }
-                    _ => shared > 1 && 3 * shared >= 2 * stems.len(),
-                };
-                shared > 0 && is_enough && it.quote.len() < LONGEST_AMENDMENT
-            });
-        amendment.map(|(it, _)| decisions::overrule(writer, &[no], it.drawer)).transpose()?;
+        if let Some(amendment) =
+            said.iter().take_while(|it| it.said_at > earlier.said_at).find(|it| it.amends(earlier))
+        {
+            decisions::overrule(writer, &[earlier.drawer], amendment.drawer)?;
+        }
     }
     Ok(())
 }

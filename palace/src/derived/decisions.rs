@@ -3,17 +3,18 @@
 use std::collections::HashSet;
 
 use loci_core::decisions::{self, Occasion};
-use loci_core::{DecisionKind, DrawerNo, EDITORS, Result, Step, ThreadNo, Voice, WingNo};
+use loci_core::{
+    DecisionKind, DrawerNo, EDITORS, Result, Step, ThreadNo, Voice, WingNo, telling_stems,
+};
 use loci_extract::Surroundings;
 use loci_sources::SHELL_TOOL;
 use loci_store::Writer;
 use loci_store::decisions::Decided;
 
-use super::amendments::telling_stems;
 use super::meanings::Meanings;
 use crate::session::ThreadReader;
 
-/// A turn with no more replies and edits than this is turned down as a whole.
+/// A turn with no more replies and edits than this is turned down as a whole, unless the correction names one of them.
 const SHORT_TURN: usize = 6;
 
 /// In a longer one, only so many of the last are looked at.
@@ -142,19 +143,20 @@ fn turned_down(reader: &ThreadReader, turn: &[Step], correction: &str) -> Result
         (voice, _) => voice == Voice::Assistant,
     };
     let work: Vec<&Step> = turn.iter().rev().filter(is_work).take(LOOK_BACK).collect();
-    let (spoken_of, mut overruled) = (telling_stems(correction), Vec::new());
-    for (age, step) in work.iter().enumerate() {
-        let shares_words = || {
-            Result::<bool>::Ok(
-                telling_stems(&reader.text(step.no)?.unwrap_or_default())
-                    .intersection(&spoken_of)
-                    .count()
-                    >= spoken_of.len().div_ceil(3).max(1),
-            )
-        };
-        if age == 0 || work.len() <= SHORT_TURN || shares_words()? {
-            overruled.push(step.no);
-        }
+    let (spoken_of, mut meant) = (telling_stems(correction), Vec::new());
+    for step in &work {
+        let shared = telling_stems(&reader.text(step.no)?.unwrap_or_default())
+            .intersection(&spoken_of)
+            .count();
+        meant.push(shared >= spoken_of.len().div_ceil(3).max(1));
     }
-    Ok(overruled)
+    let names_an_edit =
+        work.iter().zip(&meant).any(|(step, is_meant)| *is_meant && step.voice == Voice::ToolCall);
+    let is_all_meant = work.len() <= SHORT_TURN && !names_an_edit;
+    let overruled = work
+        .iter()
+        .zip(meant)
+        .enumerate()
+        .filter(|(age, (_, is_meant))| *age == 0 || is_all_meant || *is_meant);
+    Ok(overruled.map(|(_, (step, _))| step.no).collect())
 }

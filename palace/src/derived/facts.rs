@@ -1,6 +1,6 @@
 //! From findings to the graph's derived facts, less those that were retracted or forgotten.
 
-use loci_core::{DrawerNo, Finding, Relation, Result, Time, Triple, WingNo};
+use loci_core::{DrawerNo, Finding, Relation, Result, ThreadNo, Time, Triple, WingNo, label};
 use loci_extract::{Held, declared_windows, timeline};
 use loci_graph::{Derivation, EvidenceId};
 use loci_store::{
@@ -18,31 +18,54 @@ pub(super) fn of_thread(
     thread: &ThreadRow,
     findings: &[Finding],
 ) -> Result<Vec<Derivation>> {
-    let conversation = format!("conversation {}", thread.id.short());
-    let facts = findings.iter().cloned().filter_map(
-        |Finding { relation, object, detail, at, evidence, .. }| {
-            let (subject, commit) = match relation {
-                Relation::Changed => (conversation.clone(), None),
-                Relation::Committed => (conversation.clone(), Some(object.clone())),
-                Relation::FixedBy => (detail?, None),
-                _ => return None,
-            };
-            Some((
-                subject,
-                Held {
-                    relation,
-                    object,
-                    version: None,
-                    from: at,
-                    to: None,
-                    replaced_by: None,
-                    commit,
-                    evidence,
-                },
-            ))
-        },
-    );
+    let facts = findings.iter().cloned().filter_map(|finding| {
+        let subject = subject_of(thread, &finding)?;
+        let Finding { relation, object, at: from, evidence, .. } = finding;
+        let commit = (relation == Relation::Committed).then(|| object.clone());
+        Some((
+            subject,
+            Held {
+                relation,
+                object,
+                version: None,
+                from,
+                to: None,
+                replaced_by: None,
+                commit,
+                evidence,
+            },
+        ))
+    });
     derivations(store, facts.collect())
+}
+
+/// None for a finding that is the project's, or gives no fact.
+fn subject_of(thread: &ThreadRow, finding: &Finding) -> Option<String> {
+    match finding.relation {
+        Relation::Changed | Relation::Committed => {
+            Some(format!("conversation {}", thread.id.short()))
+        }
+        Relation::FixedBy => finding.detail.clone(),
+        _ => None,
+    }
+}
+
+/// Less those whose facts a person has retracted.
+pub(crate) fn unretracted(
+    store: &Store,
+    findings: Vec<(ThreadNo, Finding)>,
+) -> Result<Vec<(ThreadNo, Finding)>> {
+    let (graph, mut kept) = (store.graph(None), Vec::new());
+    for (thread, finding) in findings {
+        let subject = subject_of(&threads::require(store, thread)?, &finding).unwrap_or_default();
+        if !graph.derived().is_retracted(
+            &Triple::new(subject, finding.relation.as_str(), &finding.object),
+            finding.at,
+        )? {
+            kept.push((thread, finding));
+        }
+    }
+    Ok(kept)
 }
 
 pub(super) fn of_wing(store: &Store, wing: WingNo) -> Result<Vec<Derivation>> {
@@ -78,6 +101,20 @@ pub(super) fn of_wing(store: &Store, wing: WingNo) -> Result<Vec<Derivation>> {
             )?;
         }
         counted.extend((!is_told && !is_retracted).then_some(finding));
+    }
+    // What a person has ended begins again only with later evidence, also when the wing has a new name.
+    for name in &names {
+        for fact in store.graph(None).stated().about(name, None)? {
+            let is_of_it = |it: &&Finding| {
+                it.relation.as_str() == fact.triple.predicate && it.object == fact.triple.object
+            };
+            let end = counted
+                .iter()
+                .find(is_of_it)
+                .zip(fact.valid_to)
+                .filter(|_| label(&fact.triple.subject) == label(name));
+            counted.extend(end.map(|(finding, at)| Finding { at, weight: 0, ..finding.clone() }));
+        }
     }
     let subject = wings::name(store, wing)?;
     let held = timeline(declared_windows(&declared), counted);

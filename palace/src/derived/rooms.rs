@@ -20,12 +20,12 @@ pub(super) fn arrange(writer: &Writer, wing: WingNo) -> Result<()> {
     if words.is_empty() {
         return Ok(());
     }
-    let (noted, mut configured) = (rooms::with_notes(writer, wing)?, HashMap::new());
+    let (kept, mut configured) = (rooms::kept_by_a_person(writer, wing)?, HashMap::new());
     let mut open: Vec<(ThreadRow, Conversation)> = Vec::new();
     for thread in threads::open_to_a_room(writer, wing)? {
         let Some((room, folder)) = thread.room.zip(thread.facts.folder.clone()) else { continue };
         let names_a_room = |folder: &String| Project::at(folder, None, false).config.room.is_some();
-        if !noted.contains(&room) && !*configured.entry(folder).or_insert_with_key(names_a_room) {
+        if !kept.contains(&room) && !*configured.entry(folder).or_insert_with_key(names_a_room) {
             let (words, gist) =
                 (words.remove(&thread.no).unwrap_or_default(), derived::gist(writer, thread.no)?);
             open.push((thread, Conversation { room: rooms::name(writer, room)?, words, gist }));
@@ -43,6 +43,12 @@ pub(super) fn arrange(writer: &Writer, wing: WingNo) -> Result<()> {
             if subagent.room == from && !subagent.facts.room_chosen {
                 threads::move_to(writer, &mut subagent, room)?;
             }
+        }
+        // A name of one word is left free, since it may become a topic.
+        if let Some(from) = from.filter(|from| *from != room && conversation.room.contains('-'))
+            && !rooms::is_occupied(writer, from)?
+        {
+            rooms::redirect(writer, from, room)?;
         }
     }
     Ok(())

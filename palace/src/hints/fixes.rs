@@ -5,6 +5,7 @@ use loci_extract::{error_lines, signature};
 use loci_store::{cards, findings};
 
 use super::{HintRequest, Hints};
+use crate::derived::unretracted;
 use crate::filing::{WingRef, find_wing};
 
 #[derive(Debug, Clone)]
@@ -29,9 +30,9 @@ impl Hints<'_> {
             return Ok(None);
         };
         for error in errors {
-            let Some((_, fix)) =
-                findings::with_key(store, Some(wing), Relation::FixedBy, &signature(&error))?.pop()
-            else {
+            let fixes =
+                findings::with_key(store, Some(wing), Relation::FixedBy, &signature(&error))?;
+            let Some((_, fix)) = unretracted(store, fixes)?.pop() else {
                 continue;
             };
             let Finding { object: cure, at, evidence, .. } = fix;

@@ -1,11 +1,12 @@
 //! Offering what the user has settled: the answer to a proposal, and a rule that is about to matter.
 
-use loci_core::{DecisionKind, DrawerId, DrawerNo, PERSONAL, Result, is_real};
+use loci_core::{
+    DecisionKind, Drawer, DrawerId, DrawerNo, PERSONAL, Result, is_real, telling_stems,
+};
 use loci_search::Hit;
 use loci_store::{NoteKind, Store, cards, decisions, drawers, recent, turns, wings};
 
 use super::{HintRequest, Hints};
-use crate::derived::telling_stems;
 use crate::filing::{WingRef, find_wing};
 
 /// How many of the messages after a hit may hold the answer to it.
@@ -13,6 +14,9 @@ const ANSWERS_TRIED: usize = 3;
 
 /// A longer message that is no known decision is likely a new request.
 const SHORT_ANSWER: usize = 400;
+
+/// "Run the tests" has no more telling words than this.
+const CHORE: usize = 3;
 
 const RULES_TRIED: usize = 300;
 const MOST_RULES: usize = 2;
@@ -28,38 +32,44 @@ pub(super) fn lead_with_decision(
     given: &[DrawerId],
 ) -> Result<Vec<Hit>> {
     let mut answers: Vec<Hit> = Vec::new();
-    for (rank, hit) in hits
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| it.card.decision.is_none() && it.card.thread.is_some())
-    {
-        let Some(own) = drawers::lookup(store, hit.card.id.0)? else { continue };
-        let later = cards::get_all(store, turns::messages_after(store, own.no, ANSWERS_TRIED)?)?;
-        let about = telling_stems(&hit.text);
-        let settles = |(at, it): &(usize, &loci_core::Drawer)| {
-            it.card.decision.is_some() && (*at == 0 || !about.is_disjoint(&telling_stems(&it.text)))
-        };
-        let is_an_answer = |it: &&loci_core::Drawer| {
-            rank == 0
-                && it.text.len() < SHORT_ANSWER
-                && is_real(&it.text)
-                && !about.is_disjoint(&telling_stems(&it.text))
-        };
-        let answer = later
-            .iter()
-            .enumerate()
-            .find(settles)
-            .map(|(_, it)| it)
-            .or(later.first().filter(is_an_answer));
-        if let Some(answer) = answer.filter(|it| {
+    for (rank, hit) in hits.iter().enumerate().filter(|(_, it)| it.card.decision.is_none()) {
+        let is_new = |it: &Drawer| {
             !given.contains(&it.card.id) && answers.iter().all(|known| known.card.id != it.card.id)
-        }) {
-            answers.push(Hit::quoting(answer.clone(), answer.text.clone()));
+        };
+        if let Some(answer) = answer_to(store, hit, rank == 0)?.filter(is_new) {
+            answers.push(Hit::quoting(answer.clone(), answer.text));
         }
     }
     hits.retain(|hit| answers.iter().all(|answer| answer.card.id != hit.card.id));
     hits.sort_by_key(|hit| hit.card.decision.is_none());
     Ok(answers.into_iter().chain(hits).take(3).collect())
+}
+
+/// The decision that a hit carries out, or else the one that follows it. For the best hit, any short
+/// message on the same matter will do, since not every decision is recognised.
+fn answer_to(store: &Store, hit: &Hit, is_best: bool) -> Result<Option<Drawer>> {
+    let Some(own) = drawers::lookup(store, hit.card.id.0)? else { return Ok(None) };
+    let Some(thread) = cards::meta(store, own.no)?.and_then(|it| it.thread) else {
+        return Ok(None);
+    };
+    if let Some(before) =
+        decisions::of_thread(store, thread)?.iter().rfind(|it| it.said_at <= hit.card.said_at)
+        && hit.card.corrected_by.is_none()
+        && turns::reply_after(store, before.drawer)? == Some(own.no)
+    {
+        return cards::get(store, before.drawer);
+    }
+    let later = cards::get_all(store, turns::messages_after(store, own.no, ANSWERS_TRIED)?)?;
+    let about = telling_stems(&hit.text);
+    let is_on_it = |it: &Drawer| !about.is_disjoint(&telling_stems(&it.text));
+    let is_short =
+        |it: &Drawer| it.text.len() < SHORT_ANSWER && telling_stems(&it.text).len() > CHORE;
+    let decided = later
+        .iter()
+        .zip(0..)
+        .find(|(it, nth)| it.card.decision.is_some() && (*nth < 2 || is_on_it(it)));
+    let likely = later.first().filter(|it| is_best && is_short(it) && is_real(&it.text));
+    Ok(decided.map(|(it, _)| it).or(likely).cloned())
 }
 
 impl Hints<'_> {

@@ -1,19 +1,20 @@
 //! `resume`: all that another agent needs to go on from where a conversation stopped.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use loci_core::{
     DecisionKind, Drawer, Error, Hint, Relation, Result, Step, Thread, ThreadNo, Time, Voice,
     Warnings, brief, message, readable,
 };
-use loci_extract::{Run, Session, error_lines};
+use loci_extract::{Command, Outcome, Run, Session, error_lines};
 use loci_store::{Store, ThreadRow, cards, findings, overview, recent, threads, wings};
 use serde::Serialize;
 
 use super::{
     CommitNote, History, LONGEST_REQUEST, Said, commits_of, decisions_of, files_of, request_of,
 };
+use crate::exclusions::Exclusions;
 use crate::filing::{WingRef, find_wing};
 use crate::plan;
 use crate::session::ThreadReader;
@@ -153,8 +154,14 @@ impl History<'_> {
                 .transpose()?,
             commits,
         };
+        let mut changed_since = changed_since(store, &row, &reader, (thread.last_said_at, &done))?;
+        let (exclusions, checkout) = (
+            Exclusions::read(&self.folder)?,
+            reader.project.as_ref().map_or("", |it| &it.checkout),
+        );
+        changed_since.retain(|path| !exclusions.covers_path(checkout, path));
         Ok(Handoff {
-            changed_since: changed_since(store, &row, &reader, (thread.last_said_at, &done))?,
+            changed_since,
             folder: row.facts.folder.clone(),
             last_reply: last_reply
                 .map(|reply| Said { text: both_ends(&reply.text), ..Said::new(reply, "", 0) }),
@@ -170,7 +177,7 @@ impl History<'_> {
             goal,
             decisions,
             done,
-            failed: failures(store, &session, passed)?,
+            failed: failures(store, &session)?,
             warnings,
         })
     }
@@ -180,16 +187,15 @@ fn of_run(store: &Store, run: &Run, text: &str) -> Result<Said> {
     Ok(Said { regarding: None, ..Said::new(cards::require(store, run.result)?, text, 400) })
 }
 
-/// The builds, tests and lints that have failed since one `passed`, and the very last command if that did.
-/// Any other was mostly a look that found nothing.
-fn failures(store: &Store, session: &Session, passed: Option<&Run>) -> Result<Vec<Said>> {
-    let (mut seen, mut failed) = (HashSet::new(), Vec::new());
-    for (age, run) in
-        session.runs().rev().take_while(|run| passed.is_none_or(|it| run.at > it.at)).enumerate()
-    {
-        let is_latest =
-            run.lines().into_iter().fold(false, |is_new, line| seen.insert(line) | is_new);
-        if is_latest && run.has_failed() && (age == 0 || run.checks().next().is_some()) {
+/// The builds, tests and lints that failed and were not run again, and the very last command if that
+/// failed. Any other was mostly a look that found nothing.
+fn failures(store: &Store, session: &Session) -> Result<Vec<Said>> {
+    let (mut later, mut failed) = (Vec::<&Command>::new(), Vec::new());
+    for (age, run) in session.runs().rev().enumerate() {
+        let is_open = |check: &Command| {
+            check.outcome == Outcome::Failed && !later.iter().any(|it| it.covers(check))
+        };
+        if run.checks().any(is_open) || (age == 0 && run.has_failed()) {
             let error = error_lines(&run.output)
                 .into_iter()
                 .next()
@@ -200,6 +206,7 @@ fn failures(store: &Store, session: &Session, passed: Option<&Run>) -> Result<Ve
                 &format!("{}: {error}", brief(&run.lines().join(" && "), 160)),
             )?);
         }
+        later.extend(run.checks());
     }
     failed.truncate(MOST_FAILURES);
     Ok(failed)

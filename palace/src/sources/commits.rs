@@ -1,18 +1,20 @@
-//! Filing a repository's commits, and reading its manifests along the main line.
+//! Filing a repository's commits.
+
+mod declarations;
 
 use std::io;
 use std::path::Path;
 
 use loci_core::{
-    Batch, Bookmark, COMMITS, Conversation, Declared, Entry, Error, GIT_HOST, Identity, Placement,
-    Progress, Result, ThreadId, Time, Title, Voice, decode, masked,
+    Batch, Bookmark, COMMITS, Conversation, Entry, Error, GIT_HOST, Identity, Placement, Progress,
+    Result, ThreadId, Time, Title, Voice,
 };
 use loci_extract::{VERSION, manifests};
 use loci_sources::git::{Commit, Repository};
 use loci_sources::{BATCH_ENTRIES, Report, Sink, Skip, Withheld};
-use loci_store::declarations::{self, Revision};
+
 use loci_store::derived::{self, Owner};
-use loci_store::{bookmarks, drawers, findings, fingerprints};
+use loci_store::{bookmarks, findings};
 
 use super::Sources;
 use super::sink::{Destination, FilteredSink};
@@ -27,8 +29,6 @@ const UNASKED: &str = "--max-count=1000";
 
 /// A commit that changed more files, as an import does, names only these.
 const MOST_FILES: usize = 300;
-const LARGEST_MANIFEST: u64 = 1 << 20;
-const MANIFESTS_PER_WRITE: usize = 200;
 
 /// Each of these is a fault of the repository, or of the palace.
 enum Fault {
@@ -153,7 +153,11 @@ impl Reading<'_> {
     ) -> Result<(), Fault> {
         let (repository, tips) = (self.repository, self.repository.tips()?);
         let is_whole = old.is_whole || matches!(cause, Cause::Mining { .. });
-        let goes_on = is_whole == old.is_whole && old.place == self.placement;
+        let tries_gaps = old.has_gaps && matches!(cause, Cause::Mining { .. });
+        let goes_on = is_whole == old.is_whole
+            && old.place == self.placement
+            && old.cut_at == tips.cut_at
+            && !tries_gaps;
         let Some((name, hash)) =
             tips.main.filter(|_| !goes_on || tips.all != old.tips || old.rules != VERSION)
         else {
@@ -202,9 +206,13 @@ impl Reading<'_> {
             main.landed_at = last.landed_at;
             io::Result::Ok(())
         })?;
-        self.declare(changes, since.is_empty())?;
+        let missing = self.declare(changes, since.is_empty())?;
+        self.report.warnings.extend((missing > 0).then(|| format!("{}: {missing} earlier manifests are not in this partial clone, so the dependencies of their times are unknown; fetch them, and mine it again", repository.checkout().display())));
+        let has_gaps = missing > 0 || (old.has_gaps && !since.is_empty());
         let state = GitState {
             tips: tips.all,
+            cut_at: tips.cut_at,
+            has_gaps,
             is_whole,
             main: Some(main),
             rules: VERSION,
@@ -250,94 +258,6 @@ impl Reading<'_> {
         let filed = self.sink.take(batch)?;
         self.report.commits += filed.added;
         self.report.count(filed, [(Skip::Excluded, excluded)].into());
-        Ok(())
-    }
-
-    /// It may be interrupted, and repeated from the same commit, only if it starts afresh. So the bookmark says to, until it is done.
-    fn declare(&self, mut changes: Vec<Commit>, is_from_start: bool) -> Result<(), Fault> {
-        let store = &self.sources.store;
-        // A clock that was wrong must not put a later commit before an earlier one.
-        let mut earliest = Time::from_millis(i64::MAX);
-        for commit in changes.iter_mut().rev() {
-            earliest = earliest.min(commit.landed_at);
-            commit.landed_at = earliest;
-        }
-        let files: Vec<_> = changes
-            .iter()
-            .flat_map(|commit| commit.files.iter().map(move |file| (commit, file)))
-            .collect();
-        let source = store.change(|writer| {
-            let source = match files.is_empty() {
-                true => bookmarks::find_or_add(writer, &self.source)?,
-                false => bookmarks::save_bookmark(
-                    writer,
-                    &self.source,
-                    &Bookmark { fingerprint: String::new(), ..self.bookmark.clone() },
-                )?,
-            };
-            is_from_start.then(|| declarations::clear(writer, source)).transpose().map(|_| source)
-        })?;
-        for some in files.chunks(MANIFESTS_PER_WRITE) {
-            let blobs: Vec<&str> = some
-                .iter()
-                .filter(|(_, it)| manifests::is_own(&it.path))
-                .filter_map(|(_, it)| it.blob.as_deref())
-                .collect();
-            let mut texts = Vec::new();
-            self.repository.each_blob(&blobs, LARGEST_MANIFEST, |bytes| {
-                texts.push(
-                    bytes
-                        .and_then(|bytes| decode(bytes).ok())
-                        .map(|text| masked(text.into_owned())),
-                );
-                io::Result::Ok(())
-            })?;
-            let mut texts = texts.into_iter();
-            store.change(|writer| {
-                let (forgotten, wing) = (fingerprints::forgotten_names(writer)?, self.wing()?);
-                for (commit, file) in some {
-                    let declared = match (&file.blob, manifests::of_lock_file(&file.path)) {
-                        (None, _) => Some(Default::default()),
-                        (_, Some(manager)) => Some([manager].into()),
-                        _ => texts
-                            .next()
-                            .flatten()
-                            .and_then(|text| manifests::read(&file.path, &text)),
-                    };
-                    // One that cannot be read says nothing, for or against.
-                    let Some(mut declared) = declared else { continue };
-                    let named = |it: &Declared| {
-                        format!(
-                            "{} {} {}",
-                            file.path,
-                            it.name,
-                            it.version.as_deref().unwrap_or_default()
-                        )
-                    };
-                    declared.retain(|it| {
-                        forgotten.as_ref().is_none_or(|names| !names.cover(&named(it)))
-                    });
-                    let filed = drawers::lookup(writer, commit_id(&commit.hash).0)?
-                        .map(|it| (it.no, it.wing));
-                    let filed = filed.filter(|_| {
-                        !self.sink.exclusions.covers_path(&self.project.checkout, &file.path)
-                    });
-                    let filed = filed.map(|(drawer, own)| (drawer, wing.unwrap_or(own)));
-                    declarations::revise(
-                        writer,
-                        &Revision {
-                            source,
-                            path: &file.path,
-                            commit: &commit.hash,
-                            at: commit.landed_at,
-                            filed,
-                        },
-                        declared,
-                    )?;
-                }
-                Ok(())
-            })?;
-        }
         Ok(())
     }
 

@@ -1,12 +1,11 @@
 //! What outlasts a conversation, and nobody had to note down: rules, commands, decisions and what was put off.
 
-use loci_core::{DAY_MILLIS, DecisionKind, Fact, Relation, Result, WingNo, brief};
+use loci_core::{DAY_MILLIS, DecisionKind, Fact, Relation, Result, WingNo, brief, telling_stems};
 use loci_store::cards;
 use loci_store::decisions::{self, Decided};
 
 use super::Author;
 use super::page::{Line, within};
-use crate::derived::telling_stems;
 use crate::turns::matter_of;
 
 /// A rule that is repeated at every start must be beyond much doubt.

@@ -134,7 +134,7 @@ pub fn clear_thread(writer: &Writer, thread: ThreadNo) -> Result<()> {
         "INSERT OR IGNORE INTO stale SELECT -home FROM wings
          WHERE no IN (SELECT wing FROM findings WHERE thread = ?1 UNION SELECT wing FROM decisions WHERE thread = ?1)",
         "DELETE FROM findings WHERE thread = ?",
-"DELETE FROM gists WHERE thread = ?",
+        "DELETE FROM gists WHERE thread = ?",
         "DELETE FROM corrections WHERE decision IN (SELECT drawer FROM decisions WHERE thread = ?)",
         "DELETE FROM decisions WHERE thread = ?",
     ] {

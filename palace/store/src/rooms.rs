@@ -42,7 +42,7 @@ pub fn clear_away(writer: &Writer, rooms: &[RoomNo]) -> Result<()> {
     let empty: Vec<(RoomNo, Key)> = writer.db.rows(
         "WITH empty AS (
              SELECT no FROM rooms r WHERE NOT EXISTS (SELECT 1 FROM drawers WHERE room = r.no) AND NOT EXISTS (SELECT 1 FROM threads WHERE room = r.no)
-               AND (no IN (SELECT value FROM json_each(?1)) OR (merged_into IS NULL
+               AND (no IN (SELECT value FROM json_each(?1)) OR ((merged_into IS NULL OR id IN (SELECT key FROM stamps WHERE key = r.id AND field = 'merged_into' AND NOT by_person))
                     AND no NOT IN (SELECT one FROM tunnels UNION SELECT other FROM tunnels UNION SELECT merged_into FROM rooms WHERE merged_into NOT NULL))))
          SELECT no, id FROM rooms WHERE no IN empty OR merged_into IN empty ORDER BY merged_into IS NULL",
         [json_list(rooms.iter().map(|room| room.0))],
@@ -172,6 +172,14 @@ pub fn merge(writer: &Writer, from: RoomNo, into: RoomNo) -> Result<()> {
     )
 }
 
+/// Has the name of a room that a rule has emptied lead to where its conversations went.
+pub fn redirect(writer: &Writer, from: RoomNo, into: RoomNo) -> Result<()> {
+    let sql = "UPDATE rooms SET merged_into = ?2 WHERE no = ?1 OR merged_into = ?1 RETURNING id";
+    let ids: Vec<Key> = writer.db.rows(sql, [from, into], |row| row.get(0))?;
+    ids.into_iter()
+        .try_for_each(|id| writer.record_field(Change::Room, id, Field::MergedInto, false))
+}
+
 /// Moves all that is in a merged room to where it leads.
 pub(crate) fn vacate(writer: &Writer, room: RoomNo, into: RoomNo) -> Result<()> {
     for (change, sql) in [
@@ -196,9 +204,11 @@ fn create(writer: &Writer, wing: WingNo, name: &str) -> Result<RoomNo> {
     Ok(RoomNo(writer.db.last_insert_rowid().cast_unsigned()))
 }
 
-/// The rooms of a wing in which a person has put a note.
-pub fn with_notes(store: &Store, wing: WingNo) -> Result<Vec<RoomNo>> {
+/// The rooms of a wing that a person has named, or has put a note or a thread in.
+pub fn kept_by_a_person(store: &Store, wing: WingNo) -> Result<Vec<RoomNo>> {
     let sql = "SELECT DISTINCT r.no FROM drawers d INDEXED BY drawers_by_voice JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing
-               WHERE voice = 'note' AND w.home = ? AND r.label <> 'general'";
+               WHERE voice = 'note' AND w.home = ?1 AND r.label <> 'general'
+               UNION SELECT r.no FROM wings w JOIN rooms r ON r.wing = w.no JOIN threads t ON t.room = r.no
+               WHERE w.home = ?1 AND room_chosen AND r.label <> 'general'";
     Ok(store.db.rows(sql, [wing], |row| row.get(0))?)
 }

@@ -179,6 +179,13 @@ impl Writer<'_> {
                 "\n---\n\n## {heading}\n\n{time}, `{}`{regarding}\n\n{body}\n",
                 card.id.short()
             );
+            if let Some(it) = &card.corrected_by {
+                page += &format!(
+                    "\nCorrected in `{}`: {}\n",
+                    it.id.short(),
+                    escaped(&loci_palace::brief(&it.text, 400))
+                );
+            }
         }
         page
     }

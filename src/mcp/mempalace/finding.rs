@@ -44,6 +44,8 @@ fn described(id: &str, Drawer { card, revisions, .. }: &Drawer, cx: &Session) ->
         let diary = json!({ "type": "diary_entry", "hall": "hall_diary", "agent": card.author, "topic": topic, "date": cx.calendar.day(card.said_at) });
         metadata = merged(metadata, diary);
     }
+    let metadata =
+        with(metadata, "corrected_by", card.corrected_by.as_ref().map(|it| it.text.as_str()));
     json!({ "drawer_id": id, "wing": card.wing, "room": card.room, "metadata": with(metadata, "expired", card.is_expired.then_some(true)) })
 }
 
@@ -111,14 +113,15 @@ impl Tool for Search {
             .filter(|hit| hit.likeness.is_none() || 1.0 - similarity(hit) <= furthest);
         let results = near.map(|hit @ Hit { card, .. }| {
             let (said_at, distance) = (stamp(card.said_at, cx), rounded(1.0 - similarity(hit)));
-            json!({
+            let result = json!({
                 "drawer_id": card.id, "text": hit.text, "wing": card.wing, "room": card.room,
                 "source_file": file_name(card).unwrap_or("?"), "source_path": card.source.as_deref().unwrap_or_default(),
                 "created_at": said_at, "filed_at": said_at, "authored_at": said_at, "authored_at_source": "authored_at",
                 "content_date": null, "content_date_source": "unknown",
                 "similarity": rounded(similarity(hit)), "distance": distance, "effective_distance": distance,
                 "closet_boost": 0.0, "matched_via": "drawer", "bm25_score": rounded(hit.score),
-            })
+            });
+with(result, "corrected_by", card.corrected_by.as_ref().map(|it| it.text.as_str()))
         });
         let answer = json!({
             "query": self.query,

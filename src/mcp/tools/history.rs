@@ -5,15 +5,15 @@ use loci_palace::{LogRequest, ResumeRequest, WhyRequest};
 use rmcp::schemars::{self, JsonSchema};
 use serde::Deserialize;
 
-use crate::accounts::{Account, Line};
+use crate::history_text::{HistoryText, Line};
 use crate::hosts::{own_session, project_folder};
 use crate::mcp::page::Answer;
 use crate::mcp::session::Session;
 use crate::mcp::tool::{Effect, Tool};
 use crate::times::Times;
 
-fn answer(account: Account) -> Answer {
-    Answer::quoting(account.lines.into_iter().map(Line::into_text))
+fn answer(page: HistoryText) -> Answer {
+    Answer::quoting(page.lines.into_iter().map(Line::into_text))
 }
 
 /// Why code is as it is: the conversations and commits that made a file or line, with requests, decisions and diffs.
@@ -37,7 +37,7 @@ impl Tool for Why {
             wing,
             limit,
         })?;
-        Ok(answer(Account::why(&why, &cx.calendar)).noting(why.warnings))
+        Ok(answer(HistoryText::why(&why, &cx.calendar)).noting(why.warnings))
     }
 }
 
@@ -60,7 +60,7 @@ impl Tool for Resume {
             folder: project_folder(None),
             asker: own_session(),
         })?;
-        Ok(answer(Account::handoff(&handoff, &cx.calendar)).noting(handoff.warnings))
+        Ok(answer(HistoryText::handoff(&handoff, &cx.calendar)).noting(handoff.warnings))
     }
 }
 
@@ -94,7 +94,7 @@ impl Tool for Log {
             file,
             limit,
         })?;
-        Ok(answer(Account::log(&log, &cx.calendar))
+        Ok(answer(HistoryText::log(&log, &cx.calendar))
             .or_say("No such conversations.")
             .noting(log.warnings))
     }

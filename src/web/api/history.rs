@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::Answer;
 use super::params::{Params, spelled};
-use crate::accounts::handoff_json;
+use crate::history_text::handoff_json;
 use crate::hosts::project_folder;
 use crate::times::Times;
 

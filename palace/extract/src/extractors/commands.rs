@@ -3,10 +3,11 @@
 use loci_core::{Finding, Result};
 
 use super::Extractor;
-use crate::is_in;
+
 use crate::jobs::job;
 use crate::manifests::is_own_folder;
 use crate::session::{Command, Session};
+use crate::{is_in, pattern};
 
 /// They change only how much is printed.
 const CHATTER: &str = "-v -vv -q --verbose --quiet -count=1";
@@ -23,6 +24,12 @@ impl Extractor for Commands {
                 let words: Vec<&str> = command.words.iter().map(String::as_str).collect();
                 let folder = command.folder.clone().filter(|folder| is_own_folder(folder));
                 let Some((job, folder)) = job(&words).zip(folder) else { continue };
+                // `--manifest-path ../other/Cargo.toml`
+                if words[1..job.length].iter().zip(&words).any(|(word, before)| {
+                    *before != "-o" && pattern!(r"(?:^|=)(?:/|~|\.\./)").is_match(word)
+                }) {
+                    continue;
+                }
                 let kept = words[..job.length].iter().filter(|word| !is_in(CHATTER, word));
                 let words = kept.map(|word| (*word).to_owned()).collect();
                 let line = Command {

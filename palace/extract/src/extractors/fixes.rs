@@ -1,12 +1,12 @@
 //! Errors and their fixes: a command failed, things were changed, and the same command passed.
 
-use loci_core::{DrawerNo, Finding, Relation, Result, brief};
+use loci_core::{DrawerNo, Finding, Relation, Result, brief, is_absolute};
 
 use super::Extractor;
 use crate::errors::{error_lines, signature};
 use crate::is_in;
-use crate::jobs::job;
-use crate::session::{Event, Outcome, Run, Session};
+use crate::outcome::Outcome;
+use crate::session::{Event, Run, Session};
 
 /// After more than this, nobody could say which change was the cure.
 const MOST_CHANGES: usize = 12;
@@ -15,8 +15,9 @@ const MOST_NAMED: usize = 3;
 /// After these, a command runs on other code, and passing proves nothing.
 const SWITCHES: &str = "checkout switch stash reset restore";
 
-/// With one of these after its name, a program only tells something.
-const QUESTIONS: &str = "doc env help info list ls show tool version --help --version";
+/// With one of these among its first words, a command changes something. `curl` and `docker ps` cure nothing.
+const DEEDS: &str = "add chmod ci clean cp fmt format gen generate get i init install kill link ln migrate mkdir mv pkill pull rebuild \
+    remove restart rm setup source start sync tidy touch trust uninstall up update upgrade use";
 
 pub(super) struct Fixes;
 
@@ -47,6 +48,8 @@ fn fix(failure: &Run, later: &[Event]) -> Option<Finding> {
     let (key, mut changes) = (signature(&error), Vec::<(DrawerNo, String)>::new());
     for event in later {
         match event {
+            // A plan, or a scratch file.
+            Event::Edited(edit) if is_absolute(&edit.path) || edit.path.ends_with(".md") => {}
             Event::Edited(edit) => changes.push((edit.call, format!("editing {}", edit.path))),
             Event::Ran(run) if switches_code(run) => return None,
             // What was done so far did not help, and that failure has its own turn.
@@ -61,14 +64,10 @@ fn fix(failure: &Run, later: &[Event]) -> Option<Finding> {
                     run.commands.iter().filter(|command| command.outcome == Outcome::Passed);
                 let (checks, deeds): (Vec<_>, Vec<_>) =
                     passed.partition(|command| failed.contains(&command.line()));
-                let is_a_change = |words: Vec<&str>| {
-                    job(&words).is_none()
-                        && !is_in("git gh", words[0])
-                        && !words.iter().take(2).any(|it| is_in(QUESTIONS, it))
-                };
-                let deeds = deeds
-                    .into_iter()
-                    .filter(|it| is_a_change(it.words.iter().map(String::as_str).collect()));
+                let deeds = deeds.into_iter().filter(|it| {
+                    it.words.iter().take(3).any(|word| is_in(DEEDS, word))
+                        && !is_in("git gh", &it.words[0])
+                });
                 changes.extend(
                     deeds.map(|deed| (run.call, format!("running {}", brief(&deed.line(), 80)))),
                 );

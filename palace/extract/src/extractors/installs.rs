@@ -5,15 +5,16 @@ use loci_core::{Finding, Relation, Result};
 use super::Extractor;
 use crate::jobs::after;
 use crate::manifests::is_own_folder;
-use crate::session::Session;
+use crate::session::{Run, Session};
+use crate::timeline::package_key;
 use crate::{is_in, pattern};
 
 /// How a manager is started, its name, and its verbs for adding, for removing, and for installing what is listed.
 const MANAGERS: [(&str, &str, [&str; 3]); 16] = [
     ("cargo", "cargo", ["add", "remove rm", ""]),
     ("npm", "npm", ["install i add", "uninstall remove rm un", "ci"]),
-    ("pnpm", "pnpm", ["add install i", "remove rm uninstall un", ""]),
-    ("yarn", "yarn", ["add", "remove", "install"]),
+    ("pnpm", "pnpm", ["add install i up update", "remove rm uninstall un", ""]),
+    ("yarn", "yarn", ["add up upgrade", "remove", "install"]),
     ("bun", "bun", ["add install i", "remove rm", ""]),
     ("uv pip", "uv", ["install", "uninstall", ""]),
     ("uv", "uv", ["add", "remove", "sync"]),
@@ -32,17 +33,17 @@ const MANAGERS: [(&str, &str, [&str; 3]); 16] = [
 const ELSEWHERE: &str = "-g --global --location --user --system --break-system-packages --target -t --dry-run --no-save --help -h \
     --prefix -C --cwd --dir --directory --project --manifest-path --script";
 
-/// Flags that take a value, which is no package.
-const VALUED: &str = "-F --features -p --package --rename --git --path --branch --tag --rev --registry --filter -w --workspace \
-    -r --requirement --requirements -e --editable -c --constraint -i --index --index-url --extra-index-url -f --find-links \
-    -G --group --extra --extras -E --optional --python --source --version -v";
+/// Flags that take no value. What follows any other is not taken for a package.
+const SWITCHES: &str = "-D -d -S -O -U -u -q -B -W --dev --save --save-dev --save-prod --save-optional --save-exact --save-peer --exact --build \
+    --peer --upgrade --pre --quiet --silent --verbose --force --offline --locked --frozen --no-default-features --no-cache-dir --no-deps \
+    --no-audit --no-fund --ignore-scripts --legacy-peer-deps --workspace-root";
 
 pub(super) struct Installs;
 
 impl Extractor for Installs {
     fn extract(&self, session: &Session) -> Result<Vec<Finding>> {
         let mut findings = Vec::new();
-        for run in session.runs() {
+        for run in session.runs().filter(|run| !enters_another_environment(run)) {
             let is_at_home = |folder: &Option<String>| folder.as_deref().is_some_and(is_own_folder);
             for command in
                 run.commands.iter().filter(|it| it.has_passed() && is_at_home(&it.folder))
@@ -74,6 +75,14 @@ impl Extractor for Installs {
     }
 }
 
+fn enters_another_environment(run: &Run) -> bool {
+    let is_outside = |word: &String| word.starts_with(['/', '~']) && word.ends_with("/activate");
+    run.commands.iter().any(|it| {
+        it.words.iter().any(is_outside)
+            || it.words.starts_with(&["conda".into(), "activate".into()])
+    })
+}
+
 /// Of the managers of one, a project has one at a time.
 fn ecosystem(manager: &str) -> &str {
     match manager {
@@ -100,9 +109,14 @@ fn read<'a>(words: &[&'a str]) -> Option<(&'static str, bool, Vec<Package<'a>>)>
             .any(|word| is_in(ELSEWHERE, word.split('=').next().unwrap_or_default()));
     [adding, removing, listed].iter().find(|verbs| is_in(verbs, verb)).filter(|_| !is_elsewhere)?;
     let takes_value = |flag: &str| {
-        is_in(VALUED, flag)
-            && !(manager == "pnpm" && flag == "-w")
-            && (flag != "-v" || manager == "bundler")
+        let is_switch_here = matches!(
+            (manager, flag),
+            ("pnpm", "-w")
+                | ("npm" | "pnpm" | "yarn" | "bun", "-E")
+                | ("cargo", "--optional")
+                | ("", "-v")
+        );
+        flag.starts_with('-') && !flag.contains('=') && !is_in(SWITCHES, flag) && !is_switch_here
     };
     let operands = arguments.iter().zip([&""].into_iter().chain(arguments));
     let operands = operands.filter(|(_, before)| !takes_value(before) && !is_in(listed, verb));
@@ -131,8 +145,9 @@ fn version_in<'a>(output: &'a str, name: &str) -> Option<&'a str> {
     );
     let version = pattern!(r"^(?:[ @-]|==| \()(?:v\d\S* => )?(v?\d+(?:\.[\w+-]+)*)");
     told.find_iter(output).find_map(|line| {
-        let line = line.as_str();
-        let mut places = line.match_indices(name).filter(|(at, _)| line[..*at].ends_with(' '));
+        let (line, plain) = (line.as_str(), package_key(line.as_str()));
+        let key = package_key(name);
+        let mut places = plain.match_indices(&key).filter(|(at, _)| line[..*at].ends_with(' '));
         places
             .find_map(|(at, _)| Some(version.captures(&line[at + name.len()..])?.get(1)?.as_str()))
     })
@@ -149,6 +164,7 @@ mod tests {
             ("pnpm add -w -D @types/node@^20 ./local user/repo", "@types/node ^20"),
             ("python3 -m pip install -U pip flask[async]>=3 -r more.txt a.whl", "flask >=3"),
             ("go get -u a.io/b/...@v1.2.0 ./...", "a.io/b v1.2.0"),
+            ("npm i --omit dev --loglevel error", ""),
             ("npm install -g typescript", ""),
             ("/tmp/venv/bin/pip install six", ""),
             ("cargo install just", ""),

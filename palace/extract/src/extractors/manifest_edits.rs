@@ -19,7 +19,9 @@ impl Extractor for ManifestEdits {
                     texts.insert(path, text.clone());
                     continue;
                 }
-                Event::Edited(edit) if is_own(&edit.path) => edit,
+                Event::Edited(edit) if is_own(&edit.path) && !session.is_in_a_clone(&edit.path) => {
+                    edit
+                }
                 _ => continue,
             };
             let before = texts.remove(path.as_str());

@@ -52,7 +52,11 @@ pub(super) fn pipfile(text: &str) -> Option<Vec<Declared>> {
 }
 
 pub(super) fn requirements(text: &str) -> Vec<Declared> {
-    text.lines().filter_map(requirement).collect()
+    let is_archive = |line: &str| {
+        [".gz", ".whl", ".zip"].iter().any(|it| line.trim_end().ends_with(it))
+            && !line.contains('@')
+    };
+    text.lines().filter(|line| !is_archive(line)).filter_map(requirement).collect()
 }
 
 /// As in `name[extra] >= 1; marker`.

@@ -14,6 +14,7 @@ use petgraph::visit::{Bfs, Walker};
 
 use super::WhyRequest;
 use crate::context::Context;
+use crate::derived::unretracted;
 use crate::exclusions::Exclusions;
 use crate::filing::{WingRef, find_wing};
 use crate::project::{Project, relative_path};
@@ -108,7 +109,15 @@ impl Target {
             let found = findings::with_key(store, worked_in, Relation::Changed, file_name(&old))?;
             changes.extend(found.into_iter().filter(|(_, it)| it.object == old));
         }
-        Ok(Self { path, line, wing, text, repository, history, changes })
+        Ok(Self {
+            path,
+            line,
+            wing,
+            text,
+            repository,
+            history,
+            changes: unretracted(store, changes)?,
+        })
     }
 }
 

@@ -17,10 +17,15 @@ const SHARED_FILES: usize = 2;
 const USUAL_NAMES: &str = "__init__ app ci config globals index layout lib main mod models page package readme release routes \
     server settings test types urls utils views";
 
+const CHECKOUT_WORDS: [&str; 11] = [
+    "branch", "bugfix", "feat", "feature", "fix", "hotfix", "issue", "pr", "review", "worktree",
+    "wt",
+];
+
 /// How two folders are alike, from least to most.
 #[derive(PartialEq, PartialOrd, Eq, Ord)]
 enum Likeness {
-    /// One's path has the other's name.
+    /// One is named, or hidden, as a second checkout of the other would be.
     Name,
     /// One is a worktree of the other, or both are the same place in different homes.
     Place,
@@ -34,13 +39,13 @@ pub(super) fn join(writer: &Writer, wing: WingNo, scopes: &[Scope]) -> Result<()
     for (&other, theirs) in all.iter().filter(|(other, _)| **other != wing) {
         let is_known_apart = !own.identities.is_empty() && !theirs.identities.is_empty();
         let (ours, others) = (descent(own, theirs), descent(theirs, own));
-        let is_kin = match ours.as_ref().max(others.as_ref()) {
+        let is_same = match ours.as_ref().max(others.as_ref()) {
             _ if is_known_apart => false,
             Some(Likeness::Place) => true,
             Some(Likeness::Name) => share_files(writer, wing, other)?,
             None => false,
         };
-        if !is_kin {
+        if !is_same {
             continue;
         }
         let (from, into) =
@@ -64,20 +69,21 @@ pub(super) fn join(writer: &Writer, wing: WingNo, scopes: &[Scope]) -> Result<()
 
 /// How much a wing looks like an offshoot of another.
 fn descent(offshoot: &Whereabouts, origin: &Whereabouts) -> Option<Likeness> {
-    let pairs = offshoot
-        .folders
-        .iter()
-        .flat_map(|folder| origin.folders.iter().map(move |other| (folder, other)));
-    let alike =
-        pairs.filter_map(|(folder, other)| Some((likeness(folder, other)?, [folder, other])));
-    let doubtful = alike.filter(|(_, both)| both.iter().any(|folder| !Path::new(folder).exists()));
-    doubtful.map(|(likeness, _)| likeness).max()
+    // Every one of its folders, or a worktree would lead on to each project of that name.
+    let of = |folder: &String| {
+        let is_gone = |other: &&String| !Path::new(folder).exists() || !Path::new(other).exists();
+        origin.folders.iter().filter(is_gone).filter_map(|other| likeness(folder, other)).max()
+    };
+    offshoot.folders.iter().map(of).min().flatten()
 }
 
 fn likeness(folder: &str, origin: &str) -> Option<Likeness> {
     let (name, parts) = (label(file_name(origin)), from_home(folder));
-    let is_named = |part: &String| {
-        part.strip_prefix(&name).is_some_and(|rest| rest.is_empty() || rest.starts_with(['-', '.']))
+    // `ferry-issue-90` is a checkout of `ferry`, and `ferry-admin` or another client's `ferry` is not.
+    let is_checkout = |part: &String| {
+        let mut suffix =
+            part.strip_prefix(&format!("{name}-")).into_iter().flat_map(|rest| rest.split('-'));
+        suffix.any(|word| word.parse::<u32>().is_ok() || CHECKOUT_WORDS.contains(&word))
     };
     let holds_worktrees = |part: &String| part.ends_with("worktrees");
     let within = folder.strip_prefix(origin).filter(|rest| rest.starts_with('/'));
@@ -95,7 +101,9 @@ fn likeness(folder: &str, origin: &str) -> Option<Likeness> {
     {
         Some(Likeness::Place)
     } else {
-        parts.iter().rev().take(2).any(is_named).then_some(Likeness::Name)
+        (Path::new(folder).parent() == Path::new(origin).parent()
+            && parts.last().is_some_and(is_checkout))
+        .then_some(Likeness::Name)
     }
 }
 

@@ -27,7 +27,7 @@ impl Line {
     }
 }
 
-pub(crate) struct Account<'a> {
+pub(crate) struct HistoryText<'a> {
     calendar: &'a Calendar,
     pub(crate) lines: Vec<Line>,
 }
@@ -39,54 +39,51 @@ pub(crate) fn handoff_json(handoff: &Handoff) -> Value {
     value
 }
 
-impl<'a> Account<'a> {
+impl<'a> HistoryText<'a> {
     pub(crate) fn why(why: &Why, calendar: &'a Calendar) -> Self {
-        let mut account = Self { calendar, lines: Vec::new() };
+        let mut page = Self { calendar, lines: Vec::new() };
         for origin in &why.threads {
-            account
-                .thread(&origin.thread, if origin.wrote_line { "  wrote this line" } else { "" });
-            account.quotes("Goal", &origin.goal, 240);
-            account.quotes("Asked", &origin.request, 400);
-            account.decisions(
+            page.thread(&origin.thread, if origin.wrote_line { "  wrote this line" } else { "" });
+            page.quotes("Goal", &origin.goal, 240);
+            page.quotes("Asked", &origin.request, 400);
+            page.decisions(
                 &origin.decisions[origin.decisions.len().saturating_sub(MOST_DECISIONS)..],
             );
-            origin.edits.iter().for_each(|edit| account.edit(edit));
-            account.commits(&origin.commits);
+            origin.edits.iter().for_each(|edit| page.edit(edit));
+            page.commits(&origin.commits);
         }
         let more = why.total - why.threads.len();
-        account.lines.extend(
+        page.lines.extend(
             (more > 0).then(|| {
                 Line::Text(format!("{more} more changed it; raise the limit to see them."))
             }),
         );
-        account
-            .lines
-            .extend((!why.commits.is_empty()).then(|| Line::Heading("Commits".to_owned())));
+        page.lines.extend((!why.commits.is_empty()).then(|| Line::Heading("Commits".to_owned())));
         for CommitNote { hash, time, author, message } in &why.commits {
             let author =
                 author.as_deref().map(|name| format!(" {}", brief(name, 40))).unwrap_or_default();
-            account.text(format!(
+            page.text(format!(
                 "{hash:.7} {}{author}: “{}”",
                 calendar.day(*time),
                 brief(message, 300)
             ));
         }
-        account
+        page
     }
 
     pub(crate) fn log(log: &Log, calendar: &'a Calendar) -> Self {
-        let mut account = Self { calendar, lines: Vec::new() };
+        let mut page = Self { calendar, lines: Vec::new() };
         for entry in &log.threads {
             let files = match entry.files.len() {
                 0 => String::new(),
                 1 => "  1 file".to_owned(),
                 count => format!("  {count} files"),
             };
-            account.thread(&entry.thread, &files);
+            page.thread(&entry.thread, &files);
             for (lead, said, most) in
                 [("Asked", &entry.request, 180), ("Outcome", &entry.outcome, 220)]
             {
-                account.lines.extend(said.iter().map(|it| {
+                page.lines.extend(said.iter().map(|it| {
                     Line::Text(format!(
                         "{lead}: “{}”{}",
                         brief(&it.text, most),
@@ -94,30 +91,30 @@ impl<'a> Account<'a> {
                     ))
                 }));
             }
-            account.commits(&entry.commits);
-            entry.edits.iter().for_each(|edit| account.edit(edit));
+            page.commits(&entry.commits);
+            entry.edits.iter().for_each(|edit| page.edit(edit));
         }
-        account
+        page
     }
 
     pub(crate) fn handoff(handoff: &Handoff, calendar: &'a Calendar) -> Self {
         let Handoff { thread, done, open, .. } = handoff;
-        let mut account = Self { calendar, lines: Vec::new() };
-        account.thread(thread, "");
-        account.quotes("Goal", &handoff.goal, 600);
-        account.quotes("Then", &handoff.requests, 400);
+        let mut page = Self { calendar, lines: Vec::new() };
+        page.thread(thread, "");
+        page.quotes("Goal", &handoff.goal, 600);
+        page.quotes("Then", &handoff.requests, 400);
         let is_told =
             |said: &&Said| handoff.requests.iter().chain(&handoff.goal).all(|it| it.id != said.id);
-        account.section("Decisions", |it| {
+        page.section("Decisions", |it| {
             it.decisions(&handoff.decisions.iter().filter(is_told).cloned().collect::<Vec<_>>())
         });
-        account.section("Done", |it| {
+        page.section("Done", |it| {
             it.listing("Changed", done.files.iter());
             it.commits(&done.commits);
             it.quotes("Last passed", &done.last_passed, 200);
         });
-        account.section("Failed", |it| it.quotes("Its last run", &handoff.failed, 400));
-        account.section("Last reply", |it| {
+        page.section("Failed", |it| it.quotes("Its last run", &handoff.failed, 400));
+        page.section("Last reply", |it| {
             if let Some(reply) = &handoff.last_reply {
                 let is_stale = handoff.requests.last().is_some_and(|it| it.said_at > reply.said_at);
                 let remark = if is_stale { ", before the last request" } else { "" };
@@ -129,7 +126,7 @@ impl<'a> Account<'a> {
                     .for_each(|line| it.text(format!("> {line}")));
             }
         });
-        account.section("Open", |it| {
+        page.section("Open", |it| {
             it.quotes("Not finished", &open.unanswered, 400);
             it.quotes("Stopped at", &open.stopped_at, 300);
             it.quotes("Which gave", &open.its_result, 200);
@@ -142,13 +139,13 @@ impl<'a> Account<'a> {
                 it.lines.extend(holds.then(|| Line::Text(remark.to_owned())));
             }
         });
-        account.section("Since then", |it| {
+        page.section("Since then", |it| {
             it.listing("Changed by others", handoff.changed_since.iter())
         });
-        account.section("To reopen it", |it| {
+        page.section("To reopen it", |it| {
             it.lines.extend(Host::reopening(thread, handoff.folder.as_deref()).map(Line::Text))
         });
-        account
+        page
     }
 
     /// It has no heading if it has no lines.
