@@ -18,7 +18,7 @@ pub const SPEAKER: &str = "person";
 /// More than this was pasted, or is a whole brief.
 const LONGEST: usize = 2000;
 
-const SURE: f32 = 0.5;
+const SURE: f32 = 0.6;
 
 /// A sentence among others must be surer, since there are more of them to be wrong about.
 const SURE_IN_PASSING: f32 = 0.75;
@@ -78,7 +78,7 @@ pub fn recognise(
     let is_answer = matches!(occasion, Occasion::Refusal | Occasion::Question);
     let first = passages.first().map(|(_, meaning)| meaning).filter(|_| !is_answer);
     let overall = judge(0..text.len(), first).filter(|it| match it.kind {
-        Choice if text.trim_end().ends_with('?') => false,
+        Choice if is_question(text) => false,
         // There is little to choose among yet.
         Choice if occasion == Occasion::Opening => it.sureness >= SURE_IN_PASSING,
         _ => it.sureness >= SURE,
@@ -98,19 +98,31 @@ pub fn recognise(
     match occasion {
         Occasion::Opening | Occasion::Reply | Occasion::Interruption => found,
         _ if found.as_ref().is_some_and(|it| matches!(it.kind, Rule | Deferral)) => found,
+        // People also stop a call only to ask about it.
+        Occasion::Refusal if is_question(text) => found,
         Occasion::Refusal => Some(whole(Correction, 1.0)),
         Occasion::Question => Some(whole(Choice, 1.0)),
     }
+}
+
+/// The chance, by its words alone, that a message settles anything.
+pub fn settling(text: &str) -> f32 {
+    1.0 - PROBE.judge(text, SPEAKER, None)[0]
 }
 
 /// How much likelier a correction is than its words say. People break in mostly to object, and a
 /// doubtful question is mostly just that.
 fn correction_odds(words: &str, occasion: Occasion) -> f32 {
     match occasion {
-        Occasion::Interruption => 4.0,
-        _ if words.trim_end().ends_with('?') => 0.4,
+        Occasion::Refusal => 3.0,
+        _ if is_question(words) => 0.4,
+        Occasion::Interruption => 3.0,
         _ => 1.3,
     }
+}
+
+fn is_question(words: &str) -> bool {
+    words.trim_end().ends_with(['?', '？'])
 }
 
 #[cfg(test)]
@@ -127,6 +139,7 @@ mod tests {
             (Occasion::Reply, "Add a test for the parser.", None),
             (Occasion::Opening, "No, use a queue instead of a cron job.", None),
             (Occasion::Refusal, "the staging bucket", Some(Correction)),
+            (Occasion::Refusal, "what does that script do?", None),
             (Occasion::Question, "SQLite", Some(Choice)),
         ] {
             assert_eq!(recognise(text, occasion, &[]).map(|it| it.kind), kind, "{text}");

@@ -20,8 +20,8 @@ pub use self::view::View;
 pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
     let mut before = ' ';
     let is_end = move |c: char| {
-        let follows_mark = ".!?".contains(std::mem::replace(&mut before, c));
-        "\n。！？".contains(c) || (follows_mark && c.is_whitespace())
+        let follows_mark = matches!(std::mem::replace(&mut before, c), '.' | '!' | '?');
+        matches!(c, '\n' | '。' | '！' | '？') || (follows_mark && c.is_whitespace())
     };
     text.split_inclusive(is_end).map(str::trim).filter(|sentence| !sentence.is_empty())
 }

@@ -13,6 +13,7 @@ const FEWEST_CONVERSATIONS: usize = 8;
 /// A conversation is about a word that has this weight, and this share of its weightiest one's.
 const LEAST_WEIGHT: u32 = 70;
 const LEAST_SHARE: f32 = 0.4;
+const MOST_TOPICS: usize = 2;
 
 /// In a small project, only a word of this weight is a better name than the one that filing chose.
 const PLAIN_WEIGHT: u32 = 120;
@@ -151,6 +152,7 @@ fn topics(project: &str, conversations: &[Conversation]) -> Vec<Vec<Finding>> {
         words.sort_by_key(|word| std::cmp::Reverse(word.weight));
         let least = words.first().map_or(0.0, |best| LEAST_SHARE * best.weight as f32);
         words.retain(|word| word.weight >= LEAST_WEIGHT.max(least as u32));
+        words.truncate(MOST_TOPICS);
         words
     };
     conversations.iter().zip(&gists).map(of).collect()

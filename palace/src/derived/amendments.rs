@@ -1,7 +1,7 @@
 //! Linking a rule or a choice to the later decision that changes it. To say the same again, or something
 //! else of the same matter, changes nothing.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use loci_core::{DecisionKind, DrawerNo, Result, Time, WingNo, telling_stems, words};
@@ -50,8 +50,9 @@ impl Statement {
         }
     }
 
-    fn amends(&self, earlier: &Self) -> bool {
-        let (shared, size) = (self.stems.intersection(&earlier.stems).count(), earlier.stems.len());
+    /// `shared` is how many stems they have in common.
+    fn amends(&self, earlier: &Self, shared: usize) -> bool {
+        let size = earlier.stems.len();
         let is_same_matter = match earlier.kind {
             DecisionKind::Rule => {
                 2 * shared >= size.min(self.stems.len())
@@ -59,6 +60,9 @@ impl Statement {
             }
             _ => shared > 1 && 3 * shared >= 2 * size,
         };
+        if !self.may_amend || shared == 0 || !is_same_matter {
+            return false;
+        }
         let is_renumbered = !self.numbers.is_empty()
             && !earlier.numbers.is_empty()
             && self.numbers != earlier.numbers;
@@ -68,11 +72,7 @@ impl Statement {
         let is_repeated = self.stems == earlier.stems
             && self.is_negative == earlier.is_negative
             && self.takes_back == earlier.takes_back;
-        self.may_amend
-            && shared > 0
-            && is_same_matter
-            && !is_repeated
-            && (self.takes_back || is_renumbered || is_opposite)
+        !is_repeated && (self.takes_back || is_renumbered || is_opposite)
     }
 }
 
@@ -95,11 +95,21 @@ pub(super) fn link(writer: &Writer, wing: WingNo) -> Result<()> {
         writer,
         &said.iter().chain(&noted).map(|it| it.drawer).collect::<Vec<_>>(),
     )?;
+    let mut users: HashMap<&str, Vec<usize>> = HashMap::new();
+    for (nth, statement) in said.iter().enumerate() {
+        statement.stems.iter().for_each(|stem| users.entry(stem).or_default().push(nth));
+    }
     for earlier in said.iter().chain(&noted) {
+        let mut shared = vec![0; said.len()];
+        earlier
+            .stems
+            .iter()
+            .filter_map(|stem| users.get(&**stem))
+            .flatten()
+            .for_each(|nth| shared[*nth] += 1);
         // The newest comes first, and has the last word.
-        if let Some(amendment) =
-            said.iter().take_while(|it| it.said_at > earlier.said_at).find(|it| it.amends(earlier))
-        {
+        let mut later = said.iter().zip(shared).take_while(|(it, _)| it.said_at > earlier.said_at);
+        if let Some((amendment, _)) = later.find(|(it, shared)| it.amends(earlier, *shared)) {
             decisions::overrule(writer, &[earlier.drawer], amendment.drawer)?;
         }
     }

@@ -1,8 +1,7 @@
 //! Offering what the user has settled: the answer to a proposal, and a rule that is about to matter.
 
-use loci_core::{
-    DecisionKind, Drawer, DrawerId, DrawerNo, PERSONAL, Result, is_real, telling_stems,
-};
+use loci_core::decisions::settling;
+use loci_core::{DecisionKind, Drawer, DrawerId, DrawerNo, PERSONAL, Result, telling_stems};
 use loci_search::Hit;
 use loci_store::{NoteKind, Store, cards, decisions, drawers, recent, turns, wings};
 
@@ -45,8 +44,8 @@ pub(super) fn lead_with_decision(
     Ok(answers.into_iter().chain(hits).take(3).collect())
 }
 
-/// The decision that a hit carries out, or else the one that follows it. For the best hit, any short
-/// message on the same matter will do, since not every decision is recognised.
+/// The decision that a hit carries out, or else the one that follows it. For the best hit, the likeliest
+/// of the messages around it will do, since not every decision is recognised.
 fn answer_to(store: &Store, hit: &Hit, is_best: bool) -> Result<Option<Drawer>> {
     let Some(own) = drawers::lookup(store, hit.card.id.0)? else { return Ok(None) };
     let Some(thread) = cards::meta(store, own.no)?.and_then(|it| it.thread) else {
@@ -68,8 +67,16 @@ fn answer_to(store: &Store, hit: &Hit, is_best: bool) -> Result<Option<Drawer>> 
         .iter()
         .zip(0..)
         .find(|(it, nth)| it.card.decision.is_some() && (*nth < 2 || is_on_it(it)));
-    let likely = later.first().filter(|it| is_best && is_short(it) && is_real(&it.text));
-    Ok(decided.map(|(it, _)| it).or(likely).cloned())
+    // The first message of a conversation answers nothing.
+    let carried_out = match turns::prompts_before(store, own.no)?[..] {
+        [last, _, ..] if turns::reply_after(store, last)? == Some(own.no) => {
+            cards::get(store, last)?
+        }
+        _ => None,
+    };
+    let around = carried_out.iter().chain(&later).filter(|it| is_best && is_short(it));
+    let likely = around.map(|it| (it, settling(&it.text))).max_by(|a, b| a.1.total_cmp(&b.1));
+    Ok(decided.map(|(it, _)| it).or(likely.map(|(it, _)| it)).cloned())
 }
 
 impl Hints<'_> {

@@ -9,8 +9,8 @@ use super::page::{Line, within};
 use crate::turns::matter_of;
 
 /// A rule that is repeated at every start must be beyond much doubt.
-const SURE_OF_A_RULE: f32 = 0.6;
-const SURE_OF_THE_REST: f32 = 0.5;
+const SURE_OF_A_RULE: f32 = 0.65;
+const SURE_OF_THE_REST: f32 = 0.6;
 
 const MOST_RULES: usize = 20;
 const MOST_DECISIONS: usize = 5;

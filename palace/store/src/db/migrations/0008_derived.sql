@@ -83,3 +83,6 @@ CREATE TABLE dreamt (
     thread INTEGER PRIMARY KEY REFERENCES threads,
     drawer INTEGER NOT NULL
 ) STRICT;
+
+-- A search asks who has spoken.
+CREATE INDEX speakers ON drawers (author) WHERE voice = 'user' AND author NOT NULL;
