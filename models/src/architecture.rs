@@ -1,7 +1,7 @@
 //! The shape of a network, from its `config.json`.
 //!
 //! BERT, RoBERTa and DistilBERT compute the same function. They differ in what they call their
-//! settings and tensors, and in where they start counting positions.
+//! settings and tensors, and in where they start counting positions. ModernBERT is another network.
 
 use serde::Deserialize;
 use serde_json::{Map, Value};
@@ -14,6 +14,7 @@ pub(crate) enum Family {
     #[serde(alias = "xlm-roberta")]
     Roberta,
     DistilBert,
+    ModernBert,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize)]
@@ -23,6 +24,8 @@ pub(crate) enum Activation {
     #[serde(rename = "gelu_new", alias = "gelu_pytorch_tanh")]
     GeluApproximate,
     Relu,
+    #[serde(alias = "swish")]
+    Silu,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -43,20 +46,56 @@ pub(crate) struct Architecture {
     pub(crate) vocab_size: usize,
     pub(crate) max_position_embeddings: usize,
     pub(crate) type_vocab_size: Option<usize>,
-    pub(crate) layer_norm_eps: Option<f32>,
+    layer_norm_eps: Option<f32>,
     pad_token_id: Option<usize>,
     position_embedding_type: Option<String>,
+    #[serde(flatten)]
+    pub(crate) modern: Modern,
+}
+
+/// What only ModernBERT has.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default)]
+pub(crate) struct Modern {
+    /// In the layers between, a token sees only a window around itself.
+    pub(crate) global_attn_every_n_layers: usize,
+    pub(crate) local_attention: usize,
+    pub(crate) global_rope_theta: f32,
+    pub(crate) local_rope_theta: f32,
+    norm_eps: f32,
+}
+
+impl Default for Modern {
+    fn default() -> Self {
+        Self {
+            global_attn_every_n_layers: 3,
+            local_attention: 128,
+            global_rope_theta: 160_000.0,
+            local_rope_theta: 10_000.0,
+            norm_eps: 1e-5,
+        }
+    }
 }
 
 impl Architecture {
     /// Fails with the reason why the model cannot be used.
-    pub(crate) fn read(settings: Map<String, Value>) -> Result<Self, String> {
+    pub(crate) fn read(mut settings: Map<String, Value>) -> Result<Self, String> {
         if let Some(kind) = settings.get("model_type").and_then(Value::as_str)
             && Family::deserialize(Value::from(kind)).is_err()
         {
             return Err(format!(
-                "it is of type {kind}, and only BERT, DistilBERT, RoBERTa and XLM-RoBERTa models are supported"
+                "it is of type {kind}, and only BERT, ModernBERT, DistilBERT, RoBERTa and XLM-RoBERTa models are supported"
             ));
+        }
+        // ModernBERT's own name for it, which counts where a file has both.
+        if let Some(activation) = settings.remove("hidden_activation") {
+            settings.insert("hidden_act".to_owned(), activation);
+        }
+        // Later libraries save its angles in a table.
+        if let Some(angles) = settings.remove("rope_parameters") {
+            for (name, kind) in [("global", "full_attention"), ("local", "sliding_attention")] {
+                settings.insert(format!("{name}_rope_theta"), angles[kind]["rope_theta"].clone());
+            }
         }
         let read = Self::deserialize(settings).map_err(|cause| format!("config.json: {cause}"))?;
         if read.width == 0 || read.inner_width == 0 || !read.width.is_multiple_of(read.heads) {
@@ -64,9 +103,18 @@ impl Architecture {
         }
         match read.position_embedding_type.as_deref() {
             None | Some("absolute") => Ok(read),
+            // It rotates, whatever this says.
+            _ if read.family == Family::ModernBert => Ok(read),
             Some(kind) => {
                 Err(format!("its positions are {kind}, and only absolute ones are supported"))
             }
+        }
+    }
+
+    pub(crate) fn norm_epsilon(&self) -> f32 {
+        match self.family {
+            Family::ModernBert => self.modern.norm_eps,
+            _ => self.layer_norm_eps.unwrap_or(1e-12),
         }
     }
 

@@ -14,6 +14,9 @@ use crate::hub::{self, CONFIG, Download, REQUIRED_FILES, TOKENIZER, WEIGHTS};
 use crate::recipe::{Recipe, read_json};
 use crate::spec::{ModelSpec, Origin};
 
+/// Some models read whole books. One vector for so much would find nothing in it, and take minutes.
+const WIDEST_WINDOW: usize = 512;
+
 /// A model whose files are on this machine. Cheap to make: the weights are not loaded.
 #[derive(Debug, Clone)]
 pub struct Model {
@@ -88,7 +91,7 @@ impl Model {
 
     /// The most tokens that it reads at once.
     pub(crate) fn window(&self) -> usize {
-        let positions = self.architecture.positions();
+        let positions = self.architecture.positions().min(WIDEST_WINDOW);
         self.recipe.window.map_or(positions, |window| window.min(positions)).max(2)
     }
 

@@ -84,6 +84,27 @@ fn the_default_model_agrees_with_sentence_transformers() {
     }
 }
 
+const GRANITE: &str = "ibm-granite/granite-embedding-97m-multilingual-r2";
+
+/// The texts and cosines are those of the model's card (IBM, Apache-2.0).
+#[test]
+fn modernbert_agrees_with_sentence_transformers() {
+    let embedder = Embedder::load(&fetch(GRANITE), reference()).unwrap();
+    let mountain =
+        "富士山は、静岡県と山梨県にまたがる活火山で、標高3776.12 mで日本最高峰の独立峰である。";
+    for (query, expected) in
+        [("What is the tallest mountain in Japan?", 0.8869), ("ドイツの首都はどこですか？", 0.7534)]
+    {
+        let found = cosine(&embedder.embed_query(query).unwrap(), &passage(&embedder, mountain));
+        assert!((found - expected).abs() < 4e-3, "{query}: {found}");
+    }
+}
+
+#[test]
+fn modernbert_in_bytes_agrees_with_the_reference() {
+    assert_agrees_with_the_reference(&fetch(GRANITE));
+}
+
 #[test]
 fn the_last_word_within_reach_is_seen() {
     let embedder = Embedder::load(&fetch("default"), Runtime::default()).unwrap();

@@ -14,6 +14,9 @@ use super::LANES;
 /// eight sums in registers.
 pub(super) const TILE: usize = 4;
 
+/// The score of a key that is out of reach.
+const UNSEEN: f32 = -1e30;
+
 #[derive(Default)]
 pub(super) struct Scratch {
     /// A row for each of a head's dimensions, and a column for each query.
@@ -25,15 +28,20 @@ pub(super) struct Scratch {
     values: Vec<f32>,
 }
 
+/// How a token's vector is divided, and how many tokens it sees on either side.
+#[derive(Clone, Copy)]
+pub(super) struct View {
+    pub(super) width: usize,
+    pub(super) heads: usize,
+    pub(super) reach: usize,
+}
+
 /// Each row of `projected` is a token's queries, keys and values.
-pub(super) fn attend(
-    projected: &[f32],
-    output: &mut [f32],
-    width: usize,
-    heads: usize,
-    scratch: &mut Scratch,
-) {
-    Attention { projected, output, width, depth: width / heads, scratch }.dispatch();
+pub(super) fn attend(projected: &[f32], output: &mut [f32], view: View, scratch: &mut Scratch) {
+    let View { width, heads, reach } = view;
+    // Limited, so that sums with it cannot overflow.
+    let reach = reach.min(output.len());
+    Attention { projected, output, width, depth: width / heads, reach, scratch }.dispatch();
 }
 
 struct Attention<'a> {
@@ -42,6 +50,7 @@ struct Attention<'a> {
     width: usize,
     /// How many dimensions a head has.
     depth: usize,
+    reach: usize,
     scratch: &'a mut Scratch,
 }
 
@@ -104,6 +113,10 @@ impl Attention<'_> {
             }
         }
 
+        // The keys that any of these queries sees, from the start of a tile.
+        let seen =
+            first.saturating_sub(self.reach) / TILE * TILE..tokens.min(first + span + self.reach);
+        let keys = &keys[seen.start * depth..seen.end.next_multiple_of(TILE) * depth];
         for (keys, weights) in
             keys.chunks_exact(TILE * depth).zip(weights.chunks_exact_mut(TILE * span))
         {
@@ -121,7 +134,13 @@ impl Attention<'_> {
             }
         }
 
-        let weights = &mut weights[..tokens * span];
+        let weights = &mut weights[..seen.len() * span];
+        if self.reach < tokens {
+            for (row, key) in weights.chunks_exact_mut(span).zip(seen.clone()) {
+                row[..key.saturating_sub(first + self.reach)].fill(UNSEEN);
+                row[(key + self.reach + 1).saturating_sub(first).min(span)..].fill(UNSEEN);
+            }
+        }
         let (mut highest, mut totals) = ([real.splat(f32::MIN); N], [real.zero(); N]);
         for row in weights.chunks_exact(span) {
             for (highest, score) in highest.iter_mut().zip(real.load_many::<N>(row)) {
@@ -141,7 +160,7 @@ impl Attention<'_> {
 
         for (tile, values) in values.as_chunks::<TILE>().0.chunks_exact(tokens).enumerate() {
             let mut sums = [[real.zero(); N]; TILE];
-            for (value, weights) in values.iter().zip(weights.chunks_exact(span)) {
+            for (value, weights) in values[seen.clone()].iter().zip(weights.chunks_exact(span)) {
                 accumulate(isa, &mut sums, *value, real.load_many::<N>(weights));
             }
             let mut means = [[0.0; 2 * LANES]; TILE];
@@ -199,25 +218,26 @@ mod tests {
     use super::*;
 
     #[test]
-    fn it_agrees_with_the_definition_at_every_length() {
+    fn it_agrees_with_the_definition_at_every_length_and_reach() {
         let (width, depth, mut scratch) = (48, 12, Scratch::default());
-        for tokens in (1..70).rev() {
+        for (tokens, reach) in (1..70).rev().flat_map(|it| [(it, usize::MAX), (it, 9)]) {
             let projected: Vec<f32> =
                 (0..tokens * 3 * width).map(|at| (at as f32 * 1.7).sin() * 3.0).collect();
             let mut output = vec![0.0; tokens * width];
-            attend(&projected, &mut output, width, width / depth, &mut scratch);
+            let view = View { width, heads: width / depth, reach };
+            attend(&projected, &mut output, view, &mut scratch);
             let part = |token: usize, part: usize, head: usize| {
                 &projected[(3 * token + part) * width + head..][..depth]
             };
             for (at, got) in output.iter().enumerate() {
                 let (token, head) = (at / width, at % width / depth * depth);
-                let weight = |key| {
+                let weight = |key: usize| {
                     let score: f32 = part(token, 0, head)
                         .iter()
                         .zip(part(key, 1, head))
                         .map(|(q, k)| q * k)
                         .sum();
-                    (score / (depth as f32).sqrt()).exp()
+                    (score / (depth as f32).sqrt()).exp() * f32::from(key.abs_diff(token) <= reach)
                 };
                 let weighted: f32 =
                     (0..tokens).map(|key| weight(key) * part(key, 2, head)[at % depth]).sum();

@@ -6,8 +6,9 @@ use std::borrow::Cow;
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_simd::SimdUnaryOp;
 use rten_tensor::NdTensorView;
-use rten_vecmath::{ApproxGelu, Gelu};
+use rten_vecmath::{ApproxGelu, Gelu, Silu};
 
+use super::attention::View;
 use super::rows::{Finish, Norm};
 use crate::architecture::Activation;
 
@@ -24,6 +25,15 @@ impl Dense<'_> {
             weight: parts.iter().flat_map(|part| part.weight.iter().copied()).collect(),
             bias: parts.iter().flat_map(|part| part.bias.iter().copied()).collect(),
         }
+    }
+
+    /// Its first outputs as one layer, and its last as another.
+    pub(super) fn halves(&self) -> [Dense<'_>; 2] {
+        let (weights, biases) = (self.weight.len() / 2, self.bias.len() / 2);
+        [0, 1].map(|nth| Dense {
+            weight: self.weight[nth * weights..][..weights].into(),
+            bias: self.bias[nth * biases..][..biases].into(),
+        })
     }
 
     /// A row of outputs for each row of `input`.
@@ -48,6 +58,7 @@ impl Dense<'_> {
             Finish::Activate(Activation::Gelu) => Gelu {}.map_mut(output),
             Finish::Activate(Activation::GeluApproximate) => ApproxGelu {}.map_mut(output),
             Finish::Activate(Activation::Relu) => output.iter_mut().for_each(|x| *x = x.max(0.0)),
+            Finish::Activate(Activation::Silu) => Silu {}.map_mut(output),
             Finish::Store | Finish::Add => {}
         }
     }
@@ -65,14 +76,16 @@ pub(super) fn normalise(Norm { gain, bias, epsilon }: &Norm, rows: &mut [f32]) {
 }
 
 /// `projected` has each token's query, key and value, side by side.
-pub(super) fn attend(projected: &[f32], output: &mut [f32], width: usize, heads: usize) {
+pub(super) fn attend(projected: &[f32], output: &mut [f32], View { width, heads, reach }: View) {
     let size = width / heads;
     for (at, output) in output.chunks_exact_mut(size).enumerate() {
         let part = |token: usize, nth: usize| {
             &projected[(3 * token + nth) * width + at % heads * size..][..size]
         };
-        let score =
-            |token| part(at / heads, 0).iter().zip(part(token, 1)).map(|(q, k)| q * k).sum();
+        let score = |token: usize| match token.abs_diff(at / heads) <= reach {
+            true => part(at / heads, 0).iter().zip(part(token, 1)).map(|(q, k)| q * k).sum(),
+            false => f32::NEG_INFINITY,
+        };
         let scores: Vec<f32> = (0..projected.len() / (3 * width)).map(score).collect();
         let highest = scores.iter().copied().fold(f32::MIN, f32::max);
         let shares: Vec<f32> =

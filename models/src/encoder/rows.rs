@@ -4,7 +4,7 @@
 
 use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps, ToFloat};
 use rten_simd::{Isa, Simd, SimdOp, SimdUnaryOp};
-use rten_vecmath::{ApproxGelu, Gelu};
+use rten_vecmath::{ApproxGelu, Gelu, Silu};
 
 use crate::architecture::Activation;
 
@@ -196,6 +196,11 @@ impl SimdOp for Rescale<'_> {
                 isa,
                 #[inline(always)]
                 |new, _| real.max(new, real.zero()),
+            ),
+            Finish::Activate(Activation::Silu) => self.run(
+                isa,
+                #[inline(always)]
+                |new, _| Silu {}.eval(isa, new),
             ),
         }
     }

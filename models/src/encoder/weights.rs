@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
 
-use half::{bf16, f16};
+use half::f16;
 use memmap2::Mmap;
 use safetensors::tensor::Metadata;
 use safetensors::{Dtype, SafeTensors};
@@ -14,7 +14,8 @@ use super::rows::Norm;
 use crate::architecture::{Architecture, Family};
 use crate::error::{ModelError, Result};
 
-const WORDS: &str = "embeddings.word_embeddings.weight";
+/// The table of words, in BERT and in ModernBERT.
+const WORDS: [&str; 2] = ["embeddings.word_embeddings.weight", "embeddings.tok_embeddings.weight"];
 
 /// Parts of BERT's names, and what DistilBERT has in their place. The longer come first.
 const DISTILBERT: [(&str, &str); 9] = [
@@ -37,8 +38,35 @@ pub(crate) struct Weights {
     /// Such as `bert.`, in a model that has a head on top.
     prefix: &'static str,
     architecture: Architecture,
-    /// Only if the file's own table cannot be used as it lies.
-    converted_words: Option<Vec<f32>>,
+}
+
+/// A tensor as it lies in the file.
+pub(super) struct Tensor<'a> {
+    bytes: &'a [u8],
+    kind: Dtype,
+    row_bytes: usize,
+}
+
+impl<'a> Tensor<'a> {
+    pub(super) fn row(&self, number: usize) -> Option<Cow<'a, [f32]>> {
+        Self { bytes: self.bytes.chunks_exact(self.row_bytes).nth(number)?, ..*self }.floats()
+    }
+
+    fn floats(&self) -> Option<Cow<'a, [f32]>> {
+        let halves = self.bytes.as_chunks().0.iter().copied();
+        Some(match (self.kind, bytemuck::try_cast_slice(self.bytes)) {
+            (Dtype::F32, Ok(floats)) if cfg!(target_endian = "little") => Cow::Borrowed(floats),
+            (Dtype::F32, _) => {
+                self.bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
+            }
+            (Dtype::F16, _) => halves.map(|half| f16::from_le_bytes(half).to_f32()).collect(),
+            // The upper half of a float.
+            (Dtype::BF16, _) => halves
+                .map(|half| f32::from_bits(u32::from(u16::from_le_bytes(half)) << 16))
+                .collect(),
+            _ => return None,
+        })
+    }
 }
 
 impl Weights {
@@ -48,31 +76,22 @@ impl Weights {
         let file = file.map_err(|cause| ModelError::damaged(path, cause))?;
         let (length, header) =
             SafeTensors::read_metadata(&file).map_err(|cause| ModelError::damaged(path, cause))?;
-        let has_words = |prefix: &&str| header.info(&format!("{prefix}{WORDS}")).is_some();
-        let prefix = ["bert.", "roberta.", "distilbert."].into_iter().find(has_words).unwrap_or("");
-        let architecture = architecture.clone();
-        Ok(Self { file, header, start: 8 + length, prefix, architecture, converted_words: None })
-    }
-
-    pub(super) fn with_words(mut self) -> Option<Self> {
-        self.converted_words = match self.table("word_embeddings", self.architecture.vocab_size)? {
-            Cow::Owned(words) => Some(words),
-            Cow::Borrowed(_) => None,
+        let has_words = |prefix: &&str| {
+            WORDS.iter().any(|words| header.info(&format!("{prefix}{words}")).is_some())
         };
-        Some(self)
+        let prefixes = ["bert.", "roberta.", "distilbert.", "model."];
+        let prefix = prefixes.into_iter().find(has_words).unwrap_or("");
+        Ok(Self { file, header, start: 8 + length, prefix, architecture: architecture.clone() })
     }
 
-    pub(super) fn words(&self) -> Option<Cow<'_, [f32]>> {
-        let converted = self.converted_words.as_deref().map(Cow::Borrowed);
-        converted.or_else(|| self.table("word_embeddings", self.architecture.vocab_size))
-    }
-
-    pub(super) fn table(&self, name: &str, rows: usize) -> Option<Cow<'_, [f32]>> {
-        self.floats(&format!("embeddings.{name}.weight"), &[rows, self.architecture.width])
+    pub(super) fn words(&self) -> Option<Tensor<'_>> {
+        let shape = [self.architecture.vocab_size, self.architecture.width];
+        let words = WORDS.iter().find_map(|name| self.tensor(name, &shape))?;
+        words.row(0).map(|_| words)
     }
 
     /// None if it is missing, or has another shape.
-    fn floats(&self, name: &str, shape: &[usize]) -> Option<Cow<'_, [f32]>> {
+    fn tensor(&self, name: &str, shape: &[usize]) -> Option<Tensor<'_>> {
         let renames = DISTILBERT.iter().filter(|_| self.architecture.family == Family::DistilBert);
         let name = renames.fold(name.to_owned(), |name, (old, new)| name.replace(old, new));
         // The head lies outside the prefix.
@@ -81,31 +100,36 @@ impl Weights {
         let tensor = tensor.filter(|tensor| tensor.shape == shape)?;
         let bytes =
             self.file.get(self.start..)?.get(tensor.data_offsets.0..tensor.data_offsets.1)?;
-        let halves = bytes.as_chunks().0.iter().copied();
-        Some(match (tensor.dtype, bytemuck::try_cast_slice(bytes)) {
-            (Dtype::F32, Ok(floats)) if cfg!(target_endian = "little") => Cow::Borrowed(floats),
-            (Dtype::F32, _) => {
-                bytes.as_chunks().0.iter().copied().map(f32::from_le_bytes).collect()
-            }
-            (Dtype::F16, _) => halves.map(|half| f16::from_le_bytes(half).to_f32()).collect(),
-            (Dtype::BF16, _) => halves.map(|half| bf16::from_le_bytes(half).to_f32()).collect(),
-            _ => return None,
-        })
+        let row_bytes = bytes.len().checked_div(shape[0])?.max(1);
+        Some(Tensor { bytes, kind: tensor.dtype, row_bytes })
+    }
+
+    pub(super) fn floats(&self, name: &str, shape: &[usize]) -> Option<Cow<'_, [f32]>> {
+        self.tensor(name, shape)?.floats()
+    }
+
+    /// ModernBERT mostly goes without.
+    fn bias(&self, name: &str, count: usize) -> Option<Cow<'_, [f32]>> {
+        let is_optional = self.architecture.family == Family::ModernBert;
+        self.floats(name, &[count]).or_else(|| is_optional.then(|| vec![0.0; count].into()))
     }
 
     pub(crate) fn dense(&self, name: &str, outputs: usize, inputs: usize) -> Option<Dense<'_>> {
         Some(Dense {
             weight: self.floats(&format!("{name}.weight"), &[outputs, inputs])?,
-            bias: self.floats(&format!("{name}.bias"), &[outputs])?,
+            bias: self.bias(&format!("{name}.bias"), outputs)?,
         })
     }
 
     pub(super) fn norm(&self, name: &str) -> Option<Norm> {
-        let floats = |part| self.floats(&format!("{name}.{part}"), &[self.architecture.width]);
+        let width = self.architecture.width;
+        let floats = |part| self.floats(&format!("{name}.{part}"), &[width]);
         Some(Norm {
             gain: floats("weight").or_else(|| floats("gamma"))?.into_owned(),
-            bias: floats("bias").or_else(|| floats("beta"))?.into_owned(),
-            epsilon: self.architecture.layer_norm_eps.unwrap_or(1e-12),
+            bias: floats("beta")
+                .or_else(|| self.bias(&format!("{name}.bias"), width))?
+                .into_owned(),
+            epsilon: self.architecture.norm_epsilon(),
         })
     }
 }
