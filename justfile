@@ -36,6 +36,10 @@ doc:
 recall benchmark file *flags:
     cargo run --release -- eval {{ benchmark }} {{ quote(file) }} {{ flags }}
 
+# Fit the ranking's weights to runs that `loci eval` saved with --out and --explain
+fit +runs:
+    table=$(cargo run --quiet --release -- eval fit {{ runs }}) && printf '%s\n' "$table" > palace/search/src/rank/weights.tsv
+
 # Measure speed, memory and disk, and print the tables of the benchmarks page
 bench scratch *flags:
     cargo build --release

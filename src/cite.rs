@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use loci_palace::{
-    Calendar, Card, Correction, Fact, Hit, IdKind, IdTarget, Time, Todo, Voice, brief,
+    Calendar, Card, Correction, Fact, Found, Hit, IdKind, IdTarget, Time, Todo, Voice, brief,
 };
 
 /// How much of a drawer a search or a listing quotes.
@@ -100,6 +100,14 @@ pub(crate) fn hit(hit: &Hit, most: usize, calendar: &Calendar) -> String {
         ""
     };
     line(&hit.card, &format!("{opening}{}", text[start..].trim_start()), most, calendar)
+}
+
+/// What must be known before a search's hits are read.
+pub(crate) fn caveats(found: &Found) -> impl Iterator<Item = String> {
+    let respelled = found.respelled.iter().map(|it| {
+        format!("No drawer has “{}”, so “{}” was searched instead.", it.written, it.searched)
+    });
+    respelled.chain(found.weak.then(|| "Nothing matches well. These come nearest.".to_owned()))
 }
 
 /// What an id names, if that is no drawer.

@@ -60,12 +60,12 @@ pub use loci_core::{
     EDITORS, Entry, Error, Fact, Filter, Hall, Hint, Identity, LONGEST_TEXT, Listing, Memory,
     Message, Place, Placement, Progress, Reach, Remote, Result, Thread, ThreadId, Time, Todo,
     Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode, label, mask,
-    open_private_spans, readable,
+    open_private_spans, readable, terms,
 };
 pub use loci_extract::seems_to_have_failed;
 pub use loci_graph::{Cardinality, Notation, Recorded, Start};
 pub use loci_models::{ChatEndpoint, ModelError};
-pub use loci_search::{Hit, Mode, Role, Search, SignalScore};
+pub use loci_search::{Hit, Mode, Respelled, Role, Search, SignalScore, Trial, Values, Weights};
 pub use loci_sources::{
     Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Source,
     absolute, describe_json_error, discover, human_words, is_mempalace, mend_surrogates,

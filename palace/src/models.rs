@@ -173,6 +173,11 @@ impl Models<'_> {
         Ok(reranker)
     }
 
+    /// Whether the model that was last loaded has this word whole in its vocabulary.
+    pub(crate) fn knows(&self, word: &str) -> bool {
+        self.model.borrow().is_some() && self.legibility(word).words == 1.0
+    }
+
     /// How well the model that was last loaded reads a query.
     pub(crate) fn legibility(&self, query: &str) -> Legibility {
         let loaded = self.model.borrow();

@@ -8,7 +8,7 @@ mod server;
 mod servers;
 
 use loci_core::{Error, Fact, LONGEST_QUERY, MOST_HITS, Reach, Result, Warnings};
-use loci_search::{Hit, Mode, Search, lead_with};
+use loci_search::{Hit, Mode, Respelled, Search, lead_with};
 use loci_store::{drawers, select};
 use serde::Serialize;
 
@@ -22,6 +22,9 @@ use crate::models::{Models, explain_reranker};
 use crate::places::Places;
 use crate::remotes::Remotes;
 
+/// How many hits are given when none matches well.
+const NEAREST: usize = 5;
+
 /// The answer to a search.
 #[derive(Debug, Clone, Serialize)]
 pub struct Found {
@@ -32,6 +35,12 @@ pub struct Found {
     /// What ids in the query name, besides drawers. Their drawers are among the first hits.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub named: Vec<IdTarget>,
+    /// The query's words that no drawer holds, each with what was searched instead.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub respelled: Vec<Respelled>,
+    /// Nothing matches well, and the hits are only the few that come nearest.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub weak: bool,
     /// The mode that was used, which is `keyword` when there is no model.
     pub mode: Mode,
     pub reranked: bool,
@@ -62,6 +71,8 @@ pub(crate) fn run(cx: &Context, search: &Search) -> Result<Found> {
         hits: Vec::new(),
         facts: Vec::new(),
         named: Vec::new(),
+        respelled: Vec::new(),
+        weak: false,
         mode: search.mode,
         reranked: false,
         warnings: Warnings::default(),
@@ -91,6 +102,10 @@ pub(crate) fn run(cx: &Context, search: &Search) -> Result<Found> {
         found.warnings = unknown.into_iter().chain(found.warnings).collect();
     }
     lead_with_ids(cx, search, &remotes, &mut found)?;
+    found.weak = !found.hits.is_empty() && !found.hits.iter().any(|hit| hit.is_close);
+    if found.weak {
+        found.hits.truncate(NEAREST);
+    }
     let mut contradictions = Contradictions::new(&cx.store);
     found.hits.iter_mut().try_for_each(|hit| contradictions.mark(&mut hit.card, &hit.excerpt))?;
     if wanted > MOST_HITS && found.hits.len() == MOST_HITS {

@@ -15,7 +15,8 @@ use super::index;
 use super::progress::{self, Unit};
 use super::terminal::{BOLD, DIM, Out, PLAIN, count, paint};
 use crate::eval::{
-    self, Benchmark, Comparison, Group, Level, Metric, Outcome, Retriever, Settings, Summary,
+    self, BASELINE, Benchmark, Comparison, Group, Level, Metric, Outcome, Retriever, Settings,
+    Summary,
 };
 use crate::say;
 
@@ -28,6 +29,24 @@ pub(super) enum Command {
     Longmemeval(Args),
     /// Ask LoCoMo's questions, each of its own pair of speakers
     Locomo(Args),
+    /// Ask questions of your own about a folder of transcripts
+    #[command(
+        mut_arg("file", |file| file.help("JSON Lines, each with a `question` and the ids of the `threads` that answer it")),
+        after_help = "Your own palace is not used. Example: loci eval transcripts sessions questions.jsonl"
+    )]
+    Transcripts {
+        /// The transcripts
+        folder: PathBuf,
+        #[command(flatten)]
+        args: Args,
+    },
+    /// Fit the ranking's weights to runs that were saved with --out and --explain
+    #[command(after_help = "Example: loci eval fit locomo.jsonl coding.jsonl")]
+    Fit {
+        /// The runs, which count equally
+        #[arg(required = true)]
+        runs: Vec<PathBuf>,
+    },
     /// Say what changed between two runs that were saved with --out
     #[command(after_help = "Example: loci eval compare before.jsonl after.jsonl")]
     Compare {
@@ -60,6 +79,12 @@ pub(super) struct Args {
     /// Write each question's results here, as JSON Lines
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Also write the signals of each question's best hits, for `loci eval fit`
+    #[arg(long, requires = "out")]
+    explain: bool,
+    /// Ask each question again without each ranking signal
+    #[arg(long)]
+    ablate: bool,
     /// Keep vectors here for the next run [default: `loci/eval` in your cache folder]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -67,8 +92,20 @@ pub(super) struct Args {
 
 pub(super) fn run(app: &App, command: Command) -> Result<()> {
     match command {
-        Command::Longmemeval(args) => evaluate(app, Benchmark::LongMemEval, &args),
-        Command::Locomo(args) => evaluate(app, Benchmark::LoCoMo, &args),
+        Command::Longmemeval(args) => evaluate(app, &Benchmark::LongMemEval, &args),
+        Command::Locomo(args) => evaluate(app, &Benchmark::LoCoMo, &args),
+        Command::Transcripts { folder, args } => {
+            evaluate(app, &Benchmark::Transcripts(folder), &args)
+        }
+        Command::Fit { runs } => {
+            let weights = eval::fit(&runs)?;
+            app.print(&weights, |out| {
+                weights.iter().try_for_each(|(name, columns)| {
+                    let cells: Vec<String> = columns.iter().map(|it| format!("{it:.2}")).collect();
+                    writeln!(out, "{name}\t{}", cells.join("\t"))
+                })
+            })
+        }
         Command::Compare { before, after } => {
             let comparison = eval::compare(&before, &after)?;
             app.print(&comparison, |out| describe_comparison(out, &comparison))
@@ -76,7 +113,7 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
     }
 }
 
-fn evaluate(app: &App, benchmark: Benchmark, args: &Args) -> Result<()> {
+fn evaluate(app: &App, benchmark: &Benchmark, args: &Args) -> Result<()> {
     let limit = args.limit.map_or(usize::MAX, |limit| limit as usize);
     let (total, left_out) = survey(benchmark, args, limit)?;
     let settings = args.settings()?;
@@ -167,7 +204,7 @@ fn cannot_write(path: &Path) -> String {
 }
 
 /// How many questions will be asked, and how many cannot be. A fault shows now, not an hour in.
-fn survey(benchmark: Benchmark, args: &Args, limit: usize) -> Result<(usize, usize)> {
+fn survey(benchmark: &Benchmark, args: &Args, limit: usize) -> Result<(usize, usize)> {
     let (mut total, mut left_out) = (0, 0);
     for case in benchmark.read(&args.file)? {
         for question in case?.questions {
@@ -190,6 +227,8 @@ impl Args {
         Ok(Settings {
             mode: self.mode,
             rerank: self.rerank,
+            ablate: self.ablate,
+            explain: self.explain,
             model: self.model.clone().map(index::model_name).transpose()?,
             cache: cache.context("there is no home folder; name a cache with --cache")?,
         })
@@ -223,13 +262,25 @@ fn describe_summary(out: Out, summary: &Summary) -> io::Result<()> {
             }
             io::Result::Ok(())
         };
+        let others = summary.others.iter().filter(|_| *level == Level::Threads);
+        let baseline = others.clone().find(|(name, _)| *name == BASELINE).map(|(_, table)| table);
         table.overall.iter().try_for_each(|overall| group("overall", overall, true))?;
-        table.by_type.iter().try_for_each(|(kind, of_kind)| group(kind, of_kind, false))?;
+        for (name, other) in others {
+            other.overall.iter().try_for_each(|it| group(&format!("  {name}"), it, false))?;
+        }
+        for (kind, of_kind) in &table.by_type {
+            group(kind, of_kind, false)?;
+            let plain = baseline.and_then(|table| table.by_type.get(kind));
+            plain.iter().try_for_each(|it| group(&format!("  {BASELINE}"), it, false))?;
+        }
+        for (fold, of_fold) in &table.by_fold {
+            group(&format!("fold {}", fold + 1), of_fold, false)?;
+        }
         table.abstention.iter().try_for_each(|apart| group("abstention (apart)", apart, false))?;
     }
     writeln!(
         out,
-        "\nA warm search took {:.1} ms (95th percentile {:.1}), and its hits cost an agent about {} tokens.",
+        "\nEach fold was asked with weights that were fitted to the others.\nA warm search took {:.1} ms (95th percentile {:.1}), and its hits cost an agent about {} tokens.",
         summary.median_milliseconds, summary.p95_milliseconds, summary.mean_tokens
     )
 }

@@ -112,6 +112,9 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
 }
 
 pub(super) fn describe(out: Out, app: &App, found: &Found) -> io::Result<()> {
+    for caveat in cite::caveats(found) {
+        writeln!(out, "{}\n", paint(BOLD, caveat))?;
+    }
     for subject in &found.named {
         writeln!(out, "{}\n", paint(BOLD, cite::subject(subject)))?;
     }

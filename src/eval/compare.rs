@@ -1,14 +1,12 @@
 //! Two runs, question by question.
 
 use std::collections::{BTreeMap, HashMap};
-use std::fs::File;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use loci_palace::Items;
+use anyhow::{Result, ensure};
 use serde::Serialize;
 
-use super::outcome::{Level, Outcome};
+use super::outcome::{Level, Outcome, read};
 use super::score::{Metric, chance_of_split};
 
 #[derive(Debug, Serialize)]
@@ -48,21 +46,6 @@ pub(crate) fn compare(before: &Path, after: &Path) -> Result<Comparison> {
         (level, Metric::EACH.into_iter().filter_map(difference).collect())
     };
     Ok(Comparison { questions: pairs.len(), levels: Level::EACH.map(differences).into() })
-}
-
-fn read(path: &Path) -> Result<Vec<Outcome>> {
-    let mut items =
-        Items::new(File::open(path).with_context(|| format!("cannot read {}", path.display()))?);
-    let items = std::iter::from_fn(|| items.next_item().transpose());
-    let outcomes = items.zip(1..).map(|(item, number)| {
-        item.and_then(|item| Ok(serde_json::from_str(&item)?)).map_err(|cause| {
-            anyhow!(
-                "{}, question {number}: {cause}; give a file that `loci eval --out` wrote",
-                path.display()
-            )
-        })
-    });
-    outcomes.collect()
 }
 
 impl Difference {

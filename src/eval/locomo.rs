@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use loci_palace::Voice;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::{Case, Haystack, Message, Question, ThreadLabels, read_time};
+use super::{Case, Haystack, Message, Question, ThreadLabels, fold_of, read_time};
 
 #[derive(Deserialize)]
 struct Record {
@@ -37,7 +37,7 @@ pub(super) fn read(item: &str) -> Result<Case> {
     let Record { sample_id, conversation, qa } = serde_json::from_str(item)?;
     let numbered =
         |key: &String| Some((key.strip_prefix("session_")?.parse::<u32>().ok()?, key.clone()));
-    let (mut haystack, mut labels) = (Haystack::default(), Vec::new());
+    let (mut haystack, mut labels) = (Vec::new(), Vec::new());
     for (_, key) in conversation.keys().filter_map(numbered).collect::<BTreeSet<_>>() {
         let date = conversation.get(&format!("{key}_date_time")).and_then(Value::as_str);
         let said_at = read_time(date.with_context(|| format!("{key} has no date"))?)?;
@@ -48,23 +48,17 @@ pub(super) fn read(item: &str) -> Result<Case> {
             text.extend(blip_caption.map(|caption| format!("\n[photo: {caption}]")));
             Message { voice: Voice::User, author: Some(speaker), text, said_at }
         };
-        haystack.0.push(turns.into_iter().map(message).collect());
+        haystack.push(turns.into_iter().map(message).collect());
     }
-    // The questions have no date, so they are asked as the last session ends.
-    let now = haystack
-        .0
-        .iter()
-        .flatten()
-        .map(|message| message.said_at)
-        .max()
-        .context("it has no messages")?;
+    ensure!(haystack.iter().any(|thread: &Vec<_>| !thread.is_empty()), "it has no messages");
     let questions = qa.into_iter().zip(1..).map(|(ask, number)| {
         let thread_of = |id: &String| labels.iter().find(|labels| labels.messages.contains(id));
         Question {
             id: format!("{sample_id}/{number}"),
             kind: kind(ask.category),
             text: ask.question,
-            now,
+            now: None,
+            fold: fold_of(&sample_id),
             // An adversarial question names the wrong speaker, but its evidence is there to be found.
             is_abstention: false,
             threads: ask
@@ -76,7 +70,7 @@ pub(super) fn read(item: &str) -> Result<Case> {
             messages: ask.evidence.iter().filter(|id| thread_of(id).is_some()).cloned().collect(),
         }
     });
-    Ok(Case { questions: questions.collect(), haystack, labels })
+    Ok(Case { questions: questions.collect(), haystack: Haystack::Threads(haystack), labels })
 }
 
 fn kind(category: u8) -> String {

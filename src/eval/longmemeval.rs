@@ -6,7 +6,7 @@ use anyhow::{Result, bail, ensure};
 use loci_palace::Voice;
 use serde::Deserialize;
 
-use super::{Case, Haystack, Message, Question, ThreadLabels, read_time};
+use super::{Case, Haystack, Message, Question, ThreadLabels, fold_of, read_time};
 
 #[derive(Deserialize)]
 struct Record {
@@ -35,7 +35,7 @@ pub(super) fn read(item: &str) -> Result<Case> {
         ids.len() == sessions.len() && dates.len() == sessions.len(),
         "its sessions, their ids and their dates differ in number"
     );
-    let (mut haystack, mut labels) = (Haystack::default(), Vec::<ThreadLabels>::new());
+    let (mut haystack, mut labels) = (Vec::new(), Vec::<ThreadLabels>::new());
     let mut messages = BTreeSet::new();
     for ((id, date), turns) in ids.into_iter().zip(dates).zip(sessions) {
         let said_at = read_time(&date)?;
@@ -43,7 +43,7 @@ pub(super) fn read(item: &str) -> Result<Case> {
         let thread = labels.iter().position(|known| known.thread == id).unwrap_or(labels.len());
         if thread == labels.len() {
             labels.push(ThreadLabels { thread: id.clone(), messages: Vec::new() });
-            haystack.0.push(Vec::new());
+            haystack.push(Vec::new());
         }
         for (turn, number) in turns.into_iter().zip(1..) {
             let voice = match turn.role.trim().to_lowercase().as_str() {
@@ -54,17 +54,18 @@ pub(super) fn read(item: &str) -> Result<Case> {
             let label = format!("{id}_{number}");
             messages.extend((turn.has_answer == Some(true)).then(|| label.clone()));
             labels[thread].messages.push(label);
-            haystack.0[thread].push(Message { voice, author: None, text: turn.content, said_at });
+            haystack[thread].push(Message { voice, author: None, text: turn.content, said_at });
         }
     }
     let question = Question {
         is_abstention: record.question_id.ends_with("_abs"),
+        fold: fold_of(record.question_id.trim_end_matches("_abs")),
         id: record.question_id,
         kind: record.question_type.trim().to_lowercase(),
         text: record.question,
-        now: read_time(&record.question_date)?,
+        now: Some(read_time(&record.question_date)?),
         threads: record.answer_session_ids,
         messages,
     };
-    Ok(Case { haystack, questions: vec![question], labels })
+    Ok(Case { haystack: Haystack::Threads(haystack), questions: vec![question], labels })
 }

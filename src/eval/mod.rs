@@ -4,31 +4,37 @@
 //! A reader splits each case into a [`Haystack`], which is all that the retriever sees, and
 //! questions with their evidence, which only the scorer sees.
 
+mod baseline;
 mod compare;
+mod fit;
 mod locomo;
 mod longmemeval;
 mod outcome;
 mod retriever;
 mod score;
 mod summary;
+mod transcripts;
 
 use std::collections::BTreeSet;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use loci_palace::{Calendar, Items, Time, Voice};
+use loci_palace::{Calendar, Items, Time, Voice, Weights};
 
 pub(crate) use self::compare::{Comparison, compare};
-pub(crate) use self::outcome::{Level, Outcome};
+pub(crate) use self::fit::fit;
+pub(crate) use self::outcome::{BASELINE, Level, Outcome};
 pub(crate) use self::retriever::{Retriever, Settings};
 pub(crate) use self::score::Metric;
 pub(crate) use self::summary::{Group, Summary};
 
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(crate) enum Benchmark {
     LongMemEval,
     LoCoMo,
+    /// Questions about the transcripts in this folder.
+    Transcripts(PathBuf),
 }
 
 /// Conversations, and the questions that are asked of them.
@@ -39,11 +45,14 @@ pub(crate) struct Case {
     labels: Vec<ThreadLabels>,
 }
 
-/// Each thread's messages.
-#[derive(Default)]
-pub(crate) struct Haystack(Vec<Vec<Message>>);
+pub(crate) enum Haystack {
+    /// Each thread's messages.
+    Threads(Vec<Vec<Message>>),
+    /// Its drawers and threads are labelled by their short ids.
+    Folder(PathBuf),
+}
 
-struct Message {
+pub(crate) struct Message {
     voice: Voice,
     author: Option<String>,
     text: String,
@@ -66,7 +75,10 @@ pub(crate) struct Question {
     id: String,
     kind: String,
     text: String,
-    now: Time,
+    /// None for the time of its haystack's last message.
+    now: Option<Time>,
+    /// Questions about one conversation share a fold, so that none is fitted to while another is held out.
+    fold: usize,
     /// Its conversations do not hold the answer, only something like it.
     is_abstention: bool,
     /// Labels of the evidence.
@@ -91,33 +103,45 @@ impl Question {
 }
 
 impl Benchmark {
-    pub(crate) fn name(self) -> &'static str {
+    pub(crate) fn name(&self) -> &'static str {
         match self {
             Self::LongMemEval => "LongMemEval",
             Self::LoCoMo => "LoCoMo",
+            Self::Transcripts(_) => "Transcripts",
         }
     }
 
     /// Reads one case at a time.
-    pub(crate) fn read(self, path: &Path) -> Result<impl Iterator<Item = Result<Case>>> {
+    pub(crate) fn read<'a>(
+        &'a self,
+        path: &'a Path,
+    ) -> Result<Box<dyn Iterator<Item = Result<Case>> + 'a>> {
         let file = File::open(path).with_context(|| format!("cannot read {}", path.display()))?;
         // It is read once to check it, and once more to ask.
         let is_regular = file.metadata().is_ok_and(|file| file.is_file());
         ensure!(is_regular, "{} is not a regular file; save the benchmark to one", path.display());
+        let read = match self {
+            Self::LongMemEval => longmemeval::read,
+            Self::LoCoMo => locomo::read,
+            Self::Transcripts(folder) => {
+                return Ok(Box::new(std::iter::once(transcripts::read(folder, path)?.checked())));
+            }
+        };
         let mut items = Items::new(file);
         let items = std::iter::from_fn(move || items.next_item().transpose());
-        Ok(items.zip(1..).map(move |(item, number)| {
-            let read = match self {
-                Self::LongMemEval => longmemeval::read,
-                Self::LoCoMo => locomo::read,
-            };
+        Ok(Box::new(items.zip(1..).map(move |(item, number)| {
             let case = item.map_err(anyhow::Error::from).and_then(|item| read(&item));
             case.and_then(Case::checked).map_err(|cause| {
                 let (path, name) = (path.display(), self.name());
                 anyhow::anyhow!("{path}, case {number}: {cause:#}; give {name}'s own JSON file, whole and uncompressed")
             })
-        }))
+        })))
     }
+}
+
+/// By a conversation's name, so that it is the same in any part of a benchmark.
+fn fold_of(conversation: &str) -> usize {
+    usize::from(blake3::hash(conversation.as_bytes()).as_bytes()[0]) % Weights::FOLDS
 }
 
 /// The benchmarks name no zone, so all of an evaluation is in UTC.

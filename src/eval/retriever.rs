@@ -4,17 +4,16 @@ use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
-use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use loci_palace::{
-    Batch, Calendar, Conversation, DrawerId, Entry, Hit, Identity, IndexRequest, Mode, Palace,
-    Progress, Search, ThreadId, Time,
+    Batch, Calendar, Conversation, DrawerId, Entry, Filter, Hit, Identity, IndexRequest,
+    MineRequest, Mode, Palace, Progress, Search, ThreadId, Time,
 };
 
+use super::baseline::Baseline;
 use super::score::DEPTH;
-use super::{Haystack, Place};
-use crate::cite;
+use super::{Haystack, Message, Place};
 
 const FORMAT: &str = "eval";
 
@@ -22,27 +21,22 @@ pub(crate) struct Settings {
     pub(crate) mode: Mode,
     pub(crate) rerank: bool,
     pub(crate) model: Option<String>,
+    /// Ask again without each signal.
+    pub(crate) ablate: bool,
+    /// Keep the signals of many hits, to fit weights to.
+    pub(crate) explain: bool,
     /// Holds a palace's folder for each haystack. Only its vectors serve the next run.
     pub(crate) cache: PathBuf,
 }
 
 pub(crate) struct Retriever<'a> {
     palace: Palace,
-    places: HashMap<DrawerId, Place>,
-    settings: &'a Settings,
+    pub(super) places: HashMap<DrawerId, Place>,
+    pub(super) baseline: Baseline,
+    last_said_at: Time,
+    pub(super) settings: &'a Settings,
     /// Dropped last, so that another run waits until the palace is closed.
     _turn: File,
-}
-
-/// What came back for a question, the best first.
-pub(super) struct Retrieved {
-    /// The best message of each thread.
-    pub(super) threads: Vec<Place>,
-    pub(super) messages: Vec<Place>,
-    /// Of the search for messages.
-    pub(super) took: Duration,
-    /// Those hits as an agent is given them.
-    pub(super) lines: String,
 }
 
 impl<'a> Retriever<'a> {
@@ -62,41 +56,40 @@ impl<'a> Retriever<'a> {
         if settings.rerank {
             palace.models().fetch_reranker(progress)?;
         }
-        let (batch, places) = haystack.batch();
-        palace.sources().file(batch)?;
+        let mut places = HashMap::new();
+        match haystack {
+            Haystack::Threads(threads) => drop(palace.sources().file(batch(threads, &mut places))?),
+            Haystack::Folder(folder) => {
+                let request = MineRequest { paths: vec![folder.clone()], ..MineRequest::default() };
+                palace.sources().mine(&request, progress)?;
+            }
+        }
         let indexing = IndexRequest {
             keywords_only: settings.mode == Mode::Keyword,
             ..IndexRequest::default()
         };
         refuse_any(&palace.indexes().update(indexing, progress)?.warnings)?;
-        Ok(Self { palace, places, settings, _turn: turn })
+        let drawers = palace.drawers().list(&Filter::default(), None)?.items;
+        let newest =
+            drawers.first().context("there are no messages to search; name other files")?;
+        let (last_said_at, baseline) = (newest.card.said_at, Baseline::new(drawers));
+        Ok(Self { palace, places, baseline, last_said_at, settings, _turn: turn })
     }
 
-    pub(super) fn retrieve(&self, query: &str, now: Time) -> Result<Retrieved> {
-        let mut search = Search::new(query);
-        let calendar = Calendar::utc(now);
-        (search.mode, search.rerank) = (self.settings.mode, self.settings.rerank);
-        (search.limit, search.calendar) = (DEPTH, Some(calendar.clone()));
-        let mut find = |by_thread| -> Result<Vec<Hit>> {
-            search.by_thread = by_thread;
-            let found = self.palace.search(&search)?;
-            refuse_any(&found.warnings).map(|()| found.hits)
-        };
-        // The first search also opens the indexes, and so is not the one that is timed.
-        let (threads, start) = (find(true)?, Instant::now());
-        let (messages, took) = (find(false)?, start.elapsed());
-        let places = |hits: &[Hit]| {
-            hits.iter().filter_map(|hit| self.places.get(&hit.card.id).copied()).collect()
-        };
-        Ok(Retrieved {
-            threads: places(&threads),
-            messages: places(&messages),
-            took,
-            lines: messages
-                .iter()
-                .map(|hit| cite::hit(hit, cite::LINE_CHARS, &calendar) + "\n")
-                .collect(),
-        })
+    /// A question without a date is asked as the last conversation ends.
+    pub(super) fn calendar(&self, now: Option<Time>) -> Calendar {
+        Calendar::utc(now.unwrap_or(self.last_said_at))
+    }
+
+    pub(super) fn search(&self, query: &str, now: Option<Time>) -> Search {
+        let Settings { mode, rerank, .. } = *self.settings;
+        let calendar = Some(self.calendar(now));
+        Search { mode, rerank, limit: DEPTH, calendar, ..Search::new(query) }
+    }
+
+    pub(super) fn find(&self, search: &Search) -> Result<Vec<Hit>> {
+        let found = self.palace.search(search)?;
+        refuse_any(&found.warnings).map(|()| found.hits)
     }
 }
 
@@ -125,36 +118,37 @@ fn clear(folder: &Path) -> std::io::Result<File> {
 impl Haystack {
     fn name(&self) -> String {
         let mut hasher = blake3::Hasher::new();
-        for message in self.0.iter().flatten() {
-            hasher.update(message.text.as_bytes());
+        match self {
+            Self::Threads(threads) => threads.iter().flatten().for_each(|message| {
+                hasher.update(message.text.as_bytes());
+            }),
+            Self::Folder(folder) => _ = hasher.update(folder.as_os_str().as_encoded_bytes()),
         }
         hasher.finalize().to_hex()[..16].to_owned()
     }
+}
 
-    /// Threads and drawers are known by their places alone.
-    fn batch(&self) -> (Batch, HashMap<DrawerId, Place>) {
-        let (mut batch, mut places) = (Batch::default(), HashMap::new());
-        batch.source = FORMAT.to_owned();
-        for (thread, messages) in self.0.iter().enumerate() {
-            let key = thread.to_string();
-            let mut conversation = Conversation::new(ThreadId::new(FORMAT, &[&key]), FORMAT, &key);
-            for (message, said) in
-                messages.iter().enumerate().filter(|(_, said)| !said.text.trim().is_empty())
-            {
-                let id = DrawerId::hosted(FORMAT, &key, message);
-                let identity =
-                    Identity::Hosted { id, copy: None, slot: format!("{thread} {message}") };
-                let entry = conversation.entries.push_mut(Entry::new(
-                    identity,
-                    said.voice,
-                    &said.text,
-                    said.said_at,
-                ));
-                entry.author.clone_from(&said.author);
-                places.insert(id, Place { thread, message });
-            }
-            batch.conversations.push(conversation);
+/// Threads and drawers are known by their places alone.
+fn batch(threads: &[Vec<Message>], places: &mut HashMap<DrawerId, Place>) -> Batch {
+    let mut batch = Batch { source: FORMAT.to_owned(), ..Batch::default() };
+    for (thread, messages) in threads.iter().enumerate() {
+        let key = thread.to_string();
+        let mut conversation = Conversation::new(ThreadId::new(FORMAT, &[&key]), FORMAT, &key);
+        for (message, said) in
+            messages.iter().enumerate().filter(|(_, said)| !said.text.trim().is_empty())
+        {
+            let id = DrawerId::hosted(FORMAT, &key, message);
+            let identity = Identity::Hosted { id, copy: None, slot: format!("{thread} {message}") };
+            let entry = conversation.entries.push_mut(Entry::new(
+                identity,
+                said.voice,
+                &said.text,
+                said.said_at,
+            ));
+            entry.author.clone_from(&said.author);
+            places.insert(id, Place { thread, message });
         }
-        (batch, places)
+        batch.conversations.push(conversation);
     }
+    batch
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::Home;
+use crate::support::{Home, Transcript};
 
 /// The words of each question decide its ranking, so the scores can be worked out on paper.
 fn longmemeval() -> Value {
@@ -101,6 +101,64 @@ fn locomo_leaves_out_questions_without_evidence_and_keeps_its_vectors() {
         .execute("UPDATE vectors SET numbers = (SELECT numbers FROM vectors WHERE no = 1)", [])
         .unwrap();
     assert_eq!(run()["summary"]["messages"]["overall"]["all@1"]["mean"], 0.5);
+}
+
+/// Two conversations. The one that answers "anchor" says so once, in a reply.
+fn transcripts(home: &Home) -> Value {
+    for (name, prompt, reply) in [
+        ("a", "Look at the deck", "The anchor chain had rusted through, and is new"),
+        ("b", "anchor anchor anchor", "Done"),
+    ] {
+        let transcript = Transcript::new(name).user(prompt).reply(reply);
+        home.write(&format!("sessions/{name}.jsonl"), transcript.text());
+    }
+    home.json(&["mine", "sessions", "--no-embed"]);
+    home.json(&["search", "rusted"])["hits"][0].clone()
+}
+
+const OWN: [&str; 6] = ["eval", "transcripts", "sessions", "q.jsonl", "--mode", "keyword"];
+
+#[test]
+fn ones_own_questions_are_asked_beside_plain_bm25_and_without_each_signal() {
+    let home = Home::new();
+    let gold = transcripts(&home);
+    let line = |question| json!({ "question": question, "threads": [gold["thread"]], "messages": [gold["id"]] });
+    home.write("q.jsonl", format!("\u{feff}{}\r\n\r\n{}", line("rusted chain"), line("anchor")));
+    let summary = &home.json(&[&OWN[..], &["--ablate"]].concat())["summary"];
+    let first = |table: &Value| table["overall"]["any@1"]["mean"].clone();
+    assert_eq!([first(&summary["messages"]), first(&summary["others"]["plain BM25"])], [0.5, 0.5]);
+    assert_eq!(summary["threads"]["by_fold"].as_object().unwrap().len(), 1);
+    assert_eq!(summary["others"]["without meaning"], summary["threads"]);
+
+    home.write(
+        "q.jsonl",
+        format!("{}\n{}", line("anchor"), json!({ "question": "x", "threads": ["a"] })),
+    );
+    home.run(&OWN).says(1, &["q.jsonl, line 2", "is not an id"]);
+}
+
+#[test]
+fn a_fold_has_no_say_in_its_own_weights() {
+    let home = Home::new();
+    let outcome = |fold: usize| {
+        let hit =
+            |thread, signals| json!({ "thread": thread, "message": thread, "signals": signals });
+        let ranking = json!({ "evidence": ["a"], "found": [] });
+        let telling = if fold == 0 { "time" } else { "meaning" };
+        json!({
+            "id": "q", "type": "t", "question": "q", "is_abstention": false, "milliseconds": 1, "tokens": 1,
+            "fold": fold, "threads": ranking, "messages": ranking,
+            "explained": [hit("b", json!({ "words": 0.5 })), hit("a", json!({ telling: 0.5 }))],
+        })
+    };
+    home.write("run.jsonl", format!("{}\n{}", outcome(0), outcome(1)));
+    let weights = home.json(&["eval", "fit", "run.jsonl"]);
+    let wins = |signal: &str| [0, 1, 2].map(|column| weights[signal][column].as_f64() > Some(1.0));
+    assert_eq!([wins("time"), wins("meaning")], [[true, false, true], [true, true, false]]);
+
+    home.write("l.json", longmemeval().to_string());
+    home.json(&[&BY_WORDS[..], &["--out", "plain.jsonl"]].concat());
+    home.run(&["eval", "fit", "plain.jsonl"]).says(1, &["--explain"]);
 }
 
 #[test]

@@ -49,6 +49,7 @@ mod pipes;
 mod postgres;
 mod postgres_search;
 mod proof;
+mod queries;
 #[cfg(unix)]
 mod read_only;
 mod recall;

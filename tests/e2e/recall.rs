@@ -210,6 +210,17 @@ fn a_speaker_is_found_by_name() {
 }
 
 #[test]
+fn a_speakers_name_does_not_draw_a_query_to_the_messages_that_address_them() {
+    let home = Home::with_model();
+    let wanted = "I took up pottery and watercolours this winter";
+    let said = [("Omar", "Thanks, Ines! Have fun, Ines!"), ("Ines", wanted)];
+    let lines = said
+        .map(|(name, text)| json!({ "role": "user", "name": name, "content": text }).to_string());
+    home.mine("talk.jsonl", lines.join("\n"));
+    assert_eq!(home.search(&["What are Ines's hobbies?", "--mode", "vector"])[0], wanted);
+}
+
+#[test]
 fn without_the_cross_encoder_a_search_goes_on_and_says_so() {
     let home = Home::new();
     home.note("the gangway is loose");

@@ -137,6 +137,15 @@ fn relative(before: &[&str], rest: &[&str], today: Date) -> Option<Days> {
         ["last" | "past" | "on", day, ..] if WEEKDAYS.contains(&day) => {
             lasting(latest(position_in(&WEEKDAYS, day)?)?, 1.day())
         }
+        // Said on a Monday, "Monday" alone is today.
+        [day, ..] if WEEKDAYS.contains(&day) => {
+            let lead = before.last().copied().unwrap_or_default();
+            let is_other = is_one_of("last past on next every each through", lead)
+                || matches!(before, [.., first, "to"] if WEEKDAYS.contains(first))
+                || matches!(rest, [_, "to" | "through", last, ..] if WEEKDAYS.contains(last));
+            let ago = (weekday - i64::from(position_in(&WEEKDAYS, day)?)).rem_euclid(7);
+            lasting(back(ago.days()).filter(|_| !is_other)?, 1.day())
+        }
         // No one means "two months ago" to the day.
         [count, unit, "ago", ..] | [count, "of", unit, "ago", ..] => {
             let middle = back(span(number(count)?, unit)?)?;
@@ -217,6 +226,11 @@ mod tests {
             ("what broke yesterday?", "2025-06-17 2025-06-18"),
             ("the call last Tuesday", "2025-06-17 2025-06-18"),
             ("the call on WEDNESDAY", "2025-06-11 2025-06-12"),
+            ("last Tuesday's deploy", "2025-06-17 2025-06-18"),
+            ("monday deploy", "2025-06-16 2025-06-17"),
+            ("wednesday's call", "2025-06-18 2025-06-19"),
+            ("since monday", "2025-06-16 2025-06-19"),
+            ("this week", "2025-06-16 2025-06-23"),
             ("last weekend's outage", "2025-06-14 2025-06-16"),
             ("the fix last week", "2025-06-09 2025-06-16"),
             ("in the last week", "2025-06-11 2025-06-19"),
@@ -257,6 +271,8 @@ mod tests {
             "the last commit",
             "how many days ago",
             "ask April",
+            "it runs every Monday",
+            "it runs Monday to Friday",
             "this may be why",
             "node 2 may fail",
             "a batch of 2025 rows",

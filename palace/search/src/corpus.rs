@@ -1,22 +1,25 @@
 //! One search of one corpus: gather a pool, rank it, read the best and put them in their final order.
 
-use std::collections::{BinaryHeap, HashMap, HashSet};
+mod finalists;
 
-use loci_core::{Drawer, DrawerNo, Result, Voice};
+use loci_core::{Drawer, DrawerNo, Result, View, count_words, fold};
 use loci_models::Reranker;
 
+use self::finalists::Reading;
+use crate::latest;
 use crate::merge::at_most_of_a_thread;
 use crate::question::{Bias, Question};
 use crate::rank::{Candidate, Ranked, rank};
 use crate::request::Hit;
-use crate::rerank::{self, Finalist};
+use crate::rerank;
 use crate::source::{CandidateSource, Evidence, Nominated};
-use crate::{excerpt, latest};
 
-/// What is left of a tool's score when it only repeats a better hit, as a file read twice does.
-const REPEAT: f32 = 0.5;
 /// With a hit for each thread, the cross-encoder still chooses among this many of each.
 const FINALISTS_OF_A_THREAD: usize = 2;
+
+/// Fewer words than this stand side by side by chance.
+const PHRASE: usize = 3;
+const MOST_READ: usize = 40;
 
 /// A whole body of drawers that can be searched: this palace, or a server.
 pub trait Corpus: CandidateSource {
@@ -37,6 +40,16 @@ pub trait Corpus: CandidateSource {
     }
 
     fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>>;
+
+    /// What the user later said in the place of this, if that is known and the filter keeps it.
+    fn amendment(&self, _of: DrawerNo) -> Result<Option<DrawerNo>> {
+        Ok(None)
+    }
+
+    /// The last reply in the turn that a prompt began, if that is known and the filter keeps it.
+    fn reply(&self, _prompt: DrawerNo) -> Result<Option<DrawerNo>> {
+        Ok(None)
+    }
 }
 
 pub fn find_hits(
@@ -45,7 +58,7 @@ pub fn find_hits(
     reranker: Option<&Reranker>,
 ) -> Result<Vec<Hit>> {
     let Question { search, text, query, .. } = question;
-    let (mut ranked, evidence) = rank_enough(corpus, question)?;
+    let (ranked, evidence) = rank_enough(corpus, question)?;
     // No fewer are read for a low limit, so that a shorter list is the head of a longer one.
     let (of_a_thread, fewest) = match reranker {
         Some(_) => (FINALISTS_OF_A_THREAD, rerank::FINALISTS),
@@ -53,24 +66,57 @@ pub fn find_hits(
     };
     let count = search.limit.saturating_mul(of_a_thread).max(fewest);
     let mut is_among_first = at_most_of_a_thread(of_a_thread);
-    ranked.retain(|ranked| !search.by_thread || is_among_first(ranked.thread));
+    let likely = ranked.iter().filter(|ranked| !search.by_thread || is_among_first(ranked.thread));
     // Twice as many as are read, since some will prove to repeat others.
-    corpus.prefetch(&ranked[..ranked.len().min(count.saturating_mul(2))])?;
+    corpus.prefetch(&likely.take(count.saturating_mul(2)).copied().collect::<Vec<_>>())?;
 
-    let mut finalists = read_hits(corpus, ranked, question, &evidence, count)?;
+    let of_a_thread = if search.by_thread { of_a_thread } else { usize::MAX };
+    let mut finalists =
+        Reading::new(corpus, question, &evidence).best(ranked, count, of_a_thread)?;
     if let Some(reranker) = reranker {
         rerank::rerank(reranker, text, &mut finalists)?;
     }
     let mut hits: Vec<Hit> = finalists.into_iter().map(|finalist| finalist.hit).collect();
     let mut is_first = at_most_of_a_thread(1);
     hits.retain(|hit| !search.by_thread || is_first(hit.card.thread));
-    if evidence.matches.is_some() && !question.is_about_the_past() && !latest::asks_why(text) {
+    if question.wants_the_latest() {
         latest::prefer_latest(&mut hits, query);
     }
+    // Before the limit, which must not change the verdict.
+    let is_close = hits.iter().take(latest::COMPARED).any(|hit| hit.is_close);
+    hits.iter_mut().for_each(|hit| hit.is_close = is_close);
     hits.truncate(search.limit);
     let fair = hits.first().map_or(0.0, |best| best.score / 2.0);
     hits.sort_by_key(|hit| search.home.as_ref() != Some(&hit.card.wing) || hit.score < fair);
     Ok(hits)
+}
+
+/// The index knows no order of words, so those that hold all of the query's are read.
+fn mark_quotations(
+    corpus: &impl Corpus,
+    question: &Question,
+    evidence: &Evidence,
+    pool: &mut [Candidate],
+) -> Result<()> {
+    let Some(matches) = evidence.matches.as_ref().filter(|_| count_words(question.text) >= PHRASE)
+    else {
+        return Ok(());
+    };
+    let plain = |text: &str| fold(text).split_whitespace().collect::<Vec<_>>().join(" ");
+    let phrase = plain(question.text.trim_matches(|c: char| !c.is_alphanumeric()));
+    let has_all = |it: &&mut Candidate| {
+        matches.get(&it.no).is_some_and(|found| found.counts.iter().all(|count| *count > 0.0))
+    };
+    let mut holders = Vec::new();
+    // The latest first.
+    for candidate in pool.iter_mut().rev().filter(has_all).take(MOST_READ) {
+        let Some(Drawer { card, text, .. }) = corpus.drawer(candidate.no)? else { continue };
+        let view = View::new(card.voice, card.tool.as_deref(), &text);
+        holders.extend(plain(view.text()).contains(&phrase).then_some(candidate));
+    }
+    let count = holders.len();
+    holders.into_iter().for_each(|holder| holder.quoted_among = Some(count));
+    Ok(())
 }
 
 /// Ranks a pool that is large enough to fill the limit, though one long thread may crowd it.
@@ -91,6 +137,7 @@ fn rank_enough<C: Corpus>(corpus: &C, question: &Question) -> Result<(Vec<Ranked
             }
         }
         let evidence = corpus.evidence(query, &drawers)?;
+        mark_quotations(corpus, question, &evidence, &mut pool)?;
         let (ranked, mut is_new) = (rank(question, &evidence, pool), at_most_of_a_thread(1));
         let found = ranked.iter().filter(|it| !search.by_thread || is_new(it.thread)).count();
         tracing::debug!(asked = size, pool = ranked.len(), found, has_more, "ranked");
@@ -99,39 +146,4 @@ fn rank_enough<C: Corpus>(corpus: &C, question: &Question) -> Result<(Vec<Ranked
         }
         size *= 4;
     }
-}
-
-fn read_hits(
-    corpus: &impl Corpus,
-    ranked: Vec<Ranked>,
-    question: &Question,
-    evidence: &Evidence,
-    limit: usize,
-) -> Result<Vec<Finalist>> {
-    let mut waiting: BinaryHeap<Ranked> = ranked.into();
-    let mut repeats: HashMap<DrawerNo, Hit> = HashMap::new();
-    let mut hits = Vec::new();
-    let mut shown = HashSet::new();
-    while hits.len() < limit
-        && let Some(mut next) = waiting.pop()
-    {
-        if let Some(mut hit) = repeats.remove(&next.no) {
-            hit.adjust("repeat", REPEAT - 1.0, hit.score);
-            hits.push(Finalist { hit, weight: next.weight * REPEAT });
-            continue;
-        }
-        let Some(drawer) = corpus.drawer(next.no)? else { continue };
-        let likeness = evidence.likenesses.as_ref().and_then(|all| all.get(&next.no));
-        let mut hit = excerpt::hit(drawer, next.score, &question.query, likeness);
-        hit.signals = if question.search.explain { next.explained() } else { Vec::new() };
-        let is_tool = matches!(hit.card.voice, Voice::ToolCall | Voice::ToolResult);
-        if !shown.insert(hit.excerpt.clone()) && is_tool && next.score > 0.0 {
-            repeats.insert(next.no, hit);
-            next.score *= REPEAT;
-            waiting.push(next);
-        } else {
-            hits.push(Finalist { hit, weight: next.weight });
-        }
-    }
-    Ok(hits)
 }

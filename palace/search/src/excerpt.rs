@@ -65,6 +65,7 @@ pub(crate) fn hit(drawer: Drawer, score: f32, query: &Query, likeness: Option<&L
         card: drawer.card,
         score,
         likeness: likeness.map(|likeness| likeness.score),
+        is_close: true,
         range,
         highlights: highlights(&excerpt, query),
         excerpt,
@@ -115,6 +116,16 @@ impl Hit {
     pub fn quoting(drawer: Drawer, excerpt: String) -> Self {
         let Drawer { card, text, .. } = drawer;
         let (range, highlights, signals) = (0..text.len(), Vec::new(), Vec::new());
-        Self { card, text, score: 0.0, likeness: None, range, excerpt, highlights, signals }
+        Self {
+            card,
+            text,
+            score: 0.0,
+            likeness: None,
+            is_close: true,
+            range,
+            excerpt,
+            highlights,
+            signals,
+        }
     }
 }

@@ -6,8 +6,8 @@ use std::collections::HashSet;
 use loci_core::{Card, Register, Voice, fold, is_stop_word, sentences, terms};
 
 use crate::query::{Query, QueryTerm};
-use crate::reading::is_question;
 use crate::request::Hit;
+use crate::sentence::{is_question, narrates};
 
 /// A later statement takes an earlier one's place only if it has this share of its score.
 const NEARLY: f32 = 0.6;
@@ -26,14 +26,6 @@ const CHANGES: [&str; 19] = [
     "move", "rais", "reduc", "renam", "replac", "revert", "switch", "updat", "upgrad",
 ];
 
-/// Whether a sentence says what someone is about to do, as "let me check" does.
-fn narrates(sentence: &str) -> bool {
-    let lower = sentence.to_lowercase().replace('’', "'");
-    ["let me ", "let's ", "i'll ", "i will ", "i need to ", "i'm going to "]
-        .iter()
-        .any(|it| lower.contains(it))
-}
-
 /// The sentence of a hit that comes closest to the query.
 struct Statement {
     /// Its terms that the query has too.
@@ -51,11 +43,6 @@ enum Part {
     Function,
     Amount,
     Other,
-}
-
-/// A reason does not go out of date as a value does.
-pub(crate) fn asks_why(query: &str) -> bool {
-    query.split(|c: char| !c.is_alphabetic()).any(|word| word.eq_ignore_ascii_case("why"))
 }
 
 /// Puts a statement before any earlier one that it corrects. The scores stay in their places.

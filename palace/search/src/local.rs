@@ -1,7 +1,7 @@
 //! This palace as a corpus.
 
 use loci_core::{Drawer, DrawerNo, Filter, Result};
-use loci_store::{DrawerSet, Selection, Store, cards, select, threads};
+use loci_store::{DrawerSet, Selection, Store, cards, decisions, select, threads, turns};
 
 use crate::allowed::Allowed;
 use crate::corpus::Corpus;
@@ -63,13 +63,21 @@ impl Corpus for Local<'_> {
             let Some(meta) = cards::meta(self.store, no)? else { continue };
             let position = meta.thread.map(|thread| threads::position(self.store, thread, no));
             let place = meta.thread.zip(position.transpose()?.flatten());
-
-            candidates.push(Candidate { no, meta, place, is_at_home: at_home.contains(no) });
+            candidates.push(Candidate::new(no, meta, place, at_home.contains(no)));
         }
         Ok(candidates)
     }
 
     fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
         cards::get(self.store, no)
+    }
+
+    fn amendment(&self, of: DrawerNo) -> Result<Option<DrawerNo>> {
+        let later = decisions::overruling(self.store, of)?.map(|decided| decided.drawer);
+        Ok(later.filter(|no| self.allowed.contains(*no)))
+    }
+
+    fn reply(&self, prompt: DrawerNo) -> Result<Option<DrawerNo>> {
+        Ok(turns::reply_after(self.store, prompt)?.filter(|no| self.allowed.contains(*no)))
     }
 }

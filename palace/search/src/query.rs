@@ -114,7 +114,7 @@ impl Query {
     /// Puts the nearest known term in the place of a word that no drawer holds, since stemming does
     /// not join all forms of a word, such as `перенос` and `перенесли`. English has few forms, and
     /// many words a letter apart, so it is left alone.
-    pub fn respell(&mut self, index: &KeywordReader) -> Result<()> {
+    pub fn inflect(&mut self, index: &KeywordReader) -> Result<()> {
         let is_word = |text: &str| {
             !text.is_ascii()
                 && text.chars().count() > SAME_START + 1

@@ -8,6 +8,7 @@ use loci_models::Legibility;
 use crate::bm25::Rarities;
 use crate::query::Query;
 use crate::request::Search;
+use crate::sentence::looks_back;
 
 /// A model that reads no more of a query than this makes nothing of it, and from the second on it is believed.
 pub(crate) const ILLEGIBLE: f32 = 0.3;
@@ -22,6 +23,8 @@ pub struct Question<'a> {
     pub search: &'a Search,
     pub text: &'a str,
     pub query: Query,
+    /// False in a search by meaning alone.
+    pub(crate) is_by_words: bool,
     /// By the palace's clock, which `--now` can stop.
     pub(crate) now: Time,
     /// The time that it mentions.
@@ -49,13 +52,13 @@ impl<'a> Question<'a> {
         let calendar = search.calendar.clone().unwrap_or_else(|| Calendar::local(now));
         let period = calendar.period_in(text).filter(|_| by_words).map(|days| Period {
             told: days.start..Time::from_millis(days.end.millis() + DAY),
-
             days,
         });
         Ok(Self {
             search,
             text,
             query: Query::new(text, rarities)?,
+            is_by_words: by_words,
             now: calendar.now(),
             period,
             // Asked for meaning alone, there is nothing else to go by.
@@ -63,8 +66,16 @@ impl<'a> Question<'a> {
         })
     }
 
-    pub(crate) fn is_about_the_past(&self) -> bool {
-        self.period.as_ref().is_some_and(|period| period.days.end <= self.now)
+    /// To a model, all texts in a script that it cannot read are alike. A little trust is left, to
+    /// order what no word finds.
+    pub(crate) fn trust(&self) -> f32 {
+        ((self.legibility.script - ILLEGIBLE) / (LEGIBLE - ILLEGIBLE)).clamp(0.05, 1.0)
+    }
+
+    /// Not if it asks about the past, or for a reason, which does not go out of date as a value does.
+    pub(crate) fn wants_the_latest(&self) -> bool {
+        let is_over = self.period.as_ref().is_some_and(|period| period.days.end <= self.now);
+        self.is_by_words && !is_over && !looks_back(self.text)
     }
 
     pub(crate) fn biases(&self) -> impl Iterator<Item = Bias<'_>> {

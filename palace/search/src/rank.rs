@@ -1,19 +1,32 @@
 //! Turning the evidence for each candidate into one score, by the table in [`signals`].
 
 mod signals;
+mod weights;
 
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use loci_core::{DrawerId, DrawerNo, ThreadNo, Time, weight};
+use loci_core::{DrawerId, DrawerNo, Register, ThreadNo, Time, weight};
 use loci_store::DrawerMeta;
 
 use self::signals::{SIGNALS, Signal};
+pub use self::weights::{Values, Weights};
 use crate::bm25::Match;
 use crate::query::{Query, QueryTerm};
 use crate::question::{Bias, Question};
 use crate::request::{Role, SignalScore};
 use crate::source::Evidence;
+
+/// Drawers farther apart than this in a thread say nothing of each other.
+const FARTHEST: u64 = 300;
+
+/// Most queries about what was never discussed reach neither of these, and nearly all of the
+/// benchmarks' questions reach one.
+const CLOSE_IN_MEANING: f32 = 0.35;
+const CLOSE_IN_WORDS: f32 = 0.65;
+
+/// "What did we do last week" has no more terms than this, and anything from then answers it.
+const ONLY_A_TIME: usize = 2;
 
 /// A drawer that is being ranked.
 pub struct Candidate {
@@ -21,12 +34,22 @@ pub struct Candidate {
     pub meta: DrawerMeta,
     /// Its thread, and its position there.
     pub place: Option<(ThreadNo, u64)>,
-
     /// It is in the wing that the searcher is working in.
     pub is_at_home: bool,
+    /// If it holds the query word for word, how many were found to.
+    pub(crate) quoted_among: Option<usize>,
 }
 
 impl Candidate {
+    pub fn new(
+        no: DrawerNo,
+        meta: DrawerMeta,
+        place: Option<(ThreadNo, u64)>,
+        is_at_home: bool,
+    ) -> Self {
+        Self { no, meta, place, is_at_home, quoted_among: None }
+    }
+
     fn weight(&self) -> f32 {
         weight(self.meta.voice, self.meta.register)
     }
@@ -47,8 +70,9 @@ pub struct Ranked {
     /// What its voice makes any evidence for it count.
     pub weight: f32,
     pub thread: Option<ThreadNo>,
+    pub(crate) is_close: bool,
     tie: (Time, DrawerId),
-    values: [f32; SIGNALS.len()],
+    values: Values,
 }
 
 impl Eq for Ranked {}
@@ -66,16 +90,21 @@ impl PartialOrd for Ranked {
 }
 
 impl Ranked {
+    pub(crate) fn scaled(self, factor: f32) -> Self {
+        Self { score: self.score * factor, ..self }
+    }
+
     /// The signals that had a say in it.
-    pub(crate) fn explained(&self) -> Vec<SignalScore> {
-        let said = SIGNALS.iter().zip(self.values).filter(|(_, value)| *value != 0.0);
-        said.map(|(&Signal { name, role, weight, .. }, value)| SignalScore {
+    pub(crate) fn explained(&self, question: &Question) -> Vec<SignalScore> {
+        let all = SIGNALS.iter().zip(Weights::of(question).0).zip(self.values);
+        let all = all.map(|((&Signal { name, role, .. }, weight), value)| SignalScore {
             name,
             role,
             weight,
             value,
-        })
-        .collect()
+        });
+        all.filter(|signal| signal.value != 0.0 && (signal.weight != 0.0 || question.is_by_words))
+            .collect()
     }
 }
 
@@ -84,11 +113,12 @@ struct Scoring<'a> {
     candidate: &'a Candidate,
     question: &'a Question<'a>,
     evidence: &'a Evidence,
+    weights: Weights,
     /// None in a search by meaning alone.
     words: Option<&'a WordScores<'a>>,
     /// Every candidate, by thread and position.
     pool: &'a [Candidate],
-    /// The sum of the [`Role::Relevance`] signals above this one in the table.
+    /// The sum of the values of the [`Role::Relevance`] signals above this one in the table.
     relevance: f32,
 }
 
@@ -122,24 +152,55 @@ impl Scoring<'_> {
         Some(self.question.query.terms.iter().zip(counts.iter().map(|count| *count > 0.0)))
     }
 
+    /// The candidates in its thread, itself included, each with how many drawers away it is.
+    fn thread(&self) -> impl Iterator<Item = (f32, &Candidate)> {
+        self.candidate.place.into_iter().flat_map(|(thread, position)| {
+            let from = |place| self.pool.partition_point(|it| it.place < Some((thread, place)));
+            let all =
+                &self.pool[from(position.saturating_sub(FARTHEST))..from(position + FARTHEST + 1)];
+            all.iter().filter_map(move |it| Some((it.place?.1.abs_diff(position) as f32, it)))
+        })
+    }
+
+    /// How close a candidate comes to the query in meaning, if it has vectors.
+    fn likeness(&self, of: &Candidate) -> Option<f32> {
+        Some(self.question.trust() * self.evidence.likenesses.as_ref()?.get(&of.no)?.score)
+    }
+
+    /// It is given the benefit of the doubt unless both its words and its meaning were judged.
+    fn is_close(&self, values: &Values) -> bool {
+        let (Candidate { meta, .. }, Question { period, query, .. }) =
+            (self.candidate, self.question);
+        let has_no_vectors =
+            self.evidence.likenesses.is_some() && meta.register == Register::Traffic;
+        let is_far =
+            self.likeness(self.candidate).map_or(has_no_vectors, |it| it < CLOSE_IN_MEANING);
+        let has_the_words = |(signal, value): (&Signal, &f32)| {
+            matches!(signal.name, "words" | "context" | "identifiers") && *value >= CLOSE_IN_WORDS
+        };
+        let is_in_time = period.as_ref().is_some_and(|period| period.told.contains(&meta.said_at));
+        !(is_far && self.question.is_by_words)
+            || SIGNALS.iter().zip(values).any(has_the_words)
+            || (is_in_time && query.terms.len() <= ONLY_A_TIME)
+    }
+
     fn rank(mut self) -> Ranked {
-        let (mut support, mut factor, mut bonus) = (0.0, 1.0, 0.0);
         let values = SIGNALS.each_ref().map(|signal| {
             let value = (signal.value)(&self).unwrap_or(0.0);
-            // Asked for meaning alone, give exactly that.
-            let weighed = if self.words.is_some() { signal.weight * value } else { value };
-            match signal.role {
-                Role::Relevance => self.relevance += weighed,
-                Role::Support => support += weighed,
-                Role::Factor => factor *= 1.0 + weighed,
-                Role::Bonus => bonus += weighed,
-            }
+            self.relevance += if signal.role == Role::Relevance { value } else { 0.0 };
             value
         });
         let &Candidate { no, meta, .. } = self.candidate;
-        let (score, weight) =
-            (factor * (self.relevance + support) + bonus, self.candidate.weight());
-        Ranked { no, score, weight, thread: meta.thread, tie: (meta.said_at, meta.id), values }
+        let (score, weight) = (self.weights.score(&values), self.candidate.weight());
+        Ranked {
+            no,
+            score,
+            weight,
+            thread: meta.thread,
+            is_close: self.is_close(&values),
+            tie: (meta.said_at, meta.id),
+            values,
+        }
     }
 }
 
@@ -147,9 +208,9 @@ impl Scoring<'_> {
 pub fn rank(question: &Question, evidence: &Evidence, mut pool: Vec<Candidate>) -> Vec<Ranked> {
     pool.sort_by_key(|candidate| candidate.place);
     let words = evidence.matches.as_ref().map(|matches| WordScores::new(&question.query, matches));
-    let (words, pool) = (words.as_ref(), &pool[..]);
+    let (words, pool, weights) = (words.as_ref(), &pool[..], Weights::of(question));
     let scoring =
-        |candidate| Scoring { candidate, question, evidence, words, pool, relevance: 0.0 };
+        |candidate| Scoring { candidate, question, evidence, weights, words, pool, relevance: 0.0 };
     let mut ranked: Vec<Ranked> = pool.iter().map(scoring).map(Scoring::rank).collect();
     ranked.sort_by(|a, b| b.cmp(a));
     ranked

@@ -1,7 +1,11 @@
 //! What a long query is asking. An agent may put its question after pages of instructions, whose
 //! words would drown it and fill the model's window. But a pasted error is all question.
 
+use std::collections::HashSet;
+
 use loci_core::{fold, is_stop_word, sentences};
+
+use crate::sentence::is_question;
 
 /// A query up to this many bytes is taken as it stands.
 const SHORT: usize = 500;
@@ -28,6 +32,23 @@ pub fn readings(query: &str) -> Vec<&str> {
     readings
 }
 
+/// A query as it is embedded. People do not name themselves as they speak, so a speaker's name would
+/// only draw it to the messages that address them. Keywords find the speaker.
+pub fn without_speakers(query: &str, speakers: &[String]) -> String {
+    let names: HashSet<String> = speakers
+        .iter()
+        .flat_map(|name| name.split_whitespace())
+        .map(|name| fold(name).into_owned())
+        .filter(|name| !is_stop_word(name))
+        .collect();
+    let is_name = |word: &str| {
+        let mut parts = word.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty());
+        parts.next().is_some_and(|first| names.contains(&*fold(first))) && parts.all(|it| it == "s")
+    };
+    let rest: String = query.split_inclusive(' ').filter(|word| !is_name(word)).collect();
+    if rest.contains(char::is_alphanumeric) { rest } else { query.to_owned() }
+}
+
 /// A request may take a few sentences: the last paragraph if it is short, or else the last two.
 fn ending(query: &str) -> Option<&str> {
     let query = query.trim_end();
@@ -52,12 +73,6 @@ fn last_but_one(query: &str) -> Option<&str> {
     paragraphs.nth(1).filter(|paragraph| says_something(paragraph))
 }
 
-pub(crate) fn is_question(sentence: &str) -> bool {
-    sentence.split_whitespace().any(|word| {
-        word.trim_end_matches(['"', '\'', ')', '”', '*']).ends_with('?') || word.contains("?</")
-    }) || sentence.contains('？')
-}
-
 /// Not "Thanks!", "Why?" or a closing tag.
 fn says_something(sentence: &str) -> bool {
     let words = || sentence.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
@@ -70,6 +85,14 @@ fn says_something(sentence: &str) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn speakers_are_left_out_unless_nothing_else_is_asked() {
+        let without = |query| without_speakers(query, &["Ines Roth".into(), "Will".into()]);
+        assert_eq!(without("When will Ines's boat sail, roth?"), "When will boat sail, ");
+        assert_eq!(without("ines-api logs"), "ines-api logs");
+        assert_eq!(without("Ines Roth"), "Ines Roth");
+    }
 
     #[test]
     fn the_question_is_found_before_or_after_the_rest() {

@@ -37,6 +37,16 @@ pub struct Search {
     pub servers: Reach,
     /// Give each hit its signals.
     pub explain: bool,
+    pub trial: Trial,
+}
+
+/// How a benchmark's search departs from the usual ranking.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Trial {
+    /// Use the weights that were fitted without this fold.
+    pub held_out: Option<usize>,
+    /// The name of a signal to go without.
+    pub without: Option<&'static str>,
 }
 
 impl Search {
@@ -57,6 +67,7 @@ impl Search {
             calendar: None,
             servers: Reach::None,
             explain: false,
+            trial: Trial::default(),
         }
     }
 }
@@ -72,6 +83,9 @@ pub struct Hit {
     /// How close it comes to the query in meaning: 1 for the same and about 0 for an unrelated one.
     #[serde(skip)]
     pub likeness: Option<f32>,
+    /// False if none of the best matches well, and they are only the nearest there are.
+    #[serde(skip)]
+    pub is_close: bool,
     /// The passage, byte for byte.
     pub text: String,
     /// Where the passage lies in the drawer, in bytes.

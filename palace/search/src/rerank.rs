@@ -13,7 +13,7 @@ const BYTES: usize = 6000;
 const LONGEST_QUERY: usize = 400;
 
 /// What the cross-encoder's surest yes adds to a score, and the logits of its surest no and yes.
-const CROSS: f32 = 2.0;
+const CROSS: f32 = 4.0;
 const NO: f32 = -11.5;
 const YES: f32 = 11.5;
 

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use loci_core::{Error, Hint, Result, Warnings, join, message};
 use loci_models::{Legibility, Reranker};
 use loci_search::{
-    Allowed, Awaited, Checkout, Effort, Hit, LoadedModel, Local, Mode, Question, Retrievers,
-    Search, Vectors, find_hits, interleave, readings,
+    Allowed, Awaited, Checkout, Effort, Hit, LoadedModel, Local, Mode, Question, Respelled,
+    Retrievers, Search, Speller, Vectors, find_hits, interleave, readings, without_speakers,
 };
 use loci_store::{IfBusy, cards, select};
 use loci_sync::QueryVector;
@@ -39,18 +39,41 @@ pub(super) fn search_here(
     };
     let (readings, mut lists, mut pending) = (readings(&search.query), Vec::new(), 0);
     let counts = servers.map(|servers| &servers.counts);
-    for &text in &readings {
-        let hits = |candidates: &Allowed, retrievers: &Retrievers| {
+    let slice = SLICE_BYTES / readings.len();
+    // Beside a server, the query is embedded as it is there, so that scores can be compared.
+    let speakers = if servers.is_none() { cards::speakers(&cx.store)? } else { Vec::new() };
+    // If the text may be respelled and is, that is all that comes of it.
+    let ask = |text: &str, mode, may_respell: bool| {
+        let respelled = Cell::new(Vec::new());
+        let hits = |allowed: &Allowed, retrievers: &Retrievers| {
             let (store, Retrievers { keywords, legibility, .. }) = (&cx.store, retrievers);
+            if let Some(keywords) = keywords.filter(|_| may_respell) {
+                let is_word = &|word: &str| Models(cx).knows(word);
+                let slips = Speller { store, keywords, allowed, is_word }.check(text)?;
+                if !slips.is_empty() {
+                    respelled.set(slips);
+                    return Ok(Vec::new());
+                }
+            }
             let rarities = keywords.map(|own| counts.map_or(own as _, |counts| counts as _));
             let mut question = Question::new(search, text, rarities, *legibility, store.now())?;
-            keywords.map(|keywords| question.query.respell(keywords)).transpose()?;
-            let corpus = Local { store, retrievers, allowed: candidates, question: &question };
+            keywords.map(|keywords| question.query.inflect(keywords)).transpose()?;
+            let corpus = Local { store, retrievers, allowed, question: &question };
             find_hits(&corpus, &question, reranker)
         };
+        let meant = &without_speakers(text, &speakers);
         let meaning = servers.and_then(|servers| servers.meanings.get(text));
-        let slice = SLICE_BYTES / readings.len();
-        let answer = with_retrievers(cx, text, meaning, found.mode, slice, candidates, hits)?;
+        let answer = with_retrievers(cx, meant, meaning, mode, slice, candidates, hits)?;
+        Ok::<_, Error>((answer, respelled.take()))
+    };
+    for &text in &readings {
+        // A server may know the word, and a long query was not typed.
+        let (mut answer, respelled) =
+            ask(text, found.mode, servers.is_none() && readings.len() == 1)?;
+        if !respelled.is_empty() {
+            answer = ask(&Respelled::apply(&respelled, text), found.mode, false)?.0;
+            found.respelled = respelled;
+        }
         if let Some(warning) = answer.no_model {
             found.warnings.push(warning);
             found.mode = Mode::Keyword;

@@ -153,8 +153,7 @@ impl Corpus for ServerCorpus<'_> {
             let &ServerHit { id, voice, register, said_at, place, ref shelf, .. } = &nominees[&no];
             let place = place.map(|(thread, position)| (ThreadNo(number(thread.0)), position));
             let meta = DrawerMeta { id, voice, register, thread: place.map(|it| it.0), said_at };
-
-            Candidate { no, meta, place, is_at_home: self.is_home(shelf) }
+            Candidate::new(no, meta, place, self.is_home(shelf))
         };
         Ok(drawers.iter().map(candidate).collect())
     }

@@ -264,6 +264,17 @@ pub fn sample_human_words(store: &Store, count: u64) -> Result<Vec<String>> {
     Ok(store.db.rows(sql, [count], codec::text)?)
 }
 
+/// The names of the people who have spoken.
+pub fn speakers(store: &Store) -> Result<Vec<String>> {
+    // From each name to the next, so that their messages are not gone through.
+    let sql = "WITH RECURSIVE names (name) AS (
+            SELECT '' UNION ALL
+            SELECT (SELECT min(author) FROM drawers INDEXED BY speakers WHERE voice = 'user' AND author > name)
+            FROM names WHERE name NOT NULL)
+        SELECT name FROM names WHERE name <> ''";
+    Ok(store.db.rows(sql, [], |row| row.get(0))?)
+}
+
 /// The drawers that get vectors.
 pub fn embeddable(store: &Store) -> Result<Vec<DrawerNo>> {
     Ok(store.db.rows("SELECT no FROM drawers WHERE register <> ?", [Register::Traffic], |row| {

@@ -121,7 +121,7 @@ impl Tool for Search {
                 "similarity": rounded(similarity(hit)), "distance": distance, "effective_distance": distance,
                 "closet_boost": 0.0, "matched_via": "drawer", "bm25_score": rounded(hit.score),
             });
-with(result, "corrected_by", card.corrected_by.as_ref().map(|it| it.text.as_str()))
+            with(result, "corrected_by", card.corrected_by.as_ref().map(|it| it.text.as_str()))
         });
         let answer = json!({
             "query": self.query,

@@ -105,6 +105,7 @@ impl Tool for Search {
         let hits = found.hits.iter().map(|hit| cite::hit(hit, LINE_CHARS, &cx.calendar));
         Ok(Answer::quoting(found.named.iter().map(cite::subject).chain(facts).chain(hits))
             .or_say("Nothing found. Try other words or fewer filters.")
+            .noting(cite::caveats(&found))
             .noting(lowered)
             .noting(found.warnings))
     }

@@ -119,7 +119,13 @@ interface Answers {
     warnings: string[];
   };
   map: Atlas;
-  search: { hits: Hit[]; facts: Fact[]; warnings: string[] };
+  search: {
+    hits: Hit[];
+    facts: Fact[];
+    warnings: string[];
+    respelled?: { written: string; searched: string }[];
+    weak?: boolean;
+  };
   drawers: Page & { drawers: Drawer[] };
   [drawer: `drawers/${string}`]: Drawer;
   threads: Page & { threads: Thread[] };

@@ -9,8 +9,8 @@
 //! `question.now`. It returns none where it has nothing to say, and otherwise about 1 for a clear
 //! case, or less than 0 to hold a drawer back. A mild preference is a `Factor` with a small weight.
 //!
-//! Then run `cargo test --workspace --test e2e recall`, and the benchmarks. After this table,
-//! `corpus.rs` halves repeats, and `latest.rs` puts a correction before what it corrects.
+//! A weight stands here if it keeps a promise that no benchmark tests. The others are fitted, and are 0
+//! until `just fit` has put them in `weights.tsv`. A signal that does not pay in `loci eval --ablate` goes.
 
 use super::Scoring;
 use crate::request::Role;
@@ -18,33 +18,39 @@ use crate::request::Role;
 pub(super) struct Signal {
     pub(super) name: &'static str,
     pub(super) role: Role,
-    pub(super) weight: f32,
+    /// None if it is fitted.
+    pub(super) weight: Option<f32>,
     pub(super) value: fn(&Scoring) -> Option<f32>,
 }
 
 macro_rules! signals {
-    ($($name:ident: $role:ident * $weight:literal,)*) => {
+    ($($name:ident: $role:ident $(* $weight:literal)?,)*) => {
         $(mod $name;)*
-        pub(super) const SIGNALS: [Signal; [$($weight),*].len()] = [$(Signal {
+        pub(super) const SIGNALS: [Signal; [$(Role::$role),*].len()] = [$(Signal {
             name: stringify!($name),
             role: Role::$role,
-            weight: $weight,
+            weight: [$($weight)?].first().copied(),
             value: $name::value,
         }),*];
     };
 }
 
 signals! {
+    // The unit of all the others.
     words: Relevance * 1.0,
-    // A good paraphrase reaches a likeness of about a half, and a drawer with all the words 1.
-    meaning: Relevance * 2.0,
+    meaning: Relevance,
     // As much as the best likeness, so that no chance one comes before it.
     phrase: Relevance * 2.0,
 
-    context: Support * 0.35,
-    time: Support * 0.45,
+    context: Support,
+    topic: Support,
+    time: Support,
+    // What people said counts for more than replies, and those for more than tool output.
     voice: Factor * 1.0,
+    reply: Factor,
     home: Factor * 1.0,
-    // More than the rest can add up to, so that a rare identifier comes first wherever it was seen.
+    // Enough for a line of tool output, which has no vector, to beat prose that is only like it.
+    exact: Bonus * 5.0,
+    // More than the rest gives to any but a close match, so that a rare identifier comes first wherever it was seen.
     identifiers: Bonus * 4.0,
 }

@@ -70,7 +70,9 @@ async function results({ q, ...filter }) {
       drawers.map((drawer) => drawerCard(drawer)),
     ];
   }
-  const { hits, facts, warnings } = await get("search", { q, ...filter, limit: MOST_HITS });
+  const { hits, facts, warnings, respelled = [], weak } = await get("search", { q, ...filter, limit: MOST_HITS });
+  const caveats = respelled.map((it) => `No drawer has “${it.written}”, so “${it.searched}” was searched instead.`);
+  if (weak) caveats.push("Nothing matches well. These come nearest.");
   const lines = facts.map((fact) =>
     h(
       "div",
@@ -80,7 +82,7 @@ async function results({ q, ...filter }) {
     ),
   );
   return [
-    notices(warnings),
+    notices([...caveats, ...warnings]),
     facts.length > 0 && h("div", { class: "card" }, h("div", { class: "soft" }, "True now"), lines),
     hits.length ? hits.map(hitCard) : empty("Nothing found", "Try other words, or take a filter away."),
   ];

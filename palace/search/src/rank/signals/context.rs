@@ -7,9 +7,6 @@ use crate::rank::Scoring;
 /// A neighbour's words count for less by a factor of e for every so many drawers in between.
 const REACH: f32 = 12.0;
 
-/// Beyond this many, they are not counted.
-const FARTHEST: u64 = 48;
-
 /// A note has no thread to back it, and counts as one that says the same this often.
 const NOTE: f32 = 3.0;
 
@@ -20,13 +17,8 @@ pub(super) fn value(at: &Scoring) -> Option<f32> {
         let counts = words.matches.get(&no).into_iter().flat_map(|found| &found.counts);
         together.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum += share * count);
     };
-    if let Some((thread, position)) = at.candidate.place {
-        let from = |position| at.pool.partition_point(|it| it.place < Some((thread, position)));
-        for near in &at.pool[from(position.saturating_sub(FARTHEST))..from(position + FARTHEST + 1)]
-        {
-            let distance = near.place.map_or(0, |(_, other)| other.abs_diff(position));
-            add(near.no, near.weight() * (-(distance as f32) / REACH).exp());
-        }
+    if at.candidate.place.is_some() {
+        at.thread().for_each(|(distance, it)| add(it.no, it.weight() * (-distance / REACH).exp()));
     } else {
         add(at.candidate.no, NOTE);
     }

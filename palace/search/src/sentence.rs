@@ -1,0 +1,92 @@
+//! What a sentence does, as far as its form shows. The word lists are English; a question mark is not.
+
+use loci_core::{count_words, is_real, sentences};
+
+const INTERROGATIVES: [&str; 9] =
+    ["why", "what", "which", "how", "when", "where", "who", "did", "does"];
+
+const INTENTIONS: [&str; 6] =
+    ["let me ", "let's ", "i'll ", "i will ", "i need to ", "i'm going to "];
+
+/// What an agent says that it will do when it has nothing to tell yet.
+const ERRANDS: &str = "check look take see read run verify search find examine explore inspect investigate review start";
+
+/// With one of these, a sentence gives a reason or a choice as well.
+const REASONS: [&str; 6] = ["because", "since", "so", "instead", "rather", "but"];
+
+const LOOKING_BACK: &str = "why, when did, when was, when were, original, originally, initial, initially, \
+    previous, previously, formerly, at first, used to";
+
+/// A longer message says something besides.
+const SHORT: usize = 300;
+
+pub(crate) fn is_question(sentence: &str) -> bool {
+    sentence.split_whitespace().any(|word| {
+        word.trim_end_matches(['"', '\'', ')', '”', '*']).ends_with('?') || word.contains("?</")
+    }) || sentence.contains('？')
+}
+
+/// The same, for people who leave out the mark.
+pub(crate) fn asks(sentence: &str) -> bool {
+    let first = sentence.split(|c: char| !c.is_alphabetic()).next().unwrap_or_default();
+    is_question(sentence) || INTERROGATIVES.iter().any(|word| word.eq_ignore_ascii_case(first))
+}
+
+pub(crate) fn looks_back(query: &str) -> bool {
+    let words = format!(" {} ", query.to_lowercase().replace(|c: char| !c.is_alphabetic(), " "));
+    LOOKING_BACK.split(", ").any(|cue| words.contains(&format!(" {cue} ")))
+}
+
+/// Whether it says what someone is about to do, as "let me check" does.
+pub(crate) fn narrates(sentence: &str) -> bool {
+    let lower = sentence.to_lowercase().replace('’', "'");
+    INTENTIONS.iter().any(|it| lower.contains(it))
+}
+
+/// An interjection beside the questions changes nothing.
+pub(crate) fn only_asks(message: &str) -> bool {
+    does_only(message, is_question, |other| count_words(other) <= 2)
+}
+
+/// "Good. Now let me run the tests", but not "I'll use a queue".
+pub(crate) fn only_announces(message: &str) -> bool {
+    let announces = |sentence: &str| {
+        let lower = sentence.to_lowercase();
+        let words: Vec<&str> =
+            lower.split_whitespace().map(|it| it.trim_matches([',', '.', ':'])).collect();
+        let is_errand = |word: &&str| ERRANDS.split(' ').any(|errand| errand == *word);
+        words
+            .iter()
+            .take(6)
+            .position(is_errand)
+            .is_some_and(|at| narrates(&(words[..at].join(" ") + " ")))
+            && !words.iter().any(|word| REASONS.contains(word))
+    };
+    does_only(message, announces, |other| !is_real(other))
+}
+
+fn does_only(message: &str, does: impl Fn(&str) -> bool, is_filler: fn(&str) -> bool) -> bool {
+    message.len() <= SHORT
+        && sentences(message).any(&does)
+        && sentences(message).all(|sentence| does(sentence) || is_filler(sentence))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_message_that_also_states_something_does_not_only_ask_or_announce() {
+        assert!(only_asks("Hm. Why did the status break?"));
+        assert!(!only_asks("We moved to port 8443. Is that open?"));
+        assert!(only_announces("Good. Now let me run the tests:"));
+        for message in [
+            "I'll use a queue, with an ack for each message.",
+            "I'll run it serially, because the port is shared.",
+            "Port 9443. Let me check the settings.",
+            "The cache key lacks the locale. Let me check that.",
+        ] {
+            assert!(!only_announces(message), "{message}");
+        }
+    }
+}
