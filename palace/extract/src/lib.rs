@@ -1,5 +1,5 @@
 //! What follows from what was done? A [`Session`] is a conversation as the edits that it made and the
-//! commands that it ran. Each extractor turns that into findings, and [`timeline`] a project's findings
+//! commands that it ran. Each extractor turns that into findings, and [`timeline()`] a project's findings
 //! into facts with windows.
 //!
 //! A wrong fact is worse than none, so whatever is in doubt gives nothing. Nothing here knows of storage.
