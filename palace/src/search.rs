@@ -7,7 +7,7 @@ mod local;
 mod server;
 mod servers;
 
-use loci_core::{Error, Fact, LONGEST_QUERY, MOST_HITS, Reach, Result, Warnings};
+use loci_core::{Error, Fact, Filter, LONGEST_QUERY, MOST_HITS, Reach, Result, Warnings};
 use loci_search::{Hit, Mode, Respelled, Search, lead_with};
 use loci_store::{drawers, select};
 use serde::Serialize;
@@ -38,7 +38,7 @@ pub struct Found {
     /// The query's words that no drawer holds, each with what was searched instead.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub respelled: Vec<Respelled>,
-    /// Nothing matches well, and the hits are only the few that come nearest.
+    /// Nothing matches well, and the hits are only those that come nearest.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub weak: bool,
     /// The mode that was used, which is `keyword` when there is no model.
@@ -103,7 +103,8 @@ pub(crate) fn run(cx: &Context, search: &Search) -> Result<Found> {
     }
     lead_with_ids(cx, search, &remotes, &mut found)?;
     found.weak = !found.hits.is_empty() && !found.hits.iter().any(|hit| hit.is_close);
-    if found.weak {
+    // Whoever filters has said what they want, and gets their fill of it.
+    if found.weak && search.filter == Filter::default() {
         found.hits.truncate(NEAREST);
     }
     let mut contradictions = Contradictions::new(&cx.store);

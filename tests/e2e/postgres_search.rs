@@ -277,7 +277,8 @@ fn a_word_that_is_common_on_the_server_is_not_rare_in_a_small_palace() {
             home.json(&[&["search", "boat", "--mode", "keyword", "--wing", "w"], flags].concat());
         hits["hits"][0]["score"].as_f64().unwrap()
     };
-    assert!((scores(&guest, &["--remote"]) - scores(&owner, &[])).abs() < 0.3);
+    let (far, near) = (scores(&guest, &["--remote"]), scores(&owner, &[]));
+    assert!((far / near - 1.0).abs() < 0.2, "{far} against {near}");
 }
 
 #[test]

@@ -50,6 +50,7 @@ fn when_nothing_matches_well_that_is_said_and_few_hits_are_given() {
     for query in ["zzzzqqqq", "how did we tune the Kafka consumers at noon"] {
         let found = home.json(&["search", query, "--limit", "30"]);
         assert_eq!((&found["weak"], found["hits"].as_array().unwrap().len()), (&json!(true), 5));
+        assert_eq!(home.search(&[query, "--voice", "user"]).len(), 10);
         assert!(home.run(&["search", query]).stdout.contains("Nothing matches well"));
     }
     for query in [&["when does the boat depart"][..], &["berth"], &["zzzzqqqq", "--mode", "vector"]]
