@@ -39,7 +39,7 @@ signals! {
     // The unit of all the others.
     words: Relevance * 1.0,
     meaning: Relevance,
-    // As much as the best likeness, so that no chance one comes before it.
+    // With the words themselves, enough that no chance likeness comes before it.
     phrase: Relevance * 2.0,
 
     context: Support,
