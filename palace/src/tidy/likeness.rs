@@ -224,7 +224,7 @@ mod tests {
             ),
             ("Room 1 holds 20 people", "Room 2 holds 30 people"),
             ("Move from staging to production", "Move from production to staging"),
-            ("Berth 12 is fixed", "Berth 13 is fixed"),
+            ("Task 12 is fixed", "Task 13 is fixed"),
             ("100", "500"),
             (
                 "Push straight to main on release days",
