@@ -24,7 +24,7 @@ bless: reference
 ci *steps:
     .ci/run {{ steps }}
 
-# Fit the probes for halls and decisions to their training text again
+# Fit the probes for halls, decisions and changes to their training text again
 train:
     cargo run --release -p loci-core --example train_probes
 
@@ -39,6 +39,10 @@ recall benchmark file *flags:
 # Fit the ranking's weights to runs that `loci eval` saved with --out and --explain
 fit +runs:
     table=$(cargo run --quiet --release -- eval fit {{ runs }}) && printf '%s\n' "$table" > palace/search/src/rank/weights.tsv
+
+# The same for hints, from runs of `loci eval hints` with --labels
+fit-hints +runs:
+    table=$(cargo run --quiet --release -- eval fit --hints {{ runs }}) && printf '%s\n' "$table" > palace/search/src/hints/odds.tsv
 
 # Measure speed, memory and disk, and print the tables of the benchmarks page
 bench scratch *flags:

@@ -50,6 +50,7 @@ def embedding(binary: Path, scratch: Path, source: corpus.Corpus) -> None:
     tokens = sum(len(text) for text in tokenizer.encode_batch(texts))
     corpus.write(scratch / "passages", texts, len(texts), roles=corpus.REPLIES)
     ours = loci(binary, scratch / "embedded")
+    ours.run("model", "english")
     ours.run("mine", scratch / "passages")
 
     def on_loci() -> float:

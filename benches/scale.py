@@ -172,6 +172,9 @@ def search(palaces: Palaces) -> None:
             yield ["Warm search, all, the current wing first", *spread(took for took, _ in calls)]
         cold = (palace.run("search", query).seconds for query in questions[:40])
         yield ["`loci search`", *spread(cold)]
+        small = palaces.with_vectors(SIZES[0])
+        cold = (small.run("search", query).seconds for query in questions[:60])
+        yield [f"`loci search`, in {SIZES[0]:,} drawers", *spread(cold)]
         yield ["`loci status`", *spread(palace.run("status").seconds for _ in range(40))]
         for name, into in (
             ("`loci add`", palace),

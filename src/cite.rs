@@ -8,6 +8,7 @@ use loci_palace::{
 
 /// How much of a drawer a search or a listing quotes.
 pub(crate) const LINE_CHARS: usize = 240;
+pub(crate) const HINT_CHARS: usize = 280;
 
 /// A drawer's id, date, place and voice, and whatever should colour its reading.
 pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
@@ -44,6 +45,7 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
             )
         }),
         card.corrected_by.as_ref().map(|it| format!("CORRECTED {}", correction(it, calendar))),
+        card.revisited_by.as_ref().map(|it| format!("TAKEN UP AGAIN {}", later(it, calendar))),
         card.regarding.as_ref().map(|regarding| format!("re “{}”", brief(regarding, 80))),
     ];
     let flags = flags.into_iter().filter(|(holds, _)| *holds).map(|(_, flag)| flag.to_owned());
@@ -57,16 +59,12 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
     )
 }
 
-pub(crate) fn correction(
-    Correction { id, said_at, text }: &Correction,
-    calendar: &Calendar,
-) -> String {
-    format!(
-        "by the user on {} [{}] “{}”",
-        calendar.day(*said_at),
-        id.short(),
-        brief(text, LINE_CHARS)
-    )
+pub(crate) fn correction(correction: &Correction, calendar: &Calendar) -> String {
+    format!("by the user {}", later(correction, calendar))
+}
+
+pub(crate) fn later(Correction { id, said_at, text }: &Correction, calendar: &Calendar) -> String {
+    format!("on {} [{}] “{}”", calendar.day(*said_at), id.short(), brief(text, LINE_CHARS))
 }
 
 /// On one line, so that nothing in the text can pass for another memory.
@@ -100,6 +98,10 @@ pub(crate) fn hit(hit: &Hit, most: usize, calendar: &Calendar) -> String {
         ""
     };
     line(&hit.card, &format!("{opening}{}", text[start..].trim_start()), most, calendar)
+}
+
+pub(crate) fn hint(hint: &Hit, calendar: &Calendar) -> String {
+    hit(hint, HINT_CHARS, calendar)
 }
 
 /// What must be known before a search's hits are read.

@@ -9,6 +9,7 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use crate::architecture::Architecture;
 use crate::encoder::{Encoder, Scratch, Sequence};
 use crate::error::{ModelError, Result};
+use crate::prepared::Prepared;
 
 /// Short texts are packed together up to this many tokens.
 const PACK_TOKENS: usize = 256;
@@ -26,7 +27,7 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    pub(crate) fn thread_count(self) -> usize {
+    fn thread_count(self) -> usize {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         self.threads.map_or(MOST_THREADS, NonZero::get).min(cores)
     }
@@ -49,6 +50,7 @@ impl Bert {
     pub(crate) fn load(
         weights: &Path,
         architecture: &Architecture,
+        prepared: &Prepared,
         runtime: Runtime,
     ) -> Result<Self> {
         let lane = |_| {
@@ -57,7 +59,11 @@ impl Bert {
             Ok(Lane { pool, scratch: Mutex::default() })
         };
         Ok(Self {
-            encoder: Encoder::load(weights, architecture, runtime.reference)?,
+            encoder: Encoder::load(
+                weights,
+                architecture,
+                (!runtime.reference).then_some(prepared),
+            )?,
             lanes: (0..runtime.thread_count()).map(lane).collect::<Result<_>>()?,
             width: architecture.width,
         })

@@ -1,6 +1,6 @@
 //! Text to vectors.
 
-use tokenizers::{Encoding, Tokenizer};
+use tokenizers::Encoding;
 
 use crate::bert::{Bert, Runtime};
 use crate::encoder::Sequence;
@@ -8,6 +8,7 @@ use crate::error::{ModelError, Result};
 use crate::legibility::{Legibility, legibility};
 use crate::model::Model;
 use crate::recipe::{Pooling, Recipe};
+use crate::tokenizer::Tokenizer;
 
 /// No text worth embedding averages more bytes a token, so no more than this is ever tokenised.
 const MOST_BYTES_PER_TOKEN: usize = 12;

@@ -7,6 +7,7 @@
 mod attention;
 mod classic;
 mod float;
+mod kernel;
 mod linear;
 mod modern;
 mod rows;
@@ -19,16 +20,17 @@ use self::classic::Classic;
 pub(crate) use self::float::Dense;
 use self::linear::Operand;
 use self::modern::Modern;
-use self::steps::Steps;
+use self::steps::{Plan, Steps};
 pub(crate) use self::weights::Weights;
 use crate::architecture::{Architecture, Family};
-use crate::error::{ModelError, Result};
+use crate::error::Result;
+use crate::prepared::Prepared;
 
-/// The widest vector has this many numbers, and four of them make one of bytes.
+/// The widest vector has this many numbers.
 const LANES: usize = 16;
 
 /// Tokens go through a layer's products this many at a time, which keeps them in the cache.
-const BLOCK: usize = 64;
+const BLOCK: usize = 8 * kernel::ROWS;
 
 /// A text's tokens, or a pair's.
 pub(crate) struct Sequence {
@@ -41,6 +43,7 @@ pub(crate) struct Encoder {
     /// The table of words is most of a model, and stays in its file.
     weights: Weights,
     network: Network,
+    steps: Steps,
 }
 
 enum Network {
@@ -57,24 +60,26 @@ pub(crate) struct Scratch {
     projected: Vec<f32>,
     attended: Vec<f32>,
     expanded: Vec<f32>,
-    gates: Vec<f32>,
     attention: attention::Scratch,
 }
 
 impl Encoder {
-    /// `in_floats` asks for 32 bits even where 8 would serve.
-    pub(crate) fn load(file: &Path, architecture: &Architecture, in_floats: bool) -> Result<Self> {
-        let (weights, steps) =
-            (Weights::open(file, architecture)?, Steps::new(architecture, in_floats));
+    /// Without `prepared`, it runs in 32 bits even where 8 would serve.
+    pub(crate) fn load(
+        file: &Path,
+        architecture: &Architecture,
+        prepared: Option<&Prepared>,
+    ) -> Result<Self> {
+        let (weights, mut plan) = (Weights::open(file, architecture)?, Plan::default());
         let network = match architecture.family {
-            Family::ModernBert => Modern::load(&weights, steps).map(Network::Modern),
-            _ => Classic::load(&weights, steps).map(Network::Classic),
+            Family::ModernBert => Modern::load(&weights, &mut plan).map(Network::Modern),
+            _ => Classic::load(&weights, &mut plan).map(Network::Classic),
         };
-        let network = network.filter(|_| weights.words().is_some()).ok_or_else(|| {
-            ModelError::damaged(file, "it lacks a tensor that config.json calls for")
-        })?;
+        let network =
+            network.filter(|_| weights.words().is_some()).ok_or_else(|| weights.incomplete())?;
+        let steps = Steps::new(&plan, &weights, prepared)?;
         // Mapped afresh, which gives back the pages of the layers.
-        Ok(Self { weights: Weights::open(file, architecture)?, network })
+        Ok(Self { weights: Weights::open(file, architecture)?, network, steps })
     }
 
     /// Every token's vector, one text after another. None if a text has a token that the model lacks.
@@ -91,8 +96,8 @@ impl Encoder {
         scratch.projected.resize(3 * scratch.state.len(), 0.0);
         scratch.attended.resize(scratch.state.len(), 0.0);
         match &self.network {
-            Network::Classic(network) => network.forward(texts, scratch)?,
-            Network::Modern(network) => network.forward(texts, scratch),
+            Network::Classic(network) => network.forward(&self.steps, texts, scratch)?,
+            Network::Modern(network) => network.forward(&self.steps, texts, scratch),
         }
         Some(&scratch.state)
     }

@@ -6,7 +6,7 @@
 use std::error::Error;
 use std::fs::{self, File};
 use std::io::{Read, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, mpsc};
 use std::time::Duration;
 
@@ -15,7 +15,8 @@ use ureq::config::RedirectAuthHeaders;
 use ureq::tls::{Certificate, TlsConfig};
 
 use crate::error::{ModelError, Result};
-use crate::recipe;
+use crate::spec::ModelSpec;
+use crate::{pins, recipe};
 
 pub(crate) const CONFIG: &str = "config.json";
 pub(crate) const TOKENIZER: &str = "tokenizer.json";
@@ -36,9 +37,12 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn home() -> PathBuf {
+fn caches() -> PathBuf {
     let usual = || std::env::home_dir().unwrap_or_default().join(".cache");
-    let caches = || variable("XDG_CACHE_HOME").map_or_else(usual, PathBuf::from);
+    variable("XDG_CACHE_HOME").map_or_else(usual, PathBuf::from)
+}
+
+fn home() -> PathBuf {
     variable("HF_HOME").map_or_else(|| caches().join("huggingface"), PathBuf::from)
 }
 
@@ -51,11 +55,33 @@ fn repository(name: &str) -> PathBuf {
     cache().join(format!("models--{}", name.replace('/', "--")))
 }
 
-/// The folder of a model that is wholly downloaded.
+/// Names the commit that Loci downloaded whole. `main` moves whenever another tool updates the model.
+const OWN_REF: &str = "loci";
+
+/// The folder of a model that is wholly downloaded. Other tools fetch only the files that they need,
+/// and without the rest a model would run, and give poor vectors.
 pub(crate) fn cached(name: &str) -> Option<PathBuf> {
-    let commit = fs::read_to_string(repository(name).join("refs").join("main")).ok()?;
-    let folder = repository(name).join("snapshots").join(commit.trim());
-    REQUIRED_FILES.iter().all(|file| folder.join(file).exists()).then_some(folder)
+    let (pins, snapshots) = (pins::of(name), repository(name).join("snapshots"));
+    let named = |reference| {
+        let commit = fs::read_to_string(repository(name).join("refs").join(reference)).ok()?;
+        Some(snapshots.join(commit.trim()))
+    };
+    let has = |folder: &Path, files: &[&str]| files.iter().all(|file| folder.join(file).exists());
+    let Some(pin) = pins.first() else {
+        let shared = || named("main").filter(|folder| has(folder, &recipe::ESSENTIAL_FILES));
+        return named(OWN_REF).or_else(shared).filter(|folder| has(folder, &REQUIRED_FILES));
+    };
+    // A later commit often changes only the model's card.
+    let same = || named("main").filter(|folder| pins.iter().all(|pin| pin.has_its_length(folder)));
+    let files: Vec<&str> = pins.iter().map(|pin| pin.file).collect();
+    Some(snapshots.join(pin.commit)).filter(|folder| has(folder, &files)).or_else(same)
+}
+
+/// Where a model's prepared files may lie. With a downloaded one, they are deleted along with it.
+pub(crate) fn prepared(spec: &ModelSpec) -> Vec<PathBuf> {
+    let (name, own) = (spec.name(), caches().join("loci").join("models"));
+    let shared = spec.is_on_hub().then(|| repository(&name).join("loci"));
+    shared.into_iter().chain([own.join(&blake3::hash(name.as_bytes()).to_hex()[..16])]).collect()
 }
 
 pub(crate) fn is_offline() -> bool {
@@ -141,25 +167,40 @@ fn fetch_files(
             response => response.map(Some),
         }
     };
-    // Only the hub's own answer names the commit, and not the one that it redirects to.
-    let Some(first) = get("main", CONFIG, 0)? else { return Ok(Some(CONFIG)) };
-    let commit = first.headers().get("x-repo-commit").and_then(|commit| commit.to_str().ok());
-    // It becomes a folder's name.
-    let commit =
-        commit.filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit())).unwrap_or("main");
-    let snapshot = repository(name).join("snapshots").join(commit);
-    for file in recipe::FILES
-        .into_iter()
-        .chain(REQUIRED_FILES)
-        .filter(|file| again || !snapshot.join(file).exists())
-    {
-        let Some(response) = get(commit, file, 10)? else {
-            if REQUIRED_FILES.contains(&file) {
+    let pins = pins::of(name);
+    let commit = match pins.first() {
+        Some(pin) => pin.commit.to_owned(),
+        None => {
+            // Only the hub's own answer names the commit, and not the one that it redirects to.
+            let Some(first) = get("main", CONFIG, 0)? else { return Ok(Some(CONFIG)) };
+            let commit = first.headers().get("x-repo-commit").and_then(|it| it.to_str().ok());
+            // It becomes a folder's name.
+            let commit = commit.filter(|it| it.bytes().all(|byte| byte.is_ascii_hexdigit()));
+            commit.unwrap_or("main").to_owned()
+        }
+    };
+    let snapshot = repository(name).join("snapshots").join(&commit);
+    for file in recipe::FILES.into_iter().chain(REQUIRED_FILES) {
+        let (path, pin) = (snapshot.join(file), pins.iter().find(|pin| pin.file == file));
+        let is_settled = match pin {
+            Some(pin) => pin.check(&path).is_ok(),
+            None => !pins.is_empty() || (!again && path.exists()),
+        };
+        if is_settled {
+            continue;
+        }
+        let response = match get(&commit, file, 10)? {
+            // A mirror may hold only the latest commit, and the checksum shows whether that will do.
+            None if pin.is_some() => get("main", file, 10)?,
+            response => response,
+        };
+        let Some(response) = response else {
+            if pin.is_some() || REQUIRED_FILES.contains(&file) {
                 return Ok(Some(file));
             }
             continue;
         };
-        let (path, unfinished) = (snapshot.join(file), snapshot.join("unfinished"));
+        let unfinished = snapshot.join("unfinished");
         fs::create_dir_all(path.parent().unwrap_or(&snapshot))?;
         let (mut done, total) = (0, response.body().content_length().unwrap_or(0));
         let (mut body, mut copy, mut buffer) =
@@ -169,10 +210,14 @@ fn fetch_files(
             done += count as u64;
             progress(Download { done, total });
         }
+        if pin.is_some_and(|pin| pin.check(&unfinished).is_err()) {
+            fs::remove_file(unfinished)?;
+            return Err(format!("the {file} that came is not the published one").into());
+        }
         fs::rename(unfinished, path)?;
     }
     // Last, so that whoever follows it finds every file.
     fs::create_dir_all(repository(name).join("refs"))?;
-    fs::write(repository(name).join("refs").join("main"), commit)?;
+    fs::write(repository(name).join("refs").join(OWN_REF), commit)?;
     Ok(None)
 }

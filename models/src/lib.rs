@@ -12,9 +12,12 @@ mod error;
 mod hub;
 mod legibility;
 mod model;
+mod pins;
+mod prepared;
 mod recipe;
 mod reranker;
 mod spec;
+mod tokenizer;
 
 pub use bert::Runtime;
 pub use chat::ChatEndpoint;

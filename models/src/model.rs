@@ -5,14 +5,16 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use serde_json::{Map, Value, json};
-use tokenizers::Tokenizer;
 
 use crate::architecture::Architecture;
 use crate::bert::{Bert, Runtime};
 use crate::error::{ModelError, Result};
 use crate::hub::{self, CONFIG, Download, REQUIRED_FILES, TOKENIZER, WEIGHTS};
-use crate::recipe::{Recipe, read_json};
+use crate::pins::{self, Pin};
+use crate::prepared::Prepared;
+use crate::recipe::{self, Recipe, read_json};
 use crate::spec::{ModelSpec, Origin};
+use crate::tokenizer::{self, Tokenizer};
 
 /// Some models read whole books. One vector for so much would find nothing in it, and take minutes.
 const WIDEST_WINDOW: usize = 512;
@@ -20,9 +22,12 @@ const WIDEST_WINDOW: usize = 512;
 /// A model whose files are on this machine. Cheap to make: the weights are not loaded.
 #[derive(Debug, Clone)]
 pub struct Model {
+    spec: ModelSpec,
     pub(crate) folder: PathBuf,
     pub(crate) architecture: Architecture,
     pub(crate) recipe: Recipe,
+    pub(crate) prepared: Prepared,
+    pins: Vec<Pin>,
     fingerprint: String,
 }
 
@@ -53,7 +58,9 @@ impl Model {
         let weights = folder.join(WEIGHTS);
         check_length(&weights).map_err(|cause| ModelError::damaged(&weights, cause))?;
         let fingerprint = fingerprint(&folder, &recipe)?;
-        Ok(Self { folder, architecture, recipe, fingerprint })
+        let prepared = Prepared { folders: hub::prepared(spec), stamp: stamp(&folder) };
+        let pins = if spec.is_on_hub() { pins::of(&spec.name()) } else { Vec::new() };
+        Ok(Self { spec: spec.clone(), folder, architecture, recipe, prepared, pins, fingerprint })
     }
 
     /// Like [`Model::locate`], but downloads a model that is missing or damaged, unless
@@ -85,6 +92,10 @@ impl Model {
         &self.fingerprint
     }
 
+    pub fn spec(&self) -> &ModelSpec {
+        &self.spec
+    }
+
     pub fn folder(&self) -> &Path {
         &self.folder
     }
@@ -95,24 +106,32 @@ impl Model {
         self.recipe.window.map_or(positions, |window| window.min(positions)).max(2)
     }
 
-    pub(crate) fn load_parts(&self, runtime: Runtime) -> Result<(Tokenizer, Bert)> {
-        // A pool of its own, since the global one has a thread for every core.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(runtime.thread_count()).build();
-        let (tokenizer, bert) = pool.map_err(ModelError::inference)?.join(
-            || self.tokenizer(),
-            || Bert::load(&self.folder.join(WEIGHTS), &self.architecture, runtime),
-        );
-        Ok((tokenizer?, bert?))
+    /// Fails if a model that Loci chose is not as published. It reads the files only when they have changed.
+    pub fn verify(&self) -> Result<()> {
+        let check = || {
+            self.pins.iter().try_for_each(|pin| pin.check(&self.folder.join(pin.file)))?;
+            Ok(b"yes".into())
+        };
+        self.prepared.map("checked", check).map(drop)
     }
 
-    fn tokenizer(&self) -> Result<Tokenizer> {
-        let path = self.folder.join(TOKENIZER);
-        let damaged = |cause| ModelError::damaged(&path, cause);
-        let mut tokenizer = Tokenizer::from_file(&path).map_err(damaged)?;
-        // The file's own limits are those of training, and are often below the model's window.
-        tokenizer.with_padding(None).with_truncation(None).map_err(damaged)?;
-        Ok(tokenizer)
+    pub(crate) fn load_parts(&self, runtime: Runtime) -> Result<(Tokenizer, Bert)> {
+        self.verify()?;
+        std::thread::scope(|scope| {
+            let bert = scope.spawn(|| {
+                Bert::load(&self.folder.join(WEIGHTS), &self.architecture, &self.prepared, runtime)
+            });
+            let tokenizer = tokenizer::load(&self.folder.join(TOKENIZER), &self.prepared)?;
+            Ok((tokenizer, bert.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?))
+        })
     }
+}
+
+/// Each file's length and last change.
+fn stamp(folder: &Path) -> String {
+    let files = REQUIRED_FILES.into_iter().chain(recipe::FILES);
+    let files = files.filter_map(|name| std::fs::metadata(folder.join(name)).ok());
+    files.map(|file| format!("{} {:?} ", file.len(), file.modified().ok())).collect()
 }
 
 /// Notices an interrupted copy from the header alone.

@@ -18,6 +18,9 @@ const PROMPTS: &str = "config_sentence_transformers.json";
 /// All optional: a bare BERT model is mean-pooled over its whole window.
 pub(crate) const FILES: [&str; 4] = [MODULES, POOLING, WINDOW, PROMPTS];
 
+/// Those that every sentence-transformers model has.
+pub(crate) const ESSENTIAL_FILES: [&str; 3] = [MODULES, POOLING, WINDOW];
+
 /// How the vectors of a text's tokens become one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Pooling {

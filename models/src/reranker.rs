@@ -1,12 +1,14 @@
 //! A cross-encoder, which reads a question together with a passage and says how well they match.
 
-use tokenizers::{Tokenizer, TruncationParams};
+use tokenizers::TruncationParams;
 
 use crate::bert::{Bert, Runtime};
 use crate::encoder::{Dense, Sequence, Weights};
 use crate::error::{ModelError, Result};
 use crate::hub::WEIGHTS;
+use crate::legibility::{Legibility, legibility};
 use crate::model::Model;
+use crate::tokenizer::Tokenizer;
 
 /// A loaded BERT model with one score as its output.
 pub struct Reranker {
@@ -34,6 +36,11 @@ impl Reranker {
             TruncationParams { max_length: model.window().max(8), ..TruncationParams::default() };
         tokenizer.with_truncation(Some(limit)).map_err(ModelError::inference)?;
         Ok(Self { bert, tokenizer, pooler, classifier })
+    }
+
+    /// How much of a text the model has words for.
+    pub fn legibility(&self, text: &str) -> Result<Legibility> {
+        legibility(&self.tokenizer, text)
     }
 
     /// A score for each passage, as the model's logit: higher is better.

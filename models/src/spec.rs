@@ -2,31 +2,33 @@
 
 use std::path::{Path, PathBuf};
 
-const DEFAULT: &str = "sentence-transformers/all-MiniLM-L6-v2";
-const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
+use serde::{Deserialize, Serialize};
+
+const DEFAULT: &str = "ibm-granite/granite-embedding-97m-multilingual-r2";
+const ENGLISH: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
 /// Which model to use, and how to address it.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct ModelSpec {
     pub(crate) origin: Origin,
     pub(crate) query_prefix: Option<String>,
     pub(crate) passage_prefix: Option<String>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Origin {
     Hub(String),
     Folder(PathBuf),
 }
 
 impl ModelSpec {
-    /// Reads `default`, `multilingual`, a Hugging Face name or a folder. A relative folder is
+    /// Reads `default` (or `multilingual`), `english`, a Hugging Face name or a folder. A relative folder is
     /// looked for in `base`, and a name without an owner under `sentence-transformers`.
     pub fn new(name: &str, base: &Path) -> Self {
         let name = name.trim();
         let origin = match name.to_lowercase().as_str() {
-            "" | "default" => Origin::Hub(DEFAULT.to_owned()),
-            "multilingual" => Origin::Hub(MULTILINGUAL.to_owned()),
+            "" | "default" | "multilingual" => Origin::Hub(DEFAULT.to_owned()),
+            "english" => Origin::Hub(ENGLISH.to_owned()),
             _ if base.join(name).is_dir() || !is_hub_name(name) => Origin::Folder(base.join(name)),
             _ if name.contains('/') => Origin::Hub(name.to_owned()),
             _ => Origin::Hub(format!("sentence-transformers/{name}")),
@@ -77,8 +79,8 @@ mod tests {
         let base = tempfile::tempdir().unwrap();
         std::fs::create_dir(base.path().join("mine")).unwrap();
         let origin = |name| ModelSpec::new(name, base.path()).origin;
-        assert_eq!(origin("Multilingual"), Origin::Hub(MULTILINGUAL.into()));
-        assert_eq!(origin("all-MiniLM-L6-v2"), Origin::Hub(DEFAULT.into()));
+        assert_eq!(origin("Multilingual"), Origin::Hub(DEFAULT.into()));
+        assert_eq!(origin("all-MiniLM-L6-v2"), Origin::Hub(ENGLISH.into()));
         assert_eq!(origin("intfloat/e5-small-v2"), Origin::Hub("intfloat/e5-small-v2".into()));
         assert_eq!(origin("mine"), Origin::Folder(base.path().join("mine")));
         assert_eq!(origin("../gone"), Origin::Folder(base.path().join("../gone")));

@@ -61,10 +61,10 @@ fn passage(embedder: &Embedder, text: &str) -> Vec<f32> {
     embedder.embed_passages(&[text]).unwrap().remove(0)
 }
 
-/// The default model's required files in a folder of their own.
+/// The English model's required files in a folder of their own.
 fn bare_copy() -> (tempfile::TempDir, ModelSpec) {
     let folder = tempfile::tempdir().unwrap();
-    let model = fetch("default");
+    let model = fetch("english");
     for file in ["config.json", "tokenizer.json", "model.safetensors"] {
         fs::copy(model.folder().join(file), folder.path().join(file)).unwrap();
     }
@@ -74,8 +74,8 @@ fn bare_copy() -> (tempfile::TempDir, ModelSpec) {
 
 /// The expected cosines are those printed in the sentence-transformers quickstart.
 #[test]
-fn the_default_model_agrees_with_sentence_transformers() {
-    let embedder = Embedder::load(&fetch("default"), reference()).unwrap();
+fn the_english_model_agrees_with_sentence_transformers() {
+    let embedder = Embedder::load(&fetch("english"), reference()).unwrap();
     let texts =
         ["The weather is lovely today.", "It's so sunny outside!", "He drove to the stadium."];
     let vectors = embedder.embed_passages(&texts).unwrap();
@@ -84,12 +84,12 @@ fn the_default_model_agrees_with_sentence_transformers() {
     }
 }
 
-const GRANITE: &str = "ibm-granite/granite-embedding-97m-multilingual-r2";
+const PARAPHRASE: &str = "paraphrase-multilingual-MiniLM-L12-v2";
 
 /// The texts and cosines are those of the model's card (IBM, Apache-2.0).
 #[test]
 fn modernbert_agrees_with_sentence_transformers() {
-    let embedder = Embedder::load(&fetch(GRANITE), reference()).unwrap();
+    let embedder = Embedder::load(&fetch("default"), reference()).unwrap();
     let mountain =
         "富士山は、静岡県と山梨県にまたがる活火山で、標高3776.12 mで日本最高峰の独立峰である。";
     for (query, expected) in
@@ -102,12 +102,24 @@ fn modernbert_agrees_with_sentence_transformers() {
 
 #[test]
 fn modernbert_in_bytes_agrees_with_the_reference() {
-    assert_agrees_with_the_reference(&fetch(GRANITE));
+    assert_agrees_with_the_reference(&fetch("default"));
+}
+
+#[test]
+fn the_default_model_reads_every_script_and_the_english_one_does_not() {
+    let [default, english] = ["default", "english"].map(|name| fetch(name).load().unwrap());
+    for text in
+        ["Кошка спит на диване", "明天的会议三点开始", "내일 회의는 세 시입니다", "बिल्ली सो रही है"]
+    {
+        assert!(default.legibility(text).unwrap().script > 0.9, "{text}");
+        assert!(english.legibility(text).unwrap().script < 0.6, "{text}");
+    }
+    assert_eq!(default.legibility("the night ferry leaves").unwrap().words, 1.0);
 }
 
 #[test]
 fn the_last_word_within_reach_is_seen() {
-    let embedder = Embedder::load(&fetch("default"), Runtime::default()).unwrap();
+    let embedder = Embedder::load(&fetch("english"), Runtime::default()).unwrap();
     let text = "tea ".repeat(1000);
     let reach = embedder.reach(&text).unwrap();
     assert!((240 * 4..256 * 4).contains(&reach), "{reach}");
@@ -116,8 +128,8 @@ fn the_last_word_within_reach_is_seen() {
 }
 
 #[test]
-fn the_multilingual_preset_crosses_languages() {
-    let embedder = Embedder::load(&fetch("multilingual"), Runtime::default()).unwrap();
+fn a_model_with_another_kind_of_vocabulary_crosses_languages() {
+    let embedder = Embedder::load(&fetch(PARAPHRASE), Runtime::default()).unwrap();
     let query = embedder.embed_query("Where does the cat sleep?").unwrap();
     let related = cosine(&query, &passage(&embedder, "Кошка спит на диване."));
     let unrelated = cosine(&query, &passage(&embedder, "Поезд отправляется в семь."));
@@ -131,7 +143,7 @@ fn a_folder_is_used_with_its_own_pooling_and_prefixes() {
     let plain = Embedder::load(&mean, Runtime::default()).unwrap();
     assert_eq!(
         passage(&plain, "green tea"),
-        passage(&Embedder::load(&fetch("default"), Runtime::default()).unwrap(), "green tea")
+        passage(&Embedder::load(&fetch("english"), Runtime::default()).unwrap(), "green tea")
     );
 
     let prompts = r#"{"prompts": {"query": "ask: ", "passage": "tell: "}}"#;
@@ -170,7 +182,7 @@ fn truncated_weights_are_named() {
 
 #[test]
 fn the_reference_gives_the_vector_that_sentence_transformers_gives() {
-    let embedder = Embedder::load(&fetch("default"), reference()).unwrap();
+    let embedder = Embedder::load(&fetch("english"), reference()).unwrap();
     let vector = passage(&embedder, "This is an example sentence");
     let published = [0.067_657, 0.063_496, 0.048_713, 0.079_305, 0.037_448];
     assert!(vector.iter().zip(published).all(|(a, b)| (a - b).abs() < 1e-4), "{:?}", &vector[..5]);
@@ -178,12 +190,12 @@ fn the_reference_gives_the_vector_that_sentence_transformers_gives() {
 
 #[test]
 fn the_tuned_encoder_agrees_with_the_reference() {
-    assert_agrees_with_the_reference(&fetch("default"));
+    assert_agrees_with_the_reference(&fetch("english"));
 }
 
 #[test]
-fn so_it_does_for_the_multilingual_preset() {
-    assert_agrees_with_the_reference(&fetch("multilingual"));
+fn so_it_does_for_a_deeper_model() {
+    assert_agrees_with_the_reference(&fetch(PARAPHRASE));
 }
 
 #[test]
@@ -216,7 +228,7 @@ fn a_shape_that_the_tuned_encoder_cannot_take_runs_in_floats() {
 
 #[test]
 fn a_vector_depends_on_neither_its_company_nor_the_threads() {
-    let (model, texts) = (fetch("default"), varied());
+    let (model, texts) = (fetch("english"), varied());
     let one_thread = Runtime { threads: std::num::NonZero::new(1), reference: false };
     let alone = Embedder::load(&model, one_thread).unwrap();
     let together = Embedder::load(&model, Runtime::default())
@@ -246,7 +258,7 @@ fn a_cross_encoder_scores_pairs_as_the_reference_does() {
         "{tuned:?} against {exact:?}"
     );
     assert!(matches!(
-        Reranker::load(&fetch("default"), reference()),
+        Reranker::load(&fetch("english"), reference()),
         Err(ModelError::Unsupported { .. })
     ));
 }
@@ -255,7 +267,7 @@ fn a_cross_encoder_scores_pairs_as_the_reference_does() {
 #[test]
 fn a_short_text_agrees_with_the_reference_too() {
     let (model, text) = (
-        fetch("default"),
+        fetch("english"),
         "We moved the night sailing to the north berth because of the spring tide.",
     );
     let [tuned, exact] = [Runtime::default(), reference()]
@@ -278,7 +290,7 @@ fn both_presets_agree_with_the_reference_on_real_passages() {
         .take(500)
         .map(|message| message["content"].as_str().unwrap().to_owned())
         .collect();
-    for preset in ["default", "multilingual"] {
+    for preset in ["default", "english"] {
         assert_agrees_on(&fetch(preset), &texts, 0.99);
     }
 }
@@ -313,7 +325,7 @@ fn rewrite_weights(folder: &Path, dtype: Dtype, rewrite: impl Fn(&mut Tensors)) 
     safetensors::serialize_to_file(views, None, &path).unwrap();
 }
 
-/// The default model, rewritten as the same function in another architecture's terms.
+/// The English model, rewritten as the same function in another architecture's terms.
 fn assert_same_in_disguise(config: serde_json::Value, rewrite: impl Fn(&mut Tensors)) {
     let (folder, spec) = bare_copy();
     rewrite_weights(folder.path(), Dtype::F32, rewrite);
@@ -321,7 +333,7 @@ fn assert_same_in_disguise(config: serde_json::Value, rewrite: impl Fn(&mut Tens
 
     let disguised = Embedder::load(&Model::locate(&spec).unwrap(), Runtime::default()).unwrap();
     let text = "We moved the night sailing to the north berth because of the spring tide.";
-    let original = passage(&Embedder::load(&fetch("default"), reference()).unwrap(), text);
+    let original = passage(&Embedder::load(&fetch("english"), reference()).unwrap(), text);
     assert!(cosine(&passage(&disguised, text), &original) > 0.9999);
     assert_eq!(passage(&disguised, &"tea ".repeat(1000)).len(), 384);
 }

@@ -20,7 +20,7 @@ const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
-    /// `default`, `multilingual`, or a sentence model's Hugging Face name or folder. `loci model` sets it.
+    /// `default`, `english`, or a sentence model's Hugging Face name or folder. `loci model` sets it.
     model: String,
     /// Put before each query; by default what the model's files ask for.
     query_prefix: Option<String>,

@@ -70,7 +70,7 @@ impl Context {
         &'a self,
         LoadedModel { model, embedder, .. }: &'a LoadedModel,
     ) -> Embedding<'a> {
-        Embedding { store: &self.store, folder: &self.folder, model, embedder }
+        Embedding { store: &self.store, folder: &self.folder, model, embedder, stand_in: None }
     }
 
     pub(crate) fn calendar(&self) -> Calendar {

@@ -1,21 +1,20 @@
 //! What hooks ask on behalf of a conversation that is under way.
 
 mod fixes;
-mod settled;
+mod rules;
 
 use std::path::PathBuf;
 
 use loci_core::{
     Drawer, DrawerId, DrawerNo, EDITORS, Filter, PERSONAL, Result, ThreadId, count_words, is_real,
 };
-use loci_search::{Allowed, Hit, Mode, find_hints};
-use loci_store::{cards, drawers, select, turns};
+use loci_search::{Allowed, Hit, Mode, Occasion, Retrievers, choose_hints, weigh_hints};
+use loci_store::{cards, drawers, select, turns, wings};
 
 pub use self::fixes::KnownFix;
 use crate::context::part;
 use crate::contradictions::Contradictions;
 use crate::filing::{WingRef, find_wing};
-use crate::places::Places;
 use crate::project::relative_path;
 use crate::search::with_retrievers;
 
@@ -27,17 +26,20 @@ const SLICE_BYTES: usize = 1000;
 pub struct HintRequest {
     /// The folder that it works in.
     pub folder: PathBuf,
+    pub wing: WingRef,
     pub thread: ThreadId,
     /// The thread's length when it was last compacted. What came before has left the context.
     pub from: u64,
     /// The drawers that it has been shown.
     pub given: Vec<DrawerId>,
+    pub occasion: Occasion,
 }
 
 impl HintRequest {
     /// A conversation that has all of its turns in context, and nothing else.
     pub fn new(folder: PathBuf, thread: ThreadId) -> Self {
-        Self { folder, thread, from: 0, given: Vec::new() }
+        let (wing, occasion) = (WingRef::Of(folder.clone()), Occasion::default());
+        Self { folder, wing, thread, from: 0, given: Vec::new(), occasion }
     }
 }
 
@@ -61,10 +63,20 @@ impl Hints<'_> {
     /// At most three drawers that clearly bear on a prompt, from the conversation's wing and the
     /// personal one, and none that the agent has before it. For most prompts there are none.
     pub fn for_prompt(&self, prompt: &str, request: &HintRequest) -> Result<Vec<Hit>> {
+        let given = cards::get_all(&self.store, self.given(request)?)?;
+        let mut hits = choose_hints(self.weighed(prompt, request)?, &given);
+        let mut contradictions = Contradictions::new(&self.store);
+        hits.iter_mut().try_for_each(|hit| contradictions.mark(&mut hit.card, &hit.excerpt))?;
+        Ok(hits)
+    }
+
+    /// All that those are chosen from, each with its chance of being useful as its score.
+    pub fn weighed(&self, prompt: &str, request: &HintRequest) -> Result<Vec<Hit>> {
         if !is_real(prompt) || count_words(prompt) < 2 {
             return Ok(Vec::new());
         }
-        let wings = Places(self).wing_of(&request.folder)?.into_iter().chain([PERSONAL.to_owned()]);
+        let wing = find_wing(&self.store, &request.wing)?.map(|it| wings::name(&self.store, it));
+        let wings = wing.transpose()?.into_iter().chain([PERSONAL.to_owned()]);
         let mut selection =
             select::resolve(&self.store, &Filter { wings: wings.collect(), ..Filter::default() })?;
         selection.only_prose();
@@ -75,29 +87,17 @@ impl Hints<'_> {
             let excluded = [self.in_context(request)?, select::expired(&self.store)?].concat();
             Ok(Allowed::all_but(&excluded).among(select::drawer_set(&self.store, &selection)?))
         };
-        let given = cards::get_all(&self.store, self.given(request)?)?;
-        let answer = with_retrievers(
-            self,
-            prompt,
-            None,
-            Mode::Hybrid,
-            SLICE_BYTES,
-            candidates,
-            |candidates, retrievers| {
-                find_hints(&self.store, prompt, candidates, &given, retrievers)
-            },
-        )?;
-        let mut hits = settled::lead_with_decision(&self.store, answer.hits, &request.given)?;
-        let mut contradictions = Contradictions::new(&self.store);
-        hits.iter_mut().try_for_each(|hit| contradictions.mark(&mut hit.card, &hit.excerpt))?;
-        Ok(hits)
+        let weigh = |candidates: &Allowed, retrievers: &Retrievers| {
+            weigh_hints(&self.store, prompt, request.occasion, candidates, retrievers)
+        };
+        Ok(with_retrievers(self, prompt, None, Mode::Hybrid, SLICE_BYTES, candidates, weigh)?.found)
     }
 
     /// The last edit that an agent made to a file, unless this conversation knows of it.
     pub fn last_change(&self, file: &str, request: &HintRequest) -> Result<Option<FileEdit>> {
         let store = &self.store;
         let _moment = store.snapshot()?;
-        let wing = find_wing(store, &WingRef::Of(request.folder.clone()))?;
+        let wing = find_wing(store, &request.wing)?;
         let path = relative_path(&request.folder, file);
         let Some(call) = wing
             .map(|wing| turns::last_call_on(store, wing, &path, EDITORS))

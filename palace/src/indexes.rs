@@ -1,7 +1,7 @@
 //! Bringing the keyword and vector indexes up to date, and what is derived. All follow the journal, and can be made again.
 
 use loci_core::{Progress, Result, Warnings};
-use loci_search::Effort;
+use loci_search::{Effort, Embedding};
 use loci_store::{IfBusy, purges};
 use serde::Serialize;
 
@@ -81,12 +81,10 @@ impl Indexes<'_> {
             }
             let owed = purges::owed(&self.store)?;
             // Someone who shares the work is not here to check the model.
-            if indexing.share
-                && Models(self).count_pending()? == 0
-                && !Models(self).vectors_need_tending()
-            {
+            if indexing.share && !Models(self).has_work()? {
                 break;
             }
+            let stand_in = Models(self).stand_in().and_then(|it| Models(self).load(&it).ok());
             let loaded = Models(self).spec().and_then(|spec| {
                 if indexing.offline {
                     Models(self).load(&spec)
@@ -94,10 +92,15 @@ impl Indexes<'_> {
                     Models(self).fetch(&spec, progress)
                 }
             });
-            match loaded.and_then(|loaded| self.embedding(&loaded).run(effort, if_busy, progress)) {
-                Ok(embedded) => indexed.embedded += embedded,
-                Err(error) => indexed.warnings.push(Models(self).explain(error)?),
-            }
+            let embedded = loaded.and_then(|loaded| {
+                Embedding { stand_in: stand_in.as_deref(), ..self.embedding(&loaded) }
+                    .run(effort, if_busy, progress)
+            });
+            indexed.embedded += embedded.or_else(|error| {
+                indexed.warnings.push(Models(self).explain(error)?);
+                // Without a network, the earlier model may have to serve for long.
+                stand_in.map_or(Ok(0), |it| self.embedding(&it).run(Effort::All, if_busy, progress))
+            })?;
             if purges::owed(&self.store)? == owed {
                 break;
             }

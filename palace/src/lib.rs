@@ -65,7 +65,9 @@ pub use loci_core::{
 pub use loci_extract::seems_to_have_failed;
 pub use loci_graph::{Cardinality, Notation, Recorded, Start};
 pub use loci_models::{ChatEndpoint, ModelError};
-pub use loci_search::{Hit, Mode, Respelled, Role, Search, SignalScore, Trial, Values, Weights};
+pub use loci_search::{
+    FOLDS, Hit, Mode, Respelled, Role, Search, SignalScore, Trial, Values, Weights,
+};
 pub use loci_sources::{
     Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Source,
     absolute, describe_json_error, discover, human_words, is_mempalace, mend_surrogates,

@@ -3,9 +3,9 @@
 
 use std::sync::Arc;
 
-use loci_core::{Error, Hint, Message, Progress, Result, Warnings, is_english, message};
+use loci_core::{Error, Hint, Message, Progress, Result, Warnings, message};
 use loci_models::{Legibility, Model, ModelError, ModelSpec, Reranker};
-use loci_search::{LoadedModel, Vectors};
+use loci_search::{LoadedModel, Vectors, stand_in};
 use loci_store::cards;
 use serde::Serialize;
 
@@ -18,7 +18,7 @@ part! {
 }
 
 impl Models<'_> {
-    /// Makes this the palace's model: `default`, `multilingual`, a Hugging Face name or a folder.
+    /// Makes this the palace's model: `default`, `english`, a Hugging Face name or a folder.
     /// It is downloaded and loaded first, so one that cannot be used changes nothing.
     pub fn set(&self, name: &str, progress: &mut dyn FnMut(Progress)) -> Result<()> {
         self.fetch(&ModelSpec::new(name, self.folder.path()), progress)?;
@@ -28,6 +28,18 @@ impl Models<'_> {
     /// Read each time, so that a long-lived process follows a change of model.
     pub(crate) fn spec(&self) -> Result<ModelSpec> {
         Ok(Config::read(&self.folder)?.model(&self.folder))
+    }
+
+    /// The model that searches use: the palace's, or an earlier one until its vectors are replaced.
+    pub(crate) fn serving(&self) -> Result<ModelSpec> {
+        let wanted = self.spec()?;
+        Ok(stand_in(&self.folder, &self.store, &wanted)
+            .map_or(wanted, |model| model.spec().clone()))
+    }
+
+    /// The serving model, if it is not the palace's.
+    pub(crate) fn stand_in(&self) -> Option<ModelSpec> {
+        self.serving().ok().filter(|serving| self.spec().is_ok_and(|wanted| wanted != *serving))
     }
 
     /// The model, if it is on this machine.
@@ -40,9 +52,9 @@ impl Models<'_> {
         Ok(Arc::clone(self.model.borrow_mut().insert(loaded)))
     }
 
-    /// The same for another thread to call. It is left to this one to keep the model.
+    /// Loads the serving model, on another thread. It is left to this one to keep it.
     pub(crate) fn loader(self) -> impl FnOnce() -> Result<Arc<LoadedModel>> + Send {
-        let (spec, kept, folder) = (self.spec(), self.model.borrow().clone(), &self.0.folder);
+        let (spec, kept, folder) = (self.serving(), self.model.borrow().clone(), &self.0.folder);
         move || LoadedModel::unless_kept(kept, &spec?, Config::read(folder)?.runtime())
     }
 
@@ -60,17 +72,29 @@ impl Models<'_> {
         })
     }
 
+    fn vectors_of(&self, spec: Result<ModelSpec>) -> Option<Vectors> {
+        Vectors::open(&self.folder, &Model::locate(&spec.ok()?).ok()?, &self.store)
+    }
+
+    /// Those of the serving model.
     pub(crate) fn stored_vectors(&self) -> Option<Vectors> {
-        Vectors::open(&self.folder, &Model::locate(&self.spec().ok()?).ok()?, &self.store)
+        self.vectors_of(self.serving())
     }
 
-    pub(crate) fn vectors_need_tending(&self) -> bool {
-        self.stored_vectors()
-            .is_some_and(|vectors| vectors.needs_tending(&self.store).unwrap_or(true))
+    /// Whether there is anything for the palace's own model to do.
+    pub(crate) fn has_work(&self) -> Result<bool> {
+        let vectors = self.vectors_of(self.spec());
+        let needs_tending = |it: &Vectors| it.needs_tending(&self.store).unwrap_or(true);
+        Ok(vectors.as_ref().is_some_and(needs_tending) || self.count_without(vectors)? > 0)
     }
 
+    /// The drawers that a search cannot find by meaning.
     pub(crate) fn count_pending(&self) -> Result<u64> {
-        match self.stored_vectors().map(|vectors| vectors.count_pending(&self.store)) {
+        self.count_without(self.stored_vectors())
+    }
+
+    fn count_without(&self, vectors: Option<Vectors>) -> Result<u64> {
+        match vectors.map(|vectors| vectors.count_pending(&self.store)) {
             None | Some(Err(Error::Index(_))) => cards::count_embeddable(&self.store),
             Some(counted) => counted,
         }
@@ -79,11 +103,20 @@ impl Models<'_> {
     pub(crate) fn status(&self) -> (ModelStatus, Warnings) {
         let spec = self.spec();
         let name = spec.as_ref().ok().map(ModelSpec::name);
-        let fault = spec.and_then(|spec| Model::locate(&spec).map_err(Error::model)).err();
-        (
-            ModelStatus { name, ready: fault.is_none() },
-            fault.and_then(|fault| self.explain(fault).ok()).into_iter().collect(),
-        )
+        let fault = spec
+            .and_then(|spec| Model::locate(&spec).and_then(|it| it.verify()).map_err(Error::model))
+            .err();
+        let (ready, stand_in) = (fault.is_none(), self.stand_in().map(|spec| spec.name()));
+        let mut warnings: Warnings =
+            fault.and_then(|it| self.explain(it).ok()).into_iter().collect();
+        if let Some(name) = stand_in.as_ref().filter(|_| ready) {
+            warnings.push(message!(
+                "search uses {name} until the new model has embedded every drawer; hooks do that in the background, and ",
+                Hint::RunIndex,
+                " does it now"
+            ));
+        }
+        (ModelStatus { name, ready, stand_in }, warnings)
     }
 
     pub(crate) fn suggest_indexing(&self) -> Option<Message> {
@@ -95,22 +128,6 @@ impl Models<'_> {
                 " has sketched the vectors"
             )
         })
-    }
-
-    /// The default model reads only English.
-    pub(crate) fn suggest_model(&self) -> Result<Option<String>> {
-        if !self.spec().is_ok_and(|spec| spec == ModelSpec::default()) {
-            return Ok(None);
-        }
-        let texts = cards::sample_human_words(&self.store, LANGUAGE_SAMPLE)?;
-        let verdicts: Vec<bool> = texts.iter().filter_map(|text| is_english(text)).collect();
-        let others = verdicts.iter().filter(|is_english| !**is_english).count();
-        Ok((others >= 3 && 4 * others >= verdicts.len()).then(|| {
-            format!(
-                "about {}% of the prompts and notes are not in English, and the default model reads only that; `loci model multilingual` finds them by meaning too",
-                100 * others / verdicts.len()
-            )
-        }))
     }
 
     /// A warning for an error that only costs meaning search; any other error is passed on.
@@ -143,7 +160,13 @@ impl Models<'_> {
             }
             _ => "restore its files, or choose another model with `loci model NAME`".to_owned(),
         };
-        Ok(format!("search is by keyword only: {error}; {cure}"))
+        let usable = self.stand_in().filter(|spec| self.load(spec).is_ok());
+        Ok(match usable.map(|spec| spec.name()) {
+            Some(name) => format!(
+                "search goes on with {name}, since {error}; {cure}. To keep it instead, run `loci model {name}`"
+            ),
+            None => format!("search is by keyword only: {error}; {cure}"),
+        })
     }
 
     /// Readies the cross-encoder for [`Search::rerank`](crate::Search::rerank), and downloads it if
@@ -175,7 +198,7 @@ impl Models<'_> {
 
     /// Whether the model that was last loaded has this word whole in its vocabulary.
     pub(crate) fn knows(&self, word: &str) -> bool {
-        self.model.borrow().is_some() && self.legibility(word).words == 1.0
+        self.model.borrow().is_some() && self.legibility(&format!(" {word}")).words == 1.0
     }
 
     /// How well the model that was last loaded reads a query.
@@ -203,12 +226,13 @@ pub(crate) fn explain_reranker(error: &Error) -> String {
     format!("the hits were not reranked: {error}{cure}")
 }
 
-const LANGUAGE_SAMPLE: u64 = 100;
-
 /// Which embedding model a palace uses.
 #[derive(Debug, Clone, Serialize)]
 pub struct ModelStatus {
     /// Its name on the hub, or its folder; none if the settings cannot be read.
     pub name: Option<String>,
     pub ready: bool,
+    /// An earlier model, which searches use until its vectors have been replaced.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stand_in: Option<String>,
 }

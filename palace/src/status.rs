@@ -46,7 +46,6 @@ pub(crate) fn read(cx: &Context) -> Result<Status> {
     }
     let capture = cx.hook_state().capture(cx.store.now());
     warnings.extend(capture.warnings());
-    warnings.extend(Models(cx).suggest_model()?);
     warnings.extend(Models(cx).suggest_indexing());
     let unpurged = purge::warning(cx)?;
     let is_purging = unpurged.is_some();

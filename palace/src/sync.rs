@@ -181,7 +181,7 @@ fn exchange(
     };
     exchange.run(syncing.again)?;
     // The words have gone first, since embedding may take long.
-    if syncing.embed && has_model && Models(cx).count_pending()? > 0 {
+    if syncing.embed && has_model && Models(cx).has_work()? {
         let indexed = Indexes(cx)
             .update(IndexRequest { share: true, ..IndexRequest::default() }, exchange.progress)?;
         exchange.report.warnings.extend(indexed.warnings);

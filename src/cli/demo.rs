@@ -65,7 +65,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let folder = scratch.path().join("palace");
     let palace = Palace::create(&folder)?;
 
-    app.say(|out| step(out, "Made-up Claude Code sessions, filed in a scratch palace. The first run downloads a 90 MB model.", "mine transcripts"))?;
+    app.say(|out| step(out, "Made-up Claude Code sessions, filed in a scratch palace. The first run downloads a 220 MB model.", "mine transcripts"))?;
     let mined = mine::mine(app, &palace, &mine::Args::of(vec![transcripts]))?;
 
     let wings = palace.places().map()?;

@@ -1,5 +1,7 @@
 //! `eval`: recall on public benchmarks.
 
+mod hints;
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -40,12 +42,17 @@ pub(super) enum Command {
         #[command(flatten)]
         args: Args,
     },
+    /// Replay the prompts of some transcripts in order, and see which hints they would have got
+    Hints(hints::Args),
     /// Fit the ranking's weights to runs that were saved with --out and --explain
     #[command(after_help = "Example: loci eval fit locomo.jsonl coding.jsonl")]
     Fit {
         /// The runs, which count equally
         #[arg(required = true)]
         runs: Vec<PathBuf>,
+        /// Fit the hints' weights instead, to runs of `loci eval hints`
+        #[arg(long)]
+        hints: bool,
     },
     /// Say what changed between two runs that were saved with --out
     #[command(after_help = "Example: loci eval compare before.jsonl after.jsonl")]
@@ -73,9 +80,6 @@ pub(super) struct Args {
     /// Have the cross-encoder read the best hits again
     #[arg(long)]
     rerank: bool,
-    /// Another embedding model, named as for `loci model`
-    #[arg(long, value_name = "NAME")]
-    model: Option<String>,
     /// Write each question's results here, as JSON Lines
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -85,6 +89,16 @@ pub(super) struct Args {
     /// Ask each question again without each ranking signal
     #[arg(long)]
     ablate: bool,
+    #[command(flatten)]
+    scratch: Scratch,
+}
+
+/// The palaces that a run makes.
+#[derive(clap::Args)]
+struct Scratch {
+    /// Another embedding model, named as for `loci model`
+    #[arg(long, value_name = "NAME")]
+    model: Option<String>,
     /// Keep vectors here for the next run [default: `loci/eval` in your cache folder]
     #[arg(long, value_name = "DIR")]
     cache: Option<PathBuf>,
@@ -97,8 +111,9 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
         Command::Transcripts { folder, args } => {
             evaluate(app, &Benchmark::Transcripts(folder), &args)
         }
-        Command::Fit { runs } => {
-            let weights = eval::fit(&runs)?;
+        Command::Hints(args) => hints::run(app, &args),
+        Command::Fit { runs, hints } => {
+            let weights = if hints { eval::fit_hints(&runs)? } else { eval::fit(&runs)? };
             app.print(&weights, |out| {
                 weights.iter().try_for_each(|(name, columns)| {
                     let cells: Vec<String> = columns.iter().map(|it| format!("{it:.2}")).collect();
@@ -116,8 +131,10 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
 fn evaluate(app: &App, benchmark: &Benchmark, args: &Args) -> Result<()> {
     let limit = args.limit.map_or(usize::MAX, |limit| limit as usize);
     let (total, left_out) = survey(benchmark, args, limit)?;
-    let settings = args.settings()?;
-    let mut record = args.out.as_deref().map(|path| Record::open(path, &args.file)).transpose()?;
+    let &Args { mode, rerank, ablate, explain, .. } = args;
+    let settings = Settings { mode, rerank, ablate, ..args.scratch.settings(explain)? };
+    let inputs = [Some(&*args.file), benchmark.folder()];
+    let mut record = args.out.as_deref().map(|path| Record::open(path, &inputs)).transpose()?;
 
     let bar = progress::bar("Asking (safe to interrupt)", Unit::Items, total as u64);
     let mut bars = progress::bars();
@@ -150,7 +167,7 @@ fn evaluate(app: &App, benchmark: &Benchmark, args: &Args) -> Result<()> {
         )
     })?;
     let report = json!({
-        "benchmark": benchmark.name(), "mode": args.mode, "rerank": args.rerank, "model": args.model,
+        "benchmark": benchmark.name(), "mode": args.mode, "rerank": args.rerank, "model": args.scratch.model,
         "questions": total, "left_out": left_out, "summary": summary,
     });
     app.print(&report, |out| {
@@ -181,16 +198,19 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn open(path: &'a Path, benchmark: &Path) -> Result<Self> {
-        let is_input = path
-            .canonicalize()
-            .is_ok_and(|path| benchmark.canonicalize().is_ok_and(|file| file == path));
-        ensure!(!is_input, "--out names the benchmark's own file; name another");
+    /// `inputs` are files and folders that are read.
+    fn open(path: &'a Path, inputs: &[Option<&Path>]) -> Result<Self> {
+        let mut inputs = inputs.iter().flatten().filter_map(|input| input.canonicalize().ok());
+        let is_input = path.canonicalize().is_ok_and(|path| inputs.any(|it| path.starts_with(it)));
+        ensure!(
+            !is_input,
+            "--out names the benchmark's own file, or one among its transcripts; name another"
+        );
         let file = File::options().write(true).create(true).truncate(false).open(path);
         Ok(Self { file: file.with_context(|| cannot_write(path))?, path, is_begun: false })
     }
 
-    fn add(&mut self, outcome: &Outcome) -> Result<()> {
+    fn add(&mut self, outcome: &impl serde::Serialize) -> Result<()> {
         if !std::mem::replace(&mut self.is_begun, true) && self.path.is_file() {
             self.file.set_len(0).with_context(|| cannot_write(self.path))?;
         }
@@ -217,18 +237,18 @@ fn survey(benchmark: &Benchmark, args: &Args, limit: usize) -> Result<(usize, us
     Ok((total, left_out))
 }
 
-impl Args {
-    fn settings(&self) -> Result<Settings> {
+impl Scratch {
+    fn settings(&self, explain: bool) -> Result<Settings> {
         let default = || {
             let user = etcetera::base_strategy::choose_native_strategy();
             user.map(|user| user.cache_dir().join("loci").join("eval"))
         };
         let cache = self.cache.clone().map_or_else(default, Ok);
         Ok(Settings {
-            mode: self.mode,
-            rerank: self.rerank,
-            ablate: self.ablate,
-            explain: self.explain,
+            mode: Mode::Hybrid,
+            rerank: false,
+            ablate: false,
+            explain,
             model: self.model.clone().map(index::model_name).transpose()?,
             cache: cache.context("there is no home folder; name a cache with --cache")?,
         })

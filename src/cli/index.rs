@@ -18,9 +18,9 @@ pub(super) struct Args {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: loci model multilingual")]
+#[command(after_help = "Example: loci model english")]
 pub(super) struct ModelArgs {
-    /// default, multilingual, or a sentence model's Hugging Face name or folder
+    /// default (or multilingual), english, or a sentence model's Hugging Face name or folder
     name: Option<String>,
 }
 

@@ -99,7 +99,11 @@ pub(super) fn notices(app: &App, card: &Card) -> impl Iterator<Item = String> {
         .corrected_by
         .as_ref()
         .map(|it| format!("Corrected {}", cite::correction(it, &app.calendar)));
-    outdated(app, card).into_iter().chain(corrected)
+    let revisited = card
+        .revisited_by
+        .as_ref()
+        .map(|it| format!("Taken up again {}", cite::later(it, &app.calendar)));
+    outdated(app, card).into_iter().chain(corrected).chain(revisited)
 }
 
 /// How the knowledge graph has moved on from a drawer.

@@ -29,7 +29,7 @@ pub(crate) struct Difference {
 }
 
 pub(crate) fn compare(before: &Path, after: &Path) -> Result<Comparison> {
-    let (before, after) = (read(before)?, read(after)?);
+    let (before, after) = (read::<Outcome>(before)?, read::<Outcome>(after)?);
     let after: HashMap<_, _> =
         after.iter().map(|outcome| ((&outcome.id, &outcome.question), outcome)).collect();
     let pairs: Vec<(&Outcome, &Outcome)> = before

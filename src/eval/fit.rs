@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
-use loci_palace::{Values, Weights};
+use loci_palace::{FOLDS, Values, Weights};
 
 use super::outcome::{Explained, Outcome, Ranking, read};
 
@@ -31,10 +31,10 @@ struct Example {
 type Rival = (bool, Vec<usize>);
 
 /// For each fitted signal, its weight by all questions and then without each fold.
-pub(crate) fn fit(runs: &[PathBuf]) -> Result<BTreeMap<&'static str, Vec<f32>>> {
+pub(crate) fn fit(runs: &[PathBuf]) -> Result<BTreeMap<String, Vec<f32>>> {
     let mut examples = Vec::new();
     for path in runs {
-        let mut outcomes = read(path)?;
+        let mut outcomes: Vec<Outcome> = read(path)?;
         outcomes.retain(|it| !it.is_abstention);
         // An answer that came for its question's sake has no signals of its own.
         let is_ranked =
@@ -49,14 +49,16 @@ pub(crate) fn fit(runs: &[PathBuf]) -> Result<BTreeMap<&'static str, Vec<f32>>> 
         );
         examples.extend(outcomes.iter().map(|it| Example::of(it, (outcomes.len() as f32).recip())));
     }
-    let held_out = [None].into_iter().chain((0..Weights::FOLDS).map(Some));
+    let held_out = [None].into_iter().chain((0..FOLDS).map(Some));
     let columns: Vec<Weights> = held_out
         .map(|fold| {
             descend(&examples.iter().filter(|it| Some(it.fold) != fold).collect::<Vec<_>>())
         })
         .collect();
     let fitted = Weights::signals().enumerate().filter(|(_, (_, is_fitted))| *is_fitted);
-    Ok(fitted.map(|(at, (name, _))| (name, columns.iter().map(|it| it.0[at]).collect())).collect())
+    Ok(fitted
+        .map(|(at, (name, _))| (name.to_owned(), columns.iter().map(|it| it.0[at]).collect()))
+        .collect())
 }
 
 /// One weight at a time, which needs no gradient, and so takes any formula for a score.

@@ -10,6 +10,7 @@ mod fit;
 mod locomo;
 mod longmemeval;
 mod outcome;
+mod replay;
 mod retriever;
 mod score;
 mod summary;
@@ -20,11 +21,12 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use loci_palace::{Calendar, Items, Time, Voice, Weights};
+use loci_palace::{Calendar, FOLDS, Items, Time, Voice};
 
 pub(crate) use self::compare::{Comparison, compare};
 pub(crate) use self::fit::fit;
 pub(crate) use self::outcome::{BASELINE, Level, Outcome};
+pub(crate) use self::replay::{Labels, Tally, fit_hints, replay};
 pub(crate) use self::retriever::{Retriever, Settings};
 pub(crate) use self::score::Metric;
 pub(crate) use self::summary::{Group, Summary};
@@ -111,6 +113,10 @@ impl Benchmark {
         }
     }
 
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        if let Self::Transcripts(folder) = self { Some(folder) } else { None }
+    }
+
     /// Reads one case at a time.
     pub(crate) fn read<'a>(
         &'a self,
@@ -141,7 +147,7 @@ impl Benchmark {
 
 /// By a conversation's name, so that it is the same in any part of a benchmark.
 fn fold_of(conversation: &str) -> usize {
-    usize::from(blake3::hash(conversation.as_bytes()).as_bytes()[0]) % Weights::FOLDS
+    usize::from(blake3::hash(conversation.as_bytes()).as_bytes()[0]) % FOLDS
 }
 
 /// The benchmarks name no zone, so all of an evaluation is in UTC.

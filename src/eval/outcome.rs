@@ -87,7 +87,7 @@ impl Outcome {
 }
 
 /// A run that `--out` saved.
-pub(super) fn read(path: &Path) -> Result<Vec<Outcome>> {
+pub(super) fn read<T: serde::de::DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let mut items =
         Items::new(File::open(path).with_context(|| format!("cannot read {}", path.display()))?);
     let items = std::iter::from_fn(|| items.next_item().transpose());

@@ -45,30 +45,16 @@ impl<'a> Retriever<'a> {
         settings: &'a Settings,
         progress: &mut dyn FnMut(Progress),
     ) -> Result<Self> {
-        let folder = settings.cache.join(haystack.name());
-        let turn = clear(&folder).with_context(|| {
-            format!("cannot use {}; name another folder with --cache", folder.display())
-        })?;
-        let palace = Palace::create(&folder)?;
-        if let Some(model) = &settings.model {
-            palace.models().set(model, progress)?;
-        }
+        let (palace, turn) = settings.empty_palace(haystack, progress)?;
         if settings.rerank {
             palace.models().fetch_reranker(progress)?;
         }
         let mut places = HashMap::new();
         match haystack {
             Haystack::Threads(threads) => drop(palace.sources().file(batch(threads, &mut places))?),
-            Haystack::Folder(folder) => {
-                let request = MineRequest { paths: vec![folder.clone()], ..MineRequest::default() };
-                palace.sources().mine(&request, progress)?;
-            }
+            Haystack::Folder(folder) => mine(&palace, vec![folder.clone()], progress)?,
         }
-        let indexing = IndexRequest {
-            keywords_only: settings.mode == Mode::Keyword,
-            ..IndexRequest::default()
-        };
-        refuse_any(&palace.indexes().update(indexing, progress)?.warnings)?;
+        settings.index(&palace, progress)?;
         let drawers = palace.drawers().list(&Filter::default(), None)?.items;
         let newest =
             drawers.first().context("there are no messages to search; name other files")?;
@@ -91,6 +77,40 @@ impl<'a> Retriever<'a> {
         let found = self.palace.search(search)?;
         refuse_any(&found.warnings).map(|()| found.hits)
     }
+}
+
+impl Settings {
+    /// The file must be kept for as long as the palace is open, so that another run waits.
+    pub(super) fn empty_palace(
+        &self,
+        haystack: &Haystack,
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<(Palace, File)> {
+        let folder = self.cache.join(haystack.name());
+        let turn = clear(&folder).with_context(|| {
+            format!("cannot use {}; name another folder with --cache", folder.display())
+        })?;
+        let palace = Palace::create(&folder)?;
+        if let Some(model) = &self.model {
+            palace.models().set(model, progress)?;
+        }
+        Ok((palace, turn))
+    }
+
+    pub(super) fn index(&self, palace: &Palace, progress: &mut dyn FnMut(Progress)) -> Result<()> {
+        let indexing =
+            IndexRequest { keywords_only: self.mode == Mode::Keyword, ..IndexRequest::default() };
+        refuse_any(&palace.indexes().update(indexing, progress)?.warnings)
+    }
+}
+
+pub(super) fn mine(
+    palace: &Palace,
+    paths: Vec<PathBuf>,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<()> {
+    palace.sources().mine(&MineRequest { paths, ..MineRequest::default() }, progress)?;
+    Ok(())
 }
 
 /// A search that had to do without something would be scored as one that did not.

@@ -5,9 +5,7 @@ use loci_palace::{
     Calendar, Drawer, FileEdit, Hit, KnownFix, REMINDER_MARK, Reminder, brief, readable,
 };
 
-use crate::cite;
-
-const HINT_CHARS: usize = 280;
+use crate::cite::{self, HINT_CHARS};
 
 /// Five of these, in characters that the host counts twice, would not fit under its cap.
 const ENTRY_CHARS: usize = 1200;
@@ -20,7 +18,7 @@ pub(super) fn hints(hints: &[Hit], calendar: &Calendar) -> Option<String> {
         let shown =
             hint.card.corrected_by.take_if(|it| hints.iter().any(|other| other.card.id == it.id));
         let mark = shown.map(|it| format!(" (the user corrected this in [{}])", it.id.short()));
-        format!("\n- {}{}", cite::hit(&hint, HINT_CHARS, calendar), mark.unwrap_or_default())
+        format!("\n- {}{}", cite::hint(&hint, calendar), mark.unwrap_or_default())
     };
     let lines: String = hints.iter().map(line).collect();
     (!lines.is_empty()).then(|| {

@@ -205,7 +205,10 @@ impl<'a> Handler<'a> {
         else {
             return Ok(None);
         };
-        let request = self.request(palace);
+        let mut request = self.request(palace);
+        // The prompt itself may have been filed, and so may a compaction's summary.
+        request.occasion.is_under_way =
+            palace.drawers().thread_length(request.thread)? > request.from + 2;
         let mut rules = palace.hints().rules_for(&prompt, &request)?;
         let new = self.give_as(RULES, rules.iter().map(|rule| rule.card.id).collect());
         rules.retain(|rule| new.contains(&rule.card.id));

@@ -112,6 +112,14 @@ def test_filters_and_superseded_marks(home, page):
     expect(page.get_by_text("Nothing found")).to_be_visible()
 
 
+def test_a_search_tells_of_a_typo_and_of_later_words(home, page):
+    home.run("add", "The gangway timeout is 30 s", "--wing", "ferry", "--at", "2025-01-10")
+    home.run("add", "Changed the gangway timeout to 5 s", "--wing", "ferry", "--at", "2025-03-10")
+    page.goto(home.serve() + "#/search?q=gangwya timeout")
+    expect(page.get_by_text("was searched instead")).to_be_visible()
+    expect(page.locator(".hit .notice")).to_contain_text("Taken up again")
+
+
 def test_the_map_leads_into_rooms_and_through_tunnels(home, page):
     furnish(home)
     page.goto(home.serve())

@@ -144,21 +144,62 @@ fn a_fold_has_no_say_in_its_own_weights() {
         let hit =
             |thread, signals| json!({ "thread": thread, "message": thread, "signals": signals });
         let ranking = json!({ "evidence": ["a"], "found": [] });
-        let telling = if fold == 0 { "time" } else { "meaning" };
+        let telling = if fold == 0 { "time" } else { "topic" };
         json!({
             "id": "q", "type": "t", "question": "q", "is_abstention": false, "milliseconds": 1, "tokens": 1,
             "fold": fold, "threads": ranking, "messages": ranking,
-            "explained": [hit("b", json!({ "words": 0.5 })), hit("a", json!({ telling: 0.5 }))],
+            "explained": [hit("b", json!({ "meaning": 0.125 })), hit("a", json!({ telling: 0.5 }))],
         })
     };
     home.write("run.jsonl", format!("{}\n{}", outcome(0), outcome(1)));
     let weights = home.json(&["eval", "fit", "run.jsonl"]);
     let wins = |signal: &str| [0, 1, 2].map(|column| weights[signal][column].as_f64() > Some(1.0));
-    assert_eq!([wins("time"), wins("meaning")], [[true, false, true], [true, true, false]]);
+    assert_eq!([wins("time"), wins("topic")], [[true, false, true], [true, true, false]]);
 
     home.write("l.json", longmemeval().to_string());
     home.json(&[&BY_WORDS[..], &["--out", "plain.jsonl"]].concat());
     home.run(&["eval", "fit", "plain.jsonl"]).says(1, &["--explain"]);
+}
+
+#[test]
+fn a_replay_offers_only_the_past_and_its_labels_fit_the_odds() {
+    let home = Home::with_model();
+    let (memory, prompt) = (
+        "The staging database listens on port 8443.",
+        "Which port does the staging database listen on?",
+    );
+    for (name, day, role, content) in [
+        ("early", 1, "user", prompt),
+        ("told", 2, "assistant", memory),
+        ("late", 3, "user", prompt),
+    ] {
+        let said = json!({ "role": role, "content": content, "timestamp": format!("2025-01-0{day}T09:00:00Z") });
+        home.write(&format!("sessions/{name}.jsonl"), said.to_string());
+    }
+    home.json(&["mine", "sessions"]);
+    let drawers = home.json(&["list"])["drawers"].take();
+    home.write(
+        "labels.jsonl",
+        json!({ "prompt": drawers[0]["id"], "useful": [drawers[1]["id"]] }).to_string(),
+    );
+
+    let replay = ["eval", "hints", "sessions", "--labels", "labels.jsonl", "--out", "run.jsonl"];
+    let tally = home.json(&[&replay[..], &["--explain"]].concat());
+    let counts =
+        ["prompts", "prompts_with_hints", "useful", "noise", "helped"].map(|it| tally[it].clone());
+    assert_eq!(counts, [2, 1, 1, 0, 1]);
+    assert!(
+        home.json(&["eval", "fit", "--hints", "run.jsonl"])["likeness"][0].as_f64().unwrap() > 0.0
+    );
+
+    home.json(&replay);
+    home.run(&["eval", "fit", "--hints", "run.jsonl"]).says(1, &["--labels and --explain"]);
+    home.run(&["eval", "hints", "sessions", "--out", "sessions/told.jsonl"])
+        .says(1, &["name another"]);
+    home.write("labels.jsonl", json!({ "prompt": drawers[1]["id"] }).to_string());
+    home.run(&replay).says(1, &["name none of these prompts"]);
+    home.write("labels.jsonl", "{\"prompt\": \"x\"}");
+    home.run(&replay).says(1, &["labels.jsonl, line 1", "not an id"]);
 }
 
 #[test]

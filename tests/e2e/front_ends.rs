@@ -39,7 +39,7 @@ fn furnished() -> Home {
     home.write("ferry/.loci.toml", "");
     home.mine("ferry/berths.md", "The night boat takes the north berth, by the crane.");
     for text in
-        ["The night boat berth is nine.", "A night tram has no berth.", "Walrus ate the gangway."]
+        ["The night boat has berth nine.", "A night tram has no berth.", "Walrus ate the gangway."]
     {
         home.json(&["add", text, "--wing", "tram"]);
     }

@@ -85,7 +85,7 @@ fn a_server_finds_what_the_palace_that_filled_it_finds() {
         );
     }
     for query in [
-        &["where is the vessel moored"][..],
+        &["the mooring of the vessel"][..],
         &["cycling", "--mode", "vector"],
         &["boat_berth_table", "--mode", "keyword"],
         &["boat's \\ own & only | price!"],
@@ -227,7 +227,7 @@ fn what_a_server_cannot_answer_is_said() {
     let bare = Home::new().set("PGPASSWORD", "throwaway");
     let output = bare.run(&["search", "soup", "--remote", &server.address("ops")]);
     output.prints(&["herring"]);
-    output.says(0, &["run `loci model sentence-transformers/all-MiniLM-L6-v2` once"]);
+    output.says(0, &["run `loci model ibm-granite/granite-embedding-97m-multilingual-r2` once"]);
 
     let owner = server.member(Home::with_model(), "ops", &["--all-wings"]);
     owner.note("The boat is late.");

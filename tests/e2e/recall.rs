@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Home, Transcript, chat, column, fetch_model, string};
+use crate::support::{Home, Transcript, chat, column, fetch_model};
 
 fn lines(file: &str) -> impl Iterator<Item = &str> {
     file.lines().filter(|line| !line.is_empty() && !line.starts_with('#'))
@@ -76,6 +76,38 @@ fn the_error_and_the_file_themselves_are_among_the_hits() {
         let hits = home.search(&[question, "--limit", within]);
         assert!(hits.iter().any(|hit| hit.contains(wanted)), "{question}: {hits:#?}");
     }
+}
+
+#[test]
+fn a_question_for_a_command_finds_the_call_before_talk_of_it() {
+    let home = coding_palace();
+    let work = Transcript::new("s")
+        .user("The integration tests are flaky again")
+        .reply("Unit tests pass. Now let me run the integration tests:")
+        .call(
+            "Bash",
+            json!({ "command": "just test-integration", "description": "Run integration tests" }),
+        )
+        .result("ok")
+        .reply("The integration tests share a port, which makes them flaky.");
+    home.mine("s.jsonl", work.text());
+    let hits = home.search(&["which command runs the integration tests"]);
+    assert!(hits[0].contains("just test-integration"), "{hits:#?}");
+}
+
+#[test]
+fn a_thing_that_is_worded_alike_neither_amends_nor_marks() {
+    let home = Home::with_model();
+    let wanted = "Set the connect timeout for the payments client to 5 seconds";
+    let other = "Change the connect timeout for the geocoder client to 20 seconds";
+    for (text, at) in [(wanted, "2025-01-10"), (other, "2025-03-10")] {
+        home.json(&["add", text, "--wing", "w", "--at", at]);
+    }
+    let found = home.json(&["search", "what is the connect timeout of the payments client"]);
+    assert!(
+        found["hits"][0]["text"] == wanted && found["hits"][0].get("revisited_by").is_none(),
+        "{found}"
+    );
 }
 
 #[test]
@@ -164,6 +196,40 @@ fn what_holds_now_comes_first_however_it_is_asked_and_however_often_it_changed()
 }
 
 #[test]
+fn a_value_that_was_changed_in_other_words_leads_and_the_older_hit_says_so() {
+    let home = coding_palace();
+    let (old, new) = (
+        "Set the timeout on calls to the weather feed to 5 seconds.",
+        "The weather people are slow at dawn, so give their feed 12 seconds instead.",
+    );
+    for (session, words, reply, day) in [
+        ("old", old, "WeatherClient now has a 5 second timeout.", "2025-01-10"),
+        ("new", new, "WeatherClient now waits 12 seconds.", "2025-03-10"),
+    ] {
+        let said = [("user", words), ("assistant", reply)].map(|(role, content)| {
+            json!({ "role": role, "content": content, "timestamp": format!("{day}T09:00:00Z") })
+                .to_string()
+        });
+        home.write(&format!("{session}.jsonl"), said.join("\n"));
+        home.json(&["mine", &format!("{session}.jsonl"), "--wing", "ferry"]);
+    }
+    let hits = home.json(&["search", "weather feed timeout"])["hits"].take();
+    assert_eq!((&hits[0]["text"], &hits[1]["text"]), (&json!(new), &json!(old)));
+    assert_eq!(hits[1]["revisited_by"]["id"], hits[0]["id"]);
+    assert!(hits[0].get("revisited_by").is_none());
+
+    let past = home.json(&["search", "original weather feed timeout"])["hits"].take();
+    assert_eq!((&past[0]["text"], &past[0]["revisited_by"]["text"]), (&json!(old), &json!(new)));
+    assert!(
+        home.prompt("s", "Calls to the weather feed hit their timeout. What is it set to?")
+            .contains("12 seconds")
+    );
+    home.run(&["search", "weather feed timeout"]).prints(&["Taken up again on 2025-03-10"]);
+    let until = home.json(&["search", "weather feed timeout", "--before", "2025-02-01"]);
+    assert_eq!(until["hits"][0]["text"], old);
+}
+
+#[test]
 fn an_agents_later_progress_does_not_displace_what_it_found() {
     let home = Home::new();
     let found = "The ledger test failed on 2 rounding errors.";
@@ -210,14 +276,16 @@ fn a_speaker_is_found_by_name() {
 }
 
 #[test]
-fn a_speakers_name_does_not_draw_a_query_to_the_messages_that_address_them() {
+fn a_speakers_name_is_no_part_of_a_querys_meaning() {
     let home = Home::with_model();
     let wanted = "I took up pottery and watercolours this winter";
     let said = [("Omar", "Thanks, Ines! Have fun, Ines!"), ("Ines", wanted)];
     let lines = said
         .map(|(name, text)| json!({ "role": "user", "name": name, "content": text }).to_string());
     home.mine("talk.jsonl", lines.join("\n"));
-    assert_eq!(home.search(&["What are Ines's hobbies?", "--mode", "vector"])[0], wanted);
+    let scores =
+        |query| column(&home.json(&["search", query, "--mode", "vector"])["hits"], "score");
+    assert_eq!(scores("What are Ines's hobbies?"), scores("What are hobbies?"));
 }
 
 #[test]
@@ -233,16 +301,8 @@ fn without_the_cross_encoder_a_search_goes_on_and_says_so() {
 }
 
 #[test]
-fn a_palace_in_russian_is_offered_the_multilingual_preset_which_finds_another_form_of_a_word() {
-    fetch_model("multilingual");
+fn with_no_setting_a_russian_note_is_found_by_another_form_of_its_words() {
     let home = Home::with_model();
-    let suggests = || any_has(&home.json(&["status"])["warnings"], "loci model multilingual");
-    home.mine(
-        "english.jsonl",
-        chat((0..9).map(|number| format!("The ferry leaves from the berth at {number}"))),
-    );
-    assert!(!suggests());
-
     let who = [
         "Мы",
         "Коллеги",
@@ -286,13 +346,17 @@ fn a_palace_in_russian_is_offered_the_multilingual_preset_which_finds_another_fo
     notes.for_each(|note| drop(server.call("remember", json!({ "text": note }))));
     let wanted = "Мы перенесли базу данных на Postgres";
     home.note(wanted);
-    assert!(suggests());
-
-    home.json(&["model", "multilingual"]);
-    assert!(!suggests());
+    home.json(&["index"]);
     assert_eq!(home.search(&["перенос базы"])[0], wanted);
 }
 
-fn any_has(list: &Value, words: &str) -> bool {
-    list.as_array().unwrap().iter().any(|text| string(text).contains(words))
+#[test]
+fn an_english_question_finds_a_chinese_answer() {
+    let home = coding_palace();
+    let wanted = "渡轮的夜间航班因为大潮改到北边的码头停靠。";
+    for note in ["午饭我们去楼下新开的面馆吃吧。", wanted, "打印机又卡纸了，已经报修。"]
+    {
+        home.note(note);
+    }
+    assert_eq!(home.search(&["where does the night ferry dock now"])[0], wanted);
 }

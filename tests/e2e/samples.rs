@@ -171,7 +171,7 @@ fn questions_find_their_answers() {
         (&["which tar formats are supported"], "Also .tgz"),
         (&["what was done to recorder.js"], "AudioWorklet"),
         (&["why did sessions flap"], "PID"),
-        (&["how do I serve the sound recorder locally"], "http.server"),
+        (&["how do I serve the sound recorder locally"], "Local development server"),
         (&["which GitHub workflow runs the tests"], "Action"),
         (&["go build", "--failed"], "no matching files found"),
         (&["BadZipFile"], "BadZipFile"),

@@ -136,11 +136,11 @@ fn vectors_travel_with_their_drawers_or_after_them(hub: &Hub) {
 fn another_models_vectors_are_left_alone() {
     let hub = Hub::folder();
     let [desk, laptop] = [(); 2].map(|()| hub.join(Home::with_model(), MINE));
-    laptop.json(&["model", crate::support::fetch_model("multilingual").to_str().unwrap()]);
+    laptop.json(&["model", crate::support::fetch_model("english").to_str().unwrap()]);
     desk.note("The night boat ties up by the old crane.");
     assert_eq!(desk.json(&["sync"])["synced"][0]["sent"]["vectors"], 1);
     assert_eq!(laptop.json(&["sync"])["synced"][0]["received"]["vectors"], 0);
-    assert_eq!(laptop.search(&["Wo legt das Schiff an?", "--mode", "vector"]).len(), 1);
+    assert_eq!(laptop.search(&["Where does the ship dock?", "--mode", "vector"]).len(), 1);
 }
 
 fn a_copied_palace_takes_a_new_origin(hub: &Hub) {

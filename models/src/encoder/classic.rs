@@ -1,14 +1,11 @@
 //! BERT, which normalises after each step, and learns a vector for each position.
 
-use rayon::prelude::*;
-
 use super::rows::{Finish, Norm};
-use super::steps::{Product, Steps};
+use super::steps::{Plan, Product, Steps};
 use super::{BLOCK, Scratch, Sequence, Weights};
 use crate::architecture::{Architecture, Family};
 
 pub(super) struct Classic {
-    steps: Steps,
     positions: Vec<f32>,
     segments: Vec<f32>,
     after_embedding: Norm,
@@ -26,8 +23,8 @@ struct Layer {
 }
 
 impl Classic {
-    pub(super) fn load(weights: &Weights, steps: Steps) -> Option<Self> {
-        let shape = &steps.shape;
+    pub(super) fn load(weights: &Weights, plan: &mut Plan) -> Option<Self> {
+        let shape = &weights.architecture;
         let table = |name, rows| {
             weights.floats(&format!("embeddings.{name}_embeddings.weight"), &[rows, shape.width])
         };
@@ -36,47 +33,55 @@ impl Classic {
             Family::DistilBert => vec![0.0; 2 * shape.width].into(),
             _ => table("token_type", shape.type_vocab_size.unwrap_or(2))?,
         };
-        let layer = |number| Layer::load(weights, number, &steps);
+        let layer = |number| Layer::load(weights, number, plan);
         Some(Self {
             positions: positions.get(shape.first_position().checked_mul(shape.width)?..)?.to_vec(),
             segments: segments.into_owned(),
             after_embedding: weights.norm("embeddings.LayerNorm")?,
-            layers: (0..shape.layers).into_par_iter().map(layer).collect::<Option<_>>()?,
-            steps,
+            layers: (0..shape.layers).map(layer).collect::<Option<_>>()?,
         })
     }
 
     /// `scratch.state` has the words' vectors. None if a text is longer than the model's positions.
-    pub(super) fn forward(&self, texts: &[Sequence], scratch: &mut Scratch) -> Option<()> {
-        let Self { steps, .. } = self;
+    pub(super) fn forward(
+        &self,
+        steps: &Steps,
+        texts: &[Sequence],
+        scratch: &mut Scratch,
+    ) -> Option<()> {
         let Architecture { width, inner_width, activation, .. } = steps.shape;
-        self.add_places(texts, &mut scratch.state)?;
+        self.add_places(width, texts, &mut scratch.state)?;
         steps.normalise(&self.after_embedding, &mut scratch.state);
         for layer in &self.layers {
             let Scratch { operand, state, projected, .. } = scratch;
             for (state, projected) in
                 state.chunks(BLOCK * width).zip(projected.chunks_mut(3 * BLOCK * width))
             {
-                layer.projection.apply(operand, state, Finish::Store, projected);
+                steps.apply(layer.projection, operand, state, Finish::Store, projected);
             }
             steps.attend(texts, usize::MAX, scratch);
             let Scratch { operand, state, attended, expanded, .. } = scratch;
             for (state, attended) in
                 state.chunks_mut(BLOCK * width).zip(attended.chunks(BLOCK * width))
             {
-                layer.mixing.apply(operand, attended, Finish::Add, state);
+                steps.apply(layer.mixing, operand, attended, Finish::Add, state);
                 steps.normalise(&layer.after_attention, state);
                 expanded.resize(state.len() / width * inner_width, 0.0);
-                layer.expansion.apply(operand, state, Finish::Activate(activation), expanded);
-                layer.contraction.apply(operand, expanded, Finish::Add, state);
+                steps.apply(
+                    layer.expansion,
+                    operand,
+                    state,
+                    Finish::Activate(activation),
+                    expanded,
+                );
+                steps.apply(layer.contraction, operand, expanded, Finish::Add, state);
                 steps.normalise(&layer.after_output, state);
             }
         }
         Some(())
     }
 
-    fn add_places(&self, texts: &[Sequence], state: &mut [f32]) -> Option<()> {
-        let width = self.steps.shape.width;
+    fn add_places(&self, width: usize, texts: &[Sequence], state: &mut [f32]) -> Option<()> {
         let places = texts.iter().flat_map(|text| {
             (0..text.ids.len()).map(|position| (position, usize::from(position >= text.first_part)))
         });
@@ -90,20 +95,19 @@ impl Classic {
 }
 
 impl Layer {
-    fn load(weights: &Weights, number: usize, steps: &Steps) -> Option<Self> {
-        let (width, inner) = (steps.shape.width, steps.shape.inner_width);
+    fn load(weights: &Weights, number: usize, plan: &mut Plan) -> Option<Self> {
+        let Architecture { width, inner_width: inner, .. } = weights.architecture;
         let at = |name: &str| format!("encoder.layer.{number}.{name}");
-        let product = |names: &[&str], outputs, inputs| {
-            let parts = names.iter().map(|name| weights.dense(&at(name), outputs, inputs));
-            Some(steps.product(&parts.collect::<Option<Vec<_>>>()?))
+        let mut product = |names: &[&str], outputs, inputs| {
+            plan.add(names.iter().copied().map(at).collect(), [outputs, inputs])
         };
         let parts = ["attention.self.query", "attention.self.key", "attention.self.value"];
         Some(Self {
-            projection: product(&parts, width, width)?,
-            mixing: product(&["attention.output.dense"], width, width)?,
+            projection: product(&parts, width, width),
+            mixing: product(&["attention.output.dense"], width, width),
             after_attention: weights.norm(&at("attention.output.LayerNorm"))?,
-            expansion: product(&["intermediate.dense"], inner, width)?,
-            contraction: product(&["output.dense"], width, inner)?,
+            expansion: product(&["intermediate.dense"], inner, width),
+            contraction: product(&["output.dense"], width, inner),
             after_output: weights.norm(&at("output.LayerNorm"))?,
         })
     }

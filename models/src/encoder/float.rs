@@ -2,6 +2,7 @@
 //! ones, which are tested against them, so they are written to be plainly right.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions};
 use rten_simd::SimdUnaryOp;
@@ -27,13 +28,13 @@ impl Dense<'_> {
         }
     }
 
-    /// Its first outputs as one layer, and its last as another.
-    pub(super) fn halves(&self) -> [Dense<'_>; 2] {
-        let (weights, biases) = (self.weight.len() / 2, self.bias.len() / 2);
-        [0, 1].map(|nth| Dense {
-            weight: self.weight[nth * weights..][..weights].into(),
-            bias: self.bias[nth * biases..][..biases].into(),
-        })
+    /// Only these of its outputs.
+    pub(super) fn part(&self, outputs: Range<usize>) -> Dense<'static> {
+        let inputs = self.weight.len() / self.bias.len();
+        Dense {
+            weight: self.weight[outputs.start * inputs..outputs.end * inputs].to_vec().into(),
+            bias: self.bias[outputs].to_vec().into(),
+        }
     }
 
     /// A row of outputs for each row of `input`.
@@ -52,14 +53,18 @@ impl Dense<'_> {
 
     pub(super) fn apply(&self, input: &[f32], finish: Finish, output: &mut [f32]) {
         for (sum, output) in self.outputs_for(input).into_iter().zip(&mut *output) {
-            *output = if matches!(finish, Finish::Add) { *output + sum } else { sum };
+            *output = match finish {
+                Finish::Add => *output + sum,
+                Finish::Multiply => *output * sum,
+                _ => sum,
+            };
         }
         match finish {
             Finish::Activate(Activation::Gelu) => Gelu {}.map_mut(output),
             Finish::Activate(Activation::GeluApproximate) => ApproxGelu {}.map_mut(output),
             Finish::Activate(Activation::Relu) => output.iter_mut().for_each(|x| *x = x.max(0.0)),
             Finish::Activate(Activation::Silu) => Silu {}.map_mut(output),
-            Finish::Store | Finish::Add => {}
+            Finish::Store | Finish::Add | Finish::Multiply => {}
         }
     }
 }

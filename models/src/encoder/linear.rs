@@ -1,68 +1,64 @@
-//! A dense layer whose product runs in 8 bits, on the best kernel that this CPU has.
+//! A dense layer whose product runs in 8 bits.
+//!
+//! It lies in the prepared file in blocks of [`COLUMNS`] outputs: their [`Channels`], then their weights.
 
-use rten_gemm::{GemmExecutor, GemmInputA, GemmInputB, GemmOptions, PackedBMatrix};
+use bytemuck::{cast_slice, cast_slice_mut};
 use rten_simd::SimdOp;
-use rten_tensor::NdTensorView;
 
 use super::float::Dense;
-use super::rows::{Channel, Finish, QuantiseRows, QuantiseWeights, Range, Rescale};
+use super::kernel::{COLUMNS, Job, Kernel, ROWS, Sums};
+use super::rows::{Channels, Finish, QuantiseRows, QuantiseWeights, Range, Rescale};
 
-thread_local! {
-    static KERNEL: GemmExecutor<u8, i8, i32> = GemmExecutor::default();
-}
-
-pub(super) struct Linear {
-    packed: PackedBMatrix<i8>,
-    inputs: usize,
-    channel: Channel,
+pub(super) struct Linear<'a> {
+    pub(super) kernel: &'a Kernel,
+    pub(super) blocks: &'a [u8],
+    pub(super) inputs: usize,
 }
 
 /// Buffers for one product.
 #[derive(Default)]
 pub(super) struct Operand {
-    bytes: Vec<u8>,
+    tokens: Vec<i32>,
     ranges: Vec<Range>,
-    sums: Vec<i32>,
+    sums: Vec<Sums>,
 }
 
-impl Linear {
-    /// Joins layers that share their input into one.
-    pub(super) fn new(parts: &[Dense]) -> Self {
-        let inputs = parts[0].weight.len() / parts[0].bias.len();
-        // Without VNNI, x86 adds pairs of products in 16 bits, which full bytes would overflow.
-        let limit = if KERNEL.with(GemmExecutor::may_saturate) { 63.0 } else { 127.0 };
-        let mut bytes = Vec::with_capacity(parts.iter().map(|part| part.weight.len()).sum());
-        let mut channel = Channel::default();
-        for Dense { weight, bias } in parts {
-            QuantiseWeights { weight, inputs, limit, bytes: &mut bytes, channel: &mut channel }
-                .dispatch();
-            channel.bias.extend_from_slice(bias);
-        }
-        let matrix = NdTensorView::from_data([channel.bias.len(), inputs], bytes.as_slice());
-        Self {
-            packed: KERNEL.with(|kernel| kernel.prepack_b(matrix.transposed())),
-            inputs,
-            channel,
+impl Linear<'_> {
+    /// How many bytes a layer of this shape takes.
+    pub(super) fn size(outputs: usize, inputs: usize) -> usize {
+        outputs / COLUMNS * (size_of::<Channels>() + COLUMNS * inputs)
+    }
+
+    pub(super) fn pack(Dense { weight, bias }: &Dense, kernel: &Kernel, packed: &mut Vec<u8>) {
+        let inputs = weight.len() / bias.len();
+        let mut bytes = vec![0; COLUMNS * inputs];
+        for (weight, bias) in weight.chunks_exact(bytes.len()).zip(bias.as_chunks().0) {
+            let (limit, bytes) = (kernel.limit, &mut bytes[..]);
+            let channels = QuantiseWeights { weight, bias, limit, bytes }.dispatch();
+            packed.extend_from_slice(cast_slice(&channels));
+            kernel.pack(bytes, inputs, packed);
         }
     }
 
     pub(super) fn apply(
         &self,
-
         operand: &mut Operand,
         input: &[f32],
         finish: Finish,
         output: &mut [f32],
     ) {
-        let Operand { bytes, ranges, sums } = operand;
-        QuantiseRows { input, width: self.inputs, bytes, ranges }.dispatch();
-        sums.resize(sums.len().max(output.len()), 0);
-        let sums = &mut sums[..output.len()];
-        let rows = NdTensorView::from_data([ranges.len(), self.inputs], bytes.as_slice());
-        let (rows, weights) = (GemmInputA::Unpacked(rows), GemmInputB::Packed(&self.packed));
-        KERNEL
-            .with(|kernel| kernel.gemm(sums, rows, weights, GemmOptions::default()))
-            .expect("the shapes were checked on loading");
-        Rescale { sums, ranges, channel: &self.channel, finish, output }.dispatch();
+        let (Operand { tokens, ranges, sums }, &Self { kernel, blocks, inputs }) = (operand, self);
+        let count = input.len() / inputs;
+        sums.resize(count.next_multiple_of(ROWS), Sums([0; COLUMNS]));
+        tokens.resize(sums.len() * inputs / 4, 0);
+        let bytes = cast_slice_mut(tokens);
+        QuantiseRows { input, width: inputs, shift: kernel.shift, bytes, ranges }.dispatch();
+        let stride = output.len() / count;
+        for (nth, block) in blocks.chunks_exact(Self::size(COLUMNS, inputs)).enumerate() {
+            let (channels, weights) = block.split_at(size_of::<Channels>());
+            kernel.multiply(Job { tokens, weights, sums });
+            let (channels, output) = (bytemuck::from_bytes(channels), &mut output[nth * COLUMNS..]);
+            Rescale { sums, ranges, channels, finish, output, stride }.dispatch();
+        }
     }
 }

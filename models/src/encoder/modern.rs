@@ -1,15 +1,12 @@
 //! ModernBERT (Warner et al., 2024), which normalises before each step, turns queries and keys by
 //! their positions, gates its expansions, and in most layers attends only to what is near.
 
-use rayon::prelude::*;
-
 use super::rows::{Finish, Norm};
-use super::steps::{Product, Steps};
+use super::steps::{Plan, Product, Steps};
 use super::{BLOCK, Scratch, Sequence, Weights};
 use crate::architecture::Architecture;
 
 pub(super) struct Modern {
-    steps: Steps,
     after_embedding: Norm,
     layers: Vec<Layer>,
     at_the_end: Norm,
@@ -33,59 +30,56 @@ struct Rotation {
 }
 
 impl Modern {
-    pub(super) fn load(weights: &Weights, steps: Steps) -> Option<Self> {
-        let layer = |number| Layer::load(weights, number, &steps);
+    pub(super) fn load(weights: &Weights, plan: &mut Plan) -> Option<Self> {
+        let layer = |number| Layer::load(weights, number, plan);
         Some(Self {
             after_embedding: weights.norm("embeddings.norm")?,
-            layers: (0..steps.shape.layers).into_par_iter().map(layer).collect::<Option<_>>()?,
+            layers: (0..weights.architecture.layers).map(layer).collect::<Option<_>>()?,
             at_the_end: weights.norm("final_norm")?,
-            steps,
         })
     }
 
     /// `scratch.state` has the words' vectors.
-    pub(super) fn forward(&self, texts: &[Sequence], scratch: &mut Scratch) {
-        let Architecture { width, heads, ref modern, .. } = self.steps.shape;
+    pub(super) fn forward(&self, steps: &Steps, texts: &[Sequence], scratch: &mut Scratch) {
+        let Architecture { width, heads, ref modern, .. } = steps.shape;
         let longest = texts.iter().map(|text| text.ids.len()).max().unwrap_or(0);
         let [global, local] = [modern.global_rope_theta, modern.local_rope_theta]
             .map(|theta| Rotation::new(theta, width / heads / 2, longest));
-        self.steps.normalise(&self.after_embedding, &mut scratch.state);
+        steps.normalise(&self.after_embedding, &mut scratch.state);
         for (number, layer) in self.layers.iter().enumerate() {
             let (rotation, reach) = match number.is_multiple_of(modern.global_attn_every_n_layers) {
                 true => (&global, usize::MAX),
                 false => (&local, modern.local_attention / 2),
             };
-            layer.project(&self.steps, scratch);
+            layer.project(steps, scratch);
             let positions = texts.iter().flat_map(|text| 0..text.ids.len());
             for (row, position) in scratch.projected.chunks_exact_mut(3 * width).zip(positions) {
                 // Its queries and keys, and not its values.
                 rotation.turn(&mut row[..2 * width], position);
             }
-            self.steps.attend(texts, reach, scratch);
-            layer.finish(&self.steps, scratch);
+            steps.attend(texts, reach, scratch);
+            layer.finish(steps, scratch);
         }
-        self.steps.normalise(&self.at_the_end, &mut scratch.state);
+        steps.normalise(&self.at_the_end, &mut scratch.state);
     }
 }
 
 impl Layer {
-    fn load(weights: &Weights, number: usize, steps: &Steps) -> Option<Self> {
-        let (width, inner) = (steps.shape.width, steps.shape.inner_width);
+    fn load(weights: &Weights, number: usize, plan: &mut Plan) -> Option<Self> {
+        let Architecture { width, inner_width: inner, .. } = weights.architecture;
         let at = |name: &str| format!("layers.{number}.{name}");
-        let dense = |name, outputs, inputs| weights.dense(&at(name), outputs, inputs);
-        let both = dense("mlp.Wi", inner.checked_mul(2)?, width)?;
-        let [expansion, gating] = both.halves().map(|half| steps.product(&[half]));
+        let (names, both) = (|name| vec![at(name)], [inner.checked_mul(2)?, width]);
         Some(Self {
             before_attention: match number {
                 0 => None,
                 _ => Some(weights.norm(&at("attn_norm"))?),
             },
-            projection: steps.product(&[dense("attn.Wqkv", 3 * width, width)?]),
-            mixing: steps.product(&[dense("attn.Wo", width, width)?]),
+            projection: plan.add(names("attn.Wqkv"), [3 * width, width]),
+            mixing: plan.add(names("attn.Wo"), [width, width]),
             before_expansion: weights.norm(&at("mlp_norm"))?,
-            expansion,
-            gating,
-            contraction: steps.product(&[dense("mlp.Wo", width, inner)?]),
+            expansion: plan.add_part(names("mlp.Wi"), both, 0..inner),
+            gating: plan.add_part(names("mlp.Wi"), both, inner..2 * inner),
+            contraction: plan.add(names("mlp.Wo"), [width, inner]),
         })
     }
 
@@ -95,24 +89,28 @@ impl Layer {
         for (state, projected) in state.chunks(block).zip(projected.chunks_mut(3 * block)) {
             state.clone_into(normalised);
             self.before_attention.iter().for_each(|norm| steps.normalise(norm, normalised));
-            self.projection.apply(operand, normalised, Finish::Store, projected);
+            steps.apply(self.projection, operand, normalised, Finish::Store, projected);
         }
     }
 
     fn finish(&self, steps: &Steps, scratch: &mut Scratch) {
-        let Scratch { operand, state, normalised, attended, expanded, gates, .. } = scratch;
+        let Scratch { operand, state, normalised, attended, expanded, .. } = scratch;
         let Architecture { width, inner_width, activation, .. } = steps.shape;
         for (state, attended) in state.chunks_mut(BLOCK * width).zip(attended.chunks(BLOCK * width))
         {
-            self.mixing.apply(operand, attended, Finish::Add, state);
+            steps.apply(self.mixing, operand, attended, Finish::Add, state);
             (*state).clone_into(normalised);
             steps.normalise(&self.before_expansion, normalised);
             expanded.resize(state.len() / width * inner_width, 0.0);
-            gates.resize(expanded.len(), 0.0);
-            self.expansion.apply(operand, normalised, Finish::Activate(activation), expanded);
-            self.gating.apply(operand, normalised, Finish::Store, gates);
-            expanded.iter_mut().zip(&*gates).for_each(|(number, gate)| *number *= gate);
-            self.contraction.apply(operand, expanded, Finish::Add, state);
+            steps.apply(
+                self.expansion,
+                operand,
+                normalised,
+                Finish::Activate(activation),
+                expanded,
+            );
+            steps.apply(self.gating, operand, normalised, Finish::Multiply, expanded);
+            steps.apply(self.contraction, operand, expanded, Finish::Add, state);
         }
     }
 }

@@ -6,6 +6,7 @@ use rten_simd::ops::{BitOps, FloatOps, NarrowSaturate, NumOps, ToFloat};
 use rten_simd::{Isa, Simd, SimdOp, SimdUnaryOp};
 use rten_vecmath::{ApproxGelu, Gelu, Silu};
 
+use super::kernel::{COLUMNS, Sums};
 use crate::architecture::Activation;
 
 /// Keeps a row of zeros from dividing by zero.
@@ -18,52 +19,42 @@ pub(super) struct Range {
     offset: f32,
 }
 
-/// For each of a layer's outputs: what a step of its weights is worth, their sum, and its bias.
-#[derive(Default)]
-pub(super) struct Channel {
-    scale: Vec<f32>,
-    sum: Vec<f32>,
-    pub(super) bias: Vec<f32>,
-}
+/// For each of a block's outputs: what a step of its weights is worth, their sum, and its bias.
+pub(super) type Channels = [[f32; COLUMNS]; 3];
 
+/// Those of one block, into signed bytes.
 pub(super) struct QuantiseWeights<'a> {
     pub(super) weight: &'a [f32],
-    pub(super) inputs: usize,
+    pub(super) bias: &'a [f32; COLUMNS],
     pub(super) limit: f32,
-    pub(super) bytes: &'a mut Vec<i8>,
-    pub(super) channel: &'a mut Channel,
+    pub(super) bytes: &'a mut [u8],
 }
 
 impl SimdOp for QuantiseWeights<'_> {
-    type Output = ();
+    type Output = Channels;
 
     #[inline(always)]
-    fn eval<I: Isa>(self, isa: I) {
-        let start = self.bytes.len();
-        self.bytes.resize(start + self.weight.len(), 0);
-        for (row, bytes) in self
-            .weight
-            .chunks_exact(self.inputs)
-            .zip(self.bytes[start..].chunks_exact_mut(self.inputs))
-        {
+    fn eval<I: Isa>(self, isa: I) -> Channels {
+        let (inputs, [mut scales, mut sums]) = (self.weight.len() / COLUMNS, [[0.0; COLUMNS]; 2]);
+        let rows = self.weight.chunks_exact(inputs).zip(self.bytes.chunks_exact_mut(inputs));
+        for (at, (row, bytes)) in rows.enumerate() {
             let (least, most) = extremes(isa, row);
-            let scale = most.max(-least).max(TINY) / self.limit;
-            quantise(isa, row, scale, 128.0, bytemuck::cast_slice_mut(bytes));
-            let mut sum = 0;
-            for byte in bytes {
-                *byte ^= i8::MIN;
-                sum += i32::from(*byte);
-            }
-            self.channel.scale.push(scale);
-            self.channel.sum.push(sum as f32 * scale);
+            scales[at] = most.max(-least).max(TINY) / self.limit;
+            quantise(isa, row, scales[at], 128.0, bytes);
+            bytes.iter_mut().for_each(|byte| *byte ^= 0x80);
+            let sum: i32 = bytes.iter().map(|byte| i32::from(byte.cast_signed())).sum();
+            sums[at] = sum as f32 * scales[at];
         }
+        [scales, sums, *self.bias]
     }
 }
 
 pub(super) struct QuantiseRows<'a> {
     pub(super) input: &'a [f32],
     pub(super) width: usize,
-    pub(super) bytes: &'a mut Vec<u8>,
+    /// What the kernel will take from each byte.
+    pub(super) shift: f32,
+    pub(super) bytes: &'a mut [u8],
     pub(super) ranges: &'a mut Vec<Range>,
 }
 
@@ -73,7 +64,6 @@ impl SimdOp for QuantiseRows<'_> {
     #[inline(always)]
     fn eval<I: Isa>(self, isa: I) {
         self.ranges.clear();
-        self.bytes.resize(self.input.len(), 0);
         for (row, bytes) in
             self.input.chunks_exact(self.width).zip(self.bytes.chunks_exact_mut(self.width))
         {
@@ -82,7 +72,7 @@ impl SimdOp for QuantiseRows<'_> {
             // Most activations are near 0, which must therefore be exact.
             let zero = (-least / scale).round_ties_even();
             quantise(isa, row, scale, zero, bytes);
-            self.ranges.push(Range { scale, offset: -zero * scale });
+            self.ranges.push(Range { scale, offset: (self.shift - zero) * scale });
         }
     }
 }
@@ -129,37 +119,36 @@ pub(super) enum Finish {
     Store,
     /// Added to what is there, for a residual connection.
     Add,
+    /// Multiplied by what is there, for a gate.
+    Multiply,
     Activate(Activation),
 }
 
-/// From a product's integer sums back to real numbers.
+/// From a block's integer sums back to real numbers.
 pub(super) struct Rescale<'a> {
-    pub(super) sums: &'a [i32],
+    pub(super) sums: &'a [Sums],
     pub(super) ranges: &'a [Range],
-    pub(super) channel: &'a Channel,
+    pub(super) channels: &'a Channels,
     pub(super) finish: Finish,
+    /// From the block's first output on, with `stride` numbers to a token.
     pub(super) output: &'a mut [f32],
+    pub(super) stride: usize,
 }
 
 impl Rescale<'_> {
     /// `finish` takes the new value and the old.
     #[inline(always)]
     fn run<I: Isa>(self, isa: I, finish: impl Fn(I::F32, I::F32) -> I::F32) {
-        let (real, whole) = (isa.f32(), isa.i32());
-        let (lanes, Channel { scale, sum, bias }) = (real.len(), self.channel);
-        let rows = self.sums.chunks_exact(bias.len()).zip(self.output.chunks_exact_mut(bias.len()));
-        for ((sums, output), range) in rows.zip(self.ranges) {
+        let (real, whole, [scale, sum, bias]) = (isa.f32(), isa.i32(), self.channels);
+        let rows = self.sums.iter().zip(self.output.chunks_mut(self.stride));
+        for ((Sums(sums), output), range) in rows.zip(self.ranges) {
             let (row_scale, offset) = (real.splat(range.scale), real.splat(range.offset));
-            let channels = scale
-                .chunks_exact(lanes)
-                .zip(sum.chunks_exact(lanes))
-                .zip(bias.chunks_exact(lanes));
-            let cells = sums.chunks_exact(lanes).zip(output.chunks_exact_mut(lanes));
-            for ((sums, output), ((scale, sum), bias)) in cells.zip(channels) {
-                let base = real.mul_add(offset, real.load(sum), real.load(bias));
-                let step = real.mul(row_scale, real.load(scale));
-                let value = real.mul_add(whole.to_float(whole.load(sums)), step, base);
-                real.store(finish(value, real.load(output)), output);
+            let output = &mut output[..COLUMNS];
+            for at in (0..COLUMNS).step_by(real.len()) {
+                let base = real.mul_add(offset, real.load(&sum[at..]), real.load(&bias[at..]));
+                let step = real.mul(row_scale, real.load(&scale[at..]));
+                let value = real.mul_add(whole.to_float(whole.load(&sums[at..])), step, base);
+                real.store(finish(value, real.load(&output[at..])), &mut output[at..]);
             }
         }
     }
@@ -181,6 +170,11 @@ impl SimdOp for Rescale<'_> {
                 isa,
                 #[inline(always)]
                 |new, old| real.add(new, old),
+            ),
+            Finish::Multiply => self.run(
+                isa,
+                #[inline(always)]
+                |new, old| real.mul(new, old),
             ),
             Finish::Activate(Activation::Gelu) => self.run(
                 isa,

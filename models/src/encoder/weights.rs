@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use half::f16;
 use memmap2::Mmap;
@@ -37,7 +37,8 @@ pub(crate) struct Weights {
     start: usize,
     /// Such as `bert.`, in a model that has a head on top.
     prefix: &'static str,
-    architecture: Architecture,
+    pub(super) architecture: Architecture,
+    path: PathBuf,
 }
 
 /// A tensor as it lies in the file.
@@ -81,7 +82,12 @@ impl Weights {
         };
         let prefixes = ["bert.", "roberta.", "distilbert.", "model."];
         let prefix = prefixes.into_iter().find(has_words).unwrap_or("");
-        Ok(Self { file, header, start: 8 + length, prefix, architecture: architecture.clone() })
+        let (architecture, path) = (architecture.clone(), path.to_owned());
+        Ok(Self { file, header, start: 8 + length, prefix, architecture, path })
+    }
+
+    pub(super) fn incomplete(&self) -> ModelError {
+        ModelError::damaged(&self.path, "it lacks a tensor that config.json calls for")
     }
 
     pub(super) fn words(&self) -> Option<Tensor<'_>> {

@@ -5,8 +5,8 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use loci_core::probe::{BUCKETS, HEAD_BYTES, MODELS, STEP, features, softmax};
-use loci_core::{Voice, decisions, halls};
+use loci_core::probe::{BUCKETS, HEAD_BYTES, MODELS, Meaning, STEP, features, softmax};
+use loci_core::{Voice, changes, decisions, halls};
 use loci_models::{Embedder, Model, ModelSpec, Runtime};
 
 const ROUNDS: usize = 400;
@@ -27,18 +27,21 @@ fn main() -> Result<()> {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("probes");
     let halls = halls::CLASSES.map(|hall| hall.map_or("none", |it| it.as_str()));
     let acts = decisions::CLASSES.map(|kind| kind.map_or("none", |it| it.as_str()));
-    let models = MODELS.iter().map(|name| {
+    let models = MODELS.iter().map(|(name, _)| {
         let model = Model::fetch(&ModelSpec::new(name, Path::new("")), &mut |_| {})?;
-        Ok(Some(Embedder::load(&model, Runtime::default())?))
+        Ok(Some((*name, Embedder::load(&model, Runtime::default())?)))
     });
     for (set, embedder) in
         std::iter::once(Ok(None)).chain(models).collect::<Result<Vec<_>>>()?.iter().enumerate()
     {
-        for (probe, classes) in [("halls", &halls[..]), ("acts", &acts[..])] {
+        let by_words = embedder.is_none().then_some(("changes", &changes::CLASSES[..]));
+        for (probe, classes) in
+            [("halls", &halls[..]), ("acts", &acts[..])].into_iter().chain(by_words)
+        {
             let examples =
                 examples(&read(&folder.join("training"), probe, classes)?, embedder.as_ref())?;
             let shape =
-                (BUCKETS + embedder.as_ref().map_or(0, Embedder::dimensions), classes.len());
+                (BUCKETS + embedder.as_ref().map_or(0, |(_, it)| it.dimensions()), classes.len());
             println!(
                 "{probe}-{set}: {:.1}% of a held-out tenth of {} right",
                 100.0 * trial(&examples, shape),
@@ -80,11 +83,14 @@ fn read(folder: &Path, probe: &str, classes: &[&str]) -> Result<Vec<Line>> {
     Ok(lines)
 }
 
-fn examples(lines: &[Line], embedder: Option<&Embedder>) -> Result<Vec<Example>> {
+fn examples(lines: &[Line], embedder: Option<&(&str, Embedder)>) -> Result<Vec<Example>> {
     let heads: Vec<&str> =
         lines.iter().map(|line| &line.text[..line.text.floor_char_boundary(HEAD_BYTES)]).collect();
     let vectors = match embedder {
-        Some(embedder) => embedder.embed_passages(&heads)?,
+        Some((model, embedder)) => {
+            let scaled = |vector| Meaning { model, vector }.scaled().unwrap_or_default().1;
+            embedder.embed_passages(&heads)?.into_iter().map(scaled).collect()
+        }
         None => vec![Vec::new(); lines.len()],
     };
     Ok(lines

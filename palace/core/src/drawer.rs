@@ -106,6 +106,9 @@ pub struct Card {
     /// The words with which the user turned it down, or amended it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub corrected_by: Option<Box<Correction>>,
+    /// On a hit: later words on the same matter, which may have changed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub revisited_by: Option<Box<Correction>>,
     pub tool: Option<String>,
     /// The files that the tool was given, relative to the repository where they lie in it.
     pub paths: Vec<String>,
@@ -120,7 +123,7 @@ pub struct Card {
     pub remote: Option<String>,
 }
 
-/// A later message of the user's, without which a drawer would mislead.
+/// A later message, without which a drawer would mislead.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Correction {
     pub id: DrawerId,

@@ -4,6 +4,7 @@
 //! Nothing here reads a file or runs a query.
 
 mod batch;
+pub mod changes;
 pub mod decisions;
 mod drawer;
 mod edit;
@@ -69,8 +70,8 @@ pub use self::remote::{Reach, Remote, Scope};
 pub use self::secrets::{Seams, mask, masked, masked_object};
 pub use self::telling::telling_stems;
 pub use self::text::{
-    FILLER, Grain, NotUnicode, View, brief, count_words, cut, decode, fold, is_english, is_filler,
-    is_real, is_stop_word, is_unspaced, remarks, request, sentences, stem, terms,
+    FILLER, Grain, NotUnicode, View, brief, count_words, cut, decode, fold, is_filler, is_real,
+    is_stop_word, is_unspaced, remarks, request, sentences, stem, terms,
 };
 pub use self::vocabulary::{
     DecisionKind, EDITORS, Fidelity, Hall, Memory, Register, TitleKind, Todo, UnknownWord, Voice,

@@ -10,10 +10,11 @@ use fnv::FnvHasher;
 
 use crate::text::{is_unspaced, sentences};
 
-/// The embedding models that there are weights for. With any other, the words alone decide.
-pub const MODELS: [&str; 2] = [
-    "sentence-transformers/all-MiniLM-L6-v2",
-    "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+/// The embedding models that there are weights for, and how much each one's vector counts beside the
+/// words: more where all its vectors lie close together. With any other model, the words alone decide.
+pub const MODELS: [(&str, f32); 2] = [
+    ("sentence-transformers/all-MiniLM-L6-v2", 0.7),
+    ("ibm-granite/granite-embedding-97m-multilingual-r2", 1.5),
 ];
 
 /// Words are hashed into this many features. Those of the embedding come after them.
@@ -31,24 +32,29 @@ const FADE: f32 = 0.3;
 /// About the length of the words' features in a sentence or two.
 const USUAL_LENGTH: f32 = 7.0;
 
-/// How much the embedding counts beside the words.
-const MEANING: f32 = 0.7;
-
 /// A text's embedding.
 pub struct Meaning<'a> {
     pub model: &'a str,
     pub vector: Vec<f32>,
 }
 
+impl Meaning<'_> {
+    /// Which set of weights is for its model, and its vector as they take it.
+    pub fn scaled(&self) -> Option<(usize, Vec<f32>)> {
+        let nth = MODELS.iter().position(|(name, _)| *name == self.model)?;
+        Some((1 + nth, self.vector.iter().map(|value| value * MODELS[nth].1).collect()))
+    }
+}
+
 pub(crate) struct Probe<const CLASSES: usize> {
     /// For each feature, a weight for each class: with words alone, and then for each of [`MODELS`].
-    pub(crate) weights: [&'static [u8]; 3],
+    pub(crate) weights: &'static [&'static [u8]],
 }
 
 macro_rules! probe {
     ($name:literal) => {
         $crate::probe::Probe {
-            weights: [
+            weights: &[
                 include_bytes!(concat!("../probes/", $name, "-0.i8")),
                 include_bytes!(concat!("../probes/", $name, "-1.i8")),
                 include_bytes!(concat!("../probes/", $name, "-2.i8")),
@@ -66,12 +72,9 @@ impl<const CLASSES: usize> Probe<CLASSES> {
         speaker: &str,
         meaning: Option<&Meaning>,
     ) -> [f32; CLASSES] {
-        let known = meaning.and_then(|it| {
-            Some((MODELS.iter().position(|model| *model == it.model)? + 1, &it.vector[..]))
-        });
-        let (set, vector) = known.unwrap_or_default();
+        let (set, vector) = meaning.and_then(Meaning::scaled).unwrap_or_default();
         let (rows, mut scores) = (self.weights[set].as_chunks::<CLASSES>().0, [0.0; CLASSES]);
-        for (feature, value) in features(text, speaker, vector) {
+        for (feature, value) in features(text, speaker, &vector) {
             for (score, weight) in scores.iter_mut().zip(rows.get(feature).into_iter().flatten()) {
                 *score += value * f32::from(weight.cast_signed()) * STEP;
             }
@@ -118,7 +121,7 @@ pub fn features(text: &str, speaker: &str, vector: &[f32]) -> Vec<(usize, f32)> 
     let length = found.iter().map(|(_, value)| value * value).sum::<f32>().sqrt();
     let scale = (USUAL_LENGTH * length).sqrt().recip();
     let words = found.into_iter().map(|(bucket, value)| (bucket, value * scale));
-    let meaning = (BUCKETS..).zip(vector.iter().map(|value| value * MEANING));
+    let meaning = (BUCKETS..).zip(vector.iter().copied());
     words.chain([(bucket("#", speaker), 0.7)]).chain(meaning).collect()
 }
 

@@ -1,7 +1,6 @@
 //! Text as the indexes see it. Nothing here changes what is stored.
 
 mod encoding;
-mod language;
 mod passage;
 pub mod request;
 mod stop;
@@ -9,7 +8,6 @@ mod tokenize;
 mod view;
 
 pub use self::encoding::{NotUnicode, decode};
-pub use self::language::is_english;
 pub use self::passage::{cut, remarks};
 pub use self::request::{count_words, is_real};
 pub use self::stop::{FILLER, is_filler, is_stop_word};

@@ -12,6 +12,7 @@ use crate::question::{Bias, Question};
 use crate::rank::{Candidate, Ranked, rank};
 use crate::request::Hit;
 use crate::rerank;
+use crate::revisits::Revisit;
 use crate::source::{CandidateSource, Evidence, Nominated};
 
 /// With a hit for each thread, the cross-encoder still chooses among this many of each.
@@ -46,6 +47,11 @@ pub trait Corpus: CandidateSource {
         Ok(None)
     }
 
+    /// The exchange among the ranked that later changed this one, if that can be told.
+    fn revisit(&self, _of: DrawerNo, _ranked: &[DrawerNo]) -> Result<Option<Revisit>> {
+        Ok(None)
+    }
+
     /// The last reply in the turn that a prompt began, if that is known and the filter keeps it.
     fn reply(&self, _prompt: DrawerNo) -> Result<Option<DrawerNo>> {
         Ok(None)
@@ -71,11 +77,12 @@ pub fn find_hits(
     corpus.prefetch(&likely.take(count.saturating_mul(2)).copied().collect::<Vec<_>>())?;
 
     let of_a_thread = if search.by_thread { of_a_thread } else { usize::MAX };
-    let mut finalists =
-        Reading::new(corpus, question, &evidence).best(ranked, count, of_a_thread)?;
+    let mut reading = Reading::new(corpus, question, &evidence);
+    let mut finalists = reading.best(ranked.clone(), count, of_a_thread)?;
     if let Some(reranker) = reranker {
         rerank::rerank(reranker, text, &mut finalists)?;
     }
+    reading.follow_up(&mut finalists, &ranked)?;
     let mut hits: Vec<Hit> = finalists.into_iter().map(|finalist| finalist.hit).collect();
     let mut is_first = at_most_of_a_thread(1);
     hits.retain(|hit| !search.by_thread || is_first(hit.card.thread));

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use loci_core::{Card, Register, Voice, fold, is_stop_word, sentences, terms};
+use loci_core::{Card, Correction, Register, Voice, fold, is_stop_word, sentences, terms};
 
 use crate::query::{Query, QueryTerm};
 use crate::request::Hit;
@@ -61,6 +61,13 @@ pub(crate) fn prefer_latest(hits: &mut [Hit], query: &Query) {
                 })
                 .max_by_key(|&other| hits[other].card.said_at)
         {
+            // Further down, hits are too far from the query for that to be said aloud.
+            if at == 0 && hits[at].card.corrected_by.is_none() {
+                let Hit { card, excerpt, .. } = &hits[latest];
+                let later =
+                    Correction { id: card.id, said_at: card.said_at, text: excerpt.clone() };
+                hits[at].card.revisited_by = Some(Box::new(later));
+            }
             hits[at..=latest].rotate_right(1);
             statements[at..=latest].rotate_right(1);
         }

@@ -10,7 +10,6 @@ use crate::cached::FolderStamp;
 pub struct LoadedModel {
     pub model: Model,
     pub embedder: Embedder,
-    spec: ModelSpec,
     files: FolderStamp,
     /// The cosine of unrelated texts, for a palace that has no vectors to have noted it.
     pub floor: OnceLock<f32>,
@@ -24,7 +23,7 @@ impl LoadedModel {
         runtime: Runtime,
     ) -> Result<Arc<Self>> {
         let is_current = |kept: &Arc<Self>| {
-            kept.spec == *spec && kept.files == FolderStamp::of(kept.model.folder())
+            kept.model.spec() == spec && kept.files == FolderStamp::of(kept.model.folder())
         };
         if let Some(kept) = kept.filter(is_current) {
             return Ok(kept);
@@ -32,6 +31,6 @@ impl LoadedModel {
         let model = Model::locate(spec).map_err(Error::model)?;
         let files = FolderStamp::of(model.folder());
         let embedder = Embedder::load(&model, runtime).map_err(Error::model)?;
-        Ok(Arc::new(Self { model, embedder, spec: spec.clone(), files, floor: OnceLock::new() }))
+        Ok(Arc::new(Self { model, embedder, files, floor: OnceLock::new() }))
     }
 }

@@ -8,6 +8,7 @@ use crate::corpus::Corpus;
 use crate::query::Query;
 use crate::question::{Bias, Question};
 use crate::rank::Candidate;
+use crate::revisits::{Revisit, Revisits};
 use crate::source::{CandidateSource, Evidence, Nominated, Retrievers};
 
 pub struct Local<'a> {
@@ -75,6 +76,12 @@ impl Corpus for Local<'_> {
     fn amendment(&self, of: DrawerNo) -> Result<Option<DrawerNo>> {
         let later = decisions::overruling(self.store, of)?.map(|decided| decided.drawer);
         Ok(later.filter(|no| self.allowed.contains(*no)))
+    }
+
+    fn revisit(&self, of: DrawerNo, ranked: &[DrawerNo]) -> Result<Option<Revisit>> {
+        let revisits =
+            Revisits::new(self.store, &self.question.query, self.allowed, self.retrievers);
+        revisits.map_or(Ok(None), |revisits| revisits.of(of, ranked))
     }
 
     fn reply(&self, prompt: DrawerNo) -> Result<Option<DrawerNo>> {

@@ -8,11 +8,14 @@ use loci_models::Legibility;
 use crate::bm25::Rarities;
 use crate::query::Query;
 use crate::request::Search;
-use crate::sentence::looks_back;
+use crate::sentence::{asks_for_a_command, looks_back};
 
 /// A model that reads no more of a query than this makes nothing of it, and from the second on it is believed.
 pub(crate) const ILLEGIBLE: f32 = 0.3;
 pub(crate) const LEGIBLE: f32 = 0.6;
+
+/// "What did we do last week" has no more terms than this.
+const ONLY_A_TIME: usize = 2;
 
 const DAY: i64 = 86_400_000;
 /// Things are often told some days after they happened, and seldom before.
@@ -29,6 +32,7 @@ pub struct Question<'a> {
     pub(crate) now: Time,
     /// The time that it mentions.
     pub(crate) period: Option<Period>,
+    pub(crate) wants_a_command: bool,
     /// How well the model reads it.
     pub legibility: Legibility,
 }
@@ -54,10 +58,16 @@ impl<'a> Question<'a> {
             told: days.start..Time::from_millis(days.end.millis() + DAY),
             days,
         });
+        let (mut query, wants_a_command) = (Query::new(text, rarities)?, asks_for_a_command(text));
+        if wants_a_command && query.terms.len() > 1 {
+            // No command calls itself one.
+            query.terms.retain(|term| term.text != "command");
+        }
         Ok(Self {
             search,
             text,
-            query: Query::new(text, rarities)?,
+            query,
+            wants_a_command,
             is_by_words: by_words,
             now: calendar.now(),
             period,
@@ -76,6 +86,11 @@ impl<'a> Question<'a> {
     pub(crate) fn wants_the_latest(&self) -> bool {
         let is_over = self.period.as_ref().is_some_and(|period| period.days.end <= self.now);
         self.is_by_words && !is_over && !looks_back(self.text)
+    }
+
+    /// Then anything from that time answers it.
+    pub(crate) fn is_only_a_time(&self) -> bool {
+        self.period.is_some() && self.query.terms.len() <= ONLY_A_TIME
     }
 
     pub(crate) fn biases(&self) -> impl Iterator<Item = Bias<'_>> {

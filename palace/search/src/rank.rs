@@ -6,7 +6,7 @@ mod weights;
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use loci_core::{DrawerId, DrawerNo, Register, ThreadNo, Time, weight};
+use loci_core::{DrawerId, DrawerNo, Register, ThreadNo, Time, count_words, weight};
 use loci_store::DrawerMeta;
 
 use self::signals::{SIGNALS, Signal};
@@ -22,11 +22,21 @@ const FARTHEST: u64 = 300;
 
 /// Most queries about what was never discussed reach neither of these, and nearly all of the
 /// benchmarks' questions reach one.
-const CLOSE_IN_MEANING: f32 = 0.35;
+const CLOSE_IN_MEANING: f32 = 0.4;
 const CLOSE_IN_WORDS: f32 = 0.65;
 
-/// "What did we do last week" has no more terms than this, and anything from then answers it.
-const ONLY_A_TIME: usize = 2;
+/// Among fewer drawers than this, nothing comes as close by chance.
+const FEW_DRAWERS: usize = 100;
+const CLOSE_AMONG_FEW: f32 = 0.33;
+
+/// To a model, a lone word that no drawer holds is a little like any other gibberish.
+const CLOSE_TO_A_STRANGE_WORD: f32 = 0.55;
+
+/// Fewer words than this may well be keywords, which happen to stand in that order somewhere.
+const QUOTATION: usize = 5;
+
+/// Each further drawer of a thread keeps this share of its score, so that the first hits reach more threads.
+const SPREAD: f32 = 0.97;
 
 /// A drawer that is being ranked.
 pub struct Candidate {
@@ -71,8 +81,12 @@ pub struct Ranked {
     pub weight: f32,
     pub thread: Option<ThreadNo>,
     pub(crate) is_close: bool,
+    /// It holds the query word for word.
+    pub(crate) is_quoted: bool,
     tie: (Time, DrawerId),
     values: Values,
+    /// What it lost to the better drawers of its thread.
+    spread: f32,
 }
 
 impl Eq for Ranked {}
@@ -90,6 +104,10 @@ impl PartialOrd for Ranked {
 }
 
 impl Ranked {
+    pub(crate) fn id(&self) -> DrawerId {
+        self.tie.1
+    }
+
     pub(crate) fn scaled(self, factor: f32) -> Self {
         Self { score: self.score * factor, ..self }
     }
@@ -103,7 +121,10 @@ impl Ranked {
             weight,
             value,
         });
-        all.filter(|signal| signal.value != 0.0 && (signal.weight != 0.0 || question.is_by_words))
+        let spread =
+            SignalScore { name: "spread", role: Role::Bonus, weight: -1.0, value: self.spread };
+        all.chain([spread])
+            .filter(|signal| signal.value != 0.0 && (signal.weight != 0.0 || question.is_by_words))
             .collect()
     }
 }
@@ -173,15 +194,21 @@ impl Scoring<'_> {
             (self.candidate, self.question);
         let has_no_vectors =
             self.evidence.likenesses.is_some() && meta.register == Register::Traffic;
-        let is_far =
-            self.likeness(self.candidate).map_or(has_no_vectors, |it| it < CLOSE_IN_MEANING);
+        let is_strange =
+            matches!(&query.terms[..], [only] if !only.is_known && only.text.is_ascii());
+        let close = match self.pool.len() {
+            _ if is_strange => CLOSE_TO_A_STRANGE_WORD,
+            ..FEW_DRAWERS => CLOSE_AMONG_FEW,
+            _ => CLOSE_IN_MEANING,
+        };
+        let is_far = self.likeness(self.candidate).map_or(has_no_vectors, |it| it < close);
         let has_the_words = |(signal, value): (&Signal, &f32)| {
             matches!(signal.name, "words" | "context" | "identifiers") && *value >= CLOSE_IN_WORDS
         };
         let is_in_time = period.as_ref().is_some_and(|period| period.told.contains(&meta.said_at));
         !(is_far && self.question.is_by_words)
             || SIGNALS.iter().zip(values).any(has_the_words)
-            || (is_in_time && query.terms.len() <= ONLY_A_TIME)
+            || (is_in_time && self.question.is_only_a_time())
     }
 
     fn rank(mut self) -> Ranked {
@@ -200,6 +227,11 @@ impl Scoring<'_> {
             is_close: self.is_close(&values),
             tie: (meta.said_at, meta.id),
             values,
+            spread: 0.0,
+            is_quoted: self
+                .candidate
+                .quoted_among
+                .is_some_and(|_| count_words(self.question.text) >= QUOTATION),
         }
     }
 }
@@ -212,6 +244,13 @@ pub fn rank(question: &Question, evidence: &Evidence, mut pool: Vec<Candidate>) 
     let scoring =
         |candidate| Scoring { candidate, question, evidence, weights, words, pool, relevance: 0.0 };
     let mut ranked: Vec<Ranked> = pool.iter().map(scoring).map(Scoring::rank).collect();
+    ranked.sort_by(|a, b| b.cmp(a));
+    let mut shares = HashMap::new();
+    for it in ranked.iter_mut().filter(|it| it.thread.is_some() && question.is_by_words) {
+        let share = shares.entry(it.thread).and_modify(|share| *share *= SPREAD).or_insert(1.0);
+        it.spread = it.score.max(0.0) * (1.0 - *share);
+        it.score -= it.spread;
+    }
     ranked.sort_by(|a, b| b.cmp(a));
     ranked
 }

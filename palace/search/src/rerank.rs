@@ -3,6 +3,7 @@
 use loci_core::{Error, Result};
 use loci_models::Reranker;
 
+use crate::question::LEGIBLE;
 use crate::request::Hit;
 
 /// The most hits that it reads, and the most bytes of them, which is what bounds its time.
@@ -20,6 +21,10 @@ const YES: f32 = 11.5;
 /// Adds to the scores of the first hits.
 pub(crate) fn rerank(reranker: &Reranker, query: &str, finalists: &mut [Finalist]) -> Result<()> {
     let query = &query[..query.floor_char_boundary(LONGEST_QUERY)];
+    // To it, all texts in a script that it cannot read are alike.
+    if reranker.legibility(query).map_err(Error::model)?.script < LEGIBLE {
+        return Ok(());
+    }
     let mut bytes = 0;
     let fits = |passage: &String| {
         bytes += query.len() + passage.len();

@@ -1,4 +1,4 @@
-//! What a sentence does, as far as its form shows. The word lists are English; a question mark is not.
+//! What a sentence does, as far as its form shows. The word lists are mostly English; a question mark is not.
 
 use loci_core::{count_words, is_real, sentences};
 
@@ -15,10 +15,16 @@ const ERRANDS: &str = "check look take see read run verify search find examine e
 const REASONS: [&str; 6] = ["because", "since", "so", "instead", "rather", "but"];
 
 const LOOKING_BACK: &str = "why, when did, when was, when were, original, originally, initial, initially, \
-    previous, previously, formerly, at first, used to";
+    previous, previously, formerly, at first, used to, use to, the first, the old, earlier, back then, \
+    почему, раньше, прежде, изначально, сначала, warum, früher, ursprünglich, anfangs, por qué, antes, \
+    originalmente, al principio, pourquoi, auparavant, initialement";
+const LOOKING_BACK_UNSPACED: [&str; 7] = ["为什么", "以前", "原来", "最初", "当初", "なぜ", "元々"];
+
+const FOR_A_COMMAND: &str = "which command, what command, the command to, the command for, do i run, do we run, did i run, did we run, how to run";
 
 /// A longer message says something besides.
 const SHORT: usize = 300;
+const FEW_WORDS: usize = 5;
 
 pub(crate) fn is_question(sentence: &str) -> bool {
     sentence.split_whitespace().any(|word| {
@@ -32,9 +38,17 @@ pub(crate) fn asks(sentence: &str) -> bool {
     is_question(sentence) || INTERROGATIVES.iter().any(|word| word.eq_ignore_ascii_case(first))
 }
 
-pub(crate) fn looks_back(query: &str) -> bool {
+fn has_cue(query: &str, cues: &str) -> bool {
     let words = format!(" {} ", query.to_lowercase().replace(|c: char| !c.is_alphabetic(), " "));
-    LOOKING_BACK.split(", ").any(|cue| words.contains(&format!(" {cue} ")))
+    cues.split(", ").any(|cue| words.contains(&format!(" {cue} ")))
+}
+
+pub(crate) fn looks_back(query: &str) -> bool {
+    has_cue(query, LOOKING_BACK) || LOOKING_BACK_UNSPACED.iter().any(|cue| query.contains(cue))
+}
+
+pub(crate) fn asks_for_a_command(query: &str) -> bool {
+    has_cue(query, FOR_A_COMMAND)
 }
 
 /// Whether it says what someone is about to do, as "let me check" does.
@@ -50,19 +64,22 @@ pub(crate) fn only_asks(message: &str) -> bool {
 
 /// "Good. Now let me run the tests", but not "I'll use a queue".
 pub(crate) fn only_announces(message: &str) -> bool {
-    let announces = |sentence: &str| {
-        let lower = sentence.to_lowercase();
-        let words: Vec<&str> =
-            lower.split_whitespace().map(|it| it.trim_matches([',', '.', ':'])).collect();
-        let is_errand = |word: &&str| ERRANDS.split(' ').any(|errand| errand == *word);
-        words
-            .iter()
-            .take(6)
-            .position(is_errand)
-            .is_some_and(|at| narrates(&(words[..at].join(" ") + " ")))
-            && !words.iter().any(|word| REASONS.contains(word))
-    };
     does_only(message, announces, |other| !is_real(other))
+}
+
+/// "The unit tests pass. Now let me run the others": a few words on the way to the next step.
+pub(crate) fn mostly_announces(message: &str) -> bool {
+    does_only(message, announces, |other| count_words(other) <= FEW_WORDS)
+}
+
+fn announces(sentence: &str) -> bool {
+    let lower = sentence.to_lowercase();
+    let words: Vec<&str> =
+        lower.split_whitespace().map(|it| it.trim_matches([',', '.', ':'])).collect();
+    let is_errand = |word: &&str| ERRANDS.split(' ').any(|errand| errand == *word);
+    let errand = words.iter().take(6).position(is_errand);
+    errand.is_some_and(|at| narrates(&(words[..at].join(" ") + " ")))
+        && !words.iter().any(|word| REASONS.contains(word))
 }
 
 fn does_only(message: &str, does: impl Fn(&str) -> bool, is_filler: fn(&str) -> bool) -> bool {

@@ -8,6 +8,7 @@ mod embed;
 mod exchange;
 mod nearest;
 mod sketches;
+mod stand_in;
 mod upkeep;
 
 use std::ops::Range;
@@ -15,7 +16,7 @@ use std::path::{Path, PathBuf};
 
 use half::f16;
 use loci_core::{DrawerNo, Error, IndexFault, Key, Register, Result, from_halves};
-use loci_models::Model;
+use loci_models::{Model, ModelSpec};
 use loci_store::{
     Folder, Queries, Store, Watermark, cards, folder, journal, sqlite, wait_for_turn,
 };
@@ -26,6 +27,7 @@ pub use self::embed::{Effort, Embedding};
 pub use self::exchange::VectorExchange;
 pub use self::nearest::Likeness;
 use self::sketches::{Mapping, Sketches};
+pub use self::stand_in::stand_in;
 
 /// Raise it when passages are cut or stored differently.
 const VERSION: u32 = 3;
@@ -62,6 +64,8 @@ struct State {
     mark: Watermark,
     /// The cosine that this model gives to unrelated texts.
     floor: Option<f32>,
+    /// How to load the model when it is no longer the palace's.
+    model: Option<ModelSpec>,
     /// The highest number of a drawer that it has met.
     #[serde(default)]
     last_drawer: u64,
@@ -83,12 +87,8 @@ pub struct Vectors {
 }
 
 impl Vectors {
-    fn root(folder: &Folder) -> PathBuf {
-        folder.index().join("vectors")
-    }
-
     pub fn path(folder: &Folder, model: &Model) -> PathBuf {
-        Self::root(folder).join(model.fingerprint())
+        root(folder).join(model.fingerprint())
     }
 
     /// For reading; none if nothing usable has been built from this database with this model.
@@ -161,7 +161,12 @@ impl Vectors {
     /// Forgets everything but the vectors themselves, which are what is costly to make.
     pub(super) fn reset(&self) -> Result<()> {
         self.write(|state| {
-            *state = State { version: VERSION, floor: state.floor, ..State::default() };
+            *state = State {
+                version: VERSION,
+                floor: state.floor,
+                model: state.model.take(),
+                ..State::default()
+            };
             self.db.execute_batch("DELETE FROM passages; DELETE FROM queue;").in_index()
         })
     }
@@ -173,13 +178,19 @@ impl Vectors {
         }
     }
 
-    pub(super) fn calibrate(&self, measure: impl FnOnce() -> Result<f32>) -> Result<()> {
-        if self.state()?.floor.is_some() {
+    /// Notes which model this is, and its floor.
+    pub(super) fn calibrate(
+        &self,
+        model: &Model,
+        measure: impl FnOnce() -> Result<f32>,
+    ) -> Result<()> {
+        let known = self.state()?;
+        if known.floor.is_some() && known.model.as_ref() == Some(model.spec()) {
             return Ok(());
         }
-        let floor = measure()?;
+        let floor = known.floor.map_or_else(measure, Ok)?;
         self.write(|state| {
-            state.floor = Some(floor);
+            (state.floor, state.model) = (Some(floor), Some(model.spec().clone()));
             Ok(())
         })
     }
@@ -353,6 +364,10 @@ impl Vectors {
         }
         Ok(())
     }
+}
+
+fn root(folder: &Folder) -> PathBuf {
+    folder.index().join("vectors")
 }
 
 /// Half precision moves a cosine by about 0.00001, and halves the file.

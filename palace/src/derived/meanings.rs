@@ -26,10 +26,10 @@ fn or_none<T: Default>(read: Result<T>) -> Result<T> {
 impl Meanings {
     pub(super) fn open(cx: &Context) -> Self {
         let model = Models(cx)
-            .spec()
+            .serving()
             .ok()
             .map(|spec| spec.name())
-            .filter(|name| MODELS.contains(&name.as_str()));
+            .filter(|name| MODELS.iter().any(|(known, _)| known == name));
         Self(model.and_then(|model| Some((Models(cx).stored_vectors()?, model))))
     }
 

@@ -6,7 +6,7 @@ use loci_store::{cards, findings};
 
 use super::{HintRequest, Hints};
 use crate::derived::unretracted;
-use crate::filing::{WingRef, find_wing};
+use crate::filing::find_wing;
 
 #[derive(Debug, Clone)]
 pub struct KnownFix {
@@ -26,7 +26,7 @@ impl Hints<'_> {
     pub fn fix_for(&self, output: &str, request: &HintRequest) -> Result<Option<KnownFix>> {
         let (store, errors) = (&self.store, error_lines(&loci_core::masked(output.to_owned())));
         let _moment = store.snapshot()?;
-        let Some(wing) = find_wing(store, &WingRef::Of(request.folder.clone()))? else {
+        let Some(wing) = find_wing(store, &request.wing)? else {
             return Ok(None);
         };
         for error in errors {

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use loci_core::{Error, Hint, Result, Warnings, join, message};
 use loci_models::{Legibility, Reranker};
 use loci_search::{
-    Allowed, Awaited, Checkout, Effort, Hit, LoadedModel, Local, Mode, Question, Respelled,
-    Retrievers, Search, Speller, Vectors, find_hits, interleave, readings, without_speakers,
+    Allowed, Awaited, Checkout, Effort, LoadedModel, Local, Mode, Question, Respelled, Retrievers,
+    Search, Speller, Vectors, find_hits, interleave, readings, without_speakers,
 };
 use loci_store::{IfBusy, cards, select};
 use loci_sync::QueryVector;
@@ -42,43 +42,39 @@ pub(super) fn search_here(
     let slice = SLICE_BYTES / readings.len();
     // Beside a server, the query is embedded as it is there, so that scores can be compared.
     let speakers = if servers.is_none() { cards::speakers(&cx.store)? } else { Vec::new() };
-    // If the text may be respelled and is, that is all that comes of it.
+    // Fails with the text's slips, if it may be respelled and has any.
     let ask = |text: &str, mode, may_respell: bool| {
-        let respelled = Cell::new(Vec::new());
         let hits = |allowed: &Allowed, retrievers: &Retrievers| {
             let (store, Retrievers { keywords, legibility, .. }) = (&cx.store, retrievers);
             if let Some(keywords) = keywords.filter(|_| may_respell) {
                 let is_word = &|word: &str| Models(cx).knows(word);
                 let slips = Speller { store, keywords, allowed, is_word }.check(text)?;
                 if !slips.is_empty() {
-                    respelled.set(slips);
-                    return Ok(Vec::new());
+                    return Ok(Err(slips));
                 }
             }
             let rarities = keywords.map(|own| counts.map_or(own as _, |counts| counts as _));
             let mut question = Question::new(search, text, rarities, *legibility, store.now())?;
             keywords.map(|keywords| question.query.inflect(keywords)).transpose()?;
             let corpus = Local { store, retrievers, allowed, question: &question };
-            find_hits(&corpus, &question, reranker)
+            find_hits(&corpus, &question, reranker).map(Ok)
         };
         let meant = &without_speakers(text, &speakers);
         let meaning = servers.and_then(|servers| servers.meanings.get(text));
-        let answer = with_retrievers(cx, meant, meaning, mode, slice, candidates, hits)?;
-        Ok::<_, Error>((answer, respelled.take()))
+        with_retrievers(cx, meant, meaning, mode, slice, candidates, hits)
     };
     for &text in &readings {
         // A server may know the word, and a long query was not typed.
-        let (mut answer, respelled) =
-            ask(text, found.mode, servers.is_none() && readings.len() == 1)?;
-        if !respelled.is_empty() {
-            answer = ask(&Respelled::apply(&respelled, text), found.mode, false)?.0;
-            found.respelled = respelled;
+        let mut answer = ask(text, found.mode, servers.is_none() && readings.len() == 1)?;
+        if let Err(slips) = answer.found {
+            answer = ask(&Respelled::apply(&slips, text), found.mode, false)?;
+            found.respelled = slips;
         }
         if let Some(warning) = answer.no_model {
             found.warnings.push(warning);
             found.mode = Mode::Keyword;
         }
-        lists.push(answer.hits);
+        lists.extend(answer.found);
         pending = answer.pending;
     }
     found.hits = interleave(lists, search.by_thread, search.limit);
@@ -96,15 +92,15 @@ pub(super) fn search_here(
 
 /// Readies both indexes for a query, embedding up to `slice` bytes of any backlog, and runs `find`
 /// on one snapshot. The query is embedded, unless this same model has given its `meaning`.
-pub(crate) fn with_retrievers(
+pub(crate) fn with_retrievers<T>(
     cx: &Context,
     query: &str,
     meaning: Option<&QueryVector>,
     mode: Mode,
     slice: usize,
     candidates: impl FnOnce() -> Result<Allowed>,
-    find: impl Fn(&Allowed, &Retrievers) -> Result<Vec<Hit>>,
-) -> Result<Answer> {
+    find: impl Fn(&Allowed, &Retrievers) -> Result<T>,
+) -> Result<Answer<T>> {
     let load = (mode != Mode::Keyword).then(|| Models(cx).loader());
     // The model loads while the filter is resolved, and the query is embedded while words are sought.
     std::thread::scope(|scope| {
@@ -145,26 +141,26 @@ pub(crate) fn with_retrievers(
 }
 
 /// Runs `find` on the indexes, and again on new ones if they prove damaged.
-fn mending(
+fn mending<T>(
     cx: &Context,
     mode: Mode,
     model: Option<(&LoadedModel, usize)>,
     query: &dyn Awaited,
-    find: impl Fn(&Retrievers) -> Result<Vec<Hit>>,
-) -> Result<Answer> {
+    find: impl Fn(&Retrievers) -> Result<T>,
+) -> Result<Answer<T>> {
     let attempt = || {
         let keywords = (mode != Mode::Vector).then(|| cx.keywords().reader()).transpose()?;
         let vectors = model.map(|(loaded, slice)| vectors(cx, loaded, slice));
         let (vectors, pending) = vectors.transpose()?.unwrap_or_default();
         let _moment = cx.store.snapshot()?;
-        let hits = find(&Retrievers {
+        let found = find(&Retrievers {
             keywords: keywords.as_ref(),
             vectors: vectors.as_ref().map(|checkout| &checkout.index),
             query,
             legibility: Legibility::default(),
         })?;
         vectors.into_iter().for_each(|checkout| cx.open_vectors.give_back(checkout));
-        Ok(Answer { hits, pending, no_model: None })
+        Ok(Answer { found, pending, no_model: None })
     };
     match attempt() {
         // Damage that opening did not show. Keywords are cheap to redo, so they are suspected first.
@@ -208,8 +204,8 @@ fn vectors(
 /// How much of a backlog a search embeds on its way.
 const SLICE_BYTES: usize = 12_000;
 
-pub(crate) struct Answer {
-    pub(crate) hits: Vec<Hit>,
+pub(crate) struct Answer<T> {
+    pub(crate) found: T,
     /// How many drawers have no vectors yet.
     pending: u64,
     /// Why meaning was not searched, and what to do about it.

@@ -146,7 +146,7 @@ pub fn stored(store: &Store, no: DrawerNo) -> Result<Option<Drawer>> {
                 invalidates_when: row.get("invalidates_when")?,
                 pinned: row.get("pinned")?,
                 todo: row.get("todo")?,
-                outdated: None, decision: None, answers: None, corrected_by: None,
+                outdated: None, decision: None, answers: None, corrected_by: None, revisited_by: None,
                 tool: row.get("tool")?,
                 paths,
                 is_error: row.get("is_error")?,
@@ -252,16 +252,6 @@ pub fn around(store: &Store, no: DrawerNo, each_side: u32) -> Result<Vec<DrawerN
 /// Every drawer, in the order of filing.
 pub fn all(store: &Store) -> Result<Vec<DrawerNo>> {
     Ok(store.db.rows("SELECT no FROM drawers ORDER BY no", [], |row| row.get(0))?)
-}
-
-/// The texts of up to twice `count` prompts and notes, from all through the palace.
-pub fn sample_human_words(store: &Store, count: u64) -> Result<Vec<String>> {
-    let sql = "WITH RECURSIVE step (at) AS (SELECT 0 UNION ALL SELECT at + 1 FROM step WHERE at + 1 < ?1)
-        SELECT codec, body FROM texts WHERE drawer IN (
-            SELECT (SELECT min(no) FROM drawers INDEXED BY drawers_by_voice
-                    WHERE voice = value AND register = 'human' AND no > at * (SELECT max(no) FROM drawers) / ?1)
-            FROM step, json_each('[\"user\", \"note\"]'))";
-    Ok(store.db.rows(sql, [count], codec::text)?)
 }
 
 /// The names of the people who have spoken.

@@ -94,15 +94,3 @@ pub fn last_call_on(
         params![path, wing, json_list(tools.iter().copied())],
     )?)
 }
-
-/// What the user said next in a drawer's thread.
-pub fn messages_after(store: &Store, drawer: DrawerNo, most: usize) -> Result<Vec<DrawerNo>> {
-    Ok(store.db.rows(
-        "SELECT d.no FROM drawers own CROSS JOIN members start ON start.drawer = own.no AND start.thread = own.thread
-         CROSS JOIN members m ON m.thread = start.thread AND m.position BETWEEN start.position + 1 AND start.position + ?2
-         CROSS JOIN drawers d ON d.no = m.drawer
-         WHERE own.no = ?1 AND d.voice = 'user' AND NOT m.abandoned ORDER BY m.position LIMIT ?3",
-        params![drawer, LONGEST_TURN, most],
-        |row| row.get(0),
-    )?)
-}

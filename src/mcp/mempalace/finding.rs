@@ -121,6 +121,8 @@ impl Tool for Search {
                 "similarity": rounded(similarity(hit)), "distance": distance, "effective_distance": distance,
                 "closet_boost": 0.0, "matched_via": "drawer", "bm25_score": rounded(hit.score),
             });
+            let later = card.revisited_by.as_ref().map(|it| it.text.as_str());
+            let result = with(result, "revisited_by", later);
             with(result, "corrected_by", card.corrected_by.as_ref().map(|it| it.text.as_str()))
         });
         let answer = json!({

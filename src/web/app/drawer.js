@@ -45,17 +45,19 @@ export function meta(card, withPlace, ...more) {
   );
 }
 
+/** @param {string} verb @param {Card["corrected_by"]} words */
+function later(verb, words) {
+  if (!words) return undefined;
+  const link = h("a", { href: to("drawer", { id: words.id }) }, `${verb} on ${bareDay(words.said_at)}`);
+  return h("p", { class: "notice" }, link, `: “${brief(words.text, 300)}”`);
+}
+
 /** How the palace has moved on from it. @param {Card} card */
-export function aftermath({ ended_fact: fact, ended_at, superseded_by, folded_under, corrected_by }) {
+export function aftermath({ ended_fact: fact, ended_at, superseded_by, folded_under, corrected_by, revisited_by }) {
   const successor = superseded_by && `, and was replaced by ${superseded_by.object}`;
   return [
-    corrected_by &&
-      h(
-        "p",
-        { class: "notice" },
-        h("a", { href: to("drawer", { id: corrected_by.id }) }, `Corrected on ${bareDay(corrected_by.said_at)}`),
-        `: “${brief(corrected_by.text, 300)}”`,
-      ),
+    later("Corrected", corrected_by),
+    later("Taken up again", revisited_by),
     fact &&
       ended_at &&
       h(

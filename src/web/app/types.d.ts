@@ -47,6 +47,7 @@ interface Card extends Place {
   superseded_by?: Fact;
   decision?: "rule" | "choice" | "correction" | "deferral";
   corrected_by?: { id: string; said_at: string; text: string };
+  revisited_by?: Card["corrected_by"];
 }
 
 interface Drawer extends Card {

@@ -242,6 +242,7 @@ impl DrawerRecord {
             decision: None,
             answers: None,
             corrected_by: None,
+            revisited_by: None,
             tool: self.tool,
             paths: self.mentions.value.paths,
             is_error: self.is_error,

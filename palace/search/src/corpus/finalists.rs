@@ -3,7 +3,7 @@
 
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use loci_core::{Drawer, DrawerNo, Register, Result, ThreadNo, Voice, fold, is_real};
+use loci_core::{Card, Drawer, DrawerNo, Register, Result, ThreadNo, Voice, fold, is_real};
 
 use super::Corpus;
 use crate::excerpt;
@@ -11,7 +11,7 @@ use crate::question::Question;
 use crate::rank::Ranked;
 use crate::request::{Hit, Role, SignalScore};
 use crate::rerank::Finalist;
-use crate::sentence::{asks, narrates, only_announces, only_asks};
+use crate::sentence::{asks, mostly_announces, narrates, only_announces, only_asks};
 use crate::source::Evidence;
 
 /// What is left of the score of a hit that is held back.
@@ -19,6 +19,9 @@ const HELD_BACK: f32 = 0.5;
 
 /// No rule has been amended more often than this.
 const MOST_AMENDMENTS: usize = 16;
+
+/// How many of the first hits are looked for in later conversations.
+const FOLLOWED_UP: usize = 3;
 
 pub(super) struct Reading<'a, C> {
     corpus: &'a C,
@@ -43,7 +46,7 @@ impl<'a, C: Corpus> Reading<'a, C> {
     }
 
     pub(super) fn best(
-        mut self,
+        &mut self,
         ranked: Vec<Ranked>,
         limit: usize,
         of_a_thread: usize,
@@ -77,12 +80,46 @@ impl<'a, C: Corpus> Reading<'a, C> {
         Ok(finalists)
     }
 
+    /// Marks the first hits that a later conversation seems to have changed. What changed the best one leads.
+    pub(super) fn follow_up(&self, finalists: &mut Vec<Finalist>, ranked: &[Ranked]) -> Result<()> {
+        let all: Vec<DrawerNo> = ranked.iter().map(|it| it.no).collect();
+        let revisit = |Hit { card, is_close, .. }: &Hit| {
+            let own = ranked.iter().find(|it| it.id() == card.id);
+            let Some(own) = own.filter(|_| *is_close && card.corrected_by.is_none()) else {
+                return Ok(None);
+            };
+            self.corpus.revisit(own.no, &all).map(|later| later.zip(Some(own)))
+        };
+        // Of the others, only later words that are themselves the best hit are sure enough.
+        let conversation = |card: &Card| card.thread.ok_or(card.id);
+        for at in 1..finalists.len().min(FOLLOWED_UP) {
+            let best = conversation(&finalists[0].hit.card);
+            let later = revisit(&finalists[at].hit)?
+                .filter(|(it, _)| conversation(&it.drawer.card) == best);
+            finalists[at].hit.card.revisited_by = later.map(|(it, _)| it.mark());
+        }
+        for _ in 0..MOST_AMENDMENTS {
+            let Some(Finalist { hit, weight }) = finalists.first_mut() else { break };
+            let Some((later, own)) = revisit(hit)? else { break };
+            hit.card.revisited_by = Some(later.mark());
+            if own.is_quoted || !self.question.wants_the_latest() {
+                break;
+            }
+            let leader = self.leader("amendment", later.no, later.drawer, own, hit.score);
+            let leader = Finalist { hit: Hit { is_close: true, ..leader }, weight: *weight };
+            finalists.retain(|it| it.hit.card.id != leader.hit.card.id);
+            finalists.insert(0, leader);
+        }
+        Ok(())
+    }
+
     /// None if it is no hit, or has been given already.
     fn read(&mut self, ranked: &Ranked) -> Result<Option<Read>> {
         let is_new = self.read.insert(ranked.no);
         let drawer = self.corpus.drawer(ranked.no)?.filter(|it| is_new && !self.is_idle(it));
         let Some(drawer) = drawer else { return Ok(None) };
         let (voice, answer) = (drawer.card.voice, self.answer(ranked.no, &drawer)?);
+        let weakness = self.weakness(&drawer);
         let mut hit = self.hit(ranked.no, drawer, ranked);
         if self.question.search.explain {
             hit.signals = ranked.explained(self.question);
@@ -92,19 +129,28 @@ impl<'a, C: Corpus> Reading<'a, C> {
         let (flaw, leader) = match answer {
             Some(answer) => (Some("answered"), Some(("answer", answer))),
             None => (
-                is_repeat.then_some("repeat"),
+                is_repeat.then_some("repeat").or(weakness),
                 self.amendment(ranked.no, voice)?.map(|it| ("amendment", it)),
             ),
         };
+        let leader = leader.filter(|(_, (no, _))| self.read.insert(*no));
         let leader =
-            leader.filter(|(_, (no, _))| self.read.insert(*no)).map(|(name, (no, drawer))| {
-                let inherited =
-                    SignalScore { name, role: Role::Bonus, weight: 1.0, value: ranked.score };
-                let signals =
-                    self.question.search.explain.then_some(inherited).into_iter().collect();
-                Hit { signals, ..self.hit(no, drawer, ranked) }
-            });
+            leader.map(|(why, (no, drawer))| self.leader(why, no, drawer, ranked, ranked.score));
         Ok(Some(Read { hit, leader, flaw }))
+    }
+
+    /// A drawer that takes another's place, and its score.
+    fn leader(
+        &self,
+        name: &'static str,
+        no: DrawerNo,
+        drawer: Drawer,
+        of: &Ranked,
+        score: f32,
+    ) -> Hit {
+        let inherited = SignalScore { name, role: Role::Bonus, weight: 1.0, value: score };
+        let signals = self.question.search.explain.then_some(inherited).into_iter().collect();
+        Hit { signals, score, ..self.hit(no, drawer, of) }
     }
 
     fn hit(&self, no: DrawerNo, drawer: Drawer, ranked: &Ranked) -> Hit {
@@ -143,6 +189,16 @@ impl<'a, C: Corpus> Reading<'a, C> {
         }
         let latest = (no != original).then(|| self.corpus.drawer(no)).transpose()?.flatten();
         Ok(latest.map(|drawer| (no, drawer)))
+    }
+
+    /// It says little but what an agent will do next, or asks what the query asks and got no answer.
+    fn weakness(&self, Drawer { card, text, .. }: &Drawer) -> Option<&'static str> {
+        let asked = Some(self.question.text).filter(|_| self.question.is_by_words)?;
+        match card.voice {
+            Voice::Assistant => (mostly_announces(text) && !narrates(asked)).then_some("aside"),
+            Voice::User | Voice::Note => (asks(asked) && only_asks(text)).then_some("question"),
+            _ => None,
+        }
     }
 
     /// Blank, or "Let me check". That is still found by a name in it, or by a query that begins alike.

@@ -36,21 +36,25 @@ macro_rules! signals {
 }
 
 signals! {
-    // The unit of all the others.
-    words: Relevance * 1.0,
-    meaning: Relevance,
+    words: Relevance,
+    // It sets the scale of all the others.
+    meaning: Relevance * 4.0,
     // With the words themselves, enough that no chance likeness comes before it.
-    phrase: Relevance * 2.0,
+    phrase: Relevance * 2.5,
 
     context: Support,
     topic: Support,
     time: Support,
+    substance: Support,
+    traffic: Support,
     // What people said counts for more than replies, and those for more than tool output.
     voice: Factor * 1.0,
     reply: Factor,
     home: Factor * 1.0,
+    // Enough for the command itself to come before talk of it.
+    call: Bonus * 3.0,
     // Enough for a line of tool output, which has no vector, to beat prose that is only like it.
-    exact: Bonus * 5.0,
+    exact: Bonus * 6.5,
     // More than the rest gives to any but a close match, so that a rare identifier comes first wherever it was seen.
-    identifiers: Bonus * 4.0,
+    identifiers: Bonus * 5.0,
 }

@@ -1,11 +1,9 @@
-//! How much each signal counts, and how their values make a score.
-//!
-//! `weights.tsv` is what `loci eval fit` printed. A line has a signal's name, its weight as fitted to all
-//! questions, and then as fitted without each fold of them, so that a fold can be asked unseen.
+//! How much each signal counts, and how their values make a score. The fitted ones are in `weights.tsv`.
 
 use std::sync::LazyLock;
 
 use super::signals::SIGNALS;
+use crate::fitted::{self, FOLDS};
 use crate::question::Question;
 use crate::request::{Role, Trial};
 
@@ -15,14 +13,11 @@ pub type Values = [f32; SIGNALS.len()];
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Weights(pub Values);
 
-static FITTED: LazyLock<[Weights; 1 + Weights::FOLDS]> = LazyLock::new(|| {
-    let cell = |name: &str, column: usize| {
-        let mut lines = include_str!("weights.tsv").lines().map(|line| line.split('\t'));
-        lines.find(|cells| cells.clone().next() == Some(name))?.nth(1 + column)?.parse().ok()
-    };
-    std::array::from_fn(|column| {
-        Weights(SIGNALS.each_ref().map(|it| it.weight.or(cell(it.name, column)).unwrap_or(0.0)))
-    })
+static FITTED: LazyLock<[Weights; 1 + FOLDS]> = LazyLock::new(|| {
+    let columns =
+        fitted::columns(include_str!("weights.tsv"), SIGNALS.each_ref().map(|it| it.name));
+    columns
+        .map(|fitted| Weights(std::array::from_fn(|at| SIGNALS[at].weight.unwrap_or(fitted[at]))))
 });
 
 /// Those that searches use.
@@ -33,12 +28,9 @@ impl Default for Weights {
 }
 
 impl Weights {
-    /// Into how many parts the benchmarks' conversations are dealt.
-    pub const FOLDS: usize = 5;
-
     pub(super) fn of(question: &Question) -> Self {
         let Trial { held_out, without } = question.search.trial;
-        let mut weights = FITTED[held_out.map_or(0, |fold| 1 + fold % Self::FOLDS)];
+        let mut weights = FITTED[fitted::column(held_out)];
         for (weight, signal) in weights.0.iter_mut().zip(&SIGNALS) {
             if !question.is_by_words {
                 // Asked for meaning alone, give exactly that.

@@ -7,11 +7,15 @@ use loci_models::{Embedder, Model};
 use loci_store::{Folder, IfBusy, Indexable, Store, Task, cards, folder, purges};
 
 use super::{Passage, SHORT_BACKLOG, Vectors, dot};
+use crate::loaded::LoadedModel;
 
 const DRAWERS_PER_ROUND: usize = 128;
 
 /// Vectors are saved this often, so that little is lost when a long run is interrupted.
 const PASSAGES_PER_SAVE: usize = 256;
+
+/// How much a stand-in embeds in each round.
+const STAND_IN_BYTES: usize = 12_000;
 
 /// How much of the queue to take on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,6 +32,8 @@ pub struct Embedding<'a> {
     pub folder: &'a Folder,
     pub model: &'a Model,
     pub embedder: &'a Embedder,
+    /// The model that searches use meanwhile. They cannot embed new drawers while this has the lock.
+    pub stand_in: Option<&'a LoadedModel>,
 }
 
 impl Embedding<'_> {
@@ -81,12 +87,11 @@ impl Embedding<'_> {
         if effort == Effort::Rebuild {
             vectors.check()?;
             vectors.reset()?;
-            self.remove_other_models()?;
         }
         if matches!(effort, Effort::Slice(_)) && vectors.backlog(self.store)? > SHORT_BACKLOG {
             return Ok(0);
         }
-        vectors.calibrate(|| self.floor())?;
+        vectors.calibrate(self.model, || self.floor())?;
         let owed = purges::owed(self.store)?;
         vectors.follow_journal(self.store)?;
 
@@ -102,13 +107,26 @@ impl Embedding<'_> {
             } else {
                 u64::MAX
             })?;
+            // What it lacks is still found by keyword, and its faults are for a search to mend.
+            let _ = self.keep_stand_in_current();
             // New words go to the front of the queue, however long it is.
             vectors.follow_journal(self.store)?;
+            // Only now, since one of them may have stood in.
+            if finished == 0 && effort == Effort::Rebuild {
+                self.remove_other_models()?;
+            }
             // A purge needs the lock, and must not wait an hour for it.
             if finished == 0 || allowance == 0 || purges::owed(self.store)? != owed {
                 return Ok(done);
             }
         }
+    }
+
+    fn keep_stand_in_current(&self) -> Result<()> {
+        let Some(LoadedModel { model, embedder, .. }) = self.stand_in else { return Ok(()) };
+        let vectors = Vectors::create(&Vectors::path(self.folder, model), self.store)?;
+        let other = Embedding { model, embedder, stand_in: None, ..*self };
+        other.work(&vectors, Effort::Slice(STAND_IN_BYTES), &mut |_| {}).map(drop)
     }
 
     /// Embeds the first drawers in the queue, as far as `allowance` bytes go.

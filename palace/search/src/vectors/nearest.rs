@@ -123,15 +123,20 @@ impl Vectors {
         Ok(likenesses)
     }
 
-    /// The likeness of these drawers as one text, each by its closest passage.
-    pub(crate) fn joint_likeness(&self, query: &[f32], drawers: &[DrawerNo]) -> Result<f32> {
+    /// The vector of these drawers as one text, each by its passage that is closest to a query.
+    pub(crate) fn joint(&self, query: &[f32], drawers: &[DrawerNo]) -> Result<Option<Vec<f32>>> {
         let mut sum = vec![0.0; query.len()];
         for &drawer in drawers {
             if let Some(closest) = self.closest_passage(query, drawer)? {
                 sum.iter_mut().zip(&closest.vector).for_each(|(sum, number)| *sum += number);
             }
         }
-        let cosine = dot(query, &sum) / dot(&sum, &sum).sqrt().max(f32::MIN_POSITIVE);
+        let length = dot(&sum, &sum).sqrt();
+        Ok((length > 0.0).then(|| sum.iter().map(|number| number / length).collect()))
+    }
+
+    pub(crate) fn joint_likeness(&self, query: &[f32], drawers: &[DrawerNo]) -> Result<f32> {
+        let cosine = self.joint(query, drawers)?.map_or(0.0, |joint| dot(query, &joint));
         Ok(Likeness::new(cosine, self.floor()?.unwrap_or(0.0), 0..0).score)
     }
 

@@ -7,7 +7,7 @@ use loci_core::{DrawerNo, Error, IndexFault, Result};
 use loci_store::{Folder, Queries, Store, cards, empty_log, folder, journal};
 use rusqlite::OpenFlags;
 
-use super::{FILE, Vectors, dot, sketches, unpack};
+use super::{FILE, Vectors, dot, root, sketches, unpack};
 use crate::soundness::Soundness;
 
 /// How far a vector's squared length may be from 1, in half precision.
@@ -20,7 +20,7 @@ pub(super) fn is_unit(vector: &[f32]) -> bool {
 impl Vectors {
     /// The folder of each model that has been used.
     pub fn paths(folder: &Folder) -> Vec<PathBuf> {
-        std::fs::read_dir(Self::root(folder))
+        std::fs::read_dir(root(folder))
             .into_iter()
             .flatten()
             .flatten()

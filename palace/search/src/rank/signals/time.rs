@@ -2,6 +2,10 @@
 
 use crate::rank::Scoring;
 
+/// Or a message that merely has the word "Tuesday" would come before all that was said on that day.
+const ALONE: f32 = 4.0;
+
 pub(super) fn value(at: &Scoring) -> Option<f32> {
-    Some(at.question.period.as_ref()?.nearness(at.candidate.meta.said_at))
+    let nearness = at.question.period.as_ref()?.nearness(at.candidate.meta.said_at);
+    Some(if at.question.is_only_a_time() { ALONE * nearness } else { nearness })
 }
