@@ -86,6 +86,8 @@ fn a_server_finds_what_the_palace_that_filled_it_finds() {
     }
     for query in [
         &["the mooring of the vessel"][..],
+        &["where is the vessel moored"],
+        &["where is the vessel moored", "--voice", "user"],
         &["cycling", "--mode", "vector"],
         &["boat_berth_table", "--mode", "keyword"],
         &["boat's \\ own & only | price!"],

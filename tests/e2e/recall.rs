@@ -220,6 +220,7 @@ fn a_value_that_was_changed_in_other_words_leads_and_the_older_hit_says_so() {
 
     let past = home.json(&["search", "original weather feed timeout"])["hits"].take();
     assert_eq!((&past[0]["text"], &past[0]["revisited_by"]["text"]), (&json!(old), &json!(new)));
+    assert_eq!(home.search(&["how long did we originally give the slow weather people"])[0], old);
     assert!(
         home.prompt("s", "Calls to the weather feed hit their timeout. What is it set to?")
             .contains("12 seconds")

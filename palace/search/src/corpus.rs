@@ -12,7 +12,7 @@ use crate::question::{Bias, Question};
 use crate::rank::{Candidate, Ranked, rank};
 use crate::request::Hit;
 use crate::rerank;
-use crate::revisits::Revisit;
+use crate::revisits::{Direction, Revisit};
 use crate::source::{CandidateSource, Evidence, Nominated};
 
 /// With a hit for each thread, the cross-encoder still chooses among this many of each.
@@ -36,7 +36,7 @@ pub trait Corpus: CandidateSource {
     fn candidates(&self, drawers: &[DrawerNo]) -> Result<Vec<Candidate>>;
 
     /// It is told which drawers will be read, in case each costs a journey.
-    fn prefetch(&self, _best: &[Ranked]) -> Result<()> {
+    fn prefetch(&self, _drawers: &[DrawerNo]) -> Result<()> {
         Ok(())
     }
 
@@ -47,15 +47,13 @@ pub trait Corpus: CandidateSource {
         Ok(None)
     }
 
-    /// The exchange among the ranked that later changed this one, if that can be told.
-    fn revisit(&self, _of: DrawerNo, _ranked: &[DrawerNo]) -> Result<Option<Revisit>> {
+    /// The exchange in another conversation that is on this one's matter, if that can be told.
+    fn revisit(&self, _of: DrawerNo, _: Direction) -> Result<Option<Revisit>> {
         Ok(None)
     }
 
-    /// The last reply in the turn that a prompt began, if that is known and the filter keeps it.
-    fn reply(&self, _prompt: DrawerNo) -> Result<Option<DrawerNo>> {
-        Ok(None)
-    }
+    /// The last reply in the turn that a prompt began, if the filter keeps it.
+    fn reply(&self, prompt: DrawerNo) -> Result<Option<DrawerNo>>;
 }
 
 pub fn find_hits(
@@ -74,7 +72,7 @@ pub fn find_hits(
     let mut is_among_first = at_most_of_a_thread(of_a_thread);
     let likely = ranked.iter().filter(|ranked| !search.by_thread || is_among_first(ranked.thread));
     // Twice as many as are read, since some will prove to repeat others.
-    corpus.prefetch(&likely.take(count.saturating_mul(2)).copied().collect::<Vec<_>>())?;
+    corpus.prefetch(&Vec::from_iter(likely.take(count.saturating_mul(2)).map(|it| it.no)))?;
 
     let of_a_thread = if search.by_thread { of_a_thread } else { usize::MAX };
     let mut reading = Reading::new(corpus, question, &evidence);
@@ -114,9 +112,11 @@ fn mark_quotations(
     let has_all = |it: &&mut Candidate| {
         matches.get(&it.no).is_some_and(|found| found.counts.iter().all(|count| *count > 0.0))
     };
-    let mut holders = Vec::new();
     // The latest first.
-    for candidate in pool.iter_mut().rev().filter(has_all).take(MOST_READ) {
+    let read = Vec::from_iter(pool.iter_mut().rev().filter(has_all).take(MOST_READ));
+    corpus.prefetch(&Vec::from_iter(read.iter().map(|it| it.no)))?;
+    let mut holders = Vec::new();
+    for candidate in read {
         let Some(Drawer { card, text, .. }) = corpus.drawer(candidate.no)? else { continue };
         let view = View::new(card.voice, card.tool.as_deref(), &text);
         holders.extend(plain(view.text()).contains(&phrase).then_some(candidate));

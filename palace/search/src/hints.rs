@@ -5,7 +5,7 @@ mod odds;
 
 use std::collections::HashSet;
 
-use loci_core::{Drawer, Result, is_filler};
+use loci_core::{Drawer, Result, count_words, is_filler};
 use loci_store::Store;
 
 pub use self::judge::Occasion;
@@ -26,6 +26,9 @@ const NEARLY: f32 = 0.6;
 /// settling anything.
 const NEARLY_IF_SETTLED: f32 = 0.4;
 const SETTLES: f32 = 0.3;
+
+/// "Option C, but off by default" says nothing without the question.
+const WORDS_TO_SETTLE: usize = 8;
 
 /// The passages that might bear on a prompt, the likeliest first. Each one's score is its chance.
 pub fn weigh_hints(
@@ -61,7 +64,9 @@ pub fn choose_hints(mut weighed: Vec<Hit>, given: &[Drawer]) -> Vec<Hit> {
     let is_with_best = |hit: &Hit| {
         hit.card.thread == best.card.thread && hit.score >= NEARLY_IF_SETTLED * best.score
     };
-    let settled = weighed.iter().enumerate().filter(|(_, hit)| is_with_best(hit));
+    let settled = weighed.iter().enumerate();
+    let settled =
+        settled.filter(|(_, hit)| is_with_best(hit) && count_words(&hit.text) >= WORDS_TO_SETTLE);
     let settled =
         settled.map(|(at, hit)| (at, settles(hit))).filter(|(_, chance)| *chance >= SETTLES);
     let settled = settled.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at);

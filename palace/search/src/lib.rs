@@ -48,7 +48,7 @@ pub use self::question::{Bias, Question};
 pub use self::rank::{Candidate, Ranked, Values, Weights, rank};
 pub use self::reading::{readings, without_speakers};
 pub use self::request::{Hit, Mode, Role, Search, SignalScore, Trial};
-pub use self::revisits::Revisit;
+pub use self::revisits::{Direction, Revisit};
 pub use self::soundness::Soundness;
 pub use self::source::{Awaited, CandidateSource, Evidence, Nominated, Retrievers};
 pub use self::spelling::{Respelled, Speller};

@@ -8,7 +8,7 @@ use crate::corpus::Corpus;
 use crate::query::Query;
 use crate::question::{Bias, Question};
 use crate::rank::Candidate;
-use crate::revisits::{Revisit, Revisits};
+use crate::revisits::{Direction, Revisit, Revisits};
 use crate::source::{CandidateSource, Evidence, Nominated, Retrievers};
 
 pub struct Local<'a> {
@@ -78,10 +78,10 @@ impl Corpus for Local<'_> {
         Ok(later.filter(|no| self.allowed.contains(*no)))
     }
 
-    fn revisit(&self, of: DrawerNo, ranked: &[DrawerNo]) -> Result<Option<Revisit>> {
+    fn revisit(&self, of: DrawerNo, direction: Direction) -> Result<Option<Revisit>> {
         let revisits =
             Revisits::new(self.store, &self.question.query, self.allowed, self.retrievers);
-        revisits.map_or(Ok(None), |revisits| revisits.of(of, ranked))
+        revisits.map_or(Ok(None), |revisits| revisits.of(of, direction))
     }
 
     fn reply(&self, prompt: DrawerNo) -> Result<Option<DrawerNo>> {

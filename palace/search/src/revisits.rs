@@ -2,50 +2,59 @@
 //! other words than it was set in, so the query that finds the first misses the second. But the two
 //! exchanges are like each other.
 
+use std::collections::HashSet;
+
 use loci_core::changes::odds_of_change;
 use loci_core::decisions::settling;
 use loci_core::{
-    Correction, Drawer, DrawerNo, Grain, Register, Result, Voice, fold, halls, is_stop_word, terms,
+    Card, Correction, Drawer, DrawerNo, Grain, Register, Result, Voice, fold, halls, is_stop_word,
+    terms,
 };
 use loci_store::{Store, cards, turns};
 
 use crate::allowed::Allowed;
 use crate::bm25::Rarities;
-use crate::query::{Query, QueryTerm, telling_terms};
+use crate::query::{Query, QueryTerm};
 use crate::source::{ByMeaning, Retrievers};
 use crate::vectors::{Likeness, dot};
 
-/// How many of the best-ranked later drawers are tried.
-const TRIED: usize = 30;
+/// How many of the drawers that are nearest to an exchange are read.
+const NEAR: usize = 24;
 
-/// A longer message is a brief, of which a later one changes a part at most.
-const SHORT: usize = 400;
+/// A longer message is a brief, of which a later one changes a part at most. Of a reply, this much is read.
+const SHORT: usize = 600;
 
-/// What counts beside the likeness of the two: the later one's to the query, and their rarest shared word.
-const ASKED: f32 = 0.5;
-const SHARED_WORD: f32 = 0.15;
+/// A rival is at least this alike, or in a small palace anything would stand out.
+const BY_CHANCE: f32 = 0.4;
 
-/// A rival scores at least this, or in a small palace anything would stand out.
-const BY_CHANCE: f32 = 0.6;
+/// Two are on one matter if their likeness leads any third's by this much, with that share of the
+/// overlap of their words. Nine in ten then are.
+const SAME_MATTER: f32 = 0.15;
+const OVERLAP: f32 = 0.75;
 
-/// They are about one matter if the later's lead over its rival, and twice the share of the earlier's
-/// words that it holds, add up to this.
-const SAME_MATTER: f32 = 0.4;
+/// The least logarithm of the odds of a change. It is low, since most that come back to a settled
+/// matter do change it, often without saying so.
+const CHANGE: f32 = -2.5;
 
 /// The earlier must have this chance of settling something, and more if no agent acted on it.
 const SETTLES: f32 = 0.1;
 const SETTLES_UNANSWERED: f32 = 0.5;
 
+/// Which way in time to look from a hit.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Later,
+    Earlier,
+}
+
+/// An exchange on the same matter as a hit.
 pub struct Revisit {
     pub(crate) no: DrawerNo,
     pub(crate) drawer: Drawer,
-}
-
-impl Revisit {
-    pub(crate) fn mark(&self) -> Box<Correction> {
-        let Drawer { card, text, .. } = &self.drawer;
-        Box::new(Correction { id: card.id, said_at: card.said_at, text: text.clone() })
-    }
+    /// The later of the two.
+    pub(crate) mark: Box<Correction>,
+    /// The later seems to change the matter, and not only to come back to it.
+    pub(crate) is_change: bool,
 }
 
 pub(crate) struct Revisits<'a> {
@@ -62,6 +71,7 @@ struct Exchange {
     words: Drawer,
     reply: Option<Drawer>,
     vector: Vec<f32>,
+    terms: Vec<QueryTerm>,
 }
 
 impl<'a> Revisits<'a> {
@@ -81,54 +91,49 @@ impl<'a> Revisits<'a> {
         })
     }
 
-    /// `ranked` has the drawers to look among, the best first.
-    pub(crate) fn of(&self, hit: DrawerNo, ranked: &[DrawerNo]) -> Result<Option<Revisit>> {
-        let Some(earlier) = self.exchange(hit)?.filter(Exchange::sets_something) else {
+    pub(crate) fn of(&self, hit: DrawerNo, direction: Direction) -> Result<Option<Revisit>> {
+        let may_have_one = |it: &Exchange| direction == Direction::Earlier || it.sets_something();
+        let Some(own) = self.exchange(hit)?.filter(may_have_one) else { return Ok(None) };
+        let in_order =
+            |other| if direction == Direction::Later { (&own, other) } else { (other, &own) };
+        let near = self.near(&own)?;
+        let candidates = near.iter().filter(|(_, other)| {
+            let (earlier, later) = in_order(other);
+            earlier.words.card.said_at < later.words.card.said_at
+                && earlier.words.text != later.words.text
+                && earlier.sets_something()
+                && !is_sibling(self.query, &own.text(), &other.text())
+        });
+        let promise = |(likeness, other): &(f32, Exchange)| likeness + own.overlap(other);
+        let Some((likeness, other)) = candidates.max_by(|a, b| promise(a).total_cmp(&promise(b)))
+        else {
             return Ok(None);
         };
-        let ByMeaning(vectors, asked) = self.meaning;
-        let floor = vectors.floor()?.unwrap_or(0.0);
-        let likeness = |a: &[f32], b: &[f32]| Likeness::new(dot(a, b), floor, 0..0).score;
-        let words = Query::new(&earlier.text(), Some(self.rarities))?.terms;
-        let all_words: f32 = words.iter().map(QueryTerm::weight).sum();
-        let compared = self.after(&earlier, ranked)?.into_iter().map(|later| {
-            let held = telling_terms(&later.text());
-            let shared =
-                words.iter().filter(|it| held.contains_key(&it.text)).map(QueryTerm::weight);
-            let score = likeness(&earlier.vector, &later.vector)
-                + ASKED * likeness(asked, &later.vector)
-                + SHARED_WORD * shared.clone().fold(0.0, f32::max);
-            (score, shared.sum::<f32>() / all_words.max(f32::MIN_POSITIVE), later)
-        });
-        let mut compared: Vec<(f32, f32, Exchange)> = compared.collect();
-        compared.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let rival = compared.get(1).map_or(BY_CHANCE, |(score, ..)| score.max(BY_CHANCE));
-        let is_same_matter = |(score, share, _): &(f32, f32, _)| {
-            *score >= rival && score - rival + 2.0 * share >= SAME_MATTER
-        };
-        let best = compared.into_iter().next().filter(is_same_matter).map(|(.., later)| later);
-        Ok(best
-            .filter(Exchange::reads_as_a_change)
-            .map(|it| Revisit { no: it.no, drawer: it.words }))
+        let rivals = near.iter().filter(|(_, it)| is_apart(&it.words.card, &other.words.card));
+        let lead = likeness - rivals.map(|(likeness, _)| *likeness).fold(BY_CHANCE, f32::max);
+        let (_, later) = in_order(other);
+        let Drawer { card, text, .. } = &later.words;
+        Ok((lead + OVERLAP * own.overlap(other) >= SAME_MATTER).then(|| Revisit {
+            no: other.no,
+            drawer: other.words.clone(),
+            mark: Box::new(Correction { id: card.id, said_at: card.said_at, text: text.clone() }),
+            is_change: later.odds_of_change() >= CHANGE,
+        }))
     }
 
-    /// Those among the ranked that came later, in other conversations of its wing, and say something else.
-    fn after(&self, earlier: &Exchange, ranked: &[DrawerNo]) -> Result<Vec<Exchange>> {
-        let (old, mut found, mut tried) = (&earlier.words, Vec::<Exchange>::new(), 0);
-        for &no in ranked {
-            let is_later =
-                cards::meta(self.store, no)?.is_some_and(|it| it.said_at > old.card.said_at);
-            tried += usize::from(is_later);
-            let is_fit = |later: &Exchange| {
-                let Drawer { card, text, .. } = &later.words;
-                (card.wing == old.card.wing && card.said_at > old.card.said_at && *text != old.text)
-                    && (card.thread.is_none() || card.thread != old.card.thread)
-                    && self.allowed.contains(later.no)
-                    && found.iter().all(|known| known.no != later.no)
-                    && !is_sibling(self.query, &earlier.text(), &later.text())
-            };
-            let later = (is_later && tried <= TRIED).then(|| self.exchange(no)).transpose()?;
-            found.extend(later.flatten().filter(is_fit));
+    /// The exchanges that are most like one, in other conversations of its wing, each with its likeness.
+    fn near(&self, own: &Exchange) -> Result<Vec<(f32, Exchange)>> {
+        let (vectors, mut found) = (self.meaning.0, Vec::<(f32, Exchange)>::new());
+        let floor = vectors.floor()?.unwrap_or(0.0);
+        for no in vectors.nearest(&own.vector, self.allowed, NEAR)? {
+            let other = self.exchange(no)?.filter(|it| {
+                it.words.card.wing == own.words.card.wing
+                    && is_apart(&it.words.card, &own.words.card)
+                    && self.allowed.contains(it.no)
+                    && found.iter().all(|(_, known)| known.no != it.no)
+            });
+            let likeness = |it: &Exchange| Likeness::new(dot(&own.vector, &it.vector), floor, 0..0);
+            found.extend(other.map(|it| (likeness(&it).score, it)));
         }
         Ok(found)
     }
@@ -151,8 +156,15 @@ impl<'a> Revisits<'a> {
         let parts: Vec<DrawerNo> = [no].into_iter().chain(reply).collect();
         let Some(vector) = self.meaning.0.joint(self.meaning.1, &parts)? else { return Ok(None) };
         let reply = cards::get_all(self.store, reply)?.pop();
-        Ok(reply.iter().all(is_fit).then_some(Exchange { no, words, reply, vector }))
+        let mut exchange = Exchange { no, words, reply, vector, terms: Vec::new() };
+        exchange.terms = Query::new(&exchange.text(), Some(self.rarities))?.terms;
+        Ok(Some(exchange))
     }
+}
+
+/// Whether two drawers are of different conversations. A note is one of its own.
+pub(crate) fn is_apart(one: &Card, other: &Card) -> bool {
+    one.thread.ok_or(one.id) != other.thread.ok_or(other.id)
 }
 
 impl Exchange {
@@ -161,7 +173,8 @@ impl Exchange {
     }
 
     fn text(&self) -> String {
-        self.parts().map(|part| &*part.text).collect::<Vec<_>>().join("\n")
+        let heads = self.parts().map(|it| &it.text[..it.text.floor_char_boundary(SHORT)]);
+        heads.collect::<Vec<_>>().join("\n")
     }
 
     fn sets_something(&self) -> bool {
@@ -169,13 +182,25 @@ impl Exchange {
         self.words.card.voice != Voice::User || settling(&self.words.text) >= least
     }
 
-    fn reads_as_a_change(&self) -> bool {
+    fn holds(&self, term: &QueryTerm) -> bool {
+        self.terms.iter().any(|own| own.text == term.text)
+    }
+
+    /// The cosine of their words, by rarity.
+    fn overlap(&self, other: &Self) -> f32 {
+        let square = |term: &QueryTerm| term.weight().powi(2);
+        let [own, others] = [self, other].map(|it| it.terms.iter().map(square).sum::<f32>());
+        let shared: f32 = self.terms.iter().filter(|term| other.holds(term)).map(square).sum();
+        shared / (own * others).sqrt().max(f32::MIN_POSITIVE)
+    }
+
+    fn odds_of_change(&self) -> f32 {
         let speaker = |part: &Drawer| halls::speaker(part.card.voice).unwrap_or_default();
-        self.parts().map(|part| odds_of_change(&part.text, speaker(part))).sum::<f32>() > 0.0
+        self.parts().map(|part| odds_of_change(&part.text, speaker(part))).sum()
     }
 }
 
-/// Whether the later has another word in the place of one that was asked about, as "the backend
+/// Whether the second has another word in the place of one that was asked about, as "the backend
 /// tests" has for "the frontend tests". Then it is worded alike, and about something else.
 fn is_sibling(query: &Query, earlier: &str, later: &str) -> bool {
     let [old, new] = [earlier, later].map(|text| {
@@ -189,13 +214,20 @@ fn is_sibling(query: &Query, earlier: &str, later: &str) -> bool {
         words
     });
     let is_asked = |word: &String| query.terms.iter().any(|term| term.text == *word);
-    let is_dropped = |word: &String| is_asked(word) && !new.contains(word);
-    old.array_windows().any(|[first, second]| {
-        new.array_windows().any(|[one, other]| {
-            (is_dropped(first) && other == second && !old.contains(one))
-                || (is_dropped(second) && one == first && is_asked(first) && !old.contains(other))
+    // The first word is mostly the verb, as in "set" and "raise".
+    let is_dropped = |word: &String| is_asked(word) && !new.contains(word) && *word != old[0];
+    // With more than one gone, it is only put in other words.
+    let dropped: HashSet<&String> = old.iter().filter(|word| is_dropped(word)).collect();
+    dropped.len() == 1
+        && old.array_windows().any(|[first, second]| {
+            new.array_windows().any(|[one, other]| {
+                (is_dropped(first) && other == second && !old.contains(one))
+                    || (is_dropped(second)
+                        && one == first
+                        && is_asked(first)
+                        && !old.contains(other))
+            })
         })
-    })
 }
 
 #[cfg(test)]
@@ -209,5 +241,7 @@ mod tests {
         assert!(is("Switch the backend tests to pytest."));
         assert!(!is("Switch the frontend tests to Vitest."));
         assert!(!is("Jest is too slow, so use Vitest."));
+        let query = Query::new("which port did we set", None).unwrap();
+        assert!(!is_sibling(&query, "Set the port to 8400.", "Move the port to 8710."));
     }
 }

@@ -14,11 +14,15 @@ const ERRANDS: &str = "check look take see read run verify search find examine e
 /// With one of these, a sentence gives a reason or a choice as well.
 const REASONS: [&str; 6] = ["because", "since", "so", "instead", "rather", "but"];
 
-const LOOKING_BACK: &str = "why, when did, when was, when were, original, originally, initial, initially, \
-    previous, previously, formerly, at first, used to, use to, the first, the old, earlier, back then, \
-    почему, раньше, прежде, изначально, сначала, warum, früher, ursprünglich, anfangs, por qué, antes, \
-    originalmente, al principio, pourquoi, auparavant, initialement";
-const LOOKING_BACK_UNSPACED: [&str; 7] = ["为什么", "以前", "原来", "最初", "当初", "なぜ", "元々"];
+const FOR_THE_ORIGINAL: &str = "original, originally, initial, initially, previous, previously, formerly, \
+    at first, we first, used to, use to, the old, back then, the beginning, at the start, start with, started with, \
+    раньше, прежде, изначально, сначала, früher, ursprünglich, anfangs, originalmente, al principio, \
+    auparavant, initialement";
+const FOR_THE_ORIGINAL_UNSPACED: [&str; 5] = ["以前", "原来", "最初", "当初", "元々"];
+
+/// With one of these a query may be about any time.
+const LOOKING_BACK: &str = "why, when did, when was, when were, first, before, earlier, почему, warum, por qué, antes, pourquoi";
+const LOOKING_BACK_UNSPACED: [&str; 2] = ["为什么", "なぜ"];
 
 const FOR_A_COMMAND: &str = "which command, what command, the command to, the command for, do i run, do we run, did i run, did we run, how to run";
 
@@ -43,8 +47,15 @@ fn has_cue(query: &str, cues: &str) -> bool {
     cues.split(", ").any(|cue| words.contains(&format!(" {cue} ")))
 }
 
+pub(crate) fn asks_for_the_original(query: &str) -> bool {
+    has_cue(query, FOR_THE_ORIGINAL)
+        || FOR_THE_ORIGINAL_UNSPACED.iter().any(|cue| query.contains(cue))
+}
+
 pub(crate) fn looks_back(query: &str) -> bool {
-    has_cue(query, LOOKING_BACK) || LOOKING_BACK_UNSPACED.iter().any(|cue| query.contains(cue))
+    has_cue(query, LOOKING_BACK)
+        || LOOKING_BACK_UNSPACED.iter().any(|cue| query.contains(cue))
+        || asks_for_the_original(query)
 }
 
 pub(crate) fn asks_for_a_command(query: &str) -> bool {

@@ -13,6 +13,10 @@ const MOST_RULES: usize = 2;
 /// A longer prompt has any rule's words.
 const SHORT_PROMPT: usize = 40;
 
+/// In telling words, and in the words that open a rule.
+const SHORT_RULE: usize = 4;
+const OPENING: usize = 4;
+
 impl Hints<'_> {
     /// The user's rules on what a prompt asks for, however routine that is. One that was given at the
     /// start is given again, since by now it is far back.
@@ -34,9 +38,14 @@ impl Hints<'_> {
         for (no, quote) in rules {
             let stems = telling_stems(&quote);
             let shared = stems.intersection(&asked).count();
-            // "Commit this" has one word to share.
+            // "Commit this" has one word to share, which a longer rule may have only in passing.
+            let is_about_it = || {
+                let opening = quote.split_whitespace().take(OPENING).collect::<Vec<_>>().join(" ");
+                stems.len() <= SHORT_RULE || !telling_stems(&opening).is_disjoint(&asked)
+            };
             if shared >= 2.min(asked.len()).min(stems.len()).max(1)
                 && 2 * shared >= stems.len().min(asked.len())
+                && (shared > 1 || is_about_it())
             {
                 bearing.push((shared, no, quote));
             }

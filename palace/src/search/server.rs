@@ -6,7 +6,7 @@ use std::collections::{HashMap, HashSet};
 use loci_core::{Drawer, DrawerNo, DrawerRecord, Key, Result, ThreadNo};
 use loci_search::{
     Bias, Candidate, CandidateSource, Corpus, Evidence, Likeness, Match, Nominated, Query,
-    Question, Ranked, damping, rank,
+    Question, damping, rank,
 };
 use loci_store::{DrawerMeta, Store, cards, drawers, is_outdated_by, tombstones};
 use loci_sync::{QueryVector, Reader, ServerFilter, ServerHit, ServerWing, WeightedTerms};
@@ -59,18 +59,25 @@ impl ServerCorpus<'_> {
         self.wings.iter().any(|wing| wing.shelf == shelf && home.is_some_and(|it| wing.goes_by(it)))
     }
 
-    fn records(&self, ranked: &[Ranked]) -> Result<Vec<(String, DrawerRecord)>> {
+    fn records(&self, drawers: &[DrawerNo]) -> Result<Vec<(String, DrawerRecord)>> {
         let nominees = self.nominees.borrow();
-        self.reader.records(&ranked.iter().map(|it| &nominees[&it.no]).collect::<Vec<_>>())
+        self.reader.records(&Vec::from_iter(drawers.iter().map(|no| &nominees[no])))
+    }
+
+    fn keep(&self, wing: String, record: DrawerRecord) -> DrawerNo {
+        let no = DrawerNo(number(record.id.0));
+        let drawer = cards::of_record(self.store, record, wing, self.name);
+        self.prefetched.borrow_mut().insert(no, drawer);
+        no
     }
 
     /// Those of the drawers that are here too whose text on the server is later. Only a record
     /// tells, so only those that could be hits are fetched.
     fn rewritten(&self, copied: &[DrawerNo]) -> Result<Vec<DrawerNo>> {
         let (question, mut later) = (self.question, Vec::new());
-        let mut best =
+        let best =
             rank(question, &self.evidence(&question.query, copied)?, self.candidates(copied)?);
-        best.truncate(question.search.limit);
+        let best = Vec::from_iter(best.iter().take(question.search.limit).map(|it| it.no));
         for (_, record) in self.records(&best)? {
             later.extend(
                 is_outdated_by(self.store, &record)?.then_some(DrawerNo(number(record.id.0))),
@@ -158,15 +165,27 @@ impl Corpus for ServerCorpus<'_> {
         Ok(drawers.iter().map(candidate).collect())
     }
 
-    fn prefetch(&self, best: &[Ranked]) -> Result<()> {
-        let drawers = self.records(best)?.into_iter().map(|(wing, record)| {
-            (DrawerNo(number(record.id.0)), cards::of_record(self.store, record, wing, self.name))
-        });
-        self.prefetched.borrow_mut().extend(drawers);
+    fn prefetch(&self, drawers: &[DrawerNo]) -> Result<()> {
+        let mut missing = drawers.to_vec();
+        missing.retain(|no| !self.prefetched.borrow().contains_key(no));
+        if !missing.is_empty() {
+            self.records(&missing)?
+                .into_iter()
+                .for_each(|(wing, record)| _ = self.keep(wing, record));
+        }
         Ok(())
     }
 
     fn drawer(&self, no: DrawerNo) -> Result<Option<Drawer>> {
-        Ok(self.prefetched.borrow_mut().remove(&no))
+        Ok(self.prefetched.borrow().get(&no).cloned())
+    }
+
+    fn reply(&self, prompt: DrawerNo) -> Result<Option<DrawerNo>> {
+        let Some((wing, reply)) =
+            self.reader.reply(self.filter, &self.nominees.borrow()[&prompt])?
+        else {
+            return Ok(None);
+        };
+        Ok((!tombstones::is_forgotten(self.store, reply.id.0)?).then(|| self.keep(wing, reply)))
     }
 }

@@ -27,8 +27,10 @@ impl Selection {
 
     /// Keeps only what people and agents said to each other.
     pub fn only_prose(&mut self) {
-        self.conditions
-            .push("d.register <> 'traffic' AND d.voice NOT IN ('prompt', 'document')".to_owned());
+        self.conditions.push(
+            "d.register <> 'traffic' AND d.voice NOT IN ('prompt', 'document', 'tool_result')"
+                .to_owned(),
+        );
     }
 
     /// Keeps only these drawers, unless there are none.

@@ -3,7 +3,7 @@
 
 use std::collections::{BinaryHeap, HashMap, HashSet};
 
-use loci_core::{Card, Drawer, DrawerNo, Register, Result, ThreadNo, Voice, fold, is_real};
+use loci_core::{Drawer, DrawerNo, Register, Result, ThreadNo, Voice, fold, is_real};
 
 use super::Corpus;
 use crate::excerpt;
@@ -11,7 +11,10 @@ use crate::question::Question;
 use crate::rank::Ranked;
 use crate::request::{Hit, Role, SignalScore};
 use crate::rerank::Finalist;
-use crate::sentence::{asks, mostly_announces, narrates, only_announces, only_asks};
+use crate::revisits::{Direction, is_apart};
+use crate::sentence::{
+    asks, asks_for_the_original, mostly_announces, narrates, only_announces, only_asks,
+};
 use crate::source::Evidence;
 
 /// What is left of the score of a hit that is held back.
@@ -80,37 +83,62 @@ impl<'a, C: Corpus> Reading<'a, C> {
         Ok(finalists)
     }
 
-    /// Marks the first hits that a later conversation seems to have changed. What changed the best one leads.
+    /// Marks the first hits that a later conversation took up again. What changed the best one leads,
+    /// or what that changed, if the query asks how it was.
     pub(super) fn follow_up(&self, finalists: &mut Vec<Finalist>, ranked: &[Ranked]) -> Result<()> {
-        let all: Vec<DrawerNo> = ranked.iter().map(|it| it.no).collect();
-        let revisit = |Hit { card, is_close, .. }: &Hit| {
+        let revisit = |Hit { card, is_close, .. }: &Hit, direction| {
             let own = ranked.iter().find(|it| it.id() == card.id);
             let Some(own) = own.filter(|_| *is_close && card.corrected_by.is_none()) else {
                 return Ok(None);
             };
-            self.corpus.revisit(own.no, &all).map(|later| later.zip(Some(own)))
+            self.corpus.revisit(own.no, direction).map(|other| other.zip(Some(own)))
         };
         // Of the others, only later words that are themselves the best hit are sure enough.
-        let conversation = |card: &Card| card.thread.ok_or(card.id);
         for at in 1..finalists.len().min(FOLLOWED_UP) {
-            let best = conversation(&finalists[0].hit.card);
-            let later = revisit(&finalists[at].hit)?
-                .filter(|(it, _)| conversation(&it.drawer.card) == best);
-            finalists[at].hit.card.revisited_by = later.map(|(it, _)| it.mark());
+            let (best, own) = (&finalists[0].hit.card, &finalists[at].hit);
+            if best.said_at > own.card.said_at && is_apart(best, &own.card) {
+                let later = revisit(own, Direction::Later)?
+                    .filter(|(it, _)| !is_apart(&it.drawer.card, best));
+                finalists[at].hit.card.revisited_by = later.map(|(it, _)| it.mark);
+            }
+        }
+        if self.question.is_by_words
+            && asks_for_the_original(self.question.text)
+            && let Some(best) = finalists.first()
+            && let Some((earlier, own)) = revisit(&best.hit, Direction::Earlier)?
+            && earlier.is_change
+            && !own.is_quoted
+        {
+            self.lead(finalists, "original", earlier.no, earlier.drawer, own);
+            finalists[0].hit.card.revisited_by = Some(earlier.mark);
+            return Ok(());
         }
         for _ in 0..MOST_AMENDMENTS {
-            let Some(Finalist { hit, weight }) = finalists.first_mut() else { break };
-            let Some((later, own)) = revisit(hit)? else { break };
-            hit.card.revisited_by = Some(later.mark());
-            if own.is_quoted || !self.question.wants_the_latest() {
+            let Some(Finalist { hit, .. }) = finalists.first_mut() else { break };
+            let Some((later, own)) = revisit(hit, Direction::Later)? else { break };
+            hit.card.revisited_by = Some(later.mark);
+            if !later.is_change || own.is_quoted || !self.question.wants_the_latest() {
                 break;
             }
-            let leader = self.leader("amendment", later.no, later.drawer, own, hit.score);
-            let leader = Finalist { hit: Hit { is_close: true, ..leader }, weight: *weight };
-            finalists.retain(|it| it.hit.card.id != leader.hit.card.id);
-            finalists.insert(0, leader);
+            self.lead(finalists, "amendment", later.no, later.drawer, own);
         }
         Ok(())
+    }
+
+    /// Puts a drawer before the best of the finalists, of which there is one.
+    fn lead(
+        &self,
+        finalists: &mut Vec<Finalist>,
+        why: &'static str,
+        no: DrawerNo,
+        drawer: Drawer,
+        best: &Ranked,
+    ) {
+        let hit =
+            Hit { is_close: true, ..self.leader(why, no, drawer, best, finalists[0].hit.score) };
+        let weight = finalists[0].weight;
+        finalists.retain(|it| it.hit.card.id != hit.card.id);
+        finalists.insert(0, Finalist { hit, weight });
     }
 
     /// None if it is no hit, or has been given already.

@@ -11,7 +11,7 @@ use crate::allowed::Allowed;
 use crate::excerpt;
 use crate::query::Query;
 use crate::request::Hit;
-use crate::revisits::{Revisit, Revisits};
+use crate::revisits::{Direction, Revisits};
 use crate::source::{ByMeaning, CandidateSource, Retrievers};
 
 const POOL: usize = 24;
@@ -72,7 +72,7 @@ impl Judge<'_> {
 
         let mut hits = Vec::new();
         for finalist in &finalists {
-            hits.extend(self.weigh(finalist, &finalists, &pool)?);
+            hits.extend(self.weigh(finalist, &finalists)?);
         }
         Ok(hits)
     }
@@ -120,7 +120,7 @@ impl Judge<'_> {
 
     /// A prompt is most like the problem as it was first put. The thing to know is often the reply,
     /// or what the user then said, so those are weighed too.
-    fn weigh(&self, found: &Passage, finalists: &[Passage], pool: &[DrawerNo]) -> Result<Vec<Hit>> {
+    fn weigh(&self, found: &Passage, finalists: &[Passage]) -> Result<Vec<Hit>> {
         let is_prompt =
             |it: &Passage| it.hit.card.voice == Voice::User && it.hit.card.regarding.is_none();
         let allowed = |drawers: Vec<DrawerNo>| {
@@ -154,17 +154,16 @@ impl Judge<'_> {
                 None => (SURE * self.share(&found.holds) / WORDS_ALONE, Vec::new()),
             };
             let mut hit = Hit { score, signals, ..shown.hit.clone() };
-            if score >= SURE && hit.card.corrected_by.is_none() {
-                hit.card.revisited_by = self.revisit(shown.no, pool)?.map(|later| later.mark());
+            if score >= SURE
+                && hit.card.corrected_by.is_none()
+                && let Some(revisits) =
+                    Revisits::new(self.store, self.query, self.candidates, self.retrievers)
+            {
+                hit.card.revisited_by = revisits.of(shown.no, Direction::Later)?.map(|it| it.mark);
             }
             Ok(hit)
         };
         reply.iter().chain([found]).chain(said).filter(|it| !only_asks(it)).map(weighed).collect()
-    }
-
-    fn revisit(&self, of: DrawerNo, pool: &[DrawerNo]) -> Result<Option<Revisit>> {
-        let Self { store, query, candidates, retrievers, .. } = *self;
-        Revisits::new(store, query, candidates, retrievers).map_or(Ok(None), |it| it.of(of, pool))
     }
 
     fn clues(

@@ -7,7 +7,7 @@ use crate::fitted::{self, FOLDS};
 use crate::request::{Role, SignalScore};
 
 /// The least chance at which a hint is given.
-pub(super) const SURE: f32 = 0.2;
+pub(super) const SURE: f32 = 0.25;
 
 macro_rules! clues {
     ($($(#[$doc:meta])* $name:ident,)*) => {

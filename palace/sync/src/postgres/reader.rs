@@ -328,6 +328,26 @@ impl Reader {
         self.read(drawers, "", &[(&ids, Type::TEXT_ARRAY), (&shelves, Type::TEXT_ARRAY)])
     }
 
+    /// The last reply in the turn that a prompt began, if the filter keeps it.
+    pub fn reply(
+        &self,
+        filter: &ServerFilter,
+        prompt: &ServerHit,
+    ) -> Result<Option<(String, DrawerRecord)>> {
+        let Some((thread, position)) = prompt.place else { return Ok(None) };
+        let drawers = "WITH later AS (SELECT id, voice, position FROM loci.drawers WHERE thread = $2::uuid AND position > $3)
+             SELECT id, wing FROM loci.kept(json_populate_record(NULL::loci.filter, $1::json)) WHERE id = (
+                 SELECT id FROM later WHERE voice = 'assistant'
+                 AND position < ALL (SELECT position FROM later WHERE voice = 'user')
+                 ORDER BY position DESC LIMIT 1)";
+        let params: [Param; _] = [
+            (&json!(filter).to_string(), Type::TEXT),
+            (&thread.to_string(), Type::TEXT),
+            (&position.cast_signed(), Type::INT8),
+        ];
+        Ok(self.read(drawers, "", &params)?.pop())
+    }
+
     /// Up to two whose ids lie in a range.
     pub fn between(&self, (low, high): (Key, Key)) -> Result<Vec<(String, DrawerRecord)>> {
         let drawers = "SELECT DISTINCT ON (id) id, wing FROM loci.drawers WHERE id BETWEEN $1[1]::uuid AND $1[2]::uuid ORDER BY id LIMIT 2";
