@@ -20,7 +20,7 @@ reference:
 bless: reference
     INSTA_UPDATE=always cargo test --workspace
 
-# Run all that a change must pass, or some steps: install lint test postgres clients avx2 data
+# Run all that a change must pass, or some steps: install lint test postgres clients hosts hosts_latest avx2 data
 ci *steps:
     .ci/run {{ steps }}
 

@@ -1,6 +1,6 @@
 //! Which palace a process works on, and by which clock.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
@@ -57,8 +57,27 @@ impl Location {
 
 fn default_folder() -> Result<PathBuf> {
     let user = etcetera::base_strategy::choose_native_strategy();
-    Ok(user
-        .context("there is no home folder; name a palace with --palace")?
-        .data_dir()
-        .join("loci"))
+    let user = user.context("there is no home folder; name a palace with --palace")?;
+    let data = user.data_dir().join("loci");
+    Ok(if cfg!(windows) { on_windows(data, &user.cache_dir()) } else { data })
+}
+
+/// Roaming data is copied between machines at each sign-in, which is no place for a database. A palace
+/// that is there already stays.
+fn on_windows(roaming: PathBuf, local: &Path) -> PathBuf {
+    if roaming.join("palace.db").exists() { roaming } else { local.join("loci").join("palace") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_windows_a_new_palace_is_local_and_an_old_one_is_found() {
+        let roaming = tempfile::tempdir().unwrap();
+        let found = || on_windows(roaming.path().to_owned(), Path::new("Local"));
+        assert_eq!(found(), Path::new("Local/loci/palace"));
+        std::fs::write(roaming.path().join("palace.db"), "").unwrap();
+        assert_eq!(found(), roaming.path());
+    }
 }

@@ -54,6 +54,8 @@ pub struct HookSettings {
     #[serde(deserialize_with = "any_case")]
     #[schemars(with = "String")]
     pub catch_up: CatchUp,
+    /// The hosts without hooks whose histories are caught up on too. `setup` keeps this list.
+    pub follow: Vec<String>,
     /// The most characters in a wake-up; 6,000 by default, and 0 for none.
     pub wake_up_budget: usize,
 }
@@ -66,6 +68,7 @@ impl Default for HookSettings {
             hints: true,
             commits: true,
             catch_up: CatchUp::All,
+            follow: Vec::new(),
             wake_up_budget: 6000,
         }
     }
@@ -138,6 +141,16 @@ impl Config {
         Self::read(folder)?;
         Self::change(folder, |settings| {
             settings["hooks"]["reminder"] = toml_edit::value(reminder.as_str())
+        })
+    }
+
+    pub(crate) fn set_followed(folder: &Folder, hosts: &[String]) -> Result<()> {
+        if Self::read(folder)?.hooks.follow == hosts {
+            return Ok(());
+        }
+        Self::change(folder, |settings| {
+            settings.entry("hooks").or_insert(toml_edit::table())["follow"] =
+                toml_edit::value(toml_edit::Array::from_iter(hosts))
         })
     }
 

@@ -78,6 +78,11 @@ impl HookState {
         Config::set_reminder(&self.folder, reminder)
     }
 
+    /// Sets which hosts without hooks are caught up on, in `config.toml`.
+    pub fn set_followed(&self, hosts: &[String]) -> Result<()> {
+        Config::set_followed(&self.folder, hosts)
+    }
+
     /// What is not to be filed. It fails rather than ignore settings that may exclude something.
     pub(crate) fn exclusions(&self) -> Result<Exclusions> {
         Exclusions::read(&self.folder)

@@ -69,8 +69,8 @@ pub use loci_search::{
     FOLDS, Hit, Mode, Respelled, Role, Search, SignalScore, Trial, Values, Weights,
 };
 pub use loci_sources::{
-    Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Source,
-    absolute, describe_json_error, discover, human_words, is_mempalace, mend_surrogates,
+    Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Scope,
+    Source, absolute, describe_json_error, discover, human_words, is_mempalace, mend_surrogates,
     parse_json, text_of, without_tilde,
 };
 pub use loci_sync::{Grant, Synced, Traffic};

@@ -49,11 +49,13 @@ pub struct WakeUp {
     pub budget: usize,
     /// A thread that has just lost its context. Its latest requests and plan then come first.
     pub compacted: Option<String>,
+    /// A thread that has all of its context, and so is left out.
+    pub resumed: Option<String>,
 }
 
 impl WakeUp {
     pub fn new(wing: impl Into<WingRef>) -> Self {
-        Self { wing: wing.into(), agent: None, budget: 6000, compacted: None }
+        Self { wing: wing.into(), agent: None, budget: 6000, compacted: None, resumed: None }
     }
 }
 
@@ -103,12 +105,10 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
         ),
         Err(error) => warnings.push(error.to_string()),
     }
-    let compacted = request
-        .compacted
-        .as_deref()
-        .map(|thread| threads::find(store, thread))
-        .transpose()?
-        .flatten();
+    let find =
+        |thread: &Option<String>| thread.as_deref().map(|it| threads::find(store, it)).transpose();
+    let compacted = find(&request.compacted)?.flatten();
+    let own = compacted.or(find(&request.resumed)?.flatten());
     if let Some(thread) = compacted {
         page.section(
             "This conversation, before it was compacted",
@@ -136,11 +136,11 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
 
     let branch = if let WingRef::Of(folder) = &request.wing { branch_at(folder) } else { None };
     let (mut in_full, mut in_index) = wing
-        .map(|wing| recent_work(store, wing, branch.as_deref(), compacted))
+        .map(|wing| recent_work(store, wing, branch.as_deref(), own))
         .transpose()?
         .unwrap_or_default();
     let foremost = in_full.first().map(Work::no);
-    let last = wing.filter(|_| compacted.is_none()).map(|wing| last_conversation(store, wing));
+    let last = wing.filter(|_| own.is_none()).map(|wing| last_conversation(store, wing));
     let last = last.transpose()?.flatten();
     let last_no = last.as_ref().map(Work::no);
     if let Some(last) = last.filter(|last| in_full.iter().all(|work| work.no() != last.no())) {

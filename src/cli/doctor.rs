@@ -10,11 +10,11 @@ use loci_palace::{
 };
 use serde_json::json;
 
-use self::capture::{capture_check, hooks_check};
+use self::capture::{capture_check, hooks_check, wiring_check};
 use super::app::App;
 use super::progress;
 use super::terminal::{BAD, BOLD, ID, MATCH, count, exit_code, inert, paint};
-use crate::hosts::{Files, Wiring};
+use crate::hosts::{Files, Wiring, project_folder};
 
 #[derive(clap::Args)]
 #[command(after_help = "It exits 1 if a check fails.\n\nExample: loci doctor --fix")]
@@ -35,14 +35,20 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
             (files, wiring)
         })
         .collect();
-    let sweeps_all = hook_state.settings().unwrap_or_default().catch_up == CatchUp::All;
-    let hooked = hosts.iter().filter(|(files, wiring)| {
-        sweeps_all && !matches!(wiring, Wiring::Absent) && files.serves(&app.location)
+    let settings = hook_state.settings().unwrap_or_default();
+    let saved = hosts.iter().filter(|(files, wiring)| {
+        let is_followed =
+            settings.follow.iter().any(|it| it == files.host.name) && !files.is_read_only();
+        let is_hooked = !matches!(wiring, Wiring::Absent) && files.serves(&app.location);
+        settings.catch_up == CatchUp::All && (is_followed || is_hooked)
     });
+    let kept_by = |files: &Files| {
+        files.transcripts().map_or_else(|| files.history(&project_folder(None)), |it| vec![it])
+    };
     let request = DoctorRequest {
         fix: args.fix,
         salvage: args.salvage,
-        transcripts: hooked.map(|(files, _)| files.transcripts()).collect(),
+        transcripts: saved.flat_map(|(files, _)| kept_by(files)).collect(),
         now: app.location.stopped_at,
     };
     let Diagnosis { repairs, mut checks, capture } =
@@ -52,6 +58,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     let repairs = repairs.as_ref().map(|repairs| describe(app, repairs)).unwrap_or_default();
     checks.extend(capture.as_ref().map(|(verdict, audit)| capture_check(*verdict, audit)));
     checks.push(hooks_check(app, &hook_state, &hosts));
+    checks.extend(wiring_check(&hosts));
     checks.extend(salvaged.iter().filter(|salvaged| !salvaged.harmed.is_empty()).map(|salvaged| {
         let message = format!("pages were lost, and with them perhaps some of: {}; if you have a backup, `loci restore` may lose less", salvaged.harmed.join(", "));
         Check::new("salvage", Verdict::Warning, message)

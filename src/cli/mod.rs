@@ -49,7 +49,7 @@ use loci_palace::{DateError, mask};
 
 use self::app::App;
 use self::terminal::Terminal;
-use crate::hooks::run_worker;
+use crate::hooks::{keep_catching_up, run_worker};
 use crate::location::Location;
 
 /// A memory for AI agents: every word kept, filed by project and topic, and found again.
@@ -321,7 +321,8 @@ fn run(cli: Cli) -> Result<ExitCode> {
         Command::Backup(args) => backup::backup(app, &args),
         Command::Restore(args) => backup::restore(app, &args),
         Command::Mcp { compat, read_only, plugin } => {
-            crate::mcp::serve(app.location.clone(), compat, read_only, plugin)
+            let serve = || crate::mcp::serve(app.location.clone(), compat, read_only, plugin);
+            if read_only || plugin { serve() } else { keep_catching_up(&app.location, serve) }
         }
         Command::Worker => run_worker(&app.location),
         Command::Hook(_) => Ok(()),

@@ -5,15 +5,18 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use loci_palace::{HookStep, IndexRequest, Palace};
+use loci_palace::{HookState, HookStep, IndexRequest, Palace};
 use serde::Serialize;
 use serde_json::json;
 
 use super::app::App;
 use super::mine;
-use super::terminal::{BOLD, Out, confirm, exit_code, inert, paint};
-use crate::hooks::{UNKNOWN_EVENT, start_worker};
-use crate::hosts::{Edit, Files, HOSTS, Host, Launch};
+use super::terminal::{BOLD, Out, confirm, count, exit_code, inert, paint};
+use crate::hooks::{Jobs, UNKNOWN_EVENT, start_worker};
+use crate::hosts::{Edit, Files, HOSTS, Host, Launch, Shell, project_folder};
+
+/// A host with more files of history than this has them counted.
+const LISTED: usize = 8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci setup --dry-run")]
@@ -36,6 +39,12 @@ pub(super) struct Args {
     /// Turn that off again
     #[arg(long, conflicts_with = "remove")]
     no_file_hints: bool,
+    /// Do not let the tools that only read run without asking
+    #[arg(long, conflicts_with = "remove")]
+    no_allow: bool,
+    /// Write the hooks for this shell [default: the one that each host uses on this system]
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "remove")]
+    shell: Option<Shell>,
 }
 
 /// What is to be done for one host.
@@ -45,43 +54,39 @@ struct Plan<'a> {
     host: &'static Host,
     edits: Vec<Edit<'a>>,
     history: Vec<PathBuf>,
+    /// It has no hooks, so its history is caught up on from now on.
+    is_followed: bool,
 }
 
 fn hosts(args: &Args) -> Result<Vec<Files>> {
-    let mut found = HOSTS
-        .iter()
-        .copied()
-        .filter(|host| args.host.is_none_or(|named| named.name == host.name))
-        .map(Files::of)
-        .collect::<Result<Vec<_>>>()?;
+    let wanted =
+        HOSTS.iter().copied().filter(|host| args.host.is_none_or(|named| named.name == host.name));
+    let mut found: Vec<Files> =
+        wanted.map(Files::each_of).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     found.retain(|files| args.host.is_some() || files.is_present());
     if found.is_empty() && !args.remove {
-        let titles: Vec<&str> = HOSTS.iter().map(|host| host.title).collect();
-        let (last, others) = titles.split_last().unwrap_or((&"host", &[]));
         bail!(
-            "found no {} or {last} on this machine; start one once, or insist, as with --host claude-code",
-            others.join(", ")
+            "found no Claude Code or other host on this machine; start one once, or insist, as with --host claude-code"
         );
     }
     Ok(found)
 }
 
 pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
-    let launch = Launch::new(&app.location)?;
-    let file_hints = (args.file_hints || args.no_file_hints).then_some(args.file_hints);
-    let (mut plans, mut warnings) = (Vec::new(), Vec::new());
-    for files in hosts(args)? {
-        let host = files.host;
-        if args.remove {
-            plans.push(Plan { host, edits: files.remove()?, history: Vec::new() });
-        } else {
-            plans.push(Plan {
-                host,
-                edits: files.install(&launch, file_hints)?,
-                history: files.history(),
-            });
-            warnings.extend(files.warnings(&launch));
-        }
+    let mut launch = Launch::new(&app.location, crate::mcp::tools_by_effect())?;
+    launch.file_hints = (args.file_hints || args.no_file_hints).then_some(args.file_hints);
+    (launch.allows_reading, launch.shell) = (!args.no_allow, args.shell);
+    let (found, mut plans, mut warnings) = (hosts(args)?, Vec::new(), Vec::new());
+    for files in &found {
+        let history = if args.remove { Vec::new() } else { files.history(&project_folder(None)) };
+        let is_followed = !args.remove && files.needs_following();
+        plans.push(Plan {
+            host: files.host,
+            edits: files.plan(&launch, args.remove)?,
+            history,
+            is_followed,
+        });
+        warnings.extend(files.leaves_its_palace(&launch).filter(|_| !args.remove));
     }
     warnings.dedup();
     let edits = || plans.iter().flat_map(|plan| &plan.edits);
@@ -91,13 +96,16 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
 
     let mut mined = None;
     if !args.dry_run {
-        let has_work = edits().any(|edit| !edit.changes.is_empty()) || !history.is_empty();
+        let has_work = plans.iter().any(|it| it.is_followed)
+            || edits().any(|edit| !edit.changes.is_empty())
+            || !history.is_empty();
         if has_work && !args.yes && !confirm("Go ahead?")? {
             bail!("nothing was changed; answer y, or pass --yes");
         }
         // Before the settings, so that no host is wired to a palace that cannot be made.
         let palace = (!args.remove).then(|| app.create()).transpose()?;
         edits().try_for_each(Edit::apply)?;
+        follow(&HookState::of(&app.location.folder)?, &plans, args)?;
         if let Some(hook_state) = palace
             .as_ref()
             .map(Palace::hook_state)
@@ -109,9 +117,13 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
         if let Some(palace) = palace.filter(|_| !history.is_empty()) {
             mined = Some(mine::file(app, &palace, &mine::Args::of(history))?);
             palace.indexes().update(IndexRequest::KEYWORDS, &mut super::progress::bars())?;
-            start_worker(&app.location, &palace.hook_state(), &[], None, None)?;
+            start_worker(&app.location, &palace.hook_state(), Jobs::default())?;
         }
     }
+    let steps: Vec<String> =
+        found.iter().filter(|_| !args.remove).filter_map(Files::hindrance).collect();
+    app.warn(&steps);
+    warnings.extend(steps);
     let document =
         json!({ "hosts": plans, "mined": mined, "dry_run": args.dry_run, "warnings": warnings });
     let whose = match &plans[..] {
@@ -127,27 +139,58 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
             if mined.is_some() {
                 writeln!(out, "Search by keyword works now; search by meaning is being prepared in the background.")?;
             }
-plans.iter().flat_map(|plan| plan.host.next_step).try_for_each(|step| writeln!(out, "{step}"))?;
             writeln!(out, "Loci is set up, from {whose} next conversation on. `loci setup --remove` undoes it.")
         }
     })?;
     Ok(exit_code(mined.is_none_or(|mined| mined.report.failed == 0)))
 }
 
+/// Keeps the palace's list of the hosts that are caught up on.
+fn follow(hook_state: &HookState, plans: &[Plan], args: &Args) -> Result<()> {
+    let before = hook_state.settings().unwrap_or_default().follow;
+    let mut hosts = before.clone();
+    hosts.retain(|name| !args.remove || args.host.is_some_and(|host| host.name != name));
+    hosts.extend(plans.iter().filter(|it| it.is_followed).map(|it| it.host.name.to_owned()));
+    hosts.sort();
+    hosts.dedup();
+    Ok(if hosts == before { Ok(()) } else { hook_state.set_followed(&hosts) }?)
+}
+
 fn shown(path: &std::path::Path) -> String {
     inert(&path.to_string_lossy()).into_owned()
 }
 
-fn describe(out: Out, app: &App, Plan { host, edits, history }: &Plan) -> io::Result<()> {
+fn describe(
+    out: Out,
+    app: &App,
+    Plan { host, edits, history, is_followed }: &Plan,
+) -> io::Result<()> {
     writeln!(out, "{}", paint(BOLD, host.title))?;
     for edit in edits {
         let state = if edit.changes.is_empty() { " needs no change" } else { ":" };
         writeln!(out, "  {}{state}", shown(&edit.file))?;
         edit.changes.iter().try_for_each(|change| writeln!(out, "    {}", inert(change)))?;
     }
-    history.iter().try_for_each(|path| {
-        writeln!(out, "  file {} in {}", shown(path), shown(&app.location.folder))
-    })?;
+    let palace = shown(&app.location.folder);
+    let above = |first: &'_ PathBuf| {
+        first.ancestors().find(|it| history.iter().all(|path| path.starts_with(it))).map(shown)
+    };
+    match history.first().filter(|_| history.len() > LISTED).and_then(above) {
+        Some(folder) => writeln!(
+            out,
+            "  file {} under {folder} in {palace}",
+            count(history.len() as u64, "path")
+        )?,
+        None => history
+            .iter()
+            .try_for_each(|path| writeln!(out, "  file {} in {palace}", shown(path)))?,
+    }
+    if *is_followed {
+        writeln!(
+            out,
+            "  it has no hooks, so its later conversations are filed whenever a host starts Loci"
+        )?;
+    }
     writeln!(out)
 }
 

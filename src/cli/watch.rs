@@ -13,7 +13,7 @@ use notify::{Config, Event, PollWatcher, RecommendedWatcher, RecursiveMode, Watc
 use super::app::App;
 use super::mined::Mined;
 use super::progress;
-use crate::hooks::start_worker;
+use crate::hooks::{Jobs, start_worker};
 
 /// Changes are filed after this much quiet, and at the latest after the second span.
 const QUIET: Duration = Duration::from_millis(300);
@@ -47,7 +47,7 @@ pub(super) fn run(
             palace.indexes().update(IndexRequest::KEYWORDS, &mut |_| {})?;
             // An hour of embedding must not hold up the next change.
             if !no_embed {
-                start_worker(&app.location, &palace.hook_state(), &[], None, None)?;
+                start_worker(&app.location, &palace.hook_state(), Jobs::default())?;
             }
             mined.tell(app)?;
             if app.json {

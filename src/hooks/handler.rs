@@ -1,42 +1,26 @@
 //! One run of a hook: what each event saves, and what it answers.
 
-use std::collections::BTreeMap;
+mod saving;
+mod waking;
+
 use std::path::PathBuf;
 
 use loci_palace::{
     Calendar, CatchUp, DrawerId, HintRequest, HookSettings, HookState, HookStep, Palace,
-    REMINDER_MARK, Reminder, ThreadId, WakeUp, WingRef, human_words, seems_to_have_failed,
+    REMINDER_MARK, Reminder, ThreadId, human_words, seems_to_have_failed,
 };
-use serde::{Deserialize, Serialize};
 
 use super::guard::{Log, failpoint};
+use super::memo::{Arrival, Memo};
 use super::wire::{Payload, Reply};
-use super::worker::{self, start_worker};
 use super::{context, neighbours};
-use crate::hosts::{Event, Files, Host, project_folder};
+use crate::hosts::{Event, Files, Host, Protocol, project_folder};
 use crate::location::Location;
-
-/// How much a hook files itself before it leaves the rest to the worker: some tenths of a second.
-const INLINE_BYTES: u64 = 8 << 20;
 
 const DIARY_ENTRIES: usize = 5;
 
 /// In the place of an agent's name, for the rules that were recalled. A wake-up does not use those up.
 const RULES: &str = " rules";
-
-/// What the hooks of one conversation tell each other.
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-struct Memo {
-    /// Human messages so far, and how many there were at the last reminder.
-    prompts: u64,
-    reminded_at: u64,
-    last_prompt: Option<String>,
-    /// The thread's length at its last compaction.
-    compacted_at: u64,
-    /// The drawers that each agent has been shown, the main one under the empty name.
-    given: BTreeMap<String, Vec<DrawerId>>,
-}
 
 pub(super) struct Handler<'a> {
     host: &'static Host,
@@ -57,15 +41,22 @@ impl<'a> Handler<'a> {
         payload: Payload,
         log: &'a Log,
     ) -> Self {
+        let mut settings = log.note(HookStep::Config, hook_state.settings()).unwrap_or_default();
+        if host.hooks.protocol == Protocol::Plugin && settings.reminder == Reminder::Stop {
+            settings.reminder = Reminder::Prompt;
+        }
+        let told =
+            Payload::path(&payload.transcript_path).map(|told| neighbours::locate(told, host));
+        let session = Some(payload.session()).filter(|id| !id.contains(['/', '\\', '.']));
+        let transcript = told.or_else(|| Files::of(host).ok()?.transcript_of(session?));
         Self {
             host,
             location,
             hook_state,
             log,
             calendar: location.calendar(),
-            settings: log.note(HookStep::Config, hook_state.settings()).unwrap_or_default(),
-            transcript: Payload::path(&payload.transcript_path)
-                .map(|told| neighbours::locate(told, host)),
+            settings,
+            transcript,
             payload,
         }
     }
@@ -83,47 +74,42 @@ impl<'a> Handler<'a> {
         if event == Some(Event::AfterTool) {
             return self.after_tool();
         }
+        if event == Some(Event::PreCompact) && self.has_nothing_new() {
+            return Reply::default();
+        }
         let saves = !matches!(event, Some(Event::SubagentStart | Event::FileRead));
-        let subagent = Payload::path(&self.payload.agent_transcript_path);
-        let transcripts: Vec<PathBuf> = self.transcript.iter().cloned().chain(subagent).collect();
         if saves {
-            // First, so that the work is done even if this process is killed.
-
-            let all = || {
-                Files::of(self.host)
-                    .ok()
-                    .filter(|files| !files.host.always_names_transcript)
-                    .map(|files| files.transcripts())
-            };
-            let sweep =
-                self.transcript.clone().or_else(all).filter(|_| event == Some(Event::SessionStart));
-            let sweep = sweep.map(|transcript| (transcript, self.settings.catch_up));
-            if event == Some(Event::SessionEnd) {
-                self.log.note(HookStep::Index, worker::ask_for_sync(self.hook_state));
-            }
-            let project = self.settings.commits.then(|| self.folder());
-            let started =
-                start_worker(self.location, self.hook_state, &transcripts, sweep, project);
-            self.log.note(HookStep::Index, started);
+            self.leave_jobs(event);
         }
         failpoint();
         let palace = self.location.create_with_short_wait();
         if saves {
-            self.save(event, &transcripts, &palace);
+            self.save(event, &palace);
         }
-        let recall = |palace: &Palace| match event {
-            Some(Event::SessionStart) => self.start(palace),
-            Some(Event::Prompt) => self.hints(palace),
-            Some(Event::SubagentStart) => self.diary(palace),
-            Some(Event::FileRead) => self.last_change(palace),
-            _ => Ok(None),
+        if event == Some(Event::PreCompact)
+            && !self.host.hooks.restarts_when_compacted
+            && self.agent().is_empty()
+        {
+            self.memo(|memo| memo.due = Some(Arrival::Compacted));
+        }
+        let recall = |palace: &Palace| -> loci_palace::Result<_> {
+            Ok(match event {
+                Some(Event::SessionStart) => [self.start(palace)?, None],
+                Some(Event::Prompt) => [self.wake_if_due(palace)?, self.hints(palace)?],
+                Some(Event::SubagentStart) => [self.diary(palace)?, None],
+                Some(Event::FileRead) => [self.last_change(palace)?, None],
+                _ => [None, None],
+            })
         };
         let recalled = match &palace {
-            Ok(palace) => self.log.note(HookStep::Recall, recall(palace)).flatten(),
+            Ok(palace) => self.log.note(HookStep::Recall, recall(palace)),
             Err(_) if saves => None,
             Err(error) => self.log.note(HookStep::Recall, Err(error)),
         };
-        let mut reply = Reply { context: recalled.into_iter().collect(), ..Reply::default() };
+        let mut reply = Reply {
+            context: recalled.into_iter().flatten().flatten().collect(),
+            ..Reply::default()
+        };
         match (event, palace.as_ref().ok()) {
             (Some(Event::Prompt), palace) => reply.context.extend(self.count_prompt(palace)),
             (Some(Event::Stop), Some(palace)) => reply.block = self.remind_at_stop(palace),
@@ -132,71 +118,6 @@ impl<'a> Handler<'a> {
         // All is committed and the process is about to end. Freeing a model takes milliseconds.
         std::mem::forget(palace);
         reply
-    }
-
-    fn save(
-        &self,
-        event: Option<Event>,
-        transcripts: &[PathBuf],
-        palace: &loci_palace::Result<Palace>,
-    ) {
-        let mut sources = neighbours::with_subagents(transcripts);
-        sources.extend(match (event, &self.transcript) {
-            (Some(Event::SessionEnd | Event::PreCompact), Some(own)) => {
-                neighbours::subagents_beside(own)
-            }
-            (Some(Event::SessionStart), Some(own)) => {
-                neighbours::latest_beside(own, self.settings.catch_up)
-            }
-            _ => Vec::new(),
-        });
-        let allowance = match event {
-            Some(Event::PreCompact) => u64::MAX,
-            // Someone is waiting to begin.
-            Some(Event::SessionStart | Event::Prompt) => INLINE_BYTES / 8,
-            _ => INLINE_BYTES,
-        };
-        Palace::save(palace, self.hook_state, &self.calendar, &sources, allowance, &|step| {
-            self.log.record(step)
-        });
-
-        // The host makes the file with the first message.
-        let should_exist = match event {
-            Some(Event::SessionStart | Event::Prompt) => false,
-            _ if std::env::var_os("CLAUDE_CODE_SKIP_PROMPT_HISTORY").is_some() => false,
-            Some(Event::SessionEnd) => self.peek().prompts > 0,
-            _ => true,
-        };
-        match &self.transcript {
-            None if event != Some(Event::SessionStart) && event != Some(Event::Prompt) && (should_exist || self.host.always_names_transcript) => self.log.fail(
-                HookStep::Input,
-                "its input named no transcript_path, so nothing was saved; check that the host keeps transcripts",
-            ),
-            Some(path) if should_exist && !path.is_file() => self.log.fail(
-                HookStep::Transcript,
-                format_args!(
-                    "there is no transcript at {}; if the host was told to keep none, nothing can be saved",
-                    path.display()
-                ),
-            ),
-            _ => {}
-        }
-    }
-
-    fn start(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
-        let mut request = WakeUp::new(WingRef::Of(self.folder()));
-        request.budget = self.settings.wake_up_budget.min(self.host.longest_wake_up);
-        let keeps_diary = palace.diaries().read(self.host.name, 0)?.total > 0;
-        request.agent = keeps_diary.then(|| self.host.name.to_owned());
-        if self.payload.source.text() == Some("compact") {
-            let thread = self.thread(palace);
-            let length = palace.drawers().thread_length(thread)?;
-            self.memo(|memo| memo.compacted_at = length);
-            request.compacted = Some(thread.to_string());
-        }
-        let briefing = palace.wake_up(&request)?;
-        self.give(briefing.quoted);
-        Ok(Some(briefing.text).filter(|text| !text.is_empty()))
     }
 
     fn hints(&self, palace: &Palace) -> loci_palace::Result<Option<String>> {
@@ -304,7 +225,8 @@ impl<'a> Handler<'a> {
 
     /// None for a prompt that the host made up.
     fn human_words(&self) -> Option<String> {
-        let is_typed = matches!(self.payload.source.text(), None | Some("user" | "sdk"));
+        let is_typed = matches!(self.payload.source.text(), None | Some("user" | "sdk"))
+            && self.agent().is_empty();
         let prompt = self
             .payload
             .prompt
@@ -317,7 +239,7 @@ impl<'a> Handler<'a> {
         let stated = self.payload.folder();
         stated
             .clone()
-            .filter(|_| !self.host.has_moving_folder)
+            .filter(|_| !self.host.hooks.has_moving_folder)
             .unwrap_or_else(|| project_folder(stated))
     }
 

@@ -6,6 +6,7 @@ mod context;
 mod guard;
 mod handler;
 mod input;
+mod memo;
 mod neighbours;
 mod wire;
 mod worker;
@@ -13,12 +14,13 @@ mod worker;
 use std::io::Write;
 
 use loci_palace::{HookFault, HookState, HookStep, StepOutcome, brief};
+use serde_json::{Value, json};
 
 use self::guard::Log;
 use self::handler::Handler;
 use self::wire::Reply;
-pub(crate) use self::worker::{run_worker, start_worker};
-use crate::hosts::{Event, Files, HEADLESS, Host, Protocol};
+pub(crate) use self::worker::{Jobs, keep_catching_up, run_worker, start_worker};
+use crate::hosts::{Event, Files, HEADLESS, Host, PROBE, Protocol};
 use crate::location::Location;
 
 /// What the faults of a hook go under when its event could not be told.
@@ -36,11 +38,27 @@ pub(crate) struct Call {
 
 pub(crate) fn run(location: anyhow::Result<Location>, call: Call) {
     let (host, event) = (call.host, call.event);
+    if std::env::var_os(HEADLESS).is_some_and(|it| it == PROBE) {
+        return print(&json!({ "loci": call.misuse.is_none(), "misuse": call.misuse }));
+    }
     let reply = location.and_then(|location| answer(location, call)).unwrap_or_else(|error| {
         Reply { notice: Some(format!("Loci saved nothing: {error:#}")), ..Reply::default() }
     });
+    print(&reply.into_json(host, event));
+}
+
+/// In ASCII, since Windows PowerShell passes a program's output through its own code page.
+fn print(reply: &Value) {
+    let escape = |unit: u16| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    };
     // If the host has stopped listening, there is no one to tell.
-    let _ = writeln!(std::io::stdout(), "{}", reply.into_json(host, event));
+    let _ = writeln!(
+        std::io::stdout(),
+        "{}",
+        reply.to_string().encode_utf16().map(escape).collect::<String>()
+    );
 }
 
 fn answer(
@@ -52,7 +70,7 @@ fn answer(
     let own_state = hook_state.clone();
     let (reply, findings) = guard::run(Event::time_limit(event), move |log: &Log| {
         let payload = input::read();
-        let is_foreign = host.protocol != Protocol::Cursor
+        let is_foreign = host.hooks.protocol != Protocol::Cursor
             && payload.as_ref().is_ok_and(wire::Payload::is_from_cursor);
         let is_set_up = |event| Files::of(host).is_ok_and(|files| files.has_hook(event));
         if is_foreign

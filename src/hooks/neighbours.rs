@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use loci_palace::{CatchUp, Documents, Source, discover};
+use loci_palace::{CatchUp, Documents, Scope, Source, discover};
 
 use crate::hosts::{Files, Host};
 
@@ -42,13 +42,14 @@ impl<'a> Folders<'a> {
 /// After a move into a worktree or out of one, a host names the transcript in the new folder's
 /// project, and writes on in the old one's. Its name is its session's id, so it is found by that.
 pub(super) fn locate(told: PathBuf, host: &'static Host) -> PathBuf {
-    let Some(name) = told.file_name().filter(|_| host.always_names_transcript && !told.exists())
+    let Some(name) =
+        told.file_name().filter(|_| host.hooks.always_names_transcript && !told.exists())
     else {
         return told;
     };
     let around =
         told.ancestors().nth(2).filter(|all| all.ends_with("projects")).map(Path::to_owned);
-    let all = around.into_iter().chain(Files::of(host).map(|files| files.transcripts()));
+    let all = around.into_iter().chain(Files::of(host).ok().and_then(|files| files.transcripts()));
     let projects = all.flat_map(std::fs::read_dir).flatten().flatten();
     let found = projects.map(|project| project.path().join(name)).find(|path| path.is_file());
     found.unwrap_or(told)
@@ -56,18 +57,18 @@ pub(super) fn locate(told: PathBuf, host: &'static Host) -> PathBuf {
 
 /// Those of these transcripts that exist, each with the subagents in its session's folder.
 pub(super) fn with_subagents<'a>(
-    transcripts: impl IntoIterator<Item = &'a PathBuf>,
+    transcripts: impl IntoIterator<Item = &'a (PathBuf, Scope)>,
 ) -> Vec<Source> {
-    let (mut files, mut folders) = (Vec::new(), Vec::new());
-    for transcript in transcripts.into_iter().filter(|transcript| transcript.is_file()) {
-        files.push(transcript.clone());
+    let (mut sources, mut folders) = (Vec::new(), Vec::new());
+    for (transcript, scope) in transcripts.into_iter().filter(|(it, _)| it.is_file()) {
+        let found = discover(std::slice::from_ref(transcript), Documents::None).0.into_iter();
+        sources.extend(found.map(|source| source.within(scope.clone())));
         folders.push(transcript.with_extension("").join("subagents"));
         // Cursor's transcript lies within that folder.
         let is_within = transcript.parent().and_then(Path::file_name) == transcript.file_stem();
         folders.extend(is_within.then(|| transcript.with_file_name("subagents")));
         folders.extend(geminis_folder(transcript));
     }
-    let mut sources = discover(&files, Documents::None).0;
     sources.extend(found_in(&folders));
     sources
 }
@@ -111,9 +112,24 @@ pub(super) fn all_around(transcript: &Path, reach: CatchUp) -> Vec<Source> {
             all.filter(|_| reach == CatchUp::All).or(project).map(Path::to_owned).as_slice(),
         ),
         None => {
-            with_subagents(&siblings(transcript, "")).into_iter().map(Source::unasked).collect()
+            let beside =
+                Vec::from_iter(siblings(transcript, "").into_iter().map(|it| (it, Scope::All)));
+            with_subagents(&beside).into_iter().map(Source::unasked).collect()
         }
     }
+}
+
+/// All that a host has kept, or what it has of a project. One that may only read gives nothing.
+pub(super) fn history_of(host: &str, project: &Path, reach: CatchUp) -> Vec<Source> {
+    let scope = match reach {
+        CatchUp::Off => return Vec::new(),
+        CatchUp::Project => Scope::Project(project.to_owned()),
+        CatchUp::All => Scope::All,
+    };
+    let places = Host::named(host).and_then(|host| Files::each_of(host).ok()).unwrap_or_default();
+    let files = places.iter().filter(|it| !it.is_read_only()).flat_map(|it| it.history(project));
+    let sources = discover(&Vec::from_iter(files), Documents::None).0.into_iter();
+    sources.map(|source| source.unasked().within(scope.clone())).collect()
 }
 
 fn siblings(transcript: &Path, prefix: &str) -> Vec<PathBuf> {

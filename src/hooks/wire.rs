@@ -88,9 +88,10 @@ impl Payload {
         )
     }
 
-    /// Not if a hook has continued this turn already, or the user has broken it off.
+    /// Not if a hook has continued this turn already, or the user has broken it off, or it is a subagent's.
     pub(super) fn may_continue(&self) -> bool {
         !self.stop_hook_active.is_true()
+            && self.agent_id.is_none()
             && self.loop_count.unwrap_or(0) == 0
             && matches!(self.status.text(), None | Some("completed"))
     }
@@ -116,15 +117,20 @@ pub(super) struct Reply {
 
 impl Reply {
     pub(super) fn into_json(mut self, host: &'static Host, event: Option<Event>) -> Value {
-        if event == Some(Event::SessionStart) {
+        if event == Some(Event::SessionStart) && !host.hooks.wakes_at_prompt {
             self.context.splice(..0, self.notice.clone());
         }
         let context = Some(self.context.join("\n\n")).filter(|context| !context.is_empty());
-        let fields = match host.protocol {
+        let fields = match host.hooks.protocol {
             Protocol::Cursor => vec![
                 ("continue", (event == Some(Event::Prompt)).then_some(true.into())),
                 ("additional_context", context.map(Value::from)),
                 ("followup_message", self.block.map(Value::from)),
+            ],
+            Protocol::Copilot | Protocol::Plugin => vec![
+                ("additionalContext", context.map(Value::from)),
+                ("decision", self.block.is_some().then(|| "block".into())),
+                ("reason", self.block.map(Value::from)),
             ],
             Protocol::Claude { refusal } => {
                 let specific = event.zip(context).map(|(event, context)| {

@@ -4,18 +4,19 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
-use std::sync::mpsc::Receiver;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use loci_palace::{
-    CatchUp, HookState, HookStep, IndexRequest, Palace, Progress, StepOutcome, SyncRequest,
-    SyncWith, Time, WorkerLock,
+    CatchUp, HookSettings, HookState, HookStep, IndexRequest, Palace, Progress, Scope, StepOutcome,
+    SyncRequest, SyncWith, Time, WorkerLock,
 };
 use serde::{Deserialize, Serialize};
 
 use super::guard::Log;
 use super::neighbours;
+use crate::hosts::{HEADLESS, project_folder};
 use crate::location::Location;
 
 const JOBS: &str = "jobs";
@@ -26,18 +27,65 @@ const SYNC: &str = "sync";
 const PAUSE: Duration = Duration::from_millis(300);
 const LINGER: Duration = Duration::from_millis(2500);
 
+const CATCH_UP_PAUSE: Duration = Duration::from_secs(120);
+
 /// A machine without a network should not try for the model at every turn.
 const DOWNLOAD_PAUSE_MILLIS: i64 = 3_600_000;
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
-struct Jobs {
+pub(crate) struct Jobs {
     is_wanted: bool,
-    transcripts: BTreeSet<PathBuf>,
+    pub(super) transcripts: BTreeSet<(PathBuf, Scope)>,
     /// Transcripts whose neighbours should be caught up on.
-    sweeps: BTreeSet<(PathBuf, CatchUp)>,
+    pub(super) sweeps: BTreeSet<(PathBuf, CatchUp)>,
+    pub(super) histories: BTreeSet<CatchingUp>,
     /// Folders whose repositories may have new commits.
-    projects: BTreeSet<PathBuf>,
+    pub(super) projects: BTreeSet<PathBuf>,
+}
+
+/// A host whose history should be caught up on, from within a project.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct CatchingUp {
+    pub(super) host: String,
+    pub(super) project: PathBuf,
+    pub(super) reach: CatchUp,
+}
+
+/// Does `work`, and has the hosts without hooks caught up on before it, during it and after it. Their
+/// MCP server is all of Loci that they start.
+pub(crate) fn keep_catching_up<T>(location: &Location, work: impl FnOnce() -> T) -> T {
+    let ask = || {
+        let hook_state = HookState::of(&location.folder)?;
+        let HookSettings { follow, catch_up: reach, .. } = hook_state.settings()?;
+        if follow.is_empty() || reach == CatchUp::Off || std::env::var_os(HEADLESS).is_some() {
+            return Ok(());
+        }
+        let histories = follow.into_iter().map(|host| CatchingUp {
+            host,
+            project: project_folder(None),
+            reach,
+        });
+        start_worker(
+            location,
+            &hook_state,
+            Jobs { histories: histories.collect(), ..Jobs::default() },
+        )
+    };
+    let ask =
+        || ask().unwrap_or_else(|error: anyhow::Error| tracing::warn!(%error, "no catching up"));
+    let (working, ended) = mpsc::channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            ask();
+            while ended.recv_timeout(CATCH_UP_PAUSE) == Err(RecvTimeoutError::Timeout) {
+                ask();
+            }
+            ask();
+        });
+        let _working = working;
+        work()
+    })
 }
 
 /// Has the worker sync when it is done, with the remotes that ask for that.
@@ -46,18 +94,13 @@ pub(crate) fn ask_for_sync(hook_state: &HookState) -> Result<()> {
 }
 
 /// Leaves a job, and starts the worker unless it is there.
-pub(crate) fn start_worker(
-    location: &Location,
-    hook_state: &HookState,
-    transcripts: &[PathBuf],
-    sweep: Option<(PathBuf, CatchUp)>,
-    project: Option<PathBuf>,
-) -> Result<()> {
+pub(crate) fn start_worker(location: &Location, hook_state: &HookState, more: Jobs) -> Result<()> {
     hook_state.memo(JOBS, |jobs: &mut Jobs| {
         jobs.is_wanted = true;
-        jobs.transcripts.extend(transcripts.iter().cloned());
-        jobs.sweeps.extend(sweep);
-        jobs.projects.extend(project);
+        jobs.transcripts.extend(more.transcripts);
+        jobs.sweeps.extend(more.sweeps);
+        jobs.histories.extend(more.histories);
+        jobs.projects.extend(more.projects);
     })?;
     if hook_state.has_worker() {
         return Ok(());
@@ -144,7 +187,7 @@ struct Worker<'a> {
     lock: WorkerLock,
     log: Log,
     findings: Receiver<StepOutcome>,
-    watched: BTreeSet<PathBuf>,
+    watched: BTreeSet<(PathBuf, Scope)>,
     asked_at: Instant,
 }
 
@@ -184,6 +227,11 @@ impl Worker<'_> {
             jobs.sweeps
                 .iter()
                 .flat_map(|(transcript, reach)| neighbours::all_around(transcript, *reach)),
+        );
+        sources.extend(
+            jobs.histories
+                .iter()
+                .flat_map(|it| neighbours::history_of(&it.host, &it.project, it.reach)),
         );
         let unspooled = palace.as_ref().is_ok_and(|palace| self.unspool(palace));
         let (calendar, log) = (self.location.calendar(), |step| self.log.record(step));

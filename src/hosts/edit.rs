@@ -7,17 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use super::host::Host;
+use super::launch::Launch;
+use super::setting::Setting;
+use super::{document, plugin};
+
 /// Added to a file's name for its copy. An empty copy stands for a file that did not exist.
 const BACKUP: &str = ".before-loci";
-
-/// A change to the settings in a file of one syntax.
-pub(super) trait Change {
-    /// The file's new text, and what was done, a line each.
-    fn rewrite(&self, bytes: &[u8]) -> Result<(String, Vec<String>)>;
-
-    /// Whether two files have the same settings and comments.
-    fn is_alike(&self, one: &[u8], other: &[u8]) -> bool;
-}
 
 /// A change to one file, worked out and not yet made.
 #[derive(Serialize)]
@@ -26,54 +22,76 @@ pub(crate) struct Edit<'a> {
     /// None if the file is already as it should be.
     pub(crate) changes: Vec<String>,
     #[serde(skip)]
-    change: Box<dyn Change + 'a>,
-    #[serde(skip)]
-    removes: bool,
+    change: Change<'a>,
+}
+
+pub(super) struct Change<'a> {
+    pub(super) host: &'static Host,
+    pub(super) settings: Vec<Setting>,
+    pub(super) launch: &'a Launch,
+    /// It takes them out.
+    pub(super) removes: bool,
 }
 
 impl<'a> Edit<'a> {
-    /// `removes` says that `change` takes all of Loci out.
-    pub(super) fn plan(file: PathBuf, removes: bool, change: impl Change + 'a) -> Result<Self> {
-        let mut edit = Self { file, changes: Vec::new(), change: Box::new(change), removes };
+    pub(super) fn plan(file: PathBuf, change: Change<'a>) -> Result<Self> {
+        let mut edit = Self { file, changes: Vec::new(), change };
         edit.changes = edit.outcome(&read(&edit.file)?.unwrap_or_default())?.1;
         Ok(edit)
     }
 
     /// Reads the file afresh, since its host may have written it while a question was asked.
     pub(crate) fn apply(&self) -> Result<()> {
-        let before = read(&self.file)?;
-        let (after, changes) = self.outcome(before.as_deref().unwrap_or_default())?;
-        let backup =
-            PathBuf::from_iter([[self.file.as_os_str(), BACKUP.as_ref()].join("".as_ref())]);
+        let (file, before) = (&self.file, read(&self.file)?.unwrap_or_default());
+        let (after, changes) = self.outcome(&before)?;
+        let backup = PathBuf::from([file.as_os_str(), BACKUP.as_ref()].join("".as_ref()));
         let original = read(&backup)?;
-        if !self.removes {
+        if !self.change.removes {
             if changes.is_empty() {
                 return Ok(());
             }
             if original.is_none() {
-                write(&backup, before.as_deref().unwrap_or_default(), &self.file)?;
+                write(&backup, &before, file)?;
             }
-            return write(&self.file, after.as_bytes(), &self.file);
+            return write(file, after.as_bytes(), file);
         }
         if !changes.is_empty() {
             // If nothing else has changed since, the file gets its very bytes back.
-            match original
-                .as_deref()
-                .filter(|original| self.change.is_alike(original, after.as_bytes()))
-            {
-                Some([]) => {
-                    fs::remove_file(&self.file).with_context(|| cannot("remove", &self.file))?
-                }
-                original => write(&self.file, original.unwrap_or(after.as_bytes()), &self.file)?,
+            let is_alike = |it: &&[u8]| document::is_alike(file, it, after.as_bytes());
+            match original.as_deref().filter(is_alike).unwrap_or(after.as_bytes()) {
+                [] => fs::remove_file(file).with_context(|| cannot("remove", file))?,
+                bytes => write(file, bytes, file)?,
             }
         }
-        original
-            .map_or(Ok(()), |_| fs::remove_file(&backup).with_context(|| cannot("remove", &backup)))
+        if original.is_some() {
+            fs::remove_file(&backup).with_context(|| cannot("remove", &backup))?;
+        }
+        // A plugin's own folder goes with its last file, and until then this fails.
+        file.parent().filter(|it| it.ends_with("extensions/loci")).map(fs::remove_dir);
+        Ok(())
     }
 
+    /// The file's new text, and what was done, a line each.
     fn outcome(&self, bytes: &[u8]) -> Result<(String, Vec<String>)> {
-        self.change.rewrite(bytes).with_context(|| {
-            format!("{} was left as it is; correct it and try again", self.file.display())
+        let Change { host, ref settings, launch, removes } = self.change;
+        let rewrite = || {
+            if let [Setting::Plugin(script)] = settings[..] {
+                return plugin::rewrite(
+                    bytes,
+                    (!removes).then(|| plugin::text(script, host, launch)),
+                );
+            }
+            let (mut document, mut changes) = (document::parse(&self.file, bytes)?, Vec::new());
+            for setting in settings {
+                changes.extend(setting.make(&mut *document, host, launch, removes)?);
+            }
+            Ok((document.text()?, changes))
+        };
+        rewrite().with_context(|| {
+            format!(
+                "{} was left as it is; correct it and try again, or name another host with --host",
+                self.file.display()
+            )
         })
     }
 }

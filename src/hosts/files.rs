@@ -1,28 +1,25 @@
 //! Where a host keeps its settings and history, and what those settings say of Loci.
 
-use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use jsonc_parser::cst::CstObject;
+use anyhow::{Context, Result};
 use loci_palace::Fields;
 use serde_json::Value;
 
-use super::edit::Edit;
+use super::document::peek;
+use super::edit::{Change, Edit};
 use super::event::Event;
-use super::host::{HOSTS, Host, Locations, OffSwitch, ServerSettings};
-use super::json_file::{self, InJson};
-use super::server_entry::{self, IN_JSON, IN_TOML, SERVER};
-use super::toml_file::{self, InToml};
-use super::{Launch, hook_entries, is_installed, is_loci, on_path};
+use super::hook_entries::{self, Start};
+use super::host::{HOSTS, Host, OffSwitch, Place, Transcripts};
+use super::launch::{Launch, is_installed, on_path};
+use super::plugin;
+use super::setting::Setting;
 use crate::location::Location;
 
 /// The user's own files. Loci never writes in a project.
 pub(crate) struct Files {
     pub(crate) host: &'static Host,
-    folder: PathBuf,
-    hooks: PathBuf,
-    servers: PathBuf,
+    place: Place,
 }
 
 /// The state of the saving hook in the user's settings.
@@ -43,66 +40,83 @@ impl Wiring {
 }
 
 impl Files {
+    /// In each place that it is installed in, or else in the one that it would be.
+    pub(crate) fn each_of(host: &'static Host) -> Result<Vec<Self>> {
+        let (found, mut others): (Vec<Place>, _) =
+            (host.locate)()?.into_iter().partition(|it| it.folder.is_dir());
+        others.truncate(usize::from(found.is_empty()));
+        Ok(found.into_iter().chain(others).map(|place| Self { host, place }).collect())
+    }
+
     pub(crate) fn of(host: &'static Host) -> Result<Self> {
-        let Locations { folder, hooks, servers } = (host.locate)()?;
-        Ok(Self { host, hooks: folder.join(hooks), servers: folder.join(servers), folder })
+        Self::each_of(host)?.into_iter().next().context("it has no folder on this system")
     }
 
     /// Of every host, whether or not it is installed.
     pub(crate) fn all() -> impl Iterator<Item = Self> {
-        HOSTS.iter().copied().flat_map(Self::of)
+        HOSTS.iter().copied().flat_map(Self::each_of).flatten()
     }
 
     pub(crate) fn is_present(&self) -> bool {
-        self.folder.is_dir() || self.servers.is_file() || on_path(self.host.program).is_some()
+        self.place.folder.is_dir()
+            || self.file_of(|it| matches!(it, Setting::Server(_))).is_some_and(Path::is_file)
+            || self.host.program.and_then(on_path).is_some()
     }
 
-    /// The folder that all of its transcripts lie under.
-    pub(crate) fn transcripts(&self) -> PathBuf {
-        self.folder.join(self.host.transcripts)
+    /// The folder that all of its transcripts lie under, if a hook finds them from its own.
+    pub(crate) fn transcripts(&self) -> Option<PathBuf> {
+        let Transcripts::Under(name) = self.host.hooks.transcripts else { return None };
+        Some(self.place.folder.join(name))
     }
 
-    /// What there is of the files that `setup` takes in.
-    pub(crate) fn history(&self) -> Vec<PathBuf> {
-        let mut paths = Vec::new();
-        for name in self.host.history {
-            let Some((above, within)) = name.split_once("/*/") else {
-                paths.push(self.folder.join(name));
-                continue;
-            };
-            let projects = self.folder.join(above).read_dir().into_iter().flatten().flatten();
-            paths.extend(
-                projects.map(|project| project.path().join(within)).collect::<BTreeSet<_>>(),
-            );
-        }
-        paths.retain(|path| path.exists());
-        paths
-    }
-
-    fn peek_servers(&self) -> Value {
-        if self.host.servers == ServerSettings::Toml {
-            toml_file::peek(&self.servers)
-        } else {
-            json_file::peek(&self.servers)
+    /// For a host that does not always name it.
+    pub(crate) fn transcript_of(&self, session: &str) -> Option<PathBuf> {
+        match self.host.hooks.transcripts {
+            Transcripts::Under(_) => None,
+            Transcripts::BySession(path) => Some(self.place.folder.join(path(session))),
+            Transcripts::InDatabase => {
+                let files = self
+                    .history(Path::new(""))
+                    .into_iter()
+                    .filter(|it| it.extension() != Some("json".as_ref()));
+                files.max_by_key(|file| file.metadata().and_then(|it| it.modified()).ok())
+            }
         }
     }
 
-    fn server(&self) -> Value {
-        self.peek_servers()
-            [if self.host.servers == ServerSettings::Toml { IN_TOML } else { IN_JSON }][SERVER]
-            .clone()
+    /// What there is of the files that `setup` takes in. One host keeps its history in the `project`.
+    pub(crate) fn history(&self, project: &Path) -> Vec<PathBuf> {
+        let found = self.place.history.iter().flat_map(|(folder, pattern)| {
+            let folder = folder.as_deref().unwrap_or(project);
+            glob::glob(&format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy())))
+        });
+        found.flatten().flatten().collect()
+    }
+
+    /// Whether it keeps a history, and has no hooks to save that.
+    pub(crate) fn needs_following(&self) -> bool {
+        !self.host.has_hooks() && !self.place.history.is_empty()
+    }
+
+    fn file_of(&self, is_wanted: fn(&Setting) -> bool) -> Option<&Path> {
+        self.place.settings.iter().find(|(_, setting)| is_wanted(setting)).map(|(file, _)| &**file)
+    }
+
+    /// The command of Loci's MCP server, and the variables that its entry sets.
+    pub(super) fn server(&self) -> Option<(Vec<String>, Value)> {
+        self.place.settings.iter().find_map(|(file, setting)| {
+            let (Setting::Server(form), settings) = (setting, peek(file)) else { return None };
+            let (entry, _) = form.entry(&settings);
+            Some((
+                form.command(entry)?.into_iter().map(str::to_owned).collect(),
+                entry["env"].clone(),
+            ))
+        })
     }
 
     /// None for the default.
     fn wired_palace(&self) -> Option<String> {
-        let server = self.server();
-        server
-            .list("args")
-            .iter()
-            .skip_while(|argument| *argument != "--palace")
-            .nth(1)?
-            .as_str()
-            .map(str::to_owned)
+        self.server()?.0.into_iter().skip_while(|argument| argument != "--palace").nth(1)
     }
 
     /// Whether this is the palace that `setup` has wired it to.
@@ -111,98 +125,71 @@ impl Files {
             .is_ok_and(|wired| wired.folder == location.folder)
     }
 
-    /// A warning, if the host is set to run no hooks at all.
-    pub(crate) fn switched_off(&self) -> Option<String> {
-        let (file, settings) = match self.host.servers {
-            ServerSettings::Toml => (&self.servers, self.peek_servers()),
-            _ => (&self.hooks, json_file::peek(&self.hooks)),
+    pub(crate) fn is_read_only(&self) -> bool {
+        self.server().is_some_and(|(command, _)| command.iter().any(|it| it == "--read-only"))
+    }
+
+    /// A warning, if the host will not run Loci's hooks as it is set.
+    pub(crate) fn hindrance(&self) -> Option<String> {
+        let switched_off =
+            self.host.hooks.off_switch.as_ref().and_then(|&OffSwitch { file, key, off }| {
+                let (file, switch) = (
+                    self.place.folder.join(file),
+                    key[1..].replace('/', ".") + if off { "" } else { " to false" },
+                );
+                (*peek(&file).pointer(key)? == off).then(|| {
+                    format!(
+                        "{} sets {switch}, so nothing is saved until you remove that",
+                        file.display()
+                    )
+                })
+            });
+        switched_off
+            .or_else(|| (self.host.hooks.wants_trust)(&self.place.folder).map(str::to_owned))
+    }
+
+    pub(crate) fn leaves_its_palace(&self, launch: &Launch) -> Option<String> {
+        let wired = self.wired_palace().filter(|wired| launch.palace.as_ref() != Some(wired))?;
+        Some(format!(
+            "this leaves the palace in {wired} for another; name it with --palace to keep it"
+        ))
+    }
+
+    /// One edit for each file, which puts Loci in, or `removes` it.
+    pub(crate) fn plan<'a>(&self, launch: &'a Launch, removes: bool) -> Result<Vec<Edit<'a>>> {
+        let by_file = self.place.settings.chunk_by(|one, next| one.0 == next.0).map(|alike| {
+            let settings = alike.iter().map(|(_, setting)| *setting).collect();
+            Edit::plan(alike[0].0.clone(), Change { host: self.host, settings, launch, removes })
+        });
+        by_file.collect()
+    }
+
+    /// How the host would start each of Loci's hooks.
+    pub(super) fn hooks(&self) -> Vec<Start> {
+        let listed = self.file_of(|it| matches!(it, Setting::Hooks)).map(peek).unwrap_or_default();
+        let plugin = self.file_of(|it| matches!(it, Setting::Plugin(_))).and_then(plugin::command);
+        let start = |&(event, name): &(Event, &str)| match &plugin {
+            Some((program, flags)) => Some(Start::direct(program, event, flags)),
+            None => hook_entries::find(listed["hooks"].list(name), self.host, (event, name)),
         };
-        let OffSwitch { key, off } = self.host.off_switch;
-        let switch = key[1..].replace('/', ".") + if off { "" } else { " to false" };
-        (*settings.pointer(key)? == off).then(|| {
-            format!("{} sets {switch}, so nothing is saved until you remove that", file.display())
-        })
-    }
-
-    pub(crate) fn warnings(&self, launch: &Launch) -> Vec<String> {
-        let mut warnings = Vec::from_iter(self.switched_off());
-        if let Some(wired) =
-            self.wired_palace().filter(|wired| launch.palace.as_ref() != Some(wired))
-        {
-            warnings.push(format!(
-                "this leaves the palace in {wired} for another; name it with --palace to keep it"
-            ));
-        }
-        warnings
-    }
-
-    pub(crate) fn install<'a>(
-        &self,
-        launch: &'a Launch,
-        file_hints: Option<bool>,
-    ) -> Result<Vec<Edit<'a>>> {
-        let host = self.host;
-        self.plan(
-            false,
-            move |settings| hook_entries::install(settings, host, launch, file_hints),
-            move |settings| server_entry::add_to_json(settings, host, launch),
-            |settings| server_entry::add_to_toml(settings, launch),
-        )
-    }
-
-    pub(crate) fn remove(&self) -> Result<Vec<Edit<'static>>> {
-        let host = self.host;
-        self.plan(
-            true,
-            move |settings| hook_entries::remove(settings, host),
-            |settings| Ok(server_entry::remove_from_json(settings)),
-            server_entry::remove_from_toml,
-        )
-    }
-
-    /// One edit for each file.
-    fn plan<'a>(
-        &self,
-        removes: bool,
-        hooks: impl Fn(&CstObject) -> Result<Vec<String>> + 'a,
-        json_server: impl Fn(&CstObject) -> Result<Vec<String>> + 'a,
-        toml_server: impl Fn(&mut toml_edit::DocumentMut) -> Result<Vec<String>> + 'a,
-    ) -> Result<Vec<Edit<'a>>> {
-        let servers = self.servers.clone();
-        let server = match self.host.servers {
-            ServerSettings::Toml => Edit::plan(servers, removes, InToml(toml_server))?,
-            _ if self.hooks != servers => Edit::plan(servers, removes, InJson(json_server))?,
-            _ => {
-                let both = move |settings: &CstObject| {
-                    Ok([hooks(settings)?, json_server(settings)?].concat())
-                };
-                return Ok(vec![Edit::plan(servers, removes, InJson(both))?]);
-            }
-        };
-        Ok(vec![Edit::plan(self.hooks.clone(), removes, InJson(hooks))?, server])
+        self.host.hooks.events.iter().filter_map(start).collect()
     }
 
     /// Whether `setup` has installed a hook for this event that can still run.
     pub(crate) fn has_hook(&self, event: Event) -> bool {
-        self.hooked_program(event).is_some_and(|program| is_installed(&program))
+        self.hooks().iter().any(|hook| hook.event == Some(event) && is_installed(&hook.program))
     }
 
     pub(crate) fn wiring(&self) -> Wiring {
-        match self.hooked_program(Event::Stop) {
+        match self.hooks().into_iter().find(|hook| hook.event == Some(Event::Stop)) {
             None => Wiring::Absent,
-            Some(program) if is_installed(&program) => Wiring::Sound,
-            Some(program) => Wiring::Broken { program },
+            Some(Start { program, .. }) if is_installed(&program) => Wiring::Sound,
+            Some(Start { program, .. }) => Wiring::Broken { program },
         }
-    }
-
-    fn hooked_program(&self, event: Event) -> Option<String> {
-        hook_entries::program(&json_file::peek(&self.hooks), self.host, event)
     }
 
     /// Whether `setup` has registered an MCP server that can still run.
     pub(crate) fn has_server(&self) -> bool {
-        self.server()
-            .text("command")
-            .is_some_and(|program| is_loci(program) && is_installed(program))
+        self.server().is_some_and(|(command, _)| is_installed(&command[0]))
     }
 }

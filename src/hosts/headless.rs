@@ -17,7 +17,7 @@ impl Host {
     }
 
     pub(crate) fn ask(&self, prompt: &str) -> Result<String> {
-        let Self { program, title, .. } = self;
+        let (program, title) = (self.program.unwrap_or(self.name), self.title);
         let ready = self.headless.with_context(|| {
             format!("{title} cannot be run without its tools; name another host")
         })?;

@@ -1,5 +1,6 @@
-//! Loci's hooks in a host's settings. Cursor lists an event's handlers, and the others put them in groups.
+//! Loci's hooks in a host's settings. Those with Claude Code's protocol put an event's handlers in groups.
 
+use std::process::Command;
 use std::sync::LazyLock;
 
 use anyhow::{Context, Result};
@@ -9,10 +10,11 @@ use loci_palace::Fields;
 use regex::Regex;
 use serde_json::{Value, json};
 
+use super::document::input;
 use super::event::Event;
 use super::host::{Host, Protocol};
-use super::json_file::{input, remove_entry};
-use super::{Launch, is_loci};
+use super::launch::{Launch, is_loci};
+use super::shell::{GUARD, Shell};
 
 /// A shell line with an operator outside its quotes, and the assignments that open one.
 static JOINED: LazyLock<Regex> = LazyLock::new(|| {
@@ -23,18 +25,16 @@ static VARIABLES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r#"^(?:\w+=(?:[^\s'"]|'[^']*'|"[^"]*")*\s+)+"#).expect("it is valid")
 });
 
-/// `file_hints` turns the hook on reading a file on or off; by default it stays as it is.
 pub(super) fn install(
     settings: &CstObject,
     host: &'static Host,
     launch: &Launch,
-    file_hints: Option<bool>,
 ) -> Result<Vec<String>> {
-    let file_hints = file_hints.unwrap_or_else(|| {
+    let file_hints = launch.file_hints.unwrap_or_else(|| {
         host.event(Event::FileRead)
             .is_some_and(|name| !handlers(settings, host, (Event::FileRead, name)).is_empty())
     });
-    if host.protocol == Protocol::Cursor && settings.get("version").is_none() {
+    if !has_groups(host) && settings.get("version").is_none() {
         settings.append("version", input(&json!(1)));
     }
     set_all(settings, host, |event| {
@@ -44,22 +44,20 @@ pub(super) fn install(
 
 pub(super) fn remove(settings: &CstObject, host: &'static Host) -> Result<Vec<String>> {
     let changes = set_all(settings, host, |_| Ok(None))?;
-    let is_bare = host.protocol == Protocol::Cursor
-        && !changes.is_empty()
-        && settings.properties().len() == 1;
+    let is_bare = !has_groups(host) && !changes.is_empty() && settings.properties().len() == 1;
     settings.get("version").filter(|_| is_bare).into_iter().for_each(|version| version.remove());
     Ok(changes)
 }
 
-/// The program that Loci's hook for an event starts.
-pub(super) fn program(settings: &Value, host: &'static Host, event: Event) -> Option<String> {
-    let name = host.event(event)?;
-    let entries = settings["hooks"].list(name).iter();
-    entries
-        .flat_map(|entry| entry.list("hooks").iter().chain([entry]))
-        .filter_map(Start::of)
-        .find(|start| start.is_for(host, (event, name)))
-        .map(|start| start.program)
+fn has_groups(host: &Host) -> bool {
+    matches!(host.hooks.protocol, Protocol::Claude { .. })
+}
+
+/// Loci's hook among the entries under one of a host's names for an event.
+pub(super) fn find(entries: &[Value], host: &Host, (event, name): (Event, &str)) -> Option<Start> {
+    let handlers = entries.iter().flat_map(|entry| entry.list("hooks").iter().chain([entry]));
+    let start = handlers.filter_map(Start::of).find(|start| start.is_for(host, (event, name)))?;
+    Some(Start { event: Some(event), ..start })
 }
 
 fn handler(host: &'static Host, launch: &Launch, event: Event) -> Result<Value> {
@@ -69,32 +67,58 @@ fn handler(host: &'static Host, launch: &Launch, event: Event) -> Result<Value> 
         words.extend(["--host", host.name]);
     }
     // The hook gives up well before its host would stop it.
-    let timeout = (host.timeout)(event, Event::time_limit(Some(event)).as_secs() + 6);
-    let command = launch.shell_line(&words)?;
-    Ok(match host.protocol {
+    let timeout = (host.hooks.timeout)(event, Event::time_limit(Some(event)).as_secs() + 6);
+    let shell = launch.shell.unwrap_or_else(host.hooks.shell);
+    let command = launch.line(shell, &words)? + GUARD;
+    Ok(match host.hooks.protocol {
         Protocol::Cursor => json!({ "command": command, "timeout": timeout }),
+        Protocol::Copilot => {
+            json!({ "type": "command", "command": command, "timeoutSec": timeout })
+        }
+        // Only Claude Code has a choice.
+        _ if shell == Shell::Power && host.name == Host::DEFAULT.name => {
+            json!({ "type": "command", "command": command, "timeout": timeout, "shell": "powershell" })
+        }
         _ => json!({ "type": "command", "command": command, "timeout": timeout }),
     })
 }
 
 /// A handler that starts one of Loci's hooks.
-struct Start {
-    program: String,
+pub(super) struct Start {
+    pub(super) program: String,
+    arguments: Vec<String>,
+    /// None if no shell runs it.
+    line: Option<String>,
     /// What the user has put before it, such as `HF_HOME=/models`.
     variables: String,
     /// It is part of a longer line of the user's, which is left alone.
     is_wrapped: bool,
-    event: Option<Event>,
+    pub(super) event: Option<Event>,
 }
 
 impl Start {
+    pub(super) fn direct(program: &str, event: Event, flags: &[String]) -> Self {
+        let arguments = [&["hook".to_owned(), event.name()], flags].concat();
+        let (program, variables) = (program.to_owned(), String::new());
+        Self { program, arguments, line: None, variables, is_wrapped: false, event: Some(event) }
+    }
+
+    /// None if that would run a command of the user's too.
+    pub(super) fn command(&self) -> Option<Command> {
+        let mut direct = Command::new(&self.program);
+        direct.args(&self.arguments);
+        (!self.is_wrapped)
+            .then(|| self.line.as_ref().map_or(direct, |it| Shell::of(it).command(it)))
+    }
+
     /// Under one of a host's names, a handler is that event's unless it is of another that has the name too.
     fn is_for(&self, host: &Host, (event, name): (Event, &str)) -> bool {
-        self.event.is_none_or(|own| own == event || !host.events.contains(&(own, name)))
+        self.event.is_none_or(|own| own == event || !host.hooks.events.contains(&(own, name)))
     }
 
     fn of(handler: &Value) -> Option<Self> {
-        let command = handler.text("command")?;
+        let line = handler.text("command")?;
+        let command = line.strip_suffix(GUARD).unwrap_or(line);
         let (words, is_wrapped) = match handler["args"].as_array() {
             Some(args) => (
                 std::iter::once(command)
@@ -103,7 +127,7 @@ impl Start {
                     .collect(),
                 false,
             ),
-            None => (shlex::split(command)?, JOINED.is_match(command)),
+            None => (Shell::split(command)?, JOINED.is_match(command.trim_start_matches("& "))),
         };
         let variables = VARIABLES.find(command).map_or("", |found| found.as_str());
         let first = shlex::split(variables)?.len();
@@ -115,6 +139,8 @@ impl Start {
         let program = words[first + at].clone();
         words.contains(&"hook".to_owned()).then(|| Self {
             program,
+            arguments: words[first + at + 1..].to_vec(),
+            line: handler["args"].is_null().then(|| line.to_owned()),
             variables: variables.to_owned(),
             is_wrapped,
             event: words.iter().find_map(|word| Event::from_str(word, true).ok()),
@@ -154,8 +180,11 @@ fn set_all(
     host: &'static Host,
     wanted: impl Fn(Event) -> Result<Option<Value>>,
 ) -> Result<Vec<String>> {
-    let changes =
-        host.events.iter().map(|&(event, name)| set(settings, host, (event, name), wanted(event)?));
+    let changes = host
+        .hooks
+        .events
+        .iter()
+        .map(|&(event, name)| set(settings, host, (event, name), wanted(event)?));
     changes.filter_map(Result::transpose).collect()
 }
 
@@ -198,15 +227,18 @@ fn set(
         .with_context(|| format!("its \"hooks\".{name:?} is not a list"))?;
     let Some(handler) = wanted else {
         if entries.elements().is_empty() {
-            remove_entry(settings, "hooks", name);
+            hooks.get(name).into_iter().for_each(|entry| entry.remove());
+        }
+        if hooks.properties().is_empty() {
+            settings.get("hooks").into_iter().for_each(|section| section.remove());
         }
         return Ok(Some(format!("remove the {name} hook")));
     };
     entries.ensure_multiline();
     entries.append(input(&match event {
-        _ if host.protocol == Protocol::Cursor => handler.clone(),
+        _ if !has_groups(host) => handler.clone(),
         Event::FileRead => json!({ "matcher": "Read", "hooks": [handler] }),
-        Event::AfterTool => json!({ "matcher": host.shell_tool, "hooks": [handler] }),
+        Event::AfterTool => json!({ "matcher": host.hooks.shell_tool, "hooks": [handler] }),
         _ => json!({ "hooks": [handler] }),
     }));
     Ok(Some(format!("{verb} the {name} hook: {}", command(&handler))))

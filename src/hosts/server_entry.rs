@@ -1,130 +1,160 @@
-//! Loci's MCP server in a host's settings, which are JSON, or for Codex TOML.
+//! Loci's MCP server in a host's settings.
 
-use anyhow::{Context, Result, bail};
-use jsonc_parser::cst::CstObject;
+use anyhow::{Result, bail};
 use loci_palace::Fields;
 use serde_json::{Value, json};
-use toml_edit::{Array, DocumentMut, Item, Table};
 
-use super::host::{Host, ServerSettings};
-use super::json_file::{input, remove_entry};
-use super::{Launch, is_loci};
+use super::document::{Document, at};
+use super::launch::{Launch, is_loci};
+use super::shell::Shell;
 
 /// The name of the MCP server, which transcripts are read by too.
 pub(super) const SERVER: &str = "loci";
 
-pub(super) const IN_JSON: &str = "mcpServers";
-pub(super) const IN_TOML: &str = "mcp_servers";
+/// They lead to the model.
+const CACHE_VARIABLES: [&str; 3] = ["HF_HOME", "HF_HUB_CACHE", "XDG_CACHE_HOME"];
 
-/// What an entry has to become, and how to tell that.
-struct Update<'a> {
-    arguments: Vec<&'a str>,
-    change: String,
+/// These may hold secrets or change often, so they are only ever named.
+const OTHER_VARIABLES: &str = "HF_ENDPOINT HF_HUB_OFFLINE XDG_DATA_HOME XDG_STATE_HOME XDG_CONFIG_HOME \
+    PGHOST PGPORT PGDATABASE PGUSER PGPASSWORD PGPASSFILE \
+    PGSERVICE PGSERVICEFILE PGSSLMODE PGSSLROOTCERT PGSSLCERT PGSSLKEY";
+
+/// How a host lists MCP servers.
+pub(super) struct ServerForm {
+    pub(super) section: &'static [&'static str],
+    /// They stand in a list, each with its `name`, and not under their names.
+    pub(super) is_listed: bool,
+    /// The key of the program. Without one, `command` is a list of the program and its arguments.
+    pub(super) program: Option<&'static str>,
+    /// What else an entry needs, as JSON. The user may change it.
+    pub(super) besides: &'static str,
+    pub(super) variables: Variables,
 }
 
-fn is_ours(entry: &Value) -> bool {
-    entry.text("command").is_some_and(is_loci)
+/// How a server comes by the user's environment.
+pub(super) enum Variables {
+    Inherited,
+    /// It gets those that this list names.
+    Named(&'static str),
+    /// It gets only the values in this table.
+    Copied(&'static str),
 }
 
-/// None if the entry is as it should be. Its other arguments stay, such as `--read-only`.
-fn update<'a>(entry: &'a Value, launch: &'a Launch) -> Result<Option<Update<'a>>> {
-    if !entry.is_null() && !is_ours(entry) {
-        bail!("it has another MCP server called {SERVER:?}, which needs another name");
+impl ServerForm {
+    pub(super) const USUAL: Self = Self {
+        section: &["mcpServers"],
+        is_listed: false,
+        program: Some("command"),
+        besides: "{}",
+        variables: Variables::Inherited,
+    };
+
+    pub(super) const TYPED: Self = Self { besides: r#"{"type": "stdio"}"#, ..Self::USUAL };
+
+    /// Of an application that is not started from a shell.
+    pub(super) const DESKTOP: Self = Self { variables: Variables::Copied("env"), ..Self::USUAL };
+
+    /// Loci's entry, and its place if they are listed.
+    pub(super) fn entry<'a>(&self, settings: &'a Value) -> (&'a Value, Option<usize>) {
+        let servers = at(settings, self.section);
+        let nth = servers.as_array().and_then(|all| all.iter().position(|it| it["name"] == SERVER));
+        (nth.map_or(&servers[SERVER], |nth| &servers[nth]), nth)
     }
-    let (mut old, mut command) = (entry.list("args").iter().filter_map(Value::as_str), vec!["mcp"]);
+
+    /// The program and its arguments, if that is Loci.
+    pub(super) fn command<'a>(&self, entry: &'a Value) -> Option<Vec<&'a str>> {
+        let words = match self.program {
+            Some(key) => [&entry[key]].into_iter().chain(entry.list("args")).collect(),
+            None => Vec::from_iter(entry.list("command")),
+        };
+        let words: Vec<&str> = words.into_iter().filter_map(Value::as_str).collect();
+        is_loci(words.first()?).then_some(words)
+    }
+
+    /// An earlier entry keeps its other fields and arguments, such as `--read-only`.
+    pub(super) fn add(
+        &self,
+        settings: &mut (dyn Document + 'static),
+        launch: &Launch,
+    ) -> Result<Vec<String>> {
+        let all = settings.value();
+        let (old, nth) = self.entry(&all);
+        let words = match self.command(old) {
+            None if !old.is_null() => {
+                bail!("it has another MCP server called {SERVER:?}, which needs another name")
+            }
+            words => without_palace(words.unwrap_or_default()),
+        };
+        let mut new = if old.is_null() { serde_json::from_str(self.besides)? } else { old.clone() };
+        let arguments = launch.arguments(&words);
+        match self.program {
+            Some(key) => (new[key], new["args"]) = (json!(launch.program), json!(arguments)),
+            None => new["command"] = json!([vec![launch.program.as_str()], arguments].concat()),
+        }
+        self.variables.pass_on(&mut new);
+        if new == *old {
+            return Ok(Vec::new());
+        }
+        if self.is_listed {
+            settings.append(self.section, &new)?;
+            nth.into_iter().for_each(|nth| settings.remove(self.section, Some(nth)));
+        } else if old.is_null() {
+            settings.set(&[self.section, &[SERVER]].concat(), &new)?;
+        } else {
+            for (key, value) in
+                new.as_object().into_iter().flatten().filter(|(key, it)| old[key] != **it)
+            {
+                settings.set(&[self.section, &[SERVER, key]].concat(), value)?;
+            }
+        }
+        let verb = if old.is_null() { "add" } else { "update" };
+        Ok(vec![format!("{verb} the MCP server {SERVER}: {}", launch.line(Shell::Posix, &words)?)])
+    }
+
+    pub(super) fn remove(&self, settings: &mut (dyn Document + 'static)) -> Vec<String> {
+        let all = settings.value();
+        match self.entry(&all) {
+            (entry, _) if self.command(entry).is_none() => return Vec::new(),
+            (_, Some(nth)) => settings.remove(self.section, Some(nth)),
+            (_, None) => settings.remove(&[self.section, &[SERVER]].concat(), None),
+        }
+        vec![format!("remove the MCP server {SERVER}")]
+    }
+}
+
+/// `mcp`, and the arguments that the user has added to a command.
+fn without_palace(command: Vec<&str>) -> Vec<&str> {
+    let (mut old, mut kept) = (command.into_iter().skip(1), vec!["mcp"]);
     while let Some(argument) = old.next() {
         match argument {
             "--palace" => drop(old.next()),
             _ if argument == "mcp" || argument.starts_with("--palace=") => {}
-            _ => command.push(argument),
+            _ => kept.push(argument),
         }
     }
-    let verb = if entry.is_null() { "add" } else { "update" };
-    let change = format!("{verb} the MCP server {SERVER}: {}", launch.shell_line(&command)?);
-    let arguments = launch.arguments(&command);
-    let is_current = entry["command"] == launch.program && entry["args"] == json!(arguments);
-    Ok((!is_current).then_some(Update { arguments, change }))
+    kept
 }
 
-fn removal() -> Vec<String> {
-    vec![format!("remove the MCP server {SERVER}")]
-}
-
-/// The other fields of an earlier entry stay, such as `env`.
-pub(super) fn add_to_json(
-    settings: &CstObject,
-    host: &'static Host,
-    launch: &Launch,
-) -> Result<Vec<String>> {
-    let servers = settings
-        .object_value_or_create(IN_JSON)
-        .with_context(|| format!("its {IN_JSON:?} is not an object"))?;
-    let present = servers.get(SERVER);
-    let before = present.as_ref().and_then(|entry| entry.to_serde_value()).unwrap_or_default();
-    let Some(Update { arguments, change }) = update(&before, launch)? else {
-        return Ok(Vec::new());
-    };
-    let mut entry = before.clone();
-    if entry.is_null() && host.servers == ServerSettings::TypedJson {
-        entry["type"] = json!("stdio");
+impl Variables {
+    fn pass_on(&self, entry: &mut Value) {
+        match *self {
+            Self::Inherited => {}
+            Self::Named(key) => {
+                let mut names = entry.list(key).to_vec();
+                let wanted = CACHE_VARIABLES.into_iter().chain(OTHER_VARIABLES.split_whitespace());
+                names.extend(wanted.map(Value::from).filter(|it| !entry.list(key).contains(it)));
+                entry[key] = names.into();
+            }
+            Self::Copied(key) if entry[key].is_null() || entry[key].is_object() => {
+                for (name, value) in
+                    CACHE_VARIABLES.iter().filter_map(|it| Some((it, std::env::var(it).ok()?)))
+                {
+                    if entry[key][name].is_null() {
+                        entry[key][name] = value.into();
+                    }
+                }
+            }
+            Self::Copied(_) => {}
+        }
     }
-    (entry["command"], entry["args"]) = (json!(launch.program), json!(arguments));
-    match present {
-        Some(present) => present.set_value(input(&entry)),
-        None => drop(servers.append(SERVER, input(&entry))),
-    }
-    Ok(vec![change])
-}
-
-pub(super) fn remove_from_json(settings: &CstObject) -> Vec<String> {
-    let entry =
-        settings.object_value(IN_JSON).and_then(|servers| servers.get(SERVER)?.to_serde_value());
-    if !entry.is_some_and(|entry| is_ours(&entry)) {
-        return Vec::new();
-    }
-    remove_entry(settings, IN_JSON, SERVER);
-    removal()
-}
-
-fn in_toml(settings: &DocumentMut) -> Result<Value> {
-    let settings: Value = toml_edit::de::from_document(settings.clone())?;
-    Ok(settings[IN_TOML][SERVER].clone())
-}
-
-pub(super) fn add_to_toml(settings: &mut DocumentMut, launch: &Launch) -> Result<Vec<String>> {
-    let before = in_toml(settings)?;
-    let Some(Update { arguments, change }) = update(&before, launch)? else {
-        return Ok(Vec::new());
-    };
-    let mut headless = Table::new();
-    headless.set_implicit(true);
-    let servers = settings.entry(IN_TOML).or_insert(headless.into());
-    let empty = if servers.is_inline_table() {
-        toml_edit::value(toml_edit::InlineTable::new())
-    } else {
-        toml_edit::table()
-    };
-    let servers =
-        servers.as_table_like_mut().with_context(|| format!("its {IN_TOML} is not a table"))?;
-    let entry = servers.entry(SERVER).or_insert(empty);
-    entry["command"] = toml_edit::value(&launch.program);
-    entry["args"] = toml_edit::value(Array::from_iter(arguments));
-    Ok(vec![change])
-}
-
-pub(super) fn remove_from_toml(settings: &mut DocumentMut) -> Result<Vec<String>> {
-    if !is_ours(&in_toml(settings)?) {
-        return Ok(Vec::new());
-    }
-    let removed = settings
-        .get_mut(IN_TOML)
-        .and_then(Item::as_table_like_mut)
-        .and_then(|servers| servers.remove(SERVER));
-    // Comments above a table count as part of it, but Loci wrote none.
-    let above = removed.as_ref().and_then(|entry| entry.as_table()?.decor().prefix()?.as_str());
-    if let Some(comments) = above.filter(|above| above.contains('#')) {
-        let trailing = format!("{comments}{}", settings.trailing().as_str().unwrap_or_default());
-        settings.set_trailing(trailing);
-    }
-    Ok(removal())
 }

@@ -1,5 +1,6 @@
 //! The MCP server, over standard input and output or HTTP, for clients with and without a handshake.
 
+mod batch;
 mod http;
 mod input;
 mod mempalace;
@@ -26,7 +27,7 @@ use tokio::runtime::{Handle, RuntimeFlavor};
 pub(crate) use self::http::limit_request;
 use self::session::Session;
 use self::tool::{BadArguments, Effect, Entry};
-use crate::hosts::{Files, Host};
+use crate::hosts::{Files, Host, Tools};
 use crate::location::Location;
 use crate::pool::{IfMissing, Pool};
 
@@ -187,6 +188,12 @@ impl ServerHandler for Server {
         }
         .into())
     }
+}
+
+pub(crate) fn tools_by_effect() -> Tools {
+    let with =
+        |effect| tools::all().iter().filter(|it| it.effect == effect).map(|it| it.name).collect();
+    Tools { reading: with(Effect::Reads), removing: with(Effect::Removes) }
 }
 
 /// For the manual.

@@ -33,6 +33,8 @@ mod hints;
 mod history;
 mod hook_faults;
 mod hooks;
+mod host_histories;
+mod host_settings;
 mod ids;
 mod input;
 mod languages;

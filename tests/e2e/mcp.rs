@@ -364,3 +364,28 @@ fn a_filter_that_was_used_before_sees_every_change_since() {
     home.json(&["room", "merge", "w/galley", "w/deck"]);
     assert_on_deck(&["two", "three"]);
 }
+
+#[test]
+fn a_batch_is_answered_as_one_in_the_versions_that_have_batches() {
+    let home = Home::new();
+    let ping = |id| json!({ "jsonrpc": "2.0", "id": id, "method": "ping" });
+    let opened = json!({ "jsonrpc": "2.0", "method": "notifications/initialized" });
+    let mut old = home.bare_mcp(&[]);
+    let client = json!({ "name": "old", "version": "1" });
+    old.request(
+        "initialize",
+        json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": client }),
+    );
+    old.send(&json!([opened]));
+    let call = json!({ "jsonrpc": "2.0", "id": "c", "method": "tools/call", "params": { "name": "status" } });
+    old.send(&json!([ping(2), 7, call, { "jsonrpc": "2.0", "id": 3, "method": "tools/call", "params": 1 }]));
+    let ids: Vec<String> =
+        old.next_line().as_array().unwrap().iter().map(|it| it["id"].to_string()).collect();
+    assert_eq!(crate::support::sorted(ids), ["\"c\"", "2", "3", "null"]);
+    old.send(&json!([]));
+    assert_eq!(old.next_line()["error"]["code"], -32600);
+
+    let mut new = home.mcp(&[]);
+    new.send(&json!([ping(2)]));
+    assert!(new.next_line().to_string().contains("2025-06-18 of the protocol has no batches"));
+}

@@ -51,7 +51,7 @@ fn each_host_is_wired_in_its_own_terms_and_gets_its_bytes_back() {
     );
     assert_eq!(parsed(&home, "home/.cursor/mcp.json")["mcpServers"]["loci"]["args"], arguments);
 
-    assert_eq!(home.run(&["setup"]).stdout.matches("needs no change").count(), 5);
+    assert_eq!(home.run(&["setup"]).stdout.matches("needs no change").count(), 6);
     home.json(&["setup", "--remove", "--yes"]);
     assert_eq!(THEIRS.map(|(file, _)| home.read(file)), THEIRS.map(|(_, content)| content));
     assert_eq!(home.files("home").len(), 3);
@@ -137,7 +137,12 @@ fn a_turn_is_saved_and_wakes_the_next_conversation_in_the_hosts_protocol() {
             "{host}"
         );
 
-        let reply = fire(&home, host, "session-start", None);
+        let mut reply = fire(&home, host, "session-start", None);
+        if host == "gemini-cli" {
+            assert_eq!(reply, json!({}));
+            reply = fire(&home, host, "prompt", None);
+            assert_eq!(fire(&home, host, "prompt", None), json!({}));
+        }
         let wake_up =
             if host == "cursor" { string(&reply["additional_context"]) } else { context(&reply) };
         assert!(

@@ -291,6 +291,39 @@ fn forgetting_needs_a_confirmation_and_bad_requests_say_why() {
 }
 
 #[test]
+fn an_mcp_batch_is_answered_over_http_too() {
+    let server = Server::start(&Home::new());
+    let [host, bearer] = server.own();
+    let post = |session: &str, body: Value| {
+        let length = format!("Content-Length: {}", body.to_string().len());
+        let kinds =
+            ["Content-Type: application/json", "Accept: application/json, text/event-stream"];
+        server.send(
+            "POST /mcp",
+            &[&host, &bearer, &length, kinds[0], kinds[1], session],
+            &body.to_string(),
+        )
+    };
+    let opening = json!({ "protocolVersion": "2025-03-26", "capabilities": {}, "clientInfo": { "name": "old", "version": "1" } });
+    let head = post(
+        "X-None: 1",
+        json!({ "jsonrpc": "2.0", "id": 1, "method": "initialize", "params": opening }),
+    )
+    .head;
+    let session = head.lines().find(|line| line.starts_with("mcp-session-id")).unwrap();
+    assert_eq!(
+        post(session, json!([{ "jsonrpc": "2.0", "method": "notifications/initialized" }])).status,
+        202
+    );
+    let batch = json!([{ "jsonrpc": "2.0", "id": 2, "method": "ping" }, { "jsonrpc": "2.0", "id": 3, "method": "tools/list" }]);
+    let answers: Value = post(session, batch).body.parse().unwrap();
+    assert!(
+        answers[0]["id"] == 2 && answers[1]["result"]["tools"][0]["name"] == "search",
+        "{answers}"
+    );
+}
+
+#[test]
 fn an_mcp_request_past_a_limit_is_told_which_over_http_too() {
     let server = Server::start(&Home::new());
     let call = |text: Value| {

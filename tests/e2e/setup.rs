@@ -295,7 +295,11 @@ mod in_a_shell {
         let settings = parsed(&home, SETTINGS);
         let events =
             |hooks: &Value| sorted(hooks["hooks"].as_object().unwrap().keys().cloned().collect());
-        assert_eq!(events(&plugin), events(&settings));
+        // `setup` allows the tools by a setting, which a plugin cannot.
+        assert_eq!(
+            events(&plugin),
+            sorted([events(&settings), vec!["PreToolUse".into()]].concat())
+        );
         assert!(!home.read(SETTINGS).contains("--palace"));
         assert_eq!(fire(&home, &plugin, "SessionStart"), json!({}));
         assert!(context(&fire(&home, &settings, "SessionStart")).contains("window seats"));

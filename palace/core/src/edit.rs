@@ -7,6 +7,10 @@ use similar::{ChangeTag, TextDiff};
 
 use crate::vocabulary::EDITORS;
 
+const OLD_TEXT: [&str; 6] = ["old_string", "oldString", "old_str", "old_text", "oldText", "before"];
+const NEW_TEXT: [&str; 7] =
+    ["new_string", "newString", "new_str", "new_text", "newText", "after", "new_source"];
+
 const CONTEXT_LINES: usize = 2;
 
 /// After this, a diff is finished roughly. It is still right, only longer.
@@ -42,14 +46,17 @@ impl Edit {
         let text = |object: &Value, fields: &[&str]| {
             fields.iter().find_map(|field| Some(object[field].as_str()?.to_owned()))
         };
-        let Some(path) = text(&input, &["file_path", "notebook_path", "path"]) else {
+        let Some(path) =
+            text(&input, &["file_path", "filePath", "filepath", "notebook_path", "path"])
+        else {
             return Vec::new();
         };
-        let change = |part: &Value| match text(part, &["new_string", "new_source"]) {
-            Some(new) => {
-                Change::Replace { old: text(part, &["old_string"]).unwrap_or_default(), new }
-            }
-            None => text(part, &["content", "contents"]).map_or(Change::Unknown, Change::Write),
+        let change = |part: &Value| match text(part, &NEW_TEXT) {
+            Some(new) => Change::Replace { old: text(part, &OLD_TEXT).unwrap_or_default(), new },
+            // Its content is a diff, in a form of the host's own.
+            None if matches!(tool, "editedExistingFile" | "appliedDiff") => Change::Unknown,
+            None => text(part, &["content", "contents", "file_text"])
+                .map_or(Change::Unknown, Change::Write),
         };
         let parts = input["edits"].as_array().map_or(std::slice::from_ref(&input), Vec::as_slice);
         parts.iter().map(|part| Self { path: path.clone(), change: change(part) }).collect()

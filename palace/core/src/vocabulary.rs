@@ -68,6 +68,22 @@ pub const EDITORS: &[&str] = &[
     "write_file",
     "replace",
     "StrReplace",
+    "edit",
+    "write",
+    "create",
+    "multiedit",
+    "editor",
+    "edit_file",
+    "create_file",
+    "replace_string_in_file",
+    "insert_edit_into_file",
+    "editedExistingFile",
+    "newFileCreated",
+    "appliedDiff",
+    "create_new_file",
+    "edit_existing_file",
+    "single_find_and_replace",
+    "multi_edit",
 ];
 
 word_enum! {

@@ -7,14 +7,15 @@ use std::collections::HashSet;
 use loci_core::changes::odds_of_change;
 use loci_core::decisions::settling;
 use loci_core::{
-    Card, Correction, Drawer, DrawerNo, Grain, Register, Result, Voice, fold, halls, is_stop_word,
-    terms,
+    Card, Correction, Drawer, DrawerNo, Grain, Register, Result, Voice, count_words, fold, halls,
+    is_stop_word, sentences, terms,
 };
 use loci_store::{Store, cards, turns};
 
 use crate::allowed::Allowed;
 use crate::bm25::Rarities;
-use crate::query::{Query, QueryTerm};
+use crate::query::{Query, QueryTerm, telling_terms};
+use crate::sentence::{only_announces, only_asks};
 use crate::source::{ByMeaning, Retrievers};
 use crate::vectors::{Likeness, dot};
 
@@ -24,6 +25,12 @@ const NEAR: usize = 24;
 /// A longer message is a brief, of which a later one changes a part at most. Of a reply, this much is read.
 const SHORT: usize = 600;
 
+/// "Yes, do that" tells a reader nothing.
+const FEWEST_WORDS: usize = 4;
+
+/// A change that has this overlap with an exchange is another version of it, and no rival.
+const ANOTHER_VERSION: f32 = 0.25;
+
 /// A rival is at least this alike, or in a small palace anything would stand out.
 const BY_CHANCE: f32 = 0.4;
 
@@ -32,7 +39,7 @@ const BY_CHANCE: f32 = 0.4;
 const SAME_MATTER: f32 = 0.15;
 const OVERLAP: f32 = 0.75;
 
-/// The least logarithm of the odds of a change. It is low, since most that come back to a settled
+/// The least logarithm of the odds of a change, unless it is only talk. It is low, since most that come back to a settled
 /// matter do change it, often without saying so.
 const CHANGE: f32 = -2.5;
 
@@ -102,14 +109,19 @@ impl<'a> Revisits<'a> {
             earlier.words.card.said_at < later.words.card.said_at
                 && earlier.words.text != later.words.text
                 && earlier.sets_something()
+                && later.tells_something()
                 && !is_sibling(self.query, &own.text(), &other.text())
+                && !names_another(self.query, &own.text(), &other.text())
         });
         let promise = |(likeness, other): &(f32, Exchange)| likeness + own.overlap(other);
         let Some((likeness, other)) = candidates.max_by(|a, b| promise(a).total_cmp(&promise(b)))
         else {
             return Ok(None);
         };
-        let rivals = near.iter().filter(|(_, it)| is_apart(&it.words.card, &other.words.card));
+        let rivals = near.iter().filter(|(_, it)| {
+            is_apart(&it.words.card, &other.words.card)
+                && (own.overlap(it) < ANOTHER_VERSION || it.odds_of_change() < 0.0)
+        });
         let lead = likeness - rivals.map(|(likeness, _)| *likeness).fold(BY_CHANCE, f32::max);
         let (_, later) = in_order(other);
         let Drawer { card, text, .. } = &later.words;
@@ -117,7 +129,7 @@ impl<'a> Revisits<'a> {
             no: other.no,
             drawer: other.words.clone(),
             mark: Box::new(Correction { id: card.id, said_at: card.said_at, text: text.clone() }),
-            is_change: later.odds_of_change() >= CHANGE,
+            is_change: later.odds_of_change() >= if later.is_talk() { 0.0 } else { CHANGE },
         }))
     }
 
@@ -177,8 +189,19 @@ impl Exchange {
         heads.collect::<Vec<_>>().join("\n")
     }
 
+    /// No agent acted on it, and it is no note.
+    fn is_talk(&self) -> bool {
+        self.words.card.voice == Voice::User && self.reply.is_none()
+    }
+
+    fn tells_something(&self) -> bool {
+        let text = &self.words.text;
+        count_words(text) >= FEWEST_WORDS
+            && (self.reply.is_some() || !(only_announces(text) || only_asks(text)))
+    }
+
     fn sets_something(&self) -> bool {
-        let least = if self.reply.is_some() { SETTLES } else { SETTLES_UNANSWERED };
+        let least = if self.is_talk() { SETTLES_UNANSWERED } else { SETTLES };
         self.words.card.voice != Voice::User || settling(&self.words.text) >= least
     }
 
@@ -230,6 +253,30 @@ fn is_sibling(query: &Query, earlier: &str, later: &str) -> bool {
         })
 }
 
+/// Whether the second lacks a name or number that was asked about, and has another that the first lacks.
+fn names_another(query: &Query, first: &str, second: &str) -> bool {
+    let is_name = |word: &str| word.starts_with(char::is_uppercase) && word.len() > 1;
+    let is_number = |word: &str| word.starts_with(char::is_numeric);
+    // Each one's term, if the other text lacks it. A sentence's first word has a capital anyway.
+    let only_in = |text: &str, other: &str, is_of_the_kind: &dyn Fn(&str) -> bool| {
+        let (others, mut found) = (telling_terms(other), Vec::new());
+        for sentence in sentences(text) {
+            terms(sentence, |term, range, grain| {
+                let is_fit =
+                    grain == Grain::Whole && range.start > 0 && is_of_the_kind(&sentence[range]);
+                found.extend((is_fit && !others.contains_key(term)).then(|| term.to_owned()));
+            });
+        }
+        found
+    };
+    [&is_name as &dyn Fn(&str) -> bool, &is_number].into_iter().any(|kind| {
+        only_in(first, second, kind)
+            .iter()
+            .any(|word| query.terms.iter().any(|it| it.text == *word))
+            && !only_in(second, first, kind).is_empty()
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -243,5 +290,15 @@ mod tests {
         assert!(!is("Jest is too slow, so use Vitest."));
         let query = Query::new("which port did we set", None).unwrap();
         assert!(!is_sibling(&query, "Set the port to 8400.", "Move the port to 8710."));
+    }
+
+    #[test]
+    fn what_is_said_of_another_name_or_number_is_no_amendment() {
+        let is =
+            |query, first, second| names_another(&Query::new(query, None).unwrap(), first, second);
+        let kept = "Keep logs on the Frankfurt cluster for 30 days.";
+        assert!(is("logs in Frankfurt", kept, "For Singapore, keep logs for 60 days."));
+        assert!(!is("logs in Frankfurt", kept, "Legal wants those logs for 60 days."));
+        assert!(is("PR 88", "Review PR 88.", "Now PR 102."));
     }
 }

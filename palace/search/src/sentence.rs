@@ -15,14 +15,18 @@ const ERRANDS: &str = "check look take see read run verify search find examine e
 const REASONS: [&str; 6] = ["because", "since", "so", "instead", "rather", "but"];
 
 const FOR_THE_ORIGINAL: &str = "original, originally, initial, initially, previous, previously, formerly, \
-    at first, we first, used to, use to, the old, back then, the beginning, at the start, start with, started with, \
+    at first, we first, used to, the old, back then, the beginning, at the start, start with, started with, \
     раньше, прежде, изначально, сначала, früher, ursprünglich, anfangs, originalmente, al principio, \
     auparavant, initialement";
 const FOR_THE_ORIGINAL_UNSPACED: [&str; 5] = ["以前", "原来", "最初", "当初", "元々"];
 
 /// With one of these a query may be about any time.
-const LOOKING_BACK: &str = "why, when did, when was, when were, first, before, earlier, почему, warum, por qué, antes, pourquoi";
-const LOOKING_BACK_UNSPACED: [&str; 2] = ["为什么", "なぜ"];
+const LOOKING_BACK: &str = "when did, when was, when were, first, before, earlier, antes";
+const FOR_A_REASON: &str = "why, почему, warum, por qué, pourquoi";
+const FOR_A_REASON_UNSPACED: [&str; 2] = ["为什么", "なぜ"];
+
+const PRESENT: &str = "is, are, do, does, what s, should, must, now, currently, current";
+const PAST: &str = "was, were, did, had";
 
 const FOR_A_COMMAND: &str = "which command, what command, the command to, the command for, do i run, do we run, did i run, did we run, how to run";
 
@@ -47,15 +51,22 @@ fn has_cue(query: &str, cues: &str) -> bool {
     cues.split(", ").any(|cue| words.contains(&format!(" {cue} ")))
 }
 
+/// As "what is the initial delay" is, whatever else it says.
+fn is_in_the_present(query: &str) -> bool {
+    has_cue(query, PRESENT) && !has_cue(query, PAST)
+}
+
 pub(crate) fn asks_for_the_original(query: &str) -> bool {
-    has_cue(query, FOR_THE_ORIGINAL)
-        || FOR_THE_ORIGINAL_UNSPACED.iter().any(|cue| query.contains(cue))
+    let has_one = has_cue(query, FOR_THE_ORIGINAL)
+        || FOR_THE_ORIGINAL_UNSPACED.iter().any(|cue| query.contains(cue));
+    has_one && !is_in_the_present(query)
 }
 
 pub(crate) fn looks_back(query: &str) -> bool {
-    has_cue(query, LOOKING_BACK)
-        || LOOKING_BACK_UNSPACED.iter().any(|cue| query.contains(cue))
+    has_cue(query, FOR_A_REASON)
+        || FOR_A_REASON_UNSPACED.iter().any(|cue| query.contains(cue))
         || asks_for_the_original(query)
+        || (has_cue(query, LOOKING_BACK) && !is_in_the_present(query))
 }
 
 pub(crate) fn asks_for_a_command(query: &str) -> bool {
@@ -102,6 +113,18 @@ fn does_only(message: &str, does: impl Fn(&str) -> bool, is_filler: fn(&str) -> 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_question_in_the_present_does_not_look_back() {
+        for query in [
+            "what is the initial backoff",
+            "what does a change need before merge",
+            "what do we use to build",
+        ] {
+            assert!(!looks_back(query), "{query}");
+        }
+        assert!(asks_for_the_original("what was the initial backoff") && looks_back("why is it 5"));
+    }
 
     #[test]
     fn a_message_that_also_states_something_does_not_only_ask_or_announce() {

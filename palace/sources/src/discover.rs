@@ -7,12 +7,14 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 pub use self::survey::{Documents, EXPORT_MARK};
 use self::survey::{Survey, Treatment, is_backup, is_locis};
 use crate::document_place::DocumentPlace;
-use crate::formats::{claude_code, specstory};
+use crate::formats::{claude_code, cline_task, specstory};
+use crate::parsed::Parsed;
 
 /// A file to try.
 #[derive(Debug)]
@@ -22,6 +24,31 @@ pub struct Source {
     pub(super) interest: Interest,
     /// Where it goes if it is no conversation; none if it is wanted only as one.
     pub(super) place: Option<DocumentPlace>,
+    pub(super) scope: Scope,
+}
+
+/// Which of a source's conversations are wanted. A host may keep those of all projects together.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Scope {
+    All,
+    /// Those that took place in this folder, or under it.
+    Project(PathBuf),
+    /// Of a database, the one that has this id, with its subagents.
+    Session(String),
+}
+
+impl Scope {
+    pub(crate) fn holds(&self, folder: &str) -> bool {
+        !matches!(self, Self::Project(project) if !Path::new(folder).starts_with(project))
+    }
+
+    pub(crate) fn admits(&self, parsed: &Parsed) -> bool {
+        parsed
+            .batch
+            .conversations
+            .iter()
+            .all(|it| self.holds(it.folder.as_deref().unwrap_or_default()))
+    }
 }
 
 /// Why a file is being tried, which decides what it means if it is of no known format.
@@ -38,6 +65,10 @@ pub(crate) enum Interest {
 impl Source {
     pub fn unasked(self) -> Self {
         Self { interest: Interest::Unasked, ..self }
+    }
+
+    pub fn within(self, scope: Scope) -> Self {
+        Self { scope, ..self }
     }
 
     /// What its bookmark is kept under.
@@ -88,7 +119,7 @@ pub fn discover(paths: &[PathBuf], documents: Documents) -> (Vec<Source>, Vec<St
                         entry.metadata().map_or(0, |metadata| metadata.len()),
                     );
                     if seen.insert(path.clone()) {
-                        sources.push(Source { path, bytes, interest, place });
+                        sources.push(Source { path, bytes, interest, place, scope: Scope::All });
                     }
                 }
                 Ok(entry) if entry.depth() == 0 && !entry.file_type().is_dir() => {
@@ -168,4 +199,5 @@ fn is_passed_over(path: &Path) -> bool {
         || name.starts_with("._")
         || path.parent().is_some_and(crate::git::is_bare)
         || claude_code::is_companion(path)
+        || cline_task::is_companion(path)
 }

@@ -1,25 +1,32 @@
-//! Another program's database, read from a copy. Even opening one read-only may fold its log in, or
-//! leave files beside it.
+//! Another program's database, read so that nothing of it changes, and no file is left beside it.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Params};
+use rusqlite::{Connection, OpenFlags, Params};
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::json::LARGEST_DOCUMENT;
 
 /// What is not yet in the main file lies in one of the others.
 const SUFFIXES: [&str; 3] = ["", "-wal", "-journal"];
 const TRIES: usize = 3;
 
+pub(crate) const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+
 pub(crate) struct Database {
     db: Connection,
     original: PathBuf,
     /// Dropped after the connection, as Windows needs.
-    _folder: TempDir,
+    _folder: Option<TempDir>,
+    /// For one that is read without locks: how its files were before.
+    unlocked: Option<State>,
 }
 
 fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
@@ -28,25 +35,57 @@ fn with_suffix(file: &Path, suffix: &str) -> PathBuf {
     name.into()
 }
 
+/// The length and time of each of its files.
+type State = [Option<(u64, Option<SystemTime>)>; SUFFIXES.len()];
+
+fn state(file: &Path) -> State {
+    SUFFIXES.map(|suffix| {
+        fs::metadata(with_suffix(file, suffix)).ok().map(|it| (it.len(), it.modified().ok()))
+    })
+}
+
 impl Database {
-    pub(crate) fn copy_of(file: &Path) -> Result<Self> {
-        let state = || {
-            SUFFIXES.map(|suffix| {
-                fs::metadata(with_suffix(file, suffix))
-                    .ok()
-                    .map(|it| (it.len(), it.modified().ok()))
-            })
+    /// For one that is too large to copy at every turn. While its program has a write-ahead log open, a
+    /// reader holds up no one. Otherwise a lock would, so it takes none: see [`Self::is_sound`].
+    pub(crate) fn in_place(file: &Path) -> Result<Self> {
+        let before = state(file);
+        let is_shared = match before {
+            [_, Some(_), _] if with_suffix(file, "-shm").exists() => true,
+            [_, None, None | Some((0, _))] => false,
+            _ => return Self::copy_of(file),
         };
+        let path = file.as_os_str().as_encoded_bytes();
+        let address =
+            format!("file:{}?immutable={}", percent_encode(path, NON_ALPHANUMERIC), !is_shared);
+        let db = Connection::open_with_flags(
+            address,
+            OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI,
+        )?;
+        Ok(Self {
+            db,
+            original: file.to_owned(),
+            _folder: None,
+            unlocked: (!is_shared).then_some(before),
+        })
+    }
+
+    /// Whether what has been read can be trusted. It cannot if it was written meanwhile, and not locked.
+    pub(crate) fn is_sound(&self) -> bool {
+        self.unlocked.is_none_or(|before| before == state(&self.original))
+    }
+
+    pub(crate) fn copy_of(file: &Path) -> Result<Self> {
         for _ in 0..TRIES {
-            let before = state();
+            let before = state(file);
             let (folder, copy) = copy(file).with_context(|| {
                 format!("cannot copy {} to the temporary folder; check its permissions and the free space there", file.display())
             })?;
-            if state() == before {
+            if state(file) == before {
                 return Ok(Self {
                     db: Connection::open(copy)?,
                     original: file.to_owned(),
-                    _folder: folder,
+                    _folder: Some(folder),
+                    unlocked: None,
                 });
             }
         }
@@ -56,7 +95,8 @@ impl Database {
         )
     }
 
-    /// Each row as an object. A blob of eight bytes is a big-endian number, and any other is null.
+    /// Each row as an object. A blob of eight bytes is a big-endian number, one in Zstandard is its text,
+    /// and any other is null.
     pub(super) fn each(
         &self,
         sql: &str,
@@ -120,6 +160,11 @@ fn value(value: ValueRef) -> Value {
         ValueRef::Integer(number) => number.into(),
         ValueRef::Real(number) => number.into(),
         ValueRef::Text(bytes) => String::from_utf8_lossy(bytes).into(),
+        ValueRef::Blob(bytes) if bytes.starts_with(ZSTD) => {
+            let mut text = String::new();
+            let unpack = |it: zstd::Decoder<_>| it.take(LARGEST_DOCUMENT).read_to_string(&mut text);
+            zstd::Decoder::new(bytes).and_then(unpack).map_or(Value::Null, |_| text.into())
+        }
         ValueRef::Blob(bytes) => bytes.try_into().ok().map(i64::from_be_bytes).into(),
     }
 }

@@ -1,7 +1,7 @@
 //! Every format that Loci reads, behind one trait.
 //!
 //! To add one, copy `formats/example.rs`, and name it in the list below. For an export of whole
-//! conversations, see `formats/claude_ai.rs`. A reader sees one record at a time and knows nothing of storage.
+//! conversations, see `formats/claude_ai.rs`; for a host's database, `formats/zed.rs`. A reader sees one record at a time and knows nothing of storage.
 
 pub(crate) mod chat_log;
 mod claude_mem;
@@ -9,19 +9,23 @@ mod common;
 pub(crate) mod document;
 #[cfg(test)]
 mod example;
+mod openclaw;
 pub(crate) mod slack;
+mod zed;
 
 use std::ops::{Deref, DerefMut};
 use std::path::Path;
 
 use loci_core::ThreadId;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 pub(crate) use self::chat_log::Doubt;
 pub use self::claude_code::human_words;
 pub(crate) use self::claude_mem::{FORMAT, is_observer, thread_id};
 pub(crate) use self::common::{FileContext, hosted};
 pub(crate) use self::slack::{LISTS, Workspace};
+use crate::foreign_db::Database;
 use crate::json;
 use crate::parsed::Parsed;
 
@@ -75,14 +79,39 @@ formats! {
     chatgpt::ChatGpt,
     claude_ai::ClaudeAi,
     index::Index,
+    qwen_code::QwenCode,
     claude_code::ClaudeCode,
     claude_history::ClaudeHistory,
     codex::Codex,
     gemini::Gemini,
+    copilot_cli::CopilotCli,
+    pi::Pi,
+    goose::GooseLog,
     cursor::Cursor,
     chat::Chat,
     chat_list::ChatList,
     specstory::SpecStory,
+    aider::Aider,
+    cline::Cline,
+    cline_task::ClineTask,
+    continue_dev::Continue,
+    copilot_chat::CopilotChat,
+    opencode::OpenCodeFiles,
+}
+
+pub(crate) const SCHEMAS: [Schema; 4] =
+    [opencode::SCHEMA, openclaw::SCHEMA, goose::SCHEMA, zed::SCHEMA];
+
+/// A host's database. A session is read whole whenever it has changed.
+pub(crate) struct Schema {
+    /// What its file's name may begin with, and a table that it has.
+    pub(crate) files: &'static [&'static str],
+    pub(crate) table: &'static str,
+    /// Lists each session, the oldest first: its `id`, and something that has `changed` if it has. With
+    /// its `parent` and `folder`, it need not be read to tell whether it is wanted.
+    pub(crate) sessions: &'static str,
+    /// Takes a row of that list.
+    pub(crate) read: fn(&Database, &Value, &FileContext, &mut Parsed) -> anyhow::Result<()>,
 }
 
 /// How a format is told. Its type must also derive `Default`, `Serialize` and `Deserialize`.
@@ -135,9 +164,11 @@ pub(crate) trait Format {
 pub(crate) enum Shape {
     /// Lines of JSON that a program appends to. It is read on from where the last run stopped.
     Log,
-    /// The same, of a host in which Loci has hooks. A catch-up files only these, since nobody has named
-    /// them. Its reader must [drop Loci's reminders](Parsed::drop_reminders).
-    HookedLog,
+    /// The same, of a host that runs agents. A catch-up files only what hosts wrote, since nobody has named
+    /// it. Its reader must [drop Loci's reminders](Parsed::drop_reminders).
+    HostLog,
+    /// A file that such a host writes anew, all of which is one record. Its sample is its first kilobytes.
+    HostFile,
     /// The objects of a JSON array, each a whole conversation.
     Export,
     /// A `.md`, `.txt` or `.log` file, all of which is one record.
@@ -146,7 +177,7 @@ pub(crate) enum Shape {
 
 impl Shape {
     pub(crate) fn has_lines(self) -> bool {
-        matches!(self, Self::HookedLog | Self::Log)
+        matches!(self, Self::HostLog | Self::Log)
     }
 }
 

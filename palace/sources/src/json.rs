@@ -15,6 +15,9 @@ use serde_json::value::RawValue;
 
 pub use self::items::Items;
 
+/// Read into a tree, JSON takes several times its size.
+pub(crate) const LARGEST_DOCUMENT: u64 = 128 << 20;
+
 /// A field that counts as absent if it has an unexpected type, so that a host changing one
 /// field never costs the whole record.
 #[derive(Debug, Clone)]
@@ -86,6 +89,11 @@ pub trait Fields {
     fn text(&self, field: &str) -> Option<&str>;
     fn list(&self, field: &str) -> &[Value];
 
+    /// Empty if it is absent.
+    fn str(&self, field: &str) -> &str {
+        self.text(field).unwrap_or_default()
+    }
+
     fn owned(&self, field: &str) -> Option<String> {
         self.text(field).map(str::to_owned)
     }
@@ -106,10 +114,14 @@ impl Fields for Value {
     }
 }
 
+/// The items of a list, or anything else as the only one.
+pub(crate) fn parts(content: &Value) -> &[Value] {
+    content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice)
+}
+
 /// The texts in a string, a part that has `text`, or a list of those.
 pub(crate) fn texts(content: &Value) -> Vec<&str> {
-    let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
-    parts.iter().filter_map(|part| part.as_str().or(part.text("text"))).collect()
+    parts(content).iter().filter_map(|part| part.as_str().or(part.text("text"))).collect()
 }
 
 /// A string as it is, null as nothing, and anything else as JSON.

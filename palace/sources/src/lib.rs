@@ -22,7 +22,7 @@ mod skip;
 mod tool_calls;
 
 pub use self::discover::{
-    Documents, EXPORT_MARK, Source, absolute, discover, discover_with, without_tilde,
+    Documents, EXPORT_MARK, Scope, Source, absolute, discover, discover_with, without_tilde,
 };
 
 pub use self::formats::human_words;
@@ -33,7 +33,7 @@ pub use self::lines::Lines;
 pub use self::mempalace::{Layout, TEXT, is_mempalace, rows, triples};
 pub use self::reading::{
     BATCH_ENTRIES, Miner, OWN_MARKS, READERS_VERSION, last_thread, locate_claude_mem,
-    placement_of_log, read_again, read_claude_mem,
+    placement_of_transcript, read_again, read_claude_mem,
 };
 pub use self::recall::{DREAM_MARK, REMINDER_MARK};
 pub use self::report::Report;

@@ -7,6 +7,7 @@ use std::collections::BTreeMap;
 use loci_core::{Batch, Conversation, Entry, ThreadId, Unclosed, Voice, brief, open_private_spans};
 use serde_json::Value;
 
+use crate::json;
 use crate::recall::REMINDER_MARK;
 use crate::skip::Skip;
 
@@ -23,6 +24,15 @@ pub(crate) struct Parsed {
 impl Parsed {
     pub(super) fn skip(&mut self, why: Skip) {
         *self.skipped.entry(why).or_default() += 1;
+    }
+
+    /// A piece of a record. If it is no JSON, that is reported and the rest is filed.
+    pub(super) fn json(&mut self, piece: &str) -> Option<Value> {
+        let report = |cause| {
+            self.skip(Skip::Unreadable);
+            self.unknown.push(format!("a part of it is {cause}"));
+        };
+        json::value(&json::mend_surrogates(piece)).map_err(report).ok()
     }
 
     /// Adds the blocks of one message to their conversation. Most formats need nothing else.
@@ -112,6 +122,15 @@ impl Parsed {
             open = if is_apart { open } else { left_open };
         }
         open
+    }
+
+    /// For conversations that it does not have yet.
+    pub(super) fn append(&mut self, other: Self) {
+        self.batch.conversations.extend(other.batch.conversations);
+        other
+            .skipped
+            .into_iter()
+            .for_each(|(why, count)| *self.skipped.entry(why).or_default() += count);
     }
 
     pub(super) fn entries(&self) -> u64 {

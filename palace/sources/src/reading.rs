@@ -3,6 +3,7 @@
 mod archive;
 mod bookmark;
 mod claude_mem;
+mod database;
 mod records;
 mod reread;
 mod text;
@@ -16,14 +17,15 @@ use std::rc::Rc;
 use loci_core::{Bookmark, Calendar, Error, NotUnicode, Placement, Result, Time};
 
 use self::bookmark::{Header, Position};
-pub use self::bookmark::{READERS_VERSION, last_thread, placement_of_log};
+pub use self::bookmark::{READERS_VERSION, last_thread, placement_of_transcript};
 pub use self::claude_mem::{locate_claude_mem, read_claude_mem};
 use self::records::{Start, UNFINISHED, read_line, recognise};
 pub use self::reread::read_again;
 pub use self::text::OWN_MARKS;
 use self::whole::WholeFile;
-use crate::discover::{Interest, Source};
-use crate::formats::{FileContext, Shape, Workspace, document};
+use crate::discover::{Interest, Scope, Source};
+use crate::foreign_db::ZSTD;
+use crate::formats::{FileContext, Reader, Sample, Shape, Workspace, document};
 use crate::json;
 use crate::lines::Lines;
 use crate::parsed::Parsed;
@@ -36,7 +38,7 @@ pub const BATCH_ENTRIES: u64 = 500;
 
 pub(super) const BATCH_BYTES: u64 = 2 << 20;
 
-const ZSTD: &[u8] = b"\x28\xb5\x2f\xfd";
+const TRIES_WHILE_WRITTEN: usize = 5;
 
 const NO_MESSAGES: &str = "holds no messages, so nothing was filed from it";
 
@@ -52,6 +54,10 @@ pub(crate) enum FileError {
     /// With the cause and the next step.
     Refused(String),
     Unrecognised,
+    /// It is of another project than the one that is wanted.
+    Elsewhere,
+    /// It was written while it was read.
+    Changed,
     Palace(Error),
 }
 
@@ -78,6 +84,8 @@ pub struct Miner<'a> {
     /// No batch is begun once this many bytes have been read.
     allowance: u64,
     pub(super) placement: Placement,
+    /// Of the source that is being read.
+    pub(super) scope: Scope,
     calendar: Calendar,
     /// The last Slack export that was met, and its folder.
     pub(super) workspace: Option<(PathBuf, Rc<Workspace>)>,
@@ -93,6 +101,7 @@ impl<'a> Miner<'a> {
             sink: Box::new(sink),
             allowance: u64::MAX,
             placement,
+            scope: Scope::All,
             calendar,
             workspace: None,
             report: Report::default(),
@@ -123,9 +132,12 @@ impl<'a> Miner<'a> {
             return Ok(());
         }
         let counted = self.report.added + self.report.unchanged + self.report.revised;
+        let mut tries = 0..TRIES_WHILE_WRITTEN;
+        self.scope = source.scope.clone();
         loop {
             match self.read(source, counted, on_batch) {
                 Err(FileError::Palace(Error::Overtaken)) => continue,
+                Err(FileError::Changed) if tries.next().is_some() => continue,
                 outcome => return self.conclude(source, outcome),
             }
         }
@@ -142,6 +154,9 @@ impl<'a> Miner<'a> {
                 return Ok(());
             }
             Err(FileError::Palace(error)) => return Err(error),
+            Err(FileError::Elsewhere) => return Ok(()),
+            Err(FileError::Changed) if source.interest == Interest::Unasked => return Ok(()),
+            Err(FileError::Changed) => "it keeps changing; file it again when its program is idle".to_owned(),
             Err(FileError::Malformed(cause)) if is_not_unicode(&cause) => cause.to_string(),
             Err(FileError::Unrecognised | FileError::Malformed(_)) if source.interest != Interest::Expected => {
                 self.report.ignored += 1;
@@ -184,7 +199,10 @@ impl<'a> Miner<'a> {
         let context =
             &FileContext { path: &source.path, modified, calendar: &self.calendar.clone() };
         let (mut lines, bookmark) = (Lines::new(file)?, self.sink.bookmark(&name)?);
-        let size = metadata.len();
+        let (size, head) = (metadata.len(), lines.head()?.to_vec());
+        if let Some(schema) = database::schema_of(context, &head) {
+            return database::read(self, (source, schema), bookmark, context, on_batch);
+        }
         // With the bytes that it covers as they were.
         let intact = match &bookmark {
             Some(it) if it.fingerprint.starts_with(&lines.fingerprint(it.offset)?) => Some(it),
@@ -218,9 +236,17 @@ impl<'a> Miner<'a> {
             (kept.is_some(), source.place.clone().map(|place| kept.unwrap_or(place)));
 
         lines.seek(0)?;
-        let (head, is_named) = (lines.head()?.to_vec(), source.interest == Interest::Expected);
+        let is_named = source.interest == Interest::Expected;
         let is_json = lines.opens_as_json()? || (place.is_none() && lines.may_hold_json()?);
         let mut whole = WholeFile::new(self, &name, size > 0 && upgrade_until == size, on_batch);
+        let opening = encoding_rs::UTF_8.decode(&head).0;
+        let sample = Sample::new(&opening, context.path);
+        if let Some(reader) =
+            Reader::recognise(&sample, |shape| shape == Shape::HostFile).filter(|_| !was_document)
+        {
+            whole.host_file(reader, context)?;
+            return whole.finish(size, fingerprint);
+        }
         let packed = if source.interest == Interest::Unasked {
             Ok(false)
         } else if archive::is_zip(&head) {
@@ -262,7 +288,7 @@ impl<'a> Miner<'a> {
         let start = if is_log { recognise(|| lines.next_line(), context)? } else { Start::Unknown };
         match (start, malformed) {
             (Start::Of(reader), _)
-                if source.interest != Interest::Unasked || reader.shape() == Shape::HookedLog =>
+                if source.interest != Interest::Unasked || reader.shape() == Shape::HostLog =>
             {
                 let position = Position {
                     version: READERS_VERSION,
@@ -336,6 +362,9 @@ impl<'a> Miner<'a> {
             }
             if offset == start {
                 break;
+            }
+            if from.is_none() && !self.scope.admits(&parsed) {
+                return Err(FileError::Elsewhere);
             }
             self.exclude(&mut parsed, &mut position.withheld);
             entries += parsed.entries();

@@ -186,6 +186,10 @@ impl Corpus for ServerCorpus<'_> {
         else {
             return Ok(None);
         };
-        Ok((!tombstones::is_forgotten(self.store, reply.id.0)?).then(|| self.keep(wing, reply)))
+        let is_news = match drawers::lookup(self.store, reply.id.0)? {
+            Some(_) => is_outdated_by(self.store, &reply)?,
+            None => !tombstones::is_forgotten(self.store, reply.id.0)?,
+        };
+        Ok(is_news.then(|| self.keep(wing, reply)))
     }
 }

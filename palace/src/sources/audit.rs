@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use loci_core::{Placement, Result};
-use loci_sources::{Documents, Report, Skip, Source, discover, placement_of_log};
+use loci_sources::{Documents, Report, Skip, Source, discover, placement_of_transcript};
 use loci_store::{Store, bookmarks};
 use serde::Serialize;
 
@@ -48,18 +48,17 @@ struct Known {
 fn transcripts(store: &Store, folders: &[PathBuf]) -> Result<(Vec<Known>, u64)> {
     let (mut known, mut expired) = (Vec::new(), 0);
     for (path, bookmark) in bookmarks::bookmarks(store)? {
-        let Some(placement) = placement_of_log(&bookmark) else { continue };
+        let Some(placement) = placement_of_transcript(&bookmark) else { continue };
         match discover(&[path.into()], Documents::None).0.pop() {
             Some(source) => known.push(Known { source, placement }),
             None => expired += 1,
         }
     }
     for source in discover(folders, Documents::None).0 {
-        if source.path.extension().is_some_and(|extension| extension == "jsonl")
-            && bookmarks::bookmark(store, &source.name())?
-                .as_ref()
-                .and_then(placement_of_log)
-                .is_none()
+        if bookmarks::bookmark(store, &source.name())?
+            .as_ref()
+            .and_then(placement_of_transcript)
+            .is_none()
         {
             known.push(Known { source: source.unasked(), placement: Placement::default() });
         }
@@ -74,7 +73,7 @@ fn is_in_use(file: &Path) -> bool {
 }
 
 impl<'a> Sources<'a> {
-    /// `folders` are those that hooks should have filed all of.
+    /// `folders` are those, and the files, that hooks should have filed all of.
     pub(crate) fn audit(&self, folders: &[PathBuf]) -> Result<Audit> {
         let (known, expired) = transcripts(&self.store, folders)?;
         let mut audit = Audit { expired, ..Audit::default() };

@@ -61,7 +61,7 @@ pub(super) fn hooks_check(app: &App, hook_state: &HookState, hosts: &[(Files, Wi
     let mut faults: Vec<String> =
         hosts.iter().filter_map(|(files, wiring)| wiring.fault(files.host)).collect();
     let hooked = hosts.iter().filter(|(_, wiring)| matches!(wiring, Wiring::Sound));
-    faults.extend(hooked.filter_map(|(files, _)| files.switched_off()));
+    faults.extend(hooked.filter_map(|(files, _)| files.hindrance()));
     let is_broken = !faults.is_empty();
     faults.extend(
         capture
@@ -93,4 +93,25 @@ pub(super) fn hooks_check(app: &App, hook_state: &HookState, hosts: &[(Files, Wi
         wired => (Verdict::Ok, format!("installed in {}; {seen}", wired.join(", "))),
     };
     Check::new("hooks", verdict, message)
+}
+
+/// None if Loci is in no host's settings.
+pub(super) fn wiring_check(hosts: &[(Files, Wiring)]) -> Option<Check> {
+    let (mut proved, mut faults) = (Vec::new(), Vec::new());
+    for (files, _) in hosts {
+        match files.prove() {
+            Some(Ok(())) => proved.push(files.host.title),
+            Some(Err(fault)) => {
+                faults.push(format!("in {}, {fault:#}; run `loci setup`", files.host.title))
+            }
+            None => {}
+        }
+    }
+    proved.dedup();
+    let sound =
+        format!("Loci answers when it is started as the settings of {} say", proved.join(", "));
+    match faults.is_empty() {
+        true => (!proved.is_empty()).then(|| Check::new("wiring", Verdict::Ok, sound)),
+        false => Some(Check::new("wiring", Verdict::Failed, faults.join(". "))),
+    }
 }

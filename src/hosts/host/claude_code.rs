@@ -1,42 +1,63 @@
 //! Claude Code: where its settings and transcripts lie, and what it calls each event.
 
-use super::{Host, Locations, OffSwitch, Protocol, ServerSettings, moved_or_home};
+use super::place::moved_or_home;
+use super::{Hooks, Host, OffSwitch, Place, Transcripts};
 use crate::hosts::event::Event;
+use crate::hosts::launch::on_path;
+use crate::hosts::server_entry::ServerForm;
+use crate::hosts::setting::{Addition, Setting};
+use crate::hosts::shell::Shell;
+
+pub(super) const ALLOWANCE: Setting = Setting::Allowance(|tool| {
+    Addition::item(&["permissions", "allow"], format!("mcp__loci__{tool}"))
+});
 
 pub(super) const HOST: Host = Host {
     name: "claude-code",
     title: "Claude Code",
-    program: "claude",
+    program: Some("claude"),
     locate: || {
-        let servers = moved_or_home("CLAUDE_CONFIG_DIR", "")?.join(".claude.json");
-        Ok(Locations {
-            folder: moved_or_home("CLAUDE_CONFIG_DIR", ".claude")?,
-            hooks: "settings.json".into(),
-            servers,
-        })
+        let place = Place::new(moved_or_home("CLAUDE_CONFIG_DIR", ".claude")?)
+            .with("settings.json", &[Setting::Hooks, ALLOWANCE])
+            .with(
+                moved_or_home("CLAUDE_CONFIG_DIR", "")?.join(".claude.json"),
+                &[Setting::Server(&ServerForm::TYPED)],
+            )
+            // With its memory, and the prompts that outlive the transcripts.
+            .history(&[
+                "projects",
+                "history.jsonl",
+                "CLAUDE.md",
+                "rules",
+                "skills",
+                "commands",
+                "agent-memory",
+            ]);
+        Ok(vec![place])
     },
-    servers: ServerSettings::TypedJson,
-    off_switch: OffSwitch { key: "/disableAllHooks", off: true },
-    next_step: None,
-    protocol: Protocol::Claude { refusal: "block" },
-    events: &[
-        (Event::SessionStart, "SessionStart"),
-        (Event::Prompt, "UserPromptSubmit"),
-        (Event::Stop, "Stop"),
-        (Event::SubagentStart, "SubagentStart"),
-        (Event::SubagentStop, "SubagentStop"),
-        (Event::PreCompact, "PreCompact"),
-        (Event::SessionEnd, "SessionEnd"),
-        (Event::FileRead, "PostToolUse"),
-        (Event::AfterTool, "PostToolUseFailure"),
-        // A pipe may have hidden the failure.
-        (Event::AfterTool, "PostToolUse"),
-    ],
-    timeout: |_, seconds| seconds,
-    // Its cap is 10,000 characters.
-    longest_wake_up: 9000,
-    shell_tool: "Bash",
-    reopen: "claude --resume",
+    hooks: Hooks {
+        events: &[
+            (Event::SessionStart, "SessionStart"),
+            (Event::Prompt, "UserPromptSubmit"),
+            (Event::Stop, "Stop"),
+            (Event::SubagentStart, "SubagentStart"),
+            (Event::SubagentStop, "SubagentStop"),
+            (Event::PreCompact, "PreCompact"),
+            (Event::SessionEnd, "SessionEnd"),
+            (Event::FileRead, "PostToolUse"),
+            (Event::AfterTool, "PostToolUseFailure"),
+            // A pipe may have hidden the failure.
+            (Event::AfterTool, "PostToolUse"),
+        ],
+        // On Windows it has Git Bash, if that is installed.
+        shell: || if on_path("git").is_some() { Shell::Posix } else { Shell::NATIVE },
+        off_switch: Some(OffSwitch { file: "settings.json", key: "/disableAllHooks", off: true }),
+        transcripts: Transcripts::Under("projects"),
+        always_names_transcript: true,
+        has_moving_folder: true,
+        ..Hooks::NONE
+    },
+    reopen: Some("claude --resume"),
     headless: Some(|claude, _| {
         claude.args([
             "-p",
@@ -49,17 +70,4 @@ pub(super) const HOST: Host = Host {
         claude.args(["--settings", r#"{"disableAllHooks": true}"#]);
         Ok(())
     }),
-    transcripts: "projects",
-    // With its memory, and the prompts that outlive the transcripts.
-    history: &[
-        "projects",
-        "history.jsonl",
-        "CLAUDE.md",
-        "rules",
-        "skills",
-        "commands",
-        "agent-memory",
-    ],
-    always_names_transcript: true,
-    has_moving_folder: true,
 };

@@ -4,10 +4,23 @@ use std::io;
 use std::path::Path;
 use std::process::Command;
 
+use loci_palace::Fields;
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
-use super::{Host, Locations, OffSwitch, Protocol, ServerSettings, moved_or_home};
+use super::place::moved_or_home;
+use super::{Hooks, Host, OffSwitch, Place, Transcripts};
+use crate::hosts::document::peek;
 use crate::hosts::event::Event;
+use crate::hosts::hook_entries;
+use crate::hosts::server_entry::{ServerForm, Variables};
+use crate::hosts::setting::Setting;
+
+const SERVERS: ServerForm = ServerForm {
+    section: &["mcp_servers"],
+    variables: Variables::Named("env_vars"),
+    ..ServerForm::USUAL
+};
 
 const FEATURES_WITH_TOOLS: [&str; 8] = [
     "hooks",
@@ -23,39 +36,74 @@ const FEATURES_WITH_TOOLS: [&str; 8] = [
 pub(super) const HOST: Host = Host {
     name: "codex",
     title: "Codex",
-    program: "codex",
+    program: Some("codex"),
     locate: || {
-        Ok(Locations {
-            folder: moved_or_home("CODEX_HOME", ".codex")?,
-            hooks: "hooks.json".into(),
-            servers: "config.toml".into(),
-        })
+        let place = Place::new(moved_or_home("CODEX_HOME", ".codex")?)
+            .with("hooks.json", &[Setting::Hooks])
+            .with("config.toml", &[Setting::Server(&SERVERS)])
+            .history(&["sessions", "archived_sessions"]);
+        Ok(vec![place])
     },
-    servers: ServerSettings::Toml,
-    off_switch: OffSwitch { key: "/features/hooks", off: false },
-    next_step: Some("Codex skips a new or changed hook until you trust it: open /hooks there."),
-    protocol: Protocol::Claude { refusal: "block" },
-    events: &[
-        (Event::SessionStart, "SessionStart"),
-        (Event::Prompt, "UserPromptSubmit"),
-        (Event::Stop, "Stop"),
-        (Event::SubagentStop, "SubagentStop"),
-        (Event::PreCompact, "PreCompact"),
-        (Event::SessionEnd, "SessionEnd"),
-        (Event::AfterTool, "PostToolUse"),
-    ],
-    // It allows no more at the end.
-    timeout: |event, seconds| if event == Event::SessionEnd { 3 } else { seconds },
-    // Its cap is about 2,500 tokens.
-    longest_wake_up: 6000,
-    shell_tool: "Bash",
-    reopen: "codex resume",
+    hooks: Hooks {
+        events: &[
+            (Event::SessionStart, "SessionStart"),
+            (Event::Prompt, "UserPromptSubmit"),
+            (Event::Stop, "Stop"),
+            (Event::SubagentStop, "SubagentStop"),
+            (Event::PreCompact, "PreCompact"),
+            (Event::SessionEnd, "SessionEnd"),
+            (Event::AfterTool, "PostToolUse"),
+        ],
+        // It allows no more at the end.
+        timeout: |event, seconds| if event == Event::SessionEnd { 3 } else { seconds },
+        // Its cap is about 2,500 tokens.
+        longest_wake_up: 6000,
+        off_switch: Some(OffSwitch { file: "config.toml", key: "/features/hooks", off: false }),
+        wants_trust,
+        transcripts: Transcripts::Under("sessions"),
+        ..Hooks::NONE
+    },
+    reopen: Some("codex resume"),
     headless: Some(without_tools),
-    transcripts: "sessions",
-    history: &["sessions", "archived_sessions"],
-    always_names_transcript: false,
-    has_moving_folder: false,
 };
+
+/// Codex keeps a hash of each hook that its user has trusted, under the hook's place in the file.
+fn wants_trust(folder: &Path) -> Option<&'static str> {
+    let (hooks, settings) = (peek(&folder.join("hooks.json")), peek(&folder.join("config.toml")));
+    let states = settings["hooks"]["state"].as_object().cloned().unwrap_or_default();
+    let is_trusted = |&(event, name): &(Event, &str)| {
+        let words = name.chars().map(|c| {
+            if c.is_uppercase() { format!("_{}", c.to_lowercase()) } else { c.to_string() }
+        });
+        let snake = words.collect::<String>().split_off(1);
+        hooks["hooks"].list(name).iter().enumerate().all(|(nth, group)| {
+            group.list("hooks").iter().enumerate().all(|(within, handler)| {
+                let (place, hash) =
+                    (format!("hooks.json:{snake}:{nth}:{within}"), hash(&snake, group, handler));
+                hook_entries::find(std::slice::from_ref(handler), &HOST, (event, name)).is_none()
+                    || states.iter().any(|(key, it)| {
+                        key.ends_with(&place)
+                            && it["trusted_hash"] == hash
+                            && it["enabled"] != false
+                    })
+            })
+        })
+    };
+    let step = "Codex runs Loci's hooks only once you trust them: start `codex`, type /hooks, and trust each that names loci";
+    (!HOST.hooks.events.iter().all(is_trusted)).then_some(step)
+}
+
+/// Of compact JSON, with the keys in the order of the alphabet.
+fn hash(event: &str, group: &Value, handler: &Value) -> String {
+    let handler = json!({ "async": false, "command": handler["command"], "timeout": handler["timeout"], "type": "command" });
+    let mut hook = json!({ "event_name": event, "hooks": [handler] });
+    if let Some(matcher) = group.text("matcher") {
+        hook["matcher"] = matcher.into();
+    }
+    Sha256::digest(hook.to_string())
+        .iter()
+        .fold("sha256:".to_owned(), |hex, byte| format!("{hex}{byte:02x}"))
+}
 
 /// The user's settings are still needed, for their model and provider, and no one switch turns the rest off.
 fn without_tools(codex: &mut Command, folder: &Path) -> io::Result<()> {

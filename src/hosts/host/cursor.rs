@@ -1,38 +1,36 @@
 //! Cursor, as an editor and on the command line.
 
-use super::{Host, Locations, OffSwitch, Protocol, ServerSettings, home};
+use super::place::home;
+use super::{Hooks, Host, OffSwitch, Place, Protocol, Transcripts};
 use crate::hosts::event::Event;
+use crate::hosts::server_entry::ServerForm;
+use crate::hosts::setting::Setting;
 
 pub(super) const HOST: Host = Host {
     name: "cursor",
     title: "Cursor",
-    program: "cursor-agent",
+    program: Some("cursor-agent"),
     locate: || {
-        Ok(Locations {
-            folder: home()?.join(".cursor"),
-            hooks: "hooks.json".into(),
-            servers: "mcp.json".into(),
-        })
+        let place = Place::new(home()?.join(".cursor"))
+            .with("hooks.json", &[Setting::Hooks])
+            .with("mcp.json", &[Setting::Server(&ServerForm::TYPED)])
+            .history(&["projects/*/agent-transcripts"]);
+        Ok(vec![place])
     },
-    servers: ServerSettings::TypedJson,
-    off_switch: OffSwitch { key: "/disableAllHooks", off: true },
-    next_step: None,
-    protocol: Protocol::Cursor,
-    events: &[
-        (Event::SessionStart, "sessionStart"),
-        (Event::Prompt, "beforeSubmitPrompt"),
-        (Event::Stop, "stop"),
-        (Event::SubagentStop, "subagentStop"),
-        (Event::PreCompact, "preCompact"),
-        (Event::SessionEnd, "sessionEnd"),
-    ],
-    timeout: |_, seconds| seconds,
-    longest_wake_up: 9000,
-    shell_tool: "Shell",
-    reopen: "cursor-agent --resume",
+    hooks: Hooks {
+        protocol: Protocol::Cursor,
+        events: &[
+            (Event::SessionStart, "sessionStart"),
+            (Event::Prompt, "beforeSubmitPrompt"),
+            (Event::Stop, "stop"),
+            (Event::SubagentStop, "subagentStop"),
+            (Event::PreCompact, "preCompact"),
+            (Event::SessionEnd, "sessionEnd"),
+        ],
+        off_switch: Some(OffSwitch { file: "hooks.json", key: "/disableAllHooks", off: true }),
+        transcripts: Transcripts::Under("projects"),
+        ..Hooks::NONE
+    },
+    reopen: Some("cursor-agent --resume"),
     headless: None,
-    transcripts: "projects",
-    history: &["projects/*/agent-transcripts"],
-    always_names_transcript: false,
-    has_moving_folder: false,
 };

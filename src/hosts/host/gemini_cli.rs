@@ -1,35 +1,55 @@
 //! Gemini CLI: where its settings and transcripts lie, and what it calls each event.
 
-use super::{Host, Locations, OffSwitch, Protocol, ServerSettings, moved_or_home};
+use serde_json::json;
+
+use super::place::moved_or_home;
+use super::{Hooks, Host, OffSwitch, Place, Protocol, Transcripts};
 use crate::hosts::event::Event;
+use crate::hosts::server_entry::{SERVER, ServerForm};
+use crate::hosts::setting::{Addition, Setting};
+
+const ALLOWANCE: Setting = Setting::Allowance(|tool| {
+    Addition::item(
+        &["rule"],
+        json!({ "mcpName": SERVER, "toolName": tool, "decision": "allow", "priority": 100 }),
+    )
+});
 
 pub(super) const HOST: Host = Host {
     name: "gemini-cli",
     title: "Gemini CLI",
-    program: "gemini",
+    program: Some("gemini"),
     locate: || {
-        Ok(Locations {
-            folder: moved_or_home("GEMINI_CLI_HOME", "")?.join(".gemini"),
-            hooks: "settings.json".into(),
-            servers: "settings.json".into(),
-        })
+        let place = Place::new(moved_or_home("GEMINI_CLI_HOME", "")?.join(".gemini"))
+            .with("settings.json", &[Setting::Hooks, Setting::Server(&ServerForm::USUAL)])
+            .with("policies/loci.toml", &[ALLOWANCE])
+            // What lies beside the transcripts is the host's own, and of no known format.
+            .history(&["tmp/*/chats"]);
+        Ok(vec![place])
     },
-    servers: ServerSettings::Json,
-    off_switch: OffSwitch { key: "/hooksConfig/enabled", off: false },
-    next_step: None,
-    protocol: Protocol::Claude { refusal: "deny" },
-    events: &[
-        (Event::SessionStart, "SessionStart"),
-        (Event::Prompt, "BeforeAgent"),
-        (Event::Stop, "AfterAgent"),
-        (Event::PreCompact, "PreCompress"),
-        (Event::SessionEnd, "SessionEnd"),
-        (Event::AfterTool, "AfterTool"),
-    ],
-    timeout: |_, seconds| 1000 * seconds,
-    longest_wake_up: 9000,
-    shell_tool: "run_shell_command",
-    reopen: "gemini --resume",
+    hooks: Hooks {
+        protocol: Protocol::Claude { refusal: "deny" },
+        events: &[
+            (Event::SessionStart, "SessionStart"),
+            (Event::Prompt, "BeforeAgent"),
+            (Event::Stop, "AfterAgent"),
+            (Event::PreCompact, "PreCompress"),
+            (Event::SessionEnd, "SessionEnd"),
+            (Event::AfterTool, "AfterTool"),
+        ],
+        timeout: |_, seconds| 1000 * seconds,
+        shell_tool: "run_shell_command",
+        off_switch: Some(OffSwitch {
+            file: "settings.json",
+            key: "/hooksConfig/enabled",
+            off: false,
+        }),
+        // Headless, it puts what a session starts with before the prompt, and drops both when it resumes.
+        wakes_at_prompt: true,
+        transcripts: Transcripts::Under("tmp"),
+        ..Hooks::NONE
+    },
+    reopen: Some("gemini --resume"),
     headless: Some(|gemini, folder| {
         // The system's settings beat the user's.
         let settings = folder.join("settings.json");
@@ -49,9 +69,4 @@ pub(super) const HOST: Host = Host {
         ]);
         Ok(())
     }),
-    transcripts: "tmp",
-    // What lies beside the transcripts is the host's own, and of no known format.
-    history: &["tmp/*/chats"],
-    always_names_transcript: false,
-    has_moving_folder: false,
 };

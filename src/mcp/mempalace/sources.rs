@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Tool, forget};
-use crate::hooks::start_worker;
+use crate::hooks::{Jobs, start_worker};
 use crate::mcp::session::Session;
 use crate::mcp::tool::Effect;
 
@@ -65,7 +65,7 @@ impl Tool for Mine {
         };
         let report = cx.palace.sources().mine(&request, &mut |_| {})?;
         if !dry_run && report.added + report.revised > 0 {
-            start_worker(cx.location, &cx.palace.hook_state(), &[], None, None)?;
+            start_worker(cx.location, &cx.palace.hook_state(), Jobs::default())?;
         }
         let counts = format!(
             "Files: {}. New drawers: {}. Already filed: {}.",

@@ -31,7 +31,7 @@ impl Tool for Status {
         if self.wake_up.unwrap_or(false) {
             let briefing = cx.palace.wake_up(&WakeUp::new(cx.wing(self.wing)))?;
             return Ok(Answer::quoting([briefing.text])
-                .or_say("Nothing is filed for this wing yet.")
+                .or_say("There is no wake-up for this wing yet; `search` finds whatever is filed.")
                 .noting(briefing.warnings));
         }
         let status = cx.palace.status()?;

@@ -147,6 +147,10 @@ impl Mcp {
         replies.find(|reply| reply["id"] == 1).unwrap()
     }
 
+    pub(crate) fn next_line(&mut self) -> Value {
+        serde_json::from_str(&(&mut self.replies).lines().next().unwrap().unwrap()).unwrap()
+    }
+
     #[track_caller]
     fn outcome(&mut self, tool: &str, arguments: Value, is_error: bool) -> String {
         let reply = self.request("tools/call", json!({ "name": tool, "arguments": arguments }));

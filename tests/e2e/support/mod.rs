@@ -95,6 +95,7 @@ impl Home {
         for variable in ["HOME", "USERPROFILE", "APPDATA", "TMPDIR", "TMP"] {
             command.env(variable, self.path("home"));
         }
+        command.env("LOCALAPPDATA", self.path("home/Local"));
         command.env("LOCI_PALACE", self.path("palace"));
         command.envs([
             ("TZ", "UTC"),

@@ -7,10 +7,21 @@ use loci_core::decode;
 
 use super::ignored;
 use crate::document_place::{DocumentPlace, is_claudes_home, project_above};
-use crate::formats::{slack, specstory};
+use crate::formats::{aider, slack, specstory};
 
 /// They hold settings, caches and plugins, of which only transcripts and memory are wanted.
-const AGENTS_FOLDERS: &[&str] = &[".claude", ".codex", ".gemini", ".cursor", ".specstory"];
+const AGENTS_FOLDERS: &[&str] = &[
+    ".claude",
+    ".codex",
+    ".gemini",
+    ".cursor",
+    ".specstory",
+    ".copilot",
+    ".qwen",
+    ".pi",
+    ".continue",
+    ".cline",
+];
 
 /// The endings of files that no one wrote, and of keys.
 const UNWRITTEN: &[&str] = &[
@@ -137,8 +148,9 @@ impl Survey {
 
     /// In a project, what is hidden or ignored is passed over, but for agents' own folders.
     pub(super) fn reaches(&self, path: &Path) -> bool {
-        let is_local =
-            path.file_name().is_some_and(|name| name.eq_ignore_ascii_case("CLAUDE.local.md"));
+        let is_local = path.file_name().is_some_and(|name| {
+            name.eq_ignore_ascii_case("CLAUDE.local.md") || name == aider::FILE
+        });
         !self.is_project
             || self.shows(path)
             || is_local
@@ -168,7 +180,7 @@ impl Survey {
         }
         if !(is_shown(file) || name == "claude.local.md" && is_in_sight(file)) {
             let is_session = name.starts_with("session-") && name.ends_with(".json");
-            let is_history = specstory::project_of(file).is_some();
+            let is_history = specstory::project_of(file).is_some() || name == aider::FILE;
             return if ends_in(&[".jsonl", ".jsonl.zst"]) || is_session || is_history {
                 Treatment::Conversation
             } else {

@@ -81,7 +81,7 @@ pub(crate) struct ClaudeCode {
 }
 
 impl Recognise for ClaudeCode {
-    const SHAPE: Shape = Shape::HookedLog;
+    const SHAPE: Shape = Shape::HostLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["type"])

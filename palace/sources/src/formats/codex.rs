@@ -68,7 +68,7 @@ fn announced(event: &Value) -> Option<(Voice, String)> {
 }
 
 impl Recognise for Codex {
-    const SHAPE: Shape = Shape::HookedLog;
+    const SHAPE: Shape = Shape::HostLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["timestamp", "type", "payload"])
@@ -208,6 +208,10 @@ impl Codex {
             // Without events, the reply that holds it is filed whole.
             ("item_completed", Some("Plan")) if self.has_events => {
                 item.text("text").and_then(|plan| self.once(Voice::Assistant, plan, at))
+            }
+            ("item_completed", Some("CommandExecution")) => {
+                self.tools.command_ended(item);
+                None
             }
             ("thread_rolled_back", _) => {
                 self.turns.roll_back(event["num_turns"].as_u64().unwrap_or(1) as usize);

@@ -96,7 +96,7 @@ fn stated_time(text: &str) -> Option<Time> {
 }
 
 impl Recognise for Cursor {
-    const SHAPE: Shape = Shape::HookedLog;
+    const SHAPE: Shape = Shape::HostLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["role", "message"]) && !sample.has(&["content"])

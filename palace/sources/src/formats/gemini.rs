@@ -1,11 +1,12 @@
 //! Gemini CLI's sessions: a log of lines, or in older versions one document.
 
+mod offload;
 mod replay;
 mod speech;
 
 use std::path::Path;
 
-use loci_core::{DrawerId, Entry, Fidelity, Identity, ThreadId, Time, Title, Voice, decode};
+use loci_core::{DrawerId, Entry, Identity, ThreadId, Time, Title, Voice, decode};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
@@ -13,7 +14,7 @@ use sha2::{Digest, Sha256};
 use self::replay::Replay;
 use super::common::{Calls, FileContext, answered, hosted, hosted_id, short_hash, typed_command};
 use super::{Format, Recognise, Sample, Shape, specstory};
-use crate::json::{self, Fields};
+use crate::json::{self, Fields, parts};
 use crate::parsed::Parsed;
 use crate::skip::Skip;
 use crate::tool_calls::only_recalls;
@@ -38,13 +39,8 @@ pub(crate) struct Gemini {
     calls: Calls,
 }
 
-/// A message's content is a string, a part or a list of either.
-fn parts(content: &Value) -> &[Value] {
-    content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice)
-}
-
 impl Recognise for Gemini {
-    const SHAPE: Shape = Shape::HookedLog;
+    const SHAPE: Shape = Shape::HostLog;
 
     fn recognises(sample: &Sample) -> bool {
         sample.has(&["sessionid"]) && sample.has_any(&["projecthash", "starttime"])
@@ -341,12 +337,12 @@ impl Gemini {
                 );
                 let failed = call["status"] == "error" || response.get("error").is_some();
                 let at = context.time(&call["timestamp"], parsed).unwrap_or(at);
-                let (answers, is_shortened) =
-                    (speech::answers(call, &text), speech::is_shortened(&text));
+                let answers = speech::answers(call, &text);
+                let (text, fidelity) = offload::restore(text, call, context.path);
                 let Some(mut result) = self.calls.result((id, 0), text, failed, at) else {
                     continue;
                 };
-                result.fidelity = if is_shortened { Fidelity::Preview } else { Fidelity::Whole };
+                result.fidelity = fidelity;
                 result.quotes_a_person = !answers.is_empty();
                 entries.push(result);
                 entries.extend(answered(id, answers, at));

@@ -1,5 +1,5 @@
 //! The lists that hosts keep beside their transcripts, which hold all of it too: Gemini CLI's
-//! `logs.json`, and Codex's `session_index.jsonl` and `history.jsonl`. They are known so as to be skipped.
+//! `logs.json`, Continue's `sessions.json`, and Codex's `session_index.jsonl` and `history.jsonl`. They are known so as to be skipped.
 
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +16,7 @@ impl Recognise for Index {
 
     fn recognises(sample: &Sample) -> bool {
         (sample.has(&["sessionid", "messageid", "type", "message"]) && !sample.has(&["uuid"]))
+            || sample.has(&["sessionid", "title", "datecreated"])
             || sample.has(&["id", "thread_name"])
             || sample.has(&["session_id", "ts", "text"])
     }

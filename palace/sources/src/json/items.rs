@@ -6,10 +6,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use loci_core::decode;
 
-use super::mend_surrogates;
-
-/// Read into a tree, an item takes several times its size.
-const LARGEST_ITEM: usize = 128 << 20;
+use super::{LARGEST_DOCUMENT, mend_surrogates};
 
 pub struct Items<R> {
     file: BufReader<DecodeReaderBytes<R, Vec<u8>>>,
@@ -54,8 +51,11 @@ impl<R: Read> Items<R> {
             let taken = end.map_or(bytes.len(), |end| end + 1);
             item.extend_from_slice(&bytes[..taken]);
             self.file.consume(taken);
-            if item.len() > LARGEST_ITEM {
-                return Err(io::Error::other(format!("an item is over {} MB", LARGEST_ITEM >> 20)));
+            if item.len() as u64 > LARGEST_DOCUMENT {
+                return Err(io::Error::other(format!(
+                    "an item is over {} MB",
+                    LARGEST_DOCUMENT >> 20
+                )));
             }
             if end.is_some() {
                 let text = decode(&item).map_err(io::Error::other)?;

@@ -37,6 +37,7 @@ pub(super) struct WholeState<'a> {
     pub(super) placement: &'a Placement,
     #[serde(rename = "shelf")]
     pub(super) place: Option<&'a DocumentPlace>,
+    pub(super) is_a_hosts: bool,
 }
 
 /// What any version's state of either kind tells.
@@ -50,6 +51,9 @@ pub(super) struct Header {
     #[serde(default)]
     upgrade_until: u64,
     reader: Option<IgnoredAny>,
+    /// It is a file that a host writes anew, or its database.
+    #[serde(default)]
+    is_a_hosts: bool,
 }
 
 impl Header {
@@ -77,6 +81,8 @@ pub fn last_thread(bookmark: &Bookmark) -> Option<ThreadId> {
 }
 
 /// Where its user had a transcript filed; none if the bookmark is another kind of file's.
-pub fn placement_of_log(bookmark: &Bookmark) -> Option<Placement> {
-    Header::of(bookmark).filter(Header::is_of_a_log).map(|header| header.placement)
+pub fn placement_of_transcript(bookmark: &Bookmark) -> Option<Placement> {
+    Header::of(bookmark)
+        .filter(|it| it.is_of_a_log() || it.is_a_hosts)
+        .map(|header| header.placement)
 }

@@ -8,7 +8,7 @@ use super::Miner;
 use super::bookmark::Header;
 use super::claude_mem::{is_outdated_database, read_claude_mem};
 use super::whole::WholeFile;
-use crate::discover::{Interest, Source, survey};
+use crate::discover::{Interest, Scope, Source, survey};
 use crate::formats::document;
 use crate::report::Report;
 
@@ -39,7 +39,8 @@ fn reread_one(miner: &mut Miner, path: PathBuf, bookmark: &Bookmark, header: Hea
         return Ok(());
     }
     miner.placement = header.placement;
-    let source = Source { path, bytes, interest: Interest::Found, place: header.place };
+    let source =
+        Source { path, bytes, interest: Interest::Found, place: header.place, scope: Scope::All };
     let is_garbled = source.place.is_some() && survey::is_in_another_script(&source.path);
     let Some(place) =
         source.place.as_ref().filter(|_| is_garbled || survey::is_no_document(&source.path))

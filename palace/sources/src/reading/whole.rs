@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::rc::Rc;
 
-use loci_core::{Bookmark, Error};
+use loci_core::{Bookmark, Error, decode};
 
 use super::bookmark::{READERS_VERSION, WholeState};
 use super::records::{Start, read_line, recognise};
@@ -32,6 +32,7 @@ pub(super) struct WholeFile<'a, 'm> {
     pub(super) place: Option<DocumentPlace>,
     /// Whether an older reader has filed these very bytes.
     pub(super) is_upgrade: bool,
+    is_a_hosts: bool,
     withheld: Withheld,
     /// Of what has been read since the last batch.
     bytes: u64,
@@ -54,6 +55,7 @@ impl<'a, 'm> WholeFile<'a, 'm> {
             warnings,
             place: None,
             is_upgrade,
+            is_a_hosts: false,
             withheld: Withheld::default(),
             bytes: 0,
         }
@@ -92,6 +94,7 @@ impl<'a, 'm> WholeFile<'a, 'm> {
             version: READERS_VERSION,
             placement: &self.miner.placement,
             place: self.place.as_ref(),
+            is_a_hosts: self.is_a_hosts,
         };
         let entries = self.from.as_ref().map_or(0, |from| from.entries) + self.parsed.entries();
         let to = Bookmark {
@@ -137,7 +140,7 @@ impl<'a, 'm> WholeFile<'a, 'm> {
                 || sample.has(&["sessionid", "messages"])
                     && sample.has_any(&["projecthash", "starttime"]);
             let is_wanted: fn(Shape) -> bool = if is_whole {
-                |shape| shape != Shape::Text
+                |shape| !matches!(shape, Shape::Text | Shape::HostFile)
             } else {
                 |shape| shape == Shape::Export
             };
@@ -179,6 +182,27 @@ impl<'a, 'm> WholeFile<'a, 'm> {
                 if is_not_unicode(&cause) { "" } else { ", so download it again for the rest" };
             Err(FileError::Refused(format!("{cause}; what came before was filed{step}")))
         })
+    }
+
+    /// Reads a file that its host writes anew. One that is half written is malformed.
+    pub(super) fn host_file(
+        &mut self,
+        mut reader: Reader,
+        context: &FileContext,
+    ) -> Result<(), FileError> {
+        if context.path.metadata()?.len() > json::LARGEST_DOCUMENT {
+            let most = json::LARGEST_DOCUMENT >> 20;
+            return Err(FileError::Refused(format!(
+                "a conversation in one file may have {most} MB at most; remove its images"
+            )));
+        }
+        let bytes = std::fs::read(context.path)?;
+        let outcome =
+            reader.read(&json::mend_surrogates(&decode(&bytes)?), context, &mut self.parsed);
+        outcome.map_err(|cause| FileError::Malformed(io::Error::other(cause)))?;
+        self.is_a_hosts = true;
+        self.warnings.note("", Ok(()), &mut self.parsed);
+        self.miner.scope.admits(&self.parsed).then_some(()).ok_or(FileError::Elsewhere)
     }
 
     /// Reads a log of lines that cannot be resumed, since it is compressed.

@@ -4,9 +4,10 @@ use loci_core::{EDITORS, Edit, join_path};
 use serde_json::Value;
 
 use super::script::{SCRIPT_TOOL, ScriptPart, script_parts};
+use crate::json::Fields;
 
 /// The hosts' tools that take a shell line or a patch.
-const RUNNERS: [&str; 10] = [
+const RUNNERS: &[&str] = &[
     "Bash",
     "PowerShell",
     "Shell",
@@ -17,6 +18,14 @@ const RUNNERS: [&str; 10] = [
     "run_shell_command",
     "run_terminal_cmd",
     "ApplyPatch",
+    "bash",
+    "powershell",
+    "terminal",
+    "execute_command",
+    "run_commands",
+    "run_in_terminal",
+    "run_terminal_command",
+    "developer__shell",
 ];
 
 #[derive(Debug, Default)]
@@ -59,7 +68,8 @@ impl Actions {
         let folder = field(&["workdir", "dir_path", "directory"]).and_then(Value::as_str);
         self.folder = folder.unwrap_or_default().to_owned();
         self.is_background = field(&["run_in_background", "is_background"]) == Some(&true.into());
-        let line = match field(&["command", "cmd", "input"]).unwrap_or(input) {
+        input.list("commands").iter().filter_map(Value::as_str).for_each(|it| self.take_line(it));
+        let line = match field(&["command", "cmd", "input", "patchText"]).unwrap_or(input) {
             Value::Array(words) => {
                 match &words.iter().filter_map(Value::as_str).collect::<Vec<_>>()[..] {
                     [_, "-c" | "-lc" | "-Command", line] | ["apply_patch", line] => {

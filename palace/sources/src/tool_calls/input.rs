@@ -10,8 +10,8 @@ use super::recalling::{is_locis_tool, only_recalls};
 use super::script::{SCRIPT_TOOL, ScriptPart, script_parts};
 use crate::json::{self, Fields};
 
-const PATH_FIELDS: [&str; 5] =
-    ["file_path", "absolute_path", "path", "target_file", "notebook_path"];
+const PATH_FIELDS: [&str; 7] =
+    ["file_path", "filePath", "filepath", "absolute_path", "path", "target_file", "notebook_path"];
 
 static PATCHED: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$")
@@ -56,12 +56,18 @@ impl ToolInput {
         if tool == SCRIPT_TOOL && input.is_null() {
             return Self::of_script(text);
         }
+        // pi's tool of the same kind.
+        if tool == "codemode" {
+            return Self::of_script(input.str("code"));
+        }
         // A shell line stands alone, or last in `["zsh", "-lc", LINE]`.
-        let words = [&input["command"], &input["cmd"]].map(json::texts).concat();
+        let lines = Some(json::texts(&input["commands"]).join("\n")).filter(|it| !it.is_empty());
+        let mut words = [&input["command"], &input["cmd"]].map(json::texts).concat();
+        words.extend(lines.as_deref());
         let command = words.last().copied();
         let is_for_loci = matches!(input["server"].as_str(), Some("loci" | "user-loci"));
         let named = PATH_FIELDS.iter().filter_map(|field| input.owned(field));
-        let patch = input.text("input").or(command).unwrap_or(text);
+        let patch = input.text("input").or(input.text("patchText")).or(command).unwrap_or(text);
 
         let line = match words[..] {
             [_, "-c" | "-lc" | "-Command", line] | [line] => line.to_owned(),

@@ -1,5 +1,9 @@
 //! Telling a call that only reads the palace, whose output must not be filed as a new memory.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
+
 /// The commands that print what the palace holds.
 const RECALLING: &[&str] = &[
     "search", "show", "timeline", "list", "threads", "map", "export", "wake-up", "kg", "diary",
@@ -17,7 +21,18 @@ pub(crate) fn is_locis_tool(tool: &str) -> bool {
     let is_served = server.is_some_and(|(server, _)| {
         server == "loci" || (server.starts_with("plugin_") && server.ends_with("_loci"))
     });
-    is_served || tool.starts_with("mcp_loci_") || tool.contains("mempalace_")
+    let is_led = ["mcp_loci_", "loci_", "loci-"].iter().any(|lead| tool.starts_with(lead));
+    is_served || is_led || tool.contains("mempalace_")
+}
+
+/// For a host that leaves the server out of a tool's name. Loci's are then told by the lines that they print.
+pub(crate) fn with_server(tool: &str, output: &str) -> String {
+    static CITATION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\[[0-9a-f]{10}\] \d{4}-\d\d-\d\d").expect("it is valid"));
+    let may_be = "search timeline read why resume log facts diary_read todos"
+        .split(' ')
+        .any(|it| it == tool);
+    if may_be && CITATION.is_match(output) { format!("loci_{tool}") } else { tool.to_owned() }
 }
 
 /// Whether all that a shell line prints comes from the palace. If other commands print too, the

@@ -335,17 +335,26 @@ impl Reader {
         prompt: &ServerHit,
     ) -> Result<Option<(String, DrawerRecord)>> {
         let Some((thread, position)) = prompt.place else { return Ok(None) };
-        let drawers = "WITH later AS (SELECT id, voice, position FROM loci.drawers WHERE thread = $2::uuid AND position > $3)
-             SELECT id, wing FROM loci.kept(json_populate_record(NULL::loci.filter, $1::json)) WHERE id = (
-                 SELECT id FROM later WHERE voice = 'assistant'
-                 AND position < ALL (SELECT position FROM later WHERE voice = 'user')
-                 ORDER BY position DESC LIMIT 1)";
+        // Only a record tells a prompt from an answer to the agent's question, which ends no turn.
+        let later = "SELECT id, wing, position FROM loci.drawers WHERE thread = $1::uuid AND position > $2 AND voice = 'user' ORDER BY position LIMIT 8";
+        let (thread, position) = (thread.to_string(), position.cast_signed());
+        let said = self.read(
+            later,
+            "ORDER BY position",
+            &[(&thread, Type::TEXT), (&position, Type::INT8)],
+        )?;
+        let next =
+            said.iter().find(|(_, it)| it.reply_to.is_none()).and_then(|(_, it)| it.position());
+        let reply = "SELECT id, wing FROM loci.kept(json_populate_record(NULL::loci.filter, $4::json)) WHERE id = (
+                         SELECT id FROM loci.drawers WHERE thread = $1::uuid AND position > $2 AND position < $3
+                         AND voice = 'assistant' ORDER BY position DESC LIMIT 1)";
         let params: [Param; _] = [
+            (&thread, Type::TEXT),
+            (&position, Type::INT8),
+            (&next.map_or(i64::MAX, i64::from), Type::INT8),
             (&json!(filter).to_string(), Type::TEXT),
-            (&thread.to_string(), Type::TEXT),
-            (&position.cast_signed(), Type::INT8),
         ];
-        Ok(self.read(drawers, "", &params)?.pop())
+        Ok(self.read(reply, "", &params)?.pop())
     }
 
     /// Up to two whose ids lie in a range.

@@ -1,6 +1,6 @@
 //! Tool calls, their outputs, and the user's answers in those.
 
-use loci_core::{DrawerId, Entry, Time};
+use loci_core::{DrawerId, Entry, Fidelity, Time};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -24,6 +24,12 @@ pub(super) struct Tools {
     /// The arguments of the last call that asked the user.
     #[serde(skip)]
     asked: Option<(DrawerId, Value)>,
+    /// The ids of the commands that have ended since the last output, which may be cut short for the model.
+    #[serde(default)]
+    ended: Vec<String>,
+    /// What the last of those printed.
+    #[serde(skip)]
+    printed: Option<String>,
 }
 
 impl Tools {
@@ -88,11 +94,35 @@ impl Tools {
         let before = self.outputs.filter(|(last, _)| *last == call).map_or(0, |(_, count)| count);
         self.outputs = Some((call, before + 1));
         let failed = has_failed(&text);
+        let (text, fidelity) = self.whole(text, context);
         let Some(mut result) = calls.result((call, before), text, failed, at) else {
             return Vec::new();
         };
+        result.fidelity = fidelity;
         result.quotes_a_person = !answers.is_empty();
         [result].into_iter().chain(answered(call, answers, at)).collect()
+    }
+
+    pub(super) fn command_ended(&mut self, command: &Value) {
+        self.ended.truncate(1);
+        self.ended.extend(command.owned("id"));
+        self.printed = command.owned("aggregated_output");
+    }
+
+    /// An output that was cut short, or all that its one command printed.
+    fn whole(&mut self, output: String, context: &FileContext) -> (String, Fidelity) {
+        let (ended, printed) = (std::mem::take(&mut self.ended), self.printed.take());
+        if !output.lines().take(8).any(|line| line.starts_with("Warning: truncated output")) {
+            return (output, Fidelity::Whole);
+        }
+        let earlier = |id: &str| {
+            let record = context.find_record(id, |it| it["payload"]["item"]["id"] == id)?;
+            record["payload"]["item"].owned("aggregated_output")
+        };
+        let whole = if let [id] = &ended[..] { printed.or_else(|| earlier(id)) } else { None };
+        whole
+            .filter(|it| it.len() > output.len())
+            .map_or((output, Fidelity::Preview), |it| (it, Fidelity::Whole))
     }
 
     fn arguments(&mut self, call: DrawerId, output: &Value, context: &FileContext) -> Value {

@@ -34,6 +34,21 @@ impl FileContext<'_> {
             .any(|wanted| self.path.extension().unwrap_or_default().eq_ignore_ascii_case(wanted))
     }
 
+    /// A JSON file of the host's, by its way from this one's folder; null if it cannot be read.
+    pub(crate) fn beside(&self, name: &str) -> Value {
+        json::file(&self.path.with_file_name(name)).unwrap_or_default()
+    }
+
+    /// The name of the folder that it lies in.
+    pub(crate) fn folder_name(&self) -> String {
+        self.path
+            .parent()
+            .and_then(Path::file_name)
+            .unwrap_or_default()
+            .to_string_lossy()
+            .into_owned()
+    }
+
     /// The last record of the file that holds `mark` and passes a test. A bookmark keeps no text, so
     /// what a record needs from an earlier run's is found again.
     pub(crate) fn find_record(

@@ -16,6 +16,7 @@ pub(super) const NUDGE: &str = "Please continue.";
 /// How the host's own messages open.
 const NOTICES: &[&str] = &[
     "<session_context>",
+    "<loaded_context>",
     "System: Please continue.",
     "System: Potential loop detected.",
     "[System: ",
