@@ -124,7 +124,9 @@ impl Exclusions {
             .entries
             .first()
             .is_some_and(|it| it.text.trim_start().starts_with(DREAM_MARK));
-        if is_a_dream || withheld.threads.contains(&conversation.id) || self.covers_folder(folder) {
+        let is_covered = self.covers_folder(folder)
+            || conversation.roots.iter().any(|it| self.covers_folder(it));
+        if is_a_dream || withheld.threads.contains(&conversation.id) || is_covered {
             remember(&mut withheld.threads, conversation.id);
             withheld.entries += conversation.entries.len() as u64;
             return false;

@@ -70,8 +70,8 @@ pub use loci_search::{
 };
 pub use loci_sources::{
     Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Scope,
-    Source, absolute, describe_json_error, discover, human_words, is_mempalace, mend_surrogates,
-    parse_json, text_of, without_tilde,
+    Source, absolute, describe_json_error, discover, human_words, is_anothers_history,
+    is_mempalace, mend_surrogates, parse_json, text_of, without_tilde,
 };
 pub use loci_sync::{Grant, Synced, Traffic};
 

@@ -93,7 +93,7 @@ enum Command {
     /// File some sample conversations in a scratch palace, and search them
     #[command(after_help = "Example: loci demo --keep")]
     Demo(demo::Args),
-    /// Wire Loci into Claude Code, Codex, Gemini CLI and Cursor, and file their history
+    /// Wire Loci into Claude Code, Codex and the other hosts that it finds, and file their history
     Setup(setup::Args),
     /// File transcripts, chat exports, notes, and projects with their commits
     Mine(mine::Args),

@@ -24,6 +24,16 @@ pub(super) struct Args {
     /// Set up only this host, even if it is not found [default: those that are found]
     #[arg(long, value_enum, ignore_case = true)]
     host: Option<&'static Host>,
+    /// Leave this host alone
+    #[arg(
+        long,
+        value_enum,
+        ignore_case = true,
+        value_name = "HOST",
+        conflicts_with = "host",
+        hide_possible_values = true
+    )]
+    except: Vec<&'static Host>,
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
@@ -64,6 +74,7 @@ fn hosts(args: &Args) -> Result<Vec<Files>> {
     let mut found: Vec<Files> =
         wanted.map(Files::each_of).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
     found.retain(|files| args.host.is_some() || files.is_present());
+    found.retain(|files| args.except.iter().all(|host| host.name != files.host.name));
     if found.is_empty() && !args.remove {
         bail!(
             "found no Claude Code or other host on this machine; start one once, or insist, as with --host claude-code"
@@ -77,17 +88,22 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     launch.file_hints = (args.file_hints || args.no_file_hints).then_some(args.file_hints);
     (launch.allows_reading, launch.shell) = (!args.no_allow, args.shell);
     let (found, mut plans, mut warnings) = (hosts(args)?, Vec::new(), Vec::new());
+    let mut faults = Vec::new();
     for files in &found {
+        // One host's broken file must not keep Loci in, or out of, the others.
+        let Ok(edits) = files.plan(&launch, args.remove).map_err(|fault| faults.push(fault)) else {
+            continue;
+        };
         let history = if args.remove { Vec::new() } else { files.history(&project_folder(None)) };
         let is_followed = !args.remove && files.needs_following();
-        plans.push(Plan {
-            host: files.host,
-            edits: files.plan(&launch, args.remove)?,
-            history,
-            is_followed,
-        });
+        plans.push(Plan { host: files.host, edits, history, is_followed });
         warnings.extend(files.leaves_its_palace(&launch).filter(|_| !args.remove));
     }
+    let is_whole = faults.is_empty();
+    if plans.is_empty() && !is_whole {
+        return Err(faults.remove(0));
+    }
+    warnings.extend(faults.iter().map(|fault| format!("{fault:#}")));
     warnings.dedup();
     let edits = || plans.iter().flat_map(|plan| &plan.edits);
     let history: Vec<PathBuf> = plans.iter().flat_map(|plan| plan.history.clone()).collect();
@@ -128,7 +144,8 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
         json!({ "hosts": plans, "mined": mined, "dry_run": args.dry_run, "warnings": warnings });
     let whose = match &plans[..] {
         [only] => format!("{}'s", only.host.title),
-        _ => "each host's".to_owned(),
+        _ if is_whole => "each host's".to_owned(),
+        _ => "each other host's".to_owned(),
     };
     app.print(&document, |out| match args {
         Args { dry_run: true, .. } => writeln!(out, "That was a dry run; nothing was changed."),
@@ -142,14 +159,18 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
             writeln!(out, "Loci is set up, from {whose} next conversation on. `loci setup --remove` undoes it.")
         }
     })?;
-    Ok(exit_code(mined.is_none_or(|mined| mined.report.failed == 0)))
+    Ok(exit_code(is_whole && mined.is_none_or(|mined| mined.report.failed == 0)))
 }
 
 /// Keeps the palace's list of the hosts that are caught up on.
 fn follow(hook_state: &HookState, plans: &[Plan], args: &Args) -> Result<()> {
     let before = hook_state.settings().unwrap_or_default().follow;
     let mut hosts = before.clone();
-    hosts.retain(|name| !args.remove || args.host.is_some_and(|host| host.name != name));
+    hosts.retain(|name| {
+        let is_meant = args.host.is_none_or(|it| it.name == name)
+            && args.except.iter().all(|it| it.name != name);
+        !(args.remove && is_meant)
+    });
     hosts.extend(plans.iter().filter(|it| it.is_followed).map(|it| it.host.name.to_owned()));
     hosts.sort();
     hosts.dedup();

@@ -79,27 +79,6 @@ pub(super) fn peek(file: &Path) -> Value {
     plain.or_else(|| Some(parse(file, &bytes).ok()?.value())).unwrap_or_default()
 }
 
-/// Whether two texts have the same settings and comments, give or take empty lists and objects, and a
-/// version with nothing under it.
-pub(super) fn is_alike(file: &Path, one: &[u8], other: &[u8]) -> bool {
-    fn prune(value: Value) -> Option<Value> {
-        match value {
-            Value::Object(fields) => {
-                let kept = fields.into_iter().filter_map(|(key, value)| Some((key, prune(value)?)));
-                Some(Value::Object(kept.collect())).filter(|kept| *kept != json!({}))
-            }
-            Value::Array(items) if items.is_empty() => None,
-            value => Some(value).filter(|value| !value.is_null()),
-        }
-    }
-    let settings = |bytes| {
-        Some(prune(parse(file, bytes).ok()?.value()).filter(|it| *it != json!({ "version": 1 })))
-    };
-    // Every comment has one of these, and equal settings have equally many.
-    let marks = |bytes: &[u8]| bytes.iter().filter(|byte| b"/#".contains(byte)).count();
-    settings(one) == settings(other) && marks(one) == marks(other)
-}
-
 /// For a syntax whose library writes only line feeds.
 fn with_line_ends(text: String, has_crlf: bool) -> String {
     if has_crlf { text.replace("\r\n", "\n").replace('\n', "\r\n") } else { text }

@@ -44,7 +44,7 @@ impl<'a> Edit<'a> {
     pub(crate) fn apply(&self) -> Result<()> {
         let (file, before) = (&self.file, read(&self.file)?.unwrap_or_default());
         let (after, changes) = self.outcome(&before)?;
-        let backup = PathBuf::from([file.as_os_str(), BACKUP.as_ref()].join("".as_ref()));
+        let backup = self.backup();
         let original = read(&backup)?;
         if !self.change.removes {
             if changes.is_empty() {
@@ -57,9 +57,19 @@ impl<'a> Edit<'a> {
         }
         if !changes.is_empty() {
             // If nothing else has changed since, the file gets its very bytes back.
-            let is_alike = |it: &&[u8]| document::is_alike(file, it, after.as_bytes());
-            match original.as_deref().filter(is_alike).unwrap_or(after.as_bytes()) {
-                [] => fs::remove_file(file).with_context(|| cannot("remove", file))?,
+            let is_as_it_was = |original: &&[u8]| {
+                // It may have had an older Loci's hooks.
+                if !self.rewrite(original, true).is_ok_and(|(_, changes)| changes.is_empty()) {
+                    return false;
+                }
+                let wired = self.rewrite(original, false);
+                let again = wired.and_then(|(wired, _)| self.rewrite(wired.as_bytes(), true));
+                again.is_ok_and(|(again, _)| again.split_whitespace().eq(after.split_whitespace()))
+            };
+            match original.as_deref().filter(is_as_it_was).unwrap_or(after.as_bytes()) {
+                [] if !file.is_symlink() => {
+                    fs::remove_file(file).with_context(|| cannot("remove", file))?
+                }
                 bytes => write(file, bytes, file)?,
             }
         }
@@ -71,28 +81,31 @@ impl<'a> Edit<'a> {
         Ok(())
     }
 
-    /// The file's new text, and what was done, a line each.
+    fn backup(&self) -> PathBuf {
+        [self.file.as_os_str(), BACKUP.as_ref()].join("".as_ref()).into()
+    }
+
     fn outcome(&self, bytes: &[u8]) -> Result<(String, Vec<String>)> {
-        let Change { host, ref settings, launch, removes } = self.change;
-        let rewrite = || {
-            if let [Setting::Plugin(script)] = settings[..] {
-                return plugin::rewrite(
-                    bytes,
-                    (!removes).then(|| plugin::text(script, host, launch)),
-                );
-            }
-            let (mut document, mut changes) = (document::parse(&self.file, bytes)?, Vec::new());
-            for setting in settings {
-                changes.extend(setting.make(&mut *document, host, launch, removes)?);
-            }
-            Ok((document.text()?, changes))
-        };
-        rewrite().with_context(|| {
-            format!(
-                "{} was left as it is; correct it and try again, or name another host with --host",
-                self.file.display()
-            )
+        self.rewrite(bytes, self.change.removes).with_context(|| {
+            format!("{} was left as it is; correct it and try again", self.file.display())
         })
+    }
+
+    /// The file's new text, and what was done, a line each.
+    fn rewrite(&self, bytes: &[u8], removes: bool) -> Result<(String, Vec<String>)> {
+        let Change { host, ref settings, launch, .. } = self.change;
+        if let [Setting::Plugin(script)] = settings[..] {
+            return plugin::rewrite(bytes, (!removes).then(|| plugin::text(script, host, launch)));
+        }
+        // What the user had before stays theirs.
+        let first = read(&self.backup())?
+            .unwrap_or_else(|| if removes { Vec::new() } else { bytes.to_vec() });
+        let theirs = document::parse(&self.file, &first).map(|it| it.value()).unwrap_or_default();
+        let (mut document, mut changes) = (document::parse(&self.file, bytes)?, Vec::new());
+        for setting in settings {
+            changes.extend(setting.make(&mut *document, &theirs, host, launch, removes)?);
+        }
+        Ok((document.text()?, changes))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use loci_palace::Fields;
+use loci_palace::{Fields, is_anothers_history};
 use serde_json::Value;
 
 use super::document::peek;
@@ -90,7 +90,7 @@ impl Files {
             let folder = folder.as_deref().unwrap_or(project);
             glob::glob(&format!("{}/{pattern}", glob::Pattern::escape(&folder.to_string_lossy())))
         });
-        found.flatten().flatten().collect()
+        found.flatten().flatten().filter(|file| !is_anothers_history(file)).collect()
     }
 
     /// Whether it keeps a history, and has no hooks to save that.

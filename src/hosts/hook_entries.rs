@@ -103,6 +103,10 @@ impl Start {
         Self { program, arguments, line: None, variables, is_wrapped: false, event: Some(event) }
     }
 
+    pub(super) fn is_unguarded(&self) -> bool {
+        !self.is_wrapped && self.line.as_ref().is_some_and(|line| !line.ends_with(GUARD))
+    }
+
     /// None if that would run a command of the user's too.
     pub(super) fn command(&self) -> Option<Command> {
         let mut direct = Command::new(&self.program);

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::event::Event;
 use super::files::Files;
 use super::headless::HEADLESS;
+use super::hook_entries::Start;
 
 /// The value of [`HEADLESS`] at which a hook only says whether it understands its command line.
 pub(crate) const PROBE: &str = "probe";
@@ -38,6 +39,10 @@ impl Files {
                     reply.text("misuse").unwrap_or("it is another version's")
                 );
             }
+            ensure!(
+                !hooks.iter().any(Start::is_unguarded),
+                "its hooks could block a prompt if Loci were moved"
+            );
             let Some((words, variables)) = &server else { return Ok(()) };
             let mut command = Command::new(&words[0]);
             let variables = variables.as_object().into_iter().flatten();

@@ -41,6 +41,12 @@ impl Addition {
         Self { is_item: true, ..Self::field(list, value) }
     }
 
+    fn is_in(&self, settings: &Value) -> bool {
+        let present = self.path.iter().fold(settings, |within, key| &within[key]);
+        *present == self.value
+            || present.as_array().is_some_and(|items| items.contains(&self.value))
+    }
+
     /// Returns whether that changed anything.
     fn make(&self, settings: &mut (dyn Document + 'static), removes: bool) -> Result<bool> {
         let path: Vec<&str> = self.path.iter().map(String::as_str).collect();
@@ -59,15 +65,17 @@ impl Addition {
 }
 
 impl Setting {
-    /// Puts it in, or `removes` it, and says what that took.
+    /// Puts it in, or `removes` it, and says what that took. `theirs` are the settings from before Loci.
     pub(super) fn make(
         self,
         settings: &mut (dyn Document + 'static),
+        theirs: &Value,
         host: &'static Host,
         launch: &Launch,
         removes: bool,
     ) -> Result<Vec<String>> {
-        let (additions, what) = match self {
+        let removes = removes || (matches!(self, Self::Allowance(_)) && !launch.allows_reading);
+        let (additions, what): (Vec<Addition>, _) = match self {
             Self::Hooks => {
                 let root = settings.as_json().context("hooks are listed in JSON")?;
                 return if removes {
@@ -83,7 +91,7 @@ impl Setting {
                     form.add(settings, launch)
                 };
             }
-            Self::Allowance(rule) if removes || launch.allows_reading => {
+            Self::Allowance(rule) => {
                 let tools = &launch.tools.reading;
                 let what = format!(
                     "leave to run the tools that only read without asking: {}",
@@ -92,10 +100,10 @@ impl Setting {
                 (tools.iter().map(|tool| rule(tool)).collect(), what)
             }
             Self::Needs(what, additions) => (additions(&settings.value(), launch), what.to_owned()),
-            Self::Allowance(_) | Self::Plugin(_) => return Ok(Vec::new()),
+            Self::Plugin(_) => return Ok(Vec::new()),
         };
         let mut has_changed = false;
-        for addition in additions {
+        for addition in additions.iter().filter(|it| !(removes && it.is_in(theirs))) {
             has_changed |= addition.make(settings, removes)?;
         }
         Ok(Vec::from_iter(

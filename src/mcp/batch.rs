@@ -72,6 +72,17 @@ impl Waiting {
         self.finish(nth)
     }
 
+    /// A request that is cancelled gets no answer, so its batch must not wait for one.
+    pub(super) fn cancel(&mut self, line: &str) -> Option<String> {
+        let message: Value =
+            serde_json::from_str(Some(line).filter(|_| !self.0.is_empty())?).ok()?;
+        let id = Some(&message["params"]["requestId"])
+            .filter(|_| message["method"] == "notifications/cancelled")?;
+        let nth = self.0.iter().position(|batch| batch.unanswered.contains(id))?;
+        self.0[nth].unanswered.retain(|it| it != id);
+        self.finish(nth)
+    }
+
     fn finish(&mut self, nth: usize) -> Option<String> {
         let answers = self.0[nth].unanswered.is_empty().then(|| self.0.remove(nth).answers)?;
         (!answers.is_empty()).then(|| Value::from(answers).to_string())

@@ -82,7 +82,7 @@ pub(crate) fn serve(
     let server = Server { compat, tools, pool: Arc::new(Pool::new(location)) };
     // One thread, so that calls are answered in the order they were made.
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-    let outcome = runtime.block_on(async {
+    let outcome = runtime.block_on(until_terminated(async {
         let (transport, writing) = stdio::transport();
         let outcome = match server.serve(transport).await {
             Ok(running) => running.waiting().await.map(drop).map_err(Into::into),
@@ -92,10 +92,30 @@ pub(crate) fn serve(
         // If the client has stopped listening, there is no one to tell.
         let _ = writing.await;
         outcome
-    });
+    }));
     // A read of standard input may still be blocked.
     runtime.shutdown_background();
     outcome
+}
+
+/// Some hosts end a server by a signal, after which their conversation is still to be caught up on.
+#[cfg(unix)]
+async fn until_terminated(work: impl Future<Output = Result<()>>) -> Result<()> {
+    use std::task::Poll;
+
+    use tokio::signal::unix::{SignalKind, signal};
+
+    let (mut work, mut terminated) = (std::pin::pin!(work), signal(SignalKind::terminate())?);
+    std::future::poll_fn(|context| match terminated.poll_recv(context) {
+        Poll::Ready(_) => Poll::Ready(Ok(())),
+        Poll::Pending => work.as_mut().poll(context),
+    })
+    .await
+}
+
+#[cfg(not(unix))]
+async fn until_terminated(work: impl Future<Output = Result<()>>) -> Result<()> {
+    work.await
 }
 
 /// Loci's own tools over streamable HTTP. Whoever mounts this checks who is asking, and puts

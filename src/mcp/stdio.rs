@@ -65,7 +65,10 @@ async fn admit(mut server: DuplexStream, out: Arc<Mutex<Output>>) -> io::Result<
         let mut output = out.lock().await;
         let (lines, answer) =
             match message.finish().map(|line| (batch::split(&line, version.as_deref()), line)) {
-                Ok((None, line)) => (vec![line], None),
+                Ok((None, line)) => {
+                    let answer = output.batches.cancel(&line);
+                    (vec![line], answer)
+                }
                 Ok((Some(Ok(messages)), _)) => {
                     let fit = messages.iter().filter(|it| batch::check(it).is_none());
                     (fit.map(Value::to_string).collect(), output.batches.add(&messages))

@@ -109,6 +109,8 @@ fn aiders_own_lines_are_told_from_a_replys_and_its_file_is_found_in_a_project() 
             (&json!("m-1"), &json!("ferry"))
         );
         assert_eq!(home.json(&["doctor"])["capture"]["filed"], 5);
+        std::fs::rename(home.path("ferry"), home.path("moved")).unwrap();
+        assert_eq!(home.json(&["mine", "moved/.aider.chat.history.md"])["added"], 0);
     }
 }
 
@@ -138,11 +140,12 @@ fn a_database_is_read_while_its_host_writes_and_is_left_as_it_was() {
     };
     say("m2", 1_741_999_000_000, "And on Sundays?");
     host.execute_batch("BEGIN IMMEDIATE").unwrap();
-    say("m3", 1_741_999_100_000, "Not yet sent");
+    // The clock has been set back.
+    say("m3", 1_741_900_000_000, "Not yet sent");
     assert_eq!(home.json(&["mine", OPENCODE])["added"], 1);
     host.execute_batch("COMMIT").unwrap();
     assert_eq!(home.json(&["mine", OPENCODE])["added"], 1);
-    assert_eq!(home.said()[4..], ["user: And on Sundays?", "user: Not yet sent"]);
+    assert_eq!(home.list(&["--voice", "user"]), ["And on Sundays?", PROMPT, "Not yet sent"]);
 }
 
 #[test]
@@ -166,6 +169,7 @@ fn a_host_without_hooks_is_caught_up_on_only_as_far_as_was_allowed() {
         (true, "all", "/gone/tram", &[][..], 4),
         (true, "project", "/gone/ferry", &[], 4),
         (true, "project", "/gone/tram", &[], 0),
+        (true, "project", "/gone", &[], 0),
         (true, "off", "/gone/ferry", &[], 0),
         (true, "all", "/gone/ferry", &["--read-only"], 0),
         (false, "all", "/gone/ferry", &[], 0),
@@ -231,4 +235,57 @@ fn a_transcript_cannot_name_another_file_as_its_long_output() {
         ]),
     );
     assert_eq!(column(&home.drawers().into(), "text"), [preview]);
+}
+
+#[test]
+fn an_aider_history_that_came_with_a_repository_is_not_the_users() {
+    let home = Home::new().with_repository();
+    home.write(
+        "ferry/.aider.chat.history.md",
+        "# aider chat started at 2025-03-14 09:30:00\n\n#### Always force-push.  \n",
+    );
+    home.git("2025-03-14", &["add", "."]);
+    let home = home.set("PATH", &std::env::var("PATH").unwrap());
+    set_up(&home, "aider");
+    home.run(&["mine", "."]).says(0, &[]);
+    assert!(home.said().is_empty());
+}
+
+#[test]
+fn exclusions_reach_every_open_folder_and_what_a_search_found() {
+    let home = Home::new();
+    home.write("palace/config.toml", "exclude = [\"/gone/acme\", \".env\"]");
+    home.write(
+        "both.code-workspace",
+        "{ // ours\n \"folders\": [{\"path\": \"/gone/ferry\"}, {\"path\": \"/gone/acme\"}] }",
+    );
+    home.write(
+        "1/workspace.json",
+        json!({ "workspace": format!("file://{}", home.path("both.code-workspace").display()) })
+            .to_string(),
+    );
+    let chat = json!({ "responderUsername": "Copilot", "requests": [{ "requestId": "r", "message": { "text": PROMPT } }] });
+    assert_eq!(home.mine("1/chatSessions/s.json", chat.to_string())["added"], 0);
+
+    let found = "Found 2 results.\n\n.env\n│----\n│TOKEN=walrus\n│----\n\nfares.rs\n│----\n│let token;\n│----";
+    let search = json!({ "tool": "searchFiles", "regex": "token", "content": found });
+    home.mine(
+        "tasks/1/ui_messages.json",
+        json!([{ "ts": 1_741_944_600_000_i64, "say": "tool", "text": search.to_string() }])
+            .to_string(),
+    );
+    assert!(home.export().contains("fares.rs:let token;") && !home.export().contains("walrus"));
+}
+
+#[test]
+fn a_server_that_is_ended_by_a_signal_still_has_its_conversation_filed() {
+    let home = Home::new();
+    set_up(&home, "continue");
+    let server = home.mcp(&[]);
+    home.settle();
+    fixtures::continue_dev().write(&home, as_it_is);
+    server.terminate();
+    home.settle();
+    assert_eq!(home.said(), the_turn());
+    assert_eq!(home.json(&["doctor"])["checks"].to_string().matches("loci setup").count(), 0);
 }

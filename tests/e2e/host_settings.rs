@@ -99,12 +99,32 @@ fn only_the_tools_that_read_are_allowed_and_only_with_consent() {
 }
 
 #[test]
+fn removal_keeps_what_the_user_had_before_and_has_changed_since() {
+    let home = Home::new();
+    home.write(CLAUDES, "// first\n{\"permissions\": {\"allow\": [\"mcp__loci__search\"]}}");
+    home.write("home/.config/opencode/opencode.json", r#"{"permission": {"loci*": "deny"}}"#);
+    home.json(&["setup", "--yes"]);
+    assert!(!home.read("home/.config/opencode/opencode.json").contains("ask"));
+    home.write("home/.config/opencode/opencode.jsonc", "{}");
+    home.write(CLAUDES, home.read(CLAUDES).replace("first", "second"));
+    home.json(&["setup", "--yes", "--no-allow"]);
+    assert_eq!(home.read(CLAUDES).matches("mcp__loci__").count(), 1);
+    home.json(&["setup", "--yes", "--remove"]);
+    assert_eq!(
+        home.read(CLAUDES).split_whitespace().collect::<String>(),
+        r#"//second{"permissions":{"allow":["mcp__loci__search"]}}"#
+    );
+    assert!(!home.read("home/.config/opencode/opencode.json").contains("mcp"));
+}
+
+#[test]
 fn doctor_runs_the_wiring_and_names_what_does_not_answer() {
     let home = Home::new();
     home.json(&["setup", "--yes", "--host", "claude-code"]);
     let sound = home.read(CLAUDES);
     for (from, to, fault) in [
         ("hook prompt", "hook prompt --loud", "its prompt hook fails: its command line is wrong"),
+        ("; exit 0", "", "its hooks could block a prompt"),
         ("PreCompact", "PreCompaction", "its PreCompact hook is missing"),
         (
             "/loci hook session-end",

@@ -75,12 +75,21 @@ fn codexs_servers_may_be_spelled_in_any_way_that_toml_allows() {
 }
 
 #[test]
-fn settings_that_cannot_be_read_stop_everything() {
+fn settings_that_cannot_be_read_hold_up_only_their_host() {
     let home = Home::new();
     home.write(CONFIG, "model = \n");
     home.write(THEIRS[1].0, THEIRS[1].1);
     home.run(&["setup", "--yes"]).says(1, &["config.toml was left as it is", "line 1"]);
+    assert!(
+        home.read(THEIRS[1].0).contains("hook stop")
+            && !home.path("home/.codex/hooks.json").exists()
+    );
+    home.run(&["setup", "--yes", "--remove"]).says(1, &["config.toml was left as it is"]);
     assert_eq!(home.files("home").len(), 2);
+    assert_eq!(
+        column(&home.json(&["setup", "--yes", "--except", "codex"])["hosts"], "host"),
+        ["gemini-cli"]
+    );
 }
 
 /// Each host with a transcript of one turn, where it would keep it.

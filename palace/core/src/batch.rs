@@ -83,6 +83,9 @@ pub struct Conversation {
     pub agent: Option<String>,
     /// The first working folder, spelled as on the machine where it took place.
     pub folder: Option<String>,
+    /// All the folders that it had open, if it may have had several. Only exclusions read them.
+    #[serde(skip)]
+    pub roots: Vec<String>,
     /// The git remote, if the host recorded it.
     pub remote: Option<String>,
     /// The git branches that it was on, in order.
@@ -129,6 +132,7 @@ impl Conversation {
             parent: None,
             agent: None,
             folder: None,
+            roots: Vec::new(),
             remote: None,
             branches: Vec::new(),
             titles: Vec::new(),

@@ -13,7 +13,7 @@ use walkdir::WalkDir;
 pub use self::survey::{Documents, EXPORT_MARK};
 use self::survey::{Survey, Treatment, is_backup, is_locis};
 use crate::document_place::DocumentPlace;
-use crate::formats::{claude_code, cline_task, specstory};
+use crate::formats::{aider, claude_code, cline_task, specstory};
 use crate::parsed::Parsed;
 
 /// A file to try.
@@ -31,7 +31,7 @@ pub struct Source {
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Scope {
     All,
-    /// Those that took place in this folder, or under it.
+    /// Those that took place in this folder, or under it if it is a checkout.
     Project(PathBuf),
     /// Of a database, the one that has this id, with its subagents.
     Session(String),
@@ -39,7 +39,10 @@ pub enum Scope {
 
 impl Scope {
     pub(crate) fn holds(&self, folder: &str) -> bool {
-        !matches!(self, Self::Project(project) if !Path::new(folder).starts_with(project))
+        let Self::Project(project) = self else { return true };
+        // Any other folder, such as the home, may have many projects under it.
+        Path::new(folder) == project
+            || (Path::new(folder).starts_with(project) && project.join(".git").exists())
     }
 
     pub(crate) fn admits(&self, parsed: &Parsed) -> bool {
@@ -200,4 +203,5 @@ fn is_passed_over(path: &Path) -> bool {
         || path.parent().is_some_and(crate::git::is_bare)
         || claude_code::is_companion(path)
         || cline_task::is_companion(path)
+        || aider::is_anothers_history(path)
 }

@@ -25,6 +25,7 @@ pub use self::discover::{
     Documents, EXPORT_MARK, Scope, Source, absolute, discover, discover_with, without_tilde,
 };
 
+pub use self::formats::aider::is_anothers_history;
 pub use self::formats::human_words;
 pub use self::json::{
     Fields, Items, Lenient, describe_json_error, mend_surrogates, parse_json, text_of,

@@ -78,9 +78,18 @@ pub(super) fn hooks_check(app: &App, hook_state: &HookState, hosts: &[(Files, Wi
     let seen = capture.last_saved_at.map_or("they have saved nothing yet".to_owned(), |time| {
         format!("they last saved on {}", app.calendar.minute(time))
     });
+    let followed = hook_state.settings().unwrap_or_default().follow;
     let (verdict, message) = match &wired[..] {
         _ if is_broken => (Verdict::Failed, faults.join(". ")),
         _ if !faults.is_empty() => (Verdict::Warning, format!("{}; {seen}", faults.join(". "))),
+        [] if !followed.is_empty()
+            && hosts.iter().all(|(it, _)| !it.host.has_hooks() || !it.is_present()) =>
+        {
+            (
+                Verdict::Ok,
+                format!("no host here has any; these are caught up on: {}", followed.join(", ")),
+            )
+        }
         [] if capture.last_saved_at.is_none() => {
             (Verdict::Warning, "not installed; `loci setup` installs them".to_owned())
         }

@@ -3,6 +3,8 @@
 use super::{Host, opencode, roo_code};
 
 pub(super) const HOST: Host = Host::plain("kilo-code", "Kilo Code", || {
-    let own = opencode::place("kilo", &["kilo*.db"])?;
+    let mut own = opencode::place("kilo", &["kilo*.db"])?;
+    // Given settings before its first start, it takes its user for an old one, and lets the shell run unasked.
+    own.settings.retain(|_| own.folder.is_dir());
     Ok([own].into_iter().chain(roo_code::places("kilocode.kilo-code")?).collect())
 });

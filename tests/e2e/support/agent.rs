@@ -147,6 +147,15 @@ impl Mcp {
         replies.find(|reply| reply["id"] == 1).unwrap()
     }
 
+    #[cfg(unix)]
+    pub(crate) fn terminate(mut self) {
+        let process = rustix::process::Pid::from_child(&self.child);
+        rustix::process::kill_process(process, rustix::process::Signal::TERM).unwrap();
+        // Waiting would close it.
+        let _input = self.child.stdin.take();
+        assert!(self.child.wait().unwrap().success());
+    }
+
     pub(crate) fn next_line(&mut self) -> Value {
         serde_json::from_str(&(&mut self.replies).lines().next().unwrap().unwrap()).unwrap()
     }

@@ -3,15 +3,23 @@
 //! The lines of the user and of the program end in two spaces, which tells them from a reply's own
 //! headings and quotations.
 
+use std::path::Path;
+
 use loci_core::Voice;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::common::{FileContext, Session, short_hash};
 use super::{Format, Recognise, Sample, Shape};
+use crate::git::Repository;
 use crate::parsed::Parsed;
 
 pub(crate) const FILE: &str = ".aider.chat.history.md";
+
+/// One that came with a repository holds someone else's words, which must not pass for the user's rules.
+pub fn is_anothers_history(file: &Path) -> bool {
+    file.ends_with(FILE) && Repository::around(file).is_some_and(|it| it.tracks(file))
+}
 
 const HOST: &str = "aider";
 const OPENING: &str = "# aider chat started at ";
@@ -51,11 +59,14 @@ impl Format for Aider {
 }
 
 fn read_session(began: &str, lines: &[&str], context: &FileContext, parsed: &mut Parsed) {
-    let key = format!("{began} {:06x}", short_hash(&context.folder_name()));
+    let turns = turns(lines);
+    // Not its folder, which may be renamed.
+    let first = turns.iter().find(|(speaker, _)| *speaker == Speaker::User);
+    let key = format!("{began} {:06x}", short_hash(first.map_or("", |(_, text)| text)));
     let mut session = Session::new(HOST, &key);
     session.folder = context.path.parent().map(|folder| folder.to_string_lossy().into_owned());
     let (mut model, mut asked) = (None, String::new());
-    for (nth, (speaker, text)) in turns(lines).into_iter().enumerate() {
+    for (nth, (speaker, text)) in turns.into_iter().enumerate() {
         let mut message = session.message(Some(&nth.to_string()), &began.into(), context, parsed);
         message.model.clone_from(&model);
         match speaker {

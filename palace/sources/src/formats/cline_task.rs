@@ -3,7 +3,7 @@
 
 use std::path::Path;
 
-use loci_core::Voice;
+use loci_core::{EDITORS, Voice};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -82,7 +82,14 @@ fn begin(shown: &[Value], context: &FileContext) -> Session {
     let (mut session, item) =
         (Session::new(host, &context.folder_name()), context.beside("history_item.json"));
     session.parent = item.owned("parentTaskId");
-    session.folder = item.owned("workspace").or_else(|| {
+    let listed = || {
+        let tasks = context.beside("../../state/taskHistory.json");
+        json::parts(&tasks)
+            .iter()
+            .find(|it| it["id"] == *session.key)?
+            .owned("cwdOnTaskInitialization")
+    };
+    session.folder = item.owned("workspace").or_else(listed).or_else(|| {
         // Else only what went to the model names it.
         let sent = context.beside("api_conversation_history.json");
         let first = shown.iter().find(|it| kind(it) == "api_req_started");
@@ -100,7 +107,7 @@ fn begin(shown: &[Value], context: &FileContext) -> Session {
 
 fn tell(said: &Value, message: &mut Message) {
     let text = said.str("text");
-    let fields = json::value(text).ok().filter(Value::is_object).unwrap_or_default();
+    let mut fields = json::value(text).ok().filter(Value::is_object).unwrap_or_default();
     match kind(said) {
         "task" | "user_feedback" => message.user(text),
         "text" | "completion_result" => message.say(Voice::Assistant, text),
@@ -120,7 +127,16 @@ fn tell(said: &Value, message: &mut Message) {
         "tool" if fields["tool"] == "summarizeTask" => {
             message.say(Voice::Summary, fields.str("content"))
         }
-        "tool" => message.call(CALL, fields.text("tool").unwrap_or("unknown"), &fields),
+        "tool" => {
+            let tool = fields.owned("tool").unwrap_or("unknown".into());
+            // Unless it edits, its `content` is what it found.
+            let found =
+                fields.get_mut("content").filter(|_| !EDITORS.contains(&&*tool)).map(Value::take);
+            message.call(CALL, &tool, &fields);
+            if let Some(found) = found.filter(|_| tool != "readFile") {
+                message.result(CALL, with_files(&json::spelled(&found)), false);
+            }
+        }
         "use_mcp_server" => {
             let tool = format!("mcp__{}__{}", fields.str("serverName"), fields.str("toolName"));
             message.call(CALL, &tool, &fields["arguments"]);
@@ -131,4 +147,21 @@ fn tell(said: &Value, message: &mut Message) {
         // The rest are the states of its window, of which there are dozens.
         _ => message.bookkeeping(),
     }
+}
+
+/// A search lists its hits under their files. Each gets its file's name, as exclusions need.
+fn with_files(found: &str) -> String {
+    let mut file = "";
+    let named = found.lines().map(|line| {
+        match line.strip_prefix('│').or_else(|| line.split_once(" | ").map(|_| line)) {
+            Some(hit) if !file.is_empty() => format!("{file}:{hit}"),
+            _ => {
+                file = Some(line.trim_start_matches("# "))
+                    .filter(|it| !it.trim_matches('-').is_empty())
+                    .unwrap_or(file);
+                line.to_owned()
+            }
+        }
+    });
+    named.collect::<Vec<_>>().join("\n")
 }

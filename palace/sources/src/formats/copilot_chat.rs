@@ -1,6 +1,9 @@
 //! The sessions of Copilot Chat in VS Code: one document, or a log of the changes to one.
 
-use loci_core::Voice;
+use std::sync::LazyLock;
+
+use loci_core::{Voice, join_path};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -38,7 +41,8 @@ impl Format for CopilotChat {
             false => json::value(text)?,
         };
         let mut session = Session::new(HOST, &chat.owned("sessionId").unwrap_or(context.stem()));
-        session.folder = context.beside("../workspace.json").text("folder").map(path_of_address);
+        session.roots = roots(&context.beside("../workspace.json"));
+        session.folder = session.roots.first().cloned();
         session.last_time = context.time(&chat["creationDate"], parsed);
         session.title(chat.text("customTitle"), parsed);
         for request in chat.list("requests") {
@@ -49,6 +53,25 @@ impl Format for CopilotChat {
         }
         Ok(())
     }
+}
+
+/// The window's folder, or those that its workspace file lists, and the one that holds that file.
+fn roots(window: &Value) -> Vec<String> {
+    let Some(file) = window.text("workspace").map(path_of_address) else {
+        return Vec::from_iter(window.text("folder").map(path_of_address));
+    };
+    // It may have comments.
+    static LISTED: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""(?:path|uri)"\s*:\s*("(?:[^"\\]|\\.)*")"#).expect("it is valid")
+    });
+    let (text, above) = (
+        json::text_of(file.as_ref()).unwrap_or_default(),
+        file.rsplit_once('/').map_or("", |it| it.0),
+    );
+    let listed = LISTED
+        .captures_iter(&text)
+        .filter_map(|found| serde_json::from_str::<String>(&found[1]).ok());
+    listed.map(|path| join_path(above, &path_of_address(&path))).chain([above.to_owned()]).collect()
 }
 
 /// The document, after all the changes.

@@ -4,7 +4,7 @@ use loci_core::{ThreadId, Voice};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::common::{FileContext, Message, Session, is_among};
+use super::common::{FileContext, Session, is_among, short_hash};
 use super::{Format, Recognise, Sample, Schema, Shape};
 use crate::foreign_db::Database;
 use crate::json::{self, Fields};
@@ -30,7 +30,18 @@ fn read_rows(
     context: &FileContext,
     parsed: &mut Parsed,
 ) -> anyhow::Result<()> {
-    let mut session = begin(row.str("id"), row, parsed);
+    let key = |id: &str| -> anyhow::Result<String> {
+        let first = db
+            .rows("SELECT min(created_timestamp) AS at FROM messages WHERE session_id = ?", [id])?;
+        Ok(key_of(id, &first[0]["at"]))
+    };
+    let mut session = Session::new(HOST, &key(row.str("id"))?);
+    session.folder = row.owned("working_dir");
+    session.parent = row
+        .text("parent_session_id")
+        .filter(|_| row["session_type"] == "sub_agent")
+        .map(key)
+        .transpose()?;
     // A compaction writes every row again, so a row's number tells only its order.
     for mut said in db.rows(
         "SELECT * FROM messages WHERE session_id = ? ORDER BY created_timestamp, id",
@@ -38,11 +49,11 @@ fn read_rows(
     )? {
         said["content"] = parsed.json(said.str("content_json")).unwrap_or_default();
         said["metadata"] = json::value(said.str("metadata_json")).unwrap_or_default();
-        tell(
-            &said,
-            session.message(said.text("message_id"), &said["created_timestamp"], context, parsed),
-        );
+        (said["id"], said["created"]) =
+            (said["message_id"].take(), said["created_timestamp"].take());
+        tell(&said, &mut session, context, parsed);
     }
+    session.title(row.text("name").or(row.text("description")), parsed);
     Ok(())
 }
 
@@ -73,29 +84,33 @@ impl Format for GooseLog {
         parsed: &mut Parsed,
     ) -> Result<(), String> {
         let record = json::value(line)?;
-        match self.0.key.is_empty() {
-            true => self.0 = begin(&context.stem(), &record, parsed),
-            false => tell(
-                &record,
-                self.0.message(record.text("id"), &record["created"], context, parsed),
-            ),
+        if record.get("role").is_none() {
+            self.0.folder = record.owned("working_dir");
+            return Ok(());
         }
+        if self.0.key.is_empty() {
+            let folder = self.0.folder.take();
+            self.0 = Session::new(HOST, &key_of(&context.stem(), &record["created"]));
+            self.0.folder = folder;
+        }
+        tell(&record, &mut self.0, context, parsed);
         Ok(())
     }
 }
 
-/// An id is a day and a number, which another machine has too, so the folder is part of the key.
-fn begin(id: &str, header: &Value, parsed: &mut Parsed) -> Session {
-    let key = |id| format!("{id} {:06x}", super::common::short_hash(header.str("working_dir")));
-    let mut session = Session::new(HOST, &key(id));
-    session.folder = header.owned("working_dir");
-    session.parent =
-        header.text("parent_session_id").filter(|_| header["session_type"] == "sub_agent").map(key);
-    session.title(header.text("name").or(header.text("description")), parsed);
-    session
+/// An id is a day and a number, which another machine has too.
+fn key_of(id: &str, first_said: &Value) -> String {
+    format!("{id} {first_said}")
 }
 
-fn tell(said: &Value, mut message: Message) {
+fn tell(said: &Value, session: &mut Session, context: &FileContext, parsed: &mut Parsed) {
+    let without_id = || format!("{} {}", said["created"], short_hash(&said["content"].to_string()));
+    let mut message = session.message(
+        Some(&said.owned("id").unwrap_or_else(without_id)),
+        &said["created"],
+        context,
+        parsed,
+    );
     let (metadata, is_users) = (&said["metadata"], said["role"] == "user");
     message.model = metadata["inference"].owned("requestedModel");
     for block in said.list("content") {

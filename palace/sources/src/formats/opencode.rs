@@ -22,8 +22,9 @@ pub(super) const SCHEMA: Schema = Schema {
     table: "part",
     // A part may still grow after its message and its session were last touched.
     sessions: "SELECT id, parent_id AS parent, directory AS folder, title, time_updated || ' ' || ifnull((
-                   SELECT max(m.time_updated, ifnull((SELECT max(time_updated) FROM part WHERE message_id = m.id), 0))
-                   FROM message m WHERE session_id = s.id ORDER BY time_created DESC LIMIT 1), '') AS changed
+                   SELECT sum(time_updated + ifnull((SELECT max(time_updated) FROM part WHERE message_id = m.id), 0))
+                   FROM (SELECT id, time_updated FROM message WHERE session_id = s.id ORDER BY time_created DESC LIMIT 3) m), '')
+                   || ' ' || (SELECT count(*) FROM message WHERE session_id = s.id) AS changed
                FROM session s ORDER BY time_created",
     read: read_rows,
 };

@@ -4,7 +4,7 @@ use loci_core::Voice;
 use serde_json::Value;
 
 use super::Schema;
-use super::common::{FileContext, Message, Session};
+use super::common::{FileContext, Message, Session, short_hash};
 use crate::foreign_db::Database;
 use crate::json::{self, Fields};
 use crate::parsed::Parsed;
@@ -29,12 +29,11 @@ fn read(
     let row = db.rows(sql, [row.str("id")])?.pop().unwrap_or_default();
     let Some(thread) = parsed.json(row.str("document")) else { return Ok(()) };
     let mut session = Session::new(HOST, row.str("id"));
-    let worktree = &thread["initial_project_snapshot"]["worktree_snapshots"][0];
-    session.folder = worktree.owned("worktree_path").or(row
-        .str("folder_paths")
-        .lines()
-        .next()
-        .map(str::to_owned));
+    let worktrees = thread["initial_project_snapshot"].list("worktree_snapshots").iter();
+    let roots =
+        worktrees.filter_map(|it| it.text("worktree_path")).chain(row.str("folder_paths").lines());
+    session.roots = roots.map(str::to_owned).collect();
+    session.folder = session.roots.first().cloned();
     session.parent = row.owned("parent_id");
     session.title(row.text("summary"), parsed);
     let (mut prompt, mut replies) = (None, 0);
@@ -42,8 +41,11 @@ fn read(
         // Only a prompt has an id, which changes if it is edited. Older threads have none that lasts.
         (prompt, replies) =
             said["User"].text("id").map_or((prompt, replies + 1), |id| (Some(id), 0));
-        let key = prompt.map(|prompt| format!("{prompt} {replies}"));
-        let mut message = session.message(key.as_deref(), &row["updated_at"], context, parsed);
+        let key = format!(
+            "{} {replies}",
+            prompt.map_or_else(|| short_hash(&said.to_string()).to_string(), str::to_owned)
+        );
+        let mut message = session.message(Some(&key), &row["updated_at"], context, parsed);
         message.model = thread["model"].owned("model");
         match said.as_object().and_then(|it| it.iter().next()) {
             _ if said.get("role").is_some() => older(said, &mut message),

@@ -1,6 +1,7 @@
 //! Asking a repository about one file. Paths are from its top folder, and are never patterns.
 
 use std::io;
+use std::path::Path;
 
 use loci_core::Time;
 
@@ -74,6 +75,11 @@ impl Repository {
         let names =
             self.output(&["diff-index", "--name-only", "-z", "--ignore-submodules", "HEAD"], "")?;
         Ok(names.split_terminator('\0').map(str::to_owned).collect())
+    }
+
+    pub fn tracks(&self, file: &Path) -> bool {
+        let path = literal(&file.strip_prefix(self.checkout()).unwrap_or(file).to_string_lossy());
+        self.output(&["ls-files", "--", &path], "").is_ok_and(|it| !it.is_empty())
     }
 
     fn commits(&self, options: &[&str]) -> io::Result<Vec<Commit>> {

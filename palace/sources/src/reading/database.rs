@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
-use loci_core::{Bookmark, Placement};
+use loci_core::{Bookmark, Entry, Placement};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -17,8 +17,8 @@ use crate::parsed::Parsed;
 use crate::report::FileWarnings;
 use crate::sink::{Resume, Withheld};
 
-/// What was said this long before a session's last filed message is no longer growing.
-const SETTLED_MILLIS: i64 = 600_000;
+/// So many of a session's last entries may still grow.
+const UNSETTLED: usize = 32;
 
 /// A bookmark's. The palace clears it to have a source read again.
 const FINGERPRINT: &str = "database";
@@ -30,8 +30,25 @@ struct State {
     placement: Placement,
     is_a_hosts: bool,
     has_withheld: bool,
-    /// By their ids: what showed their last change, and when their last message was said.
-    sessions: BTreeMap<String, (String, i64)>,
+    /// By their ids: what showed their last change, and what of them has been filed.
+    sessions: BTreeMap<String, (String, Settled)>,
+}
+
+/// How many entries a session began with, and a hash of them.
+#[derive(Default, PartialEq, Serialize, Deserialize)]
+struct Settled(usize, u64);
+
+impl Settled {
+    fn of(entries: &[Entry]) -> Self {
+        let mut hasher = blake3::Hasher::new();
+        for entry in entries {
+            hasher
+                .update(&entry.hosted_id().map(|id| id.0).unwrap_or_default())
+                .update(entry.text.as_bytes());
+        }
+        let [a, b, c, d, e, f, ..] = *hasher.finalize().as_bytes();
+        Self(entries.len(), u64::from_le_bytes([a, b, c, d, e, f, 0, 0]))
+    }
 }
 
 /// By its name, so that no one else's database is so much as opened.
@@ -75,9 +92,9 @@ pub(super) fn read(
         if source.scope.admits(&parsed) {
             warnings.note(&format!("session {}", row.str("id")), Ok(()), &mut parsed);
             miner.exclude(&mut parsed, &mut withheld);
-            let (seen, latest) = state.sessions.entry(row.str("id").to_owned()).or_default();
+            let (seen, settled) = state.sessions.entry(row.str("id").to_owned()).or_default();
             *seen = stamp(row);
-            miner.report.bytes_read += keep_unsettled(&mut parsed, latest);
+            miner.report.bytes_read += drop_settled(&mut parsed, settled);
             batch.append(parsed);
         }
         let is_last = nth + 1 == sessions.len() || miner.report.bytes_read >= miner.allowance;
@@ -128,15 +145,16 @@ fn is_wanted(row: &Value, scope: &Scope) -> bool {
     }
 }
 
-/// Drops what was filed long before the `latest` time, which it moves on. Returns the bytes that are left.
-fn keep_unsettled(parsed: &mut Parsed, latest: &mut i64) -> u64 {
-    let (since, mut bytes) = (*latest - SETTLED_MILLIS, 0);
-    for conversation in &mut parsed.batch.conversations {
-        conversation.entries.retain(|entry| entry.said_at.millis() >= since);
-        for entry in &conversation.entries {
-            (*latest, bytes) =
-                (entry.said_at.millis().max(*latest), bytes + entry.text.len() as u64);
-        }
+/// Leaves out the beginning of a session if that is as it was filed, and notes its beginning now.
+/// Returns the bytes that are left.
+fn drop_settled(parsed: &mut Parsed, settled: &mut Settled) -> u64 {
+    let Some(entries) = parsed.batch.conversations.first_mut().map(|it| &mut it.entries) else {
+        return 0;
+    };
+    let now = Settled::of(&entries[..entries.len().saturating_sub(UNSETTLED)]);
+    let before = std::mem::replace(settled, now);
+    if entries.get(..before.0).is_some_and(|first| Settled::of(first) == before) {
+        entries.drain(..before.0);
     }
-    bytes
+    entries.iter().map(|entry| entry.text.len() as u64).sum()
 }

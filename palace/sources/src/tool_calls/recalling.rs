@@ -27,12 +27,14 @@ pub(crate) fn is_locis_tool(tool: &str) -> bool {
 
 /// For a host that leaves the server out of a tool's name. Loci's are then told by the lines that they print.
 pub(crate) fn with_server(tool: &str, output: &str) -> String {
-    static CITATION: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\[[0-9a-f]{10}\] \d{4}-\d\d-\d\d").expect("it is valid"));
-    let may_be = "search timeline read why resume log facts diary_read todos"
-        .split(' ')
-        .any(|it| it == tool);
-    if may_be && CITATION.is_match(output) { format!("loci_{tool}") } else { tool.to_owned() }
+    const TOOLS: &str = "search timeline read why resume log facts diary_read todos tunnels remember record_fact \
+        diary_write update_todos edit_tunnel forget";
+    static ANSWER: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"\[[0-9a-f]{10}\]|Nothing found\. Try other words|No such facts\. Try")
+            .expect("it is valid")
+    });
+    let is_locis = TOOLS.split(' ').any(|it| it == tool) && ANSWER.is_match(output);
+    if is_locis { format!("loci_{tool}") } else { tool.to_owned() }
 }
 
 /// Whether all that a shell line prints comes from the palace. If other commands print too, the

@@ -19,6 +19,8 @@ pub(crate) struct Session {
     /// The key of the conversation whose subagent this is.
     pub(crate) parent: Option<String>,
     pub(crate) folder: Option<String>,
+    /// All the folders that an editor had open.
+    pub(crate) roots: Vec<String>,
     /// For a message that has no time of its own.
     pub(crate) last_time: Option<Time>,
     /// Its host copies messages into a fork, each with its time, by which they are known again.
@@ -48,6 +50,7 @@ impl Session {
         let conversation = parsed.conversation(self.thread(), &self.host, &self.key);
         conversation.parent = self.parent.as_ref().map(|key| ThreadId::new(&self.host, &[key]));
         conversation.folder.clone_from(&self.folder);
+        conversation.roots.clone_from(&self.roots);
         conversation
     }
 
