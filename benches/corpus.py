@@ -89,13 +89,13 @@ def record(session: str, number: int, text: str, wing: int = 0, roles: Roles = I
 
 
 def write(
-    folder: Path, texts: list[str], count: int, thread: int = THREAD, roles: Roles = IN_TURN
+    folder: Path, texts: list[str], count: int, thread: int = THREAD, roles: Roles = IN_TURN, wings: int = WINGS
 ) -> int:
     """Writes Claude Code transcripts, spread evenly over wings and rooms. Returns the bytes of text."""
     size = 0
     stream = varied(texts, count)
     for index, first in enumerate(range(0, count, thread)):
-        wing, room, session = index % WINGS, index // WINGS % ROOMS, f"s{index:07}"
+        wing, room, session = index % wings, index // wings % ROOMS, f"s{index:07}"
         path = folder / f"{index // 1000:03}" / f"{session}.jsonl"
         path.parent.mkdir(parents=True, exist_ok=True)
         with path.open("w") as file:

@@ -18,7 +18,7 @@ ROOT = Path(__file__).resolve().parent.parent
 PARTS = ["embedding", "mempalace", "compat"]
 PARTS += ["filing", "search", "importing", "hooks", "recall", "growth"]
 # These need LOCI_POSTGRES, but for the first, and run only when they are asked for.
-TEAM = ["sync-folder", "sync-postgres", "remote-recall"]
+TEAM = ["sync-folder", "sync-postgres", "remote-search", "remote-recall"]
 
 
 def enter(environment: Path) -> None:
@@ -81,6 +81,7 @@ def main() -> None:
             "growth": lambda: scale.growth(palaces),
             "sync-folder": lambda: team.folder(palaces),
             "sync-postgres": lambda: team.postgres(palaces),
+            "remote-search": lambda: team.large(palaces),
             "remote-recall": lambda: team.recall(palaces, args.longmemeval),
         }
         for part in parts:

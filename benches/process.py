@@ -55,7 +55,7 @@ def sealed(home: Path) -> dict[str, str]:
         if not name.startswith(("LOCI_", "CLAUDE_", "XDG_", "MEMPAL"))
     }
     cache = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-    return kept | {"HOME": str(home), "HF_HOME": cache}
+    return kept | {"HOME": str(home), "HF_HOME": cache, "LOCI_PHRASE": "zoo " * 23 + "vote"}
 
 
 def loci(binary: Path, palace: Path) -> Program:

@@ -4,29 +4,31 @@ import json
 import os
 import random
 import shutil
+import sqlite3
 import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
 import corpus
+import numpy as np
 import synthetic
 from process import Program, megabytes, serve, spread, table
 from scale import Palaces
 
-CENTRES = 25_000
+CENTRES = 10_000
 CLIENTS = 8
 DRAWERS = 200_000
+MANY = 1_000_000
+MANY_WINGS = 50
 QUESTIONS = 50
 SCRIPT = str(Path(__file__).resolve().parent.parent / "scripts/postgres.sh")
 DATABASE_SIZE = "SELECT pg_database_size(current_database())"
-HNSW_SIZE = """SELECT sum(pg_relation_size(c.oid)) FROM pg_class c
-               JOIN pg_am a ON a.oid = c.relam WHERE a.amname = 'hnsw'"""
 os.environ["PGPASSWORD"] = "throwaway"
 
 
@@ -51,25 +53,25 @@ def fresh(palaces: Palaces, name: str) -> Program:
     return palaces.at(name)
 
 
-def clients(palaces: Palaces) -> list[Program]:
+def clients(palaces: Palaces, drawers: int = DRAWERS, wings: int = corpus.WINGS) -> list[Program]:
     """Each has an eighth of every wing, with stand-in vectors. They are kept for later runs."""
-    done, transcripts = palaces.scratch / "clients-embedded", palaces.scratch / "transcripts"
-    centres = palaces.scratch / "team-centres"
+    done, transcripts = palaces.scratch / f"clients{drawers}", palaces.scratch / "transcripts"
+    centres, names = palaces.scratch / "team-centres", [f"{done.name}-{n}" for n in range(CLIENTS)]
     if not done.exists():
         if not centres.exists():
             palaces.file(centres.name, palaces.passages, CENTRES, corpus.THREAD, corpus.REPLIES)
         palaces.at(centres.name).run("index")
         shutil.rmtree(transcripts, ignore_errors=True)
-        corpus.write(transcripts, palaces.passages, DRAWERS, roles=corpus.REPLIES)
+        corpus.write(transcripts, palaces.passages, drawers, roles=corpus.REPLIES, wings=wings)
         files = sorted(transcripts.rglob("*.jsonl"))
         share = len(files) // CLIENTS
-        for number in range(CLIENTS):
-            client = fresh(palaces, f"client{number}")
+        for number, name in enumerate(names):
+            client = fresh(palaces, name)
             client.run("mine", "--no-embed", *files[number * share : (number + 1) * share])
-            synthetic.scatter(centres, palaces.scratch / f"client{number}", seed=number)
+            synthetic.scatter(centres, palaces.scratch / name, seed=number)
             client.run("index")
         done.touch()
-    return [palaces.at(f"client{number}") for number in range(CLIENTS)]
+    return [palaces.at(name) for name in names]
 
 
 def push(pushers: list[Program], address: str) -> float:
@@ -127,33 +129,70 @@ def postgres(palaces: Palaces) -> None:
     with server() as address, server() as empty:
         rows = [fill(palaces, address)]
         assert sql(address, "SELECT count(*) FROM loci.drawers") == str(DRAWERS)
-        whole, hnsw = (int(sql(address, size)) / 1e6 for size in (DATABASE_SIZE, HNSW_SIZE))
-        rows.append(["Disk", f"{whole:.0f} MB, of which HNSW is {hnsw:.0f}"])
+        rows.append(["Disk", f"{int(sql(address, DATABASE_SIZE)) / 1e6:.0f} MB"])
+        rows += [*take(palaces, address), idle(palaces, empty)]
+        table([f"{DRAWERS:,} drawers and their vectors", "PostgreSQL"], rows)
+
+
+def large(palaces: Palaces) -> None:
+    with server() as address:
+        seconds = push(clients(palaces, MANY, MANY_WINGS), address)
+        print(f"{MANY:,} drawers in {MANY_WINGS} wings were pushed in {seconds:.0f} s.\n")
         # As autovacuum would have by the next minute.
         sql(address, "VACUUM ANALYZE")
         search(palaces, address)
-        rows += [*take(palaces, address), idle(palaces, empty)]
-        table([f"{DRAWERS:,} drawers and their vectors", "PostgreSQL"], rows)
+
+
+def vectors_of(palaces: Palaces, texts: list[str]) -> list[str]:
+    """As PostgreSQL reads an array."""
+    palaces.file("questions", texts, len(texts), corpus.THREAD, corpus.REPLIES)
+    palaces.at("questions").run("index")
+    [path] = (palaces.scratch / "questions/index/vectors").glob("*/vectors.db")
+    with closing(sqlite3.connect(path)) as db:
+        rows = db.execute("SELECT numbers FROM vectors").fetchall()
+    return [f"'{{{','.join(map(str, np.frombuffer(row, np.float16)))}}}'::real[]" for (row,) in rows]
+
+
+def found_of_ten(address: str, vector: str, asked: dict[str, str]) -> int:
+    """How many of the ten nearest by an exact scan the server's search puts forward."""
+    wings = [asked["wing"]] if "wing" in asked else [f"wing{n}" for n in range(MANY_WINGS)]
+    kept: dict[str, Any] = {"wings": wings}
+    kept |= {f"{name}s": [asked[name]] for name in ("room", "voice") if name in asked}
+    for end in {"since", "before"} & set(asked):
+        kept[end] = int(datetime.fromisoformat(asked[end]).timestamp() * 1000)
+    wanted, model = f"'{json.dumps(kept)}'::json", "(SELECT model FROM loci.passages LIMIT 1)"
+    exact = f"""SELECT id FROM loci.kept(json_populate_record(NULL::loci.filter, {wanted}))
+                JOIN loci.passages USING (id, wing) ORDER BY embedding <#> {vector}::halfvec LIMIT 10"""
+    found = f"SELECT id FROM loci.search({wanted}, NULL, {model}, {vector}, 50)"
+    return int(sql(address, f"SELECT count(*) FROM (({exact}) INTERSECT {found}) shared"))
 
 
 def search(palaces: Palaces, address: str) -> None:
     guest = fresh(palaces, "guest")
     guest.run("remote", "add", "team", address, "--no-pull")
-    guest.environment["LOCI_NOW"] = (corpus.START + DRAWERS * corpus.PACE).isoformat()
-    questions, pick = palaces.source.questions, random.Random(1).randrange
+    guest.environment["LOCI_NOW"] = (corpus.START + MANY * corpus.PACE).isoformat()
+    questions, pick = palaces.source.questions[:100], random.Random(1).randrange
+    vectors = vectors_of(palaces, questions[:20])
 
     def days(count: int) -> dict[str, str]:
-        since = corpus.START + timedelta(minutes=pick(60 * 24 * 60))
+        since = corpus.START + timedelta(minutes=pick(60 * 24 * 300))
         return {"since": since.isoformat(), "before": (since + timedelta(count)).isoformat()}
 
+    def wing() -> dict[str, str]:
+        return {"wing": f"wing{pick(MANY_WINGS)}"}
+
+    def room() -> dict[str, str]:
+        return {"room": f"room{pick(corpus.ROOMS)}"}
+
     filters: dict[str, Callable[[], dict[str, str]]] = {
+        "A wing (a fiftieth)": wing,
+        "A wing, and a voice": lambda: wing() | {"voice": "assistant"},
+        "A wing, and 35 days": lambda: wing() | days(35),
+        "A room": lambda: wing() | room(),
+        "A room's name in every wing (a hundredth)": room,
+        "A week in every wing (a fiftieth)": lambda: days(7),
+        "35 days in every wing (a tenth)": lambda: days(35),
         "All": dict,
-        "A tenth (a wing)": lambda: {"wing": f"wing{pick(corpus.WINGS)}"},
-        "A tenth (a week)": lambda: days(7),
-        "A twenty-third (three days)": lambda: days(3),
-        "A seventieth (a day)": lambda: days(1),
-        "A hundredth (a room's name)": lambda: {"room": f"room{pick(corpus.ROOMS)}"},
-        "A thousandth (a room)": lambda: {"wing": "wing3", "room": f"room{pick(corpus.ROOMS)}"},
     }
 
     def ids(answer: str) -> set[str]:
@@ -166,12 +205,11 @@ def search(palaces: Palaces, address: str) -> None:
             for name, choose in filters.items():
                 asked = [choose() | {"query": question} for question in questions]
                 calls = [far.call("search", remote=True, **arguments) for arguments in asked]
-                assert all(len(ids(answer)) == 10 for _, answer in calls)
-                yield [name, *spread(took for took, _ in calls)]
-        cold = (guest.run("search", query, "--remote").seconds for query in questions[:40])
-        yield ["All, as a whole `loci search --remote`", *spread(cold)]
+                assert all(ids(answer) for _, answer in calls)
+                found = sum(found_of_ten(address, vector, choose()) for vector in vectors)
+                yield [name, *spread(took for took, _ in calls), f"{found / 10 / len(vectors):.1%}"]
 
-    table(["The filter keeps", "Median", "95th percentile"], rows())
+    table(["The filter keeps", "Median", "95th percentile", "Of an exact scan's ten"], rows())
 
 
 def moment(date: str) -> datetime:

@@ -30,6 +30,7 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
         (card.todo == Some(Todo::Done), "done"),
     ];
     let remarks = [
+        card.teammate.as_ref().map(|name| format!("from teammate {name}")),
         card.confidence.map(|confidence| format!("confidence {confidence}")),
         card.expires_at.map(|time| format!("until {}", calendar.day(time))),
         card.invalidates_when

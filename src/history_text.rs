@@ -177,8 +177,13 @@ impl<'a> HistoryText<'a> {
                 .as_deref()
                 .map(|it| format!(" (re “{}”)", brief(it, 100)))
                 .unwrap_or_default();
+            let from = said
+                .teammate
+                .as_ref()
+                .map(|name| format!(" from teammate {name}"))
+                .unwrap_or_default();
             self.text(format!(
-                "{lead} [{}]{regarding}: “{}”{}",
+                "{lead} [{}]{from}{regarding}: “{}”{}",
                 said.id.short(),
                 brief(&said.text, most),
                 corrected(said, self.calendar)
@@ -189,7 +194,8 @@ impl<'a> HistoryText<'a> {
     fn decisions(&mut self, decisions: &[Said]) {
         for said in decisions {
             let kind = said.decision.map(|kind| kind.as_str()).unwrap_or_default();
-            self.quotes(&format!("The user's {kind}"), [said], 300);
+            let whose = if said.teammate.is_some() { "A" } else { "The user's" };
+            self.quotes(&format!("{whose} {kind}"), [said], 300);
         }
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use etcetera::BaseStrategy;
-use loci_palace::{Calendar, Palace, Time};
+use loci_palace::{Calendar, Palace, Phrase, Time};
 
 #[derive(Debug, Clone)]
 pub(crate) struct Location {
@@ -53,6 +53,11 @@ impl Location {
     fn clocked(&self, palace: Palace) -> Palace {
         self.stopped_at.into_iter().fold(palace, Palace::at)
     }
+}
+
+/// The recovery phrase in `LOCI_PHRASE`, for a machine at which nobody sits.
+pub(crate) fn given_phrase() -> loci_palace::Result<Option<Phrase>> {
+    std::env::var("LOCI_PHRASE").ok().filter(|it| !it.is_empty()).map(|it| it.parse()).transpose()
 }
 
 fn default_folder() -> Result<PathBuf> {

@@ -1,7 +1,7 @@
 //! Writing a backup, and putting one in the palace's place. Neither overwrites what it cannot give back.
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, Read, Seek};
 use std::path::Path;
 
 use loci_core::{DrawerId, Error, Result, at};
@@ -9,6 +9,7 @@ use loci_store::{
     Deletions, Folder, LockWait, Store, backups, copy_readable, deletions, folder, open_store,
     regular, verify,
 };
+use loci_sync::{KeptPhrase, Keys, Phrase};
 use serde::Serialize;
 
 use crate::config::read_text;
@@ -20,6 +21,15 @@ use crate::sources::Sources;
 
 const COMPANIONS: [&str; 2] = ["config.toml", "identity.md"];
 
+/// Only an encrypted backup has it.
+const KEYS: &str = "keys.json";
+
+pub enum Protection {
+    /// With this phrase, or else the palace's own, which is made if need be.
+    Encrypted(Option<Phrase>),
+    Plain,
+}
+
 /// A backup that has been written.
 #[derive(Debug, Clone, Serialize)]
 pub struct Backup {
@@ -27,15 +37,111 @@ pub struct Backup {
     pub drawers: u64,
     /// Those of them whose texts have changed on disk.
     pub damaged: Vec<DrawerId>,
+    pub warnings: Vec<String>,
 }
 
-pub(crate) fn write(cx: &Context, file: &Path) -> Result<Backup> {
+/// The phrase of new backups.
+pub(crate) fn phrase(folder: &Folder) -> Result<Phrase> {
+    match Keys::read(folder)?.backups.first() {
+        Some(kept) => Ok(kept.phrase.clone()),
+        None => Keys::change(folder, |keys| {
+            keys.backups.extend(keys.backups.is_empty().then(|| KeptPhrase::new(None)));
+            Ok(keys.backups[0].phrase.clone())
+        }),
+    }
+}
+
+pub(crate) fn confirm(folder: &Folder, given: &Phrase) -> Result<()> {
+    if phrase(folder)? != *given {
+        return Err(Error::invalid(
+            "that is not the backups' phrase; `loci backup --phrase` prints it",
+        ));
+    }
+    Keys::change(folder, |keys| Ok(keys.confirm_backups(given)))
+}
+
+fn is_encrypted(file: &Path) -> bool {
+    let mut mark = [0; Phrase::FILE_MARK.len()];
+    File::open(file).and_then(|mut it| it.read_exact(&mut mark)).is_ok()
+        && mark == Phrase::FILE_MARK
+}
+
+fn opens(phrase: &Phrase, file: &Path) -> bool {
+    File::open(file).is_ok_and(|file| phrase.decrypt(file).is_some())
+}
+
+/// Whether a file is an encrypted backup that the palace in a folder has no phrase for.
+pub(crate) fn needs_a_phrase(folder: &Path, file: &Path) -> Result<bool> {
+    let kept = Keys::read(&Folder::new(folder)?).unwrap_or_default().backups;
+    Ok(file.is_file() && is_encrypted(file) && !kept.iter().any(|it| opens(&it.phrase, file)))
+}
+
+/// Whether a file is a backup of this palace; none if it is no backup. A phrase outlives the database, so
+/// it does not tell, and an encrypted one is unpacked in the folder `private`.
+fn is_ours(
+    cx: &Context,
+    file: &Path,
+    phrase: Option<&Phrase>,
+    private: &Path,
+) -> Result<Option<bool>> {
+    if !file.is_file() {
+        return Ok(None);
+    } else if !is_encrypted(file) {
+        return backups::is_source_of(&cx.store, file);
+    }
+    let Some(mut plain) =
+        phrase.zip(File::open(file).ok()).and_then(|(phrase, file)| phrase.decrypt(file))
+    else {
+        return Ok(Some(false));
+    };
+    let scratch = tempfile::tempdir_in(private).map_err(at(private))?;
+    let copy = scratch.path().join("earlier.db");
+    folder::open_private(&copy)
+        .and_then(|mut copy| io::copy(&mut plain, &mut copy))
+        .map_err(at(file))?;
+    backups::is_source_of(&cx.store, &copy)
+}
+
+/// Writes beside the file, reads that back, and then takes its place.
+fn encrypt(phrase: &Phrase, plain: &Path, beside: &Path, file: &Path) -> io::Result<()> {
+    let mut new = tempfile::NamedTempFile::new_in(beside)?;
+    phrase.encrypt(File::open(plain)?, &mut new)?;
+    new.as_file().sync_all().and_then(|()| new.rewind())?;
+    let mut again =
+        phrase.decrypt(new.as_file()).ok_or_else(|| io::Error::other("it does not read back"))?;
+    io::copy(&mut again, &mut io::sink())?;
+    drop(again);
+    new.persist(file).map(drop).map_err(|failure| failure.error)
+}
+
+pub(crate) fn write(cx: &Context, file: &Path, protection: Protection) -> Result<Backup> {
     if !cx.store.exists() {
         return Err(cx.no_palace());
     }
+    let is_writable = cx.store.ensure_writable().is_ok();
+    let (phrase, mut warnings) = match protection {
+        Protection::Plain => (None, Vec::new()),
+        Protection::Encrypted(Some(given)) => (Some(given), Vec::new()),
+        Protection::Encrypted(None)
+            if !is_writable && Keys::read(&cx.folder)?.backups.is_empty() =>
+        {
+            let phrase = KeptPhrase::new(None).phrase;
+            let warning = format!(
+                "this palace is read-only and cannot keep the backup's recovery phrase, so you must: {}",
+                String::from(phrase.clone())
+            );
+            (Some(phrase), vec![warning])
+        }
+        Protection::Encrypted(None) => (Some(self::phrase(&cx.folder)?), Vec::new()),
+    };
+    let keys = Keys::read(&cx.folder)?;
+    warnings.extend(
+        keys.unconfirmed().into_iter().filter(|it| phrase.is_some() && it.contains("loci backup")),
+    );
+    // No plain copy may lie where an encrypted one is going, not even for a moment.
+    let private = if is_writable { cx.folder.path().to_owned() } else { std::env::temp_dir() };
     if file.metadata().is_ok_and(|present| !present.is_file() || present.len() > 0) {
-        let is_ours = if file.is_file() { backups::is_source_of(&cx.store, file)? } else { None };
-        let obstacle = match is_ours {
+        let obstacle = match is_ours(cx, file, phrase.as_ref(), &private)? {
             None => Some("no backup"),
             Some(false) => Some("a backup of another palace, or of this one before it was lost"),
             Some(true) => None,
@@ -47,12 +153,13 @@ pub(crate) fn write(cx: &Context, file: &Path) -> Result<Backup> {
             )));
         }
     }
-    if cx.store.ensure_writable().is_ok() {
+    if is_writable {
         Sources(cx).unspool()?;
     }
     let whole = std::path::absolute(file).map_err(at(file))?;
     let beside = whole.parent().unwrap_or(&whole);
-    let scratch = tempfile::tempdir_in(beside).map_err(at(beside))?;
+    let within = if phrase.is_some() { &private } else { beside };
+    let scratch = tempfile::tempdir_in(within).map_err(at(within))?;
     let copy = Folder::new(scratch.path())?;
     folder::open_private(&copy.database()).map_err(at(beside))?;
     let texts = COMPANIONS.iter().filter_map(|name| {
@@ -60,6 +167,7 @@ pub(crate) fn write(cx: &Context, file: &Path) -> Result<Backup> {
             .map(|text| text.map(|text| ((*name).to_owned(), text)))
             .transpose()
     });
+    let texts = texts.chain(phrase.is_some().then(|| Ok((KEYS.to_owned(), keys.to_json()))));
     backups::copy_into(&cx.store, &copy.database(), &texts.collect::<Result<Vec<_>>>()?).map_err(
         |error| match error {
             Error::Full => at(file)(io::ErrorKind::StorageFull.into()),
@@ -75,18 +183,34 @@ pub(crate) fn write(cx: &Context, file: &Path) -> Result<Backup> {
             file.display()
         )));
     }
-    File::options()
-        .write(true)
-        .open(copy.database())
-        .and_then(|copy| copy.sync_all())
-        .and_then(|()| fs::rename(copy.database(), &whole))
-        .map_err(at(file))?;
+    let placed = match &phrase {
+        Some(phrase) => encrypt(phrase, &copy.database(), beside, &whole),
+        None => {
+            let synced =
+                File::options().write(true).open(copy.database()).and_then(|it| it.sync_all());
+            synced.and_then(|()| fs::rename(copy.database(), &whole))
+        }
+    };
+    placed.map_err(at(file))?;
     folder::sync_dir(beside);
-    Ok(Backup { drawers, damaged })
+    Ok(Backup { drawers, damaged, warnings })
 }
 
-pub(crate) fn restore(folder: &Path, backup: &Path) -> Result<Replacement> {
-    let (folder, mut source) = (Folder::new(folder)?, File::open(backup).map_err(at(backup))?);
+pub(crate) fn restore(folder: &Path, backup: &Path, given: Option<Phrase>) -> Result<Replacement> {
+    let (folder, file) = (Folder::new(folder)?, File::open(backup).map_err(at(backup))?);
+    let is_encrypted = backup.is_file() && is_encrypted(backup);
+    let kept = Keys::read(&folder).unwrap_or_default().backups.into_iter().map(|it| it.phrase);
+    let phrase = given.iter().cloned().chain(kept).find(|it| is_encrypted && opens(it, backup));
+    let mut source: Box<dyn Read> = match phrase.as_ref().and_then(|it| it.decrypt(&file)) {
+        Some(plain) => Box::new(plain),
+        None if is_encrypted => {
+            return Err(Error::invalid(format!(
+                "{} does not open with that recovery phrase, so nothing was changed; give the one that `loci backup --phrase` printed where it was written",
+                backup.display()
+            )));
+        }
+        None => Box::new(&file),
+    };
     let unusable = |why: &str| {
         Error::not_found(format!(
             "{} is no sound backup ({why}), so nothing was changed; name a file that `loci backup` wrote",
@@ -101,7 +225,13 @@ pub(crate) fn restore(folder: &Path, backup: &Path) -> Result<Replacement> {
             let mut copy = folder::open_private(&staging.database())?;
             io::copy(&mut source, &mut copy).and_then(|bytes| copy.sync_all().map(|()| bytes))
         };
-        if copy().map_err(at(backup))? == 0 {
+        let copied = copy().map_err(|cause| match cause.kind() {
+            io::ErrorKind::InvalidData | io::ErrorKind::UnexpectedEof => {
+                unusable("it was altered or cut short")
+            }
+            _ => at(backup)(cause),
+        });
+        if copied? == 0 {
             return Err(unusable("it is empty"));
         }
         let deleted = deletions_of(present, &folder, staging);
@@ -122,6 +252,16 @@ pub(crate) fn restore(folder: &Path, backup: &Path) -> Result<Replacement> {
     })?;
     for (name, text) in companions.iter().filter(|(name, _)| COMPANIONS.contains(&name.as_str())) {
         folder.replace(&folder.path().join(name), text)?;
+    }
+    if let Some((_, json)) = companions.iter().find(|(name, _)| name == KEYS && is_encrypted) {
+        Keys::change(&folder, |keys| {
+            keys.adopt(json);
+            given
+                .iter()
+                .filter(|it| Some(*it) == phrase.as_ref())
+                .for_each(|it| keys.confirm_backups(it));
+            Ok(())
+        })?;
     }
     // It takes an origin of its own now. A purge that fails stays owed, and `status` says so.
     let palace = Context::open(folder.path())?;

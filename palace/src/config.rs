@@ -30,6 +30,8 @@ pub(crate) struct Config {
     reranker: Option<String>,
     /// How many threads a model may use.
     threads: Option<NonZero<usize>>,
+    /// What teammates see you as; by default git's `user.name`. Palaces with the same name here, or else the same `user.email` in git, are one person's.
+    pub(crate) name: Option<String>,
     /// Paths and globs that are never filed.
     exclude: Vec<String>,
     pub(crate) hooks: HookSettings,

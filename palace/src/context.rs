@@ -1,6 +1,6 @@
 //! What every operation works with: the palace's folder, its database, and what is kept open.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
@@ -22,6 +22,7 @@ pub struct Context {
     pub(crate) reranker: RefCell<Option<(ModelSpec, Arc<Reranker>)>>,
     open_keywords: Cached<OnDisk>,
     pub(crate) open_vectors: Cached<Vectors>,
+    pub(crate) git_user: OnceCell<[Option<String>; 2]>,
     /// Connections to servers, by their addresses.
     pub(crate) readers: RefCell<HashMap<String, Reader>>,
 }
@@ -58,6 +59,7 @@ impl Context {
             reranker: RefCell::default(),
             open_keywords: Cached::default(),
             open_vectors: Cached::default(),
+            git_user: OnceCell::new(),
             readers: RefCell::default(),
         })
     }

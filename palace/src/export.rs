@@ -2,10 +2,11 @@
 
 use std::io::{self, Write};
 
-use loci_core::{Error, Filed, Result, brief, mask};
+use loci_core::{Error, Filed, Filter, Result, Warnings, brief, mask};
 use loci_graph::EvidenceId;
 use loci_store::{
-    ExportLine, Importer, LineCheck, Taken, count_lines, emit_all, is_known_type, tombstones,
+    Contents, ExportLine, Importer, LineCheck, Part, Taken, count_lines, emit_all, is_known_type,
+    tombstones,
 };
 use serde_json::{Value, json};
 
@@ -48,20 +49,31 @@ part! {
 }
 
 impl Exports<'_> {
-    /// Writes all that the palace holds at one moment, a line at a time. Returns how many lines had
-    /// secrets masked; the inner error is `out`'s.
-    pub fn write(&self, mut out: impl Write) -> Result<io::Result<u64>> {
+    /// What a filter keeps, if it asks for anything, and warnings about the names in it.
+    pub fn contents(&self, filter: &Filter) -> Result<(Option<Contents>, Warnings)> {
+        let part = Part::of(&self.store, filter)?;
+        Ok((part.contents(&self.store)?, part.warnings))
+    }
+
+    /// Writes what a filter keeps at one moment, a line at a time. Returns how many lines had
+    /// secrets masked, and warnings; the inner error is `out`'s.
+    pub fn write(
+        &self,
+        filter: &Filter,
+        mut out: impl Write,
+    ) -> Result<io::Result<(u64, Warnings)>> {
         if !self.store.exists() {
-            return Ok(Ok(0));
+            return Ok(Ok(Default::default()));
         }
         let (_moment, mut masked) = (self.store.snapshot()?, 0);
+        let part = Part::of(&self.store, filter)?;
         let mut emit = |kind: &str, fields: ExportLine| {
             masked += u64::from(fields.get("is_masked") == Some(&Value::Bool(true)));
             let line: ExportLine =
                 [("type".to_owned(), kind.into())].into_iter().chain(fields).collect();
             writeln!(out, "{}", Value::Object(line)).map_err(Stop::Output)
         };
-        let identity = read_text(&self.folder.identity())?;
+        let identity = read_text(&self.folder.identity())?.filter(|_| part.is_whole());
         let identity = identity
             .as_deref()
             .map(|text| if self.store.reveals { text.into() } else { mask(text) });
@@ -69,14 +81,14 @@ impl Exports<'_> {
             ("format".to_owned(), FORMAT.into()),
             ("identity".to_owned(), json!(identity)),
             // With this one and the last.
-            ("lines".to_owned(), (count_lines(&self.store)? + 2).into()),
+            ("lines".to_owned(), (count_lines(&self.store, &part)? + 2).into()),
         ]);
         match emit("palace", opening)
-            .and_then(|()| emit_all(&self.store, &mut emit))
+            .and_then(|()| emit_all(&self.store, &part, &mut emit))
             .and_then(|()| Ok(self.store.ensure_still()?))
             .and_then(|()| emit("end", ExportLine::new()))
         {
-            Ok(()) => Ok(out.flush().map(|()| masked)),
+            Ok(()) => Ok(out.flush().map(|()| (masked, part.warnings))),
             Err(Stop::Output(error)) => Ok(Err(error)),
             Err(Stop::Palace(error)) => Err(error),
         }

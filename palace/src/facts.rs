@@ -3,6 +3,7 @@
 mod mentions;
 mod query;
 
+pub(crate) use self::mentions::{add_mentioned, phrases};
 use std::io::{self, Write};
 use std::ops::ControlFlow;
 

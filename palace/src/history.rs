@@ -34,6 +34,9 @@ pub struct Said {
     pub id: DrawerId,
     pub said_at: Time,
     pub text: String,
+    /// Whose they are, if not the user's or their agent's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub teammate: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<DecisionKind>,
     /// The question or the call that they answer.
@@ -68,7 +71,15 @@ impl Said {
     fn new(Drawer { card, .. }: Drawer, text: &str, most: usize) -> Self {
         let (id, said_at, decision, regarding, corrected_by) =
             (card.id, card.said_at, card.decision, card.regarding, card.corrected_by);
-        Self { id, said_at, text: brief(text, most), decision, regarding, corrected_by }
+        Self {
+            id,
+            said_at,
+            text: brief(text, most),
+            teammate: card.teammate,
+            decision,
+            regarding,
+            corrected_by,
+        }
     }
 }
 

@@ -57,9 +57,9 @@ mod wake;
 
 pub use loci_core::{
     Batch, Calendar, Card, Conversation, Correction, DAY_MILLIS, DateError, Drawer, DrawerId,
-    EDITORS, Entry, Error, Fact, Filter, Hall, Hint, Identity, LONGEST_TEXT, Listing, Memory,
-    Message, Place, Placement, Progress, Reach, Remote, Result, Thread, ThreadId, Time, Todo,
-    Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode, label, mask,
+    EDITORS, Entry, Error, Fact, Filter, Hall, Hint, Identity, Kind, Kinds, LONGEST_TEXT, Listing,
+    Memory, Message, Place, Placement, Progress, Reach, Remote, Result, Thread, ThreadId, Time,
+    Todo, Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode, label, mask,
     open_private_spans, readable, terms,
 };
 pub use loci_extract::seems_to_have_failed;
@@ -73,9 +73,10 @@ pub use loci_sources::{
     Source, absolute, describe_json_error, discover, human_words, is_anothers_history,
     is_mempalace, mend_surrogates, parse_json, text_of, without_tilde,
 };
-pub use loci_sync::{Grant, Synced, Traffic};
+pub use loci_store::Contents;
+pub use loci_sync::{Grant, Leaving, Parcel, Phrase, Roster, Synced, Traffic};
 
-pub use self::backup::Backup;
+pub use self::backup::{Backup, Protection};
 pub use self::config::{CatchUp, HookSettings, Reminder, describe_settings};
 pub use self::diary::Diaries;
 pub use self::doctor::{Check, Diagnosis, Doctor, DoctorRequest, Repairs, Verdict};

@@ -6,8 +6,9 @@ use loci_core::{Calendar, Progress, Result, Time};
 use loci_search::Search;
 use loci_sources::Source;
 use loci_store::{Folder, LockWait};
+use loci_sync::Phrase;
 
-use crate::backup::{self, Backup};
+use crate::backup::{self, Backup, Protection};
 use crate::context::Context;
 use crate::derived;
 use crate::diary::Diaries;
@@ -59,9 +60,17 @@ impl Palace {
     }
 
     /// Makes a backup the palace in `folder`, once it has been checked. What was there is kept,
-    /// and what it had forgotten stays forgotten.
-    pub fn restore(folder: &Path, backup: &Path) -> Result<Replacement> {
-        backup::restore(folder, backup)
+    /// and what it had forgotten stays forgotten. It asks for a `phrase` only if it has none that fits.
+    pub fn restore(
+        folder: &Path,
+        backup: &Path,
+        phrase: impl FnOnce() -> Result<Phrase>,
+    ) -> Result<Replacement> {
+        backup::restore(
+            folder,
+            backup,
+            backup::needs_a_phrase(folder, backup)?.then(phrase).transpose()?,
+        )
     }
 
     /// Puts all that can be read of a damaged database into a new one, and keeps the old.
@@ -151,10 +160,21 @@ impl Palace {
         sync::run(&self.0, request, progress)
     }
 
+    /// What [`Palace::sync`] would send.
+    pub fn preview_sync(&self, request: &SyncRequest) -> Result<Vec<loci_sync::Leaving>> {
+        sync::preview(&self.0, request)
+    }
+
     /// Writes the palace as it is at one moment into one file, secrets and settings included, while
     /// others go on writing. It replaces only an earlier backup of this palace, and only by a sound one.
-    pub fn backup(&self, file: &Path) -> Result<Backup> {
-        backup::write(&self.0, file)
+    pub fn backup(&self, file: &Path, protection: Protection) -> Result<Backup> {
+        backup::write(&self.0, file, protection)
+    }
+
+    /// What opens its backups. If it is `given`, that shows that its user has it.
+    pub fn backup_phrase(&self, given: Option<&Phrase>) -> Result<Phrase> {
+        given.map_or(Ok(()), |given| backup::confirm(&self.0.folder, given))?;
+        backup::phrase(&self.0.folder)
     }
 
     /// Takes in an export, or another tool's memory. Importing again adds only what is new.

@@ -2,13 +2,37 @@
 
 use std::path::Path;
 
-use loci_core::{Error, Reach, Remote, Result, Scope, Time, checked_name, label, no_such};
-use loci_store::{Ledger, ledger};
-use loci_sync::{Address, Grant, Reader, Server, Session, Timeouts, count_unsent};
+use loci_core::{
+    Error, Reach, Remote, Result, Scope, Standpoint, Teller, Time, checked_name, join, label,
+    no_such,
+};
+use loci_sources::git;
+use loci_store::{Folder, Ledger, LedgerState, Store, ledger};
+use loci_sync::{Address, Grant, Members, Reader, Server, Session, Timeouts, count_unsent};
 use serde::Serialize;
 
 use crate::config::Config;
 use crate::context::part;
+
+/// Between syncs during a conversation, and at most between those that fail.
+const PAUSE_MINUTES: i64 = 5;
+const LONGEST_PAUSE_MINUTES: i64 = 60;
+
+/// The remotes that are set to `auto`, each with how it has fared.
+pub(crate) fn automatic(store: &Store, folder: &Folder) -> Result<Vec<(String, LedgerState)>> {
+    let ledgers = ledger::all(store)?;
+    let with_state = |(name, remote): (String, Remote)| {
+        let address = Address::parse(&remote.address, folder.path()).map(|it| it.to_string()).ok();
+        let ledger = ledgers.iter().find(|(known, _)| Some(known) == address.as_ref());
+        (name, ledger.map(|(_, it)| it.state.clone()).unwrap_or_default())
+    };
+    Ok(Config::read(folder)?
+        .remotes
+        .into_iter()
+        .filter(|(_, it)| it.auto)
+        .map(with_state)
+        .collect())
+}
 
 /// A remote that the user has asked for.
 pub(crate) struct Resolved {
@@ -16,6 +40,27 @@ pub(crate) struct Resolved {
     pub(super) name: String,
     pub(super) address: Address,
     pub(super) remote: Remote,
+}
+
+pub(crate) struct NamedServer {
+    /// The remote's name, or else its address.
+    pub(crate) name: String,
+    pub(crate) server: Server,
+    pub(crate) standpoint: Standpoint,
+}
+
+fn ask_on<T>(
+    kept: Option<Reader>,
+    server: &Server,
+    question: impl Fn(&Reader) -> Result<T>,
+) -> Result<(Reader, T)> {
+    match kept.map(|reader| (question(&reader), reader)) {
+        Some((answer, reader)) if answer.is_ok() || !reader.is_closed() => Ok((reader, answer?)),
+        _ => {
+            let reader = Reader::open(server)?;
+            question(&reader).map(|answer| (reader, answer))
+        }
+    }
 }
 
 /// How far behind a remote is, as far as can be told without asking it.
@@ -40,9 +85,31 @@ part! {
 }
 
 impl Remotes<'_> {
-    pub(crate) fn server(&self, remote: &str) -> Result<(String, Server)> {
-        match self.resolve(remote)? {
-            Resolved { name, address: Address::Postgres(server), .. } => Ok((name, server)),
+    /// Who the user is to the others there. A login names them, but too many share one to tell them apart.
+    pub(crate) fn standpoint(&self, address: &Address, is_own: bool) -> Result<Standpoint> {
+        let chosen = Config::read(&self.folder)?.name.filter(|name| !name.trim().is_empty());
+        let [name, mail] = match chosen {
+            Some(name) => [Some(name.clone()), Some(name)],
+            None => self.git_user.get_or_init(git::user).clone(),
+        };
+        let login = match address {
+            Address::Postgres(server) => Some(server.user.clone()),
+            Address::Folder(_) => whoami::username().ok(),
+        };
+        let name = name.or(login).unwrap_or_else(|| Teller::UNKNOWN.to_owned());
+        Ok(Standpoint {
+            user: Teller::user(&name, mail.as_deref().filter(|it| !it.is_empty())),
+            is_own,
+        })
+    }
+
+    pub(crate) fn server(&self, remote: &str) -> Result<NamedServer> {
+        let resolved = self.resolve(remote)?;
+        let standpoint = self.standpoint(&resolved.address, resolved.remote.own)?;
+        match resolved {
+            Resolved { name, address: Address::Postgres(server), .. } => {
+                Ok(NamedServer { name, server, standpoint })
+            }
             Resolved { name, .. } => Err(Error::invalid(format!(
                 "{name} is a folder, which cannot be searched; `loci sync` copies what it has into this palace"
             ))),
@@ -53,17 +120,30 @@ impl Remotes<'_> {
     pub(crate) fn ask<T>(
         &self,
         server: &Server,
-        mut question: impl FnMut(&Reader) -> Result<T>,
+        question: impl Fn(&Reader) -> Result<T>,
     ) -> Result<T> {
         let kept = self.readers.borrow_mut().remove(&server.to_string());
-        let (reader, answer) = match kept.map(|reader| (question(&reader), reader)) {
-            Some((answer, reader)) if answer.is_ok() || !reader.is_closed() => (reader, answer?),
-            _ => {
-                let reader = Reader::open(server)?;
-                let answer = question(&reader)?;
-                (reader, answer)
-            }
-        };
+        self.keep(server, ask_on(kept, server, question))
+    }
+
+    /// The same of several at once, so that those which are down cost one wait between them.
+    pub(crate) fn ask_all<T: Send>(
+        &self,
+        servers: &[NamedServer],
+        question: impl Fn(&Reader) -> Result<T> + Sync,
+    ) -> Vec<Result<T>> {
+        let question = &question;
+        std::thread::scope(|scope| {
+            let asked = Vec::from_iter(servers.iter().map(|NamedServer { server, .. }| {
+                let kept = self.readers.borrow_mut().remove(&server.to_string());
+                (server, scope.spawn(move || ask_on(kept, server, question)))
+            }));
+            asked.into_iter().map(|(server, answer)| self.keep(server, join(answer))).collect()
+        })
+    }
+
+    fn keep<T>(&self, server: &Server, answer: Result<(Reader, T)>) -> Result<T> {
+        let (reader, answer) = answer?;
         self.readers.borrow_mut().insert(server.to_string(), reader);
         Ok(answer)
     }
@@ -112,7 +192,7 @@ impl Remotes<'_> {
         let (_moment, mut ledgers, mut statuses) =
             (self.store.snapshot()?, ledger::all(&self.store)?, Vec::new());
         let status_of = |name, remote: Remote, ledger: Option<Ledger>| -> Result<RemoteStatus> {
-            let unsent = count_unsent(&self.store, ledger.as_ref(), &remote.scope())?;
+            let unsent = count_unsent(&self.store, ledger.as_ref(), &remote)?;
             let state = ledger.map(|ledger| ledger.state).unwrap_or_default();
             Ok(RemoteStatus {
                 name,
@@ -149,10 +229,35 @@ impl Remotes<'_> {
         Ok(shared.map(audience).collect())
     }
 
-    /// The names of the remotes that are synced with when a conversation ends.
-    pub(crate) fn automatic(&self) -> Result<Vec<String>> {
-        let remotes = Config::read(&self.folder)?.remotes.into_iter();
-        Ok(remotes.filter(|(_, remote)| remote.auto).map(|(name, _)| name).collect())
+    /// The names of the automatic remotes that should be synced with now. One that fails is tried ever more seldom.
+    pub(crate) fn due(&self, is_urgent: bool) -> Result<Vec<String>> {
+        let is_due = |state: &LedgerState| {
+            let back_off = state
+                .failures
+                .checked_sub(1)
+                .map_or(0, |earlier| (1 << earlier.min(6)).min(LONGEST_PAUSE_MINUTES));
+            let pause = back_off.max(if is_urgent { 0 } else { PAUSE_MINUTES }) * 60_000;
+            state
+                .tried_at
+                .is_none_or(|at| !(0..pause).contains(&(self.store.now().millis() - at.millis())))
+        };
+        Ok(automatic(&self.store, &self.folder)?
+            .into_iter()
+            .filter(|(_, state)| is_due(state))
+            .map(|(name, _)| name)
+            .collect())
+    }
+
+    /// Lets `work` at the members of a folder.
+    pub fn members<T>(&self, remote: &str, work: impl FnOnce(Members) -> Result<T>) -> Result<T> {
+        match self.resolve(remote)? {
+            Resolved { address: Address::Folder(folder), .. } => {
+                work(Members { palace: &self.folder, folder: &folder })
+            }
+            Resolved { name, .. } => Err(Error::invalid(format!(
+                "{name} is a server, which reads what it is sent and has no key; `loci remote grant` gives access there"
+            ))),
+        }
     }
 
     /// All are the servers that have names, or else those that it has synced with.
@@ -182,7 +287,7 @@ impl Remotes<'_> {
             ));
         }
         let address = match Address::parse(&remote.address, Path::new(""))? {
-            Address::Postgres(server) if server.spells_password => {
+            Address::Postgres(server) if server.spells_password() => {
                 return Err(Error::invalid(
                     "a password is never stored; leave it out of the address, and put it in PGPASSWORD or ~/.pgpass",
                 ));
@@ -234,7 +339,7 @@ impl Remotes<'_> {
                 Session::open(&server, Timeouts::Long)
             }
             Resolved { name, .. } => Err(Error::invalid(format!(
-                "{name} is a folder, which whoever has it can read; only a PostgreSQL remote has roles"
+                "{name} is a folder, which has members and no roles; see `loci remote members`"
             ))),
         }
     }

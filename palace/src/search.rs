@@ -95,13 +95,19 @@ pub(crate) fn run(cx: &Context, search: &Search) -> Result<Found> {
     if cx.store.exists() {
         unknown = search_here(cx, search, reranker.as_deref(), servers.as_ref(), &mut found)?;
     }
+    // One that is down is not waited for again.
+    let is_up = |remote: &&String| {
+        let name = Remotes(cx).resolve(remote).map(|it| it.name).unwrap_or_default();
+        servers.iter().flat_map(|it| &it.members).any(|member| member.remote.name == name)
+    };
+    let reached = Vec::from_iter(remotes.iter().filter(is_up).cloned());
     // A name that this palace does not know may be known on a server.
     let on_servers = servers
         .map(|servers| search_servers(cx, &servers, search, reranker.as_deref(), &mut found));
     if on_servers.transpose()? != Some(true) {
         found.warnings = unknown.into_iter().chain(found.warnings).collect();
     }
-    lead_with_ids(cx, search, &remotes, &mut found)?;
+    lead_with_ids(cx, search, &reached, &mut found)?;
     found.weak = !found.hits.is_empty() && !found.hits.iter().any(|hit| hit.is_close);
     // Whoever filters has said what they want, and gets their fill of it.
     if found.weak && search.filter == Filter::default() {

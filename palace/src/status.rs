@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use loci_core::{Result, Time, Voice, Warnings};
 use loci_store::{folder, overview};
+use loci_sync::Keys;
 use serde::Serialize;
 
 use crate::context::Context;
@@ -50,6 +51,9 @@ pub(crate) fn read(cx: &Context) -> Result<Status> {
     let unpurged = purge::warning(cx)?;
     let is_purging = unpurged.is_some();
     warnings.extend(unpurged);
+    warnings.extend(
+        Keys::read(&cx.folder).map_or_else(|fault| vec![fault.to_string()], |it| it.unconfirmed()),
+    );
     let pending_vectors = Models(cx).count_pending()?;
     // Of faulty settings, the model's warning tells already.
     let remotes = Remotes(cx).list().unwrap_or_default();

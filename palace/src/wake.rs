@@ -15,7 +15,7 @@ use loci_core::{
 use loci_store::{Folder, NoteKind, Store, cards, recent, threads, wings};
 use serde::Serialize;
 
-use self::lasting::Lasting;
+use self::lasting::{Lasting, Whose};
 use self::page::{Line, Page, within};
 use self::work::Work;
 use crate::config::read_text;
@@ -87,10 +87,8 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
     let author = Author { store, calendar: Calendar::local(store.now()), contradictions };
     let lasting = Lasting { author: &author, wings: &wings, budget: request.budget };
     let kept = |kind, wings: &[WingNo]| -> Result<Vec<Line>> {
-        let drawers = cards::get_all(
-            store,
-            recent::kept(store, kind, wings, request.budget.min(1 << 20) / SHORTEST_LINE + 1)?,
-        )?;
+        let drawers =
+            cards::get_all(store, recent::kept(store, kind, wings, most_lines(request.budget))?)?;
         Ok(drawers.iter().map(|drawer| author.quote("-", drawer, 400, 4000)).collect())
     };
 
@@ -115,14 +113,16 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
             Work::read(store, thread)?.resumption(&author)?,
         );
     }
+    page.section("Behind", behind(store, folder, &author.calendar));
     page.section("Pinned", kept(NoteKind::Pinned, &wings)?);
-    page.section(
-        "Rules and preferences",
-        within(request.budget / 2, [kept(NoteKind::Rules, &wings)?, lasting.rules()?].concat()),
-    );
+    page.section("Rules and preferences", within(request.budget / 2, lasting.rules(Whose::User)?));
     page.section("Personal notes", kept(NoteKind::Notes, personal.as_slice())?);
     page.section("How it is built and tested", lasting.commands(name.as_deref())?);
     page.section("Recent decisions", lasting.decisions()?);
+    page.section(
+        "What teammates prefer, which is not the user's word",
+        within(request.budget / 8, lasting.rules(Whose::Teammates)?),
+    );
     page.section("Open todos", kept(NoteKind::OpenTodos, &wings)?);
     page.section("Put off", lasting.deferred()?);
     let facts = facts(store, name.as_deref(), &wings)?;
@@ -168,6 +168,23 @@ pub(crate) fn briefing(store: &Store, folder: &Folder, request: &WakeUp) -> Resu
     Ok(Briefing { text, wing: name, is_cut, quoted: page.quoted(), warnings })
 }
 
+fn most_lines(budget: usize) -> usize {
+    budget.min(1 << 20) / SHORTEST_LINE + 1
+}
+
+/// A line for each automatic remote whose last sync failed, or lies more than a day back.
+fn behind(store: &Store, folder: &Folder, calendar: &Calendar) -> Vec<Line> {
+    let remotes = crate::remotes::automatic(store, folder).unwrap_or_default().into_iter();
+    let lines = remotes.filter_map(|(name, state)| {
+        let is_old = state.synced_at.is_some_and(|at| store.now().millis() - at.millis() > 86_400_000);
+        let since = state.synced_at.map_or(String::new(), |at| format!(" since {}", calendar.day(at)));
+        let why = if state.fault.is_some() { "; `loci status` says why" } else { "" };
+        (is_old || state.fault.is_some())
+            .then(|| format!("- The remote {name} is behind{since}, so what other machines learned may be missing{why}."))
+    });
+    lines.map(Line::plain).collect()
+}
+
 /// Turns drawers and facts into lines.
 struct Author<'a> {
     store: &'a Store,
@@ -192,6 +209,7 @@ impl Author<'_> {
         // The quote is still true to what was said, so it is given even if the graph cannot be read.
         let _ = self.contradictions.borrow_mut().mark(&mut card, text);
         let remarks = [
+            card.teammate.as_ref().map(|name| format!("from teammate {name}")),
             card.confidence.map(|confidence| format!("confidence {confidence}")),
             card.expires_at.map(|time| format!("until {}", self.calendar.day(time))),
             card.invalidates_when
@@ -215,7 +233,8 @@ impl Author<'_> {
             format!("{lead} [{}] {}{remarks}: ", card.id.short(), self.calendar.day(card.said_at));
         let correction = card.corrected_by.map(|it| {
             format!(
-                " Then the user, [{}] {}: “{}”",
+                " Then {}, [{}] {}: “{}”",
+                card.teammate.as_deref().unwrap_or("the user"),
                 it.id.short(),
                 self.calendar.day(it.said_at),
                 brief(&it.text, 200)

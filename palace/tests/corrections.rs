@@ -6,12 +6,13 @@ use std::fs;
 use std::path::Path;
 
 use loci_core::{
-    Batch, Conversation, DrawerId, Entry, Fidelity, Filter, Identity, Register, Result, SyncBatch,
-    ThreadId, Time, Voice,
+    Batch, Conversation, DrawerId, Entry, Fidelity, Filter, Identity, Register, Result, ThreadId,
+    Time, Voice,
 };
 use loci_palace::{Palace, SyncRequest, SyncWith, Verdict};
 use loci_store::corrections::{correct_voice, erase_earlier_texts, withdraw};
-use loci_store::{Folder, LockWait, Store, Writer, drawers, open_store, tombstones};
+use loci_store::{Folder, LedgerState, LockWait, Store, Writer, drawers, open_store, tombstones};
+use loci_sync::{FolderTransport, Sealing, Transport};
 use tempfile::TempDir;
 
 const SAID: &str = "The pilot is a walrus.";
@@ -54,10 +55,28 @@ impl Member {
     fn sync(&self, hub: &TempDir) {
         let syncing = SyncRequest {
             all_wings: true,
+            phrase: Some(format!("{}vote", "zoo ".repeat(23)).parse().unwrap()),
             with: SyncWith::One(hub.path().to_str().unwrap().into()),
             ..SyncRequest::default()
         };
         self.palace.sync(&syncing, &mut |_| {}).unwrap();
+    }
+
+    fn finds_walrus_in(&self, hub: &TempDir) -> bool {
+        let palace = Folder::new(self.folder.path()).unwrap();
+        let sealing = Sealing {
+            palace,
+            phrase: None,
+            is_by_hand: true,
+            takes_plain: false,
+            now: self.store.now(),
+        };
+        let mut folder =
+            FolderTransport::open(&hub.path().canonicalize().unwrap(), true, sealing).unwrap();
+        folder.handshake(&mut LedgerState::new()).unwrap();
+        folder.lingering().iter().any(|name| {
+            format!("{:?}", folder.fetch(name).unwrap().unwrap().unwrap()).contains("walrus")
+        })
     }
 
     /// Each drawer's voice and texts.
@@ -73,12 +92,12 @@ impl Member {
     }
 }
 
-/// Whether any file in it has the word, as it is or as a batch.
+/// Whether any file in it has the word.
 fn has_walrus(path: &Path) -> bool {
     let Ok(bytes) = fs::read(path) else {
         return fs::read_dir(path).unwrap().any(|entry| has_walrus(&entry.unwrap().path()));
     };
-    format!("{:?} {}", SyncBatch::open(&bytes), String::from_utf8_lossy(&bytes)).contains("walrus")
+    String::from_utf8_lossy(&bytes).contains("walrus")
 }
 
 /// Three palaces have filed the same message, the third after the first has corrected it.
@@ -97,7 +116,7 @@ fn in_any_order(correction: impl Fn(&Writer, &drawers::Known) -> Result<()>, wan
             assert_eq!(member.holds(), wanted, "{order:?}");
             assert_eq!(has_walrus(member.folder.path()), is_kept, "{order:?}");
         }
-        assert_eq!(has_walrus(hub.path()), is_kept, "{order:?}");
+        assert_eq!(members[0].finds_walrus_in(&hub), is_kept, "{order:?}");
     }
 }
 

@@ -3,24 +3,36 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use loci_palace::{DrawerId, IndexRequest, Palace};
+use loci_palace::{DrawerId, IndexRequest, Palace, Protection};
 use serde_json::json;
 
 use super::app::App;
+use super::phrase;
 use super::terminal::{count, inert};
+use crate::location::given_phrase;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "It holds secrets as they were said, and is not encrypted.\n\nExample: loci backup ~/backups/loci.db"
+    after_help = "It holds secrets as they were said, and opens only with its recovery phrase.\n\nExample: loci backup ~/backups/loci.age"
 )]
 pub(super) struct BackupArgs {
     /// A new file, or an earlier backup to replace
-    file: PathBuf,
+    #[arg(required_unless_present_any = ["phrase", "confirm"])]
+    file: Option<PathBuf>,
+    /// Do not encrypt it
+    #[arg(long, requires = "file")]
+    plain: bool,
+    /// Only print the recovery phrase
+    #[arg(long, conflicts_with_all = ["file", "confirm"])]
+    phrase: bool,
+    /// Only check that standard input has that phrase, and warn of it no more
+    #[arg(long, conflicts_with = "file")]
+    confirm: bool,
 }
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "The present database is kept, under `replaced` in the palace's folder.\n\nExample: loci restore ~/backups/loci.db"
+    after_help = "The present database is kept, under `replaced` in the palace's folder. On another machine, give the recovery phrase on standard input.\n\nExample: loci restore ~/backups/loci.age"
 )]
 pub(super) struct RestoreArgs {
     /// A file that `loci backup` wrote
@@ -30,13 +42,23 @@ pub(super) struct RestoreArgs {
     yes: bool,
 }
 
-pub(super) fn backup(app: &App, BackupArgs { file }: &BackupArgs) -> Result<()> {
+pub(super) fn backup(
+    app: &App,
+    BackupArgs { file, plain, confirm, .. }: &BackupArgs,
+) -> Result<()> {
     let palace = app.open()?;
-    let (backup, file) = (palace.backup(file)?, file.to_string_lossy());
+    let Some(file) = file else {
+        let own = palace.backup_phrase(confirm.then(phrase::ask).transpose()?.as_ref())?;
+        return if *confirm { phrase::confirmed(app) } else { phrase::show(app, own) };
+    };
+    let protection =
+        if *plain { Protection::Plain } else { Protection::Encrypted(given_phrase()?) };
+    let (backup, file) = (palace.backup(file, protection)?, file.to_string_lossy());
+    app.warn(&backup.warnings);
     warn_of_spool(app, &palace);
     warn_of(app, &backup.damaged);
     app.print(
-        &json!({ "file": file, "drawers": backup.drawers, "damaged": backup.damaged }),
+        &json!({ "file": file, "drawers": backup.drawers, "damaged": backup.damaged, "encrypted": !plain, "warnings": backup.warnings }),
         |out| {
             writeln!(
                 out,
@@ -64,7 +86,7 @@ fn warn_of(app: &App, damaged: &[DrawerId]) {
 }
 
 pub(super) fn restore(app: &App, args: &RestoreArgs) -> Result<()> {
-    let restored = Palace::restore(&app.location.folder, &args.file)?;
+    let restored = Palace::restore(&app.location.folder, &args.file, phrase::ask)?;
     app.open()?.indexes().update(IndexRequest::KEYWORDS, &mut super::progress::bars())?;
     warn_of(app, &restored.damaged);
     app.print(&restored, |out| {

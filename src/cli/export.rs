@@ -7,11 +7,12 @@ mod tree;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use loci_palace::{Error, Palace};
+use loci_palace::{Error, Filter, Palace};
 use serde_json::json;
 
 use self::tree::Tree;
 use super::app::App;
+use super::filters::Filters;
 use super::terminal::{count, inert, json_out};
 
 #[derive(clap::Args)]
@@ -25,6 +26,8 @@ pub(super) struct Args {
     /// The same, as a flag
     #[arg(long, short, alias = "output", value_name = "FOLDER", conflicts_with = "folder")]
     out: Option<PathBuf>,
+    #[command(flatten)]
+    filters: Filters,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,10 +40,10 @@ enum Format {
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<()> {
-    let palace = app.open()?;
+    let (palace, filter) = (app.open()?, args.filters.resolve(app)?);
     super::backup::warn_of_spool(app, &palace);
     let folder = match (args.format, args.folder.or(args.out)) {
-        (Format::Jsonl, None) => return lines(app, &palace),
+        (Format::Jsonl, None) => return lines(app, &palace, &filter),
         (Format::Jsonl, Some(_)) => {
             let fault = "JSON Lines go to standard output; redirect that, or add --format markdown";
             return Err(Error::invalid(fault).into());
@@ -52,15 +55,18 @@ pub(super) fn run(app: &App, args: Args) -> Result<()> {
         return Err(Error::NoPalace(app.location.folder.clone()).into());
     }
     let mut tree = Tree::open(&folder)?;
-    pages::write(&palace, &app.calendar, &mut tree)?;
+    let (contents, warnings) = palace.exports().contents(&filter)?;
+    app.warn(&warnings);
+    pages::write(&palace, contents.as_ref(), &app.calendar, &mut tree)?;
     let (pages, index) = (tree.finish()?, folder.join(pages::INDEX).display().to_string());
     app.print(&json!({ "pages": pages, "index": index }), |out| {
         writeln!(out, "Wrote {}. Begin at {}.", count(pages, "page"), inert(&index))
     })
 }
 
-fn lines(app: &App, palace: &Palace) -> Result<()> {
-    let masked = palace.exports().write(json_out())??;
+fn lines(app: &App, palace: &Palace, filter: &Filter) -> Result<()> {
+    let (masked, warnings) = palace.exports().write(filter, json_out())??;
+    app.warn(&warnings);
     let warning = format!(
         "secrets are masked in {}; add --reveal for an export that loses nothing",
         count(masked, "line")

@@ -22,6 +22,7 @@ mod manual;
 mod mine;
 mod mined;
 mod overview;
+mod phrase;
 mod progress;
 mod read;
 mod reference;

@@ -1,11 +1,15 @@
 //! `remote`: the places to sync with, and on a server who may read what.
 
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
 use clap::Subcommand;
-use loci_palace::{Grant, Reach, Remote, RemoteStatus};
+use loci_palace::{Grant, Kind, Kinds, Reach, Remote, RemoteStatus, Roster, text_of};
 use serde_json::json;
 
 use super::app::App;
+use super::filters::one_of;
+use super::phrase;
 use super::terminal::{BAD, BOLD, DIM, PLACE, count, inert, paint};
 use crate::say;
 
@@ -24,6 +28,36 @@ pub(super) enum Command {
     Remove {
         /// Its name or its address
         remote: String,
+    },
+    /// Print the recovery phrase of a folder
+    #[command(after_help = "Example: loci remote phrase ~/Sync/loci")]
+    Phrase {
+        /// A folder, or its name as a remote
+        folder: String,
+        /// Only check that standard input has it, and warn of it no more
+        #[arg(long)]
+        confirm: bool,
+    },
+    /// Get the key of a folder that another machine syncs with, by its phrase on standard input
+    #[command(after_help = "Example: loci remote join ~/Sync/loci")]
+    Join {
+        /// A folder, or its name as a remote
+        folder: String,
+        /// In place of the phrase, the private key of a member, which is not kept
+        #[arg(long, value_name = "FILE")]
+        identity: Option<PathBuf>,
+    },
+    /// List who can open a folder, or change that
+    #[command(after_help = "Example: loci remote members ~/Sync/loci --add \"$(cat kim.pub)\"")]
+    Members {
+        /// A folder, or its name as a remote
+        folder: String,
+        /// Let in whoever has the private half of this age or SSH key
+        #[arg(long, value_name = "PUBLIC_KEY", conflicts_with = "remove")]
+        add: Option<String>,
+        /// Shut a member out of all that is written from now on
+        #[arg(long, value_name = "MEMBER")]
+        remove: Option<String>,
     },
     /// Let a PostgreSQL role read a wing on a server that you set up
     #[command(after_help = "Example: loci remote grant team developers harbour --write")]
@@ -57,10 +91,13 @@ pub(super) struct AddArgs {
     /// It may receive every wing, and the facts that belong to none
     #[arg(long, conflicts_with = "wings")]
     all_wings: bool,
+    /// A kind that it may receive of those wings [default: all]
+    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = one_of::<Kind>(Kind::WORDS), ignore_case = true)]
+    kinds: Vec<Kind>,
     /// Only you can read it, so secrets go unmasked
     #[arg(long)]
     own: bool,
-    /// Sync with it in the background whenever a conversation ends
+    /// Sync with it in the background, before, during and after each conversation
     #[arg(long)]
     auto: bool,
     /// Copy nothing from it into this palace; `search --remote` still reaches a server
@@ -92,6 +129,33 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
                 )
             })
         }
+        Command::Phrase { folder, confirm: false } => {
+            phrase::show(app, app.open()?.remotes().members(&folder, |it| it.phrase())?)
+        }
+        Command::Phrase { folder, confirm: true } => {
+            app.open()?.remotes().members(&folder, |it| it.confirm(&phrase::ask()?))?;
+            phrase::confirmed(app)
+        }
+        Command::Join { folder, identity } => {
+            let key = identity.as_deref().map(text_of).transpose()?;
+            let roster = app.create()?.remotes().members(&folder, |it| match &key {
+                Some(key) => it.join_by_key(key),
+                None => it.join_by_phrase(&phrase::ask()?),
+            })?;
+            app.print(&roster, |out| {
+                writeln!(out, "Joined. Its key's fingerprint is {}, as it should be in `loci remote members` on the others.", roster.fingerprint)?;
+                say!(out, DIM, "Next: loci sync {}", folder)
+            })
+        }
+        Command::Members { folder, add, remove } => {
+            let roster = app.open()?.remotes().members(&folder, |it| match (&add, &remove) {
+                (Some(key), _) => it.add(key),
+                (_, Some(member)) => it.remove(member),
+                _ => it.roster(),
+            })?;
+            app.warn(remove.map(|_| "they keep what they could read, and can still write with the old key; take away their access to the folder too".to_owned()));
+            members(app, &roster)
+        }
         Command::Grant { access: Access { remote, role, wing }, write } => {
             let grant = app.open()?.remotes().grant(&remote, &role, &wing, write)?;
             app.print(&grant, |out| writeln!(out, "{}", right(&grant)))
@@ -119,6 +183,13 @@ pub(super) fn run(app: &App, command: Command) -> Result<()> {
     }
 }
 
+fn members(app: &App, roster: &Roster) -> Result<()> {
+    app.print(roster, |out| {
+        roster.members.iter().try_for_each(|member| writeln!(out, "{}", inert(member)))?;
+        say!(out, DIM, "The key's fingerprint is {}.", roster.fingerprint)
+    })
+}
+
 fn right(grant: &Grant) -> String {
     let verbs = if grant.can_write { "read and write" } else { "read" };
     format!("{} may {verbs} {}", paint(BOLD, &grant.role), paint(PLACE, &grant.wing))
@@ -127,13 +198,17 @@ fn right(grant: &Grant) -> String {
 fn add(app: &App, args: AddArgs) -> Result<()> {
     let mut remote = Remote::new(args.address);
     (remote.wings, remote.all_wings) = (args.wings, args.all_wings);
+    remote.kinds = Kinds(args.kinds.into_iter().collect());
     (remote.own, remote.auto, remote.pull) = (args.own, args.auto, !args.no_pull);
     let palace = app.create()?;
     let remote = palace.remotes().add(&args.name, &remote)?;
     app.print(&json!({ "name": args.name, "remote": remote }), |out| {
         writeln!(out, "{}  {}", paint(BOLD, &args.name), inert(&remote.address))?;
         writeln!(out, "    {}", inert(&settings(&remote)))?;
-        say!(out, DIM, "Next: loci sync {}", args.name)
+        if !Path::new(&remote.address).is_absolute() {
+            writeln!(out, "    the server, and whoever runs it, can read all that it is sent")?;
+        }
+        say!(out, DIM, "Next: loci sync {} --dry-run, and then without", args.name)
     })
 }
 
@@ -164,12 +239,14 @@ fn settings(remote: &Remote) -> String {
     };
     let remarks = [
         (true, if remote.own { "secrets unmasked" } else { "secrets masked" }),
-        (remote.auto, "synced when a conversation ends"),
+        (remote.auto, "synced in the background"),
         (!remote.pull, "not copied here"),
     ];
     let remarks =
         remarks.into_iter().filter(|(holds, _)| *holds).map(|(_, remark)| format!("; {remark}"));
-    format!("receives {wings}{}", remarks.collect::<String>())
+    let kinds = Vec::from_iter(remote.kinds.0.iter().map(|kind| kind.as_str())).join(", ");
+    let kinds = if kinds.is_empty() { kinds } else { format!("the {kinds} of ") };
+    format!("receives {kinds}{wings}{}", remarks.collect::<String>())
 }
 
 pub(super) fn behind(app: &App, status: &RemoteStatus) -> String {

@@ -34,6 +34,9 @@ pub(super) fn heading(app: &App, card: &Card) -> impl Display {
         for detail in speaker.into_iter().chain(&card.tool).chain(&card.paths) {
             write!(f, " {}", paint(DIM, detail.replace('\n', " ")))?;
         }
+        card.teammate
+            .iter()
+            .try_for_each(|name| write!(f, "  {}", paint(BOLD, format!("from {name}"))))?;
         card.hall.map_or(Ok(()), |hall| write!(f, "  {}", paint(DIM, format!("[{hall}]"))))?;
         for (holds, style, flag) in [
             (card.pinned, BOLD, "pinned"),

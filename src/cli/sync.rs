@@ -1,14 +1,20 @@
 //! `sync`: exchanges changes with remotes, and says what travelled.
 
+use std::collections::BTreeMap;
 use std::io;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use loci_palace::{SyncOutcome, SyncRequest, SyncWith, Synced, Traffic};
+use loci_palace::{
+    Kind, Kinds, Leaving, Parcel, SyncOutcome, SyncRequest, SyncWith, Synced, Traffic, brief,
+};
+use serde_json::json;
 
 use super::app::App;
+use super::filters::one_of;
 use super::progress;
-use super::terminal::{BOLD, DIM, Out, count, exit_code, inert, paint};
+use super::terminal::{BOLD, DIM, Out, PLACE, count, exit_code, inert, paint};
+use crate::location::given_phrase;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci sync ~/Sync/loci --wing harbour")]
@@ -21,6 +27,12 @@ pub(super) struct Args {
     /// Send every wing, and the facts that belong to none
     #[arg(long, conflicts_with = "wings", requires = "remote")]
     all_wings: bool,
+    /// Send only this kind, in place of those that the remote is set to receive
+    #[arg(long = "kind", value_name = "KIND", value_delimiter = ',', value_parser = one_of::<Kind>(Kind::WORDS), ignore_case = true, requires = "remote")]
+    kinds: Vec<Kind>,
+    /// Only show what would be sent
+    #[arg(long)]
+    dry_run: bool,
     /// Only you can read it, so secrets go unmasked
     #[arg(long, requires = "remote")]
     own: bool,
@@ -33,15 +45,56 @@ pub(super) struct Args {
     /// Leave embedding, and the model's download, for `loci index`
     #[arg(long)]
     no_embed: bool,
+    /// Join a folder's small and outdated batches now, and not only when there are many
+    #[arg(long)]
+    compact: bool,
+    /// Take and encrypt a folder's plain batches, whoever wrote them
+    #[arg(long)]
+    take_plain: bool,
 }
 
 pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
-    let Args { remote, wings, all_wings, own, no_pull, again, no_embed } = args;
+    let Args {
+        remote,
+        wings,
+        all_wings,
+        kinds,
+        dry_run,
+        own,
+        no_pull,
+        again,
+        no_embed,
+        compact,
+        take_plain,
+    } = args;
     // Without a folder there are no settings, and so nothing to sync with.
-    let palace =
-        if remote.is_some() || app.location.folder.exists() { app.create()? } else { app.open()? };
+    let palace = if !dry_run && (remote.is_some() || app.location.folder.exists()) {
+        app.create()?
+    } else {
+        app.open()?
+    };
     let with = remote.map_or(SyncWith::Named, SyncWith::One);
-    let request = SyncRequest { with, wings, all_wings, own, no_pull, again, embed: !no_embed };
+    let request = SyncRequest {
+        with,
+        wings,
+        all_wings,
+        kinds: Kinds(kinds.into_iter().collect()),
+        own,
+        no_pull,
+        again,
+        embed: !no_embed,
+        compact,
+        take_plain,
+        phrase: given_phrase()?,
+    };
+    if dry_run {
+        let all = palace.preview_sync(&request)?;
+        all.iter().for_each(|leaving| app.warn(&leaving.warnings));
+        app.print(&json!({ "leaving": all }), |out| {
+            all.iter().try_for_each(|leaving| foretell(out, leaving))
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let outcome @ SyncOutcome { synced, faults } = &palace.sync(&request, &mut progress::bars())?;
     for synced in synced {
         app.warn(&synced.warnings);
@@ -50,6 +103,63 @@ pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
     app.warn(faults);
     app.print(outcome, |out| synced.iter().try_for_each(|synced| describe(out, synced)))?;
     Ok(exit_code(faults.is_empty() && synced.iter().all(|synced| synced.refusals.is_empty())))
+}
+
+fn foretell(out: Out, leaving: &Leaving) -> io::Result<()> {
+    /// Of each kind in each wing, and of facts and titles.
+    const SHOWN: usize = 5;
+
+    let list = |out: Out, heading: String, lines: Vec<String>| {
+        if !lines.is_empty() {
+            writeln!(out, "  {heading}")?;
+        }
+        lines.iter().rev().take(SHOWN).try_for_each(|line| writeln!(out, "    {}", inert(line)))?;
+        let more = lines.len().saturating_sub(SHOWN);
+        if more > 0 {
+            writeln!(out, "    {}", paint(DIM, format!("and {more} more")))
+        } else {
+            Ok(())
+        }
+    };
+    writeln!(out, "{} would get, from {}:", paint(BOLD, &leaving.remote), inert(&leaving.name))?;
+    let mut groups = BTreeMap::<_, Vec<&Parcel>>::new();
+    leaving.drawers.iter().for_each(|it| groups.entry((&it.wing, it.kind)).or_default().push(it));
+    for ((wing, kind), parcels) in groups {
+        let size = parcels.iter().map(|it| it.bytes).sum::<usize>().div_ceil(1000);
+        let heading = format!(
+            "{}, {kind}: {}, {size} KB",
+            paint(PLACE, wing),
+            count(parcels.len() as u64, "drawer")
+        );
+        list(
+            out,
+            heading,
+            parcels
+                .iter()
+                .map(|it| format!("{}  {}  {}", it.id.short(), it.room, brief(&it.opening, 70)))
+                .collect(),
+        )?;
+    }
+    list(out, count(leaving.facts.len() as u64, "fact"), leaving.facts.clone())?;
+    list(
+        out,
+        format!("The titles of {}", count(leaving.titles.len() as u64, "conversation")),
+        leaving.titles.clone(),
+    )?;
+    for (number, before, noun, after) in [
+        (leaving.tunnels, "", "tunnel", ""),
+        (leaving.forgotten, "The forgetting of ", "drawer", ""),
+        (leaving.masked, "The secrets in ", "drawer", " would be masked"),
+        (leaving.unmasked, "The secrets in ", "drawer", " would go unmasked"),
+    ] {
+        if number > 0 {
+            writeln!(out, "  {before}{}{after}", count(number, noun))?;
+        }
+    }
+    if leaving.drawers.len() + leaving.facts.len() + leaving.titles.len() == 0 {
+        writeln!(out, "  No drawer or fact")?;
+    }
+    writeln!(out, "{}", paint(DIM, "Nothing was sent. --json lists everything."))
 }
 
 fn describe(out: Out, synced: &Synced) -> io::Result<()> {
@@ -64,9 +174,18 @@ fn describe(out: Out, synced: &Synced) -> io::Result<()> {
     if synced.masked > 0 {
         writeln!(out, "  Masked    the secrets in {}", count(synced.masked, "drawer"))?;
     }
-    if synced.rewritten > 0 {
-        let batches = if synced.rewritten == 1 { "batch" } else { "batches" };
-        writeln!(out, "  Rewrote   {} {batches} without what was forgotten", synced.rewritten)?;
+    for (verb, number, rest) in [
+        ("Rewrote  ", synced.rewritten, " without what was forgotten"),
+        ("Encrypted", synced.converted, ""),
+        ("Compacted", synced.compacted, ""),
+    ] {
+        if number > 0 {
+            writeln!(
+                out,
+                "  {verb} {number} {}{rest}",
+                if number == 1 { "batch" } else { "batches" }
+            )?;
+        }
     }
     Ok(())
 }

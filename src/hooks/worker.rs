@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::guard::Log;
 use super::neighbours;
 use crate::hosts::{HEADLESS, project_folder};
-use crate::location::Location;
+use crate::location::{Location, given_phrase};
 
 const JOBS: &str = "jobs";
 const DOWNLOAD: &str = "download";
@@ -89,8 +89,8 @@ pub(crate) fn keep_catching_up<T>(location: &Location, work: impl FnOnce() -> T)
 }
 
 /// Has the worker sync when it is done, with the remotes that ask for that.
-pub(crate) fn ask_for_sync(hook_state: &HookState) -> Result<()> {
-    Ok(hook_state.memo(SYNC, |is_wanted| *is_wanted = true)?)
+pub(crate) fn ask_for_sync(hook_state: &HookState, is_urgent: bool) -> Result<()> {
+    Ok(hook_state.memo(SYNC, |asked: &mut Option<bool>| *asked = (*asked).max(Some(is_urgent)))?)
 }
 
 /// Leaves a job, and starts the worker unless it is there.
@@ -171,11 +171,15 @@ pub(crate) fn run_worker(location: &Location) -> Result<()> {
         }
     }
     // Without the lock, so that a slow network keeps no other worker from saving.
-    if hook_state.peek(SYNC)
+    if hook_state.peek::<Option<bool>>(SYNC).is_some()
         && !hook_state.has_worker()
-        && hook_state.memo(SYNC, std::mem::take::<bool>)?
+        && let Some(is_urgent) = hook_state.memo(SYNC, Option::<bool>::take)?
     {
-        let request = SyncRequest { with: SyncWith::Automatic, ..SyncRequest::default() };
+        let request = SyncRequest {
+            with: SyncWith::Automatic { is_urgent },
+            phrase: given_phrase()?,
+            ..SyncRequest::default()
+        };
         location.open()?.sync(&request, &mut |_| {})?;
     }
     Ok(())

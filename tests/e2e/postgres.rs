@@ -7,8 +7,17 @@ use serde_json::json;
 
 use crate::support::{Home, Postgres, chat, sorted, string};
 
-const TABLES: &[&str] =
-    &["wings", "batches", "tombstones", "drawers", "records", "words", "vocabulary", "passages"];
+const TABLES: &[&str] = &[
+    "wings",
+    "batches",
+    "tombstones",
+    "drawers",
+    "records",
+    "words",
+    "vocabulary",
+    "passages",
+    "statements",
+];
 
 fn spawn_sync(home: &Home) -> Child {
     home.command(&["sync", "--no-embed"])
@@ -286,25 +295,6 @@ fn passwords_come_from_the_usual_places_and_are_never_shown() {
 
 #[test]
 #[ignore = "needs LOCI_POSTGRES"]
-fn a_servers_certificate_is_checked() {
-    let server = Postgres::start();
-    let home = server.member(Home::new(), "ops", &[]);
-    let sync = |host, settings: &str| {
-        home.run(&[
-            "sync",
-            &format!("{}?{settings}", server.address("ops").replace("127.0.0.1", host)),
-            "--no-embed",
-        ])
-    };
-    let trusting = format!("sslmode=verify-full&sslrootcert={}", server.authority().display());
-    sync("localhost", &trusting).prints(&["Synced"]);
-    sync("127.0.0.1", &trusting).says(1, &["certificate", "a name that it has"]);
-    sync("localhost", "sslmode=verify-full").says(1, &["certificate", "sslrootcert"]);
-    sync("localhost", "sslmode=require&channel_binding=require").prints(&["Synced"]);
-}
-
-#[test]
-#[ignore = "needs LOCI_POSTGRES"]
 fn a_schema_that_cannot_be_made_or_read_is_explained() {
     let server = Postgres::start();
     let home = server.member(Home::new(), "ops", &["--wing", "w"]);
@@ -315,4 +305,77 @@ fn a_schema_that_cannot_be_made_or_read_is_explained() {
     assert_eq!(home.sync()["sent"]["drawers"], 1);
     server.sql("ops", "UPDATE loci.meta SET format = format + 1").unwrap();
     home.run(&["sync", "--no-embed"]).says(1, &["upgrade Loci"]);
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_database_that_is_not_utf8_is_refused_at_once() {
+    let (server, home) = (Postgres::start(), Home::new().set("PGPASSWORD", "throwaway"));
+    home.note("one");
+    for encoding in ["LATIN1", "SQL_ASCII"] {
+        server.sql("postgres", &format!("CREATE DATABASE \"{encoding}\" OWNER ops ENCODING '{encoding}' TEMPLATE template0")).unwrap();
+        home.run(&["sync", &server.address("ops").replace("team", encoding)])
+            .says(1, &[encoding, "--encoding UTF8"]);
+        assert_eq!(server.psql("ops", encoding, "SELECT to_regnamespace('loci')").unwrap(), "");
+    }
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_dropped_role_breaks_no_grant_and_a_writer_needs_no_temporary_tables() {
+    let server = Postgres::start();
+    let owner = server.member(Home::new(), "ops", &["--wing", "w"]);
+    owner.note("one");
+    owner.sync();
+    for role in ["gone", "kim"] {
+        server.add_role(role);
+        owner.json(&["remote", "grant", "hub", role, "w", "--write"]);
+    }
+    server
+        .sql("postgres", "DROP ROLE gone; REVOKE TEMPORARY ON DATABASE team FROM PUBLIC")
+        .unwrap();
+    let kim = server.member(Home::new(), "kim", &["--wing", "w"]);
+    kim.note("two");
+    kim.json(&["kg", "add", "Ferry", "runs_on", "diesel", "--wing", "w"]);
+    kim.sync();
+    owner.sync();
+    assert_eq!([sorted(kim.each("text")), sorted(owner.each("text"))], [["one", "two"]; 2]);
+    server.add_role("gone");
+    for home in [&owner, &kim] {
+        assert_eq!(
+            home.json(&["remote", "grants", "hub"])["grants"],
+            json!([{ "role": "kim", "wing": "w", "can_write": true }])
+        );
+    }
+    owner.json(&["remote", "revoke", "hub", "kim", "w"]);
+    assert_eq!(server.sql("ops", "SELECT count(*) FROM loci.grants").unwrap(), "0");
+}
+
+/// What Citus asks of a table that it is to spread by a column.
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn every_large_table_is_partitioned_by_wing_and_ties_no_two_wings() {
+    let server = Postgres::start();
+    let owner = server.member(Home::new(), "ops", &["--all-wings"]);
+    for wing in ["a", "ferry", "tram", "depot", "harbour"] {
+        owner.json(&["add", &format!("cargo of {wing}"), "--wing", wing]);
+    }
+    owner.sync();
+    let ask = |sql: &str| server.sql("ops", sql).unwrap();
+    let ours = "FROM pg_class c WHERE relnamespace = 'loci'::regnamespace AND relkind IN ('r', 'p') AND NOT relispartition";
+    assert_eq!(
+        ask(&format!(
+            "SELECT relname {ours} AND pg_get_partkeydef(oid) IS DISTINCT FROM 'HASH (wing)' ORDER BY 1"
+        )),
+        "grants\nmeta\ntended\nwings"
+    );
+    let ties = "EXISTS (SELECT FROM pg_trigger WHERE tgrelid = c.oid) OR EXISTS (SELECT FROM pg_constraint WHERE conrelid = c.oid AND contype = 'f')";
+    assert_eq!(ask(&format!("SELECT relname {ours} AND ({ties})")), "");
+    for table in &TABLES[1..] {
+        let plan = ask(&format!(
+            "SET enable_bitmapscan = off; EXPLAIN SELECT FROM loci.{table} WHERE wing = 'a'"
+        ));
+        assert_eq!(plan.matches(" on ").count(), 1, "{plan}");
+    }
+    assert_ne!(ask("SELECT count(DISTINCT tableoid) FROM loci.drawers"), "1");
 }

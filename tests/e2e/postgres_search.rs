@@ -29,7 +29,7 @@ fn team(server: &Postgres) -> (Home, Home) {
             "add",
             "The boat may be sold.",
             "--wing",
-            "tram",
+            "depot",
             "--confidence",
             "0.3",
             "--at",
@@ -301,4 +301,120 @@ fn a_long_query_keeps_its_rarest_terms() {
     let hits = guest.search(&[&query, "--remote"]);
     assert!(hits.contains(&"The zeppelin.".to_owned()), "{hits:?}");
     assert_eq!(hits, owner.search(&[&query]));
+}
+
+#[test]
+#[ignore = "needs LOCI_POSTGRES"]
+fn a_server_gives_the_facts_and_follows_the_tunnels_that_the_palace_does() {
+    let server = Postgres::start();
+    let owner = server.member(Home::new(), "ops", &["--all-wings"]);
+    let add = |text, wing, room| {
+        string(&owner.json(&["add", text, "--wing", wing, "--room", room])["id"]).to_owned()
+    };
+    let cited = add("cargo by berth", "ferry", "berths");
+    add("cargo by fare", "tram", "fares");
+    add("cargo by namesake", "depot", "berths");
+    add("cargo apart", "tram", "crew");
+    owner.json(&["tunnel", "add", "ferry/berths", "tram/fares"]);
+    let removed = owner.json(&["tunnel", "add", "tram/crew", "ferry/berths"]);
+    owner.json(&[
+        "kg",
+        "add",
+        "Ferry",
+        "runs_on",
+        "diesel",
+        "--from",
+        "2020-01-01",
+        "--wing",
+        "ferry",
+    ]);
+    owner.json(&["kg", "add", "Ferry", "lies_at", "Northquay", "--evidence", &cited]);
+    owner.json(&["kg", "add", "Ferry", "pulls", "barges", "--wing", "tram"]);
+    owner.sync();
+    owner.json(&["tunnel", "remove", string(&removed["id"])]);
+    owner.json(&[
+        "kg",
+        "supersede",
+        "Ferry",
+        "runs_on",
+        "diesel",
+        "batteries",
+        "--at",
+        "2024-01-01",
+    ]);
+    owner.json(&["kg", "alias", "Nightboat", "Ferry"]);
+    owner.sync();
+
+    let guest = server.member(Home::new(), "ops", &["--no-pull"]);
+    let facts = |home: &Home, args: &[&str]| {
+        sorted(column(&home.json(&[&["search"], args].concat())["facts"], "object"))
+    };
+    for (query, objects) in [
+        ("the nightboat", &["Northquay", "barges", "batteries"][..]),
+        ("batteries", &["batteries"]),
+        ("diesel", &[]),
+    ] {
+        assert_eq!(
+            [
+                facts(&guest, &[query, "--remote"]),
+                facts(&owner, &[query]),
+                facts(&owner, &[query, "--remote"])
+            ],
+            [objects; 3]
+        );
+    }
+    let joined = ["cargo", "--wing", "ferry", "--tunnels", "--remote"];
+    assert_eq!(
+        sorted(guest.search(&joined)),
+        ["cargo by berth", "cargo by fare", "cargo by namesake"]
+    );
+    assert_eq!(sorted(guest.search(&joined)), sorted(owner.search(&joined[..4])));
+
+    server.add_role("kim");
+    owner.json(&["remote", "grant", "hub", "kim", "ferry"]);
+    let kim = server.member(Home::new(), "kim", &["--no-pull"]);
+    assert_eq!(facts(&kim, &["Ferry", "--remote"]), ["Northquay", "batteries"]);
+    assert_eq!(kim.search(&joined), ["cargo by berth"]);
+    owner.json(&["forget", &cited, "--yes"]);
+    assert_eq!(facts(&owner, &["Ferry", "--remote"]), ["barges", "batteries"]);
+    owner.sync();
+    assert_eq!(
+        server
+            .sql(
+                "ops",
+                "SELECT count(*) FROM loci.statements WHERE position('Northquay' IN record) > 0"
+            )
+            .unwrap(),
+        "0"
+    );
+}
+
+/// Each of the two answers only once the other has been called too.
+#[test]
+fn servers_are_asked_at_once() {
+    let home = Home::new();
+    home.note("cargo");
+    let listeners = ["one", "other"].map(|name| {
+        let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+        home.json(&[
+            "remote",
+            "add",
+            name,
+            &format!(
+                "postgres://ops@{}/team?sslmode=disable&connect_timeout=60",
+                listener.local_addr().unwrap()
+            ),
+        ]);
+        listener
+    });
+    std::thread::scope(|scope| {
+        scope.spawn(|| drop(listeners.each_ref().map(|listener| listener.accept().unwrap())));
+        let output = home.run(&["search", "cargo", "--remote"]);
+        output.prints(&["cargo"]);
+        assert!(
+            output.stderr.matches("no hits are from").count() == 2
+                && !output.stderr.contains("did not answer"),
+            "{output}"
+        );
+    });
 }

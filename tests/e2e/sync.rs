@@ -12,7 +12,7 @@ on_both_hubs!(
     a_drawer_in_several_batches_is_received_once,
     vectors_travel_with_their_drawers_or_after_them,
     a_copied_palace_takes_a_new_origin,
-    a_conversation_is_synced_when_it_ends,
+    a_conversation_is_synced_as_it_starts_goes_on_and_ends,
     a_renamed_wing_goes_on_being_shared,
 );
 
@@ -167,27 +167,59 @@ fn a_copied_palace_takes_a_new_origin(hub: &Hub) {
     assert_ne!(origin(&desk), origin(&copy));
 }
 
-fn a_conversation_is_synced_when_it_ends(hub: &Hub) {
+fn a_conversation_is_synced_as_it_starts_goes_on_and_ends(hub: &Hub) {
     let [desk] = hub.members(&["--wing", "ferry", "--auto"]);
-    let [laptop] = hub.members(&[]);
-    let lag = || desk.json(&["status"])["remotes"][0].take();
-    desk.write(
-        &transcript("s1"),
-        Transcript::new("s1").user("Which berth?").reply("The north one.").text(),
-    );
-    desk.hook("stop", "s1", json!({}));
-    desk.settle();
-    assert_eq!((&lag()["unsent"], &lag()["synced_at"]), (&json!(2), &json!(null)));
-    desk.run(&["status"]).prints(&["hub: never synced, 2 changes to send"]);
-
-    desk.hook("session-end", "s1", json!({}));
-    let has_synced = (0..600).any(|_| {
-        std::thread::sleep(std::time::Duration::from_millis(100));
-        !lag()["synced_at"].is_null()
-    });
-    assert!(has_synced && lag()["unsent"] == 0, "{}", lag());
+    let [laptop] = hub.members(&["--wing", "w"]);
+    laptop.note("From the laptop.");
     laptop.sync();
-    assert_eq!(laptop.said(), desk.said());
+    desk.hook("session-start", "s1", json!({}));
+    desk.await_sync();
+    assert_eq!(desk.each("text"), ["From the laptop."]);
+
+    let mut talk = Transcript::new("s1");
+    let mut desk = desk;
+    for (event, time, is_due) in
+        [("stop", "12:01", false), ("stop", "12:06", true), ("session-end", "12:07", true)]
+    {
+        desk = desk.set("LOCI_NOW", &format!("2025-06-15T{time}:00Z"));
+        talk = talk.user(format!("Which berth at {time}?")).reply("The north one.");
+        desk.write(&transcript("s1"), talk.text());
+        desk.hook(event, "s1", json!({}));
+        if is_due {
+            desk.await_sync()
+        } else {
+            desk.settle()
+        }
+        laptop.sync();
+        assert_eq!(laptop.said().len() == desk.said().len(), is_due, "{time}");
+    }
+}
+
+#[test]
+fn a_remote_that_fails_is_tried_ever_more_seldom_and_the_wake_up_says_so() {
+    let hub = Hub::folder();
+    let [mut desk] = hub.members(&["--wing", "w", "--auto"]);
+    desk.note("one");
+    desk.sync();
+    let wake_up = |home: &Home| home.run(&["wake-up", "--wing", "w"]).stdout;
+    assert!(!wake_up(&desk).contains("behind"));
+    let away = format!("{} away", hub.address());
+    std::fs::rename(hub.address(), &away).unwrap();
+    for _ in 0..4 {
+        desk.run(&["sync"]).says(1, &["connect its drive"]);
+    }
+    assert!(wake_up(&desk).contains("The remote hub is behind since 2025-06-15"));
+    std::fs::rename(away, hub.address()).unwrap();
+    for (time, is_due) in [("12:07", false), ("12:08", true)] {
+        desk = desk.set("LOCI_NOW", &format!("2025-06-15T{time}:00Z"));
+        desk.hook("session-start", time, json!({}));
+        desk.settle();
+        let has_caught_up = (0..if is_due { 600 } else { 10 }).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            !wake_up(&desk).contains("behind")
+        });
+        assert_eq!(has_caught_up, is_due);
+    }
 }
 
 fn a_renamed_wing_goes_on_being_shared(hub: &Hub) {

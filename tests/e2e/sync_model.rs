@@ -1,6 +1,9 @@
 //! Three palaces change at random while apart, and must end equal.
 
 use std::collections::BTreeSet;
+use std::fs;
+use std::process::Stdio;
+use std::time::Duration;
 
 use serde_json::Value;
 
@@ -144,6 +147,35 @@ impl History {
         }
     }
 
+    /// It may compact, be killed, or find a file only half delivered.
+    fn sync_badly(&mut self, hub: &Hub, at: usize, home: &Home) {
+        let [compacts, is_killed, is_torn] = [2, 4, 3].map(|odds| self.dice.below(odds) == 0);
+        self.log
+            .push(format!("{at} syncs: compacts {compacts}, killed {is_killed}, torn {is_torn}"));
+        let (files, which) = (
+            if let Hub::Folder(_) = hub { hub.files() } else { Vec::new() },
+            self.dice.below(1000),
+        );
+        let torn = files
+            .get(which as usize % files.len().max(1))
+            .filter(|_| is_torn)
+            .map(|file| (file, fs::read(file).unwrap()));
+        torn.iter().for_each(|(file, whole)| fs::write(file, &whole[..whole.len() / 2]).unwrap());
+        let mut sync = home.command(&["sync", "--no-embed"]);
+        let mut child = sync
+            .args(compacts.then_some("--compact"))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap();
+        if is_killed {
+            std::thread::sleep(Duration::from_millis(self.dice.below(150)));
+            child.kill().unwrap();
+        }
+        assert!(child.wait().unwrap().success() || is_killed, "{}", self.log.join("\n"));
+        torn.iter().for_each(|(file, whole)| fs::write(file, whole).unwrap());
+    }
+
     /// Each palace once, in any order. Returns how many batches were sent or rewritten.
     fn round(&mut self, palaces: &[Home; 3]) -> u64 {
         let (first, stride) = (self.dice.below(3), 1 + self.dice.below(2));
@@ -180,14 +212,15 @@ fn palaces_that_were_apart_end_equal(hub: &Hub) {
         let mut history = History { dice: Dice(seed << 32), words: 0, texts, forgotten, log };
         for _ in 0..110 {
             let at = history.dice.below(3) as usize;
-            if history.dice.below(7) == 0 {
-                history.log.push(format!("{at} syncs"));
-                palaces[at].sync();
+            if history.dice.below(5) == 0 {
+                history.sync_badly(hub, at, &palaces[at]);
             } else {
                 history.log.push(format!("{at}:"));
                 history.step(&palaces[at]);
             }
         }
+        // The first after a kill may warn of it.
+        palaces.iter().for_each(|home| _ = home.sync());
         history.round(&palaces);
         history.round(&palaces);
         // A stopped clock hides the facts that were recorded after it.

@@ -73,6 +73,9 @@ pub struct Card {
     pub voice: Voice,
     /// The person, model or kind of subagent.
     pub author: Option<String>,
+    /// Who shared it, if it is from another person's palace. Its `user` is then they.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub teammate: Option<String>,
     pub host: Option<String>,
     /// The first thread that it was seen in; forks share it.
     pub thread: Option<ThreadId>,

@@ -62,11 +62,11 @@ pub use self::progress::Progress;
 pub use self::records::{
     About, AliasRecord, BatchName, CardinalityRecord, ClosureRecord, DrawerPlace, DrawerRecord,
     Earlier, Ends, Envelope, Expiry, FactRecord, HallChoice, Latest, Mentions, Mergeable,
-    PassageMark, PassageRecord, RoomRecord, RoomRef, SyncBatch, Text, ThreadPlace, ThreadRecord,
-    ThreadTitle, TunnelRecord, Unreadable, VectorRecord, VectorStore, Version, WingRecord,
-    from_halves,
+    PassageMark, PassageRecord, RoomRecord, RoomRef, Standpoint, SyncBatch, Teller, Text,
+    ThreadPlace, ThreadRecord, ThreadTitle, TunnelRecord, Unreadable, VectorRecord, VectorStore,
+    Version, WingRecord, from_halves,
 };
-pub use self::remote::{Reach, Remote, Scope};
+pub use self::remote::{Kind, Kinds, Reach, Remote, Scope};
 pub use self::secrets::{Seams, mask, masked, masked_object};
 pub use self::telling::telling_stems;
 pub use self::text::{

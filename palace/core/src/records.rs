@@ -6,6 +6,7 @@ mod drawer;
 mod facts;
 mod latest;
 mod sync_batch;
+mod teller;
 mod texts;
 
 use serde::{Deserialize, Serialize};
@@ -17,6 +18,7 @@ pub use self::drawer::{
 pub use self::facts::{AliasRecord, CardinalityRecord, ClosureRecord, FactRecord};
 pub use self::latest::{Latest, Mergeable, Version};
 pub use self::sync_batch::{BatchName, Envelope, SyncBatch, Unreadable};
+pub use self::teller::{Standpoint, Teller};
 use crate::id::{Key, RecordId, ThreadId, TunnelId, WingId};
 use crate::names::GENERAL;
 use crate::vocabulary::TitleKind;

@@ -67,6 +67,19 @@ pub struct Tips {
     pub cut_at: String,
 }
 
+/// The name and the mail address that the user has given git for all their repositories.
+pub fn user() -> [Option<String>; 2] {
+    let output = Command::new("git")
+        .args(["config", "--global", "--includes", "--get-regexp", r"^user\."])
+        .stdin(Stdio::null())
+        .output();
+    let settings =
+        String::from_utf8_lossy(&output.map(|it| it.stdout).unwrap_or_default()).into_owned();
+    ["user.name ", "user.email "].map(|key| {
+        settings.lines().rev().find_map(|line| line.strip_prefix(key)).map(str::to_owned)
+    })
+}
+
 pub(crate) fn is_bare(folder: &Path) -> bool {
     folder.extension().is_some_and(|it| it == "git") && folder.join("objects").is_dir()
 }

@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use loci_core::{DecisionKind, DrawerNo, Result, Time, WingNo, telling_stems, words};
-use loci_store::{NoteKind, Writer, cards, decisions, recent};
+use loci_store::{NoteKind, Writer, cards, decisions, recent, tellers};
 use regex::Regex;
 
 /// Only so many of a wing's latest are compared.
@@ -109,7 +109,11 @@ pub(super) fn link(writer: &Writer, wing: WingNo) -> Result<()> {
             .for_each(|nth| shared[*nth] += 1);
         // The newest comes first, and has the last word.
         let mut later = said.iter().zip(shared).take_while(|(it, _)| it.said_at > earlier.said_at);
-        if let Some((amendment, _)) = later.find(|(it, shared)| it.amends(earlier, *shared)) {
+        // Nobody's word changes another's.
+        let teller = |it: &Statement| tellers::teammate_of(writer, it.drawer).ok();
+        if let Some((amendment, _)) =
+            later.find(|(it, shared)| it.amends(earlier, *shared) && teller(it) == teller(earlier))
+        {
             decisions::overrule(writer, &[earlier.drawer], amendment.drawer)?;
         }
     }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use loci_core::{Error, Progress, Result, Time};
 use loci_store::Folder;
+use loci_sync::Keys;
 
 use super::{Check, Doctor, Verdict};
 use crate::context::Context;
@@ -58,6 +59,12 @@ pub(crate) fn diagnose(
             audit => capture = Some(audit.map(|audit| (verdict(&audit), audit))?),
         }
     }
+    let unconfirmed = Keys::read(&Folder::new(folder)?)
+        .map_or_else(|fault| vec![fault.to_string()], |it| it.unconfirmed());
+    checks.extend(
+        (!unconfirmed.is_empty())
+            .then(|| Check::new("keys", Verdict::Warning, unconfirmed.join(". "))),
+    );
     Ok(Diagnosis { repairs, checks, capture })
 }
 

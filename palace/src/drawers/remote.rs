@@ -6,7 +6,7 @@ use loci_sync::Reader;
 use serde::Serialize;
 
 use super::Drawers;
-use crate::remotes::Remotes;
+use crate::remotes::{NamedServer, Remotes};
 
 /// Records, each with its wing's name.
 type Records = Vec<(String, DrawerRecord)>;
@@ -59,10 +59,15 @@ impl Drawers<'_> {
         else {
             return here;
         };
-        let mut fault = None;
-        for remote in remotes {
-            let (name, server) = Remotes(self).server(remote)?;
-            let records = match Remotes(self).ask(&server, |reader| read(reader, range)) {
+        let servers = remotes
+            .iter()
+            .map(|remote| Remotes(self).server(remote))
+            .collect::<Result<Vec<_>>>()?;
+        let (reached, mut fault) = (Remotes(self).ask_all(&servers, |_| Ok(())), None);
+        for (NamedServer { name, server, standpoint }, reached) in servers.iter().zip(reached) {
+            let records = match reached
+                .and_then(|()| Remotes(self).ask(server, |reader| read(reader, range)))
+            {
                 Err(Error::Remote(cause)) => {
                     fault = Some(Error::remote(format!(
                         "no drawer here has the id {id:?}, and {cause}"
@@ -77,7 +82,9 @@ impl Drawers<'_> {
                 match drawers::lookup(&self.store, record.id.0)? {
                     Some(known) => drawers.extend(cards::get(&self.store, known.no)?),
                     None if has_removed(&self.store, &record)? => {}
-                    None => drawers.push(cards::of_record(&self.store, record, wing, &name)),
+                    None => {
+                        drawers.push(cards::of_record(&self.store, record, wing, name, standpoint))
+                    }
                 }
             }
             if !drawers.is_empty() {

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use loci_core::{Fact, Result, fold, is_stop_word, is_unspaced, terms};
+use loci_store::Store;
 
 use super::Facts;
 
@@ -14,33 +15,35 @@ const MOST_PIECES: usize = 64;
 const LONGEST_NAME: usize = 8;
 
 impl Facts<'_> {
-    /// What holds now for the entities named in a query. Facts that share more words with it come
-    /// first, and then the newer.
     pub(crate) fn mentioned_in(&self, query: &str) -> Result<Vec<Fact>> {
-        let _moment = self.store.snapshot()?;
-        let graph = self.store.graph(None);
-        if !graph.has_more_assertions_than(0)? {
-            return Ok(Vec::new());
-        }
-        let mut facts = Vec::new();
-        for name in phrases(query) {
-            facts.extend(graph.about(name, Some(self.store.now()))?);
-        }
-        let mut seen = HashSet::new();
-        facts.retain(|fact| seen.insert(fact.triple.clone()));
-        let asked = stems(query);
-        // A project has hundreds of derived facts, and many packages are named by common words.
-        facts.retain(|fact| {
-            let words =
-                format!("{} {}", fact.triple, fact.version.as_ref().map_or("", |_| "version"));
-            !fact.derived || is_asked_about(&stems(&words), &stems(&fact.triple.subject), &asked)
-        });
-        facts.sort_by_cached_key(|fact| {
-            Reverse((stems(&fact.triple.to_string()).intersection(&asked).count(), fact.valid_from))
-        });
-        facts.truncate(MOST_FACTS);
-        Ok(facts)
+        let (_moment, mut facts) = (self.store.snapshot()?, Vec::new());
+        add_mentioned(&self.store, query, &mut facts).map(|()| facts)
     }
+}
+
+/// Adds what holds now for the entities named in a query. Facts that share more words with it come
+/// first, and then the newer.
+pub(crate) fn add_mentioned(store: &Store, query: &str, facts: &mut Vec<Fact>) -> Result<()> {
+    let graph = store.graph(None);
+    if !graph.has_more_assertions_than(0)? {
+        return Ok(());
+    }
+    for name in phrases(query) {
+        facts.extend(graph.about(name, Some(store.now()))?);
+    }
+    let mut seen = HashSet::new();
+    facts.retain(|fact| seen.insert(fact.triple.clone()));
+    let asked = stems(query);
+    // A project has hundreds of derived facts, and many packages are named by common words.
+    facts.retain(|fact| {
+        let words = format!("{} {}", fact.triple, fact.version.as_ref().map_or("", |_| "version"));
+        !fact.derived || is_asked_about(&stems(&words), &stems(&fact.triple.subject), &asked)
+    });
+    facts.sort_by_cached_key(|fact| {
+        Reverse((stems(&fact.triple.to_string()).intersection(&asked).count(), fact.valid_from))
+    });
+    facts.truncate(MOST_FACTS);
+    Ok(())
 }
 
 /// Whether a query has more of a fact's words than its subject, or than one alone.
@@ -61,7 +64,7 @@ fn stems(text: &str) -> HashSet<String> {
 }
 
 /// Every stretch of a query that could be a name, with and without the punctuation around it.
-fn phrases(query: &str) -> Vec<&str> {
+pub(crate) fn phrases(query: &str) -> Vec<&str> {
     let mut pieces: Vec<std::ops::Range<usize>> = Vec::new();
     let mut is_open = false;
     for (at, c) in query.char_indices() {

@@ -2,7 +2,7 @@
 
 use loci_core::{DecisionKind, DrawerNo, PERSONAL, Result, telling_stems};
 use loci_search::Hit;
-use loci_store::{NoteKind, cards, decisions, recent, wings};
+use loci_store::{NoteKind, cards, decisions, recent, tellers, wings};
 
 use super::{HintRequest, Hints};
 use crate::filing::find_wing;
@@ -46,6 +46,7 @@ impl Hints<'_> {
             if shared >= 2.min(asked.len()).min(stems.len()).max(1)
                 && 2 * shared >= stems.len().min(asked.len())
                 && (shared > 1 || is_about_it())
+                && tellers::teammate_of(store, no)?.is_none()
             {
                 bearing.push((shared, no, quote));
             }

@@ -11,6 +11,8 @@ use loci_search::{
 use loci_store::{DrawerMeta, Store, cards, drawers, is_outdated_by, tombstones};
 use loci_sync::{QueryVector, Reader, ServerFilter, ServerHit, ServerWing, WeightedTerms};
 
+use crate::remotes::NamedServer;
+
 /// A pool grows no further, however few threads its drawers are of.
 const LARGEST_POOL: usize = 6400;
 
@@ -21,8 +23,7 @@ const IDENTIFIER: f32 = 4.0;
 pub(super) struct ServerCorpus<'a> {
     pub(super) store: &'a Store,
     pub(super) reader: &'a Reader,
-    /// The remote's name.
-    pub(super) name: &'a str,
+    pub(super) remote: &'a NamedServer,
     /// Those that the filter keeps.
     pub(super) wings: &'a [ServerWing],
     pub(super) filter: &'a ServerFilter,
@@ -66,7 +67,8 @@ impl ServerCorpus<'_> {
 
     fn keep(&self, wing: String, record: DrawerRecord) -> DrawerNo {
         let no = DrawerNo(number(record.id.0));
-        let drawer = cards::of_record(self.store, record, wing, self.name);
+        let drawer =
+            cards::of_record(self.store, record, wing, &self.remote.name, &self.remote.standpoint);
         self.prefetched.borrow_mut().insert(no, drawer);
         no
     }

@@ -3,27 +3,28 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use loci_core::{Error, Hint, Result, Warnings, beside, message, no_such};
+use loci_core::{Error, Hint, Result, SyncBatch, Warnings, beside, message, no_such};
 use loci_models::Reranker;
 use loci_search::{
     Hit, LoadedModel, Mode, Question, Search, TermCounts, find_hits, interleave, merge_hits,
     readings,
 };
-use loci_store::drawers;
-use loci_sync::{QueryVector, Reader, Server, ServerFilter, ServerWing};
+use loci_store::{drawers, with_only};
+use loci_sync::{QueryVector, Reader, ServerFilter, ServerWing};
 
 use super::Found;
 use super::server::{ServerCorpus, weigh};
 use crate::context::Context;
+use crate::facts::{add_mentioned, phrases};
 use crate::models::Models;
-use crate::remotes::Remotes;
+use crate::remotes::{NamedServer, Remotes};
 
 /// A server that has answered.
 pub(super) struct ReachedServer {
-    /// The remote's name.
-    pub(super) name: String,
-    pub(super) server: Server,
-    pub(super) wings: Vec<ServerWing>,
+    pub(super) remote: NamedServer,
+    wings: Vec<ServerWing>,
+    /// All that it has on the entities that the query may name.
+    facts: SyncBatch,
 }
 
 /// The servers that answer, and what they and this palace need to score a query alike.
@@ -60,7 +61,13 @@ pub(crate) fn search_servers(
 ) -> Result<bool> {
     let mut has_hits = false;
     for member in &servers.members {
-        let answer = Remotes(cx).ask(&member.server, |reader| {
+        if !member.facts.facts.is_empty() {
+            let query = readings(&search.query)[0];
+            with_only(&cx.store, member.facts.clone(), &member.remote.standpoint, |theirs| {
+                add_mentioned(theirs, query, &mut found.facts)
+            })?;
+        }
+        let answer = Remotes(cx).ask(&member.remote.server, |reader| {
             search_server(cx, reader, member, servers, search, reranker)
         });
         if let Some((hits, warnings)) = unless_down(answer, found)? {
@@ -91,12 +98,12 @@ pub(crate) fn search_servers(
 fn search_server(
     cx: &Context,
     reader: &Reader,
-    ReachedServer { name, wings, .. }: &ReachedServer,
+    ReachedServer { remote, wings: readable, .. }: &ReachedServer,
     Servers { counts, meanings, .. }: &Servers,
     search: &Search,
     reranker: Option<&Reranker>,
 ) -> Result<(Vec<Hit>, Warnings)> {
-    let (mut wings, wanted) = (wings.clone(), &search.filter.wings);
+    let (name, mut wings, wanted) = (&remote.name, readable.clone(), &search.filter.wings);
     let mut warnings = Warnings::default();
     if wings.is_empty() {
         warnings
@@ -120,9 +127,14 @@ fn search_server(
             "{name} was not searched, since a server knows no sources, and a thread only by the id that its hits give; leave that filter out"
         ));
     }
-    let Some(filter) = filter.filter(|_| !wings.is_empty()) else {
+    let Some(mut filter) = filter.filter(|_| !wings.is_empty()) else {
         return Ok((Vec::new(), warnings));
     };
+    if search.filter.tunnels {
+        filter.widen(reader, readable)?;
+        wings =
+            readable.iter().filter(|wing| filter.wings.contains(&wing.shelf)).cloned().collect();
+    }
     let hits_for = |text| {
         let meaning = meanings.get(text);
         let rarities = (search.mode != Mode::Vector || meaning.is_none()).then_some(counts as _);
@@ -134,7 +146,7 @@ fn search_server(
         let corpus = ServerCorpus {
             store,
             reader,
-            name,
+            remote,
             wings,
             filter,
             question,
@@ -197,16 +209,18 @@ pub(crate) fn reach_servers(
 /// The servers that answer, and how rare the query's terms are among them and here.
 fn count_terms(
     cx: &Context,
-    servers: Vec<(String, Server)>,
+    servers: Vec<NamedServer>,
     readings: &[&str],
     found: &mut Found,
 ) -> Result<(Vec<ReachedServer>, TermCounts)> {
     let (mut members, mut counts) = (Vec::new(), TermCounts::of(readings));
-    for (name, server) in servers {
-        let wings = Remotes(cx).ask(&server, |reader| reader.wings(&counts.terms()));
-        if let Some(wings) = unless_down(wings, found)? {
+    let (terms, names) = (counts.terms(), phrases(readings[0]));
+    let answers =
+        Remotes(cx).ask_all(&servers, |reader| Ok((reader.wings(&terms)?, reader.facts(&names)?)));
+    for (remote, answer) in servers.into_iter().zip(answers) {
+        if let Some((wings, facts)) = unless_down(answer, found)? {
             wings.iter().for_each(|wing| counts.add(wing.drawers, &wing.holders));
-            members.push(ReachedServer { name, server, wings });
+            members.push(ReachedServer { remote, wings, facts });
         }
     }
     if cx.store.exists() {

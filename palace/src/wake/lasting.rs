@@ -1,17 +1,21 @@
 //! What outlasts a conversation, and nobody had to note down: rules, commands, decisions and what was put off.
 
-use loci_core::{DAY_MILLIS, DecisionKind, Fact, Relation, Result, WingNo, brief, telling_stems};
-use loci_store::cards;
+use loci_core::{
+    DAY_MILLIS, DecisionKind, DrawerNo, Fact, Relation, Result, WingNo, brief, telling_stems,
+};
 use loci_store::decisions::{self, Decided};
+use loci_store::{NoteKind, cards, recent, tellers};
 
-use super::Author;
 use super::page::{Line, within};
+use super::{Author, most_lines};
 use crate::turns::matter_of;
 
 /// A rule that is repeated at every start must be beyond much doubt.
 const SURE_OF_A_RULE: f32 = 0.65;
 const SURE_OF_THE_REST: f32 = 0.6;
 
+/// So many, that a large team's do not crowd out the user's.
+const RULES_TRIED: usize = 1000;
 const MOST_RULES: usize = 20;
 const MOST_DECISIONS: usize = 5;
 const MOST_DEFERRED: usize = 4;
@@ -25,12 +29,32 @@ pub(super) struct Lasting<'a> {
     pub(super) budget: usize,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Whose {
+    User,
+    Teammates,
+}
+
 impl Lasting<'_> {
-    pub(super) fn rules(&self) -> Result<Vec<Line>> {
-        Ok(within(
-            self.budget / 4,
-            self.lines(self.latest(&[DecisionKind::Rule], SURE_OF_A_RULE, MOST_RULES)?)?,
-        ))
+    /// Those that were noted, and then those that were only said.
+    pub(super) fn rules(&self, whose: Whose) -> Result<Vec<Line>> {
+        let (store, most) = (self.author.store, most_lines(self.budget));
+        let is_theirs = |no: DrawerNo| {
+            tellers::teammate_of(store, no)
+                .is_ok_and(|teammate| teammate.is_some() == (whose == Whose::Teammates))
+        };
+        let noted = recent::kept(store, NoteKind::Rules, self.wings, RULES_TRIED.max(most))?;
+        let noted =
+            cards::get_all(store, noted.into_iter().filter(|no| is_theirs(*no)).take(most))?;
+        let mut said = decisions::latest(store, self.wings, &[DecisionKind::Rule], RULES_TRIED)?;
+        said.retain(|it| is_theirs(it.drawer));
+        let said =
+            within(self.budget / 4, self.lines(self.best(said, SURE_OF_A_RULE, MOST_RULES)?)?);
+        Ok(noted
+            .iter()
+            .map(|drawer| self.author.quote("-", drawer, 400, 4000))
+            .chain(said)
+            .collect())
     }
 
     pub(super) fn decisions(&self) -> Result<Vec<Line>> {
@@ -84,10 +108,13 @@ impl Lasting<'_> {
         format!("“{}” [{id}] since {since}", brief(&fact.triple.object, 120))
     }
 
-    /// An amendment is told with what it amends, and so not again.
     fn latest(&self, kinds: &[DecisionKind], least: f32, most: usize) -> Result<Vec<Decided>> {
+        self.best(decisions::latest(self.author.store, self.wings, kinds, 5 * most)?, least, most)
+    }
+
+    /// An amendment is told with what it amends, and so not again.
+    fn best(&self, mut all: Vec<Decided>, least: f32, most: usize) -> Result<Vec<Decided>> {
         let store = self.author.store;
-        let mut all = decisions::latest(store, self.wings, kinds, 5 * most)?;
         let has_matter =
             |it: &Decided| it.answers.is_some() || !telling_stems(&it.quote).is_empty();
         all.retain(|it| it.sureness >= least && has_matter(it));

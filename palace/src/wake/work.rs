@@ -109,6 +109,8 @@ impl Work {
     }
 
     pub(super) fn title(&self, author: &Author) -> String {
+        let teammate =
+            self.first_request.as_ref().and_then(|request| request.card.teammate.as_ref());
         let facts = &self.thread.facts;
         let title = facts
             .title
@@ -116,7 +118,7 @@ impl Work {
             .map(|(_, title)| title)
             .or(self.first_request.as_ref().map(|request| &request.text));
         format!(
-            "[{}] {}{}{}",
+            "[{}] {}{}{}{}",
             self.thread.id.short(),
             self.last.as_ref().map(|last| author.calendar.minute(last.said_at)).unwrap_or_default(),
             facts
@@ -124,6 +126,7 @@ impl Work {
                 .as_ref()
                 .map(|branch| format!(" on {}", brief(branch, 60)))
                 .unwrap_or_default(),
+            teammate.map(|name| format!(" of teammate {name}")).unwrap_or_default(),
             title.map(|title| format!(": {}", brief(title, 70))).unwrap_or_default(),
         )
     }

@@ -2,7 +2,7 @@
 
 use loci_core::{
     Card, Correction, Drawer, DrawerId, DrawerNo, DrawerRecord, EDITORS, Error, Register, Result,
-    Revision, RoomNo, ThreadNo, Time, View, Voice, id, masked,
+    Revision, RoomNo, Standpoint, ThreadNo, Time, View, Voice, id, masked,
 };
 use rusqlite::params;
 
@@ -97,8 +97,16 @@ pub fn get(store: &Store, no: DrawerNo) -> Result<Option<Drawer>> {
 }
 
 /// The same for one that was read from a remote, in a wing of this name.
-pub fn of_record(store: &Store, record: DrawerRecord, wing: String, remote: &str) -> Drawer {
-    let drawer = record.into_drawer(wing, remote, store.now());
+pub fn of_record(
+    store: &Store,
+    record: DrawerRecord,
+    wing: String,
+    remote: &str,
+    standpoint: &Standpoint,
+) -> Drawer {
+    let teammate = standpoint.teammate(record.teller.as_ref());
+    let mut drawer = record.into_drawer(wing, remote, store.now());
+    drawer.card.teammate = teammate.map(|it| it.name);
     if store.reveals { drawer } else { drawer.masked() }
 }
 
@@ -114,6 +122,7 @@ pub fn stored(store: &Store, no: DrawerNo) -> Result<Option<Drawer>> {
                 d.said_at, d.filed_at, s.path AS source, d.memory, d.confidence, d.tool, d.is_error,
                 d.expires_at, d.invalidates_when, d.pinned, d.todo, d.checksum, t.regarding, t.codec, t.body,
                 coalesce((SELECT min(abandoned) FROM members WHERE drawer = d.no), 0) AS abandoned,
+                (SELECT teammate FROM tellers WHERE key = d.id) AS teammate,
                 (SELECT under FROM folds WHERE drawer = d.no AND at = d.expires_at) AS folded_under
          FROM drawers d
          JOIN texts t ON t.drawer = d.no
@@ -133,6 +142,7 @@ pub fn stored(store: &Store, no: DrawerNo) -> Result<Option<Drawer>> {
                 hall: row.get("hall")?,
                 voice: row.get("voice")?,
                 author: row.get("author")?,
+                teammate: row.get("teammate")?,
                 host: row.get("host")?,
                 thread: row.get("thread")?,
                 said_at: row.get("said_at")?,

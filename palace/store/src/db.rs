@@ -89,6 +89,20 @@ impl Store {
         Ok(store)
     }
 
+    fn empty_twin(&self) -> Result<Self> {
+        let (db, folder, is_impatient) =
+            (schema::open_empty()?, self.folder.clone(), Arc::default());
+        Ok(Self {
+            db,
+            folder,
+            file: None,
+            is_impatient,
+            read_only: None,
+            answers: Default::default(),
+            ..*self
+        })
+    }
+
     /// Opens the file again if it has been made, replaced or removed since, or was read-only and has changed.
     pub fn refresh(&mut self) -> Result<()> {
         let has_changed = self.read_only.is_some() && ReadOnly::of(&self.folder) != self.read_only;

@@ -48,8 +48,13 @@ pub fn overruling(store: &Store, drawer: DrawerNo) -> Result<Option<Decided>> {
         .pop())
 }
 
+/// All of them, in any wing.
+pub fn drawers(store: &Store) -> Result<Vec<DrawerNo>> {
+    Ok(store.db.rows("SELECT drawer FROM decisions", [], |row| row.get(0))?)
+}
+
 /// What a drawer settled, and what it answers.
-pub(crate) fn on_card(
+pub fn on_card(
     store: &Store,
     drawer: DrawerNo,
 ) -> Result<Option<(DecisionKind, Option<DrawerId>)>> {

@@ -6,7 +6,7 @@ use rusqlite::params;
 
 use crate::db::{Store, Writer};
 use crate::sql::{Queries, THESE, drawer_list};
-use crate::{journal, wings};
+use crate::{journal, tellers, wings};
 
 /// Whose facts they are. All of one owner's are replaced at once.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -68,6 +68,11 @@ pub fn mark_all(writer: &Writer) -> Result<()> {
 
 pub fn mark_stale(writer: &Writer, owner: Owner) -> Result<()> {
     Ok(writer.db.run("INSERT OR IGNORE INTO stale VALUES (?)", [owner.number()]).map(drop)?)
+}
+
+pub(crate) fn mark_wing_of(writer: &Writer, drawer: DrawerNo) -> Result<()> {
+    let sql = "INSERT OR IGNORE INTO stale SELECT -home FROM drawers d JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing WHERE d.no = ?";
+    Ok(writer.db.run(sql, [drawer]).map(drop)?)
 }
 
 /// The newest first.
@@ -186,6 +191,7 @@ pub fn withdraw_name(writer: &Writer, has_it: impl Fn(&str) -> bool) -> Result<(
     writer.db.execute_batch(
         "DELETE FROM findings; DELETE FROM gists; DELETE FROM corrections; DELETE FROM decisions;",
     )?;
+    tellers::withdraw_name(writer, has_it)?;
     writer.state(|recorder| recorder.underive(None))?;
     mark_all(writer)
 }

@@ -5,10 +5,14 @@ mod drawer_lines;
 mod kinds;
 mod line_check;
 mod merging;
+mod part;
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
-use loci_core::{DrawerId, Error, Filed, Result, Time, gist, label, mask, masked_object};
+use loci_core::{
+    DrawerId, Error, Filed, Result, Standpoint, Teller, Time, gist, label, mask, masked_object,
+};
 use rusqlite::types::{Value as Sql, ValueRef};
 use serde_json::{Map, Value};
 
@@ -16,11 +20,12 @@ use self::drawer_lines::{lines_of, take_drawer};
 use self::kinds::{AFTER_DRAWERS, BEFORE_DRAWERS, Intake, Kind};
 pub use self::line_check::{LineCheck, is_known_type};
 use self::merging::{Line, wrong_kind};
+pub use self::part::{Contents, Part};
 use crate::db::{Store, Writer};
+use crate::journal;
 use crate::replication::{MergeOptions, Merger};
 use crate::sql::Queries;
 use crate::tombstones::{self, key_of_title};
-use crate::{cards, journal};
 
 pub type ExportLine = Map<String, Value>;
 
@@ -31,27 +36,34 @@ fn is_time(field: &str) -> bool {
     field.ends_with("_at") || field.starts_with("valid_")
 }
 
-pub fn emit_all<E: From<Error>>(store: &Store, emit: Emit<E>) -> Result<(), E> {
-    BEFORE_DRAWERS.iter().try_for_each(|kind| emit_rows(store, kind, emit))?;
-    for no in cards::all(store)? {
-        let [record, drawer] = lines_of(store, no)?;
+pub fn emit_all<E: From<Error>>(store: &Store, part: &Part, emit: Emit<E>) -> Result<(), E> {
+    BEFORE_DRAWERS.iter().try_for_each(|kind| emit_rows(store, part, kind, emit))?;
+    for no in &part.drawers {
+        let [record, drawer] = lines_of(store, *no)?;
         emit("record", record).and_then(|()| emit("drawer", drawer))?;
     }
-    AFTER_DRAWERS.iter().try_for_each(|kind| emit_rows(store, kind, emit))
+    AFTER_DRAWERS.iter().try_for_each(|kind| emit_rows(store, part, kind, emit))
 }
 
 /// How many lines [`emit_all`] gives.
-pub fn count_lines(store: &Store) -> Result<u64> {
-    let selects = BEFORE_DRAWERS.iter().chain(AFTER_DRAWERS).map(|kind| kind.select);
-    let count = |select| {
-        Ok(store.db.value(&format!("SELECT count(*) FROM ({select})"), [])?.unwrap_or(0_u64))
+pub fn count_lines(store: &Store, part: &Part) -> Result<u64> {
+    let count = |kind| {
+        let sql = format!("SELECT count(*) FROM ({})", part.select(kind));
+        Ok(store.db.value(&sql, part.params())?.unwrap_or(0_u64))
     };
-    Ok(selects.map(count).sum::<Result<u64>>()? + 2 * cards::all(store)?.len() as u64)
+    Ok(BEFORE_DRAWERS.iter().chain(AFTER_DRAWERS).map(count).sum::<Result<u64>>()?
+        + 2 * part.drawers.len() as u64)
 }
 
-fn emit_rows<E: From<Error>>(store: &Store, kind: &Kind, emit: Emit<E>) -> Result<(), E> {
-    let mut statement = store.db.prepare(kind.select).map_err(Error::from)?;
-    let mut lines = statement.query_map([], |row| line(store, row)).map_err(Error::from)?;
+fn emit_rows<E: From<Error>>(
+    store: &Store,
+    part: &Part,
+    kind: &Kind,
+    emit: Emit<E>,
+) -> Result<(), E> {
+    let mut statement = store.db.prepare(&part.select(kind)).map_err(Error::from)?;
+    let mut lines =
+        statement.query_map(part.params(), |row| line(store, row)).map_err(Error::from)?;
     lines.try_for_each(|line| emit(kind.name, line.map_err(Error::from)?))
 }
 
@@ -93,6 +105,9 @@ fn line(store: &Store, row: &rusqlite::Row) -> rusqlite::Result<ExportLine> {
     Ok(line)
 }
 
+static AT_HOME: LazyLock<Standpoint> =
+    LazyLock::new(|| Standpoint { user: Teller::user("", None), is_own: true });
+
 /// What became of a line.
 pub enum Taken {
     Drawer(Filed),
@@ -112,7 +127,7 @@ impl<'a> Importer<'a> {
             echo,
             scopes: &[],
             familiar: HashSet::new(),
-            is_own: true,
+            standpoint: &AT_HOME,
             shares_personal: true,
         };
         Ok(Self(Merger::new(writer, options)))

@@ -28,6 +28,7 @@ pub enum Task {
     Replace,
     Tidy,
     Sync,
+    Keys,
 }
 
 /// What to do when another process is already at a task.
@@ -74,6 +75,10 @@ impl Folder {
 
     pub fn identity(&self) -> PathBuf {
         self.0.join("identity.md")
+    }
+
+    pub fn keys(&self) -> PathBuf {
+        self.0.join("keys.json")
     }
 
     /// What `tidy` last suggested, with a person's marks.

@@ -2,6 +2,8 @@
 
 mod state;
 
+use std::collections::BTreeMap;
+
 use loci_core::{BatchName, BatchNo, Envelope, Key, RemoteNo, Result, SyncBatch};
 use rusqlite::params;
 
@@ -42,10 +44,34 @@ pub fn is_current(store: &Store, remote: RemoteNo, name: &BatchName) -> Result<O
 /// Those that it has met and that have not been replaced, in order.
 pub fn current_batches(store: &Store, remote: RemoteNo) -> Result<Vec<BatchName>> {
     let sql = "SELECT lane, seq, tag FROM batches WHERE remote = ? AND envelope NOT NULL ORDER BY lane, seq";
-    let name = |row: &rusqlite::Row| {
-        Ok(BatchName { lane: row.get(0)?, seq: row.get(1)?, tag: row.get(2)? })
+    Ok(store.db.rows(sql, [remote], batch_name)?)
+}
+
+/// The same, in the order that it met them, each with its envelope as JSON.
+pub fn envelopes(store: &Store, remote: RemoteNo) -> Result<Vec<(BatchName, String)>> {
+    let sql = "SELECT lane, seq, tag, envelope FROM batches WHERE remote = ? AND envelope NOT NULL ORDER BY no";
+    Ok(store.db.rows(sql, [remote], |row| Ok((batch_name(row)?, row.get(3)?)))?)
+}
+
+/// What each of those speaks of.
+pub fn contents(store: &Store, remote: RemoteNo) -> Result<BTreeMap<BatchName, Vec<Key>>> {
+    let sql = "SELECT lane, seq, tag, unhex(group_concat(hex(key), '')) FROM carried c JOIN batches b ON b.no = c.batch
+               WHERE c.remote = ? AND envelope NOT NULL GROUP BY b.no";
+    let keys = |row: &rusqlite::Row| {
+        Ok((batch_name(row)?, row.get::<_, Vec<u8>>(3)?.as_chunks().0.to_vec()))
     };
-    Ok(store.db.rows(sql, [remote], name)?)
+    Ok(store.db.rows(sql, [remote], keys)?.into_iter().collect())
+}
+
+fn batch_name(row: &rusqlite::Row) -> rusqlite::Result<BatchName> {
+    Ok(BatchName { lane: row.get(0)?, seq: row.get(1)?, tag: row.get(2)? })
+}
+
+/// Forgets what the batches that were replaced spoke of.
+pub fn drop_replaced(writer: &Writer, remote: RemoteNo) -> Result<()> {
+    let sql = "DELETE FROM carried WHERE remote = ?1 AND batch IN (SELECT no FROM batches WHERE remote = ?1 AND envelope IS NULL)
+               AND key IN (SELECT key FROM carried JOIN batches b ON b.no = batch WHERE b.remote = ?1 AND envelope NOT NULL)";
+    Ok(writer.db.run(sql, [remote]).map(drop)?)
 }
 
 /// How far past `from` it has met every batch of a lane.

@@ -44,6 +44,7 @@ pub mod sightings;
 mod sql;
 pub mod sqlite;
 pub mod statements;
+pub mod tellers;
 pub mod threads;
 pub mod tidying;
 pub mod tombstones;
@@ -61,7 +62,7 @@ pub use self::deletions::Deletions;
 pub use self::drawer_set::DrawerSet;
 pub use self::drawers::{Known, NewDrawer};
 pub use self::export::{
-    ExportLine, Importer, LineCheck, Taken, count_lines, emit_all, is_known_type,
+    Contents, ExportLine, Importer, LineCheck, Part, Taken, count_lines, emit_all, is_known_type,
 };
 pub use self::fingerprints::ForgottenNames;
 pub use self::folder::{Folder, IfBusy, Task, create_private_dir, open_private, sync_dir};
@@ -74,7 +75,7 @@ pub use self::replication::{
     Audience, ChangeEntry, Changed, MergeOptions, alias_records, burials, cardinality_records,
     censor, censor_drawer, changes, confine_found, confine_old, drawer_record, fact_record,
     families_in, family, has_removed, is_outdated_by, may_tell, merge, newly_shared, room_record,
-    settle, tell, thread_record, tunnel_record, whereabouts,
+    settle, tell, thread_record, tunnel_record, whereabouts, with_only,
 };
 pub use self::salvage::{SALVAGED, Salvaged, copy_readable};
 pub use self::selection::Selection;

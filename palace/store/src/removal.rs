@@ -66,6 +66,10 @@ pub(crate) fn remove_drawers(
     for table in ["texts", "revisions", "paths", "members", "aliases", "folds", "seams"] {
         writer.db.run(&format!("DELETE FROM {table} WHERE drawer IN {THESE}"), [&these])?;
     }
+    writer.db.run(
+        &format!("DELETE FROM tellers WHERE key IN (SELECT id FROM drawers WHERE no IN {THESE})"),
+        [&these],
+    )?;
     writer.db.run(&format!("DELETE FROM drawers WHERE no IN {THESE}"), [&these])?;
     purges::owe(writer)
 }

@@ -10,10 +10,12 @@ mod settle;
 mod thread_records;
 mod wing_records;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use loci_core::{
-    DrawerId, Key, RemoteNo, Result, RoomNo, Scope, SyncBatch, ThreadNo, Warnings, WingId,
+    DrawerId, Key, RemoteNo, Result, RoomNo, Scope, Standpoint, SyncBatch, Teller, ThreadNo,
+    Version, Warnings, WingId,
 };
 use rusqlite::params;
 
@@ -31,10 +33,10 @@ pub use self::room_records::{room_record, tunnel_record};
 pub use self::settle::settle;
 pub use self::thread_records::thread_record;
 pub use self::wing_records::{families_in, family, newly_shared};
-use crate::corrections;
-use crate::db::{Change, Writer};
+use crate::db::{Change, Store, Writer};
 use crate::sql::Queries;
 use crate::tombstones::{self, Loss};
+use crate::{corrections, tellers};
 
 /// The terms on which a remote's records are merged.
 pub struct MergeOptions<'a> {
@@ -44,8 +46,8 @@ pub struct MergeOptions<'a> {
     pub scopes: &'a [Scope],
     /// The wings that this remote knows. No record moves anything out of another.
     pub familiar: HashSet<WingId>,
-    /// Whether only the user writes to it.
-    pub is_own: bool,
+    /// Who the user is there, and whether only they write to it.
+    pub standpoint: &'a Standpoint,
     /// Whether its personal wing is the user's.
     pub shares_personal: bool,
 }
@@ -69,11 +71,19 @@ pub(crate) struct Merger<'a> {
     /// The threads that got drawers, each with the first position that two of them wanted.
     pub(crate) joined: BTreeMap<ThreadNo, Option<u32>>,
     pub(crate) merged: Merged,
+    /// Whether this palace has written under each origin that was asked about.
+    own_origins: HashMap<i64, bool>,
 }
 
 impl<'a> Merger<'a> {
     pub(crate) fn new(writer: &'a Writer, options: MergeOptions<'a>) -> Self {
-        Self { writer, options, joined: BTreeMap::new(), merged: Merged::default() }
+        Self {
+            writer,
+            options,
+            joined: BTreeMap::new(),
+            merged: Merged::default(),
+            own_origins: HashMap::new(),
+        }
     }
 
     /// Journals a change that the remote knows of.
@@ -83,6 +93,23 @@ impl<'a> Merger<'a> {
 
     fn may_leave(&self, room: RoomNo) -> Result<bool> {
         Ok(self.options.familiar.contains(&spot(self.writer, room)?.wing))
+    }
+
+    /// Notes whose something is that is here already. Returns whether that is another than it was.
+    fn revise_teller(
+        &mut self,
+        key: Key,
+        born: Version,
+        teammate: Option<&Teller>,
+    ) -> Result<bool> {
+        tellers::revise(self.writer, key, teammate, || {
+            Ok(match self.own_origins.entry(born.origin) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(place) => {
+                    *place.insert(tellers::has_written_as(self.writer, born.origin)?)
+                }
+            })
+        })
     }
 
     fn take_tombstone(&mut self, key: Key) -> Result<()> {
@@ -141,4 +168,36 @@ pub fn merge(
     batch.aliases.iter().try_for_each(|alias| merger.take_alias(alias))?;
     batch.cardinalities.iter().try_for_each(|declared| merger.take_cardinality(declared))?;
     Ok(merger.merged)
+}
+
+/// Lets `read` at a palace that has only a batch's facts, and is gone afterwards. Those that this one
+/// has forgotten are left out, and those that it has ended are ended.
+pub fn with_only<T>(
+    store: &Store,
+    mut batch: SyncBatch,
+    standpoint: &Standpoint,
+    read: impl FnOnce(&Store) -> Result<T>,
+) -> Result<T> {
+    batch.bury(&forgotten_in(store, &batch)?.into_iter().map(|(_, owner)| owner).collect());
+    drop_lost_quotes(store, &mut batch.facts)?;
+    let known =
+        batch.facts.iter().filter_map(|fact| fact_record(store, fact.id.0, |_| false).transpose());
+    let known = known.collect::<Result<Vec<_>>>()?;
+    store.in_scratch(|writer| {
+        let options = |standpoint| MergeOptions {
+            echo: 0,
+            scopes: &[],
+            familiar: HashSet::new(),
+            standpoint,
+            shares_personal: false,
+        };
+        let at_home = Standpoint { is_own: true, ..standpoint.clone() };
+        let mut merger = Merger::new(writer, options(&at_home));
+        known.iter().try_for_each(|fact| merger.take_fact(fact))?;
+        let mut merger = Merger::new(writer, options(standpoint));
+        batch.facts.iter().try_for_each(|fact| merger.take_fact(fact))?;
+        batch.aliases.iter().try_for_each(|alias| merger.take_alias(alias))?;
+        batch.cardinalities.iter().try_for_each(|declared| merger.take_cardinality(declared))?;
+        read(writer)
+    })
 }

@@ -37,6 +37,7 @@ const HOLDINGS: &[(&str, &[&str])] = &[
     ("facts", &["assertions", "entities", "entity_aliases", "cardinalities", "evidence"]),
     ("the ends of facts", &["closures"]),
     ("the marks on what was edited by hand", &["stamps"]),
+    ("the marks on what teammates said", &["tellers"]),
     ("the record of what was forgotten", &["tombstones"]),
 ];
 

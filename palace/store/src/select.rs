@@ -48,11 +48,19 @@ pub fn resolve(store: &Store, filter: &Filter) -> Result<Selection> {
         ));
     }
 
-    for (column, wanted) in
-        [("author", &filter.authors), ("host", &filter.hosts), ("tool", &filter.tools)]
-    {
+    let is_match = |stored: &str, wanted: &str| label(stored) == label(wanted);
+    spellings(
+        store,
+        &mut selection,
+        "author",
+        "SELECT author FROM drawers WHERE author NOT NULL UNION SELECT teammate FROM tellers WHERE teammate NOT NULL",
+        &filter.authors,
+        is_match,
+        "d.no IN (WITH names AS (?) SELECT no FROM drawers WHERE author IN names
+                  UNION ALL SELECT no FROM tellers JOIN drawers ON id = key WHERE teammate IN names)",
+    )?;
+    for (column, wanted) in [("host", &filter.hosts), ("tool", &filter.tools)] {
         let sql = format!("SELECT DISTINCT {column} FROM drawers WHERE {column} IS NOT NULL");
-        let is_match = |stored: &str, wanted: &str| label(stored) == label(wanted);
         spellings(
             store,
             &mut selection,

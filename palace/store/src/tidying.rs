@@ -33,7 +33,8 @@ pub struct Writing {
 /// The newest first. Todos are left out, and so is what a rewind took back.
 pub fn each_writing(store: &Store, mut visit: impl FnMut(Writing)) -> Result<()> {
     let mut statement = store.db.prepare(
-        "SELECT d.id, w.home, d.voice, d.author, d.said_at, d.pinned, d.expires_at IS NULL AND d.memory <> 'working',
+        "SELECT d.id, w.home, d.voice, coalesce((SELECT teammate FROM tellers WHERE key = d.id), d.author),
+                d.said_at, d.pinned, d.expires_at IS NULL AND d.memory <> 'working',
                 (SELECT name FROM wings WHERE no = w.home), r.name, t.codec, t.body
          FROM drawers d INDEXED BY drawers_by_voice JOIN texts t ON t.drawer = d.no JOIN rooms r ON r.no = d.room JOIN wings w ON w.no = r.wing
          WHERE d.voice IN ('user', 'note', 'diary') AND d.register = 'human' AND d.todo IS NULL

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use loci_core::{Error, Result, at};
 
-use crate::postgres::Server;
+use crate::postgres::{Server, is_connection_string};
 
 /// It prints without a password.
 #[derive(Clone)]
@@ -18,7 +18,7 @@ impl Address {
     /// A relative path is taken from `base`.
     pub fn parse(text: &str, base: &Path) -> Result<Self> {
         let (text, lower) = (text.trim(), text.trim().to_lowercase());
-        if lower.starts_with("postgres://") || lower.starts_with("postgresql://") {
+        if is_connection_string(text) {
             return Server::parse(text).map(Self::Postgres);
         }
         // It is not repeated, since it may have a password.

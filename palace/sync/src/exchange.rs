@@ -3,20 +3,24 @@
 //! Each batch is entered in the ledger by a transaction of its own, and merging one twice changes
 //! nothing. So a sync may be killed at any moment.
 
+mod compact;
+mod convert;
 mod losses;
 mod pack;
 mod plan;
+mod preview;
 mod pull;
 mod push;
 mod scrub;
 
-use loci_core::{Message, Progress, Result, Scope, SyncBatch, VectorStore};
+use loci_core::{Kinds, Message, Progress, Result, Scope, Standpoint, SyncBatch, VectorStore};
 use loci_store::{
     Audience, Ledger, LedgerState, Store, Writer, censor_drawer, confine_old, journal, ledger,
     wings,
 };
 
 pub use self::plan::count_unsent;
+pub use self::preview::preview;
 use crate::report::Synced;
 use crate::transport::{Delivery, RemoteCondition, Transport};
 
@@ -26,8 +30,19 @@ pub struct SyncOptions {
     pub scope: Scope,
     /// What any remote may receive, this one included.
     pub all_scopes: Vec<Scope>,
-    pub is_own: bool,
+    pub kinds: Kinds,
+    pub standpoint: Standpoint,
     pub pulls: bool,
+}
+
+impl SyncOptions {
+    /// Has everything sent again if the remote is to get what was masked or held back.
+    fn rewind(&self, state: &mut LedgerState, again: bool) {
+        let had = std::mem::replace(&mut state.kinds, self.kinds.clone());
+        if again || (self.standpoint.is_own && state.has_masked) || !had.includes(&self.kinds) {
+            state.resend();
+        }
+    }
 }
 
 pub struct Exchange<'a> {
@@ -56,12 +71,13 @@ impl Exchange<'_> {
         }
         let shelves = self.shelve()?;
         self.scrub(&shelves)?;
+        self.convert(!shelves.is_empty())?;
         self.discard_replaced()?;
         self.push()
     }
 
     fn audience(&self) -> Audience {
-        Audience { remote: self.ledger.no, is_own: self.options.is_own }
+        Audience { remote: self.ledger.no, is_own: self.options.standpoint.is_own }
     }
 
     /// Changes the store and the ledger together.
@@ -115,9 +131,7 @@ impl Exchange<'_> {
             if condition != RemoteCondition::Familiar {
                 journal::renew_origin(writer)?;
             }
-            if again || (options.is_own && state.has_masked) {
-                state.resend();
-            }
+            options.rewind(state, again);
             wings::note_shared_names(writer, &options.all_scopes)?;
             journal::origin(writer).map(|origin| state.origin = origin)
         })?;

@@ -1,6 +1,7 @@
 //! A folder that something else copies between machines, in any order and a part at a time.
 //!
 //! ```text
+//! FOLDER/keys/HASH.age
 //! FOLDER/LANE/README.txt
 //! FOLDER/LANE/SHARD/SEQ-TAG.batch
 //! ```
@@ -8,17 +9,21 @@
 //! A lane is named for the one palace that writes it, and no file is ever changed, so no two
 //! machines can conflict. A tool may make copies all the same, and each counts as the batch itself.
 
+mod members;
 mod survey;
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use loci_core::{BatchName, Error, Result, SyncBatch, at};
-use loci_store::{Cursors, LedgerState, sync_dir};
+use age::pq::Identity;
+use loci_core::{BatchName, Error, Result, SyncBatch, Time, Unreadable, at};
+use loci_store::{Cursors, Folder, LedgerState, sync_dir};
 
+pub use self::members::{Members, Roster};
 use self::survey::Survey;
+use crate::keys::{self, Keyring, Phrase};
 use crate::transport::{Censor, Delivery, NewBatches, RemoteCondition, Transport};
 
 const SHARD: u32 = 256;
@@ -27,8 +32,28 @@ const MARKER: &str = "README.txt";
 const MARKER_TEXT: &str = "One Loci palace writes its changes here. `loci sync` reads them when it is given the folder above.\nDo not edit or remove these files.\n";
 const UNFINISHED: &str = ".unfinished.tmp";
 
+/// For this long after a folder was converted, the machines that wrote to it may not have been upgraded.
+const PLAIN_GRACE_MILLIS: i64 = 30 * 86_400_000;
+
+/// What a sync may do about a folder's encryption.
+pub struct Sealing {
+    /// The palace's folder, which has its keys.
+    pub palace: Folder,
+    /// To join with, or to make the first key from.
+    pub phrase: Option<Phrase>,
+    /// Someone reads what it says, so it may convert a plain folder.
+    pub is_by_hand: bool,
+    /// It takes plain batches from anyone.
+    pub takes_plain: bool,
+    pub now: Time,
+}
+
 pub struct FolderTransport {
     path: PathBuf,
+    sealing: Sealing,
+    /// None until the folder has a key.
+    ring: Option<Keyring>,
+    identities: Vec<Identity>,
     /// What it held when it was greeted.
     survey: Survey,
 }
@@ -61,7 +86,7 @@ fn place_of(folder: &Path, BatchName { lane, seq, tag }: &BatchName) -> Option<P
 
 impl FolderTransport {
     /// It is made unless it has been synced with before, when its absence is more likely a drive's.
-    pub fn open(path: &Path, is_known: bool) -> Result<Self> {
+    pub fn open(path: &Path, is_known: bool, sealing: Sealing) -> Result<Self> {
         let shown = path.display();
         if path.join("palace.db").exists() {
             return Err(Error::invalid(format!(
@@ -79,7 +104,47 @@ impl FolderTransport {
             }
             fs::create_dir_all(path).map_err(at(path))?;
         }
-        Ok(Self { path: path.to_owned(), survey: Survey::default() })
+        let ring =
+            Members { palace: &sealing.palace, folder: path }.enter(sealing.phrase.as_ref())?;
+        let identities = ring.iter().flat_map(Keyring::identities).collect();
+        Ok(Self { path: path.to_owned(), sealing, ring, identities, survey: Survey::default() })
+    }
+
+    fn members(&self) -> Members<'_> {
+        Members { palace: &self.sealing.palace, folder: &self.path }
+    }
+
+    fn takes_plain_in(&self, lane: &str) -> bool {
+        let is_in_time =
+            |ring: &Keyring| ring.plain.get(lane).is_some_and(|until| self.sealing.now < *until);
+        self.sealing.takes_plain || self.ring.as_ref().is_none_or(is_in_time)
+    }
+
+    /// None if too little of it has arrived to tell.
+    fn is_plain(&self, name: &BatchName) -> Option<bool> {
+        let mut header = [0; SyncBatch::HEADER];
+        let mut is_whole =
+            |path: &PathBuf| File::open(path).and_then(|mut it| it.read_exact(&mut header)).is_ok();
+        self.files(name).find(|path| is_whole(path))?;
+        SyncBatch::tag_of(&header).map(|_| SyncBatch::is_plain(&header))
+    }
+
+    /// Makes the first key, unless that must be left to a person. Then it gives the reason.
+    fn ensure_key(&mut self) -> Result<Option<String>> {
+        if self.ring.is_some() {
+            return Ok(None);
+        }
+        let (plain, shown) = (self.survey.batches(), self.path.display());
+        if !plain.is_empty() && !self.sealing.is_by_hand {
+            return Ok(Some(format!(
+                "{shown} is not encrypted, so nothing more is sent to it; run `loci sync` by hand, which converts it"
+            )));
+        }
+        let until = Time::from_millis(self.sealing.now.millis() + PLAIN_GRACE_MILLIS);
+        let lanes = plain.into_iter().map(|name| (name.lane, until)).collect();
+        let ring = self.members().found(self.sealing.phrase.as_ref(), lanes)?;
+        (self.identities, self.ring) = (ring.identities(), Some(ring));
+        Ok(None)
     }
 
     /// The files that hold a batch, or a part of it.
@@ -95,22 +160,28 @@ impl FolderTransport {
     }
 
     fn write(&self, lane: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
-        let (shard, unfinished) = (path.parent().unwrap_or(lane), lane.join(UNFINISHED));
-        fs::create_dir_all(shard)?;
         if !lane.join(MARKER).exists() {
+            fs::create_dir_all(lane)?;
             fs::write(lane.join(MARKER), MARKER_TEXT)?;
             sync_dir(&self.path);
         }
-        let _ = fs::remove_file(&unfinished);
-        let mut file = File::create_new(&unfinished)?;
-        file.write_all(bytes)?;
-        file.sync_all()?;
-        drop(file);
-        fs::rename(&unfinished, path)?;
-        sync_dir(shard);
-        sync_dir(lane);
-        Ok(())
+        write_whole(&lane.join(UNFINISHED), path, bytes)
     }
+}
+
+/// It is written as `unfinished`, in its folder or the one above, and then given its name.
+fn write_whole(unfinished: &Path, path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let [within, shard] = [unfinished, path].map(|file| file.parent().unwrap_or(file));
+    fs::create_dir_all(shard)?;
+    let _ = fs::remove_file(unfinished);
+    let mut file = File::create_new(unfinished)?;
+    file.write_all(bytes)?;
+    file.sync_all()?;
+    drop(file);
+    fs::rename(unfinished, path)?;
+    sync_dir(shard);
+    sync_dir(within);
+    Ok(())
 }
 
 impl Transport for FolderTransport {
@@ -119,6 +190,12 @@ impl Transport for FolderTransport {
         // What a sync was writing when it was killed may be forgotten later.
         let _ = fs::remove_file(self.path.join(&own).join(UNFINISHED));
         self.survey = Survey::of(&self.path)?;
+        // Its keyring has not been copied yet.
+        if self.ring.is_none()
+            && self.survey.batches().iter().any(|it| self.is_plain(it) == Some(false))
+        {
+            return Err(self.members().locked_out(false));
+        }
         if state.written.keys().any(|lane| !self.path.join(lane).join(MARKER).exists()) {
             return Ok(RemoteCondition::Emptied);
         }
@@ -145,7 +222,7 @@ impl Transport for FolderTransport {
     }
 
     /// The first of its files that is whole, if any is.
-    fn fetch(&self, name: &BatchName) -> Result<Option<Vec<u8>>> {
+    fn fetch(&self, name: &BatchName) -> Result<Option<Result<SyncBatch, Unreadable>>> {
         let mut found = None;
         for path in self.files(name) {
             if found.as_deref().is_some_and(SyncBatch::is_whole) {
@@ -153,7 +230,30 @@ impl Transport for FolderTransport {
             }
             found = if_there(fs::read(&path), &path)?.or(found);
         }
-        Ok(found)
+        Ok(found.map(|bytes| {
+            match SyncBatch::is_plain(&bytes)
+                && SyncBatch::is_whole(&bytes)
+                && !self.takes_plain_in(&name.lane)
+            {
+                true => Err(Unreadable::Plain),
+                false => {
+                    SyncBatch::open_with(&bytes, |body| keys::decrypt_all(&self.identities, body))
+                }
+            }
+        }))
+    }
+
+    fn unencrypted(&self, may_convert: bool) -> Vec<BatchName> {
+        let mut batches = self.survey.batches();
+        let is_wanted = self.ring.is_some() || (may_convert && self.sealing.is_by_hand);
+        batches.retain(|name| {
+            is_wanted && self.takes_plain_in(&name.lane) && self.is_plain(name) == Some(true)
+        });
+        batches
+    }
+
+    fn size(&self, name: &BatchName) -> Option<u64> {
+        Some(self.files(name).next()?.metadata().ok()?.len())
     }
 
     fn deliver(
@@ -162,12 +262,27 @@ impl Transport for FolderTransport {
         state: &LedgerState,
         _: Censor,
     ) -> Result<Delivery> {
-        let (sealed, lane) = (batch.seal()?, lane_of(state.origin));
+        if let Some(reason) = self.ensure_key()? {
+            return Ok(Delivery::Refused(reason));
+        }
+        let key = Vec::from_iter(self.identities.first().map(|key| Box::new(key.to_public()) as _));
+        let mut bytes = Vec::new();
+        let sealed =
+            batch.seal_encrypted(|body| keys::encrypt(&key, &*body, &mut bytes).map(|()| bytes))?;
+        let lane = lane_of(state.origin);
         let seq = state.written.get(&lane).map_or(1, |last| last + 1);
         let name = BatchName { lane, seq, tag: sealed.tag };
         let path = place_of(&self.path, &name).unwrap_or_default();
         self.write(&self.path.join(&name.lane), &path, &sealed.bytes).map_err(at(&path))?;
-        batch.replaces.last().map_or(Ok(()), |old| self.remove(old))?;
+        if let Some(old) = batch.replaces.last() {
+            if !matches!(self.fetch(&name)?, Some(Ok(_))) {
+                return Err(Error::remote(format!(
+                    "{} does not read back as it was written; check its drive",
+                    path.display()
+                )));
+            }
+            self.remove(old)?;
+        }
         Ok(Delivery::Kept(name))
     }
 

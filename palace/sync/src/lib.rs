@@ -13,21 +13,24 @@
 //! | Lane | A numbered run of batches: one palace's in a folder, one shelf's on a server |
 //! | Ledger | What a palace remembers of one remote |
 //! | Echo | The origin under which a remote's changes are journalled, so that they are not sent back |
+//! | Keyring | The keys of a folder's batches, and its members, for each of whom it is encrypted |
 //! | Tainted, censor | Said of a batch that holds something forgotten; to take that out |
 
 mod address;
 mod exchange;
 mod folder;
+mod keys;
 mod postgres;
 mod report;
 mod transport;
 
 pub use self::address::Address;
-pub use self::exchange::{Exchange, SyncOptions, count_unsent};
-pub use self::folder::FolderTransport;
+pub use self::exchange::{Exchange, SyncOptions, count_unsent, preview};
+pub use self::folder::{FolderTransport, Members, Roster, Sealing};
+pub use self::keys::{KeptPhrase, Keys, Phrase};
 pub use self::postgres::{
     PostgresTransport, QueryVector, Reader, Server, ServerFilter, ServerHit, ServerWing, Session,
     Timeouts, WeightedTerms,
 };
-pub use self::report::{Grant, Synced, Traffic};
+pub use self::report::{Grant, Leaving, Parcel, Synced, Traffic};
 pub use self::transport::Transport;

@@ -2,7 +2,7 @@
 
 use std::ops::AddAssign;
 
-use loci_core::Warnings;
+use loci_core::{DrawerId, Kind, Voice, Warnings};
 use serde::Serialize;
 
 /// What a sync did.
@@ -19,6 +19,10 @@ pub struct Synced {
     pub masked: u64,
     /// Batches that were written again without what has been forgotten.
     pub rewritten: u64,
+    /// Plain batches that encrypted ones have replaced.
+    pub converted: u64,
+    /// Small or outdated batches that were joined.
+    pub compacted: u64,
     /// What the remote refused, and what to do about it.
     pub refusals: Vec<String>,
     pub warnings: Warnings,
@@ -45,6 +49,37 @@ impl AddAssign for Traffic {
         self.forgotten += other.forgotten;
         self.vectors += other.vectors;
     }
+}
+
+/// What a sync would send.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Leaving {
+    pub remote: String,
+    /// What the user would be called there.
+    pub name: String,
+    pub drawers: Vec<Parcel>,
+    pub facts: Vec<String>,
+    /// Of conversations.
+    pub titles: Vec<String>,
+    pub tunnels: u64,
+    pub forgotten: u64,
+    /// Drawers whose secrets would be masked, and those whose would not.
+    pub masked: u64,
+    pub unmasked: u64,
+    pub warnings: Warnings,
+}
+
+/// A drawer that would be sent.
+#[derive(Debug, Clone, Serialize)]
+pub struct Parcel {
+    pub id: DrawerId,
+    pub wing: String,
+    pub room: String,
+    pub kind: Kind,
+    pub voice: Voice,
+    /// With its earlier texts.
+    pub bytes: usize,
+    pub opening: String,
 }
 
 /// What a PostgreSQL role may do with a wing.

@@ -1,6 +1,6 @@
 //! What a place must do to keep batches.
 
-use loci_core::{BatchName, DrawerRecord, Key, Result, SyncBatch};
+use loci_core::{BatchName, DrawerRecord, Key, Result, SyncBatch, Unreadable};
 use loci_store::{Cursors, LedgerState};
 
 /// Whether a remote is as the ledger has it.
@@ -50,7 +50,17 @@ pub trait Transport {
     fn news(&self, taken: &Cursors) -> Result<NewBatches>;
 
     /// None if it is no longer there.
-    fn fetch(&self, name: &BatchName) -> Result<Option<Vec<u8>>>;
+    fn fetch(&self, name: &BatchName) -> Result<Option<Result<SyncBatch, Unreadable>>>;
+
+    /// The batches that it should keep encrypted and does not. Only if it `may_convert` will it begin to.
+    fn unencrypted(&self, _may_convert: bool) -> Vec<BatchName> {
+        Vec::new()
+    }
+
+    /// In bytes; none if its batches are not to be compacted.
+    fn size(&self, _name: &BatchName) -> Option<u64> {
+        None
+    }
 
     /// Keeps a batch, whole or not at all, and removes the last of those that it replaces. It may
     /// first take out of it what it knows to be forgotten.
@@ -60,6 +70,11 @@ pub trait Transport {
         state: &LedgerState,
         censor: Censor,
     ) -> Result<Delivery>;
+
+    /// After a push that delivered anything.
+    fn finish(&self) -> Result<()> {
+        Ok(())
+    }
 
     /// The batches that may be there though they were replaced, as only files can.
     fn lingering(&self) -> Vec<BatchName> {

@@ -1,9 +1,11 @@
 //! What the pages of an export say. None tells when it was written, so that git sees only real changes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
-use loci_palace::{Calendar, Drawer, Fact, Filter, Palace, Thread, Voice, readable};
+use loci_palace::{
+    Calendar, Contents, Drawer, Fact, Filter, Palace, Place, Thread, Voice, readable,
+};
 
 use super::markdown::{escaped, fenced, prose};
 use super::tree::Tree;
@@ -19,29 +21,38 @@ struct Room {
     notes: Vec<Drawer>,
 }
 
-pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Result<()> {
+/// With `contents`, only those.
+pub(super) fn write(
+    palace: &Palace,
+    contents: Option<&Contents>,
+    calendar: &Calendar,
+    tree: &mut Tree,
+) -> Result<()> {
     let mut wings: BTreeMap<String, BTreeMap<String, Room>> = BTreeMap::new();
-    for thread in palace.drawers().threads(&Filter::default(), None)?.items {
-        wings
-            .entry(thread.wing.clone())
-            .or_default()
-            .entry(thread.room.clone())
-            .or_default()
-            .threads
-            .push(thread);
-    }
+    let mut threads = HashSet::new();
     for drawer in palace.drawers().all()? {
         let drawer = drawer?;
-        if drawer.card.thread.is_none() {
-            wings
-                .entry(drawer.card.wing.clone())
-                .or_default()
-                .entry(drawer.card.room.clone())
-                .or_default()
-                .notes
-                .push(drawer);
+        match drawer.card.thread {
+            _ if !is_among(contents, &drawer) => {}
+            Some(thread) => _ = threads.insert(thread),
+            None => {
+                let rooms = wings.entry(drawer.card.wing.clone()).or_default();
+                rooms.entry(drawer.card.room.clone()).or_default().notes.push(drawer);
+            }
         }
     }
+    for thread in palace.drawers().threads(&Filter::default(), None)?.items {
+        if contents.is_none() || threads.contains(&thread.id) {
+            let rooms = wings.entry(thread.wing.clone()).or_default();
+            rooms.entry(thread.room.clone()).or_default().threads.push(thread);
+        }
+    }
+    let has_place =
+        |place: &Place| wings.get(&place.wing).is_some_and(|rooms| rooms.contains_key(&place.room));
+    let mut tunnels = palace.places().tunnels(None)?;
+    tunnels.retain(|it| {
+        it.id.is_some() && (contents.is_none() || has_place(&it.from) && has_place(&it.to))
+    });
 
     let mut index = "# Palace\n\n".to_owned();
     for (wing, rooms) in wings {
@@ -54,13 +65,14 @@ pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Re
         let mut page = format!("# {}\n\n[Palace](../{INDEX})\n", escaped(&wing));
         for (name, room) in rooms {
             page += &format!("\n## {}\n\n", escaped(&name));
-            page +=
-                &Writer { palace, calendar, wing: &wing, room: &name }.room(room, &folder, tree)?;
+            page += &Writer { palace, contents, calendar, wing: &wing, room: &name }
+                .room(room, &folder, tree)?;
         }
         tree.write(format!("{folder}/{INDEX}"), &page)?;
     }
 
-    let facts = palace.facts().all(None)?;
+    let mut facts = palace.facts().all(None)?;
+    facts.retain(|fact| contents.is_none_or(|it| it.has(fact)));
     if !facts.is_empty() {
         index += &format!("\n[Facts](facts.md), {}\n", facts.len());
         let line = |fact: &Fact| {
@@ -78,15 +90,10 @@ pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Re
             &format!("# Facts\n\n{}", facts.iter().map(line).collect::<String>()),
         )?;
     }
-    let tunnels = palace
-        .places()
-        .tunnels(None)?
-        .into_iter()
-        .filter(|tunnel| tunnel.id.is_some())
-        .map(|tunnel| {
-            let label = tunnel.label.map(|label| format!(": {label}")).unwrap_or_default();
-            format!("- Between {}\n", escaped(&format!("{} and {}{label}", tunnel.from, tunnel.to)))
-        });
+    let tunnels = tunnels.into_iter().map(|tunnel| {
+        let label = tunnel.label.map(|label| format!(": {label}")).unwrap_or_default();
+        format!("- Between {}\n", escaped(&format!("{} and {}{label}", tunnel.from, tunnel.to)))
+    });
     let tunnels: String = tunnels.collect();
     if !tunnels.is_empty() {
         index += &format!("\n## Tunnels\n\n{tunnels}");
@@ -94,8 +101,13 @@ pub(super) fn write(palace: &Palace, calendar: &Calendar, tree: &mut Tree) -> Re
     tree.write(INDEX.to_owned(), &index)
 }
 
+fn is_among(contents: Option<&Contents>, drawer: &Drawer) -> bool {
+    contents.is_none_or(|it| it.drawers.contains(&drawer.card.id))
+}
+
 struct Writer<'a> {
     palace: &'a Palace,
+    contents: Option<&'a Contents>,
     calendar: &'a Calendar,
     wing: &'a str,
     room: &'a str,
@@ -128,10 +140,9 @@ impl Writer<'_> {
                 escaped(&thread.host),
                 count(thread.drawers, "drawer")
             );
-            tree.write(
-                format!("{wing_folder}/{page}"),
-                &self.page(&thread.title, &self.palace.drawers().list(&filter, None)?.items),
-            )?;
+            let mut drawers = self.palace.drawers().list(&filter, None)?.items;
+            drawers.retain(|drawer| is_among(self.contents, drawer));
+            tree.write(format!("{wing_folder}/{page}"), &self.page(&thread.title, &drawers))?;
         }
         Ok(list)
     }
@@ -159,6 +170,7 @@ impl Writer<'_> {
             let heading: Vec<&str> = [card.voice.as_str()]
                 .into_iter()
                 .chain(who)
+                .chain(card.teammate.as_deref())
                 .chain(card.todo.map(|todo| todo.as_str()))
                 .chain(marks)
                 .collect();

@@ -62,8 +62,9 @@ impl Handler<'_> {
                 reach,
             }));
         }
-        if event == Some(Event::SessionEnd) {
-            self.log.note(HookStep::Index, worker::ask_for_sync(self.hook_state));
+        if let Some(event @ (Event::SessionStart | Event::Stop | Event::SessionEnd)) = event {
+            self.log
+                .note(HookStep::Index, worker::ask_for_sync(self.hook_state, event != Event::Stop));
         }
         self.log.note(HookStep::Index, start_worker(self.location, self.hook_state, jobs));
     }

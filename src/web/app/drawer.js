@@ -25,6 +25,7 @@ export function meta(card, withPlace, ...more) {
   const isNamed = ["user", "note", "diary"].includes(card.voice);
   /** @type {[unknown, string, string][]} */
   const marks = [
+    [card.teammate, "keen", `from ${card.teammate}`],
     [card.pinned, "keen", "pinned"],
     [card.todo, "keen", card.todo === "done" ? "done" : "to do"],
     [card.is_error, "warn", "failed"],

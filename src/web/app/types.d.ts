@@ -41,6 +41,7 @@ interface Card extends Place {
   paths: string[];
   is_error: boolean;
   regarding: string | null;
+  teammate?: string;
   abandoned: boolean;
   ended_fact?: Triple;
   ended_at?: string;

@@ -29,6 +29,9 @@ macro_rules! on_both_hubs {
 }
 pub(crate) use on_both_hubs;
 
+/// Of a batch.
+pub(crate) const HEADER: usize = 9 + 1 + 32;
+
 /// Every role's.
 const PASSWORD: &str = "throwaway";
 
@@ -72,8 +75,9 @@ impl Postgres {
         format!("postgres://{role}@127.0.0.1:{}/team", self.port)
     }
 
-    pub(crate) fn authority(&self) -> PathBuf {
-        self.folder.path().join("authority.crt")
+    /// In the folder that holds its `data`.
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
+        self.folder.path().join(relative)
     }
 
     pub(crate) fn client(&self, role: &str, database: &str) -> Command {
@@ -168,13 +172,34 @@ impl Hub {
         paths.filter(|path| path.extension().is_some_and(|kind| kind == "batch")).collect()
     }
 
-    /// All that it keeps, unpacked.
-    pub(crate) fn contents(&self) -> String {
-        const HEADER: usize = 9 + 1 + 32;
+    /// Those of a folder's batches, as anyone gets them who has the phrase and age.
+    fn keys(&self) -> Vec<age::pq::Identity> {
+        let seed = bech32::encode_upper::<bech32::Bech32>(
+            bech32::Hrp::parse_unchecked("age-secret-key-pq-"),
+            &[0xff; 32],
+        );
+        let identity: age::pq::Identity = seed.unwrap().parse().unwrap();
+        let rings = fs::read_dir(Path::new(&self.address()).join("keys")).into_iter().flatten();
+        let rings = rings
+            .filter_map(|ring| age::decrypt(&identity, &fs::read(ring.unwrap().path()).ok()?).ok());
+        let keys = rings.flat_map(|ring| {
+            serde_json::from_slice::<Value>(&ring).unwrap()["keys"].as_array().unwrap().clone()
+        });
+        keys.map(|key| super::string(&key).parse().unwrap()).collect()
+    }
 
+    /// All that it keeps, decrypted and unpacked.
+    pub(crate) fn contents(&self) -> String {
         let (batches, tables): (Vec<Vec<u8>>, _) = match self {
             Self::Folder(_) => {
-                (self.files().iter().map(|path| fs::read(path).unwrap()).collect(), String::new())
+                let keys = self.keys();
+                let open = |path: &PathBuf| {
+                    let bytes = fs::read(path).unwrap();
+                    let opened =
+                        keys.iter().find_map(|key| age::decrypt(key, &bytes[HEADER..]).ok());
+                    [&bytes[..HEADER], opened.as_deref().unwrap_or(&bytes[HEADER..])].concat()
+                };
+                (self.files().iter().map(open).collect(), String::new())
             }
             Self::Server(server) => {
                 let bodies =
@@ -203,6 +228,19 @@ impl Home {
         self.json(&["sync", "hub", "--no-embed"])["synced"][0].take()
     }
 
+    /// Until the worker, which syncs last and without its lock, has tried to.
+    pub(crate) fn await_sync(&self) {
+        self.settle();
+        let has_tried = || {
+            let remote = self.json(&["remote", "list"])["remotes"][0].take();
+            !remote["fault"].is_null() || (!remote["synced_at"].is_null() && remote["unsent"] == 0)
+        };
+        assert!((0..600).any(|_| {
+            std::thread::sleep(std::time::Duration::from_millis(100));
+            has_tried()
+        }));
+    }
+
     /// All that a person can see of it, a thing to a line, less what only says how it got here.
     pub(crate) fn picture(&self) -> Vec<String> {
         let mut things = self.drawers();
@@ -229,7 +267,9 @@ impl Home {
 fn drop_local(value: &mut Value) {
     match value {
         Value::Object(fields) => {
-            fields.retain(|name, _| !["filed_at", "source", "folder"].contains(&name.as_str()));
+            fields.retain(|name, _| {
+                !["filed_at", "source", "folder", "teammate"].contains(&name.as_str())
+            });
             fields.values_mut().for_each(drop_local);
         }
         Value::Array(values) => values.iter_mut().for_each(drop_local),

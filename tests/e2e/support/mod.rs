@@ -18,11 +18,14 @@ use std::{fmt, fs};
 pub(crate) use agent::{Mcp, cited, context, transcript};
 #[cfg(unix)]
 pub(crate) use confined::Confined;
-pub(crate) use hub::{Hub, Postgres, on_both_hubs};
+pub(crate) use hub::{HEADER, Hub, Postgres, on_both_hubs};
 use loci_models::{Model, ModelSpec};
 use serde_json::Value;
 use tempfile::TempDir;
 pub(crate) use transcript::Transcript;
+
+/// With it every home makes the same key, or joins, without being asked.
+pub(crate) const PHRASE: &str = "zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo zoo vote";
 
 pub(crate) const NOW: &str = "2025-06-15T12:00:00Z";
 
@@ -100,6 +103,7 @@ impl Home {
         command.envs([
             ("TZ", "UTC"),
             ("LOCI_NOW", NOW),
+            ("LOCI_PHRASE", PHRASE),
             ("COLUMNS", "100"),
             ("HF_HUB_OFFLINE", "1"),
         ]);

@@ -8,8 +8,8 @@ use half::slice::HalfFloatSliceExt;
 use loci_graph::Time;
 use serde::{Deserialize, Serialize};
 
-use super::RoomRef;
 use super::latest::{Latest, Mergeable, Version};
+use super::{RoomRef, Teller};
 use crate::drawer::{Card, Drawer, Revision};
 use crate::error::Result;
 use crate::id::{self, DrawerId, DrawerNo, Key, RecordId, ThreadId};
@@ -56,6 +56,9 @@ pub struct DrawerRecord {
     pub withdrawals: u32,
     #[serde(default, skip_serializing_if = "Seams::is_empty")]
     pub seams: Seams,
+    /// Set as it is sent. The first that is known stays.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub teller: Option<Teller>,
 }
 
 fn is_zero(count: &u32) -> bool {
@@ -176,6 +179,7 @@ impl DrawerRecord {
         self.aliases.extend(keys);
         self.aliases.sort();
         self.aliases.dedup();
+        self.teller = self.teller.take().or(theirs.teller.take());
         self.merge_voices(&theirs);
         self.merge_texts(&mut theirs);
         self.said_at = self.said_at.min(theirs.said_at);
@@ -225,6 +229,7 @@ impl DrawerRecord {
             hall: self.hall.value.hall,
             voice: self.voice,
             author: self.mentions.value.author,
+            teammate: None,
             host: self.host,
             thread: self.thread,
             said_at: self.said_at,

@@ -3,6 +3,7 @@
 use loci_graph::Time;
 use serde::{Deserialize, Serialize};
 
+use super::Teller;
 use super::latest::{Mergeable, Version};
 use crate::id::{DrawerId, RecordId, WingId};
 use crate::secrets::masked_object;
@@ -23,9 +24,19 @@ pub struct FactRecord {
     /// Only the drawers that its readers may read, each with its quote.
     pub evidence: Vec<(DrawerId, Option<String>)>,
     pub closures: Vec<ClosureRecord>,
+    /// Set as it is sent, if it is about the user.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub teller: Option<Teller>,
 }
 
 impl FactRecord {
+    /// Whether its subject is whoever stated it, and so another in every palace.
+    pub fn is_about_its_teller(&self) -> bool {
+        ["user", "the user", "i", "me", "myself"]
+            .iter()
+            .any(|word| self.subject.trim().eq_ignore_ascii_case(word))
+    }
+
     pub fn mask(&mut self) {
         self.subject.mask();
         self.object = masked_object(&self.predicate, &self.object);

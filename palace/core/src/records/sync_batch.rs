@@ -1,10 +1,11 @@
 //! One batch of records. It needs no other, so batches can be taken in any order, and twice.
 //!
-//! Sealed, it is `LOCISYNC`, a zero, its format, a BLAKE3 hash of the rest, and zstd of JSON.
+//! Sealed, it is `LOCISYNC`, a zero, its format, a BLAKE3 hash of the rest, and zstd of JSON, which in
+//! format 2 is encrypted.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
-use std::io::Read;
+use std::io::{self, Read};
 
 use serde::{Deserialize, Serialize};
 
@@ -19,7 +20,8 @@ use crate::secrets::mask;
 /// The zero tells git that the file is binary.
 const MAGIC: &[u8] = b"LOCISYNC\0";
 /// Raise it only if an earlier release would misread a batch.
-const FORMAT: u8 = 1;
+const PLAIN: u8 = 1;
+const ENCRYPTED: u8 = 2;
 const LARGEST: u64 = 1 << 30;
 
 /// Where a batch lies. A lane numbers its batches from 1: in a folder each palace has one, and on a
@@ -94,17 +96,45 @@ pub enum Unreadable {
         "was written by a later version of Loci, so it is left for the next sync; upgrade Loci"
     )]
     TooNew,
+    #[error(
+        "was altered, or written with a key that this palace lacks, so it is refused; if another of your machines made its own key, run `loci remote join` here with that one's phrase"
+    )]
+    Foreign,
+    #[error(
+        "is not encrypted, so anyone could have written it, and it is refused; if one of your machines did, run `loci sync --take-plain`"
+    )]
+    Plain,
 }
 
 impl SyncBatch {
     pub const HEADER: usize = MAGIC.len() + 1 + blake3::OUT_LEN;
 
     pub fn seal(&self) -> Result<Sealed> {
-        let pack = || zstd::bulk::compress(&serde_json::to_vec(self)?, 3);
+        self.seal_as(PLAIN, Ok)
+    }
+
+    /// Its checksum and its tag are then of the ciphertext, and tell nothing.
+    pub fn seal_encrypted(
+        &self,
+        encrypt: impl FnOnce(Vec<u8>) -> io::Result<Vec<u8>>,
+    ) -> Result<Sealed> {
+        self.seal_as(ENCRYPTED, encrypt)
+    }
+
+    fn seal_as(
+        &self,
+        format: u8,
+        wrap: impl FnOnce(Vec<u8>) -> io::Result<Vec<u8>>,
+    ) -> Result<Sealed> {
+        let pack = || wrap(zstd::bulk::compress(&serde_json::to_vec(self)?, 3)?);
         let body =
             pack().map_err(|cause| Error::remote(format!("cannot pack a batch: {cause}")))?;
-        let bytes = [MAGIC, &[FORMAT], blake3::hash(&body).as_bytes(), &body].concat();
+        let bytes = [MAGIC, &[format], blake3::hash(&body).as_bytes(), &body].concat();
         Ok(Sealed { tag: Self::tag_of(&bytes).unwrap_or_default(), bytes })
+    }
+
+    pub fn is_plain(header: &[u8]) -> bool {
+        header.strip_prefix(MAGIC).is_some_and(|rest| rest.starts_with(&[PLAIN]))
     }
 
     /// None if these bytes begin no batch.
@@ -120,7 +150,7 @@ impl SyncBatch {
     fn body(bytes: &[u8]) -> Result<&[u8], Unreadable> {
         let (format, rest) =
             bytes.strip_prefix(MAGIC).and_then(<[u8]>::split_first).ok_or(Unreadable::Torn)?;
-        if *format > FORMAT {
+        if *format > ENCRYPTED {
             return Err(Unreadable::TooNew);
         }
         let (hash, body) = rest.split_first_chunk().ok_or(Unreadable::Torn)?;
@@ -128,13 +158,46 @@ impl SyncBatch {
     }
 
     pub fn open(bytes: &[u8]) -> Result<Self, Unreadable> {
+        Self::open_with(bytes, |_| None)
+    }
+
+    pub fn open_with(
+        bytes: &[u8],
+        decrypt: impl FnOnce(&[u8]) -> Option<Vec<u8>>,
+    ) -> Result<Self, Unreadable> {
         let body = Self::body(bytes)?;
+        let decrypted = (!Self::is_plain(bytes))
+            .then(|| decrypt(body).ok_or(Unreadable::Foreign))
+            .transpose()?;
+        let body = decrypted.as_deref().unwrap_or(body);
         let mut json = Vec::new();
         zstd::Decoder::new(body)
             .and_then(|body| body.take(LARGEST).read_to_end(&mut json))
             .map_err(|_| Unreadable::Torn)?;
         // It is whole, so it can only have words that this release does not know.
         serde_json::from_slice(&json).map_err(|_| Unreadable::TooNew)
+    }
+
+    /// Takes in another for the same envelope. Two states of one thing both stay, and merge where they are taken.
+    pub fn absorb(&mut self, other: Self) {
+        fn add<T: PartialEq>(own: &mut Vec<T>, mut more: Vec<T>) {
+            more.retain(|it| !own.contains(it));
+            own.extend(more);
+        }
+        self.envelope = other.envelope;
+        self.tombstones.extend(other.tombstones);
+        for (drawer, count) in other.withdrawn {
+            self.withdrawn.entry(drawer).and_modify(|own| *own = count.max(*own)).or_insert(count);
+        }
+        self.drawers.extend(other.drawers);
+        self.vectors.extend(other.vectors);
+        add(&mut self.wings, other.wings);
+        add(&mut self.rooms, other.rooms);
+        add(&mut self.threads, other.threads);
+        add(&mut self.tunnels, other.tunnels);
+        add(&mut self.facts, other.facts);
+        add(&mut self.aliases, other.aliases);
+        add(&mut self.cardinalities, other.cardinalities);
     }
 
     /// Hides every secret. Returns how many drawers had one.

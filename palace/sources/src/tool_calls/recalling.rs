@@ -4,10 +4,10 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// The commands that print what the palace holds.
+/// The commands that print what the palace holds, or what opens it.
 const RECALLING: &[&str] = &[
     "search", "show", "timeline", "list", "threads", "map", "export", "wake-up", "kg", "diary",
-    "todo", "tunnel", "forget",
+    "todo", "tunnel", "forget", "phrase", "--phrase",
 ];
 
 /// Programs that only select from what is piped into them.

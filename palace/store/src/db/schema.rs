@@ -22,6 +22,7 @@ const MIGRATIONS: &[&str] = &[
     include_str!("migrations/0006_privacy.sql"),
     loci_graph::MIGRATIONS[1],
     include_str!("migrations/0008_derived.sql"),
+    include_str!("migrations/0009_tellers.sql"),
 ];
 
 /// "LOCI", in the file's header.

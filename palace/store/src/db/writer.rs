@@ -138,6 +138,13 @@ impl Store {
         Ok(Writer { store: self, tx, now: self.now(), origin, clock: Cell::new(clock) })
     }
 
+    /// Runs `work` on an empty palace in memory, which has this one's clock and shows secrets as it does.
+    pub(crate) fn in_scratch<T>(&self, work: impl FnOnce(&Writer) -> Result<T>) -> Result<T> {
+        let store = &self.empty_twin()?;
+        let tx = Transaction::new_unchecked(&store.db, TransactionBehavior::Immediate)?;
+        work(&Writer { store, tx, now: self.now(), origin: 0, clock: Cell::new(0) })
+    }
+
     /// Ids are scattered, so each transaction of an import writes most of their index's pages. They
     /// are therefore all kept in the cache, and copied out of the log less often.
     pub fn write_in_bulk(&self) -> Result<Writer<'_>> {

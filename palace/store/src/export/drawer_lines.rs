@@ -2,8 +2,8 @@
 
 use loci_core::{
     DrawerId, DrawerNo, DrawerPlace, DrawerRecord, Earlier, Error, Expiry, Fidelity, Filed, Hall,
-    HallChoice, Memory, Mentions, RecordId, Redactor, Register, Result, Revision, Seams, Text,
-    ThreadId, Time, Todo, Unclosed, Version, Voice, checked_name, mask,
+    HallChoice, Memory, Mentions, RecordId, Redactor, Register, Result, Revision, Seams, Teller,
+    Text, ThreadId, Time, Todo, Unclosed, Version, Voice, checked_name, mask,
 };
 use rusqlite::params;
 use serde::{Deserialize, Serialize};
@@ -44,6 +44,7 @@ struct Incoming {
     filed_at: Option<Time>,
     hall: Option<Hall>,
     author: Option<String>,
+    teammate: Option<String>,
     host: Option<String>,
     thread: Option<ThreadId>,
     source: Option<String>,
@@ -219,6 +220,7 @@ impl Incoming {
             erased: None,
             withdrawals: tombstones::withdrawals(writer, self.id)?,
             seams: Seams::default(),
+            teller: self.teammate.map(|name| Teller::teammate(&name, None)),
         })
     }
 }

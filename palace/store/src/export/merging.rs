@@ -130,6 +130,7 @@ pub(super) fn assertion(merger: &mut Merger, line: Line) -> Result<bool> {
         wing: line.get("wing")?,
         evidence: Vec::new(),
         closures: Vec::new(),
+        teller: None,
     };
     let before = merger.merged.facts;
     merger.take_fact(&fact).map(|()| merger.merged.facts > before)

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use loci_core::{Envelope, RecordId, Remote, RemoteNo, Time, WingId, id};
+use loci_core::{Envelope, Kinds, RecordId, Remote, RemoteNo, Time, WingId, id};
 use serde::{Deserialize, Serialize};
 
 /// A number for each lane.
@@ -12,6 +12,13 @@ pub type Cursors = BTreeMap<String, u32>;
 pub struct Ledger {
     pub no: RemoteNo,
     pub state: LedgerState,
+}
+
+impl Ledger {
+    /// That of a remote which has never been synced with.
+    pub fn unsaved() -> Self {
+        Self { no: RemoteNo(0), state: LedgerState::new() }
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -45,8 +52,15 @@ pub struct LedgerState {
     pub read_only: BTreeSet<String>,
     /// False until what an earlier release forgot in wings that only receive has been confined.
     pub confines: bool,
+    /// The kinds that it was last to get. When it is to get more, what was held back is sent.
+    pub kinds: Kinds,
     /// Whether anything that was sent had its secrets masked.
     pub has_masked: bool,
+    /// How many batches it had written when it last compacted.
+    pub compacted_at: u64,
+    /// When a sync was last begun, and how many in a row have failed.
+    pub tried_at: Option<Time>,
+    pub failures: u32,
     pub synced_at: Option<Time>,
     /// Why the last sync failed, or left something undone.
     pub fault: Option<String>,
@@ -66,7 +80,7 @@ pub struct Sent {
 
 impl LedgerState {
     /// Raise it when batches gain a field that earlier releases pass over, and they are taken again.
-    pub const READING: u8 = 1;
+    pub const READING: u8 = 2;
 
     pub fn new() -> Self {
         let echo = i128::from_le_bytes(id::random()) as i64;
@@ -87,7 +101,7 @@ impl LedgerState {
         let shelves =
             self.wings.values().filter(|_| !all_wings).filter_map(|sent| sent.shelf.clone());
         let wings = BTreeSet::from_iter(shelves).into_iter().collect();
-        Remote { wings, all_wings, ..Remote::new(address) }
+        Remote { wings, all_wings, kinds: self.kinds.clone(), ..Remote::new(address) }
     }
 
     /// Nothing is written to a wing that was never shared, not even a forgetting.

@@ -13,7 +13,8 @@ use crate::drawers::{self, NewDrawer};
 use crate::journal::{self, birth};
 use crate::sql::Queries;
 use crate::{
-    cards, codec, corrections, purges, rooms, seams, threads, tidying, tombstones, verify,
+    cards, codec, corrections, derived, purges, rooms, seams, tellers, threads, tidying,
+    tombstones, verify,
 };
 
 /// Secrets and all. There is none of a drawer whose text has changed on disk.
@@ -84,6 +85,7 @@ fn read_record(store: &Store, no: DrawerNo) -> Result<Option<(DrawerRecord, bool
         erased: versions.last_change(Field::Erased),
         withdrawals: tombstones::withdrawals(store, id)?,
         seams: seams::kept(store, no)?,
+        teller: None,
     };
     Ok(Some((record, is_sound)))
 }
@@ -120,8 +122,10 @@ impl Merger<'_> {
         let before = may_take_words.then(|| journal::head(writer)).transpose()?;
         let known =
             theirs.keys().find_map(|key| drawers::lookup(writer, key).transpose()).transpose()?;
+        let teammate = self.options.standpoint.teammate(theirs.teller.take().as_ref());
         let Some(known) = known else {
             let no = self.insert_drawer(&theirs)?;
+            tellers::set(writer, theirs.id.0, teammate.as_ref())?;
             self.merged.drawers.push(theirs.id);
             return self.write_drawer(no, &theirs, None);
         };
@@ -129,6 +133,10 @@ impl Merger<'_> {
         // What has rotted here must not be sealed as sound, nor kept as a revision.
         verify::restore_text(writer, &known, &theirs.text.value.body)?;
         let Some((mine, true)) = read_record(writer, known.no)? else { return Ok(()) };
+        if self.revise_teller(mine.id.0, mine.born, teammate.as_ref())? {
+            self.echo(Change::Card, mine.id.0)?;
+            derived::mark_wing_of(writer, known.no)?;
+        }
         let has_moved_since = mine.place.beats(&theirs.place)
             && mine.place.value.spot.wing != theirs.place.value.spot.wing;
         // Withdrawals are counted by id, and it may have another here.

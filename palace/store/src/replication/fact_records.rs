@@ -9,9 +9,9 @@ use rusqlite::params;
 
 use super::Merger;
 use crate::db::{Change, Store};
-use crate::drawers;
 use crate::journal::birth;
 use crate::sql::Queries;
+use crate::{drawers, tellers};
 
 /// The entity that has the key in the first parameter, and all that an alias has ever joined it to.
 pub(super) const NAMESAKES: &str = "WITH RECURSIVE namesakes (no) AS (
@@ -43,6 +43,7 @@ pub fn fact_record(
                 wing: row.get("scope")?,
                 evidence: Vec::new(),
                 closures: Vec::new(),
+                teller: None,
             };
             Ok((row.get::<_, i64>("no")?, record))
         },
@@ -134,10 +135,14 @@ impl Merger<'_> {
 
     pub(crate) fn take_fact(&mut self, fact: &FactRecord) -> Result<()> {
         let (writer, db) = (self.writer, &self.writer.db);
-        let mut is_news = match fact_record(writer, fact.id.0, |_| false)? {
-            Some(mine) => self.unmask_fact(&mine, fact)?,
+        let mine = fact_record(writer, fact.id.0, |_| false)?;
+        let mut is_news = match &mine {
+            Some(mine) => self.unmask_fact(mine, fact)?,
             None => self.insert_fact(fact).map(|()| true)?,
         };
+        if fact.is_about_its_teller() {
+            is_news |= self.name_teller(fact, mine.is_none())?;
+        }
         let no: i64 =
             db.query_row("SELECT no FROM assertions WHERE id = ?", [fact.id], |row| row.get(0))?;
         for (drawer, quote) in &fact.evidence {
@@ -161,6 +166,24 @@ impl Merger<'_> {
             self.merged.facts += 1;
         }
         Ok(())
+    }
+
+    /// What a teammate's palace says of "the user" is here said of them by name. Returns whether that changed it.
+    fn name_teller(&mut self, fact: &FactRecord, is_new: bool) -> Result<bool> {
+        let teammate = self.options.standpoint.teammate(fact.teller.as_ref());
+        let is_changed = match is_new {
+            true => tellers::set(self.writer, fact.id.0, teammate.as_ref())
+                .map(|()| teammate.is_some())?,
+            false => self.revise_teller(fact.id.0, fact.born, teammate.as_ref())?,
+        };
+        if is_changed {
+            let subject = self
+                .entity(teammate.as_ref().map_or(&fact.subject, |it| &it.name), fact.born.clock)?;
+            self.writer
+                .db
+                .run("UPDATE assertions SET subject = ? WHERE id = ?", params![subject, fact.id])?;
+        }
+        Ok(is_changed)
     }
 
     fn insert_fact(&self, fact: &FactRecord) -> Result<()> {

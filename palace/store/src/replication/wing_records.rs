@@ -120,7 +120,7 @@ fn rehome(writer: &Writer) -> Result<()> {
 
 impl Merger<'_> {
     pub(super) fn take_wings(&mut self, records: &[WingRecord]) -> Result<()> {
-        for record in records.iter().filter(|_| !self.options.is_own) {
+        for record in records.iter().filter(|_| !self.options.standpoint.is_own) {
             let former = record.locators.iter().filter(|(kind, _)| kind == "name");
             let mut names = former.map(|(_, name)| name).chain([&record.name.value]);
             names.try_for_each(|name| wings::note_teammates_name(self.writer, name))?;

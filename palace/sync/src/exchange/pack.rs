@@ -2,22 +2,34 @@
 
 use std::collections::HashSet;
 
-use loci_core::{DrawerNo, Key, Result, RoomRef, SyncBatch, ThreadId, VectorStore, WingId};
+use loci_core::{
+    DrawerNo, Key, Kind, Result, RoomRef, SyncBatch, ThreadId, VectorStore, Version, Voice, WingId,
+};
 use loci_store::{
     Audience, ChangeEntry, Changed, Loss, Store, alias_records, cardinality_records, drawer_record,
-    fact_record, family, ledger, may_tell, room_record, tell, thread_record, tombstones,
-    tunnel_record, whereabouts,
+    drawers, fact_record, family, ledger, may_tell, room_record, tell, tellers, thread_record,
+    tombstones, tunnel_record, whereabouts,
 };
 
-use super::plan::Shelves;
+use super::SyncOptions;
+use super::plan::{Shelves, is_taken};
 
 /// A batch is merged in one transaction, which a hook may have to wait for.
 const MOST_THINGS: usize = 500;
 const MOST_BYTES: usize = 4 << 20;
 
+pub(super) fn is_full(batch: &SyncBatch, bytes: usize) -> bool {
+    let SyncBatch { drawers, facts, vectors, threads, tombstones, .. } = batch;
+    // Vectors ride along with their drawers, and a tombstone costs little to merge.
+    let things =
+        drawers.len().max(vectors.len()) + facts.len() + threads.len() + tombstones.len() / 16;
+    things >= MOST_THINGS || bytes >= MOST_BYTES
+}
+
 pub(super) struct Packer<'a> {
     store: &'a Store,
     audience: Audience,
+    options: &'a SyncOptions,
     shelves: &'a Shelves,
     vectors: Option<&'a dyn VectorStore>,
     packed: HashSet<Changed>,
@@ -31,6 +43,7 @@ impl<'a> Packer<'a> {
     pub(super) fn new(
         store: &'a Store,
         audience: Audience,
+        options: &'a SyncOptions,
         shelves: &'a Shelves,
         vectors: Option<&'a dyn VectorStore>,
         batch: SyncBatch,
@@ -39,6 +52,7 @@ impl<'a> Packer<'a> {
         Self {
             store,
             audience,
+            options,
             shelves,
             vectors,
             packed,
@@ -50,11 +64,7 @@ impl<'a> Packer<'a> {
     }
 
     pub(super) fn is_full(&self) -> bool {
-        let SyncBatch { drawers, facts, vectors, threads, tombstones, .. } = &self.batch;
-        // Vectors ride along with their drawers, and a tombstone costs little to merge.
-        let things =
-            drawers.len().max(vectors.len()) + facts.len() + threads.len() + tombstones.len() / 16;
-        things >= MOST_THINGS || self.bytes >= MOST_BYTES
+        is_full(&self.batch, self.bytes)
     }
 
     pub(super) fn take(&mut self, item: ChangeEntry) -> Result<()> {
@@ -94,6 +104,10 @@ impl<'a> Packer<'a> {
                 {
                     if !self.tells_losses_of(thread.id.0)? {
                         thread.withhold_losses();
+                    }
+                    if !self.options.kinds.has(Kind::Messages) {
+                        thread.title.withdraw();
+                        thread.about.withdraw();
                     }
                     self.batch.threads.push(thread);
                 }
@@ -162,6 +176,17 @@ impl<'a> Packer<'a> {
         if drawer.mentions.version.by_person && !self.tells_losses_of(drawer.id.0)? {
             drawer.mentions.withdraw();
         }
+        // What a person answered is an agent's question, or its call.
+        if drawer.voice == Voice::User
+            && !self.options.kinds.has(Kind::Tools)
+            && drawer.mentions.value.regarding.take().is_some()
+        {
+            drawer.mentions.version = Version::default();
+        }
+        drawer.teller = Some(
+            tellers::teammate(self.store, drawer.id.0)?
+                .unwrap_or_else(|| self.options.standpoint.user.clone()),
+        );
         // A fork in a wing that is not shared is nobody's business.
         for (thread, position) in std::mem::take(&mut drawer.members) {
             if Some(thread) == drawer.thread || self.is_shared(thread)? {
@@ -199,7 +224,7 @@ impl<'a> Packer<'a> {
     }
 
     fn add_fact(&mut self, id: Key) -> Result<()> {
-        let Some(fact) = fact_record(self.store, id, |wing| self.is_here(wing))? else {
+        let Some(mut fact) = fact_record(self.store, id, |wing| self.is_here(wing))? else {
             return Ok(());
         };
         // A fact goes with its wing or its evidence. One with neither is only for a remote that gets everything.
@@ -207,6 +232,15 @@ impl<'a> Packer<'a> {
         if stated.is_none() && fact.evidence.is_empty() && !self.shelves.contains_key(&None) {
             return Ok(());
         }
+        for (drawer, quote) in fact.evidence.iter_mut().filter(|_| !self.options.kinds.is_all()) {
+            let known = drawers::lookup(self.store, drawer.0)?;
+            if !known.map_or(Ok(false), |it| {
+                is_taken(self.store, &self.options.kinds, &Changed::Drawer(it.no))
+            })? {
+                *quote = None;
+            }
+        }
+        fact.teller = fact.is_about_its_teller().then(|| self.options.standpoint.user.clone());
         let names = [&fact.subject, &fact.object].map(|name| Changed::Name(name.clone()));
         let along = names.into_iter().chain([Changed::Predicate(fact.predicate.clone())]);
         along.chain(stated.map(Changed::Wing)).try_for_each(|subject| self.add(subject))?;

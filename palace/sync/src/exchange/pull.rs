@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use loci_core::{
-    BatchName, DrawerId, Error, Key, PERSONAL, Progress, Result, Scope, SyncBatch, Unreadable,
-    label,
+    BatchName, DrawerId, Error, Key, PERSONAL, Progress, Result, Scope, Unreadable, label,
 };
 use loci_store::{LedgerState, MergeOptions, censor, journal, ledger, merge, settle};
 
@@ -60,7 +59,7 @@ impl Exchange<'_> {
         if ledger::is_current(self.store, self.ledger.no, name)? == Some(false) {
             return Ok(None);
         }
-        let batch = match self.transport.fetch(name)?.as_deref().map(SyncBatch::open) {
+        let batch = match self.transport.fetch(name)? {
             None => return Ok(None),
             // Someone is still writing it, and it has no place in a lane that could wait for it.
             Some(Err(Unreadable::Torn)) if name.seq == BatchName::UNNUMBERED => return Ok(None),
@@ -68,7 +67,7 @@ impl Exchange<'_> {
             Some(Ok(batch)) => batch,
         };
         let (options, audience) = (self.options, self.audience());
-        let shares_personal = options.is_own
+        let shares_personal = options.standpoint.is_own
             || options.scope == Scope::All
             || options.scope.names().any(|name| label(name) == PERSONAL);
         let merged = self.commit(|writer, ledger| {
@@ -80,7 +79,7 @@ impl Exchange<'_> {
                 echo: state.echo,
                 scopes: &options.all_scopes,
                 familiar,
-                is_own: options.is_own,
+                standpoint: &options.standpoint,
                 shares_personal,
             };
             let merged = merge(writer, batch.clone(), ledger.no, options)?;

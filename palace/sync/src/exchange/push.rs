@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashSet};
 
-use loci_core::{Envelope, Progress, RecordId, Result, SyncBatch};
+use loci_core::{Envelope, Progress, RecordId, Result, SyncBatch, id};
 use loci_store::{ChangeEntry, Changed, drawers, journal, ledger, whereabouts};
 
 use super::Exchange;
@@ -17,7 +17,7 @@ impl Exchange<'_> {
         // The plan and `head` are of one moment, so a change made meanwhile is sent next time.
         let moment = store.snapshot()?;
         let shelves = shelve(store, &options.scope, &mut self.ledger.state)?;
-        let mut plan = PushPlan::of(store, &shelves, &mut self.ledger.state, options.is_own)?;
+        let mut plan = PushPlan::of(store, &shelves, self.ledger, options.standpoint.is_own)?;
         let head = journal::head(store)?;
         let last_passage = self.plan_vectors(&mut plan, &shelves, head)?;
         drop(moment);
@@ -27,7 +27,11 @@ impl Exchange<'_> {
 
         // What joins two shelves goes first, since only a shelf's own batches move its marks.
         let mut loads: Vec<_> = plan.loads.into_iter().collect();
-        loads.sort_by_key(|((_, other), _)| other.is_none());
+        // Each palace has its own order, or on a server all would queue for one shelf after another.
+        let turn = |shelf: &str| {
+            id::derive("turn", &[shelf.as_bytes(), &self.ledger.state.origin.to_le_bytes()])
+        };
+        loads.sort_by_cached_key(|((shelf, other), _)| (other.is_none(), turn(shelf)));
         let total = loads.iter().map(|(_, items)| items.len() as u64).sum();
         let (mut done, mut refused) = (0, HashSet::new());
         for ((shelf, other), items) in loads {
@@ -45,7 +49,8 @@ impl Exchange<'_> {
                 (sent.seq, sent.passage) = (head, last_passage.or(sent.passage));
             }
             Ok(())
-        })
+        })?;
+        if done > 0 { self.transport.finish() } else { Ok(()) }
     }
 
     /// Adds the drawers that were embedded after they had been sent. Returns the last passage.
@@ -69,7 +74,7 @@ impl Exchange<'_> {
                     wing: Some(wing),
                     other_wing: None,
                 };
-                plan.add(item, shelves);
+                plan.add(self.store, item, shelves)?;
             }
         }
         Ok(last)
@@ -92,6 +97,7 @@ impl Exchange<'_> {
             let mut packer = Packer::new(
                 store,
                 self.audience(),
+                self.options,
                 shelves,
                 self.vectors.as_deref(),
                 empty.clone(),
@@ -112,7 +118,7 @@ impl Exchange<'_> {
             if batch == empty {
                 continue;
             }
-            let unmasked = (!self.options.is_own).then(|| batch.clone());
+            let unmasked = (!self.options.standpoint.is_own).then(|| batch.clone());
             let masked = if unmasked.is_some() { batch.mask() } else { 0 };
             let has_masked = unmasked.is_some_and(|unmasked| unmasked != batch);
             let name = match self.deliver(&mut batch)? {

@@ -69,8 +69,7 @@ impl Exchange<'_> {
     fn scrub_unmet(&mut self, keys: &[Key]) -> Result<bool> {
         for name in self.transport.holding(keys)? {
             if ledger::is_current(self.store, self.ledger.no, &name)?.is_none()
-                && let Some(Ok(batch)) =
-                    self.transport.fetch(&name)?.as_deref().map(SyncBatch::open)
+                && let Some(Ok(batch)) = self.transport.fetch(&name)?
                 && self.ledger.state.has_shared(&batch.envelope)
                 && let Some(mut clean) = self.cleaned(&name, batch)?
             {
@@ -126,7 +125,8 @@ impl Exchange<'_> {
     /// Returns false if it was overtaken.
     fn scrub_one(&mut self, stale: &Tainted) -> Result<bool> {
         let found = self.transport.fetch(&stale.name)?;
-        let clean = match found.as_deref().map(SyncBatch::open) {
+        let is_there = found.is_some();
+        let clean = match found {
             Some(Ok(batch)) => self.cleaned(&stale.name, batch)?,
             Some(Err(fault)) => {
                 self.warn(format!("{}, which may hold what was forgotten, {fault}", stale.name));
@@ -161,7 +161,7 @@ impl Exchange<'_> {
                 Delivery::Overtaken => return Ok(false),
             }
         }
-        self.report.rewritten += u64::from(written.is_some() && found.is_some());
+        self.report.rewritten += u64::from(written.is_some() && is_there);
         self.commit(|writer, ledger| {
             if let Some((name, clean)) = &written {
                 ledger::note_batch_contents(writer, ledger.no, name, clean)?;

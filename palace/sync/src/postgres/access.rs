@@ -3,7 +3,8 @@
 use loci_core::{Error, Result, checked_name, label};
 use tokio_postgres::types::Type;
 
-use super::session::{Fault, Param, Session};
+use super::fault::Fault;
+use super::session::{Param, Session};
 use crate::report::Grant;
 
 impl Session {
@@ -36,6 +37,7 @@ impl Session {
                 ))
                 .into());
             }
+            self.script("SELECT loci.drop_stale_grants()")?;
             let id = self.role(role)?;
             // It may be given by the name that it has now.
             let sql = "SELECT wing FROM loci.wings WHERE $1 IN (wing, label) ORDER BY wing = $1";

@@ -1,26 +1,20 @@
 //! Keeping the searchable tables up to date, in the transaction that keeps a batch.
 
-use std::collections::{BTreeMap, HashMap};
-use std::fmt::Write;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use loci_core::{
-    DrawerId, DrawerRecord, Error, Key, RecordId, SyncBatch, VectorRecord, enclosed, from_halves,
-    id, label, terms, weight,
-};
-use loci_store::Indexable;
-use serde_json::{Value, json};
+use loci_core::{DrawerId, DrawerRecord, Error, Key, RecordId, SyncBatch, VectorRecord, id};
+use serde::de::DeserializeOwned;
 use tokio_postgres::types::Type;
 
-use super::session::{Fault, Session};
+use super::fault::Fault;
+use super::rows::{self, Tally, room_of, storable};
+use super::session::{Param, Session};
 use crate::transport::Censor;
 
-/// The widths that have an index.
-const WIDTHS: [usize; 4] = [384, 768, 1024, 2048];
+type Records = HashMap<DrawerId, DrawerRecord>;
 
-/// A `tsvector` may have a megabyte, and 255 positions for a term. More occurrences would hardly count.
-const MOST_TERM_BYTES: usize = 900_000;
-const MOST_OCCURRENCES: usize = 32;
-const LONGEST_TERM: usize = 500;
+/// The tables that have one row for each drawer, besides `words`.
+const DRAWER: [&str; 2] = ["drawers", "records"];
 
 /// As PostgreSQL reads a `uuid`.
 pub(super) fn hex(keys: impl IntoIterator<Item = Key>) -> Vec<String> {
@@ -37,20 +31,9 @@ pub(super) fn quoted(term: &str) -> String {
     format!("'{}'", term.replace('\\', "\\\\").replace('\'', "''"))
 }
 
-/// PostgreSQL's text has no zero bytes.
-pub(super) fn storable(text: &str) -> String {
-    text.replace('\0', "\u{fffd}")
-}
-
-/// None if no index is wide enough.
-pub(super) fn padded(mut vector: Vec<f32>) -> Option<Vec<f32>> {
-    vector.resize(WIDTHS.into_iter().find(|width| *width >= vector.len())?, 0.0);
-    vector.iter().all(|number| number.is_finite()).then_some(vector)
-}
-
-pub(super) fn read_record(json: &[u8]) -> Result<DrawerRecord, Fault> {
+pub(super) fn read_record<T: DeserializeOwned>(json: &[u8]) -> Result<T, Fault> {
     serde_json::from_slice(json).map_err(|_| {
-        Error::remote("the server has a drawer that this version of Loci cannot read; upgrade Loci")
+        Error::remote("the server has a record that this version of Loci cannot read; upgrade Loci")
             .into()
     })
 }
@@ -69,7 +52,7 @@ impl Session {
             let (mut withdrawn, _) = self.stored(shelf, batch.withdrawn.keys().copied())?;
             withdrawn.retain(|id, record| batch.withdrawn.get(id) > Some(&record.withdrawals));
             let ids = hex(forgotten.chain(withdrawn.keys().map(|id| id.0)));
-            self.remove(&["drawers", "records", "words", "passages"], "wing = $1", shelf, &ids)?;
+            self.remove_whole("wing = $1", shelf, &ids)?;
         }
         let ids = batch
             .drawers
@@ -77,7 +60,8 @@ impl Session {
             .map(|drawer| drawer.id)
             .chain(batch.vectors.iter().map(|vectors| vectors.drawer));
         let (mut stored, elsewhere) = self.stored(shelf, ids)?;
-        let (mut changed, mut reworded) = (Vec::new(), Vec::new());
+        let known: HashSet<DrawerId> = stored.keys().copied().collect();
+        let (mut changed, mut reworded) = (HashSet::new(), Vec::new());
         for incoming in &batch.drawers {
             let was = stored.get(&incoming.id);
             let mut record = match was {
@@ -101,7 +85,7 @@ impl Session {
                 reworded.extend(
                     was.filter(|was| was.text.value != record.text.value).map(|was| was.id.0),
                 );
-                changed.push(record.id);
+                changed.insert(record.id);
                 stored.insert(record.id, record);
             }
         }
@@ -109,21 +93,50 @@ impl Session {
             stored.get(&left.id).is_some_and(|here| !left.place.beats(&here.place))
         };
         let moved = elsewhere.values().filter(has_come).map(|left| left.id.0);
-        self.remove(
-            &["drawers", "records", "words", "passages"],
-            "wing <> $1",
-            shelf,
-            &hex(moved),
-        )?;
+        self.remove_whole("wing <> $1", shelf, &hex(moved))?;
         self.remove(&["passages"], "wing = $1", shelf, &hex(reworded))?;
-        self.write_drawers(
-            shelf,
-            &changed.iter().filter_map(|id| stored.get(id)).collect::<Vec<_>>(),
-        )?;
+        let changed = Vec::from_iter(changed.iter().filter_map(|id| stored.get(id)));
+        self.write_drawers(shelf, &changed, &known)?;
         if batch.replaces.is_empty() {
-            self.write_vectors(shelf, &batch.vectors, &stored)?;
+            self.write_vectors(shelf, &batch.vectors, &stored, &known)?;
         }
         Ok(())
+    }
+
+    fn remove_whole(&self, wings: &str, shelf: &String, ids: &Vec<String>) -> Result<(), Fault> {
+        self.remove(&[&DRAWER[..], &["passages"]].concat(), wings, shelf, ids)?;
+        self.remove_words(wings, shelf, ids)
+    }
+
+    fn remove_words(&self, wings: &str, shelf: &String, ids: &Vec<String>) -> Result<(), Fault> {
+        if ids.is_empty() {
+            return Ok(());
+        }
+        let sql = format!(
+            "DELETE FROM loci.words WHERE {wings} AND id = ANY ($2::uuid[]) RETURNING wing, length, tsvector_to_array(terms)"
+        );
+        let mut tallies = BTreeMap::<String, Tally>::new();
+        for row in self.rows(&sql, &[(shelf, Type::TEXT), (ids, Type::TEXT_ARRAY)])? {
+            let tally = tallies.entry(row.try_get(0)?).or_default();
+            (tally.drawers, tally.terms) =
+                (tally.drawers - 1, tally.terms - i64::from(row.try_get::<_, i32>(1)?));
+            row.try_get::<_, Vec<String>>(2)?
+                .into_iter()
+                .for_each(|term| *tally.holders.entry(term).or_default() -= 1);
+        }
+        tallies.into_iter().try_for_each(|(shelf, tally)| self.count(&shelf, tally))
+    }
+
+    fn count(&self, shelf: &String, Tally { drawers, terms, holders }: Tally) -> Result<(), Fault> {
+        let (words, counts): (Vec<_>, Vec<_>) = holders.into_iter().unzip();
+        let params: [Param; _] = [
+            (shelf, Type::TEXT),
+            (&drawers, Type::INT8),
+            (&terms, Type::INT8),
+            (&words, Type::TEXT_ARRAY),
+            (&counts, Type::INT4_ARRAY),
+        ];
+        self.rows("SELECT loci.count_words($1, $2, $3, $4, $5)", &params).map(drop)
     }
 
     fn remove(
@@ -146,39 +159,54 @@ impl Session {
         ids: impl Iterator<Item = DrawerId>,
     ) -> Result<(Records, Records), Fault> {
         let (mut here, mut elsewhere) = (Records::new(), Records::new());
-        let sql = "SELECT wing, record FROM loci.records WHERE id = ANY ($1::uuid[])";
+        // One at a time: during a large push the planner takes the table for small, and would read it all.
+        let sql = "SELECT r.* FROM (SELECT DISTINCT unnest($1::uuid[])) AS wanted (id),
+                   LATERAL (SELECT wing, record FROM loci.records WHERE id = wanted.id OFFSET 0) r";
         for row in self.rows(sql, &[(&hex(ids.map(|id| id.0)), Type::TEXT_ARRAY)])? {
-            let record = read_record(row.try_get(1)?)?;
+            let record: DrawerRecord = read_record(row.try_get(1)?)?;
             if row.try_get::<_, &str>(0)? == shelf { &mut here } else { &mut elsewhere }
                 .insert(record.id, record);
         }
         Ok((here, elsewhere))
     }
 
-    fn write_drawers(&self, shelf: &String, records: &[&DrawerRecord]) -> Result<(), Fault> {
+    /// Only the `known` have rows already.
+    fn write_drawers(
+        &self,
+        shelf: &String,
+        records: &[&DrawerRecord],
+        known: &HashSet<DrawerId>,
+    ) -> Result<(), Fault> {
         if records.is_empty() {
             return Ok(());
         }
-        let ids = hex(records.iter().map(|record| record.id.0));
-        self.remove(&["drawers", "records", "words"], "wing = $1", shelf, &ids)?;
-        for (table, row) in
-            [("drawers", drawer_row as fn(&str, &DrawerRecord) -> Value), ("words", words_row)]
-        {
-            let rows =
-                Value::from_iter(records.iter().map(|record| row(shelf, record))).to_string();
-            let sql = format!(
-                "INSERT INTO loci.{table} SELECT * FROM json_populate_recordset(NULL::loci.{table}, $1::json)"
-            );
-            self.rows(&sql, &[(&rows, Type::TEXT)])?;
+        let old = Vec::from_iter(records.iter().filter(|record| known.contains(&record.id)));
+        let ids = hex(old.iter().map(|record| record.id.0));
+        self.remove(&DRAWER, "wing = $1", shelf, &ids)?;
+        self.remove_words("wing = $1", shelf, &ids)?;
+        if !old.is_empty() {
+            let (rooms, times): (Vec<_>, Vec<_>) =
+                old.iter().map(|record| (room_of(record), record.said_at.millis())).unzip();
+            self.rows(
+                "UPDATE loci.passages p SET room = d.room, said_at = d.said_at FROM unnest($2::uuid[], $3, $4) AS d (id, room, said_at)
+                 WHERE p.wing = $1 AND p.id = d.id AND (p.room, p.said_at) <> (d.room, d.said_at)",
+                &[(shelf, Type::TEXT), (&ids, Type::TEXT_ARRAY), (&rooms, Type::TEXT_ARRAY), (&times, Type::INT8_ARRAY)],
+            )?;
         }
-        let bodies: Vec<Vec<u8>> =
-            records.iter().map(|record| json!(record).to_string().into_bytes()).collect();
-        let sql = "INSERT INTO loci.records SELECT $1, * FROM unnest($2::uuid[], $3)";
-        self.rows(
-            sql,
-            &[(shelf, Type::TEXT), (&ids, Type::TEXT_ARRAY), (&bodies, Type::BYTEA_ARRAY)],
-        )
-        .map(drop)
+        let mut tally = Tally::default();
+        self.copy(
+            "drawers",
+            &Vec::from_iter(records.iter().map(|record| rows::drawer(shelf, record))),
+        )?;
+        self.copy(
+            "records",
+            &Vec::from_iter(records.iter().map(|record| rows::record(shelf, record))),
+        )?;
+        self.copy(
+            "words",
+            &Vec::from_iter(records.iter().map(|record| rows::words(shelf, record, &mut tally))),
+        )?;
+        self.count(shelf, tally)
     }
 
     /// Those of a drawer's present text replace what it has. Others only stand in while it has none.
@@ -187,107 +215,43 @@ impl Session {
         shelf: &String,
         vectors: &[VectorRecord],
         stored: &Records,
+        known: &HashSet<DrawerId>,
     ) -> Result<(), Fault> {
-        let mut by_model: BTreeMap<(String, usize), Passages> = BTreeMap::new();
-        for VectorRecord { drawer, of, model, passages } in vectors {
-            let Some(record) = stored.get(drawer) else { continue };
-            for passage in passages {
-                let Some(numbers) = padded(from_halves(&passage.numbers)) else { continue };
-                let all = by_model.entry((storable(model), numbers.len())).or_default();
-                all.current.extend((*of == record.text.version).then(|| drawer.to_string()));
-                all.ids.push(drawer.to_string());
-                all.starts.push(passage.range.start.cast_signed());
-                all.stops.push(passage.range.end.cast_signed());
-                all.numbers.extend(numbers);
-            }
+        let mut by_model = BTreeMap::<String, Vec<(&VectorRecord, &DrawerRecord)>>::new();
+        for (vectors, record) in vectors.iter().filter_map(|it| Some((it, stored.get(&it.drawer)?)))
+        {
+            by_model.entry(storable(&vectors.model)).or_default().push((vectors, record));
         }
-        for ((model, width), all) in by_model {
-            let sql = "DELETE FROM loci.passages WHERE wing = $1 AND model = $2 AND id = ANY ($3::uuid[])";
-            self.rows(
-                sql,
-                &[(shelf, Type::TEXT), (&model, Type::TEXT), (&all.current, Type::TEXT_ARRAY)],
-            )?;
-            self.rows(
-                "INSERT INTO loci.passages
-                 SELECT $1, id, $2, start, stop, $3, $7[(nth - 1) * $3 + 1 : nth * $3]
-                 FROM unnest($4::uuid[], $5, $6) WITH ORDINALITY AS new (id, start, stop, nth)
-                 WHERE NOT EXISTS (SELECT FROM loci.passages p WHERE (p.id, p.wing, p.model) = (new.id, $1, $2) OFFSET 0)",
-                &[
-                    (shelf, Type::TEXT),
-                    (&model, Type::TEXT),
-                    (&(width as i32), Type::INT4),
-                    (&all.ids, Type::TEXT_ARRAY),
-                    (&all.starts, Type::INT4_ARRAY),
-                    (&all.stops, Type::INT4_ARRAY),
-                    (&all.numbers, Type::FLOAT4_ARRAY),
-                ],
-            )?;
+        for (model, mut all) in by_model {
+            let (current, earlier): (Vec<_>, Vec<_>) = all
+                .iter()
+                .filter(|(it, _)| known.contains(&it.drawer))
+                .partition(|(it, record)| it.of == record.text.version);
+            let ask = |sql: &str, of: Vec<&(&VectorRecord, _)>| {
+                let ids = hex(of.iter().map(|(it, _)| it.drawer.0));
+                let sql = sql.replace(
+                    "THESE",
+                    "FROM loci.passages WHERE wing = $1 AND model = $2 AND id = ANY ($3::uuid[])",
+                );
+                if ids.is_empty() {
+                    Ok(Vec::new())
+                } else {
+                    self.column::<String>(
+                        &sql,
+                        &[(shelf, Type::TEXT), (&model, Type::TEXT), (&ids, Type::TEXT_ARRAY)],
+                    )
+                }
+            };
+            ask("DELETE THESE", current)?;
+            let served = ask("SELECT DISTINCT replace(id::text, '-', '') THESE", earlier)?;
+            all.retain(|(it, _)| !served.contains(&it.drawer.to_string()));
+            let passages = all.iter().flat_map(|(it, record)| {
+                it.passages
+                    .iter()
+                    .filter_map(|passage| rows::passage(shelf, record, &model, passage))
+            });
+            self.copy("passages", &Vec::from_iter(passages))?;
         }
         Ok(())
     }
-}
-
-type Records = HashMap<DrawerId, DrawerRecord>;
-
-/// Columns of passages, with all their vectors end to end.
-#[derive(Default)]
-struct Passages {
-    current: Vec<String>,
-    ids: Vec<String>,
-    starts: Vec<i32>,
-    stops: Vec<i32>,
-    numbers: Vec<f32>,
-}
-
-fn drawer_row(shelf: &str, record: &DrawerRecord) -> Value {
-    let folded = |name: &String| storable(&label(name));
-    let mentions = &record.mentions.value;
-    json!({
-        "wing": shelf,
-        "id": record.id,
-        "room": folded(&record.place.value.spot.name),
-        "hall": record.hall.value.hall,
-        "voice": record.voice,
-        "register": record.register,
-        "author": mentions.author.as_ref().map(folded),
-        "host": record.host.as_ref().map(folded),
-        "tool": record.tool.as_ref().map(folded),
-        "thread": record.thread,
-        "position": record.position(),
-        "said_at": record.said_at.millis(),
-        "memory": record.memory.value,
-        "confidence": record.confidence.value,
-        "expires_at": record.expiry.value.as_ref().map(|expiry| expiry.at.millis()),
-        "is_error": record.is_error,
-        "is_conditional": record.invalidates_when.value.is_some(),
-        "pinned": record.pinned.value,
-        "todo": record.todo.value,
-        "paths": mentions.paths.iter().map(|path| storable(&enclosed(path))).collect::<Vec<_>>(),
-    })
-}
-
-fn words_row(shelf: &str, record: &DrawerRecord) -> Value {
-    let drawer = Indexable::of(record);
-    let (view, mut counts, mut length, mut bytes) =
-        (drawer.view(), HashMap::<String, usize>::new(), 0, 0);
-    for text in drawer.labels().chain([view.text()]) {
-        terms(text, |term, _, _| {
-            length += 1;
-            match counts.get_mut(term) {
-                Some(count) => *count += 1,
-                None if term.len() <= LONGEST_TERM => _ = counts.insert(term.to_owned(), 1),
-                None => {}
-            }
-        });
-    }
-    let mut vector = String::new();
-    for (term, count) in counts {
-        let count = count.min(MOST_OCCURRENCES);
-        bytes += term.len() + 8 + 2 * count;
-        if bytes <= MOST_TERM_BYTES {
-            vector += &format!(" {}:1", quoted(&storable(&term)));
-            (2..=count).for_each(|position| _ = write!(vector, ",{position}"));
-        }
-    }
-    json!({ "wing": shelf, "id": record.id, "weight": weight(record.voice, record.register), "length": length, "terms": vector })
 }

@@ -1,21 +1,24 @@
 //! Searching and reading the server's drawers without copying them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::str::FromStr;
 
 use loci_core::{
     DrawerId, DrawerRecord, Error, Filter, Hall, Key, Memory, RecordId, Register, Result, ThreadId,
-    Time, Todo, Voice, enclosed, id, is_absolute, label,
+    Time, Todo, Voice, enclosed, id, is_absolute, is_topic, label,
 };
 use serde::Serialize;
 use serde_json::json;
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
-use super::index::{hex, padded, quoted, read_record, storable};
+use super::fault::Fault;
+use super::index::{hex, quoted, read_record};
+use super::rows::{storable, width_for};
 use super::server::Server;
-use super::session::{Fault, Param, Session, Timeouts};
+use super::session::{Param, Session, Timeouts};
+use super::statements::ServerPlace;
 
 /// About how many drawers the keyword search scores for its rarest terms, and again for pairs of the rest.
 const SCORED: f32 = 1000.0;
@@ -23,7 +26,7 @@ const SCORED: f32 = 1000.0;
 const KINSHIP: f32 = 4.0;
 const MOST_PAIRED: usize = 12;
 
-pub struct Reader(Session);
+pub struct Reader(pub(super) Session);
 
 /// A wing that the role may read.
 #[derive(Debug, Clone)]
@@ -47,6 +50,7 @@ impl ServerWing {
 pub struct ServerFilter {
     pub wings: Vec<String>,
     rooms: Option<Vec<String>>,
+    places: Option<Vec<String>>,
     pub halls: Option<Vec<Hall>>,
     voices: Option<Vec<Voice>>,
     memories: Option<Vec<Memory>>,
@@ -91,6 +95,7 @@ impl ServerFilter {
         (filter.sources.is_empty() && filter.read_from.is_empty()).then(|| Self {
             wings,
             rooms: labels(&filter.rooms),
+            places: None,
             halls: some(filter.halls.clone()),
             voices: some(filter.voices.clone()),
             memories: some(filter.memories.clone()),
@@ -113,6 +118,32 @@ impl ServerFilter {
             conditional: filter.conditional.then_some(true),
         })
     }
+
+    /// Lets it keep the rooms that a tunnel joins to its own too: one that was dug, or a topic's name.
+    pub fn widen(&mut self, reader: &Reader, readable: &[ServerWing]) -> Result<()> {
+        let mut own = reader.rooms(&self.wings)?;
+        own.retain(|(_, room)| self.rooms.as_ref().is_none_or(|rooms| rooms.contains(room)));
+        let mut places: BTreeSet<ServerPlace> = own.iter().cloned().collect();
+        for (_, room) in own.iter().filter(|(_, room)| is_topic(room)) {
+            places.extend(readable.iter().map(|wing| (wing.shelf.clone(), room.clone())));
+        }
+        let is_own = |(wing, room): &ServerPlace| {
+            self.wings.contains(wing)
+                && self.rooms.as_ref().is_none_or(|rooms| rooms.contains(room))
+        };
+        places
+            .extend(reader.tunnels()?.into_iter().filter(|ends| ends.iter().any(is_own)).flatten());
+        self.places = Some(places.iter().map(|(wing, room)| format!("{wing}/{room}")).collect());
+        let (wings, rooms): (BTreeSet<_>, BTreeSet<_>) = places.into_iter().unzip();
+        (self.wings, self.rooms) = (wings.into_iter().collect(), Some(rooms.into_iter().collect()));
+        Ok(())
+    }
+}
+
+/// None if no index is wide enough.
+fn padded(mut vector: Vec<f32>) -> Option<Vec<f32>> {
+    vector.resize(width_for(vector.len())?, 0.0);
+    vector.iter().all(|number| number.is_finite()).then_some(vector)
 }
 
 /// What the keyword search is asked.

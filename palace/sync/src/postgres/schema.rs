@@ -4,14 +4,18 @@ use loci_core::{Error, Result};
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::Type;
 
-use super::session::{Fault, Session};
+use super::fault::Fault;
+use super::session::Session;
 
 /// A schema of format N has had the first N of these applied.
-const MIGRATIONS: &[&str] = &[concat!(
-    include_str!("migrations/0001_tables.sql"),
-    include_str!("migrations/0001_access.sql"),
-    include_str!("migrations/0001_search.sql"),
-)];
+const MIGRATIONS: &[&str] = &[
+    concat!(
+        include_str!("migrations/0001_tables.sql"),
+        include_str!("migrations/0001_access.sql"),
+        include_str!("migrations/0001_search.sql"),
+    ),
+    concat!(include_str!("migrations/0002_tables.sql"), include_str!("migrations/0002_search.sql")),
+];
 
 /// The first with scans that go on until a filter has let enough through.
 const OLDEST_PGVECTOR: [u32; 2] = [0, 8];
@@ -64,6 +68,9 @@ impl Session {
                 MIGRATIONS[applied..].iter().try_for_each(|sql| self.script(sql)).map_err(|fault| {
                     self.unless_denied(fault, "the first sync, and the first after an upgrade, must be made by the database's owner")
                 })?;
+                if applied == 1 {
+                    self.index_old_statements()?;
+                }
                 self.rows("UPDATE loci.meta SET format = $1", &[(&(MIGRATIONS.len() as i32), Type::INT4)])?;
             }
             Ok(self.format()?.1)

@@ -1,17 +1,18 @@
 //! One connection, used without `async`. Nothing waits on it for ever.
 
-use std::error::Error as _;
+use std::pin::pin;
 use std::time::Duration;
 
 use loci_core::{Error, Result, join};
 use tokio::runtime::{Builder, Handle, Runtime};
-use tokio_postgres::config::{ChannelBinding, SslMode as Tls};
+use tokio_postgres::binary_copy::BinaryCopyInWriter;
 use tokio_postgres::error::SqlState;
 use tokio_postgres::types::{FromSqlOwned, ToSql, Type};
-use tokio_postgres::{Client, Config, Row};
+use tokio_postgres::{Client, Row};
 
-use super::server::{Server, SslMode};
-use super::tls;
+use super::connect::connect;
+use super::fault::{Fault, explain};
+use super::server::Server;
 
 /// How long the server may take.
 #[derive(Debug, Clone, Copy)]
@@ -35,39 +36,17 @@ impl Timeouts {
 /// A statement's parameter. Saying its type saves a round trip.
 pub(super) type Param<'a> = (&'a (dyn ToSql + Sync), Type);
 
-#[derive(Debug)]
-pub enum Fault {
-    Postgres(tokio_postgres::Error),
-    Silence(Duration),
-    Other(Error),
-}
-
-impl Fault {
-    pub(super) fn is(&self, state: &SqlState) -> bool {
-        matches!(self, Self::Postgres(error) if error.code() == Some(state))
-    }
-}
-
-impl From<tokio_postgres::Error> for Fault {
-    fn from(error: tokio_postgres::Error) -> Self {
-        Self::Postgres(error)
-    }
-}
-
-impl From<Error> for Fault {
-    fn from(error: Error) -> Self {
-        Self::Other(error)
-    }
-}
+/// A value in a row that is copied in.
+pub(super) type Cell = (Box<dyn ToSql + Send + Sync>, Type);
 
 /// It can be used and dropped inside another runtime, which tokio's own cannot.
 struct Driver(Option<Runtime>);
 
 impl Driver {
-    fn wait<T: Send>(
+    fn wait<T: Send, E: Send + Into<Fault>>(
         &self,
         limit: Duration,
-        work: impl Future<Output = Result<T, tokio_postgres::Error>> + Send,
+        work: impl Future<Output = Result<T, E>> + Send,
     ) -> Result<T, Fault> {
         let run =
             || self.0.as_ref()?.block_on(async { tokio::time::timeout(limit, work).await.ok() });
@@ -76,7 +55,7 @@ impl Driver {
         } else {
             run()
         };
-        Ok(outcome.ok_or(Fault::Silence(limit))??)
+        outcome.ok_or(Fault::Silence(limit))?.map_err(Into::into)
     }
 }
 
@@ -95,35 +74,13 @@ pub struct Session {
 
 impl Session {
     pub fn open(server: &Server, timeouts: Timeouts) -> Result<Self> {
-        let mut config = Config::new();
-        config.host(&server.host).port(server.port).user(&server.user).dbname(&server.database);
-        config.application_name("loci").keepalives_idle(Duration::from_secs(30));
-        config.ssl_mode(match server.ssl_mode {
-            _ if server.host.starts_with('/') => Tls::Disable,
-            SslMode::Disable => Tls::Disable,
-            SslMode::Allow | SslMode::Prefer => Tls::Prefer,
-            _ => Tls::Require,
-        });
-        if server.binds_channel {
-            config.channel_binding(ChannelBinding::Require);
-        }
-        if let Some(password) = server.password()? {
-            config.password(password);
-        }
         let runtime = Builder::new_current_thread().enable_all().build();
         let driver = Driver(Some(
             runtime.map_err(|cause| Error::remote(format!("cannot use the network: {cause}")))?,
         ));
-        let ((to_connect, to_answer), tls) = (timeouts.seconds(), tls::connector(server)?);
-        let connect = async {
-            let (client, connection) = config.connect(tls).await?;
-            tokio::spawn(connection);
-            Ok(client)
-        };
-        let to_connect =
-            server.connect_seconds.filter(|seconds| *seconds > 0).unwrap_or(to_connect);
+        let (to_connect, to_answer) = timeouts.seconds();
         let client = driver
-            .wait(Duration::from_secs(to_connect), connect)
+            .wait(Duration::MAX, connect(server, Duration::from_secs(to_connect)))
             .map_err(|fault| explain(server, fault))?;
         Ok(Self { client, driver, limit: Duration::from_secs(to_answer), server: server.clone() })
     }
@@ -147,6 +104,34 @@ impl Session {
 
     pub fn script(&self, sql: &str) -> Result<(), Fault> {
         self.driver.wait(self.limit, self.client.batch_execute(sql))
+    }
+
+    /// Adds rows to one of Loci's tables, within a transaction. `COPY` is closed to a role that policies
+    /// bind, so they go through a temporary twin of the table.
+    pub(super) fn copy(&self, table: &str, rows: &[Vec<Cell>]) -> Result<(), Fault> {
+        let Some(first) = rows.first() else { return Ok(()) };
+        let types = Vec::from_iter(first.iter().map(|(_, kind)| kind.clone()));
+        let into: String = self
+            .column("SELECT loci.copy_target($1)", &[(&table, Type::TEXT)])?
+            .pop()
+            .unwrap_or_default();
+        self.driver.wait(self.limit, async {
+            let sink =
+                self.client.copy_in(&format!("COPY {into} FROM STDIN (FORMAT binary)")).await?;
+            let mut writer = pin!(BinaryCopyInWriter::new(sink, &types));
+            for row in rows {
+                writer
+                    .as_mut()
+                    .write(&Vec::from_iter(row.iter().map(|(value, _)| &**value as _)))
+                    .await?;
+            }
+            writer.finish().await
+        })?;
+        match into.starts_with("loci.") {
+            true => Ok(()),
+            false => self
+                .script(&format!("INSERT INTO loci.{table} SELECT * FROM {into}; TRUNCATE {into}")),
+        }
     }
 
     /// Runs `work`, and explains what goes wrong in it.
@@ -176,42 +161,4 @@ impl Session {
         }
         self.ask(attempt)
     }
-}
-
-fn explain(server: &Server, fault: Fault) -> Error {
-    const RETRY: &str = "check that the server is running and can be reached, and try again";
-    const PASSWORD: &str =
-        "check the role's name, and give its password in PGPASSWORD or ~/.pgpass";
-
-    let error = match fault {
-        Fault::Other(error) => return error,
-        Fault::Silence(limit) => {
-            return Error::remote(format!(
-                "{server} did not answer within {} s; {RETRY}",
-                limit.as_secs()
-            ));
-        }
-        Fault::Postgres(error) => error,
-    };
-    let cause = match (error.as_db_error(), error.source()) {
-        (Some(refusal), _) => refusal.message().to_owned(),
-        (None, Some(source)) => source.to_string(),
-        (None, None) => error.to_string(),
-    };
-    let step = match error.code().map(SqlState::code) {
-        Some(code) if code.starts_with("28") => PASSWORD,
-        Some("3D000") => "make the database first, with `createdb`",
-        Some("42501") => "ask the database's owner for that right",
-        Some(code) if !code.starts_with("57") && !code.starts_with("08") => "see the server's log",
-        // The client keeps the kinds of its own errors private. A wrong guess costs only the advice.
-        None if cause.contains("password") => PASSWORD,
-        None if cause.contains("certificate") => {
-            "name the authority that signed it with ?sslrootcert=FILE, and connect by a name that it has"
-        }
-        None if cause.contains("TLS") => {
-            "turn TLS on there, or add ?sslmode=disable if the network is trusted"
-        }
-        _ => RETRY,
-    };
-    Error::remote(format!("cannot use {server}: {cause}; {step}"))
 }

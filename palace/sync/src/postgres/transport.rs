@@ -1,12 +1,13 @@
 //! The server as a keeper of batches. Each shelf is a lane.
 
-use loci_core::{BatchName, Envelope, Key, RecordId, Result, SyncBatch, label};
+use loci_core::{BatchName, Envelope, Key, RecordId, Result, SyncBatch, Unreadable, label};
 use loci_store::{Cursors, LedgerState};
 use tokio_postgres::Row;
 use tokio_postgres::types::Type;
 
+use super::fault::Fault;
 use super::index::{hex, key_of_withdrawal};
-use super::session::{Fault, Param, Session};
+use super::session::{Param, Session};
 use crate::transport::{Censor, Delivery, NewBatches, RemoteCondition, Transport};
 
 pub struct PostgresTransport {
@@ -75,6 +76,8 @@ impl PostgresTransport {
             {
                 return Ok(Delivery::Overtaken);
             }
+            let sql = "DELETE FROM loci.statements WHERE wing = $1 AND seq = $2";
+            session.rows(sql, &[wing.clone(), (&old.seq.cast_signed(), Type::INT4)])?;
         }
         // Its writer may not have heard of a forgetting, and may never pull.
         let next_withdrawals: Vec<_> = batch
@@ -108,6 +111,7 @@ impl PostgresTransport {
             ],
         )?;
         session.index(batch, censor)?;
+        session.index_statements(batch, seq)?;
         Ok(Delivery::Kept(BatchName {
             lane: shelf.clone(),
             seq: seq.unsigned_abs(),
@@ -169,10 +173,11 @@ impl Transport for PostgresTransport {
         })
     }
 
-    fn fetch(&self, name: &BatchName) -> Result<Option<Vec<u8>>> {
+    fn fetch(&self, name: &BatchName) -> Result<Option<Result<SyncBatch, Unreadable>>> {
         let sql = "SELECT body FROM loci.batches WHERE wing = $1 AND seq = $2";
         let params: [Param; 2] = [(&name.lane, Type::TEXT), (&name.seq.cast_signed(), Type::INT4)];
         Ok(self.session.ask(|| self.session.column(sql, &params))?.pop())
+            .map(|found: Option<Vec<u8>>| found.as_deref().map(SyncBatch::open))
     }
 
     fn deliver(
@@ -182,6 +187,13 @@ impl Transport for PostgresTransport {
         censor: Censor,
     ) -> Result<Delivery> {
         self.session.change(|| self.keep(batch, censor))
+    }
+
+    fn finish(&self) -> Result<()> {
+        while self.session.change(|| self.session.column::<bool>("SELECT loci.tend()", &[]))?
+            == [true]
+        {}
+        Ok(())
     }
 
     fn holding(&self, keys: &[Key]) -> Result<Vec<BatchName>> {
