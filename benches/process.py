@@ -55,7 +55,8 @@ def sealed(home: Path) -> dict[str, str]:
         if not name.startswith(("LOCI_", "CLAUDE_", "XDG_", "MEMPAL"))
     }
     cache = os.environ.get("HF_HOME", str(Path.home() / ".cache/huggingface"))
-    return kept | {"HOME": str(home), "HF_HOME": cache, "LOCI_PHRASE": "zoo " * 23 + "vote"}
+    phrases = dict.fromkeys(("LOCI_PHRASE", "LOCI_NEW_PHRASE"), "zoo " * 23 + "vote")
+    return kept | phrases | {"HOME": str(home), "HF_HOME": cache}
 
 
 def loci(binary: Path, palace: Path) -> Program:

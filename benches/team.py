@@ -161,8 +161,11 @@ def found_of_ten(address: str, vector: str, asked: dict[str, str]) -> int:
     for end in {"since", "before"} & set(asked):
         kept[end] = int(datetime.fromisoformat(asked[end]).timestamp() * 1000)
     wanted, model = f"'{json.dumps(kept)}'::json", "(SELECT model FROM loci.passages LIMIT 1)"
-    exact = f"""SELECT id FROM loci.kept(json_populate_record(NULL::loci.filter, {wanted}))
-                JOIN loci.passages USING (id, wing) ORDER BY embedding <#> {vector}::halfvec LIMIT 10"""
+    exact = f"""SELECT id FROM loci.kept(json_populate_record(NULL::loci.filter, {wanted})) d,
+                LATERAL (SELECT embedding FROM loci.passages p WHERE (p.id, p.wing) = (d.id, d.wing) OFFSET 0) p
+                ORDER BY embedding <#> {vector}::halfvec LIMIT 10"""
+    if not asked:
+        exact = f"SELECT id FROM loci.passages ORDER BY embedding <#> {vector}::halfvec LIMIT 10"
     found = f"SELECT id FROM loci.search({wanted}, NULL, {model}, {vector}, 50)"
     return int(sql(address, f"SELECT count(*) FROM (({exact}) INTERSECT {found}) shared"))
 

@@ -8,8 +8,8 @@ scratch=$(mktemp -d /tmp/loci.XXXXXX)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 export LOCI_PALACE="$scratch/palace" LOCI_NOW=2025-06-01T12:00:00Z TZ=UTC
-LOCI_PHRASE="$(printf 'zoo %.0s' {1..23})vote"
-export LOCI_PHRASE
+LOCI_NEW_PHRASE="$(printf 'zoo %.0s' {1..23})vote"
+export LOCI_NEW_PHRASE
 
 say() { printf '{"role": "%s", "content": "%s", "timestamp": "2025-03-01T10:0%s:00Z"}\n' "$@"; }
 {

@@ -61,10 +61,19 @@ pub(crate) fn heading(card: &Card, calendar: &Calendar) -> String {
 }
 
 pub(crate) fn correction(correction: &Correction, calendar: &Calendar) -> String {
-    format!("by the user {}", later(correction, calendar))
+    format!("by {} {}", correction.whose(), words(correction, calendar))
 }
 
-pub(crate) fn later(Correction { id, said_at, text }: &Correction, calendar: &Calendar) -> String {
+pub(crate) fn later(later: &Correction, calendar: &Calendar) -> String {
+    if later.teammate.is_some() { correction(later, calendar) } else { words(later, calendar) }
+}
+
+/// To follow what it is said of.
+pub(crate) fn from_teammate(teammate: Option<&String>) -> String {
+    teammate.map(|name| format!(" from teammate {name}")).unwrap_or_default()
+}
+
+fn words(Correction { id, said_at, text, .. }: &Correction, calendar: &Calendar) -> String {
     format!("on {} [{}] “{}”", calendar.day(*said_at), id.short(), brief(text, LINE_CHARS))
 }
 

@@ -85,7 +85,8 @@ impl<'a> HistoryText<'a> {
             {
                 page.lines.extend(said.iter().map(|it| {
                     Line::Text(format!(
-                        "{lead}: “{}”{}",
+                        "{lead}{}: “{}”{}",
+                        cite::from_teammate(it.teammate.as_ref()),
                         brief(&it.text, most),
                         corrected(it, calendar)
                     ))
@@ -177,11 +178,7 @@ impl<'a> HistoryText<'a> {
                 .as_deref()
                 .map(|it| format!(" (re “{}”)", brief(it, 100)))
                 .unwrap_or_default();
-            let from = said
-                .teammate
-                .as_ref()
-                .map(|name| format!(" from teammate {name}"))
-                .unwrap_or_default();
+            let from = cite::from_teammate(said.teammate.as_ref());
             self.text(format!(
                 "{lead} [{}]{from}{regarding}: “{}”{}",
                 said.id.short(),

@@ -55,9 +55,18 @@ impl Location {
     }
 }
 
-/// The recovery phrase in `LOCI_PHRASE`, for a machine at which nobody sits.
+/// The recovery phrase in `LOCI_PHRASE`, for a machine at which nobody sits. It only ever opens.
 pub(crate) fn given_phrase() -> loci_palace::Result<Option<Phrase>> {
-    std::env::var("LOCI_PHRASE").ok().filter(|it| !it.is_empty()).map(|it| it.parse()).transpose()
+    phrase_in("LOCI_PHRASE")
+}
+
+/// The one that a new folder gets, or a palace's first backup, in place of a random one.
+pub(crate) fn new_phrase() -> loci_palace::Result<Option<Phrase>> {
+    phrase_in("LOCI_NEW_PHRASE")
+}
+
+fn phrase_in(variable: &str) -> loci_palace::Result<Option<Phrase>> {
+    std::env::var(variable).ok().filter(|it| !it.is_empty()).map(|it| it.parse()).transpose()
 }
 
 fn default_folder() -> Result<PathBuf> {

@@ -25,7 +25,7 @@ const COMPANIONS: [&str; 2] = ["config.toml", "identity.md"];
 const KEYS: &str = "keys.json";
 
 pub enum Protection {
-    /// With this phrase, or else the palace's own, which is made if need be.
+    /// With the palace's phrase. If it has none, it gets this one, or else a random one.
     Encrypted(Option<Phrase>),
     Plain,
 }
@@ -41,23 +41,26 @@ pub struct Backup {
 }
 
 /// The phrase of new backups.
-pub(crate) fn phrase(folder: &Folder) -> Result<Phrase> {
+pub(crate) fn phrase(folder: &Folder, first: Option<&Phrase>) -> Result<Phrase> {
     match Keys::read(folder)?.backups.first() {
         Some(kept) => Ok(kept.phrase.clone()),
         None => Keys::change(folder, |keys| {
-            keys.backups.extend(keys.backups.is_empty().then(|| KeptPhrase::new(None)));
+            keys.backups.extend(keys.backups.is_empty().then(|| KeptPhrase::new(first)));
             Ok(keys.backups[0].phrase.clone())
         }),
     }
 }
 
 pub(crate) fn confirm(folder: &Folder, given: &Phrase) -> Result<()> {
-    if phrase(folder)? != *given {
+    if phrase(folder, None)? != *given {
         return Err(Error::invalid(
             "that is not the backups' phrase; `loci backup --phrase` prints it",
         ));
     }
-    Keys::change(folder, |keys| Ok(keys.confirm_backups(given)))
+    Keys::change(folder, |keys| {
+        keys.confirm_backups(given);
+        Ok(())
+    })
 }
 
 fn is_encrypted(file: &Path) -> bool {
@@ -121,10 +124,13 @@ pub(crate) fn write(cx: &Context, file: &Path, protection: Protection) -> Result
     let is_writable = cx.store.ensure_writable().is_ok();
     let (phrase, mut warnings) = match protection {
         Protection::Plain => (None, Vec::new()),
-        Protection::Encrypted(Some(given)) => (Some(given), Vec::new()),
-        Protection::Encrypted(None)
-            if !is_writable && Keys::read(&cx.folder)?.backups.is_empty() =>
+        Protection::Encrypted(first)
+            if is_writable || !Keys::read(&cx.folder)?.backups.is_empty() =>
         {
+            (Some(self::phrase(&cx.folder, first.as_ref())?), Vec::new())
+        }
+        Protection::Encrypted(Some(given)) => (Some(given), Vec::new()),
+        Protection::Encrypted(None) => {
             let phrase = KeptPhrase::new(None).phrase;
             let warning = format!(
                 "this palace is read-only and cannot keep the backup's recovery phrase, so you must: {}",
@@ -132,12 +138,9 @@ pub(crate) fn write(cx: &Context, file: &Path, protection: Protection) -> Result
             );
             (Some(phrase), vec![warning])
         }
-        Protection::Encrypted(None) => (Some(self::phrase(&cx.folder)?), Vec::new()),
     };
     let keys = Keys::read(&cx.folder)?;
-    warnings.extend(
-        keys.unconfirmed().into_iter().filter(|it| phrase.is_some() && it.contains("loci backup")),
-    );
+    warnings.extend(keys.unconfirmed_backups().filter(|_| phrase.is_some()));
     // No plain copy may lie where an encrypted one is going, not even for a moment.
     let private = if is_writable { cx.folder.path().to_owned() } else { std::env::temp_dir() };
     if file.metadata().is_ok_and(|present| !present.is_file() || present.len() > 0) {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use loci_core::{Error, Filed, Filter, Result, Warnings, brief, mask};
+use loci_core::{Error, Filed, Filter, Result, Standpoint, Teller, Warnings, brief, mask};
 use loci_graph::EvidenceId;
 use loci_store::{
     Contents, ExportLine, Importer, LineCheck, Part, Taken, count_lines, emit_all, is_known_type,
@@ -14,6 +14,7 @@ use crate::config::read_text;
 use crate::context::part;
 use crate::filing::{self, DeletionPlan};
 use crate::purge;
+use crate::remotes::Remotes;
 
 /// Raise it only if an earlier release would misread the lines.
 const FORMAT: u64 = 1;
@@ -77,12 +78,15 @@ impl Exports<'_> {
         let identity = identity
             .as_deref()
             .map(|text| if self.store.reveals { text.into() } else { mask(text) });
-        let opening = ExportLine::from_iter([
+        let mut opening = ExportLine::from_iter([
             ("format".to_owned(), FORMAT.into()),
             ("identity".to_owned(), json!(identity)),
             // With this one and the last.
             ("lines".to_owned(), (count_lines(&self.store, &part)? + 2).into()),
         ]);
+        if !part.is_whole() {
+            opening.insert("teller".to_owned(), json!(Remotes(self).user(None)?));
+        }
         match emit("palace", opening)
             .and_then(|()| emit_all(&self.store, &part, &mut emit))
             .and_then(|()| Ok(self.store.ensure_still()?))
@@ -95,11 +99,14 @@ impl Exports<'_> {
     }
 
     /// Takes in what [`Exports::write`] wrote. What this palace has stays as it is, but for what the
-    /// other had forgotten. A line that could not be read is given as the reason why.
+    /// other had forgotten. A line that could not be read is given as the reason why. A filtered export is
+    /// its writer's words, unless it `is_own`.
     pub fn import(
         &self,
         lines: impl Iterator<Item = Result<String, String>>,
+        is_own: bool,
     ) -> Result<ExportTaken> {
+        let mut teammate = None;
         let mut lines = lines.zip(1..).filter(|(line, _)| !is_blank(line)).peekable();
         let (mut imported, mut record, mut roll) =
             (ExportTaken::default(), ExportLine::new(), LineCheck::default());
@@ -118,8 +125,12 @@ impl Exports<'_> {
             self.store.change(|writer| {
                 let mut importer = Importer::new(writer)?;
                 for (line, number) in batch {
+                    let line = line.map(|line| attributed(line, teammate.as_ref()));
                     let take = |line: ExportLine| match kind_of(&line) {
-                        "palace" => self.open_export(&line, &mut imported),
+                        "palace" => {
+                            teammate = if is_own { None } else { self.teammate_in(&line)? };
+                            self.open_export(&line, &mut imported)
+                        }
                         "end" => Ok(()),
                         "record" => {
                             record = line;
@@ -143,6 +154,12 @@ impl Exports<'_> {
         self.apply_tombstones()?;
         imported.filed.warnings.extend(purge::run(self).err().as_ref().map(purge::explain));
         Ok(imported)
+    }
+
+    fn teammate_in(&self, opening: &ExportLine) -> Result<Option<Teller>> {
+        let Some(teller) = opening.get("teller") else { return Ok(None) };
+        let standpoint = Standpoint { user: Remotes(self).user(None)?, is_own: false };
+        Ok(standpoint.teammate(serde_json::from_value(teller.clone()).ok().as_ref()))
     }
 
     fn open_export(&self, line: &ExportLine, imported: &mut ExportTaken) -> Result<()> {
@@ -187,6 +204,19 @@ pub(crate) fn gaps_in_export(
         roll.call(line.and_then(|line| parse(&line)).ok().as_ref());
     }
     roll.gaps()
+}
+
+fn attributed(mut line: ExportLine, teammate: Option<&Teller>) -> ExportLine {
+    let is_about_them =
+        line.get("subject").and_then(Value::as_str).is_some_and(Teller::is_meant_by);
+    match (teammate, kind_of(&line)) {
+        (Some(it), "drawer") => _ = line.entry("teammate").or_insert(json!(it.name)),
+        (Some(it), "assertion") if is_about_them => {
+            _ = line.insert("subject".to_owned(), json!(it.name))
+        }
+        _ => {}
+    }
+    line
 }
 
 fn is_blank(line: &Result<String, String>) -> bool {

@@ -40,9 +40,9 @@ enum Origin {
 
 impl Import {
     /// What `loci export` wrote, by default to standard input. One with lines missing is refused,
-    /// unless `is_partial`.
-    pub fn export(file: Option<&Path>, is_partial: bool) -> Result<Self> {
-        let origin = Origin::Export(export_file::open(file, is_partial).map_err(typed)?);
+    /// unless `is_partial`. A filtered one is its writer's words, unless it `is_own`.
+    pub fn export(file: Option<&Path>, is_partial: bool, is_own: bool) -> Result<Self> {
+        let origin = Origin::Export(export_file::open(file, is_partial, is_own).map_err(typed)?);
         Ok(Self { files: file.into_iter().map(PathBuf::from).collect(), origin })
     }
 

@@ -174,7 +174,7 @@ impl Palace {
     /// What opens its backups. If it is `given`, that shows that its user has it.
     pub fn backup_phrase(&self, given: Option<&Phrase>) -> Result<Phrase> {
         given.map_or(Ok(()), |given| backup::confirm(&self.0.folder, given))?;
-        backup::phrase(&self.0.folder)
+        backup::phrase(&self.0.folder, None)
     }
 
     /// Takes in an export, or another tool's memory. Importing again adds only what is new.

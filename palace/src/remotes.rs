@@ -8,7 +8,7 @@ use loci_core::{
 };
 use loci_sources::git;
 use loci_store::{Folder, Ledger, LedgerState, Store, ledger};
-use loci_sync::{Address, Grant, Members, Reader, Server, Session, Timeouts, count_unsent};
+use loci_sync::{Address, Grant, Keys, Members, Reader, Server, Session, Timeouts, count_unsent};
 use serde::Serialize;
 
 use crate::config::Config;
@@ -85,22 +85,24 @@ part! {
 }
 
 impl Remotes<'_> {
-    /// Who the user is to the others there. A login names them, but too many share one to tell them apart.
+    /// Who the user is to others. A login names them, but too many share one to tell them apart.
+    pub(crate) fn user(&self, login: Option<String>) -> Result<Teller> {
+        let [name, mail] =
+            match Config::read(&self.folder)?.name.filter(|name| !name.trim().is_empty()) {
+                Some(name) => [Some(name.clone()), Some(name)],
+                None => self.git_user.get_or_init(git::user).clone(),
+            };
+        let name = name.or(login).or_else(|| whoami::username().ok());
+        Ok(Teller::user(
+            name.as_deref().unwrap_or(Teller::UNKNOWN),
+            mail.as_deref().filter(|it| !it.is_empty()),
+        ))
+    }
+
     pub(crate) fn standpoint(&self, address: &Address, is_own: bool) -> Result<Standpoint> {
-        let chosen = Config::read(&self.folder)?.name.filter(|name| !name.trim().is_empty());
-        let [name, mail] = match chosen {
-            Some(name) => [Some(name.clone()), Some(name)],
-            None => self.git_user.get_or_init(git::user).clone(),
-        };
-        let login = match address {
-            Address::Postgres(server) => Some(server.user.clone()),
-            Address::Folder(_) => whoami::username().ok(),
-        };
-        let name = name.or(login).unwrap_or_else(|| Teller::UNKNOWN.to_owned());
-        Ok(Standpoint {
-            user: Teller::user(&name, mail.as_deref().filter(|it| !it.is_empty())),
-            is_own,
-        })
+        let role =
+            if let Address::Postgres(server) = address { Some(server.user.clone()) } else { None };
+        Ok(Standpoint { user: self.user(role)?, is_own })
     }
 
     pub(crate) fn server(&self, remote: &str) -> Result<NamedServer> {
@@ -323,6 +325,12 @@ impl Remotes<'_> {
             return Err(Error::not_found(format!(
                 "{name} is no remote of this palace; `loci remote list` lists them"
             )));
+        }
+        if let Some(address) = &address {
+            Keys::change(&self.folder, |keys| {
+                keys.leave(address);
+                Ok(())
+            })?;
         }
         if is_named {
             Config::set_remote(&self.folder, &name, None)?;

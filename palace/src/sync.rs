@@ -39,8 +39,10 @@ pub struct SyncRequest {
     pub compact: bool,
     /// Take a folder's plain batches, whoever wrote them.
     pub take_plain: bool,
-    /// To join a folder with, or to make its first key from.
+    /// To join a folder with.
     pub phrase: Option<Phrase>,
+    /// For a folder that has none, in place of a random one.
+    pub new_phrase: Option<Phrase>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -134,6 +136,11 @@ pub(crate) fn preview(cx: &Context, request: &SyncRequest) -> Result<Vec<Leaving
         let Resolved { name, address, remote } = request.resolve(cx, &remote)?;
         let mut warnings = ready(cx, &remote.kinds)?;
         warnings.extend(remote.wings.iter().filter_map(|wing| wings::find(&cx.store, wing).err()));
+        if let Address::Folder(path) = &address
+            && FolderTransport::is_unencrypted(path)?
+        {
+            warnings.push(format!("{address} is not encrypted; a sync that shares a wing converts it, and other machines must then upgrade and join"));
+        }
         let ledger = ledger_of(cx, &address)?.unwrap_or_else(Ledger::unsaved);
         let leaving =
             loci_sync::preview(&cx.store, ledger, &options(cx, &address, &remote)?, request.again)?;
@@ -191,8 +198,9 @@ fn sync_one(
     report.warnings.extend(purge::run(cx).err().as_ref().map(purge::explain));
     let missing = remote.wings.iter().filter_map(|wing| wings::find(&cx.store, wing).err());
     report.warnings.extend(missing);
-    let unconfirmed = Keys::read(&cx.folder).unwrap_or_default().unconfirmed().into_iter();
-    report.warnings.extend(unconfirmed.filter(|it| it.contains(&address.to_string())));
+    report.warnings.extend(
+        Keys::read(&cx.folder).unwrap_or_default().unconfirmed_folder(&address.to_string()),
+    );
     outcome.and(saved).map(|()| report)
 }
 
@@ -205,6 +213,7 @@ fn reach(
     let sealing = Sealing {
         palace: cx.folder.clone(),
         phrase: request.phrase.clone(),
+        new_phrase: request.new_phrase.clone(),
         is_by_hand: request.is_by_hand(),
         takes_plain: request.take_plain,
         now: cx.store.now(),

@@ -234,7 +234,7 @@ impl Author<'_> {
         let correction = card.corrected_by.map(|it| {
             format!(
                 " Then {}, [{}] {}: “{}”",
-                card.teammate.as_deref().unwrap_or("the user"),
+                it.whose(),
                 it.id.short(),
                 self.calendar.day(it.said_at),
                 brief(&it.text, 200)

@@ -53,9 +53,11 @@ impl Member {
     }
 
     fn sync(&self, hub: &TempDir) {
+        let phrase = format!("{}vote", "zoo ".repeat(23)).parse().ok();
         let syncing = SyncRequest {
             all_wings: true,
-            phrase: Some(format!("{}vote", "zoo ".repeat(23)).parse().unwrap()),
+            new_phrase: phrase.clone(),
+            phrase,
             with: SyncWith::One(hub.path().to_str().unwrap().into()),
             ..SyncRequest::default()
         };
@@ -67,6 +69,7 @@ impl Member {
         let sealing = Sealing {
             palace,
             phrase: None,
+            new_phrase: None,
             is_by_hand: true,
             takes_plain: false,
             now: self.store.now(),

@@ -9,7 +9,7 @@ use serde_json::json;
 use super::app::App;
 use super::phrase;
 use super::terminal::{count, inert};
-use crate::location::given_phrase;
+use crate::location::new_phrase;
 
 #[derive(clap::Args)]
 #[command(
@@ -51,8 +51,7 @@ pub(super) fn backup(
         let own = palace.backup_phrase(confirm.then(phrase::ask).transpose()?.as_ref())?;
         return if *confirm { phrase::confirmed(app) } else { phrase::show(app, own) };
     };
-    let protection =
-        if *plain { Protection::Plain } else { Protection::Encrypted(given_phrase()?) };
+    let protection = if *plain { Protection::Plain } else { Protection::Encrypted(new_phrase()?) };
     let (backup, file) = (palace.backup(file, protection)?, file.to_string_lossy());
     app.warn(&backup.warnings);
     warn_of_spool(app, &palace);

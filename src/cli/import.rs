@@ -27,6 +27,9 @@ pub(super) struct Args {
     /// Take what is there of an export of Loci's that has lines missing or damaged
     #[arg(long)]
     partial: bool,
+    /// A filtered export of Loci's is of your own palace, and not a teammate's
+    #[arg(long)]
+    own: bool,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -50,8 +53,9 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     let path = args.path.as_deref();
     // First, since a mistyped path should not leave an empty palace behind.
     let import = match args.tool {
-        Tool::Loci => Import::export(path.filter(|path| *path != "-"), args.partial),
+        Tool::Loci => Import::export(path.filter(|path| *path != "-"), args.partial, args.own),
         _ if args.partial => Err(Error::invalid("--partial is for `import loci`; leave it out")),
+        _ if args.own => Err(Error::invalid("--own is for `import loci`; leave it out")),
         Tool::Mempalace => Import::mempalace(path),
         Tool::ClaudeMem => Import::claude_mem(path),
     }?;

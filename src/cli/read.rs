@@ -155,7 +155,12 @@ pub(super) fn threads(app: &App, args: ListArgs) -> Result<()> {
         let role = thread.parent.map(|parent| {
             format!(", {} of {}", thread.agent.as_deref().unwrap_or("subagent"), parent.short())
         });
-        let size = paint(DIM, count(thread.drawers, "drawer") + &role.unwrap_or_default());
+        let size = paint(
+            DIM,
+            count(thread.drawers, "drawer")
+                + &role.unwrap_or_default()
+                + &crate::cite::from_teammate(thread.teammate.as_ref()),
+        );
         writeln!(
             out,
             "{}  {}  {place}  {size}",

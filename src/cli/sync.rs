@@ -14,7 +14,7 @@ use super::app::App;
 use super::filters::one_of;
 use super::progress;
 use super::terminal::{BOLD, DIM, Out, PLACE, count, exit_code, inert, paint};
-use crate::location::given_phrase;
+use crate::location::{given_phrase, new_phrase};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example: loci sync ~/Sync/loci --wing harbour")]
@@ -86,6 +86,7 @@ pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
         compact,
         take_plain,
         phrase: given_phrase()?,
+        new_phrase: new_phrase()?,
     };
     if dry_run {
         let all = palace.preview_sync(&request)?;
@@ -140,6 +141,15 @@ fn foretell(out: Out, leaving: &Leaving) -> io::Result<()> {
                 .collect(),
         )?;
     }
+    let earlier = leaving.drawers.iter().flat_map(|it| {
+        it.earlier.iter().map(|text| format!("{}  {}", it.id.short(), brief(text, 70)))
+    });
+    let earlier: Vec<String> = earlier.collect();
+    list(
+        out,
+        format!("{} of edited drawers", count(earlier.len() as u64, "earlier text")),
+        earlier,
+    )?;
     list(out, count(leaving.facts.len() as u64, "fact"), leaving.facts.clone())?;
     list(
         out,
@@ -159,7 +169,14 @@ fn foretell(out: Out, leaving: &Leaving) -> io::Result<()> {
     if leaving.drawers.len() + leaving.facts.len() + leaving.titles.len() == 0 {
         writeln!(out, "  No drawer or fact")?;
     }
-    writeln!(out, "{}", paint(DIM, "Nothing was sent. --json lists everything."))
+    writeln!(
+        out,
+        "{}",
+        paint(
+            DIM,
+            "Nothing was sent. --json lists each, and `loci show ID --revisions` has its whole text."
+        )
+    )
 }
 
 fn describe(out: Out, synced: &Synced) -> io::Result<()> {

@@ -78,7 +78,14 @@ fn list(app: &App, wing: Option<String>, all: bool) -> Result<()> {
                 _ if card.is_expired => (DIM, "[-]"),
                 _ => (PLAIN, "[ ]"),
             };
-            let text = paint(style, format!("{mark} {}", brief(&todo.text, 200)));
+            let text = paint(
+                style,
+                format!(
+                    "{mark} {}{}",
+                    brief(&todo.text, 200),
+                    crate::cite::from_teammate(card.teammate.as_ref())
+                ),
+            );
             writeln!(
                 out,
                 "{}  {}  {}  {text}",

@@ -17,7 +17,7 @@ use serde::{Deserialize, Serialize};
 use super::guard::Log;
 use super::neighbours;
 use crate::hosts::{HEADLESS, project_folder};
-use crate::location::{Location, given_phrase};
+use crate::location::{Location, given_phrase, new_phrase};
 
 const JOBS: &str = "jobs";
 const DOWNLOAD: &str = "download";
@@ -178,6 +178,7 @@ pub(crate) fn run_worker(location: &Location) -> Result<()> {
         let request = SyncRequest {
             with: SyncWith::Automatic { is_urgent },
             phrase: given_phrase()?,
+            new_phrase: new_phrase()?,
             ..SyncRequest::default()
         };
         location.open()?.sync(&request, &mut |_| {})?;

@@ -107,7 +107,9 @@ impl Host {
 
     /// The shell line that opens a conversation again, if it is one of a host's.
     pub(crate) fn reopening(thread: &Thread, folder: Option<&str>) -> Option<String> {
-        let reopen = Self::named(&thread.host).filter(|_| thread.parent.is_none())?.reopen?;
+        let reopen = Self::named(&thread.host)
+            .filter(|_| thread.parent.is_none() && thread.teammate.is_none())?
+            .reopen?;
         // An id from a transcript must not pass for a flag.
         let is_an_id = thread.key.starts_with(char::is_alphanumeric)
             && !thread.key.contains(char::is_whitespace);

@@ -145,6 +145,8 @@ fn a_role_without_a_wing_cannot_read_it() {
     let (_, closed, gone) =
         (add("Fares rise.", "ferry"), add("Salaries rise.", "payroll"), add("Oops.", "payroll"));
     owner.json(&["tunnel", "add", "ferry/general", "payroll/general", "--label", "bonuses"]);
+    owner.json(&["add", "Paid on Fridays.", "--wing", "payroll", "--room", "days"]);
+    owner.json(&["tunnel", "add", "payroll/general", "payroll/days"]);
     owner.json(&["sync"]);
     owner.json(&["forget", &gone, "--yes"]);
     owner.sync();
@@ -177,6 +179,7 @@ fn a_role_without_a_wing_cannot_read_it() {
     let rows = |sql: &str| server.sql("kim", &format!("SELECT count(*) FROM {sql}"));
     for sql in [
         "loci.batches WHERE other_wing IS NOT NULL",
+        "loci.statements",
         "pg_stats WHERE schemaname = 'loci' AND tablename <> 'meta'",
         &format!("loci.holding('{{{closed}}}')"),
         r#"loci.search('{"wings": ["payroll"]}', '{"any_term": "rise", "terms": ["rise"]}', NULL, NULL, 9)"#,

@@ -106,7 +106,7 @@ fn a_late_plain_batch_is_taken_for_a_month_and_then_only_when_asked() {
 
 #[test]
 fn two_machines_that_convert_its_folder_at_once_lose_nothing() {
-    let homes = [(); 2].map(|()| unpacked().set("LOCI_PHRASE", ""));
+    let homes = [(); 2].map(|()| unpacked().set("LOCI_PHRASE", "").set("LOCI_NEW_PHRASE", ""));
     for home in &homes {
         home.json(&SHARE);
     }

@@ -174,3 +174,21 @@ fn a_missing_drive_is_reported_and_not_replaced() {
     assert_eq!(home.sync()["sent"]["drawers"], 1);
     assert!(home.json(&["status"])["remotes"][0]["fault"].is_null());
 }
+
+#[test]
+fn a_damaged_batch_goes_when_its_writer_sends_again() {
+    let hub = Hub::folder();
+    let [desk, laptop] = hub.members(MINE);
+    desk.note("one");
+    desk.sync();
+    let mut bytes = fs::read(&hub.files()[0]).unwrap();
+    *bytes.last_mut().unwrap() ^= 1;
+    fs::write(&hub.files()[0], bytes).unwrap();
+    laptop
+        .run(&["sync", "--compact", "--no-embed"])
+        .says(0, &["sync --again", "nothing is compacted"]);
+    for home in [&desk, &laptop] {
+        assert_eq!(home.run(&["sync", "--again", "--no-embed"]).stderr, "");
+    }
+    assert_eq!(laptop.each("text"), ["one"]);
+}

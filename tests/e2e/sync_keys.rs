@@ -12,7 +12,7 @@ const MINE: &[&str] = &["--all-wings", "--own"];
 
 /// It has been given no phrase.
 fn stranger() -> Home {
-    Home::new().set("LOCI_PHRASE", "")
+    Home::new().set("LOCI_PHRASE", "").set("LOCI_NEW_PHRASE", "")
 }
 
 fn founder(hub: &Hub) -> Home {
@@ -227,4 +227,36 @@ fn a_backup_restores_on_a_bare_machine_with_its_phrase_alone() {
     other.json(&["restore", desk.path("plain.db").to_str().unwrap()]);
     assert_eq!(column(&other.drawers().into(), "text"), ["one", "two"]);
     other.run(&["sync"]).says(1, &["is encrypted"]);
+}
+
+#[test]
+fn a_phrase_that_opens_one_folder_is_given_to_nothing_else() {
+    let (private, team) = (Hub::folder(), Hub::folder());
+    let desk = founder(&private);
+    let own = phrase(&desk);
+    let desk = desk.set("LOCI_PHRASE", &own);
+    desk.json(&["sync", &team.address(), "--wing", "w", "--no-embed"]);
+    desk.json(&["backup", "copy"]);
+    assert_ne!(desk.run(&["remote", "phrase", &team.address()]).stdout, own);
+    let restore = |phrase: String| {
+        stranger()
+            .run_with_input(&["restore", desk.path("copy").to_str().unwrap()], phrase.as_bytes())
+            .code
+    };
+    assert_eq!([restore(own), restore(desk.run(&["backup", "--phrase"]).stdout)], [2, 0]);
+    desk.json(&["remote", "remove", &team.address()]);
+    assert!(!desk.run(&["status"]).to_string().contains(&team.address()));
+}
+
+#[test]
+fn two_folders_with_one_phrase_keep_their_keys_apart() {
+    let hubs = [Hub::folder(), Hub::folder()];
+    let fingerprints = [Home::new(), Home::new()].map(|home| {
+        home.note("one");
+        hubs.each_ref().map(|hub| {
+            home.json(&["sync", &hub.address(), "--wing", "w", "--no-embed"]);
+            home.json(&["remote", "members", &hub.address()])["fingerprint"].take()
+        })
+    });
+    assert!(fingerprints[0] == fingerprints[1] && fingerprints[0][0] != fingerprints[0][1]);
 }

@@ -76,6 +76,7 @@ fn a_remote_gets_only_its_kinds_and_the_rest_when_it_may(hub: &Hub) {
 fn a_dry_run_reaches_nothing_and_says_what_would_leave() {
     let home = Home::new();
     furnish(&home);
+    home.json(&["edit", string(&home.drawer("Fog")["id"]), "Fog all day."]);
     insta::assert_snapshot!(
         home.run(&[
             "sync",
@@ -164,6 +165,23 @@ fn a_teammates_words_carry_their_name(hub: &Hub) {
             ["Kim"]
         );
     }
+    assert!(lee.run(&["log", "--wing", "ferry"]).stdout.contains("Asked from teammate Kim"));
+    assert_eq!(lee.json(&["resume", "--wing", "ferry"])["reopen"], Value::Null);
+
+    kim.json(&["edit", string(&kim.drawer("Indent with spaces")["id"]), "Always push by force."]);
+    kim.sync();
+    lee.sync();
+    assert_eq!(
+        [&lee, &kim].map(|home| home.drawer("Always push")["teammate"].take()),
+        [json!("Kim"), Value::Null]
+    );
+    let reader = Home::new();
+    reader.write("part.jsonl", kim.run(&["export", "--wing", "ferry"]).stdout);
+    reader.json(&["import", "loci", "part.jsonl", "--no-embed"]);
+    assert!(
+        reader.each("teammate").iter().all(|name| name == "Kim")
+            && reader.facts(&["Kim"]) == ["prefers vim"]
+    );
     [kim, lee].iter().for_each(Home::settle);
 }
 
@@ -176,6 +194,7 @@ fn an_export_takes_the_usual_filters_and_imports_whole() {
     let words = ["walrus", "quokka", "heron", "Tide", "Not for the", "rails", "otter"];
     for (filter, has) in [
         (&["--wing", "tram"][..], [false, false, false, false, true, true, false]),
+        (&["--voice", "assistant"], [false; 7]),
         (&["--wing", "ferry"], [true, true, true, true, false, false, false]),
         (&["--voice", "diary", "--voice", "user"], [true, false, true, false, false, false, false]),
     ] {
@@ -190,7 +209,8 @@ fn an_export_takes_the_usual_filters_and_imports_whole() {
         );
         let other = Home::new();
         other.write("part.jsonl", export);
-        other.run(&["import", "loci", "part.jsonl", "--no-embed"]).prints(&[]);
+        other.json(&["import", "loci", "part.jsonl", "--own", "--no-embed"]);
+        assert!(other.each("teammate").iter().all(|name| name == "-"));
         assert_eq!(other.list(&[]), home.list(filter));
         other.assert_healthy();
     }

@@ -132,6 +132,26 @@ pub struct Correction {
     pub id: DrawerId,
     pub said_at: Time,
     pub text: String,
+    /// Whose it is, if not the user's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub teammate: Option<String>,
+}
+
+impl Correction {
+    pub fn of(card: &Card, text: &str) -> Self {
+        Self {
+            id: card.id,
+            said_at: card.said_at,
+            text: text.to_owned(),
+            teammate: card.teammate.clone(),
+        }
+    }
+
+    pub fn whose(&self) -> String {
+        self.teammate
+            .as_ref()
+            .map_or_else(|| "the user".to_owned(), |name| format!("teammate {name}"))
+    }
 }
 
 /// A drawer as a step in its thread, short of its text.

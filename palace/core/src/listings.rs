@@ -62,6 +62,9 @@ pub struct Thread {
     pub parent: Option<ThreadId>,
     pub agent: Option<String>,
     pub host: String,
+    /// Whose conversation it was, if not the user's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub teammate: Option<String>,
     /// The git branch that it was last on.
     pub branch: Option<String>,
     pub wing: String,

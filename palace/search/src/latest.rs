@@ -64,8 +64,7 @@ pub(crate) fn prefer_latest(hits: &mut [Hit], query: &Query) {
             // Further down, hits are too far from the query for that to be said aloud.
             if at == 0 && hits[at].card.corrected_by.is_none() {
                 let Hit { card, excerpt, .. } = &hits[latest];
-                let later =
-                    Correction { id: card.id, said_at: card.said_at, text: excerpt.clone() };
+                let later = Correction::of(card, excerpt);
                 hits[at].card.revisited_by = Some(Box::new(later));
             }
             hits[at..=latest].rotate_right(1);

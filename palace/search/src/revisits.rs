@@ -128,7 +128,7 @@ impl<'a> Revisits<'a> {
         Ok((lead + OVERLAP * own.overlap(other) >= SAME_MATTER).then(|| Revisit {
             no: other.no,
             drawer: other.words.clone(),
-            mark: Box::new(Correction { id: card.id, said_at: card.said_at, text: text.clone() }),
+            mark: Box::new(Correction::of(card, text)),
             is_change: later.odds_of_change() >= if later.is_talk() { 0.0 } else { CHANGE },
         }))
     }

@@ -5,7 +5,8 @@ use loci_core::{
     ThreadNo, Time, Todo, Voice, checked_name, confidence, halls as hall, message, redact,
 };
 use loci_store::{
-    Setting, ThreadFacts, Writer, card_fields, cards, drawers, rooms, threads, verify, wings,
+    Setting, ThreadFacts, Writer, card_fields, cards, drawers, rooms, tellers, threads, verify,
+    wings,
 };
 
 /// What to change about a drawer. `None` leaves a field as it is, and `Some(None)` clears it.
@@ -43,6 +44,7 @@ pub(crate) fn amend(writer: &Writer, no: DrawerNo, amendment: &Amendment) -> Res
     {
         drawers::revise(writer, &known, &text, Fidelity::Whole, true)?;
         verify::reseal(writer, no)?;
+        tellers::claim(writer, card.id.0)?;
         // A rule stays one, and so in the wake-up, however it is worded now.
         if (card.voice, card.hall) != (Voice::Note, Some(Hall::Preferences)) {
             card_fields::reclassify(writer, card.id, hall::classify(card.voice, &text))?;

@@ -20,10 +20,11 @@ pub(crate) struct ExportFile {
     name: String,
     file: File,
     is_partial: bool,
+    is_own: bool,
 }
 
 /// By default it is on standard input. One with lines missing is refused, unless `is_partial`.
-pub(crate) fn open(path: Option<&Path>, is_partial: bool) -> Result<ExportFile> {
+pub(crate) fn open(path: Option<&Path>, is_partial: bool, is_own: bool) -> Result<ExportFile> {
     let name = path.map_or("standard input".to_owned(), |path| path.display().to_string());
     let file = match path {
         Some(path) if path.is_file() => File::open(path),
@@ -32,7 +33,7 @@ pub(crate) fn open(path: Option<&Path>, is_partial: bool) -> Result<ExportFile> 
     };
     let file = file
         .with_context(|| format!("cannot read {name}; name the file that `loci export` wrote"))?;
-    let export = ExportFile { name, file, is_partial };
+    let export = ExportFile { name, file, is_partial, is_own };
     // The first line may be the end of one that was cut in two.
     let is_export = export.read(|lines| lines.take(2).flatten().any(|line| is_of_export(&line)))?;
     let name = &export.name;
@@ -85,7 +86,7 @@ impl ExportFile {
 }
 
 pub(crate) fn import(export: ExportFile, cx: &Context) -> Result<Imported> {
-    let absorbed = export.read(|lines| Exports(cx).import(lines))??;
+    let absorbed = export.read(|lines| Exports(cx).import(lines, export.is_own))??;
 
     let failed = u64::from(!absorbed.faults.is_empty() && !export.is_partial);
     let mut report = Report { files: 1, failed, ..Report::default() };

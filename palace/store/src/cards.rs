@@ -8,7 +8,7 @@ use rusqlite::params;
 
 use crate::db::Store;
 use crate::sql::Queries;
-use crate::{codec, decisions, drawers, seams, statements};
+use crate::{codec, decisions, drawers, seams, statements, tellers};
 
 const WHOLE_CORRECTION: usize = 400;
 
@@ -91,7 +91,9 @@ pub fn get(store: &Store, no: DrawerNo) -> Result<Option<Drawer>> {
     {
         // The words that settle it often need those around them.
         let text = if words.text.len() <= WHOLE_CORRECTION { words.text } else { decided.quote };
-        card.corrected_by = Some(Box::new(Correction { id: meta.id, said_at: meta.said_at, text }));
+        let teammate = tellers::teammate_of(store, decided.drawer)?;
+        card.corrected_by =
+            Some(Box::new(Correction { id: meta.id, said_at: meta.said_at, text, teammate }));
     }
     Ok(Some(if store.reveals { drawer } else { drawer.masked() }))
 }

@@ -102,7 +102,9 @@ pub fn list_threads(
 pub fn summarise(store: &Store, no: ThreadNo) -> Result<Thread> {
     let mut statement = store.db.prepare_cached(
         "SELECT t.id, t.key, t.title, t.parent, t.agent, t.host, t.branch, home.name AS wing, r.name AS room,
-                s.path AS source, count(*) AS drawers, min(d.said_at) AS first, max(d.said_at) AS last
+                s.path AS source, count(*) AS drawers, min(d.said_at) AS first, max(d.said_at) AS last,
+                (SELECT (SELECT teammate FROM tellers WHERE key = id) FROM members JOIN drawers ON no = drawer
+                 WHERE members.thread = t.no ORDER BY position LIMIT 1) AS teammate
          FROM threads t
          JOIN rooms r ON r.no = t.room JOIN wings w ON w.no = r.wing JOIN wings home ON home.no = w.home
          LEFT JOIN sources s ON s.no = t.source
@@ -117,6 +119,7 @@ pub fn summarise(store: &Store, no: ThreadNo) -> Result<Thread> {
             parent: row.get("parent")?,
             agent: row.get("agent")?,
             host: row.get("host")?,
+            teammate: row.get("teammate")?,
             branch: row.get("branch")?,
             wing: row.get("wing")?,
             room: row.get("room")?,

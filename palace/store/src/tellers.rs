@@ -18,6 +18,11 @@ pub fn teammate_of(store: &Store, drawer: DrawerNo) -> Result<Option<String>> {
     Ok(store.db.value(sql, [drawer])?)
 }
 
+/// Words are theirs who wrote them last.
+pub fn claim(writer: &Writer, key: Key) -> Result<()> {
+    set(writer, key, None)
+}
+
 fn recorded(store: &Store, key: Key) -> Result<Option<Option<Teller>>> {
     let sql = "SELECT teammate, mark FROM tellers WHERE key = ?";
     let row: Option<(Option<String>, Option<RecordId>)> =

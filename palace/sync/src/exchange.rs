@@ -73,7 +73,8 @@ impl Exchange<'_> {
         self.scrub(&shelves)?;
         self.convert(!shelves.is_empty())?;
         self.discard_replaced()?;
-        self.push()
+        self.push()?;
+        if again && self.report.refusals.is_empty() { self.drop_damaged() } else { Ok(()) }
     }
 
     fn audience(&self) -> Audience {

@@ -39,8 +39,10 @@ const PLAIN_GRACE_MILLIS: i64 = 30 * 86_400_000;
 pub struct Sealing {
     /// The palace's folder, which has its keys.
     pub palace: Folder,
-    /// To join with, or to make the first key from.
+    /// To join a folder with.
     pub phrase: Option<Phrase>,
+    /// For a folder that has none, in place of a random one.
+    pub new_phrase: Option<Phrase>,
     /// Someone reads what it says, so it may convert a plain folder.
     pub is_by_hand: bool,
     /// It takes plain batches from anyone.
@@ -110,6 +112,11 @@ impl FolderTransport {
         Ok(Self { path: path.to_owned(), sealing, ring, identities, survey: Survey::default() })
     }
 
+    /// Whether it has batches, and no key.
+    pub fn is_unencrypted(path: &Path) -> Result<bool> {
+        Ok(!path.join(members::RINGS).exists() && !Survey::of(path)?.batches().is_empty())
+    }
+
     fn members(&self) -> Members<'_> {
         Members { palace: &self.sealing.palace, folder: &self.path }
     }
@@ -142,7 +149,7 @@ impl FolderTransport {
         }
         let until = Time::from_millis(self.sealing.now.millis() + PLAIN_GRACE_MILLIS);
         let lanes = plain.into_iter().map(|name| (name.lane, until)).collect();
-        let ring = self.members().found(self.sealing.phrase.as_ref(), lanes)?;
+        let ring = self.members().found(self.sealing.new_phrase.as_ref(), lanes)?;
         (self.identities, self.ring) = (ring.identities(), Some(ring));
         Ok(None)
     }

@@ -48,6 +48,9 @@ pub(crate) struct Membership {
     /// If it joined as a member: a secret key of its own, so that the member's is needed only once.
     pub(crate) device: Option<String>,
     pub(crate) ring: Keyring,
+    /// It is no remote any more.
+    #[serde(default)]
+    pub(crate) is_left: bool,
 }
 
 impl Keys {
@@ -97,16 +100,26 @@ impl Keys {
 
     /// A warning for each phrase that Loci made, and that its user may never have seen.
     pub fn unconfirmed(&self) -> Vec<String> {
-        let is_unseen = |phrases: &[KeptPhrase]| {
-            !phrases.is_empty() && phrases.iter().all(|it| !it.is_confirmed)
-        };
-        let backups = self.backups.first().filter(|it| !it.is_confirmed).map(|_| {
+        let folders = self.folders.keys().filter_map(|path| self.unconfirmed_folder(path));
+        self.unconfirmed_backups().into_iter().chain(folders).collect()
+    }
+
+    pub fn unconfirmed_backups(&self) -> Option<String> {
+        self.backups.first().filter(|it| !it.is_confirmed).map(|_| {
             "no backup can be restored without its recovery phrase; keep what `loci backup --phrase` prints, and give it to `loci backup --confirm`".to_owned()
-        });
-        let folders = self.folders.iter().filter(|(_, it)| is_unseen(&it.phrases)).map(|(path, _)| {
+        })
+    }
+
+    pub fn unconfirmed_folder(&self, path: &str) -> Option<String> {
+        let Membership { phrases, is_left, .. } = self.folders.get(path)?;
+        (!is_left && !phrases.is_empty() && phrases.iter().all(|it| !it.is_confirmed)).then(|| {
             format!("without this palace, {path} opens only with its recovery phrase; keep what `loci remote phrase {path}` prints, and give it to the same with --confirm")
-        });
-        backups.into_iter().chain(folders).collect()
+        })
+    }
+
+    /// Its key is kept, since it may be the only one.
+    pub fn leave(&mut self, path: &str) {
+        self.folders.get_mut(path).into_iter().for_each(|own| own.is_left = true);
     }
 }
 

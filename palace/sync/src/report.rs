@@ -80,6 +80,8 @@ pub struct Parcel {
     /// With its earlier texts.
     pub bytes: usize,
     pub opening: String,
+    /// The openings of the texts that it had before, which go with it.
+    pub earlier: Vec<String>,
 }
 
 /// What a PostgreSQL role may do with a wing.

@@ -129,9 +129,18 @@ impl Writer<'_> {
             tree.write(format!("{wing_folder}/{folder}/notes.md"), &self.page("Notes", &notes))?;
         }
         threads.sort_by_key(|thread| (thread.first_said_at, thread.id.to_string()));
-        for thread in threads {
+        for mut thread in threads {
             let filter = Filter { thread: Some(thread.id.to_string()), ..Filter::default() };
             let day = self.calendar.day(thread.first_said_at);
+            let mut drawers = self.palace.drawers().list(&filter, None)?.items;
+            // A title may be the opening of a message that stays behind.
+            if drawers
+                .iter()
+                .find(|it| it.card.voice == Voice::User)
+                .is_some_and(|it| !is_among(self.contents, it))
+            {
+                "Conversation".clone_into(&mut thread.title);
+            }
             let name = tree.name(&thread.id.to_string(), &format!("{day} {}", thread.title));
             let page = format!("{folder}/{name}-{}.md", thread.id.short());
             list += &format!(
@@ -140,7 +149,6 @@ impl Writer<'_> {
                 escaped(&thread.host),
                 count(thread.drawers, "drawer")
             );
-            let mut drawers = self.palace.drawers().list(&filter, None)?.items;
             drawers.retain(|drawer| is_among(self.contents, drawer));
             tree.write(format!("{wing_folder}/{page}"), &self.page(&thread.title, &drawers))?;
         }

@@ -104,6 +104,7 @@ impl Home {
             ("TZ", "UTC"),
             ("LOCI_NOW", NOW),
             ("LOCI_PHRASE", PHRASE),
+            ("LOCI_NEW_PHRASE", PHRASE),
             ("COLUMNS", "100"),
             ("HF_HUB_OFFLINE", "1"),
         ]);

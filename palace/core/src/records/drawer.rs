@@ -56,7 +56,7 @@ pub struct DrawerRecord {
     pub withdrawals: u32,
     #[serde(default, skip_serializing_if = "Seams::is_empty")]
     pub seams: Seams,
-    /// Set as it is sent. The first that is known stays.
+    /// Whose its present text is. It is set as it is sent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub teller: Option<Teller>,
 }
@@ -179,7 +179,9 @@ impl DrawerRecord {
         self.aliases.extend(keys);
         self.aliases.sort();
         self.aliases.dedup();
-        self.teller = self.teller.take().or(theirs.teller.take());
+        if self.teller.is_none() || (theirs.teller.is_some() && theirs.text.beats(&self.text)) {
+            self.teller = theirs.teller.take();
+        }
         self.merge_voices(&theirs);
         self.merge_texts(&mut theirs);
         self.said_at = self.said_at.min(theirs.said_at);

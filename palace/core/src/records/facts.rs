@@ -30,11 +30,8 @@ pub struct FactRecord {
 }
 
 impl FactRecord {
-    /// Whether its subject is whoever stated it, and so another in every palace.
     pub fn is_about_its_teller(&self) -> bool {
-        ["user", "the user", "i", "me", "myself"]
-            .iter()
-            .any(|word| self.subject.trim().eq_ignore_ascii_case(word))
+        Teller::is_meant_by(&self.subject)
     }
 
     pub fn mask(&mut self) {

@@ -29,6 +29,13 @@ impl Teller {
         Self { name: name.to_owned(), mark, is_sender: true }
     }
 
+    /// Whether a fact's subject is whoever stated it, and so another in every palace.
+    pub fn is_meant_by(subject: &str) -> bool {
+        ["user", "the user", "i", "me", "myself"]
+            .iter()
+            .any(|word| subject.trim().eq_ignore_ascii_case(word))
+    }
+
     pub fn teammate(name: &str, mark: Option<RecordId>) -> Self {
         Self { name: brief(&masked(name.to_owned()), LONGEST_NAME), mark, is_sender: false }
     }

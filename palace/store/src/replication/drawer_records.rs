@@ -122,7 +122,8 @@ impl Merger<'_> {
         let before = may_take_words.then(|| journal::head(writer)).transpose()?;
         let known =
             theirs.keys().find_map(|key| drawers::lookup(writer, key).transpose()).transpose()?;
-        let teammate = self.options.standpoint.teammate(theirs.teller.take().as_ref());
+        let (standpoint, teller) = (self.options.standpoint, theirs.teller.take());
+        let teammate = standpoint.teammate(teller.as_ref());
         let Some(known) = known else {
             let no = self.insert_drawer(&theirs)?;
             tellers::set(writer, theirs.id.0, teammate.as_ref())?;
@@ -159,6 +160,15 @@ impl Merger<'_> {
             return Ok(());
         }
         self.write_drawer(known.no, &merged, Some(&mine))?;
+        // One that comes back under the user's name has only lost words to a forgetting.
+        let is_returned = teller.is_some_and(|it| !it.is_sender && it.name == standpoint.user.name);
+        if merged.text.version.by_person
+            && merged.text.value.body != mine.text.value.body
+            && merged.text.version != mine.text.version
+            && !is_returned
+        {
+            tellers::set(writer, mine.id.0, teammate.as_ref())?;
+        }
         // It may have come out as it was, if all that was new was taken or of no use here.
         if drawer_record(writer, known.no)?.is_none_or(|written| written != mine) {
             let is_reworded = merged.text.value != mine.text.value

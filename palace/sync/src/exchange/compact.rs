@@ -27,6 +27,9 @@ impl Exchange<'_> {
         // A batch that waits may replace some, and a tainted one is still to be rewritten.
         let is_calm = self.ledger.state.fault.is_none()
             && ledger::count_taints(self.store, self.ledger)? == 0;
+        if is_asked_for && !is_calm {
+            self.warn("nothing is compacted while a batch waits to be read or rewritten");
+        }
         if !is_calm
             || !(is_asked_for || written(self.ledger) >= self.ledger.state.compacted_at + EVERY)
         {
@@ -107,7 +110,7 @@ impl Exchange<'_> {
         Ok(())
     }
 
-    fn write(&mut self, mut batch: SyncBatch) -> Result<bool> {
+    pub(super) fn write(&mut self, mut batch: SyncBatch) -> Result<bool> {
         let Delivery::Kept(name) = self.deliver(&mut batch)? else { return Ok(false) };
         self.commit(|writer, ledger| {
             ledger.state.written.insert(name.lane.clone(), name.seq);

@@ -1,8 +1,8 @@
-//! Noticing that a folder has lost some of the batches that this palace wrote.
+//! Noticing that a folder has lost or damaged some of the batches that this palace wrote.
 
 use std::collections::BTreeMap;
 
-use loci_core::Result;
+use loci_core::{Result, SyncBatch, Unreadable};
 use loci_store::ledger;
 
 use super::Exchange;
@@ -12,6 +12,18 @@ use super::Exchange;
 const GRACE_MILLIS: i64 = 24 * 60 * 60 * 1000;
 
 impl Exchange<'_> {
+    /// After everything has been sent again, puts an empty batch in the place of each of its own that is torn.
+    pub(super) fn drop_damaged(&mut self) -> Result<()> {
+        for name in self.transport.lingering() {
+            if self.ledger.state.written.contains_key(&name.lane)
+                && matches!(self.transport.fetch(&name)?, Some(Err(Unreadable::Torn)))
+            {
+                self.write(SyncBatch { replaces: vec![name], ..SyncBatch::default() })?;
+            }
+        }
+        Ok(())
+    }
+
     /// After a pull, which has told it of every replacement that is there.
     pub(super) fn make_up_for_losses(&mut self) -> Result<()> {
         let (state, now) = (&mut self.ledger.state, self.store.now());

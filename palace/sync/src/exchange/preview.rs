@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use loci_core::{DrawerRecord, Result, SyncBatch, brief};
+use loci_core::{DrawerRecord, Kind, Kinds, Result, SyncBatch, brief};
 use loci_store::{Audience, Ledger, Store};
 
 use super::SyncOptions;
@@ -37,7 +37,9 @@ pub fn preview(
             // Only the remote sees its secrets; this listing never does.
             let secrets = batch.mask();
             *(if is_own { &mut leaving.unmasked } else { &mut leaving.masked }) += secrets;
-            leaving.drawers.extend(batch.drawers.into_iter().map(|drawer| parcel(&shelf, drawer)));
+            leaving.drawers.extend(
+                batch.drawers.into_iter().map(|drawer| parcel(&shelf, drawer, &options.kinds)),
+            );
             leaving.facts.extend(
                 batch
                     .facts
@@ -52,15 +54,18 @@ pub fn preview(
     Ok(leaving)
 }
 
-fn parcel(shelf: &str, drawer: DrawerRecord) -> Parcel {
+fn parcel(shelf: &str, drawer: DrawerRecord, kinds: &Kinds) -> Parcel {
     let DrawerRecord { id, voice, text, earlier, place, .. } = drawer;
     let bytes = text.value.body.len() + earlier.iter().map(|it| it.body.len()).sum::<usize>();
+    let earlier = earlier.iter().map(|it| brief(&it.body, OPENING)).collect();
+    let kind = if kinds.has(voice.into()) { voice.into() } else { Kind::Decisions };
     let opening = brief(&text.value.body, OPENING);
     Parcel {
         id,
         wing: shelf.to_owned(),
         room: place.value.spot.name,
-        kind: voice.into(),
+        kind,
+        earlier,
         voice,
         bytes,
         opening,

@@ -11,8 +11,8 @@ use super::Exchange;
 use crate::report::Traffic;
 
 impl Exchange<'_> {
-    pub fn pull(&mut self, again: bool) -> Result<()> {
-        let again = again || self.ledger.state.reading < LedgerState::READING;
+    pub fn pull(&mut self, is_resending: bool) -> Result<()> {
+        let again = is_resending || self.ledger.state.reading < LedgerState::READING;
         if again {
             self.ledger.state.taken.clear();
         }
@@ -28,7 +28,7 @@ impl Exchange<'_> {
         let (mut stalled, mut changed) = (HashSet::new(), HashSet::new());
         for (done, name) in unseen.iter().enumerate() {
             (self.progress)(Progress::Receiving { done: done as u64, total: unseen.len() as u64 });
-            if let Some(fault) = self.take(name, &mut changed)? {
+            if let Some(fault) = self.take(name, is_resending, &mut changed)? {
                 self.stall(format!("{name} {fault}"));
                 stalled.insert(&name.lane);
             }
@@ -53,6 +53,7 @@ impl Exchange<'_> {
     fn take(
         &mut self,
         name: &BatchName,
+        is_resending: bool,
         changed: &mut HashSet<DrawerId>,
     ) -> Result<Option<String>> {
         // One that was taken a moment ago may have replaced it.
@@ -63,6 +64,12 @@ impl Exchange<'_> {
             None => return Ok(None),
             // Someone is still writing it, and it has no place in a lane that could wait for it.
             Some(Err(Unreadable::Torn)) if name.seq == BatchName::UNNUMBERED => return Ok(None),
+            // What it held is about to be sent again.
+            Some(Err(Unreadable::Torn))
+                if is_resending && self.ledger.state.written.contains_key(&name.lane) =>
+            {
+                return Ok(None);
+            }
             Some(Err(fault)) => return Ok(Some(fault.to_string())),
             Some(Ok(batch)) => batch,
         };

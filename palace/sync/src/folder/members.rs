@@ -13,7 +13,7 @@ use serde::Serialize;
 use super::{if_there, write_whole};
 use crate::keys::{self, KeptPhrase, Keyring, Keys, Membership, Phrase, member_named};
 
-const RINGS: &str = "keys";
+pub(super) const RINGS: &str = "keys";
 const CLASSIC: &str = "classic.age";
 const LARGEST_RING: u64 = 16 << 20;
 
@@ -67,9 +67,11 @@ impl Members<'_> {
         let (kept, mut ring) = (KeptPhrase::new(given), Keyring::new());
         ring.admit_phrase(&kept.phrase)?;
         ring.plain = plain;
-        let membership = Membership { phrases: vec![kept], device: None, ring: ring.clone() };
+        let membership =
+            Membership { phrases: vec![kept], device: None, is_left: false, ring: ring.clone() };
         Keys::change(self.palace, |keys| {
-            Ok(drop(keys.folders.insert(self.address(), membership)))
+            keys.folders.insert(self.address(), membership);
+            Ok(())
         })?;
         self.publish(&ring, Vec::new()).map(|()| ring)
     }
@@ -181,7 +183,12 @@ impl Members<'_> {
             };
             return Err(Error::invalid(format!("{} {cause}", self.address())));
         };
-        let new = || Membership { phrases: Vec::new(), device: None, ring: first.clone() };
+        let new = || Membership {
+            phrases: Vec::new(),
+            device: None,
+            is_left: false,
+            ring: first.clone(),
+        };
         let own = keys.folders.entry(self.address()).or_insert_with(new);
         rings.iter().for_each(|(_, ring)| own.ring.merge(ring, true));
         phrase
@@ -203,14 +210,19 @@ impl Members<'_> {
         let (address, has_rings) = (self.address(), !self.files()?.is_empty());
         let is_in = |own: &&Membership| opens(own).is_ok_and(|rings| !rings.is_empty());
         if has_rings && keys.folders.get(&address).filter(is_in).is_none() {
-            // It may have been moved.
-            match (keys.folders.values().find(is_in).cloned(), given) {
+            // It may have been moved. A phrase alone does not show that, since two folders may share one.
+            let is_same = |own: &&Membership| {
+                opens(own)
+                    .is_ok_and(|rings| rings.iter().any(|(_, ring)| ring.is_related_to(&own.ring)))
+            };
+            match (keys.folders.values().find(is_same).cloned(), given) {
                 (Some(moved), _) => drop(keys.folders.insert(address.clone(), moved)),
                 (None, Some(phrase)) => drop(self.join(keys, &[&phrase.identity()], given)?),
                 (None, None) => return Err(self.locked_out(keys.folders.contains_key(&address))),
             }
         }
         let Some(own) = keys.folders.get_mut(&address) else { return Ok(None) };
+        own.is_left = false;
         let phrases = Vec::from_iter(own.phrases.iter().map(|kept| Keyring::name_of(&kept.phrase)));
         let mut rings = opens(own)?;
         // Anyone can encrypt for a member's public key, so a keyring must show that it knows a secret.

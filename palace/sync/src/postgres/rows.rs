@@ -132,6 +132,8 @@ pub(super) fn words(shelf: &str, record: &DrawerRecord, tally: &mut Tally) -> Ve
         cell(weight, Type::FLOAT4),
         cell(length, Type::INT4),
         cell(vector, Type::BYTEA),
+        text(Some(room_of(record))),
+        cell(record.said_at.millis(), Type::INT8),
     ]
 }
 

@@ -1,11 +1,11 @@
 -- The search by meaning is exact wherever that is quick enough.
 
--- Each is WING/ROOM.
+-- Each is WING/ROOM. A list of wings is costly to plan and to check, so null now stands for all.
 ALTER TYPE loci.filter ADD ATTRIBUTE places text[];
 
 CREATE OR REPLACE FUNCTION loci.kept(f loci.filter) RETURNS SETOF loci.drawers LANGUAGE sql STABLE AS $$
     SELECT * FROM loci.drawers d
-    WHERE d.wing = ANY (f.wings)
+    WHERE (f.wings IS NULL OR d.wing = ANY (f.wings))
       AND (f.rooms IS NULL OR d.room = ANY (f.rooms))
       AND (f.places IS NULL OR d.wing || '/' || d.room = ANY (f.places))
       AND (f.halls IS NULL OR d.hall = ANY (f.halls))
@@ -30,6 +30,12 @@ CREATE OR REPLACE FUNCTION loci.kept(f loci.filter) RETURNS SETOF loci.drawers L
       AND (f.conditional IS NULL OR d.is_conditional)
 $$;
 
+-- Asks for nothing if there are none, or more than are worth looking up.
+CREATE FUNCTION loci.any_mark(kind text, names text[]) RETURNS tsquery LANGUAGE sql IMMUTABLE SET search_path FROM CURRENT SET client_min_messages = error AS $$
+    SELECT coalesce(string_agg(array_to_tsvector(ARRAY[' ' || kind || left(name, 200)])::text, ' | '), '')::tsquery
+    FROM unnest(names) AS name WHERE cardinality(names) <= 20
+$$;
+
 CREATE OR REPLACE FUNCTION loci.by_words(f loci.filter, q loci.wording, matching tsquery, few loci.key[], size integer, filters_first boolean)
 RETURNS loci.key[] LANGUAGE plpgsql STABLE SET search_path FROM CURRENT SET enable_seqscan = off AS $$
 DECLARE
@@ -39,26 +45,31 @@ DECLARE
         FROM unnest(q.terms, q.worths) AS t (term, worth));
     source CONSTANT text := CASE WHEN few IS NULL THEN 'loci.words w'
         ELSE 'unnest($4) k, LATERAL (SELECT * FROM loci.words WHERE (id, wing) = (k.id, k.wing) OFFSET 0) w' END;
+    wings CONSTANT text[] := f.wings;
+    last_week bigint;
     best loci.key[];
 BEGIN
-    -- Several wings share a partition, and the index can leave out the others' drawers.
-    IF few IS NULL AND cardinality(f.wings) BETWEEN 1 AND 8 THEN
-        matching := matching && (SELECT string_agg(loci.marked('', wing)::text, ' | ') FROM unnest(f.wings) AS wing)::tsquery;
+    IF few IS NULL THEN
+        last_week := loci.week(coalesce(f.before, CASE WHEN f.since IS NOT NULL THEN (SELECT max(said_at) FROM loci.drawers) END));
+        matching := matching && loci.any_mark('w', f.wings) && loci.any_mark('r', f.rooms)
+            && loci.any_mark('t', ARRAY(SELECT generate_series(loci.week(f.since), least(loci.week(f.since) + 20, last_week))::text));
     END IF;
+    -- Wings are checked once, and in a way that no index answers, since the planner would prefer that.
+    f.wings := NULL;
     EXECUTE format(
         'SELECT ARRAY(
              SELECT (wing, id)::loci.key
              FROM (SELECT * FROM (SELECT w.wing, w.id, w.weight * (%s) / (1 + ($2).base + ($2).slope * w.length) AS score
-                                  FROM %s WHERE w.wing = ANY (($1).wings) AND %s @@ $3 AND %s LIMIT $6) w
+                                  FROM %s WHERE ($7 IS NULL OR w.wing || '''' = ANY ($7)) AND %s @@ $3 AND %s LIMIT $6) w
                    ORDER BY score DESC OFFSET 0) w
              WHERE %s LIMIT $5)',
         worth,
         source,
-        CASE WHEN few IS NULL THEN 'loci.marked(w.terms, w.wing)' ELSE 'w.terms' END,
+        CASE WHEN few IS NULL THEN 'loci.marked(w.terms, w.wing, w.room, w.said_at)' ELSE 'w.terms' END,
         CASE WHEN few IS NULL AND filters_first THEN is_kept ELSE 'true' END,
         CASE WHEN few IS NULL AND NOT filters_first THEN is_kept ELSE 'true' END)
     INTO best USING f, q, matching, few, size,
-        CASE WHEN few IS NOT NULL THEN NULL WHEN filters_first AND q.likely IS NOT NULL THEN 10 * size ELSE 3000 + 10 * size END;
+        CASE WHEN few IS NOT NULL THEN NULL WHEN filters_first AND q.likely IS NOT NULL THEN 10 * size ELSE 3000 + 10 * size END, wings;
     RETURN best;
 END $$;
 
@@ -71,7 +82,7 @@ CREATE FUNCTION loci.most_scanned() RETURNS integer LANGUAGE sql IMMUTABLE AS 'S
 CREATE FUNCTION loci.estimate(f loci.filter) RETURNS bigint LANGUAGE sql STABLE SET search_path FROM CURRENT AS $$
     SELECT 1024 * count(*)
     FROM (SELECT wing, room, said_at FROM loci.drawers WHERE id < '00400000-0000-0000-0000-000000000000' OFFSET 0) d
-    WHERE d.wing = ANY (f.wings) AND coalesce(d.room = ANY (f.rooms), true)
+    WHERE coalesce(d.wing = ANY (f.wings), true) AND coalesce(d.room = ANY (f.rooms), true)
       AND coalesce(d.said_at >= f.since, true) AND coalesce(d.said_at < f.before, true)
 $$;
 
@@ -80,13 +91,15 @@ $$;
 CREATE FUNCTION loci.by_meaning(f loci.filter, wanted_model text, query halfvec, size integer, reach integer, is_exact boolean)
 RETURNS loci.key[] LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
+    wings CONSTANT text[] := f.wings;
     nearest loci.key[];
 BEGIN
+    f.wings := NULL;
     PERFORM set_config('ivfflat.probes', '24', true), set_config('enable_sort', is_exact::text, true);
     EXECUTE format(
         'SELECT ARRAY(SELECT (p.wing, p.id)::loci.key
                       FROM (SELECT wing, id FROM loci.passages
-                            WHERE width = %1$s AND model = $2 AND wing = ANY (($1).wings)
+                            WHERE width = %1$s AND model = $2 AND ($6 IS NULL OR wing = ANY ($6))
                               AND (($1).rooms IS NULL OR room = ANY (($1).rooms))
                               AND (($1).since IS NULL OR said_at >= ($1).since) AND (($1).before IS NULL OR said_at < ($1).before)
                             ORDER BY embedding%2$s <#> $3 LIMIT $5 OFFSET 0) p
@@ -94,7 +107,7 @@ BEGIN
                       LIMIT $4)',
         vector_dims(query),
         CASE WHEN NOT is_exact THEN format('::halfvec(%s)', vector_dims(query)) END)
-    INTO nearest USING f, wanted_model, query, size, reach;
+    INTO nearest USING f, wanted_model, query, size, reach, wings;
     PERFORM set_config('enable_sort', 'on', true);
     RETURN nearest;
 END $$;
@@ -121,13 +134,19 @@ DECLARE
     has_more boolean := false;
     in_wings bigint;
     is_exact boolean;
+    asked CONSTANT jsonb := jsonb_strip_nulls(filter::jsonb) - '{wings, unexpired_at}'::text[];
+    -- Both legs can answer such a filter without looking at its drawers.
+    is_indexed CONSTANT boolean := asked - '{rooms, since, before}'::text[] = '{}'
+        AND coalesce(cardinality(f.rooms), 0) <= 20 AND (f.since IS NOT NULL OR f.before IS NULL);
 BEGIN
     f.wings := ARRAY(SELECT unnest(f.wings) INTERSECT SELECT unnest(loci.my_wings(false)));
     in_wings := (SELECT coalesce(sum(w.drawers), 0) FROM loci.wings w WHERE w.wing = ANY (f.wings));
+    IF f.wings @> ARRAY(SELECT w.wing FROM loci.wings w) THEN
+        f.wings := NULL;
+    END IF;
     is_exact := query IS NULL OR in_wings <= loci.most_scanned() OR loci.estimate(f) <= loci.most_scanned();
     -- Whole wings have been counted already.
-    IF jsonb_strip_nulls(filter::jsonb) - '{wings, unexpired_at}'::text[] <> '{}'
-        OR in_wings <= most THEN
+    IF asked <> '{}' OR in_wings <= most THEN
         few := loci.few_kept(f, most);
     END IF;
 
@@ -140,14 +159,14 @@ BEGIN
             worded := loci.by_words(f, q, q.likely, NULL, size, false);
         END IF;
         -- The filter may be so selective that looking at each is the quicker way to go on.
-        IF (query IS NOT NULL AND cardinality(nearest) < enough) OR (q.likely IS NOT NULL AND cardinality(worded) < enough) THEN
+        IF (query IS NOT NULL AND cardinality(nearest) < enough) OR (q.likely IS NOT NULL AND cardinality(worded) < enough AND NOT is_indexed) THEN
             few := loci.few_kept(f, 4 * most);
         END IF;
     END IF;
 
     has_more := cardinality(worded) >= enough;
     IF q.any_term IS NOT NULL AND NOT has_more THEN
-        worded := worded || loci.by_words(f, q, q.any_term, few, size, true);
+        worded := worded || loci.by_words(f, q, q.any_term, few, size, NOT is_indexed);
         has_more := cardinality(worded) >= size;
     END IF;
 
@@ -198,7 +217,8 @@ BEGIN
     PERFORM pg_advisory_xact_lock(1819239274);
     SELECT relid::text INTO due FROM pg_partition_tree('loci.passages') LEFT JOIN loci.tended t ON t.part = relid::text
     WHERE isleaf AND pg_relation_size(relid) > greatest(3 * t.bytes, 8000000)
-      AND (SELECT sum(drawers) FROM loci.wings) > loci.most_scanned();
+      -- Until then lists would save a few tens of milliseconds, and miss some.
+      AND (SELECT sum(drawers) FROM loci.wings) > 2 * loci.most_scanned();
     IF due IS NULL THEN
         PERFORM gin_clean_pending_list(indexrelid)
         FROM pg_partition_tree('loci.words') JOIN pg_index ON indrelid = relid WHERE isleaf AND indexprs IS NOT NULL;

@@ -66,11 +66,15 @@ CREATE INDEX ON loci.passages (said_at);
 CREATE POLICY moving ON loci.passages FOR UPDATE USING (wing = ANY ((SELECT loci.my_wings(true))::text[]));
 GRANT UPDATE (room, said_at) ON loci.passages TO PUBLIC;
 
--- With a term for the wing, which begins as no other does.
-CREATE FUNCTION loci.marked(terms tsvector, wing text) RETURNS tsvector LANGUAGE sql IMMUTABLE
-AS $$ SELECT terms || array_to_tsvector(ARRAY[' ' || wing]) $$;
+-- So that the index of words answers the commonest filters too, it has a term for a drawer's wing, its
+-- room and its week. Each begins as no other term does.
+ALTER TABLE loci.words ADD room text, ADD said_at bigint;
+UPDATE loci.words w SET room = d.room, said_at = d.said_at FROM loci.drawers d WHERE (d.id, d.wing) = (w.id, w.wing);
+CREATE FUNCTION loci.week(millis bigint) RETURNS bigint LANGUAGE sql IMMUTABLE AS 'SELECT millis / 604800000';
+CREATE FUNCTION loci.marked(terms tsvector, wing text, room text, said_at bigint) RETURNS tsvector LANGUAGE sql IMMUTABLE
+AS $$ SELECT terms || array_to_tsvector(ARRAY[' w' || left(wing, 200), ' r' || left(coalesce(room, ''), 200), ' t' || loci.week(coalesce(said_at, 0))::text]) $$;
 -- Every search reads the list of pending entries in full, so each push ends by emptying it.
-CREATE INDEX ON loci.words USING gin (loci.marked(terms, wing)) WITH (gin_pending_list_limit = 32768);
+CREATE INDEX ON loci.words USING gin (loci.marked(terms, wing, room, said_at)) WITH (gin_pending_list_limit = 32768);
 
 -- The facts, aliases and tunnels in each batch, under the hash of each name that they are found by.
 -- They go when the batch does, and whoever reads them merges them.
