@@ -18,7 +18,9 @@ def write(path: Path, turns: list[str], day: int) -> None:
         for nth, text in enumerate(turns):
             at = START + timedelta(days=day, minutes=nth)
             role = "assistant" if nth % 2 else "user"
-            print(json.dumps({"role": role, "content": text, "timestamp": at.isoformat()}), file=file)
+            print(
+                json.dumps({"role": role, "content": text, "timestamp": at.isoformat()}), file=file
+            )
 
 
 def measure(program: str, folder: Path) -> Counter[str]:
@@ -32,23 +34,35 @@ def measure(program: str, folder: Path) -> Counter[str]:
         write(chats / f"{nth}.old.jsonl", case["old"], nth)
         write(chats / f"{nth}.new.jsonl", case["new"], nth + 20 + nth * 7 % 30)
     loci("mine", str(chats), "--wing", "project")
-    chat_of = {it["id"]: Path(it["source"]).stem for it in loci("list", "--limit", "9999")["drawers"]}
+    chat_of = {
+        it["id"]: Path(it["source"]).stem for it in loci("list", "--limit", "9999")["drawers"]
+    }
 
     counts: Counter[str] = Counter()
     for nth, case in enumerate(cases):
         old, new = f"{nth}.old", f"{nth}.new"
         hits = loci("search", case["now"])["hits"]
-        marks = {(chat_of[it["id"]], chat_of[it["revisited_by"]["id"]]) for it in hits if "revisited_by" in it}
+        marks = {
+            (chat_of[it["id"]], chat_of[it["revisited_by"]["id"]])
+            for it in hits
+            if "revisited_by" in it
+        }
         is_first = chat_of[hits[0]["id"]] == new
         kind = "amended" if case["is_amended"] else "left standing"
         counts[kind] += 1
         counts[f"{kind}: the later is first"] += is_first
-        counts[f"{kind}: the later is first, or marked on the earlier"] += is_first or (old, new) in marks
+        counts[f"{kind}: the later is first, or marked on the earlier"] += (
+            is_first or (old, new) in marks
+        )
         counts["marks"] += len(marks)
-        counts["marks: of another matter"] += sum(Path(one).stem != Path(other).stem for one, other in marks)
+        counts["marks: of another matter"] += sum(
+            Path(one).stem != Path(other).stem for one, other in marks
+        )
         if case["is_amended"]:
             past = loci("search", case["past"])["hits"][0]
-            counts["amended: a question about the past finds the earlier"] += chat_of[past["id"]] == old
+            counts["amended: a question about the past finds the earlier"] += (
+                chat_of[past["id"]] == old
+            )
     return counts
 
 

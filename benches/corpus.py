@@ -89,7 +89,12 @@ def record(session: str, number: int, text: str, wing: int = 0, roles: Roles = I
 
 
 def write(
-    folder: Path, texts: list[str], count: int, thread: int = THREAD, roles: Roles = IN_TURN, wings: int = WINGS
+    folder: Path,
+    texts: list[str],
+    count: int,
+    thread: int = THREAD,
+    roles: Roles = IN_TURN,
+    wings: int = WINGS,
 ) -> int:
     """Writes Claude Code transcripts, spread evenly over wings and rooms. Returns the bytes of text."""
     size = 0

@@ -15,8 +15,9 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
-import corpus
 import numpy as np
+
+import corpus
 import synthetic
 from process import Program, megabytes, serve, spread, table
 from scale import Palaces
@@ -150,7 +151,9 @@ def vectors_of(palaces: Palaces, texts: list[str]) -> list[str]:
     [path] = (palaces.scratch / "questions/index/vectors").glob("*/vectors.db")
     with closing(sqlite3.connect(path)) as db:
         rows = db.execute("SELECT numbers FROM vectors").fetchall()
-    return [f"'{{{','.join(map(str, np.frombuffer(row, np.float16)))}}}'::real[]" for (row,) in rows]
+    return [
+        f"'{{{','.join(map(str, np.frombuffer(row, np.float16)))}}}'::real[]" for (row,) in rows
+    ]
 
 
 def found_of_ten(address: str, vector: str, asked: dict[str, str]) -> int:

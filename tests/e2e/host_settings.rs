@@ -216,7 +216,7 @@ fn powershell_runs_a_hook_from_any_path_and_survives_its_loss() {
         command
             .env_clear()
             .envs(home.command(&[""]).get_envs().filter_map(|(name, value)| Some((name, value?))));
-        command.env("PATH", std::path::Path::new(&shell).parent().unwrap());
+        command.env("PATH", "/usr/bin:/bin");
         command.envs([("POWERSHELL_TELEMETRY_OPTOUT", "1"), ("POWERSHELL_UPDATECHECK", "Off")]);
         command.envs(std::env::var_os("DOTNET_ROOT").map(|root| ("DOTNET_ROOT", root)));
         command

@@ -194,7 +194,7 @@ fn a_role_without_a_wing_cannot_read_it() {
         "unnest('{{{}}}'::text[]) t WHERE has_table_privilege(t, 'SELECT, INSERT, UPDATE, DELETE, TRUNCATE')",
         partitions.replace('\n', ",")
     );
-    assert_eq!((partitions.lines().count(), rows(&opened).as_deref()), (56, Ok("0")));
+    assert_eq!((partitions.lines().count(), rows(&opened).as_deref()), (64, Ok("0")));
     for sql in [
         "INSERT INTO loci.grants VALUES ('kim', 'payroll', true)",
         "SET ROLE ops",
