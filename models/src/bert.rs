@@ -7,7 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::architecture::Architecture;
-use crate::encoder::{Encoder, Scratch, Sequence};
+use crate::encoder::{Encoder, Scratch, Sequence, Tokens};
 use crate::error::{ModelError, Result};
 use crate::prepared::Prepared;
 
@@ -81,6 +81,7 @@ impl Bert {
     pub(crate) fn run<T: Send>(
         &self,
         texts: &[&str],
+        wanted: Tokens,
         tokenize: impl Fn(&str) -> Result<Sequence> + Sync,
         read: impl Fn(&[f32]) -> Result<T> + Sync,
     ) -> Result<Vec<T>> {
@@ -103,7 +104,12 @@ impl Bert {
                 if pack.is_empty() {
                     return Ok(results);
                 }
-                results.extend(places.into_iter().zip(self.forward(&pack, &mut scratch, &read)?));
+                results.extend(places.into_iter().zip(self.forward(
+                    &pack,
+                    wanted,
+                    &mut scratch,
+                    &read,
+                )?));
             }
         };
         let (own, others) = self.lanes[..texts.len().clamp(1, self.lanes.len())].split_at(1);
@@ -126,6 +132,7 @@ impl Bert {
     fn forward<T>(
         &self,
         pack: &[Sequence],
+        wanted: Tokens,
         scratch: &mut Scratch,
         read: impl Fn(&[f32]) -> Result<T>,
     ) -> Result<Vec<T>> {
@@ -133,9 +140,11 @@ impl Bert {
             return Err(ModelError::inference("its tokenizer gives no tokens"));
         }
         let misfit = || ModelError::inference("its tokenizer does not fit its weights");
-        let mut vectors = self.encoder.forward(pack, scratch).ok_or_else(misfit)?;
-        let mut take =
-            |text: &Sequence| vectors.split_off(..text.ids.len() * self.width).ok_or_else(misfit);
+        let mut vectors = self.encoder.forward(pack, wanted, scratch).ok_or_else(misfit)?;
+        let mut take = |text: &Sequence| {
+            let tokens = if wanted == Tokens::First { 1 } else { text.ids.len() };
+            vectors.split_off(..tokens * self.width).ok_or_else(misfit)
+        };
         pack.iter().map(|text| read(take(text)?)).collect()
     }
 }

@@ -3,7 +3,7 @@
 use tokenizers::Encoding;
 
 use crate::bert::{Bert, Runtime};
-use crate::encoder::Sequence;
+use crate::encoder::{Sequence, Tokens};
 use crate::error::{ModelError, Result};
 use crate::legibility::{Legibility, legibility};
 use crate::model::Model;
@@ -96,6 +96,7 @@ impl Embedder {
         };
         self.bert.run(
             texts,
+            if matches!(self.recipe.pooling, Pooling::First) { Tokens::First } else { Tokens::All },
             |text| self.sequence(prefix, text),
             |tokens| self.pool(tokens, unpooled),
         )

@@ -39,6 +39,14 @@ pub(crate) struct Sequence {
     pub(crate) first_part: usize,
 }
 
+/// The tokens whose vectors are wanted.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Tokens {
+    All,
+    /// The first of each text, which spares the others most of the last layer.
+    First,
+}
+
 pub(crate) struct Encoder {
     /// The table of words is most of a model, and stays in its file.
     weights: Weights,
@@ -63,6 +71,20 @@ pub(crate) struct Scratch {
     attention: attention::Scratch,
 }
 
+impl Scratch {
+    /// Drops the rows of all but each text's first token.
+    fn keep_firsts(&mut self, texts: &[Sequence], width: usize) {
+        for rows in [&mut self.state, &mut self.attended] {
+            let mut start = 0;
+            for (at, text) in texts.iter().enumerate() {
+                rows.copy_within(start..start + width, at * width);
+                start += text.ids.len() * width;
+            }
+            rows.truncate(texts.len() * width);
+        }
+    }
+}
+
 impl Encoder {
     /// Without `prepared`, it runs in 32 bits even where 8 would serve.
     pub(crate) fn load(
@@ -82,10 +104,11 @@ impl Encoder {
         Ok(Self { weights: Weights::open(file, architecture)?, network, steps })
     }
 
-    /// Every token's vector, one text after another. None if a text has a token that the model lacks.
+    /// The tokens' vectors, one text after another. None if a text has a token that the model lacks.
     pub(crate) fn forward<'a>(
         &self,
         texts: &[Sequence],
+        wanted: Tokens,
         scratch: &'a mut Scratch,
     ) -> Option<&'a [f32]> {
         let words = self.weights.words()?;
@@ -96,8 +119,8 @@ impl Encoder {
         scratch.projected.resize(3 * scratch.state.len(), 0.0);
         scratch.attended.resize(scratch.state.len(), 0.0);
         match &self.network {
-            Network::Classic(network) => network.forward(&self.steps, texts, scratch)?,
-            Network::Modern(network) => network.forward(&self.steps, texts, scratch),
+            Network::Classic(network) => network.forward(&self.steps, texts, wanted, scratch)?,
+            Network::Modern(network) => network.forward(&self.steps, texts, wanted, scratch),
         }
         Some(&scratch.state)
     }

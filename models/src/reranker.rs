@@ -3,7 +3,7 @@
 use tokenizers::TruncationParams;
 
 use crate::bert::{Bert, Runtime};
-use crate::encoder::{Dense, Sequence, Weights};
+use crate::encoder::{Dense, Sequence, Tokens, Weights};
 use crate::error::{ModelError, Result};
 use crate::hub::WEIGHTS;
 use crate::legibility::{Legibility, legibility};
@@ -54,8 +54,8 @@ impl Reranker {
                 pair.get_type_ids().iter().take_while(|segment| **segment == 0).count();
             Ok(Sequence { ids: pair.get_ids().to_vec(), first_part })
         };
-        self.bert.run(passages, tokenize, |tokens| {
-            let mut pooled = self.pooler.outputs_for(&tokens[..self.bert.width()]);
+        self.bert.run(passages, Tokens::First, tokenize, |first| {
+            let mut pooled = self.pooler.outputs_for(first);
             pooled.iter_mut().for_each(|number| *number = number.tanh());
             Ok(self.classifier.outputs_for(&pooled)[0])
         })

@@ -2,7 +2,7 @@
 
 use super::rows::{Finish, Norm};
 use super::steps::{Plan, Product, Steps};
-use super::{BLOCK, Scratch, Sequence, Weights};
+use super::{BLOCK, Scratch, Sequence, Tokens, Weights};
 use crate::architecture::{Architecture, Family};
 
 pub(super) struct Classic {
@@ -47,12 +47,13 @@ impl Classic {
         &self,
         steps: &Steps,
         texts: &[Sequence],
+        wanted: Tokens,
         scratch: &mut Scratch,
     ) -> Option<()> {
         let Architecture { width, inner_width, activation, .. } = steps.shape;
         self.add_places(width, texts, &mut scratch.state)?;
         steps.normalise(&self.after_embedding, &mut scratch.state);
-        for layer in &self.layers {
+        for (number, layer) in self.layers.iter().enumerate() {
             let Scratch { operand, state, projected, .. } = scratch;
             for (state, projected) in
                 state.chunks(BLOCK * width).zip(projected.chunks_mut(3 * BLOCK * width))
@@ -60,6 +61,9 @@ impl Classic {
                 steps.apply(layer.projection, operand, state, Finish::Store, projected);
             }
             steps.attend(texts, usize::MAX, scratch);
+            if wanted == Tokens::First && number + 1 == self.layers.len() {
+                scratch.keep_firsts(texts, width);
+            }
             let Scratch { operand, state, attended, expanded, .. } = scratch;
             for (state, attended) in
                 state.chunks_mut(BLOCK * width).zip(attended.chunks(BLOCK * width))

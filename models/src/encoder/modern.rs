@@ -3,7 +3,7 @@
 
 use super::rows::{Finish, Norm};
 use super::steps::{Plan, Product, Steps};
-use super::{BLOCK, Scratch, Sequence, Weights};
+use super::{BLOCK, Scratch, Sequence, Tokens, Weights};
 use crate::architecture::Architecture;
 
 pub(super) struct Modern {
@@ -40,7 +40,13 @@ impl Modern {
     }
 
     /// `scratch.state` has the words' vectors.
-    pub(super) fn forward(&self, steps: &Steps, texts: &[Sequence], scratch: &mut Scratch) {
+    pub(super) fn forward(
+        &self,
+        steps: &Steps,
+        texts: &[Sequence],
+        wanted: Tokens,
+        scratch: &mut Scratch,
+    ) {
         let Architecture { width, heads, ref modern, .. } = steps.shape;
         let longest = texts.iter().map(|text| text.ids.len()).max().unwrap_or(0);
         let [global, local] = [modern.global_rope_theta, modern.local_rope_theta]
@@ -58,6 +64,9 @@ impl Modern {
                 rotation.turn(&mut row[..2 * width], position);
             }
             steps.attend(texts, reach, scratch);
+            if wanted == Tokens::First && number + 1 == self.layers.len() {
+                scratch.keep_firsts(texts, width);
+            }
             layer.finish(steps, scratch);
         }
         steps.normalise(&self.at_the_end, &mut scratch.state);
