@@ -3,7 +3,7 @@
     cargo build --release
     python3 benches/measure.py SCRATCH --longmemeval FILE --samples FOLDER [--only PART]...
 
-It runs on Linux, and installs the peers in SCRATCH, which needs about 10 GB.
+It runs on Linux, and installs the peers in SCRATCH, which needs about 20 GB.
 """
 
 import argparse
@@ -16,8 +16,18 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 PARTS = ["embedding", "mempalace", "compat"]
-PARTS += ["filing", "search", "importing", "hooks", "recall", "growth"]
-# These need LOCI_POSTGRES, but for the first, and run only when they are asked for.
+PARTS += [
+    "filing",
+    "keywords",
+    "search",
+    "vectors",
+    "importing",
+    "hooks",
+    "tunnels",
+    "recall",
+    "growth",
+]
+# These run only when they are asked for, or if there is a LOCI_POSTGRES.
 TEAM = ["sync-folder", "sync-postgres", "remote-search", "remote-recall"]
 
 
@@ -52,7 +62,7 @@ def main() -> None:
     parser.add_argument("--only", choices=PARTS + TEAM, action="append")
     parser.add_argument("--real-messages", type=int, default=100_000, metavar="N")
     args = parser.parse_args()
-    parts = args.only or PARTS
+    parts = args.only or PARTS + (TEAM if "LOCI_POSTGRES" in os.environ else [])
     if "mempalace" in parts and not args.samples:
         parser.error("the comparison with MemPalace needs --samples")
     binary, scratch = args.loci.resolve(), args.scratch.resolve()
@@ -75,6 +85,9 @@ def main() -> None:
             "compat": lambda: compat.compare(binary, Path(fresh), program),
             "filing": lambda: scale.filing(palaces),
             "search": lambda: scale.search(palaces),
+            "keywords": lambda: scale.keywords(palaces),
+            "vectors": lambda: nearest.vector_leg(palaces),
+            "tunnels": lambda: scale.tunnels(palaces),
             "importing": lambda: scale.importing(palaces),
             "hooks": lambda: scale.hooks(palaces),
             "recall": lambda: nearest.recall(palaces, args.real_messages),

@@ -1,7 +1,9 @@
 """The vector leg against an exact scan, on real messages and the real model."""
 
+import random
 import re
 import sqlite3
+import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +15,8 @@ import corpus
 from process import serve, table
 from scale import Palaces
 
+SENTENCES = 265_000
+MIXED = 10_000_000
 FILTERS: list[dict[str, str]] = [{}, {"wing": "wing3"}, {"room": "room3"}]
 
 
@@ -72,3 +76,24 @@ def recall(palaces: Palaces, most: int) -> None:
         return [f"{count:,} messages, {len(stored.ids):,} vectors", *shares(name, stored)]
 
     table(["Of the exact top 10", "All", "A tenth", "A hundredth"], map(row, (most // 5, most)))
+
+
+def vector_leg(palaces: Palaces) -> None:
+    """Short sentences embed quickly enough to fill two segments."""
+    questions = list(dict.fromkeys(palaces.source.questions))
+    palaces.file("questions", questions, len(questions), len(questions), corpus.REPLIES)
+    if not (palaces.scratch / "sentences").exists():
+        short = [text for text in palaces.source.sentences() if len(text) <= 100]
+        chosen = short.copy()
+        random.Random(1).shuffle(chosen)
+        texts = list(filter(set(chosen[:SENTENCES]).__contains__, short))
+        palaces.file("sentences", texts, len(texts), corpus.THREAD, corpus.REPLIES)
+    files = []
+    for name in ("sentences", "questions"):
+        palaces.at(name).run("index")
+        files.append(str(next((palaces.scratch / name).glob("index/vectors/*/vectors.db"))))
+    bench = ["cargo", "bench", "--quiet", "--workspace", "--bench", "nearest", "--", *files]
+    for count in (SENTENCES, MIXED):
+        subprocess.run(
+            [*bench, str(count), str(palaces.scratch)], cwd=Path(__file__).parent, check=True
+        )

@@ -1,6 +1,5 @@
 """Loci beside ONNX Runtime and MemPalace."""
 
-import json
 import random
 import shutil
 import time
@@ -10,13 +9,21 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from huggingface_hub import hf_hub_download
+from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 import corpus
+import onnx_graph
+from nearest import Passages
 from process import Program, loci, percentile, sealed, table
 
+Vectors = NDArray[np.float32]
+
 ONNX = "Xenova/all-MiniLM-L6-v2"
-PASSAGES = 1500
+DEFAULT = "models--ibm-granite--granite-embedding-97m-multilingual-r2"
+# How many tokens its local layers see on either side.
+REACH = 64
+PASSAGES = 600
 ROUNDS = 3
 QUERIES = [
     "which package manager do I want",
@@ -27,52 +34,59 @@ QUERIES = [
 ]
 
 
-def on_onnx(file: str, tokenizer: Tokenizer, texts: list[str], batch: int) -> float:
-    """Seconds to tokenise and run the texts, sorted by length so that little is padding."""
-    session = onnxruntime.InferenceSession(hf_hub_download(ONNX, f"onnx/{file}"))
-    start = time.perf_counter()
+def on_onnx(
+    file: Path, tokenizer: Tokenizer, texts: list[str], batch: int
+) -> tuple[float, Vectors]:
+    """Tokenises and runs the texts, sorted by length so that little is padding."""
+    session = onnxruntime.InferenceSession(file)
+    start, vectors = time.perf_counter(), []
     rows = sorted((text.ids for text in tokenizer.encode_batch(texts)), key=len)
     for first in range(0, len(rows), batch):
-        group = rows[first : first + batch]
-        ids = np.array([row + [0] * (len(group[-1]) - len(row)) for row in group])
-        mask = (ids > 0).astype(np.int64)
-        inputs = {"input_ids": ids, "attention_mask": mask, "token_type_ids": 0 * ids}
-        session.run(None, inputs)
-    return time.perf_counter() - start
+        [tokens] = session.run(None, onnx_graph.inputs(rows[first : first + batch], REACH))
+        vectors.extend(tokens[:, 0].copy())
+    return time.perf_counter() - start, vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
 
 
 def embedding(binary: Path, scratch: Path, source: corpus.Corpus) -> None:
-    tokenizer = Tokenizer.from_file(hf_hub_download(ONNX, "tokenizer.json"))
-    tokenizer.no_padding()
-    tokenizer.no_truncation()
+    ours, passages = loci(binary, scratch / "embedded"), scratch / "passages"
     texts = random.Random(1).sample(source.passages(), PASSAGES)
-    texts = [text for text in texts if len(tokenizer.encode(text)) < 250]
+    corpus.write(passages, texts, len(texts), roles=corpus.REPLIES)
+    ours.run("mine", passages)
+    folder = next(Path(ours.environment["HF_HOME"]).glob(f"hub/{DEFAULT}/snapshots/*"))
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
     tokens = sum(len(text) for text in tokenizer.encode_batch(texts))
-    corpus.write(scratch / "passages", texts, len(texts), roles=corpus.REPLIES)
-    ours = loci(binary, scratch / "embedded")
-    ours.run("model", "english")
-    ours.run("mine", scratch / "passages")
+    full, quantised = scratch / "f32.onnx", scratch / "int8.onnx"
+    onnx_graph.export(folder, full, quantised)
 
-    def on_loci() -> float:
+    def on_loci() -> tuple[float, Vectors]:
         shutil.rmtree(scratch / "embedded/index/vectors")
-        run = ours.run("--json", "index")
-        assert json.loads(run.output)["embedded"] == len(texts)
-        return run.seconds
+        return ours.run("index").seconds, Passages.read(scratch / "embedded").vectors
 
+    runs = {"ONNX Runtime, f32": [on_onnx(full, tokenizer, texts, 8)]}
+    exact = runs["ONNX Runtime, f32"][0][1]
     # In turns, so that a busy moment of the machine's is no one's alone.
-    best: dict[str, float] = {}
-    for batch in (1, 8, 32):
-        times = {
-            "Loci": on_loci(),
-            "ONNX Runtime f32": on_onnx("model.onnx", tokenizer, texts, batch),
-            "ONNX Runtime int8": on_onnx("model_quantized.onnx", tokenizer, texts, batch),
-        }
-        best = {name: min(took, best.get(name, took)) for name, took in times.items()}
+    for batch in (1, 4, 16):
+        runs.setdefault("ONNX Runtime, int8", []).append(
+            on_onnx(quantised, tokenizer, texts, batch)
+        )
+        runs.setdefault("Loci", []).append(on_loci())
+    best = {name: min(all, key=lambda run: run[0]) for name, all in runs.items()}
     table(
-        [f"{len(texts):,} passages, {tokens:,} tokens", "Tokens a second", "Loci is"],
+        [
+            f"{len(texts):,} passages, {tokens:,} tokens",
+            "Tokens a second",
+            "Loci is",
+            "Cosine with f32",
+        ],
         (
-            [name, f"{tokens / took:,.0f}", f"{took / best['Loci']:.1f}×"]
-            for name, took in best.items()
+            [
+                name,
+                f"{tokens / took:,.0f}",
+                f"{took / best['Loci'][0]:.2f}×",
+                f"{(vectors @ exact.T).max(axis=1).mean():.4f}",
+            ]
+            for name, (took, vectors) in best.items()
         ),
     )
 

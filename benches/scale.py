@@ -3,10 +3,13 @@
 import json
 import os
 import random
+import re
 import shutil
+import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
 from pathlib import Path
 
@@ -16,6 +19,7 @@ from process import Program, loci, megabytes, serve, spread, table
 
 CENTRES = 500
 SIZES = (100_000, 1_000_000)
+MANY_WINGS = 1000
 ONE_BY_ONE = 20_000
 
 
@@ -188,6 +192,57 @@ def search(palaces: Palaces) -> None:
         yield ["`loci search`, with the palace read from disk", *spread(cold)]
 
     table([f"{count:,} drawers, each with a synthetic vector", "Median", "95th percentile"], rows())
+
+
+def keywords(palaces: Palaces) -> None:
+    """FTS5 only ranks by BM25, in this process. Loci also answers over MCP, with excerpts."""
+    count, questions = SIZES[0], palaces.source.questions[:100]
+    file = palaces.scratch / "fts5.db"
+    file.unlink(missing_ok=True)
+    with closing(sqlite3.connect(file)) as db:
+        db.execute("CREATE VIRTUAL TABLE texts USING fts5(text, tokenize = porter)")
+        texts, start = list(corpus.varied(palaces.passages, count)), time.perf_counter()
+        with db:
+            db.executemany("INSERT INTO texts VALUES (?)", zip(texts))
+        filed = f"{time.perf_counter() - start:.1f} s"
+
+        def ask(question: str) -> float:
+            words = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
+            start = time.perf_counter()
+            db.execute("SELECT text FROM texts(?) ORDER BY rank LIMIT 10", [words]).fetchall()
+            return time.perf_counter() - start
+
+        rows = [["SQLite FTS5", filed, *spread(map(ask, questions))]]
+    filed = palaces.file("keywords", palaces.passages, count, corpus.THREAD)[1]
+    with serve(palaces.at("keywords")) as server:
+        calls = (server.call("search", query=query, mode="keyword") for query in questions)
+        rows.append(["Loci", filed, *spread(took for took, _ in calls)])
+    table([f"Keywords alone, {count:,} passages", "Filing", "Median", "95th percentile"], rows)
+
+
+def tunnels(palaces: Palaces) -> None:
+    transcripts, palace = palaces.scratch / "wings-transcripts", palaces.at("wings")
+    if not (palaces.scratch / "wings").exists():
+        corpus.write(transcripts, palaces.passages, 10 * MANY_WINGS, 2, wings=MANY_WINGS)
+        palace.run("mine", transcripts, "--no-embed")
+    commands = [
+        "tunnel list",
+        "--json tunnel list",
+        "tunnel walk wing7/room1 --hops 3",
+        "list --wing wing7 --tunnels",
+        "export --format markdown pages",
+    ]
+
+    def row(palace: Program, command: str) -> list[str]:
+        shutil.rmtree(Path(palace.environment["HOME"]) / "pages", ignore_errors=True)
+        run = palace.run(*command.split())
+        return [f"`{command}`", f"{run.seconds:.2f} s", f"{run.megabytes:.0f} MB"]
+
+    columns = ["Time", "Peak memory"]
+    rows = (row(palace, command) for command in commands)
+    table([f"{MANY_WINGS:,} wings, each with the same five rooms", *columns], rows)
+    whole = row(palaces.with_vectors(SIZES[0]), "--json list")
+    table([f"{SIZES[0]:,} drawers", *columns], [whole])
 
 
 def hooks(palaces: Palaces) -> None:

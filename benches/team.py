@@ -37,7 +37,7 @@ os.environ["PGPASSWORD"] = "throwaway"
 def server() -> Iterator[str]:
     """Gives its address. Its settings are PostgreSQL's own, but for the cache."""
     with tempfile.TemporaryDirectory() as folder:
-        port = subprocess.check_output([SCRIPT, "start", folder, "-c", "shared_buffers=2GB"])
+        port = subprocess.check_output([SCRIPT, "start", folder, "-c", "shared_buffers=6GB"])
         try:
             yield f"postgres://postgres@127.0.0.1:{int(port)}/postgres"
         finally:

@@ -11,16 +11,17 @@ mod rooms;
 mod same_project;
 
 use std::collections::HashSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use loci_core::{
     DOCUMENT_HOST, DrawerNo, Error, Finding, GIT_HOST, Progress, Relation, Result, Scope, ThreadNo,
-    WingNo,
+    WingNo, beside,
 };
 use loci_extract::{VERSION, extract};
 use loci_store::derived::{self, Owner};
 use loci_store::{
-    IfBusy, Store, Task, ThreadRow, Writer, findings, journal, purges, threads, wings,
+    IfBusy, LockWait, Store, Task, ThreadRow, Writer, findings, journal, purges, threads, wings,
 };
 
 use self::decisions::Settled;
@@ -32,6 +33,9 @@ use crate::session::ThreadReader;
 
 /// Threads are read for this long, and then written in one transaction.
 const ROUND: Duration = Duration::from_millis(400);
+
+/// Up to this many are read sooner than a second reader could be set up.
+const FEW_THREADS: usize = 20;
 
 /// A hook derives what the last few turns have left, and leaves more than this to the worker.
 const SHORT_BACKLOG: u64 = 100;
@@ -54,7 +58,7 @@ pub(crate) fn catch_up(
     // Whoever found the lock taken has left their drawers to us, so we look again after freeing it.
     while derived::backlog(store, VERSION)? > 0 || meanings.has_news(store)? {
         let Some(_lock) = cx.folder.lock(Task::Derive, if_busy)? else { break };
-        derive_threads(store, &meanings, progress)?;
+        derive_threads(cx, &meanings, progress)?;
         while let wings @ [_, ..] = &derived::stale_wings(store)?[..] {
             // Settings that cannot be read may share any wing, so none is merged then.
             let scopes: Option<Vec<Scope>> = Remotes(cx)
@@ -79,7 +83,7 @@ pub(crate) fn catch_up_threads(cx: &Context, progress: &mut dyn FnMut(Progress))
     if derived::backlog(&cx.store, VERSION)? > SHORT_BACKLOG
         && let Some(_lock) = cx.folder.lock(Task::Derive, IfBusy::Leave)?
     {
-        derive_threads(&cx.store, &Meanings::open(cx), progress)?;
+        derive_threads(cx, &Meanings::open(cx), progress)?;
     }
     Ok(())
 }
@@ -105,26 +109,47 @@ fn quietly(writer: &Writer, change: impl FnOnce() -> Result<()>) -> Result<()> {
 }
 
 fn derive_threads(
-    store: &Store,
+    cx: &Context,
     meanings: &Meanings,
     progress: &mut dyn FnMut(Progress),
 ) -> Result<()> {
+    let store = &cx.store;
     meanings.sort_into_halls(store)?;
     store.change(|writer| derived::follow_journal(writer, VERSION))?;
     let stale = derived::stale_threads(store)?;
-    let (total, mut stale) = (stale.len() as u64, stale.into_iter());
-    while stale.len() > 0 {
-        progress(Progress::Deriving { done: total - stale.len() as u64, total });
-        let (began, moment, mut round) = (Instant::now(), store.snapshot()?, Vec::new());
-        let forgetting = purges::latest(store)?;
+    let (next, folder, stopped_at) = (AtomicUsize::new(0), &cx.folder, store.stopped_at);
+    let read = |store: &Store, meanings: &Meanings| -> Result<Vec<(usize, Derived)>> {
+        let (began, _moment, mut round) = (Instant::now(), store.snapshot()?, Vec::new());
         while began.elapsed() < ROUND
-            && let Some(thread) = stale.next()
+            && let at = next.fetch_add(1, Ordering::Relaxed)
+            && let Some(thread) = stale.get(at)
         {
-            round.push(read_thread(store, meanings, thread)?);
+            round.push((at, read_thread(store, meanings, *thread)?));
         }
-        drop(moment);
+        Ok(round)
+    };
+    // On the other core, and a connection of its own.
+    let help = || {
+        let Ok(mut cx) = Context::with(folder.clone(), LockWait::Short) else {
+            return Ok(Vec::new());
+        };
+        cx.store.stopped_at = stopped_at;
+        read(&cx.store, &Meanings::open(&cx))
+    };
+    while let done = next.load(Ordering::Relaxed)
+        && done < stale.len()
+    {
+        progress(Progress::Deriving { done: done as u64, total: stale.len() as u64 });
+        let forgetting = purges::latest(store)?;
+        let mut round = if stale.len() - done > FEW_THREADS {
+            let (there, here) = beside(help, || read(store, meanings));
+            there?.into_iter().chain(here?).collect()
+        } else {
+            read(store, meanings)?
+        };
+        round.sort_by_key(|(at, _)| *at);
         store.change(|writer| match purges::latest(writer)? == forgetting {
-            true => round.iter().try_for_each(|derived| write_thread(writer, derived)),
+            true => round.iter().try_for_each(|(_, derived)| write_thread(writer, derived)),
             // What was read may have been forgotten since. They stay stale.
             false => Ok(()),
         })?;

@@ -4,7 +4,8 @@ mod any_id;
 mod remote;
 
 use loci_core::{
-    Calendar, Day, Drawer, Error, Filter, Listing, Placement, Result, Thread, ThreadId, Time, Todo,
+    Calendar, Day, Drawer, DrawerNo, Error, Filter, Listing, Placement, Result, Thread, ThreadId,
+    Time, Todo,
 };
 use loci_store::{card_fields, cards, journal, overview, select, threads, turns};
 
@@ -13,6 +14,13 @@ pub use self::remote::Timeline;
 use crate::context::part;
 use crate::contradictions::Contradictions;
 use crate::filing::{self, Amendment};
+
+/// A [`Listing`] that may be too long to hold.
+pub struct Stream<I> {
+    pub items: I,
+    pub total: u64,
+    pub warnings: loci_core::Warnings,
+}
 
 part! {
     /// Reading drawers, and a person's changes to them.
@@ -98,17 +106,50 @@ impl Drawers<'_> {
         limit: Option<usize>,
     ) -> Result<Listing<Drawer>> {
         let _moment = self.store.snapshot()?;
+        let Listing { items, total, warnings } = self.listed(filter, skip, limit)?;
+        let mut contradictions = Contradictions::new(&self.store);
+        let items =
+            items.into_iter().filter_map(|no| self.marked(no, &mut contradictions).transpose());
+        Ok(Listing { items: items.collect::<Result<_>>()?, total, warnings })
+    }
+
+    /// The same, read one at a time. No transaction stays open between two, since a pager may leave it
+    /// waiting for hours, and what is forgotten meanwhile must leave the disk.
+    pub fn stream(
+        &self,
+        filter: &Filter,
+        limit: Option<usize>,
+    ) -> Result<Stream<impl Iterator<Item = Result<Drawer>>>> {
+        let _moment = self.store.snapshot()?;
+        let Listing { items, total, warnings } = self.listed(filter, 0, limit)?;
+        let mut contradictions = Contradictions::new(&self.store);
+        let mut read = move |no| {
+            self.store.snapshot().and_then(|_moment| self.marked(no, &mut contradictions))
+        };
+        Ok(Stream {
+            items: items.into_iter().filter_map(move |no| read(no).transpose()),
+            total,
+            warnings,
+        })
+    }
+
+    fn listed(
+        &self,
+        filter: &Filter,
+        skip: usize,
+        limit: Option<usize>,
+    ) -> Result<Listing<DrawerNo>> {
         let selection = select::resolve(&self.store, filter)?;
         let nos =
             select::listed(&self.store, &selection, limit.map(|limit| limit.saturating_add(skip)))?;
-        let mut items = cards::get_all(&self.store, nos.into_iter().skip(skip))?;
-        let mut contradictions = Contradictions::new(&self.store);
-        items.iter_mut().try_for_each(|it| contradictions.mark(&mut it.card, &it.text))?;
-        Ok(Listing {
-            items,
-            total: select::count(&self.store, &selection)?,
-            warnings: selection.warnings,
-        })
+        let (items, total) =
+            (nos.into_iter().skip(skip).collect(), select::count(&self.store, &selection)?);
+        Ok(Listing { items, total, warnings: selection.warnings })
+    }
+
+    fn marked(&self, no: DrawerNo, contradictions: &mut Contradictions) -> Result<Option<Drawer>> {
+        let Some(mut drawer) = cards::get(&self.store, no)? else { return Ok(None) };
+        contradictions.mark(&mut drawer.card, &drawer.text).map(|()| Some(drawer))
     }
 
     /// Like [`Self::list`], with only the newest of each thread.

@@ -3,6 +3,7 @@
 mod fixes;
 mod rules;
 
+use std::cell::OnceCell;
 use std::path::PathBuf;
 
 use loci_core::{
@@ -63,8 +64,20 @@ impl Hints<'_> {
     /// At most three drawers that clearly bear on a prompt, from the conversation's wing and the
     /// personal one, and none that the agent has before it. For most prompts there are none.
     pub fn for_prompt(&self, prompt: &str, request: &HintRequest) -> Result<Vec<Hit>> {
+        self.choose(self.weighed(prompt, request)?, request)
+    }
+
+    /// [`Self::rules_for`] and [`Self::for_prompt`]. The rules are sought while the model loads.
+    pub fn rules_and_hints(&self, prompt: &str, request: &HintRequest) -> Result<[Vec<Hit>; 2]> {
+        let rules = OnceCell::new();
+        let seek = || self.rules_for(prompt, request);
+        let weighed = self.weigh(prompt, request, || _ = rules.get_or_init(seek))?;
+        Ok([rules.into_inner().unwrap_or_else(seek)?, self.choose(weighed, request)?])
+    }
+
+    fn choose(&self, weighed: Vec<Hit>, request: &HintRequest) -> Result<Vec<Hit>> {
         let given = cards::get_all(&self.store, self.given(request)?)?;
-        let mut hits = choose_hints(self.weighed(prompt, request)?, &given);
+        let mut hits = choose_hints(weighed, &given);
         let mut contradictions = Contradictions::new(&self.store);
         hits.iter_mut().try_for_each(|hit| contradictions.mark(&mut hit.card, &hit.excerpt))?;
         Ok(hits)
@@ -72,6 +85,15 @@ impl Hints<'_> {
 
     /// All that those are chosen from, each with its chance of being useful as its score.
     pub fn weighed(&self, prompt: &str, request: &HintRequest) -> Result<Vec<Hit>> {
+        self.weigh(prompt, request, || {})
+    }
+
+    fn weigh(
+        &self,
+        prompt: &str,
+        request: &HintRequest,
+        meanwhile: impl FnOnce(),
+    ) -> Result<Vec<Hit>> {
         if !is_real(prompt) || count_words(prompt) < 2 {
             return Ok(Vec::new());
         }
@@ -84,8 +106,10 @@ impl Hints<'_> {
             return Ok(Vec::new());
         }
         let candidates = || {
+            meanwhile();
             let excluded = [self.in_context(request)?, select::expired(&self.store)?].concat();
-            Ok(Allowed::all_but(&excluded).among(select::drawer_set(&self.store, &selection)?))
+            Ok(Allowed::all_but(&excluded)
+                .among(select::lasting_drawer_set(&self.store, &selection)?))
         };
         let weigh = |candidates: &Allowed, retrievers: &Retrievers| {
             weigh_hints(&self.store, prompt, request.occasion, candidates, retrievers)

@@ -80,7 +80,7 @@ pub use self::backup::{Backup, Protection};
 pub use self::config::{CatchUp, HookSettings, Reminder, describe_settings};
 pub use self::diary::Diaries;
 pub use self::doctor::{Check, Diagnosis, Doctor, DoctorRequest, Repairs, Verdict};
-pub use self::drawers::{Drawers, IdKind, IdTarget, Opened, Timeline};
+pub use self::drawers::{Drawers, IdKind, IdTarget, Opened, Stream, Timeline};
 pub use self::dream::{DreamPlan, DreamRequest, Dreaming, Dreamt};
 pub use self::export::Exports;
 pub use self::facts::{FactList, FactQuery, FactQuestion, Facts, Moment, NewFact, Stated, fact_id};

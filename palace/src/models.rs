@@ -120,7 +120,7 @@ impl Models<'_> {
     }
 
     pub(crate) fn suggest_indexing(&self) -> Option<Message> {
-        let is_slow = self.stored_vectors()?.is_slow().ok()?;
+        let is_slow = self.stored_vectors()?.sketching().is_slow().ok()?;
         is_slow.then(|| {
             message!(
                 "search by meaning is slow until ",

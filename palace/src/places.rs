@@ -17,10 +17,10 @@ part! {
 impl Places<'_> {
     pub fn map_with_tunnels(&self) -> Result<PalaceMap> {
         let _moment = self.store.snapshot()?;
-        let network = Network::dug(&self.store)?;
+        let network = Network::read(&self.store)?;
         Ok(PalaceMap {
             wings: overview::map(&self.store)?,
-            tunnels: network.list(None),
+            tunnels: network.explicit(None),
             namesakes: network.places_by_name(),
         })
     }
@@ -30,6 +30,19 @@ impl Places<'_> {
         let _moment = self.store.snapshot()?;
         let wing = wing.map(|name| wings::find(&self.store, name)).transpose()?;
         Ok(Network::read(&self.store)?.list(wing))
+    }
+
+    /// Only those that were added.
+    pub fn explicit_tunnels(&self, wing: Option<&str>) -> Result<Vec<Tunnel>> {
+        let _moment = self.store.snapshot()?;
+        let wing = wing.map(|name| wings::find(&self.store, name)).transpose()?;
+        Ok(Network::read(&self.store)?.explicit(wing))
+    }
+
+    /// With those that a list of all leaves out.
+    pub fn count_tunnels(&self) -> Result<usize> {
+        let _moment = self.store.snapshot()?;
+        Ok(Network::read(&self.store)?.count())
     }
 
     /// The tunnels that lead away from `WING/ROOM`, up to `hops` deep, the nearest first.

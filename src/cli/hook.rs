@@ -13,7 +13,7 @@ use crate::location::Location;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "`loci setup` installs these. Each reads the host's JSON on standard input, and always exits 0.",
+    after_help = "`loci setup` installs these. Each reads the host's JSON on standard input, and always exits 0.\n\nExample: loci hook stop --host claude-code < event.json",
     subcommand_negates_reqs = true,
     disable_help_subcommand = true
 )]

@@ -99,7 +99,8 @@ mod tests {
 
     #[test]
     fn every_command_has_an_example_that_parses() {
-        for (name, command) in commands(&root(), "loci") {
+        for (name, mut command) in commands(&root(), "loci") {
+            command.build();
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             let (_, examples) =
                 help.split_once("Example").unwrap_or_else(|| panic!("{name} has no example"));

@@ -89,7 +89,9 @@ fn folder(text: &str) -> Result<PathBuf, std::convert::Infallible> {
     text.parse()
 }
 
+// Building the arguments of every command would cost each hook milliseconds.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// File some sample conversations in a scratch palace, and search them
     #[command(after_help = "Example: loci demo --keep")]
@@ -215,7 +217,6 @@ enum Command {
         plugin: bool,
     },
     /// Answer one of a host's events
-    #[command(after_help = "Example: loci hook stop --host claude-code < event.json")]
     Hook(hook::Args),
     /// Print a script that completes commands and flags in a shell
     Completions(manual::CompletionsArgs),

@@ -1,11 +1,13 @@
 //! `show`, `timeline`, `list` and `threads`: reading without ranking.
 
+use std::cell::RefCell;
 use std::io;
 
 use anyhow::Result;
 use indicatif::HumanCount;
-use loci_palace::{Drawer, Listing, Opened, Thread, readable};
-use serde::Serialize;
+use loci_palace::{Drawer, Listing, Opened, Stream, Thread, Warnings, readable};
+use serde::ser::{Error as _, SerializeSeq};
+use serde::{Serialize, Serializer};
 use serde_json::json;
 
 use super::app::App;
@@ -143,8 +145,40 @@ impl ListArgs {
 
 pub(super) fn list(app: &App, args: ListArgs) -> Result<()> {
     let limit = args.limit(app);
-    let listing = app.open()?.drawers().list(&args.filters.resolve(app)?, limit)?;
-    print(app, "drawer", &listing, |out, drawer| in_brief(out, app, drawer, 2))
+    let (palace, filter) = (app.open()?, args.filters.resolve(app)?);
+    let drawers = palace.drawers();
+    if !app.json {
+        return print(app, "drawer", &drawers.list(&filter, limit)?, |out, drawer| {
+            in_brief(out, app, drawer, 2)
+        });
+    }
+    let Stream { items, total, warnings } = drawers.stream(&filter, limit)?;
+    app.warn(&warnings);
+    let mut fault = None;
+    let drawers = RefCell::new(items.map(|drawer| drawer.map_err(|error| fault = Some(error))));
+    let printed = app.print(&Streamed { drawers, total, warnings }, |_| Ok(()));
+    fault.map_or(printed, |fault| Err(fault.into()))
+}
+
+/// Each drawer is read as it is written, since a whole palace may not fit in memory.
+#[derive(Serialize)]
+#[serde(bound = "I: Iterator<Item = Result<Drawer, ()>>")]
+struct Streamed<I> {
+    #[serde(serialize_with = "one_by_one")]
+    drawers: RefCell<I>,
+    total: u64,
+    warnings: Warnings,
+}
+
+fn one_by_one<S: Serializer>(
+    drawers: &RefCell<impl Iterator<Item = Result<Drawer, ()>>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut list = serializer.serialize_seq(None)?;
+    drawers.borrow_mut().try_for_each(|drawer| {
+        list.serialize_element(&drawer.map_err(|()| S::Error::custom("a drawer cannot be read"))?)
+    })?;
+    list.end()
 }
 
 pub(super) fn threads(app: &App, args: ListArgs) -> Result<()> {

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::app::App;
 use super::terminal::{DIM, ID, Out, PLACE, paint};
+use crate::say;
 
 #[derive(clap::Subcommand)]
 pub(super) enum Command {
@@ -52,10 +53,31 @@ pub(super) enum Command {
     },
 }
 
+#[derive(Serialize)]
+struct Listed<'a> {
+    tunnels: &'a [Tunnel],
+    total: usize,
+}
+
 pub(super) fn run(app: &App, command: Command) -> Result<()> {
     let palace = app.open()?;
     match command {
-        Command::List { wing } => print(app, &palace.places().tunnels(wing.as_deref())?),
+        Command::List { wing } => {
+            let tunnels = palace.places().tunnels(wing.as_deref())?;
+            let total =
+                if wing.is_some() { tunnels.len() } else { palace.places().count_tunnels()? };
+            app.print(&Listed { tunnels: &tunnels, total }, |out| {
+                describe(out, &tunnels)?;
+                match total.saturating_sub(tunnels.len()) {
+                    0 => Ok(()),
+                    more => say!(
+                        out,
+                        DIM,
+                        "{more} more join rooms of one name to each other; --wing lists a wing's"
+                    ),
+                }
+            })
+        }
         Command::Walk { room, hops } => print(app, &palace.places().walk(&room, hops)?),
         Command::Add { from, to, label } => {
             changed(app, "Joined", &palace.places().add_tunnel(&from, &to, label.as_deref())?)

@@ -130,12 +130,11 @@ impl<'a> Handler<'a> {
         // The prompt itself may have been filed, and so may a compaction's summary.
         request.occasion.is_under_way =
             palace.drawers().thread_length(request.thread)? > request.from + 2;
-        let mut rules = palace.hints().rules_for(&prompt, &request)?;
+        let [mut rules, mut hints] = palace.hints().rules_and_hints(&prompt, &request)?;
         let new = self.give_as(RULES, rules.iter().map(|rule| rule.card.id).collect());
         rules.retain(|rule| new.contains(&rule.card.id));
         self.give(new.clone());
 
-        let mut hints = palace.hints().for_prompt(&prompt, &request)?;
         let new = self.give(hints.iter().map(|hint| hint.card.id).collect());
         hints.retain(|hint| new.contains(&hint.card.id));
         Ok(context::hints(&[rules, hints].concat(), &self.calendar))

@@ -1,9 +1,9 @@
 //! Behaviour that only shows among thousands of drawers.
 
 use loci_models::{Model, ModelSpec};
-use loci_palace::{Note, Palace};
+use loci_palace::{HintRequest, Note, Palace, ThreadId, WingRef};
 
-use crate::support::{Home, MODEL, chat, sorted};
+use crate::support::{Home, MODEL, chat, sorted, string};
 
 #[test]
 fn an_identifier_ranks_first_among_5000_notes_like_it() {
@@ -93,4 +93,33 @@ fn a_narrow_filter_gives_what_an_exact_scan_would() {
     assert_eq!(sorted(wide()).len(), 10, "truncated sketches are passed over");
     home.json(&["index"]);
     assert!(sketches().len() == 1 && sketches()[0].metadata().unwrap().len() == 50_000 / 32 * 2048);
+}
+
+#[test]
+fn hints_in_a_large_wing_follow_it_from_one_process_to_the_next() {
+    let home = Home::new();
+    home.write(
+        "chat.jsonl",
+        chat((0..4100).map(|number| format!("Crossing {number} left on time."))),
+    );
+    home.json(&["mine", "chat.jsonl", "--wing", "ferry"]);
+    let text = "The heron lantern on the quay burns paraffin all winter.";
+    let is_hinted = || {
+        let mut request = HintRequest::new(home.path("ferry"), ThreadId::new("test", &["new"]));
+        request.wing = WingRef::Named("ferry".into());
+        let palace = Palace::open(&home.path("palace")).unwrap();
+        let hints =
+            palace.hints().for_prompt("What does the heron lantern on the quay burn?", &request);
+        hints.unwrap().iter().any(|hint| hint.text == text)
+    };
+    let room = string(&home.json(&["list"])["drawers"][0]["room"]).to_owned();
+    assert!(!is_hinted());
+    let [saved] = &home.files("palace/index/filters")[..] else { panic!("one answer is kept") };
+    let note = home.json(&["add", text, "--wing", "ferry", "--room", &room]);
+    assert!(is_hinted());
+    std::fs::write(saved, vec![0; saved.metadata().unwrap().len() as usize]).unwrap();
+    assert!(is_hinted(), "a damaged answer is made again");
+    home.json(&["add", "Another wing.", "--wing", "payroll"]);
+    home.json(&["move", string(&note["id"]), "--wing", "payroll"]);
+    assert!(!is_hinted());
 }

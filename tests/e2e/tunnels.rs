@@ -1,3 +1,4 @@
+use loci_palace::{Note, Palace};
 use serde_json::Value;
 
 use crate::support::{Home, sorted, string};
@@ -90,4 +91,23 @@ fn tunnels_follow_renames_and_merges() {
     home.json(&["wing", "merge", "d", "c"]);
     home.json(&["room", "rename", "a/auth", "sessions"]);
     assert_eq!(ends(&home.json(&["tunnel", "list"])), ["b/invoices c/login"]);
+}
+
+#[test]
+fn very_many_rooms_of_one_name_are_listed_once_each_and_still_all_joined() {
+    let home = Home::new();
+    let palace = Palace::create(&home.path("palace")).unwrap();
+    for wing in 10..35 {
+        let mut note = Note::new("token", format!("w{wing}"));
+        note.room = Some("auth".into());
+        palace.add(&note).unwrap();
+    }
+    let all = home.json(&["tunnel", "list"]);
+    assert_eq!(ends(&all), Vec::from_iter((11..35).map(|wing| format!("w10/auth w{wing}/auth"))));
+    assert_eq!(all["total"], 25 * 24 / 2);
+    home.run(&["tunnel", "list"]).prints(&["276 more"]);
+    assert_eq!(ends(&home.json(&["tunnel", "list", "--wing", "w20"])).len(), 24);
+    assert_eq!(ends(&home.json(&["tunnel", "walk", "w20/auth"])).len(), 24);
+    let widened = home.json(&["list", "--wing", "w20", "--room", "auth", "--tunnels"]);
+    assert_eq!(widened["total"], 25);
 }

@@ -34,10 +34,10 @@ impl Allowed {
         }
     }
 
-    pub(crate) fn may_lie_in(&self, drawers: &RangeInclusive<DrawerNo>) -> bool {
+    pub(crate) fn may_lie_in(&self, drawers: impl FnOnce() -> RangeInclusive<DrawerNo>) -> bool {
         match self {
             Self::AllBut(_) => true,
-            Self::Only(included) => included.may_hold(drawers),
+            Self::Only(included) => included.may_hold(&drawers()),
         }
     }
 

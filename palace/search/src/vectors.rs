@@ -1,13 +1,13 @@
 //! One model's vectors, in a folder named by its fingerprint so that two models never mix.
 //!
 //! `vectors.db` holds each vector under the hash of its text, the passages that use it, and the
-//! queue of drawers to embed. Sketches beside it make the older passages quick to search; the
-//! newer ones, their tail, are scanned.
+//! queue of drawers to embed. Sketches beside it make all but the newest passages quick to search.
 
 mod embed;
 mod exchange;
 mod nearest;
 mod sketches;
+mod sketching;
 mod stand_in;
 mod upkeep;
 
@@ -50,12 +50,8 @@ const ENTRIES_PER_READ: u64 = 8192;
 /// Up to this much of the journal is looked through while someone waits.
 pub(super) const SHORT_BACKLOG: u64 = 8192;
 
-/// A tail this long is scanned in under a millisecond. The first is longer, to give a fair centre.
-const SHORT_TAIL: u64 = 512;
-const FIRST_TAIL: u64 = 2048;
-
-/// The centre is taken from about this many passages.
-const CENTRE_SAMPLE: u64 = 4096;
+/// Past any passage's number.
+const END: u64 = i64::MAX.cast_unsigned();
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct State {
@@ -70,8 +66,8 @@ struct State {
     #[serde(default)]
     last_drawer: u64,
     /// Named for their layout, so that no release reads another's.
-    #[serde(rename = "blocks")]
-    sketches: Option<Sketches>,
+    #[serde(default, rename = "segments_and_tail")]
+    sketches: Sketches,
 }
 
 /// A part of a drawer's view, and the hash of what the model was shown for it.
@@ -258,20 +254,7 @@ impl Vectors {
 
     /// Whether a worker has something to do even if no drawer is known to be pending.
     pub fn needs_tending(&self, store: &Store) -> Result<bool> {
-        Ok(self.lacks_sketches(FIRST_TAIL)? || self.backlog(store)? > 0)
-    }
-
-    /// Whether every search scans more passages than one would sketch on its way.
-    pub fn is_slow(&self) -> Result<bool> {
-        Ok(self.state()?.sketches.is_none() && self.lacks_sketches(SHORT_BACKLOG)?)
-    }
-
-    fn lacks_sketches(&self, fewest: u64) -> Result<bool> {
-        let sql = "SELECT 1 FROM passages LIMIT 1 OFFSET ?";
-        Ok(match self.state()?.sketches {
-            Some(sketches) => !sketches.is_sound(&self.path),
-            None => self.db.value::<u8>(sql, [fewest]).in_index()?.is_some(),
-        })
+        Ok(self.sketching().lacks_sketches()? || self.backlog(store)? > 0)
     }
 
     pub(super) fn backlog(&self, store: &Store) -> Result<u64> {
@@ -309,56 +292,16 @@ impl Vectors {
         })
     }
 
-    /// Sketches a long tail. As the passages multiply, all are sketched again around a better centre.
-    /// It does nothing if that would be more than `most` passages.
-    pub fn fold(&self, most: u64) -> Result<()> {
-        let previous = self.state()?.sketches.filter(|sketches| sketches.is_sound(&self.path));
-        let last: u64 =
-            self.db.value("SELECT coalesce(max(no), 0) FROM passages", []).in_index()?.unwrap_or(0);
-        let mut sketches = match previous {
-            Some(sketches) if (SHORT_TAIL..=most).contains(&last.saturating_sub(sketches.last)) => {
-                sketches
-            }
-            None if last > most => return Ok(()),
-            None => match self.db.value("SELECT count(*) FROM passages", []).in_index()? {
-                Some(count) if count > FIRST_TAIL => Sketches::new(self.centre(count)?, count),
-                _ => return Ok(()),
-            },
-            Some(_) => return Ok(()),
-        };
-        let after = sketches.last;
-        sketches.extend(&self.path, |add| self.scan(after, add))?;
-        self.write(|state| {
-            state.sketches = Some(sketches.clone());
-            Ok(())
-        })?;
-        sketches::remove_others(&self.path, Some(&sketches));
-        Ok(())
-    }
-
-    fn centre(&self, count: u64) -> Result<Vec<f32>> {
-        let sql = "SELECT numbers FROM passages p JOIN vectors v ON v.no = p.vector WHERE random() % ? = 0";
-        let sample =
-            self.db.rows(sql, [count.div_ceil(CENTRE_SAMPLE)], |row| unpack(row, 0)).in_index()?;
-        let mut centre = vec![0.0; sample.first().map_or(0, Vec::len)];
-        for vector in &sample {
-            centre
-                .iter_mut()
-                .zip(vector)
-                .for_each(|(centre, number)| *centre += number / sample.len() as f32);
-        }
-        Ok(centre)
-    }
-
-    /// Visits every passage numbered above `after`.
+    /// Visits every passage that is numbered above `after`, and up to `last`.
     fn scan(
         &self,
         after: u64,
+        last: u64,
         mut visit: impl FnMut(u64, DrawerNo, &[f32]) -> Result<()>,
     ) -> Result<()> {
-        let sql = "SELECT p.no, p.drawer, v.numbers FROM passages p JOIN vectors v ON v.no = p.vector WHERE p.no > ? ORDER BY p.no";
+        let sql = "SELECT p.no, p.drawer, v.numbers FROM passages p JOIN vectors v ON v.no = p.vector WHERE p.no > ? AND p.no <= ? ORDER BY p.no";
         let mut statement = self.db.prepare_cached(sql).in_index()?;
-        let mut rows = statement.query([after]).in_index()?;
+        let mut rows = statement.query([after, last]).in_index()?;
         while let Some(row) = rows.next().in_index()? {
             visit(row.get(0).in_index()?, row.get(1).in_index()?, &unpack(row, 2).in_index()?)?;
         }
@@ -377,6 +320,16 @@ fn pack(vector: &[f32]) -> Vec<u8> {
 
 fn unpack(row: &rusqlite::Row, column: usize) -> rusqlite::Result<Vec<f32>> {
     Ok(from_halves(row.get_ref(column)?.as_blob()?))
+}
+
+fn mean(vectors: &[Vec<f32>]) -> Vec<f32> {
+    let mut mean = vec![0.0; vectors.first().map_or(0, Vec::len)];
+    for vector in vectors {
+        mean.iter_mut()
+            .zip(vector)
+            .for_each(|(mean, number)| *mean += number / vectors.len() as f32);
+    }
+    mean
 }
 
 /// For vectors of length 1, their cosine. It keeps eight sums, which the compiler can add at once.

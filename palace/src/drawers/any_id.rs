@@ -121,7 +121,7 @@ impl Drawers<'_> {
         }
         let Some(range) = range else { return self.open_fact(id) };
         let prefix = id.to_lowercase();
-        for Tunnel { id, from, to, label, .. } in Network::dug(&self.store)?.list(None) {
+        for Tunnel { id, from, to, label, .. } in Network::read(&self.store)?.explicit(None) {
             if let Some(id) = id.filter(|id| id.to_string().starts_with(&prefix)) {
                 let label = label.map(|label| format!(": {label}")).unwrap_or_default();
                 let summary = format!("{from} - {to}{label}");

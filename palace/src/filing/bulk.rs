@@ -12,8 +12,8 @@ const SHORTEST_TURN: Duration = Duration::from_millis(100);
 
 /// Each commit writes most of the index of ids, which grows. So with no one waiting, a turn lasts
 /// this share of the import so far, and the work of committing stays in proportion.
-const SHARE: u32 = 16;
-const LONGEST_TURN: Duration = Duration::from_secs(2);
+const SHARE: u32 = 12;
+const LONGEST_TURN: Duration = Duration::from_secs(8);
 
 /// Other writers look for their turn every millisecond.
 const GAP: Duration = Duration::from_millis(2);

@@ -39,6 +39,9 @@ impl Lasting<'_> {
     /// Those that were noted, and then those that were only said.
     pub(super) fn rules(&self, whose: Whose) -> Result<Vec<Line>> {
         let (store, most) = (self.author.store, most_lines(self.budget));
+        if whose == Whose::Teammates && !tellers::has_teammates(store)? {
+            return Ok(Vec::new());
+        }
         let is_theirs = |no: DrawerNo| {
             tellers::teammate_of(store, no)
                 .is_ok_and(|teammate| teammate.is_some() == (whose == Whose::Teammates))
@@ -46,8 +49,8 @@ impl Lasting<'_> {
         let noted = recent::kept(store, NoteKind::Rules, self.wings, RULES_TRIED.max(most))?;
         let noted =
             cards::get_all(store, noted.into_iter().filter(|no| is_theirs(*no)).take(most))?;
-        let mut said = decisions::latest(store, self.wings, &[DecisionKind::Rule], RULES_TRIED)?;
-        said.retain(|it| is_theirs(it.drawer));
+        let said = decisions::each_latest(store, self.wings, &[DecisionKind::Rule], RULES_TRIED)?;
+        let said = said.filter(|it| it.as_ref().map_or(true, |it| is_theirs(it.drawer)));
         let said =
             within(self.budget / 4, self.lines(self.best(said, SURE_OF_A_RULE, MOST_RULES)?)?);
         Ok(noted
@@ -109,16 +112,26 @@ impl Lasting<'_> {
     }
 
     fn latest(&self, kinds: &[DecisionKind], least: f32, most: usize) -> Result<Vec<Decided>> {
-        self.best(decisions::latest(self.author.store, self.wings, kinds, 5 * most)?, least, most)
+        self.best(
+            decisions::each_latest(self.author.store, self.wings, kinds, 5 * most)?,
+            least,
+            most,
+        )
     }
 
     /// An amendment is told with what it amends, and so not again.
-    fn best(&self, mut all: Vec<Decided>, least: f32, most: usize) -> Result<Vec<Decided>> {
+    fn best(
+        &self,
+        all: impl Iterator<Item = Result<Decided>>,
+        least: f32,
+        most: usize,
+    ) -> Result<Vec<Decided>> {
         let store = self.author.store;
         let has_matter =
             |it: &Decided| it.answers.is_some() || !telling_stems(&it.quote).is_empty();
-        all.retain(|it| it.sureness >= least && has_matter(it));
-        all.truncate(most);
+        let all =
+            all.filter(|it| it.as_ref().map_or(true, |it| it.sureness >= least && has_matter(it)));
+        let mut all = all.take(most).collect::<Result<Vec<_>>>()?;
         let amendments =
             all.iter().filter_map(|it| decisions::overruling(store, it.drawer).transpose());
         let amendments = amendments.map(|it| Ok(it?.drawer)).collect::<Result<Vec<_>>>()?;

@@ -59,14 +59,16 @@ impl Work {
         }
         let Some(request) = &self.first_request else { return Ok(false) };
         let replies = self.opening.iter().filter(|step| step.voice == Voice::Assistant);
-        let replies = cards::get_all(store, replies.map(|step| step.no))?;
-        let replied: usize = replies.iter().map(|reply| request::count_words(&reply.text)).sum();
-        Ok(match request::count_words(&request.text) {
-            // It was cut off before any reply.
-            8.. if replies.is_empty() => true,
-            5.. => replied >= 12,
-            _ => replied >= 40,
-        })
+        let asked = request::count_words(&request.text);
+        let (enough, mut replied) = (if asked >= 5 { 12 } else { 40 }, 0);
+        for reply in replies {
+            replied += cards::get(store, reply.no)?.map_or(0, |it| request::count_words(&it.text));
+            if replied >= enough {
+                return Ok(true);
+            }
+        }
+        // It was cut off before any reply.
+        Ok(asked >= 8 && count(Voice::Assistant) == 0)
     }
 
     pub(super) fn has_request(&self) -> bool {

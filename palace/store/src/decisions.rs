@@ -79,12 +79,32 @@ pub fn latest(
     kinds: &[DecisionKind],
     limit: usize,
 ) -> Result<Vec<Decided>> {
-    let condition = "wing IN (SELECT no FROM wings WHERE home IN (SELECT value FROM json_each(?1)))
-        AND kind IN (SELECT value FROM json_each(?2)) AND NOT EXISTS (SELECT 1 FROM drawers WHERE no = drawer AND expires_at <= ?3)
-        ORDER BY said_at DESC, drawer DESC LIMIT ?4";
-    let (wings, kinds) =
-        (json_list(wings.iter().map(|it| it.0)), json_list(kinds.iter().map(|it| it.as_str())));
-    select(store, condition, params![wings, kinds, store.now(), limit])
+    each_latest(store, wings, kinds, limit)?.collect()
+}
+
+/// The same, each read only when it is asked for.
+pub fn each_latest<'a>(
+    store: &'a Store,
+    wings: &[WingNo],
+    kinds: &[DecisionKind],
+    limit: usize,
+) -> Result<impl Iterator<Item = Result<Decided>> + use<'a>> {
+    let sql = "SELECT no FROM wings WHERE home IN (SELECT value FROM json_each(?))";
+    let wings: Vec<WingNo> =
+        store.db.rows(sql, [json_list(wings.iter().map(|it| it.0))], |row| row.get(0))?;
+    // One at a time they come in the order of the index, and no more are read than are wanted.
+    let sql = "SELECT said_at, drawer FROM decisions WHERE wing = ? AND kind = ?
+               AND drawer NOT IN (SELECT no FROM drawers WHERE expires_at <= ?) ORDER BY said_at DESC, drawer DESC LIMIT ?";
+    let mut all: Vec<(Time, DrawerNo)> = Vec::new();
+    for (wing, kind) in wings.iter().flat_map(|wing| kinds.iter().map(move |kind| (wing, kind))) {
+        all.extend(store.db.rows(sql, params![wing, kind, store.now(), limit], |row| {
+            <(Time, DrawerNo)>::try_from(row)
+        })?);
+    }
+    all.sort_unstable();
+    let read =
+        |(_, drawer)| select(store, "drawer = ?", [drawer]).map(|mut it| it.pop()).transpose();
+    Ok(all.into_iter().rev().take(limit).filter_map(read))
 }
 
 fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Decided>> {

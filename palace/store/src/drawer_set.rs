@@ -11,6 +11,14 @@ use rusqlite::types::{FromSql, FromSqlResult, ValueRef};
 pub struct DrawerSet(Vec<u64>);
 
 impl DrawerSet {
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Self {
+        Self(bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect())
+    }
+
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        self.0.iter().flat_map(|word| word.to_le_bytes()).collect()
+    }
+
     pub fn contains(&self, no: DrawerNo) -> bool {
         self.0.get(no.0 as usize / 64).is_some_and(|word| word >> (no.0 % 64) & 1 == 1)
     }
@@ -68,13 +76,13 @@ impl Aggregate<DrawerSet, Vec<u8>> for Gather {
     }
 
     fn finalize(&self, _: &mut Context, set: Option<DrawerSet>) -> rusqlite::Result<Vec<u8>> {
-        Ok(set.unwrap_or_default().0.into_iter().flat_map(u64::to_le_bytes).collect())
+        Ok(set.unwrap_or_default().to_bytes())
     }
 }
 
 impl FromSql for DrawerSet {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
-        Ok(Self(value.as_blob()?.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()))
+        value.as_blob().map(Self::from_bytes)
     }
 }
 

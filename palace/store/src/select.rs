@@ -1,6 +1,7 @@
 //! Turning a [`Filter`]'s names into row numbers, and listing the drawers that it keeps.
 
 mod cache;
+mod saved;
 
 use std::path::Path;
 
@@ -10,7 +11,7 @@ use loci_core::{
 };
 use rusqlite::params;
 
-pub use self::cache::{among, drawer_set};
+pub use self::cache::{among, drawer_set, lasting_drawer_set};
 use crate::db::Store;
 use crate::selection::Selection;
 use crate::sql::{Queries, json_list, sql_limit};

@@ -18,6 +18,10 @@ pub fn teammate_of(store: &Store, drawer: DrawerNo) -> Result<Option<String>> {
     Ok(store.db.value(sql, [drawer])?)
 }
 
+pub fn has_teammates(store: &Store) -> Result<bool> {
+    Ok(store.db.value::<u8>("SELECT 1 FROM tellers WHERE teammate NOT NULL", [])?.is_some())
+}
+
 /// Words are theirs who wrote them last.
 pub fn claim(writer: &Writer, key: Key) -> Result<()> {
     set(writer, key, None)

@@ -49,10 +49,8 @@ pub(super) fn write(
     }
     let has_place =
         |place: &Place| wings.get(&place.wing).is_some_and(|rooms| rooms.contains_key(&place.room));
-    let mut tunnels = palace.places().tunnels(None)?;
-    tunnels.retain(|it| {
-        it.id.is_some() && (contents.is_none() || has_place(&it.from) && has_place(&it.to))
-    });
+    let mut tunnels = palace.places().explicit_tunnels(None)?;
+    tunnels.retain(|it| contents.is_none() || has_place(&it.from) && has_place(&it.to));
 
     let mut index = "# Palace\n\n".to_owned();
     for (wing, rooms) in wings {

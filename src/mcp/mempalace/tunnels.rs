@@ -59,7 +59,7 @@ fn explicit(wing: Option<&str>, cx: &Session) -> Result<Vec<Tunnel>> {
     if wing.is_some_and(|wing| cx.palace.places().wing_named(wing).is_err()) {
         return Ok(Vec::new());
     }
-    Ok(cx.palace.places().tunnels(wing)?.into_iter().filter(|tunnel| tunnel.id.is_some()).collect())
+    Ok(cx.palace.places().explicit_tunnels(wing)?)
 }
 
 fn described(tunnel: &Tunnel) -> Value {
@@ -238,7 +238,7 @@ impl Tool for Stats {
 
     fn run(self, cx: &Session) -> Result<Value> {
         let (topics, tunnels, explicit) =
-            (Topic::all(cx)?, cx.palace.places().tunnels(None)?.len(), explicit(None, cx)?.len());
+            (Topic::all(cx)?, cx.palace.places().count_tunnels()?, explicit(None, cx)?.len());
         let (shared, mut rooms_per_wing) = (Topic::shared(&topics), BTreeMap::new());
         topics
             .values()

@@ -93,16 +93,25 @@ impl Tool for Tunnels {
 
     fn run(self, cx: &Session) -> Result<Answer> {
         refuse_unused("without from", &[("hops", self.hops.is_some() && self.from.is_none())])?;
+        let is_all = self.from.is_none() && self.wing.is_none();
         let mut tunnels = match self.from {
             Some(room) => cx.palace.places().walk(&room, self.hops.unwrap_or(2))?,
-            None => cx.palace.places().tunnels(None)?,
+            None => cx.palace.places().tunnels(self.wing.as_deref())?,
         };
         if let Some(wing) =
             self.wing.map(|wing| cx.palace.places().wing_named(&wing)).transpose()?
         {
             tunnels.retain(|tunnel| tunnel.from.wing == wing || tunnel.to.wing == wing);
         }
-        Ok(Answer::quoting(tunnels.iter().map(line)).or_say("No tunnels."))
+        let more = if is_all {
+            cx.palace.places().count_tunnels()?.saturating_sub(tunnels.len())
+        } else {
+            0
+        };
+        let more = (more > 0).then(|| {
+            format!("{more} more join rooms of one name to each other; `wing` lists a wing's.")
+        });
+        Ok(Answer::quoting(tunnels.iter().map(line).chain(more)).or_say("No tunnels."))
     }
 }
 

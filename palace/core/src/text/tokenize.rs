@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 use std::ops::Range;
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 use frostem::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
@@ -17,8 +18,9 @@ const LONGEST_TERM: usize = 128;
 const MOST_KNOWN: usize = 50_000;
 
 thread_local! {
-    /// The terms of words met before, since stemming costs several times what looking up does.
-    static KNOWN: Cell<HashMap<Box<str>, Box<str>>> = Cell::default();
+    /// The terms of words met before, since stemming costs several times what looking up does. Short
+    /// strings lie in the table itself.
+    static KNOWN: Cell<HashMap<CompactString, CompactString>> = Cell::default();
 }
 
 /// Whether a term is a token as it was written, or was taken out of one.
@@ -126,7 +128,7 @@ pub fn stem(word: &str) -> Cow<'_, str> {
 struct Splitter<'a, F> {
     text: &'a str,
     emit: F,
-    known: HashMap<Box<str>, Box<str>>,
+    known: HashMap<CompactString, CompactString>,
 }
 
 impl<F: FnMut(&str, Range<usize>, Grain)> Splitter<'_, F> {
@@ -137,7 +139,7 @@ impl<F: FnMut(&str, Range<usize>, Grain)> Splitter<'_, F> {
             if let Some(term) = self.known.get(piece) {
                 return (self.emit)(term, range, grain);
             }
-            let term: Box<str> = stem(&fold(piece)).into();
+            let term: CompactString = stem(&fold(piece)).into();
             (self.emit)(&term, range, grain);
             if self.known.len() >= MOST_KNOWN {
                 self.known.clear();

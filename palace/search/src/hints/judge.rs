@@ -86,14 +86,7 @@ impl Judge<'_> {
         let likenesses = likenesses.transpose()?.unwrap_or_default();
         let mut passages = Vec::new();
         for &no in drawers {
-            let Some(drawer) = cards::get(self.store, no)?.filter(says_something) else { continue };
-            // "Now let me run the tests:" only leads to a call.
-            let is_aside = drawer.card.voice == Voice::Assistant
-                && drawer.text.len() < LONGEST_ASIDE
-                && drawer.card.hall != Some(Hall::Discoveries);
-            if is_aside && turns::leads_to_call(self.store, no)? {
-                continue;
-            }
+            let Some(drawer) = self.telling(no)? else { continue };
             let hit = excerpt::hit(drawer, 0.0, self.query, likenesses.get(&no));
             let mut words = HashSet::new();
             for text in hit.card.regarding.iter().chain([&hit.excerpt]) {
@@ -104,6 +97,18 @@ impl Judge<'_> {
             passages.push(Passage { no, hit, holds });
         }
         Ok(passages)
+    }
+
+    /// None if it says too little.
+    fn telling(&self, no: DrawerNo) -> Result<Option<Drawer>> {
+        let Some(drawer) = cards::get(self.store, no)?.filter(says_something) else {
+            return Ok(None);
+        };
+        // "Now let me run the tests:" only leads to a call.
+        let is_aside = drawer.card.voice == Voice::Assistant
+            && drawer.text.len() < LONGEST_ASIDE
+            && drawer.card.hall != Some(Hall::Discoveries);
+        Ok((!(is_aside && turns::leads_to_call(self.store, no)?)).then_some(drawer))
     }
 
     fn weights(&self, holds: &[bool]) -> impl Iterator<Item = f32> {
@@ -123,20 +128,23 @@ impl Judge<'_> {
     fn weigh(&self, found: &Passage, finalists: &[Passage]) -> Result<Vec<Hit>> {
         let is_prompt =
             |it: &Passage| it.hit.card.voice == Voice::User && it.hit.card.regarding.is_none();
-        let allowed = |drawers: Vec<DrawerNo>| {
-            self.read(&Vec::from_iter(
-                drawers.into_iter().filter(|no| self.candidates.contains(*no)),
-            ))
-        };
+        let is_allowed = |no: &DrawerNo| self.candidates.contains(*no);
         let reply =
             is_prompt(found).then(|| turns::reply_after(self.store, found.no)).transpose()?;
-        let reply = allowed(reply.flatten().into_iter().collect())?;
-        let near = allowed(turns::prose_around(self.store, found.no, NEIGHBOURS)?)?;
+        let reply = self.read(reply.flatten().filter(is_allowed).as_slice())?;
+        let (mut near, mut said) = (Vec::new(), Vec::new());
+        for no in
+            turns::prose_around(self.store, found.no, NEIGHBOURS)?.into_iter().filter(is_allowed)
+        {
+            if let Some(drawer) = self.telling(no)? {
+                near.push(no);
+                said.extend((drawer.card.voice == Voice::User).then_some(no));
+            }
+        }
+        near.push(found.no);
         let together = self.retrievers.meaning().filter(|_| found.hit.likeness.is_some());
-        let together = together.map(|ByMeaning(vectors, query)| {
-            vectors
-                .joint_likeness(query, &Vec::from_iter(near.iter().chain([found]).map(|it| it.no)))
-        });
+        let together =
+            together.map(|ByMeaning(vectors, query)| vectors.joint_likeness(query, &near));
         let together = together.transpose()?;
 
         let only_asks = |it: &Passage| {
@@ -145,7 +153,7 @@ impl Judge<'_> {
                 && it.hit.card.hall.is_none()
                 && it.hit.card.decision.is_none()
         };
-        let said = near.iter().filter(|it| it.hit.card.voice == Voice::User && together.is_some());
+        let said = self.read(if together.is_some() { &said } else { &[] })?;
         let weighed = |shown: &Passage| {
             let (score, signals) = match together {
                 Some(together) => {
@@ -163,7 +171,7 @@ impl Judge<'_> {
             }
             Ok(hit)
         };
-        reply.iter().chain([found]).chain(said).filter(|it| !only_asks(it)).map(weighed).collect()
+        reply.iter().chain([found]).chain(&said).filter(|it| !only_asks(it)).map(weighed).collect()
     }
 
     fn clues(

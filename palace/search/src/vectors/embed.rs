@@ -102,11 +102,10 @@ impl Embedding<'_> {
             progress(Progress::Embedding { done, total: total.max(done) });
             let finished = self.round(vectors, &mut allowance)?;
             done += finished;
-            vectors.fold(if matches!(effort, Effort::Slice(_)) {
-                SHORT_BACKLOG
-            } else {
-                u64::MAX
-            })?;
+            match effort {
+                Effort::Slice(_) => vectors.sketching().sketch_tail(SHORT_BACKLOG)?,
+                _ => vectors.sketching().sketch_all()?,
+            }
             // What it lacks is still found by keyword, and its faults are for a search to mend.
             let _ = self.keep_stand_in_current();
             // New words go to the front of the queue, however long it is.

@@ -6,7 +6,7 @@ use std::ops::Range;
 use loci_core::{DrawerNo, IndexFault, Result};
 use loci_store::Queries;
 
-use super::{Vectors, dot, unpack};
+use super::{END, Vectors, dot, unpack};
 use crate::allowed::{Allowed, Scored};
 
 /// Up to this many drawers, looking at each is as quick as going through the sketches, and exact.
@@ -74,12 +74,12 @@ impl Vectors {
         };
         let (sketches, mut sketched) = (self.state()?.sketches, 0);
         let mut wanted = FEWEST_NOMINEES.max(count.saturating_mul(NOMINEES));
-        // Without its sketches, every passage is in the tail.
-        while let Some(sketches) = &sketches
+        // Without its sketches, every passage is compared.
+        while sketches.last() > 0
             && let Ok(mut passages) =
                 sketches.nominate(&self.path, &self.mapping, query, candidates, wanted)
         {
-            sketched = sketches.last;
+            sketched = sketches.last();
             passages.sort_unstable();
             let mut found = 0;
             // One whose drawer was revised or forgotten is no longer there.
@@ -97,7 +97,7 @@ impl Vectors {
             // They belonged to a few long drawers.
             wanted = wanted.saturating_mul(4);
         }
-        self.scan(sketched, |_, drawer, vector| {
+        self.scan(sketched, END, |_, drawer, vector| {
             if candidates.contains(drawer) {
                 meet(drawer, vector);
             }
@@ -177,10 +177,8 @@ impl Vectors {
         passage: u64,
         limit: usize,
     ) -> Result<Option<(Vec<DrawerNo>, u64)>> {
-        let last: Option<u64> =
-            self.db.value("SELECT coalesce(max(no), 0) FROM passages", []).in_index()?;
         // An index that was made anew counts from the start.
-        let after = if Some(passage) > last { 0 } else { passage };
+        let after = if passage > self.sketching().last_passage()? { 0 } else { passage };
         let sql = "SELECT drawer, no FROM passages WHERE no > ? ORDER BY no LIMIT ?";
         let rows: Vec<(DrawerNo, u64)> =
             self.db.rows(sql, (after, limit), |row| row.try_into()).in_index()?;

@@ -7,7 +7,7 @@ use loci_core::{DrawerNo, Error, IndexFault, Result};
 use loci_store::{Folder, Queries, Store, cards, empty_log, folder, journal};
 use rusqlite::OpenFlags;
 
-use super::{FILE, Vectors, dot, root, sketches, unpack};
+use super::{FILE, Vectors, dot, root, unpack};
 use crate::soundness::Soundness;
 
 /// How far a vector's squared length may be from 1, in half precision.
@@ -43,28 +43,10 @@ impl Vectors {
 
     /// Drops the vectors and sketches of passages that are gone.
     fn drop_strays(&self) -> Result<()> {
-        self.write(|state| {
-            self.db
-                .run("DELETE FROM vectors WHERE no NOT IN (SELECT vector FROM passages)", [])
-                .in_index()?;
-            if let Some(sketches) = &state.sketches
-                && self.count_passages_to(sketches.last)? != sketches.count
-            {
-                state.sketches = None;
-            }
-            Ok(())
-        })?;
-        self.fold(u64::MAX)?;
-        sketches::remove_others(&self.path, self.state()?.sketches.as_ref());
-        Ok(())
-    }
-
-    fn count_passages_to(&self, last: u64) -> Result<u64> {
-        Ok(self
-            .db
-            .value("SELECT count(*) FROM passages WHERE no <= ?", [last])
-            .in_index()?
-            .unwrap_or(0))
+        self.db
+            .run("DELETE FROM vectors WHERE no NOT IN (SELECT vector FROM passages)", [])
+            .in_index()?;
+        self.sketching().drop_stray_sketches()
     }
 
     /// Under the vectors lock. Fails with [`Error::Index`] if they are damaged, or are not of the
@@ -94,9 +76,9 @@ impl Vectors {
         {
             return fault("a passage has lost its vector");
         }
-        if let Some(sketches) = state.sketches
-            && (!sketches.is_intact(path)
-                || vectors.count_passages_to(sketches.last)? > sketches.count)
+        let sketches = &state.sketches;
+        if !sketches.are_intact(path)
+            || vectors.sketching().count_between(0, sketches.last())? > sketches.count()
         {
             return fault("the sketches have changed");
         }

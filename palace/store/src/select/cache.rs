@@ -7,6 +7,7 @@ use loci_core::{DrawerNo, Result};
 use rusqlite::params_from_iter;
 use rusqlite::types::Value;
 
+use super::saved::Saved;
 use crate::db::Store;
 use crate::drawer_set::DrawerSet;
 use crate::journal;
@@ -16,6 +17,10 @@ use crate::sql::{Queries, json_list};
 const MOST_ANSWERS: usize = 32;
 /// Past this many journal entries, asking again is as quick as mending.
 const MOST_CHANGES: u64 = 2000;
+
+/// So many are listed in a millisecond, and so many mended.
+const FEW_DRAWERS: usize = 4000;
+const FEW_CHANGES: u64 = 50;
 
 pub fn drawer_set(store: &Store, selection: &Selection) -> Result<DrawerSet> {
     // A fork joins drawers to its thread without a change to any of them.
@@ -33,6 +38,24 @@ pub fn drawer_set(store: &Store, selection: &Selection) -> Result<DrawerSet> {
     };
     answers.truncate(MOST_ANSWERS - 1);
     answers.push_front(Answer { selection: selection.clone(), mark, drawers: drawers.clone() });
+    Ok(drawers)
+}
+
+/// The same for a hook, whose process is gone before the next prompt. A large answer is kept on disk.
+pub fn lasting_drawer_set(store: &Store, selection: &Selection) -> Result<DrawerSet> {
+    let (file, head) = (Saved::of(store, selection), journal::head_mark(store)?);
+    if let Some((mark, drawers)) = file.read()
+        && let Some(drawers) = mend(store, Answer { selection: selection.clone(), mark, drawers })?
+    {
+        if head.seq.saturating_sub(mark.seq) > FEW_CHANGES {
+            file.write(head, &drawers);
+        }
+        return Ok(drawers);
+    }
+    let drawers = drawer_set(store, selection)?;
+    if drawers.iter().nth(FEW_DRAWERS).is_some() {
+        file.write(head, &drawers);
+    }
     Ok(drawers)
 }
 

@@ -5,7 +5,7 @@
 
 use std::ops::RangeInclusive;
 
-use loci_core::DrawerNo;
+use loci_core::{DrawerNo, Error, IndexFault, Result};
 
 use crate::vectors::dot;
 
@@ -20,26 +20,42 @@ type Column = [[u8; 4]; LANES];
 
 const COLUMNS: usize = 4;
 
-pub(super) type Span = RangeInclusive<DrawerNo>;
-
+#[derive(Clone)]
 pub(super) struct Sketch {
-    /// Its scale, shift, drawer and passage.
-    fields: [[u8; 4]; COLUMNS],
+    scale: f32,
+    /// Its product with the centre.
+    pub(super) shift: f32,
+    pub(super) drawer: u32,
+    passage: u32,
     signs: Vec<u8>,
+}
+
+pub(super) fn centred(vector: &[f32], centre: &[f32]) -> Result<Vec<f32>> {
+    if vector.len() != centre.len() || vector.is_empty() {
+        return Err(Error::Index("a vector has the wrong length".to_owned()));
+    }
+    Ok(vector.iter().zip(centre).map(|(number, centre)| number - centre).collect())
 }
 
 impl Sketch {
     /// `rest` is the vector less the centre.
-    pub(super) fn new(drawer: u32, passage: u32, rest: &[f32], centre: &[f32]) -> Self {
+    pub(super) fn new(
+        drawer: DrawerNo,
+        passage: u64,
+        rest: &[f32],
+        centre: &[f32],
+    ) -> Result<Self> {
         let size: f32 = rest.iter().map(|number| number.abs()).sum();
-        let (scale, shift) = (dot(rest, rest) / size.max(f32::MIN_POSITIVE), dot(rest, centre));
         let byte = |numbers: &[f32]| {
             numbers.iter().enumerate().map(|(bit, number)| u8::from(*number > 0.0) << bit).sum()
         };
-        Self {
-            fields: [scale.to_bits(), shift.to_bits(), drawer, passage].map(u32::to_le_bytes),
+        Ok(Self {
+            scale: dot(rest, rest) / size.max(f32::MIN_POSITIVE),
+            shift: dot(rest, centre),
+            drawer: drawer.0.try_into().in_index()?,
+            passage: passage.try_into().in_index()?,
             signs: rest.chunks(8).map(byte).collect(),
-        }
+        })
     }
 }
 
@@ -57,12 +73,19 @@ impl<'a> Block<'a> {
         COLUMNS * size_of::<Column>() + dimensions.div_ceil(8) * size_of::<Row>()
     }
 
-    pub(super) fn bytes_of(sketches: &[Sketch; LANES]) -> Vec<u8> {
-        let columns =
-            (0..COLUMNS).flat_map(|at| sketches.iter().flat_map(move |one| one.fields[at]));
-        let rows = (0..sketches[0].signs.len())
-            .flat_map(|at| sketches.iter().map(move |one| one.signs[at]));
-        rows.chain(columns).collect()
+    /// Appends a block of up to [`LANES`] sketches. Its spare lanes are further from any query than all.
+    pub(super) fn write(sketches: &[Sketch], bytes: &mut Vec<u8>) {
+        let spare = Sketch { shift: f32::NEG_INFINITY, ..sketches[0].clone() };
+        let lanes: [&Sketch; LANES] =
+            std::array::from_fn(|lane| sketches.get(lane).unwrap_or(&spare));
+        for at in 0..spare.signs.len() {
+            bytes.extend(lanes.map(|one| one.signs[at]));
+        }
+        let fields =
+            lanes.map(|one| [one.scale.to_bits(), one.shift.to_bits(), one.drawer, one.passage]);
+        for at in 0..COLUMNS {
+            bytes.extend(fields.iter().flat_map(|fields| fields[at].to_le_bytes()));
+        }
     }
 
     #[inline(always)]
@@ -80,9 +103,11 @@ impl<'a> Block<'a> {
 
     /// From the first of its drawers to the last. Passages are embedded a thread at a time, so they are
     /// seldom far apart.
-    pub(super) fn span(&self) -> Span {
+    pub(super) fn span(&self) -> RangeInclusive<DrawerNo> {
         let drawers = (0..LANES).map(|lane| self.drawer(lane));
-        let widen = |span: Span, no: DrawerNo| no.min(*span.start())..=no.max(*span.end());
+        let widen = |span: RangeInclusive<DrawerNo>, no: DrawerNo| {
+            no.min(*span.start())..=no.max(*span.end())
+        };
         drawers.fold(self.drawer(0)..=self.drawer(0), widen)
     }
 
@@ -91,7 +116,7 @@ impl<'a> Block<'a> {
         u32::from_le_bytes(self.passages[lane])
     }
 
-    /// From a centred query's product with the signs to its cosine, give or take a constant.
+    /// From a centred query's product with the signs to its cosine, less the query's product with the centre.
     #[inline(always)]
     pub(super) fn estimate(&self, lane: usize, product: f32) -> f32 {
         f32::from_le_bytes(self.scales[lane]) * product + f32::from_le_bytes(self.shifts[lane])

@@ -3,12 +3,15 @@
 //! The query's product with any four signs is looked up in a table of sixteen bytes, which a vector
 //! unit does for a whole block at once (André, Kermarrec and Le Scouarnec, 2015).
 
+use std::sync::atomic::{AtomicUsize, Ordering};
+
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch, u8x16, u8x32, u16x16};
 use loci_core::beside;
 
-use super::block::{Block, LANES, Row, Span};
+use super::block::{Block, LANES, Row};
 use crate::allowed::Allowed;
+use crate::vectors::dot;
 
 /// Most of the time goes to waiting for memory, which two threads can do together. Up to this many
 /// blocks, starting the second costs more than it saves.
@@ -23,21 +26,62 @@ type Table = [u8; 16];
 /// A passage's estimate, and its number.
 type Estimate = (f32, u32);
 
-pub(super) struct Scan<'a> {
+/// Blocks that were sketched around one centre.
+pub(super) struct Stretch<'a> {
+    pub(super) centre: &'a [f32],
+    pub(super) blocks: Vec<&'a [u8]>,
+}
+
+/// The numbers of the `count` best passages of candidates, in no order.
+pub(super) fn best(
+    query: &[f32],
+    stretches: &[Stretch],
+    candidates: &Allowed,
+    count: usize,
+) -> Vec<u32> {
+    let (level, next) = (Level::new(), AtomicUsize::new(0));
+    let work = || {
+        let mut best = Best { found: Vec::new(), threshold: f32::MIN, candidates, count };
+        while let Some(Stretch { centre, blocks }) =
+            stretches.get(next.fetch_add(1, Ordering::Relaxed))
+        {
+            let scan = Scan::new(query, centre);
+            dispatch!(level, simd => scan.run(simd, blocks, &mut best));
+        }
+        best.found
+    };
+    let mut found = match stretches.iter().map(|stretch| stretch.blocks.len()).sum() {
+        0..=FEW_BLOCKS => work(),
+        _ => <[_; 2]>::from(beside(work, work)).concat(),
+    };
+    keep_best(&mut found, count);
+    found.into_iter().map(|(_, passage)| passage).collect()
+}
+
+/// What one thread has found so far.
+struct Best<'a> {
+    found: Vec<Estimate>,
+    /// No worse estimate is among the best `count`.
+    threshold: f32,
+    candidates: &'a Allowed,
+    count: usize,
+}
+
+struct Scan {
     /// For each row, the tables of its low and its high four signs.
     tables: Vec<[Table; 2]>,
     /// What one more in a sum of entries adds to the product.
     step: f32,
     /// The sum for a product of nothing.
     even: f32,
-    block_size: usize,
-    candidates: &'a Allowed,
-    count: usize,
+    /// The query's product with the centre.
+    base: f32,
 }
 
-impl<'a> Scan<'a> {
-    /// For the `count` best passages of candidates. `query` is less the centre.
-    pub(super) fn new(query: &[f32], candidates: &'a Allowed, count: usize) -> Self {
+impl Scan {
+    fn new(query: &[f32], centre: &[f32]) -> Self {
+        let base = dot(query, centre);
+        let query = Vec::from_iter(query.iter().zip(centre).map(|(a, b)| a - b));
         let reach = |four: &[f32]| four.iter().map(|number| number.abs()).sum();
         let step = query.chunks(4).map(reach).fold(f32::MIN_POSITIVE, f32::max) / (TOP / 2.0);
         let table = |first: usize| -> Table {
@@ -49,51 +93,33 @@ impl<'a> Scan<'a> {
         };
         let tables: Vec<_> =
             (0..query.len()).step_by(8).map(|first| [table(first), table(first + 4)]).collect();
-        let (even, block_size) = (TOP * tables.len() as f32, Block::size(query.len()));
-        Self { tables, step, even, block_size, candidates, count }
-    }
-
-    /// The passages' numbers, in no order.
-    pub(super) fn run(&self, blocks: &[u8], spans: &[Span]) -> Vec<u32> {
-        let level = Level::new();
-        let scan = |from: usize, spans: &[Span]| dispatch!(level, simd => self.best(simd, &blocks[from * self.block_size..], spans));
-        let mut best = if spans.len() <= FEW_BLOCKS {
-            scan(0, spans)
-        } else {
-            let (first, second) = spans.split_at(spans.len() / 2);
-            let (first, second) = beside(|| scan(0, first), || scan(first.len(), second));
-            [first, second].concat()
-        };
-        keep_best(&mut best, self.count);
-        best.into_iter().map(|(_, passage)| passage).collect()
+        Self { even: TOP * tables.len() as f32, tables, step, base }
     }
 
     #[inline(always)]
-    fn best<S: Simd>(&self, simd: S, blocks: &[u8], spans: &[Span]) -> Vec<Estimate> {
-        let (mut best, mut threshold) = (Vec::new(), f32::MIN);
-        for (bytes, span) in blocks.chunks_exact(self.block_size).zip(spans) {
-            let Some(block) = Block::read(bytes).filter(|_| self.candidates.may_lie_in(span))
-            else {
-                continue;
-            };
-            let is_wanted = |lane| self.candidates.contains(block.drawer(lane));
+    fn run<S: Simd>(&self, simd: S, blocks: &[&[u8]], best: &mut Best) {
+        let &mut Best { ref mut found, mut threshold, candidates, count } = best;
+        for bytes in blocks {
+            let Some(block) = Block::read(bytes) else { continue };
             let sums = self.sums(simd, block.signs);
             let (mut estimates, mut is_any_better) = ([0.0; LANES], false);
             for (lane, (estimate, sum)) in estimates.iter_mut().zip(sums.as_flattened()).enumerate()
             {
-                *estimate = block.estimate(lane, self.step * (f32::from(*sum) - self.even));
+                *estimate =
+                    self.base + block.estimate(lane, self.step * (f32::from(*sum) - self.even));
                 is_any_better |= *estimate > threshold;
             }
             if is_any_better {
-                let better =
-                    (0..LANES).filter(|lane| estimates[*lane] > threshold && is_wanted(*lane));
-                best.extend(better.map(|lane| (estimates[lane], block.passage(lane))));
-                if best.len() / 2 > self.count {
-                    threshold = keep_best(&mut best, self.count);
+                let better = (0..LANES).filter(|lane| {
+                    estimates[*lane] > threshold && candidates.contains(block.drawer(*lane))
+                });
+                found.extend(better.map(|lane| (estimates[lane], block.passage(lane))));
+                if found.len() / 2 > count {
+                    threshold = keep_best(found, count);
                 }
             }
         }
-        best
+        best.threshold = threshold;
     }
 
     /// For each sketch, the sum of the entries that its signs pick.
@@ -144,8 +170,8 @@ mod tests {
             query in vec(-1.0..1.0_f32, 1..100),
             signs in vec(any::<Row>(), 13),
         ) {
-            let (all, signs) = (Allowed::all_but(&[]), &signs[..query.len().div_ceil(8)]);
-            let scan = Scan::new(&query, &all, 1);
+            let signs = &signs[..query.len().div_ceil(8)];
+            let scan = Scan::new(&query, &vec![0.0; query.len()]);
             let sums = dispatch!(Level::new(), simd => scan.sums(simd, signs));
             assert_eq!(sums, dispatch!(Level::baseline(), simd => scan.sums(simd, signs)));
             for (lane, sum) in sums.as_flattened().iter().enumerate() {

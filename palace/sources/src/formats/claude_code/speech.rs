@@ -55,11 +55,11 @@ static NOTICE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:Stop|SubagentStop|TeammateIdle|TaskCreated|TaskCompleted|(?:Pre|Post)ToolUse(?::\S+)?) hook feedback:(?:\r?\n|\s*$)",
         r"Operation stopped by hook(?::.*(?:\n.*\S.*)*)?\s*$",
         r"UserPromptSubmit operation blocked by hook:\r?\n",
-        r"Base directory for this skill: (?:[/~]|\w:[\\/])",
+        r"Base directory for this skill: (?:[/~]|[A-Za-z]:[\\/])",
         r"Unknown (?:skill|command|slash command): \S+\s*$",
         r"Commands are in the form `/command \[args\]`\s*$",
         "This skill can only be invoked by Claude, not directly by users",
-        r#"(?:Background agent ".*" was|\d+ background agents were) stopped by the user"#,
+        r#"(?:Background agent ".*" was|[0-9]+ background agents were) stopped by the user"#,
         "The previous response failed to produce a valid tool call",
         "Your tool call was malformed and could not be parsed",
         "The PermissionDenied hook indicated",
@@ -220,7 +220,9 @@ pub(super) fn approved_plan<'a>(
 /// A prompt without the host's reminders, and its marks around what was pasted.
 fn as_typed(text: &str) -> Cow<'_, str> {
     let (mut typed, mut from) = (String::new(), 0);
-    for paste in PASTED.captures_iter(text) {
+    // Compiling the pattern would cost every prompt's hook a millisecond.
+    let pastes = text.contains("<pasted_content").then(|| PASTED.captures_iter(text));
+    for paste in pastes.into_iter().flatten() {
         typed.extend([&without_reminders(&text[from..paste.get_match().start()]), &paste[1]]);
         from = paste.get_match().end();
     }
