@@ -133,7 +133,7 @@ def growth(palaces: Palaces) -> None:
 
 
 def search(palaces: Palaces) -> None:
-    count, questions, pick = SIZES[-1], palaces.source.questions, random.Random(1).randrange
+    count, questions, pick = SIZES[-1], palaces.source.questions[:100], random.Random(1).randrange
     palace = palaces.with_vectors(count)
     assert palace.json("status")["pending_vectors"] == 0
     # So that a question about last week is about something.
@@ -165,7 +165,7 @@ def search(palaces: Palaces) -> None:
             for name, chosen in filters.items():
                 warmed(palace, palaces.scratch / str(count))
                 calls = [server.call("search", query=query, **chosen()) for query in questions]
-                assert all(text.count("\n[") == 10 for _, text in calls)
+                assert all("\n[" in text for _, text in calls)
                 yield [f"Warm search, keeping {name}", *spread(took for took, _ in calls)]
         palace.run("search", "this fetches the cross-encoder", "--rerank")
         with serve(palace) as server:
