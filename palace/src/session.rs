@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 use std::path::Path;
 
-use loci_core::{DAY_MILLIS, DrawerId, DrawerNo, GIT_HOST, Result, Step, Time};
+use loci_core::{DAY_MILLIS, DrawerId, DrawerNo, GIT_HOST, Result, Step, Time, Voice, is_absolute};
 use loci_extract::{Session, Setting, Surroundings};
 use loci_sources::git::Repository;
 use loci_store::{Store, Stretch, ThreadRow, cards, drawers, recent, threads};
@@ -13,11 +13,15 @@ use crate::project::Project;
 /// A commit that comes later than this after an edit is not looked for.
 pub(crate) const COMMIT_DELAY: i64 = 7 * DAY_MILLIS;
 
+const CALLS_TRIED: usize = 200;
+
 pub(crate) struct ThreadReader<'a> {
     store: &'a Store,
     thread: &'a ThreadRow,
     pub(crate) host: String,
     pub(crate) steps: Vec<Step>,
+    /// Where a thread from another machine seems to have worked. It is never looked for on this one.
+    far_folder: Option<String>,
     pub(crate) project: LazyCell<Option<Project>, Box<dyn FnOnce() -> Option<Project> + 'a>>,
 }
 
@@ -29,11 +33,17 @@ impl<'a> ThreadReader<'a> {
                 (thread.facts.folder.as_deref()?, thread.facts.branch.as_deref());
             Some(Project::at(folder, None, branch.is_some()).on(folder, branch))
         };
+        let steps = recent::steps(store, thread.no, Stretch::Last, most)?;
         Ok(Self {
             store,
             thread,
             host: threads::host(store, thread.no)?,
-            steps: recent::steps(store, thread.no, Stretch::Last, most)?,
+            far_folder: if thread.facts.folder.is_none() {
+                folder_of(store, &steps)?
+            } else {
+                None
+            },
+            steps,
             project: LazyCell::new(Box::new(project)),
         })
     }
@@ -43,7 +53,12 @@ impl<'a> ThreadReader<'a> {
         let title = facts.title.as_ref().map(|(_, title)| title.clone());
         let setting = Setting {
             host: self.host.clone(),
-            folder: facts.folder.as_deref().unwrap_or_default().replace('\\', "/"),
+            folder: facts
+                .folder
+                .as_deref()
+                .or(self.far_folder.as_deref())
+                .unwrap_or_default()
+                .replace('\\', "/"),
             names: title
                 .into_iter()
                 .chain(facts.topic_branch.as_deref().map(|it| loci_core::file_name(it).to_owned()))
@@ -63,6 +78,23 @@ impl<'a> ThreadReader<'a> {
     }
 }
 
+/// A thread's folder does not travel. But a call spells out a path, and its card has that from the project's top.
+fn folder_of(store: &Store, steps: &[Step]) -> Result<Option<String>> {
+    for step in steps.iter().filter(|step| step.voice == Voice::ToolCall).take(CALLS_TRIED) {
+        let Some(call) = cards::get(store, step.no)? else { continue };
+        let text = call.text.replace(r"\\", "/");
+        let above = |path: &String| {
+            let mut folders =
+                text.split('"').filter_map(|it| it.strip_suffix(path)?.strip_suffix('/'));
+            folders.find(|folder| is_absolute(folder))
+        };
+        if let Some(folder) = call.card.paths.iter().find_map(above) {
+            return Ok(Some(folder.to_owned()));
+        }
+    }
+    Ok(None)
+}
+
 /// The id of a commit's drawer.
 pub(crate) fn commit_id(hash: &str) -> DrawerId {
     DrawerId::hosted(GIT_HOST, hash, 0)
@@ -74,9 +106,17 @@ impl Surroundings for ThreadReader<'_> {
     }
 
     fn relative(&self, path: &str) -> String {
-        self.project
+        if let Some(project) = &*self.project {
+            return project.relative(path);
+        }
+        let within = |folder: &String| match path.replace('\\', "/").strip_prefix(folder)? {
+            "" => Some(".".to_owned()),
+            rest => rest.strip_prefix('/').map(str::to_owned),
+        };
+        self.far_folder
             .as_ref()
-            .map_or_else(|| path.trim_start_matches("./").to_owned(), |it| it.relative(path))
+            .and_then(within)
+            .unwrap_or_else(|| path.trim_start_matches("./").to_owned())
     }
 
     fn commit_adding(

@@ -215,3 +215,16 @@ fn an_export_takes_the_usual_filters_and_imports_whole() {
         other.assert_healthy();
     }
 }
+
+#[test]
+fn another_machine_derives_the_same_paths_from_the_projects_top() {
+    let hub = Hub::folder();
+    let [desk, laptop] = hub.members(&["--all-wings", "--own"]);
+    let talk = Transcript::new("s1").user("Raise the fare to four.").edit("src/fares.rs", "3", "4");
+    desk.mine("s1.jsonl", talk.reply("It is four now.").text());
+    desk.sync();
+    laptop.sync();
+    for home in [desk, laptop] {
+        home.run(&["kg", "timeline"]).prints(&["changed src/fares.rs"]);
+    }
+}
