@@ -8,7 +8,6 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use memmap2::{Mmap, MmapMut, MmapOptions};
-use tempfile::Builder;
 
 use crate::error::{ModelError, Result};
 
@@ -58,11 +57,14 @@ impl Prepared {
 
     fn save(&self, folder: &Path, name: &str, bytes: &[u8]) -> io::Result<()> {
         fs::create_dir_all(folder)?;
-        // Not private, as a temporary file usually is, since users may share the cache.
-        let mut file = Builder::new().make_in(folder, |path| File::create_new(path))?;
+        // One writer at a time, so that what a killed one has left is written over, and does not pile up.
+        let lock = File::options().append(true).create(true).open(folder.join("lock"))?;
+        lock.lock()?;
+        let part = folder.join(format!("{name}.part"));
+        let mut file = File::create(&part)?;
         file.write_all(bytes)?;
         file.write_all(&self.checksum(bytes))?;
-        Ok(file.persist(folder.join(name)).map(drop)?)
+        fs::rename(part, folder.join(name))
     }
 }
 
@@ -96,6 +98,11 @@ mod tests {
             fs::write(&path, damaged).unwrap();
             assert_eq!(get("b", "mended"), b"mended");
         }
+
+        let left_by_a_kill = path.with_extension("part");
+        fs::write(&left_by_a_kill, "half of something longer").unwrap();
+        assert_eq!(get("c", "third"), b"third");
+        assert!(!left_by_a_kill.exists());
 
         fs::remove_dir_all(folder.path().join("cache")).unwrap();
         fs::write(folder.path().join("cache"), "in the way").unwrap();

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 use std::fs::{self, File};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
 use loci_core::DrawerNo;
 use loci_store::{Folder, LockWait, Store, open_store};
@@ -26,24 +27,31 @@ fn vector(no: u64) -> Vec<f32> {
     vector.iter().map(|number| number / length).collect()
 }
 
+fn open(folder: &Path) -> (Vectors, Store) {
+    let store = open_store(&Folder::new(folder).unwrap(), LockWait::Long, |_| Vec::new()).unwrap();
+    (Vectors::create(&folder.join("vectors"), &store).unwrap(), store)
+}
+
 /// Each drawer has one passage, of its own number.
 struct Index {
     vectors: Vectors,
     all: Vec<(DrawerNo, Vec<f32>)>,
-    _kept: (Store, TempDir),
+    kept: (Store, TempDir),
 }
 
 impl Index {
     fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        let store =
-            open_store(&Folder::new(scratch.path()).unwrap(), LockWait::Long, |_| Vec::new())
-                .unwrap();
-        let vectors = Vectors::create(&scratch.path().join("vectors"), &store).unwrap();
-        Self { vectors, all: Vec::new(), _kept: (store, scratch) }
+        let (vectors, store) = open(scratch.path());
+        Self { vectors, all: Vec::new(), kept: (store, scratch) }
     }
 
     fn grow_to(&mut self, count: u64) {
+        self.fill_to(count);
+        self.vectors.sketching().sketch_all().unwrap();
+    }
+
+    fn fill_to(&mut self, count: u64) {
         let tx = self.vectors.db.unchecked_transaction().unwrap();
         for no in self.all.len() as u64 + 1..=count {
             let packed = pack(&vector(no));
@@ -52,7 +60,6 @@ impl Index {
             self.all.push((DrawerNo(no), loci_core::from_halves(&packed)));
         }
         tx.commit().unwrap();
-        self.vectors.sketching().sketch_all().unwrap();
     }
 
     fn assert_finds_the_nearest(&self, keeps: impl Fn(u64) -> bool) {
@@ -137,4 +144,33 @@ fn segments_serve_any_filter_and_outlast_damage_and_forgetting() {
     index.vectors.db.run("DELETE FROM passages WHERE no <= ?", [Segment::SIZE]).unwrap();
     index.vectors.sketching().drop_stray_sketches().unwrap();
     assert_eq!(index.files().len(), 2);
+}
+
+/// It runs itself as the process that is killed, each time as soon as that has begun a new file.
+#[test]
+fn kills_while_sealing_leave_an_index_that_answers_and_mends() {
+    if let Some(folder) = std::env::var_os("SKETCH_IN") {
+        return open(folder.as_ref()).0.sketching().sketch_all().unwrap();
+    }
+    let mut index = Index::new();
+    index.grow_to(3000);
+    index.fill_to(Segment::SIZE + 3008);
+    for _ in 0..2 {
+        let before = index.files();
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        child
+            .arg("kills_while_sealing")
+            .env("SKETCH_IN", index.kept.1.path())
+            .stdout(Stdio::null());
+        let mut child = child.spawn().unwrap();
+        while index.files().is_subset(&before) && child.try_wait().unwrap().is_none() {
+            std::thread::yield_now();
+        }
+        child.kill().and_then(|()| child.wait()).unwrap();
+        assert!(index.sketches().are_intact(&index.vectors.path));
+        index.assert_finds_the_nearest(|no| no % 30 == 7);
+    }
+    index.vectors.sketching().drop_stray_sketches().unwrap();
+    assert_eq!((index.files().len(), index.sketches().count()), (2, index.all.len() as u64));
+    index.assert_finds_the_nearest(|_| true);
 }
