@@ -59,7 +59,7 @@ impl<'a> HistoryText<'a> {
             }),
         );
         page.lines.extend((!why.commits.is_empty()).then(|| Line::Heading("Commits".to_owned())));
-        for CommitNote { hash, time, author, message } in &why.commits {
+        for CommitNote { hash, time, author, message, .. } in &why.commits {
             let author =
                 author.as_deref().map(|name| format!(" {}", brief(name, 40))).unwrap_or_default();
             page.text(format!(

@@ -1,4 +1,4 @@
-//! How MCP and the JSON API name a next step. The command line's way is [`Hint::command`].
+//! How MCP, the JSON API and the web app name a next step. The command line's way is [`Hint::command`].
 
 use loci_palace::{Error, Hint};
 
@@ -28,6 +28,23 @@ pub(crate) fn for_http(hint: Hint) -> &'static str {
     match hint {
         Hint::Since | Hint::Before | Hint::RaiseLimit => for_mcp(hint),
         Hint::OrRaiseLimit => ", or raise `limit`",
+        _ => hint.command(),
+    }
+}
+
+/// The web app has pages and fields.
+pub(crate) fn for_page(hint: Hint) -> &'static str {
+    match hint {
+        Hint::ListPlaces => "The map",
+        Hint::ListThreads => "the Threads page",
+        Hint::ListDiaries => "the Diaries page",
+        Hint::ListTodos => "the Todos page",
+        Hint::ListFacts => "the Facts page",
+        Hint::FindIds => "search for it",
+        Hint::Since => "the first date",
+        Hint::Before => "the second",
+        Hint::RaiseLimit | Hint::ReachLess => "ask for more",
+        Hint::OrRaiseLimit => "",
         _ => hint.command(),
     }
 }

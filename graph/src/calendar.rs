@@ -5,7 +5,7 @@ mod period;
 use std::sync::LazyLock;
 
 use jiff::civil::{self, Date};
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::{Offset, TimeZone, TimeZoneDatabase};
 use jiff::{Span, Timestamp, ZonedDateTime};
 use regex::Regex;
 
@@ -24,6 +24,8 @@ pub enum DateError {
         "{0:?} is not a date; try 2025-03-14, 2025-03-14T09:30, 14 March 2025, yesterday or 3 days ago"
     )]
     Unreadable(String),
+    #[error("{0:?} is not a time zone; give one such as Europe/Oslo")]
+    NoSuchZone(String),
 }
 
 /// The present moment and a time zone: what it takes to read "yesterday" or print a date.
@@ -36,6 +38,14 @@ impl Calendar {
     /// A calendar in the user's zone (`TZ`, else the system's setting).
     pub fn local(now: Time) -> Self {
         Self::in_zone(now, TimeZone::system())
+    }
+
+    /// One in a zone such as `America/Los_Angeles`. The system's own list may lack a browser's name for it.
+    pub fn named(now: Time, zone: &str) -> Result<Self, DateError> {
+        let found = TimeZoneDatabase::bundled().get(zone);
+        found
+            .map(|zone| Self::in_zone(now, zone))
+            .map_err(|_| DateError::NoSuchZone(zone.to_owned()))
     }
 
     pub fn utc(now: Time) -> Self {
@@ -79,6 +89,13 @@ impl Calendar {
     /// fact's dates are the same for everyone who shares it.
     pub fn parse_for_fact(&self, text: &str) -> Result<Time, DateError> {
         self.read(text, Purpose::Fact)
+    }
+
+    /// When a fact's time comes in this calendar's zone: a bare date comes as that day begins there.
+    pub fn fact_time_here(&self, time: Time) -> Time {
+        let utc = TimeZone::UTC.to_datetime(time.timestamp());
+        let here = self.now.time_zone().to_timestamp(utc).ok();
+        here.filter(|_| utc.time() == civil::Time::midnight()).map_or(time, Time::from)
     }
 
     /// A fact's time as it was most likely typed: a day, else a minute in this calendar's zone.

@@ -26,6 +26,8 @@ pub enum GraphError {
         "that would end an earlier window of \"{triple}\", and leave the one from {start}; give a time after that, or to correct the earlier one, retract it at that time and add it again"
     )]
     EarlierWindow { triple: Box<Triple>, start: Time },
+    #[error("that fact has changed or gone since it was shown; look at it again")]
+    Changed,
     #[error("{0:?} is not an alias, so there is nothing to undo")]
     NoSuchAlias(String),
     #[error("{0}")]

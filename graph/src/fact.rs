@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Serialize, Serializer};
 
-use crate::Time;
+use crate::{FactId, Time};
 
 /// What a fact says: `api` `uses` `Redis`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -35,6 +35,8 @@ impl fmt::Display for Triple {
 /// A triple, and one unbroken window in which it held. Assertions that overlap make one fact.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Fact {
+    #[serde(skip)]
+    pub id: FactId,
     /// With aliases resolved.
     #[serde(flatten)]
     pub triple: Triple,

@@ -13,10 +13,10 @@ use rusqlite::{Connection, OptionalExtension, ToSql, params};
 pub use self::derived::Derived;
 pub use self::survey::{Alias, Mentioned, Predicate, Stats};
 pub use self::walk::Walk;
-use crate::error::Result;
+use crate::error::{GraphError, Result};
 use crate::names::{Entity, Mask, Names, predicate_key};
 use crate::windows::{Claim, Edge, Window, windows};
-use crate::{Cardinality, EvidenceId, Fact, Quote, Time, Triple};
+use crate::{Cardinality, EvidenceId, Fact, FactId, Quote, Time, Triple};
 
 /// The graph as it was known at one time. It remembers what it has read, so make a new one after
 /// a write.
@@ -34,8 +34,10 @@ macro_rules! claims_where {
         concat!(
             "SELECT no, subject, predicate, object, valid_from, valid_to, clock, origin, recorded_at, confidence,
                     EXISTS (SELECT 1 FROM evidence WHERE assertion = no),
-                    EXISTS (SELECT 1 FROM closures WHERE assertion = no)
-             FROM assertions WHERE recorded_at <= ?1 AND ",
+                    EXISTS (SELECT 1 FROM closures WHERE assertion = no),
+                    (SELECT d.no FROM derivations d INDEXED BY derivations_by_object
+                     WHERE (d.object, d.subject, d.predicate, d.valid_from) = (a.object, a.subject, a.predicate, a.valid_from))
+             FROM assertions a WHERE recorded_at <= ?1 AND ",
             $condition
         )
     };
@@ -81,6 +83,13 @@ impl<'a> Graph<'a> {
                 self.touching(self.names.resolve(Self::new(self.db).names.resolve(spelled)?)?)?;
         }
         self.facts(windows, as_of)
+    }
+
+    /// Fails if it has changed or gone since it was given that id.
+    pub fn fact_by_id(&self, id: &FactId) -> Result<Fact> {
+        let mut windows = self.outgoing(id.subject)?;
+        windows.retain(|window| FactId::of(window) == *id);
+        self.facts(windows, None)?.pop().ok_or(GraphError::Changed)
     }
 
     /// The ends that a triple was ever asserted with from this start, retracted or not.
@@ -331,7 +340,9 @@ impl<'a> Graph<'a> {
                 recorded_at: row.get(8)?,
                 confidence: row.get(9)?,
                 has_evidence: row.get(10)?,
+                confirms: row.get(12)?,
             };
+            let claim = self.derived().follow(claim)?;
             claims.extend(if row.get(11)? { self.close(claim)? } else { Some(claim) });
         }
         Ok(claims)
@@ -356,6 +367,7 @@ impl<'a> Graph<'a> {
         let mut claims: Vec<&Claim> = window.claims.iter().collect();
         claims.sort_by_key(|claim| claim.order);
         let mut fact = Fact {
+            id: FactId::of(window),
             triple: self.triple(window.first())?,
             valid_from: window.from.time(),
             valid_to: window.to.time(),
@@ -375,6 +387,10 @@ impl<'a> Graph<'a> {
         };
         if let Some(no) = window.first().derivation() {
             return self.derived().complete(fact, no);
+        }
+        if let Some(no) = window.first().confirms {
+            let Fact { version, commit, .. } = self.derived().complete(fact.clone(), no)?;
+            (fact.version, fact.commit) = (version, commit);
         }
         let mut cited = HashSet::new();
         for claim in claims.iter().filter(|claim| claim.has_evidence) {

@@ -13,6 +13,7 @@ mod calendar;
 mod diagram;
 mod error;
 mod fact;
+mod fact_id;
 mod graph;
 mod names;
 mod recorder;
@@ -23,10 +24,11 @@ pub use calendar::{Calendar, DateError};
 pub use diagram::{Diagram, Notation};
 pub use error::GraphError;
 pub use fact::{Cardinality, Derivation, EvidenceId, Fact, Quote, Triple};
+pub use fact_id::FactId;
 pub use graph::{Alias, Derived, Graph, Mentioned, Predicate, Stats, Walk};
 pub use names::{Mask, Names, entity_key, mask_object};
 pub use recorder::{
-    Assertion, Erased, Erasure, Erasures, Recorded, Recorder, Stamp, Start, is_named_after,
+    Assertion, Erased, Erasure, Erasures, Recorded, Recorder, Review, Stamp, Start, is_named_after,
 };
 pub use time::Time;
 

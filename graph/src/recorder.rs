@@ -2,11 +2,13 @@
 
 mod derivations;
 mod erasure;
+mod review;
 
 use rusqlite::{Connection, params};
 use serde::Serialize;
 
 pub use self::erasure::{Erased, Erasure, Erasures, is_named_after};
+pub use self::review::Review;
 use crate::Mask;
 use crate::error::{GraphError, Result};
 use crate::names::{self, Entity, entity_key, predicate_key};
@@ -186,8 +188,7 @@ impl<'a> Recorder<'a> {
                 old.object
             )));
         }
-        let sql = "SELECT scope FROM assertions WHERE no = ?";
-        let old_scope = self.db.query_row(sql, [window.first().no], |row| row.get(0))?;
+        let old_scope = self.scope_of(window.first().no)?;
         let no = self.insert(&Assertion { scope: new.scope.or(old_scope), ..new.clone() })?;
         self.close(std::slice::from_ref(&window), Some(at), Some(no))?;
         Ok(Recorded {
@@ -248,6 +249,12 @@ impl<'a> Recorder<'a> {
             Some(alias) if graph.names.target(alias)?.is_some() => self.point(alias, None),
             _ => Err(GraphError::NoSuchAlias(name.to_owned())),
         }
+    }
+
+    fn scope_of(&self, assertion: i64) -> Result<Option<[u8; 16]>> {
+        Ok(self.db.query_row("SELECT scope FROM assertions WHERE no = ?", [assertion], |row| {
+            row.get(0)
+        })?)
     }
 
     fn point(&self, alias: Entity, target: Option<Entity>) -> Result<()> {

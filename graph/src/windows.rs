@@ -38,6 +38,8 @@ pub(crate) struct Claim {
     pub(crate) recorded_at: Time,
     pub(crate) confidence: Option<f64>,
     pub(crate) has_evidence: bool,
+    /// The derivation of the same triple from the same start.
+    pub(crate) confirms: Option<i64>,
 }
 
 impl Claim {

@@ -178,7 +178,7 @@ fn read_thread(store: &Store, meanings: &Meanings, thread: ThreadNo) -> Result<D
         }
         !had_evidence || finding.evidence.iter().any(|drawer| !borrowed.contains(drawer))
     });
-    let decisions = decisions::recognise(&reader, thread.no, &borrowed, meanings)?;
+    let decisions = decisions::recognise(store, &reader, thread.no, &borrowed, meanings)?;
     let has_topics = findings.iter().any(|it| it.relation == Relation::About);
     let gist = if has_topics { meanings.gist(&reader.steps)? } else { Vec::new() };
     drop(reader);

@@ -7,7 +7,7 @@ use loci_core::{
     Calendar, Day, Drawer, DrawerNo, Error, Filter, Listing, Placement, Result, Thread, ThreadId,
     Time, Todo,
 };
-use loci_store::{card_fields, cards, journal, overview, select, threads, turns};
+use loci_store::{card_fields, cards, derived, journal, overview, select, threads, turns};
 
 pub use self::any_id::{IdKind, IdTarget, Opened};
 pub use self::remote::Timeline;
@@ -31,6 +31,11 @@ impl Drawers<'_> {
     /// A number that changes with every write, and costs next to nothing.
     pub fn pulse(&self) -> Result<u64> {
         journal::head(&self.store)
+    }
+
+    /// Whether facts, decisions and rooms have yet to follow the latest writes.
+    pub fn is_settling(&self) -> Result<bool> {
+        Ok(derived::backlog(&self.store, loci_extract::VERSION)? > 0)
     }
 
     /// The days on which the drawers that a filter keeps were said, in order.

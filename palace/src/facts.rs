@@ -8,12 +8,12 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use loci_core::{
-    Drawer, Error, Fact, Hint, Result, Time, Triple, Warnings, brief, mask, masked, message,
-    readable, redact,
+    Drawer, Error, Fact, Hint, Relation, Result, Time, Triple, Warnings, brief, mask, masked,
+    message, readable, redact,
 };
 use loci_graph::{
-    Assertion, Cardinality, Diagram, EvidenceId, GraphError, Mentioned, Notation, Recorded, Start,
-    Stats, mask_object,
+    Assertion, Cardinality, Diagram, EvidenceId, FactId, GraphError, Mentioned, Notation, Recorded,
+    Review, Start, Stats, mask_object,
 };
 use loci_store::{Store, Writer, cards, derived, key_of_triple, tombstones, wings};
 use serde::Serialize;
@@ -153,10 +153,7 @@ impl Facts<'_> {
         self.store.change(|writer| {
             let triple = unmasked(writer, public(triple), at)?;
             writer.state(|recorder| recorder.adopt(&triple, at))?;
-            // What a derived fact had replaced holds on once the wing is derived again.
-            if let Some(wing) = wings::named(writer, &triple.subject)? {
-                derived::mark_stale(writer, derived::Owner::Wing(wing))?;
-            }
+            derive_again(writer, &triple)?;
             let history = || writer.graph(None).stated().about(&triple.subject, None);
             let before = history()?;
             let mut answer = FactList::from(writer.state(|recorder| recorder.retract(&triple, at))?);
@@ -177,6 +174,18 @@ impl Facts<'_> {
                 }
             }
             Ok(answer)
+        })
+    }
+
+    /// Carries out a verdict on just the fact that has this id.
+    pub fn review(&self, id: &FactId, review: Review) -> Result<Fact> {
+        let review = match review {
+            Review::Correct(object) => Review::Correct(redact(&object).into_owned()),
+            other => other,
+        };
+        self.store.change(|writer| {
+            let fact = writer.state(|recorder| recorder.review(id, &review))?;
+            derive_again(writer, &fact.triple).map(|()| fact)
         })
     }
 
@@ -228,10 +237,13 @@ impl Facts<'_> {
         })
     }
 
-    /// Up to `limit` entities with `part` in a name, the most mentioned first.
+    /// Up to `limit` entities with `part` in a name, the most mentioned first. Conversations, and their
+    /// files and errors, would crowd out the rest, so they come last.
     pub fn entities(&self, part: &str, limit: usize) -> Result<Vec<Mentioned>> {
         let _moment = self.store.snapshot()?;
-        Ok(self.store.graph(None).most_mentioned(part, limit)?)
+        let minor =
+            [Relation::Changed, Relation::Committed, Relation::FixedBy].map(Relation::as_str);
+        Ok(self.store.graph(None).most_mentioned(part, &minor, limit)?)
     }
 
     pub fn stats(&self, moment: Moment) -> Result<Stats> {
@@ -268,6 +280,12 @@ impl Facts<'_> {
 pub fn fact_id(Fact { triple, valid_from, .. }: &Fact) -> String {
     let words = triple.to_string().to_lowercase().replace(' ', "_").replace('\'', "");
     format!("t_{words}_{:.12}", blake3::hash(format!("{valid_from:?}").as_bytes()).to_hex())
+}
+
+/// What a derived fact had replaced holds on once its wing is derived again.
+fn derive_again(writer: &Writer, triple: &Triple) -> Result<()> {
+    let wing = wings::named(writer, &triple.subject)?;
+    wing.map_or(Ok(()), |wing| derived::mark_stale(writer, derived::Owner::Wing(wing)))
 }
 
 fn public(Triple { subject, predicate, object }: &Triple) -> Triple {

@@ -3,11 +3,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use loci_core::{Drawer, DrawerId, Error, Filter, Result, ThreadId, Triple, Warnings, bare_id};
+use loci_core::{
+    Drawer, DrawerId, Error, Filter, Result, RoomNo, Thread, ThreadId, ThreadNo, Triple, Warnings,
+    bare_id,
+};
 use loci_graph::is_named_after;
 use loci_search::elsewhere;
 use loci_store::{
-    Selection, cards, drawers, ledger, renaming, select, sightings, threads, tidying, wings,
+    Selection, cards, drawers, ledger, overview, renaming, select, sightings, threads, tidying,
+    wings,
 };
 use serde::Serialize;
 
@@ -59,6 +63,12 @@ pub struct Forgotten {
     pub dry_run: bool,
     /// Whether every trace has been erased. If not, a warning says why, and indexing finishes that.
     pub is_purged: bool,
+    /// The threads that have gone to another room, since theirs came of the forgotten words.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub moved: Vec<Thread>,
+    /// Where the drawers' threads lay.
+    #[serde(skip)]
+    rooms: BTreeMap<ThreadNo, Option<RoomNo>>,
     /// The first few drawers.
     #[serde(skip)]
     pub first: Vec<Drawer>,
@@ -143,6 +153,9 @@ impl Forgetting<'_> {
         for (thread, drawer) in threads::holders(store, &plan.drawers)? {
             holders.entry(drawer).or_default().push(thread);
         }
+        let rooms = BTreeSet::from_iter(holders.values().flatten().copied()).into_iter();
+        let rooms =
+            rooms.map(|no| Ok((no, threads::require(store, no)?.room))).collect::<Result<_>>()?;
         let mut shared = BTreeMap::new();
         for (drawer, threads) in holders.into_iter().filter(|(_, threads)| threads.len() > 1) {
             let threads = threads
@@ -173,6 +186,8 @@ impl Forgetting<'_> {
             forgotten,
             dry_run,
             is_purged,
+            moved: Vec::new(),
+            rooms,
             first,
             plan,
             replaced,
@@ -283,7 +298,12 @@ impl Forgetting<'_> {
         let discarded = text.map_or(Ok(()), |text| self.hook_state().discard_holding(text));
         let fault = discarded.and_then(|()| purge::run(self)).err();
         preview.warnings.extend(fault.iter().map(explain));
+        let moved = |(no, room): (&ThreadNo, &Option<RoomNo>)| {
+            threads::require(&self.store, *no).ok()?.room.filter(|now| Some(*now) != *room)?;
+            overview::summarise(&self.store, *no).ok()
+        };
         Forgotten {
+            moved: preview.rooms.iter().filter_map(moved).collect(),
             forgotten: preview.ids.len(),
             dry_run: false,
             is_purged: fault.is_none(),

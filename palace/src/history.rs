@@ -1,7 +1,9 @@
 //! Questions about past work: why a file is as it is, what was done, and where a conversation stopped.
 //! Every answer is put together from quotes.
 
+mod decisions;
 mod log;
+mod outlines;
 mod resume;
 mod why;
 
@@ -10,10 +12,13 @@ use loci_core::{
     ThreadNo, Time, Warnings, brief, masked, message, redact,
 };
 use loci_sources::git::Commit;
-use loci_store::{Store, ThreadRow, cards, decisions, findings, fingerprints, threads, tombstones};
+use loci_store::decisions::{Decided, of_thread};
+use loci_store::{Store, ThreadRow, cards, drawers, findings, fingerprints, threads, tombstones};
 use serde::Serialize;
 
+pub use self::decisions::Settlement;
 pub use self::log::{Log, LogEntry, LogRequest};
+pub use self::outlines::{ChangedFile, Offshoots};
 pub use self::resume::{Handoff, ResumeRequest};
 pub use self::why::{Origin, Why, WhyRequest};
 use crate::context::part;
@@ -65,6 +70,9 @@ pub struct CommitNote {
     pub time: Time,
     pub author: Option<String>,
     pub message: String,
+    /// The one that has it, or that saw it made.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub drawer: Option<DrawerId>,
 }
 
 impl Said {
@@ -91,7 +99,8 @@ impl CommitNote {
             || fingerprints::forgotten_names(store)?
                 .is_some_and(|names| names.cover(&message) || names.cover(&author));
         let message = masked(redact(&message).into_owned());
-        Ok((!is_forgotten).then_some(Self { hash, time, author: Some(author), message }))
+        let drawer = drawers::lookup(store, commit_id(&hash).0)?.map(|_| commit_id(&hash));
+        Ok((!is_forgotten).then_some(Self { hash, time, author: Some(author), message, drawer }))
     }
 }
 
@@ -115,13 +124,13 @@ fn request_of(store: &Store, reader: &ThreadReader) -> Result<Option<Said>> {
 }
 
 fn decisions_of(store: &Store, thread: ThreadNo) -> Result<Vec<Said>> {
-    let said = |it: decisions::Decided| {
+    let said = |it: Decided| {
         let drawer = cards::require(store, it.drawer)?;
         let regarding =
             matter_of(store, &drawer, &it.quote, it.answers)?.or(drawer.card.regarding.clone());
         Ok(Said { regarding, ..Said::new(drawer, &it.quote, LONGEST_REQUEST) })
     };
-    decisions::of_thread(store, thread)?.into_iter().map(said).collect()
+    of_thread(store, thread)?.into_iter().map(said).collect()
 }
 
 /// Those of a conversation and of its subagents, in the order of time.
@@ -135,13 +144,16 @@ fn findings_of(store: &Store, thread: &ThreadRow, relation: Relation) -> Result<
 }
 
 fn commits_of(store: &Store, thread: &ThreadRow) -> Result<Vec<CommitNote>> {
-    let note = |it: Finding| CommitNote {
-        hash: it.object,
-        time: it.at,
-        author: None,
-        message: it.detail.unwrap_or_default(),
+    let note = |it: Finding| {
+        Ok(CommitNote {
+            drawer: drawers::ids(store, it.evidence.last().copied().as_slice())?.pop(),
+            hash: it.object,
+            time: it.at,
+            author: None,
+            message: it.detail.unwrap_or_default(),
+        })
     };
-    Ok(findings_of(store, thread, Relation::Committed)?.into_iter().map(note).collect())
+    findings_of(store, thread, Relation::Committed)?.into_iter().map(note).collect()
 }
 
 /// The files that it changed, those of its project first.

@@ -56,14 +56,14 @@ mod turns;
 mod wake;
 
 pub use loci_core::{
-    Batch, Calendar, Card, Conversation, Correction, DAY_MILLIS, DateError, Drawer, DrawerId,
-    EDITORS, Entry, Error, Fact, Filter, Hall, Hint, Identity, Kind, Kinds, LONGEST_TEXT, Listing,
-    Memory, Message, Place, Placement, Progress, Reach, Remote, Result, Thread, ThreadId, Time,
-    Todo, Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode, label, mask,
-    open_private_spans, readable, terms,
+    Batch, Calendar, Card, Conversation, Correction, DAY_MILLIS, DateError, DecisionKind, Drawer,
+    DrawerId, EDITORS, Entry, Error, Fact, Filter, Hall, Hint, Identity, Kind, Kinds, LONGEST_TEXT,
+    Listing, Memory, Message, Place, Placement, Progress, Reach, Remote, Result, Thread, ThreadId,
+    Time, Todo, Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode, label,
+    mask, open_private_spans, readable, terms,
 };
 pub use loci_extract::seems_to_have_failed;
-pub use loci_graph::{Cardinality, Notation, Recorded, Start};
+pub use loci_graph::{Cardinality, FactId, GraphError, Notation, Recorded, Review, Start};
 pub use loci_models::{ChatEndpoint, ModelError};
 pub use loci_search::{
     FOLDS, Hit, Mode, Respelled, Role, Search, SignalScore, Trial, Values, Weights,
@@ -89,8 +89,8 @@ pub use self::filters::{CONDITIONS, Condition, Takes, parse_flag};
 pub use self::forget::{ForgetRequest, Forgetting, Forgotten};
 pub use self::hints::{FileEdit, HintRequest, Hints, KnownFix};
 pub use self::history::{
-    CommitNote, EditNote, Handoff, History, Log, LogEntry, LogRequest, Origin, ResumeRequest, Said,
-    Why, WhyRequest,
+    ChangedFile, CommitNote, EditNote, Handoff, History, Log, LogEntry, LogRequest, Offshoots,
+    Origin, ResumeRequest, Said, Settlement, Why, WhyRequest,
 };
 pub use self::hook_state::{HookFault, HookState, HookStep, StepOutcome, WorkerLock};
 pub use self::import::{Import, Imported, end_of};

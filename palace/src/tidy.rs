@@ -16,7 +16,7 @@ mod statements;
 use std::collections::HashMap;
 
 use loci_core::{DrawerId, Result, Time, Voice, Warnings, brief, id, word_enum};
-use loci_store::{Store, Writer, Writing, tidying, undo};
+use loci_store::{LastTidying, Store, Writer, Writing, tidying, undo};
 use serde::Serialize;
 
 use self::action::Action;
@@ -109,6 +109,8 @@ pub struct Plan {
     /// The file that it was written to, where it can be marked; none if there is no palace.
     pub file: Option<String>,
     pub undoable: u64,
+    /// What undoing would take back.
+    pub last: Option<LastTidying>,
 }
 
 /// What applying a plan did.
@@ -177,5 +179,11 @@ pub(crate) fn survey(store: &Store, decisions: &Decisions) -> Result<Plan> {
                 <= MOST_OPEN_OF_A_KIND
     });
     let more = (all - suggestions.len()) as u64;
-    Ok(Plan { suggestions, more, file: None, undoable: undo::count_tidyings(store)? })
+    Ok(Plan {
+        suggestions,
+        more,
+        file: None,
+        undoable: undo::count_tidyings(store)?,
+        last: undo::last_tidying(store)?,
+    })
 }

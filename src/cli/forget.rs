@@ -4,7 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use loci_palace::{ForgetRequest, Forgotten};
+use loci_palace::{ForgetRequest, Forgotten, Thread};
 
 use super::app::App;
 use super::filters::Filters;
@@ -62,7 +62,17 @@ pub(super) fn run(app: &App, args: Args) -> Result<ExitCode> {
     app.print(&outcome, |out| match (outcome.is_empty(), args.dry_run) {
         (true, _) => writeln!(out, "Nothing matches."),
         (_, true) => writeln!(out, "Would forget {amount}."),
-        _ => writeln!(out, "Forgot {amount}."),
+        _ => {
+            for Thread { id, wing, room, .. } in outcome.moved.iter().take(SHOWN) {
+                writeln!(
+                    out,
+                    "Thread {} has moved to {}.",
+                    id.short(),
+                    inert(&format!("{wing}/{room}"))
+                )?;
+            }
+            writeln!(out, "Forgot {amount}.")
+        }
     })?;
     Ok(exit_code(outcome.is_purged || args.dry_run))
 }

@@ -36,6 +36,10 @@ pub(super) fn write(out: Out, commands: impl Iterator<Item = (String, String)>) 
         "\n## Routes\n\nUnder `/api`. A GET takes parameters, and a POST the fields of a JSON object."
     )?;
     let filters: Vec<String> = CONDITIONS.iter().map(|it| format!("`{}`", it.name)).collect();
+    writeln!(
+        out,
+        "Every route takes the parameters `zone`, such as `Europe/Oslo`, in place of the server's, and `for_page`, to word messages for the web app."
+    )?;
     writeln!(out, "The filters are {}.\n\n| Route | |\n|---|---|", filters.join(", "))?;
     for Route { method, path, about, .. } in ROUTES {
         writeln!(out, "| {} `{path}` |{about} |", method.to_uppercase())?;

@@ -33,7 +33,7 @@ pub(super) struct Args {
 pub(super) fn run(app: &App, args: &Args) -> Result<()> {
     let palace = app.open()?;
     if args.undo {
-        let undone = palace.tidying().undo()?;
+        let undone = palace.tidying().undo(None)?;
         return app.print(&undone, |out| {
             writeln!(out, "Took back the changes to {}.", count(undone.restored, "thing"))?;
             match undone.left {
@@ -48,7 +48,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<()> {
         let plan = palace.tidying().plan()?;
         return app.print(&plan, |out| describe(out, app, &plan));
     }
-    let tidied = palace.tidying().apply()?;
+    let tidied = palace.tidying().apply(None)?;
     app.warn(&tidied.warnings);
     app.print(&tidied, |out| {
         tidied.applied.iter().try_for_each(|suggestion| line(out, suggestion))?;

@@ -82,6 +82,18 @@ impl Derived<'_> {
         Ok(self.assertions_of(subject, &triple.predicate)?.iter().any(denies))
     }
 
+    /// To confirm a fact is not to say that it holds for ever. It ends when its rule sees it end.
+    pub(super) fn follow(&self, mut claim: Claim) -> Result<Claim> {
+        if let Some(no) = claim.confirms {
+            let mut statement =
+                self.0.db.prepare_cached("SELECT valid_to FROM derivations WHERE no = ?")?;
+            let end: Option<Time> = statement.query_row([no], |row| row.get(0))?;
+            let end = end.filter(|end| *end <= self.0.known_at);
+            claim.to = claim.to.min(end.map_or(Edge::Never, Edge::At));
+        }
+        Ok(claim)
+    }
+
     pub(crate) fn outgoing(&self, subject: Entity) -> Result<Vec<Window>> {
         self.of_entity(subject, "subject = ?2 ORDER BY predicate, valid_from")
     }
@@ -128,6 +140,7 @@ impl Derived<'_> {
                 recorded_at: row.get(6)?,
                 confidence: None,
                 has_evidence: false,
+                confirms: None,
             };
             let stated = match groups.entry((claim.subject, claim.predicate.clone())) {
                 Entry::Occupied(known) => known.into_mut(),

@@ -55,26 +55,36 @@ pub struct Mentioned {
 }
 
 impl Graph<'_> {
-    /// Up to `limit` entities with `part` in one of their names, the most mentioned first.
-    pub fn most_mentioned(&self, part: &str, limit: usize) -> Result<Vec<Mentioned>> {
+    /// Up to `limit` entities with `part` in one of their names, the most mentioned first. Those that
+    /// only derived facts of the `minor` predicates have come last.
+    pub fn most_mentioned(
+        &self,
+        part: &str,
+        minor: &[&str],
+        limit: usize,
+    ) -> Result<Vec<Mentioned>> {
         let aliases: HashMap<Entity, Entity> = self.aliases()?.into_iter().collect();
         let mut statement = self.db.prepare_cached(
             "SELECT no, (SELECT count(*) FROM assertions WHERE subject = e.no) + (SELECT count(*) FROM assertions WHERE object = e.no)
-                      + (SELECT count(*) FROM derivations WHERE ?2 AND (subject = e.no OR object = e.no))
+                      + (SELECT count(*) FROM derivations WHERE ?2 AND (subject = e.no OR object = e.no)),
+                    (SELECT count(*) FROM derivations WHERE ?2 AND (subject = e.no OR object = e.no) AND predicate IN (SELECT value FROM json_each(?3)))
              FROM entities e WHERE instr(key, ?1)",
         )?;
-        let mut counts: HashMap<Entity, u64> = HashMap::new();
-        for row in
-            statement.query_map((entity_key(part), self.shows_derived), |row| row.try_into())?
+        let mut counts: HashMap<Entity, (u64, bool)> = HashMap::new();
+        for row in statement
+            .query_map((entity_key(part), self.shows_derived, format!("{minor:?}")), |row| {
+                row.try_into()
+            })?
         {
-            let (no, count): (i64, u64) = row?;
-            *counts.entry(aliases.get(&Entity(no)).copied().unwrap_or(Entity(no))).or_default() +=
-                count;
+            let (no, count, minor): (i64, u64, u64) = row?;
+            let (sum, is_major) =
+                counts.entry(aliases.get(&Entity(no)).copied().unwrap_or(Entity(no))).or_default();
+            (*sum, *is_major) = (*sum + count, *is_major || count > minor);
         }
         let mut counts: Vec<_> = counts.into_iter().collect();
-        counts.sort_by_key(|&(entity, count)| (Reverse(count), entity));
+        counts.sort_by_key(|&(entity, (count, is_major))| (!is_major, Reverse(count), entity));
         let mut mentioned = Vec::new();
-        for (entity, assertions) in counts {
+        for (entity, (assertions, _)) in counts {
             if mentioned.len() == limit {
                 break;
             }

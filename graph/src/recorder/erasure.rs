@@ -208,6 +208,23 @@ impl Recorder<'_> {
         self.drop_unused(others_of_derived)?;
         Ok(Erasures { assertions: erased, others })
     }
+
+    /// Whether one of the triples that a statement was about has had a later one, other than `apart`.
+    pub fn is_built_upon(&self, statement: [u8; 16], apart: &[[u8; 16]]) -> Result<bool> {
+        let mut later = self.db.prepare_cached(
+            "WITH own AS (SELECT no, clock FROM assertions WHERE id = ?1
+                          UNION SELECT assertion, clock FROM closures WHERE id = ?1 OR successor = (SELECT no FROM assertions WHERE id = ?1)
+                          UNION SELECT successor, clock FROM closures WHERE id = ?1),
+                  alike AS (SELECT b.no, b.id, b.clock FROM own JOIN assertions a USING (no)
+                            JOIN assertions b USING (subject, predicate, object))
+             SELECT id FROM (SELECT id, clock FROM alike UNION SELECT id, clock FROM closures WHERE assertion IN (SELECT no FROM alike))
+             WHERE clock > (SELECT min(clock) FROM own)",
+        )?;
+        let later = later
+            .query_map(params![statement], |row| row.get(0))?
+            .collect::<rusqlite::Result<Vec<[u8; 16]>>>()?;
+        Ok(later.iter().any(|id| !apart.contains(id)))
+    }
 }
 
 fn is_asserted(db: &Connection, entity: Entity) -> Result<bool> {

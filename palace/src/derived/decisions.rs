@@ -8,8 +8,8 @@ use loci_core::{
 };
 use loci_extract::Surroundings;
 use loci_sources::SHELL_TOOL;
-use loci_store::Writer;
 use loci_store::decisions::Decided;
+use loci_store::{Store, Writer, cards};
 
 use super::meanings::Meanings;
 use crate::session::ThreadReader;
@@ -36,6 +36,7 @@ impl Settled {
 }
 
 pub(super) fn recognise(
+    store: &Store,
     reader: &ThreadReader,
     thread: ThreadNo,
     borrowed: &HashSet<DrawerNo>,
@@ -65,6 +66,12 @@ pub(super) fn recognise(
         let Some(found) = decisions::recognise(&text, occasion, &meanings.of(step.no)?) else {
             continue;
         };
+        // A person has the last word: a confidence of 1 confirms it, and one of 0 retracts it.
+        let sureness =
+            cards::require(store, step.no)?.card.confidence.map_or(found.sureness, |it| it as f32);
+        if sureness == 0.0 {
+            continue;
+        }
         let overruled = match (occasion, answered) {
             (Occasion::Refusal, Some(call)) => refused(turn, call),
             _ if found.kind == DecisionKind::Correction => turned_down(reader, turn, &text)?,
@@ -72,15 +79,8 @@ pub(super) fn recognise(
         };
         let (drawer, said_at, answers) = (step.no, step.said_at, answered.map(|it| it.no));
         let quote = text[found.words].to_owned();
-        let decided = Decided {
-            drawer,
-            thread,
-            kind: found.kind,
-            quote,
-            sureness: found.sureness,
-            said_at,
-            answers,
-        };
+        let decided =
+            Decided { drawer, thread, kind: found.kind, quote, sureness, said_at, answers };
         all.push(Settled { decided, overruled });
     }
     Ok(all)

@@ -49,9 +49,6 @@ pub struct FactList {
     pub reopened: Vec<Fact>,
     /// Names that are not in the graph, and limits that were reached.
     pub warnings: Warnings,
-    /// An entity's facts that the limit left out.
-    #[serde(skip)]
-    pub earlier: Vec<Fact>,
 }
 
 impl From<Vec<Fact>> for FactList {
@@ -71,12 +68,10 @@ impl FactList {
             facts.iter().zip(0..).map(|(fact, at)| Reverse((fact.valid_from, at))).collect();
         starts.sort();
         let cutoff = limit.and_then(|limit| starts.get(limit)).map(|start| start.0);
-        let mut list = Self::default();
-        for (fact, at) in facts.into_iter().zip(0_usize..) {
-            if Some((fact.valid_from, at)) > cutoff { &mut list.facts } else { &mut list.earlier }
-                .push(fact);
-        }
-        let earlier = list.earlier.len();
+        let is_kept = |(fact, at): &(Fact, usize)| Some((fact.valid_from, *at)) > cutoff;
+        let kept = facts.into_iter().zip(0..).filter(is_kept).map(|(fact, _)| fact);
+        let mut list = Self::from(Vec::from_iter(kept));
+        let earlier = starts.len() - list.facts.len();
         list.warnings.extend(
             (earlier > 0).then(|| message!("{earlier} began earlier; ", Hint::RaiseLimit, "")),
         );

@@ -14,6 +14,8 @@ use loci_store::{
 pub struct Amendment {
     /// The old text stays as a revision.
     pub text: Option<String>,
+    /// The text that the editor began with. If the drawer has another by now, nothing is changed.
+    pub seen_text: Option<String>,
     /// A wing or room that is not there yet is made.
     pub placement: Placement,
     pub hall: Option<Option<Hall>>,
@@ -35,6 +37,11 @@ pub(crate) fn amend(writer: &Writer, no: DrawerNo, amendment: &Amendment) -> Res
             Hint::ListTodos,
             " prints their ids"
         )));
+    }
+    if amendment.seen_text.as_ref().is_some_and(|seen| *seen != old) {
+        return Err(Error::invalid(
+            "it has been edited elsewhere meanwhile; copy your words, and open it again",
+        ));
     }
     if let Some(text) =
         amendment.text.as_deref().map(public).transpose()?.filter(|text| *text != old)

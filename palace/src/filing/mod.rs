@@ -31,7 +31,7 @@ pub(crate) use self::dry_run::DryRun;
 pub(crate) use self::intake::{file, mend};
 pub use self::note::Added;
 pub use self::note::Note;
-pub(crate) use self::note::add;
+pub(crate) use self::note::{add, keep as keep_note};
 pub(crate) use self::remote_deletions::{apply_deletions, apply_tombstones};
 pub use self::wing::WingRef;
 pub(crate) use self::wing::{find_or_make_wing, find_wing};

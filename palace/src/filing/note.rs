@@ -150,7 +150,7 @@ fn correct(writer: &Writer, old: &str, note: &Note) -> Result<Added> {
     Ok(added)
 }
 
-fn keep(writer: &Writer, note: &Note) -> Result<Added> {
+pub(crate) fn keep(writer: &Writer, note: &Note) -> Result<Added> {
     let text = public(&note.text)?;
     let (voice, usual_room, memory) = note.kind.defaults();
     let room_name = checked_name(note.room.as_deref().unwrap_or(usual_room))?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use loci_core::{
     Hint, Relation, Result, Thread, Time, Voice, Warnings, enclosed, is_absolute, label, message,
 };
-use loci_store::{Store, ThreadRow, overview, recent, threads, wings};
+use loci_store::{Store, Stretch, ThreadRow, overview, recent, threads, wings};
 use serde::Serialize;
 
 use super::{
@@ -91,6 +91,13 @@ fn entry(store: &Store, row: &ThreadRow, request: &LogRequest) -> Result<Option<
         };
         request.file.as_ref().is_none_or(is_it)
     };
+    if let Some(before) = request.before
+        && recent::steps(store, row.no, Stretch::First, 1)?
+            .iter()
+            .all(|first| first.said_at >= before)
+    {
+        return Ok(None);
+    }
     let files = files_of(store, row)?;
     if !request.branch.as_ref().is_none_or(is_on)
         || (request.file.is_some() && !files.iter().any(|file| is_wanted(file)))

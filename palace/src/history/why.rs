@@ -222,7 +222,13 @@ fn commits(
         {
             let filed = cards::require(store, no)?;
             let hash = filed.card.regarding.unwrap_or_default().replace("commit ", "");
-            commits.push(CommitNote { hash, time, author: filed.card.author, message: filed.text });
+            commits.push(CommitNote {
+                hash,
+                time,
+                author: filed.card.author,
+                message: filed.text,
+                drawer: Some(filed.card.id),
+            });
         }
     }
     if commits.is_empty() {

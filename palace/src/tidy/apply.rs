@@ -1,5 +1,7 @@
 //! Reviewed consolidation: a plan, a person's decisions, and carrying those out.
 
+use std::collections::BTreeSet;
+
 use loci_core::{Error, Result};
 use loci_store::{IfBusy, Task, Undone, undo};
 
@@ -44,8 +46,9 @@ impl Tidying<'_> {
         if ids.is_empty() { Ok(()) } else { decisions.mark(&self.folder, &ids, decision) }
     }
 
-    /// Carries out the accepted lines that still apply, in one transaction.
-    pub fn apply(&self) -> Result<Tidied> {
+    /// Carries out the accepted lines that still apply, in one transaction. With `seen`, it refuses
+    /// unless just those are accepted.
+    pub fn apply(&self, seen: Option<&[String]>) -> Result<Tidied> {
         let mut tidied = Tidied::default();
         if !self.store.exists() {
             return Ok(tidied);
@@ -53,6 +56,14 @@ impl Tidying<'_> {
         let _lock = self.folder.lock(Task::Tidy, IfBusy::Wait)?;
         let decisions = Decisions::read(&self.folder)?;
         let ids: Vec<&str> = decisions.ids(Some(Decision::Accepted)).collect();
+        if seen.is_some_and(|seen| {
+            BTreeSet::from_iter(seen.iter().map(String::as_str))
+                != BTreeSet::from_iter(ids.iter().copied())
+        }) {
+            return Err(Error::invalid(
+                "the plan has been marked elsewhere too; check it, then apply it",
+            ));
+        }
         if ids.is_empty() {
             return Ok(tidied);
         }
@@ -88,11 +99,17 @@ impl Tidying<'_> {
     }
 
     /// Takes back the last tidying that has not been. What has changed again since stays as it is.
-    pub fn undo(&self) -> Result<Undone> {
+    /// With `seen`, it refuses unless that is the last one's id.
+    pub fn undo(&self, seen: Option<&str>) -> Result<Undone> {
         if undo::count_tidyings(&self.store)? == 0 {
             return Err(Error::not_found("there is no tidying to undo; `loci tidy` makes a plan"));
         }
-        self.store.change(undo::undo)
+        self.store.change(|writer| match (seen, undo::last_tidying(writer)?) {
+            (Some(seen), Some(last)) if last.id != seen => {
+                Err(Error::invalid("that is no longer the last tidying; look at the plan again"))
+            }
+            _ => undo::undo(writer),
+        })
     }
 
     pub(crate) fn survey(&self, decisions: &Decisions) -> Result<Plan> {

@@ -76,7 +76,7 @@ fn outline(name: &str) -> String {
 /// Each becomes an alias of the most mentioned that it is like.
 fn look_alikes(graph: &Graph) -> Result<Vec<Suggestion>> {
     let (mut first, mut suggestions) = (BTreeMap::new(), Vec::new());
-    for name in graph.most_mentioned("", usize::MAX)?.into_iter().map(|entity| entity.name) {
+    for name in graph.most_mentioned("", &[], usize::MAX)?.into_iter().map(|entity| entity.name) {
         let outline = outline(&name);
         if outline.is_empty() || is_masked(&name) {
             continue;

@@ -4,7 +4,7 @@ use loci_core::{DecisionKind, DrawerId, DrawerNo, Result, ThreadNo, Time, WingNo
 use rusqlite::{Params, params};
 
 use crate::db::{Store, Writer};
-use crate::sql::{Queries, THESE, drawer_list, json_list};
+use crate::sql::{Queries, THESE, drawer_list, json_list, sql_limit};
 
 #[derive(Debug, Clone)]
 pub struct Decided {
@@ -48,6 +48,15 @@ pub fn overruling(store: &Store, drawer: DrawerNo) -> Result<Option<Decided>> {
         .pop())
 }
 
+/// The drawers that a decision turned down or amended, in the order of filing.
+pub fn overruled_by(store: &Store, decision: DrawerNo) -> Result<Vec<DrawerNo>> {
+    Ok(store.db.rows(
+        "SELECT drawer FROM corrections WHERE decision = ? ORDER BY drawer",
+        [decision],
+        |row| row.get(0),
+    )?)
+}
+
 /// All of them, in any wing.
 pub fn drawers(store: &Store) -> Result<Vec<DrawerNo>> {
     Ok(store.db.rows("SELECT drawer FROM decisions", [], |row| row.get(0))?)
@@ -89,6 +98,21 @@ pub fn each_latest<'a>(
     kinds: &[DecisionKind],
     limit: usize,
 ) -> Result<impl Iterator<Item = Result<Decided>> + use<'a>> {
+    let read = |drawer| of_drawer(store, drawer).transpose();
+    Ok(latest_drawers(store, wings, kinds, limit)?.into_iter().filter_map(read))
+}
+
+pub fn of_drawer(store: &Store, drawer: DrawerNo) -> Result<Option<Decided>> {
+    Ok(select(store, "drawer = ?", [drawer])?.pop())
+}
+
+/// Only their drawers.
+pub fn latest_drawers(
+    store: &Store,
+    wings: &[WingNo],
+    kinds: &[DecisionKind],
+    limit: usize,
+) -> Result<Vec<DrawerNo>> {
     let sql = "SELECT no FROM wings WHERE home IN (SELECT value FROM json_each(?))";
     let wings: Vec<WingNo> =
         store.db.rows(sql, [json_list(wings.iter().map(|it| it.0))], |row| row.get(0))?;
@@ -97,14 +121,14 @@ pub fn each_latest<'a>(
                AND drawer NOT IN (SELECT no FROM drawers WHERE expires_at <= ?) ORDER BY said_at DESC, drawer DESC LIMIT ?";
     let mut all: Vec<(Time, DrawerNo)> = Vec::new();
     for (wing, kind) in wings.iter().flat_map(|wing| kinds.iter().map(move |kind| (wing, kind))) {
-        all.extend(store.db.rows(sql, params![wing, kind, store.now(), limit], |row| {
-            <(Time, DrawerNo)>::try_from(row)
-        })?);
+        all.extend(store.db.rows(
+            sql,
+            params![wing, kind, store.now(), sql_limit(Some(limit))],
+            |row| <(Time, DrawerNo)>::try_from(row),
+        )?);
     }
     all.sort_unstable();
-    let read =
-        |(_, drawer)| select(store, "drawer = ?", [drawer]).map(|mut it| it.pop()).transpose();
-    Ok(all.into_iter().rev().take(limit).filter_map(read))
+    Ok(all.into_iter().rev().take(limit).map(|(_, drawer)| drawer).collect())
 }
 
 fn select(store: &Store, condition: &str, params: impl Params) -> Result<Vec<Decided>> {

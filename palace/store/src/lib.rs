@@ -84,6 +84,6 @@ pub use self::threads::{ThreadFacts, ThreadRow};
 pub use self::tidying::Writing;
 pub use self::tombstones::{Loss, key_of_triple};
 pub use self::tunnels::{Network, RoomRow};
-pub use self::undo::Undone;
+pub use self::undo::{LastTidying, Undone};
 pub use self::watermark::Watermark;
 pub use self::wings::{FolderKind, Locator};

@@ -69,10 +69,14 @@ pub(crate) fn set_label(writer: &Writer, id: TunnelId, label: &str) -> Result<()
     writer.record_field(Change::Tunnel, id.0, Field::Label, true)
 }
 
-/// Unlike removing it, this leaves the rooms as if they had never had one.
-pub(crate) fn delete(writer: &Writer, id: Key) -> Result<()> {
-    writer.db.run("DELETE FROM tunnels WHERE id = ?", [id])?;
-    tombstones::bury(writer, Change::Tunnel, id)
+/// Unlike removing it, this leaves the rooms as if they had never had one. Returns false, and leaves
+/// it, if it has been labelled or removed.
+pub(crate) fn delete_if_untouched(writer: &Writer, id: Key) -> Result<bool> {
+    let sql = "DELETE FROM tunnels WHERE id = ? AND label IS NULL AND NOT removed";
+    if writer.db.run(sql, [id])? == 0 {
+        return Ok(false);
+    }
+    tombstones::bury(writer, Change::Tunnel, id).map(|()| true)
 }
 
 pub(crate) fn mark_removed(writer: &Writer, id: TunnelId) -> Result<()> {

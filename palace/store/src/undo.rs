@@ -3,8 +3,11 @@
 //! While one runs, triggers note each cell that changes. So a tidying calls the same methods as a
 //! person's commands do, and none of those needs an inverse.
 
+mod deeds;
+
 use std::collections::HashSet;
 
+use loci_core::id::{self, RecordId};
 use loci_core::{Key, Result};
 use loci_graph::Erasure;
 use rusqlite::params;
@@ -57,6 +60,36 @@ pub fn count_tidyings(store: &Store) -> Result<u64> {
     Ok(store.db.value("SELECT count(DISTINCT tidying) FROM tidyings", [])?.unwrap_or(0))
 }
 
+/// A cell's name, its row's id, and what it was and became.
+type Step = (String, Key, Option<i64>, Option<i64>);
+
+/// Those of the last tidying, the latest first.
+fn last_steps(store: &Store) -> Result<Vec<Step>> {
+    let sql = "SELECT cell, key, was, became FROM tidyings WHERE tidying = (SELECT max(tidying) FROM tidyings) ORDER BY no DESC";
+    Ok(store.db.rows(sql, [], |row| row.try_into())?)
+}
+
+/// What an undoing would take back.
+#[derive(Debug, Clone, Serialize)]
+pub struct LastTidying {
+    /// Tells it from any other.
+    pub id: String,
+    /// What it did, a line for each thing that is still there.
+    pub changes: Vec<String>,
+}
+
+pub fn last_tidying(store: &Store) -> Result<Option<LastTidying>> {
+    let steps = last_steps(store)?;
+    let changes = steps
+        .iter()
+        .rev()
+        .filter_map(|(name, key, was, _)| deeds::describe(store, name, *key, *was).transpose());
+    let mut changes = changes.collect::<Result<Vec<_>>>()?;
+    changes.dedup();
+    let id = RecordId(id::checksum(&format!("{steps:?}"))).to_string();
+    Ok((!steps.is_empty()).then_some(LastTidying { id, changes }))
+}
+
 /// Runs `tidy`, and keeps what it takes to undo that.
 pub fn undoably<T>(writer: &Writer, tidy: impl FnOnce() -> Result<T>) -> Result<T> {
     let last = "SELECT coalesce(max(tidying), 0) FROM tidyings";
@@ -92,13 +125,10 @@ pub fn undoably<T>(writer: &Writer, tidy: impl FnOnce() -> Result<T>) -> Result<
     Ok(outcome)
 }
 
-/// Takes back the last tidying, but for the cells that have been changed again since.
+/// Takes back the last tidying, but for what has been changed again since.
 pub fn undo(writer: &Writer) -> Result<Undone> {
-    let mut steps: Vec<(String, Key, Option<i64>, Option<i64>)> = writer.db.rows(
-        "SELECT cell, key, was, became FROM tidyings WHERE tidying = (SELECT max(tidying) FROM tidyings) ORDER BY no DESC",
-        [],
-        |row| row.try_into(),
-    )?;
+    let mut steps = last_steps(writer)?;
+    let statements = Vec::from_iter(steps.iter().filter(|it| it.0 == STATEMENT).map(|it| it.1));
     writer
         .db
         .run("DELETE FROM tidyings WHERE tidying = (SELECT max(tidying) FROM tidyings)", [])?;
@@ -113,7 +143,8 @@ pub fn undo(writer: &Writer) -> Result<Undone> {
         }
         let is_restored = match CELLS.iter().find(|cell| cell.name() == name) {
             Some(cell) => restore(writer, cell, key, was, became)?,
-            None if name == TUNNEL => tunnels::delete(writer, key).map(|()| true)?,
+            None if name == TUNNEL => tunnels::delete_if_untouched(writer, key)?,
+            None if writer.state(|recorder| recorder.is_built_upon(key, &statements))? => false,
             None => {
                 erasure.statements.push(key);
                 true
