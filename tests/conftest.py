@@ -41,19 +41,23 @@ class Home:
         (self.folder / name).write_text("".join(json.dumps(record) + "\n" for record in records))
         return str(self.folder / name)
 
-    def serve(self):
+    def serve(self, port=0):
         """Starts `loci serve`, and returns its link."""
-        command = [os.environ["LOCI"], "serve", "--port", "0", "--no-open"]
+        command = [os.environ["LOCI"], "serve", "--port", str(port), "--no-open"]
         self.servers.append(
             subprocess.Popen(command, env=self.env, stdout=subprocess.PIPE, text=True)
         )
         return self.servers[-1].stdout.readline().strip()
+
+    def stop_serving(self):
+        while self.servers:
+            server = self.servers.pop()
+            server.kill()
+            server.communicate()
 
 
 @pytest.fixture
 def home(tmp_path):
     home = Home(tmp_path)
     yield home
-    for server in home.servers:
-        server.kill()
-        server.communicate()
+    home.stop_serving()

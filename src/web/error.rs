@@ -3,11 +3,11 @@
 use axum::Json;
 use axum::extract::rejection::{JsonRejection, PathRejection, QueryRejection};
 use axum::http::StatusCode;
-use axum::response::{IntoResponse, Response};
-use loci_palace::{DateError, Error, UnknownWord, mask};
+use axum::response::{Html, IntoResponse, Response};
+use loci_palace::{DateError, Error, GraphError, Hint, UnknownWord, mask};
 use serde_json::json;
 
-use crate::spelling::{explain, for_http};
+use crate::spelling::explain;
 
 #[derive(Debug)]
 pub(super) struct ApiError {
@@ -20,19 +20,7 @@ impl ApiError {
         Self { status, message: message.into() }
     }
 
-    pub(super) fn in_plain_words(self) -> Response {
-        (self.status, format!("Loci: {}", self.message)).into_response()
-    }
-}
-
-impl IntoResponse for ApiError {
-    fn into_response(self) -> Response {
-        (self.status, Json(json!({ "error": mask(&self.message) }))).into_response()
-    }
-}
-
-impl From<anyhow::Error> for ApiError {
-    fn from(error: anyhow::Error) -> Self {
+    pub(super) fn of(error: &anyhow::Error, spell: fn(Hint) -> &'static str) -> Self {
         let status = match error.downcast_ref() {
             Some(Error::NotFound(_) | Error::NoSuchDrawer(_) | Error::NoPalace(_)) => {
                 StatusCode::NOT_FOUND
@@ -41,10 +29,31 @@ impl From<anyhow::Error> for ApiError {
                 StatusCode::BAD_REQUEST
             }
             Some(Error::Busy | Error::Replaced) => StatusCode::SERVICE_UNAVAILABLE,
-            _ if error.is::<DateError>() || error.is::<UnknownWord>() => StatusCode::BAD_REQUEST,
+            _ if error.is::<DateError>()
+                || error.is::<UnknownWord>()
+                || error.is::<GraphError>() =>
+            {
+                StatusCode::BAD_REQUEST
+            }
             _ => StatusCode::INTERNAL_SERVER_ERROR,
         };
-        Self::new(status, explain(&error, for_http))
+        Self::new(status, explain(error, spell))
+    }
+
+    /// For someone who has followed a link.
+    pub(super) fn as_page(&self) -> Response {
+        match self.status {
+            StatusCode::UNAUTHORIZED => {
+                (self.status, Html(include_str!("app/locked.html"))).into_response()
+            }
+            _ => (self.status, format!("Loci: {}", self.message)).into_response(),
+        }
+    }
+}
+
+impl IntoResponse for ApiError {
+    fn into_response(self) -> Response {
+        (self.status, Json(json!({ "error": mask(&self.message) }))).into_response()
     }
 }
 

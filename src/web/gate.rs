@@ -150,16 +150,18 @@ pub(super) async fn admit(State(gate): State<Arc<Gate>>, request: Request, next:
     let is_for_a_person = accept.is_some_and(|accept| accept.starts_with("text/html"));
     let (mut response, is_linked) = match gate.check(&request) {
         Ok(is_linked) => (next.run(request).await, is_linked),
-        Err(fault) if is_for_a_person => (fault.in_plain_words(), false),
+        Err(fault) if is_for_a_person => (fault.as_page(), false),
         Err(fault) => (fault.into_response(), false),
     };
     let headers = response.headers_mut();
     for (name, value) in ON_EVERY_ANSWER {
         headers.insert(HeaderName::from_static(name), HeaderValue::from_static(value));
     }
-    // Not `Strict`: a tab that came from the opener's page would not send it when it is reloaded.
+    // Not `Strict`, or a link from another site would find the user locked out. It outlives the browser's
+    // session as the page's own copy of the token does, and is worth nothing once the token has changed.
     if is_linked
-        && let Ok(cookie) = format!("{}; Path=/; HttpOnly; SameSite=Lax", gate.cookie).parse()
+        && let Ok(cookie) =
+            format!("{}; Path=/; Max-Age=31536000; HttpOnly; SameSite=Lax", gate.cookie).parse()
     {
         headers.insert(header::SET_COOKIE, cookie);
     }

@@ -190,6 +190,8 @@ fn secrets_stay_masked_on_every_route() {
         "map",
         "tidy",
         "status",
+        "resume",
+        "log",
     ];
     for route in routes.into_iter().chain(own.iter().map(String::as_str)) {
         assert!(!server.get(route).to_string().contains("opensesame"), "{route}");
@@ -255,9 +257,11 @@ fn days_are_the_users_own() {
     for time in ["2025-03-01T18:14:00Z", "2025-03-01T18:16:00Z", "2025-03-02T01:00:00Z"] {
         home.json(&["add", time, "--wing", "w", "--at", time]);
     }
-    let days = Server::start(&home).get("activity")["days"].clone();
+    let server = Server::start(&home);
+    let asked_from_afar = server.get("activity?zone=America/Los_Angeles");
+    assert_eq!(asked_from_afar["days"], json!([{ "day": "2025-03-01", "drawers": 3 }]));
     assert_eq!(
-        days,
+        server.get("activity")["days"],
         json!([{ "day": "2025-03-01", "drawers": 1 }, { "day": "2025-03-02", "drawers": 2 }])
     );
 }
@@ -273,6 +277,8 @@ fn forgetting_needs_a_confirmation_and_bad_requests_say_why() {
         ("GET /api/drawers?wnig=w", json!({}), 400, "no parameter \"wnig\""),
         ("GET /api/drawers?hall=attic", json!({}), 400, "is not one of"),
         ("GET /api/drawers?since=someday", json!({}), 400, "since"),
+        ("GET /api/drawers?zone=Atlantis", json!({}), 400, "not a time zone"),
+        ("POST /api/facts/1.2/review", json!({ "verdict": "retract" }), 400, "changed or gone"),
         ("GET /api/drawers/nothing", json!({}), 404, "no drawer has the id"),
         ("GET /api/threads/nothing", json!({}), 404, "no thread has the id"),
         ("GET /api/forget", json!({}), 405, "POST"),

@@ -1,14 +1,15 @@
-//! The routes that change the palace, and the plan for tidying it.
+//! The routes that change drawers and threads.
 
 use anyhow::Context;
-use loci_palace::{Amendment, Decision, Error, ForgetRequest, Palace, Placement, Todo, Triple};
-use serde::Deserialize;
+use loci_palace::{
+    Amendment, DecisionKind, Error, ForgetRequest, Hall, Note, Palace, Placement, Todo,
+};
+use serde::{Deserialize, Deserializer};
 use serde_json::json;
 
 use super::Answer;
 use super::params::Params;
 use super::reading::shown;
-use crate::times::Times;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -19,12 +20,24 @@ pub(super) struct Amend {
     /// A hall's name, or `none`.
     hall: Option<String>,
     todo: Option<Todo>,
+    #[serde(default, deserialize_with = "given")]
+    confidence: Option<Option<f64>>,
+    text: Option<String>,
+    seen_text: Option<String>,
+}
+
+/// Tells a null from a field that is left out.
+fn given<'de, D: Deserializer<'de>>(value: D) -> Result<Option<Option<f64>>, D::Error> {
+    Option::deserialize(value).map(Some)
 }
 
 pub(super) fn amend(palace: &Palace, params: &mut Params, body: Amend) -> Answer {
     let mut amendment = Amendment {
         pinned: body.pinned,
         todo: body.todo,
+        confidence: body.confidence,
+        text: body.text,
+        seen_text: body.seen_text,
         placement: Placement { wing: body.wing, room: body.room },
         ..Amendment::default()
     };
@@ -55,17 +68,38 @@ pub(super) fn move_thread(
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub(super) struct End {
-    subject: String,
-    predicate: String,
-    object: String,
-    at: Option<String>,
+pub(super) struct NewNote {
+    text: String,
+    wing: String,
+    room: Option<String>,
+    hall: Option<Hall>,
+    #[serde(default)]
+    todo: bool,
 }
 
-pub(super) fn end_fact(palace: &Palace, params: &mut Params, end: End) -> Answer {
-    let at = params.calendar.fact_time("at", end.at.filter(|at| !at.trim().is_empty()))?;
-    let triple = Triple::new(end.subject, end.predicate, end.object);
-    Ok(json!(palace.facts().end(&triple, at)?))
+pub(super) fn add_note(
+    palace: &Palace,
+    _: &mut Params,
+    NewNote { text, wing, room, hall, todo }: NewNote,
+) -> Answer {
+    let mut note = if todo { Note::todo(text, wing) } else { Note::new(text, wing) };
+    (note.room, note.hall) = (room, hall);
+    Ok(json!(palace.add(&note)?))
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Corrected {
+    kind: DecisionKind,
+    text: String,
+}
+
+pub(super) fn correct_decision(
+    palace: &Palace,
+    params: &mut Params,
+    Corrected { kind, text }: Corrected,
+) -> Answer {
+    Ok(json!(palace.history().correct_decision(&params.required("id")?, kind, &text)?))
 }
 
 #[derive(Deserialize)]
@@ -77,40 +111,12 @@ pub(super) struct Forget {
     confirm: bool,
 }
 
-pub(super) fn forget(palace: &Palace, _: &mut Params, Forget { ids, confirm }: Forget) -> Answer {
+pub(super) fn forget(
+    palace: &Palace,
+    params: &mut Params,
+    Forget { ids, confirm }: Forget,
+) -> Answer {
     let (forgetting, request) = (palace.forgetting(), ForgetRequest::of_ids(ids));
-    Ok(json!(if confirm { forgetting.run(&request) } else { forgetting.preview(&request) }?))
-}
-
-pub(super) fn plan(palace: &Palace, _: &mut Params) -> Answer {
-    let plan = palace.tidying().plan()?;
-    let mut answer = json!(plan);
-    answer["headings"] =
-        plan.suggestions.iter().map(|it| (it.kind.as_str(), it.kind.heading())).collect();
-    Ok(answer)
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct Decide {
-    ids: Vec<String>,
-    decision: Decision,
-}
-
-pub(super) fn decide(palace: &Palace, _: &mut Params, Decide { ids, decision }: Decide) -> Answer {
-    palace.tidying().decide(&ids, decision)?;
-    Ok(json!({ "ids": ids, "decision": decision }))
-}
-
-/// A body with `ids` must not pass for one that applies only those.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(super) struct NoFields {}
-
-pub(super) fn apply(palace: &Palace, _: &mut Params, _: Option<NoFields>) -> Answer {
-    Ok(json!(palace.tidying().apply()?))
-}
-
-pub(super) fn undo(palace: &Palace, _: &mut Params, _: Option<NoFields>) -> Answer {
-    Ok(json!(palace.tidying().undo()?))
+    let forgotten = if confirm { forgetting.run(&request) } else { forgetting.preview(&request) }?;
+    params.answer(json!(forgotten), &forgotten.warnings)
 }

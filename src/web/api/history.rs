@@ -1,25 +1,49 @@
 //! The routes that ask about past work.
 
-use loci_palace::{LogRequest, Palace, ResumeRequest, Warnings, WhyRequest};
-use serde_json::{Value, json};
+use loci_palace::{DecisionKind, LogRequest, Palace, ResumeRequest, WhyRequest};
+use serde_json::json;
 
 use super::Answer;
-use super::params::{Params, spelled};
-use crate::history_text::handoff_json;
+use super::params::Params;
+use crate::history_text::{HistoryText, Line, handoff_json};
 use crate::hosts::project_folder;
 use crate::times::Times;
-
-fn with(mut answer: Value, warnings: &Warnings) -> Answer {
-    answer["warnings"] = spelled(warnings).into();
-    Ok(answer)
-}
 
 pub(super) fn why(palace: &Palace, params: &mut Params) -> Answer {
     let (target, wing, limit) =
         (params.required("path")?, params.text("wing"), params.number("limit")?);
-    let why =
-        palace.history().why(&WhyRequest { target, folder: project_folder(None), wing, limit })?;
-    with(json!(why), &why.warnings)
+    // The server's own folder may be another project's, with a file of the same name.
+    let folder = match &wing {
+        Some(wing) => palace.history().checkout(wing)?,
+        None => project_folder(None),
+    };
+    let why = palace.history().why(&WhyRequest { target, folder, wing, limit })?;
+    params.answer(json!(why), &why.warnings)
+}
+
+pub(super) fn files(palace: &Palace, params: &mut Params) -> Answer {
+    let part = params.text("q").unwrap_or_default().trim().to_lowercase();
+    let mut files = palace.history().files(&params.required("wing")?)?;
+    files.retain(|file| file.path.to_lowercase().contains(&part));
+    params.page("files", &files)
+}
+
+pub(super) fn decisions(palace: &Palace, params: &mut Params) -> Answer {
+    let (wing, stretch, given) = (params.required("wing")?, params.stretch()?, params.all("kind"));
+    let words = given
+        .iter()
+        .map(String::as_str)
+        .chain(DecisionKind::WORDS.iter().copied().filter(|_| given.is_empty()));
+    let kinds = words.map(str::parse).collect::<Result<Vec<_>, _>>()?;
+    let found = palace.history().decisions(&wing, &kinds, stretch.clone())?;
+    params.answer(
+        json!({ "decisions": found.items, "from": stretch.start, "total": found.total }),
+        &found.warnings,
+    )
+}
+
+pub(super) fn offshoots(palace: &Palace, params: &mut Params) -> Answer {
+    Ok(json!(palace.history().offshoots(&params.required("thread")?)?))
 }
 
 pub(super) fn resume(palace: &Palace, params: &mut Params) -> Answer {
@@ -30,7 +54,11 @@ pub(super) fn resume(palace: &Palace, params: &mut Params) -> Answer {
         folder: project_folder(None),
         asker: None,
     })?;
-    with(handoff_json(&handoff), &handoff.warnings)
+    let lines =
+        HistoryText::handoff(&handoff, &params.calendar).lines.into_iter().map(Line::into_text);
+    let mut answer = handoff_json(&handoff);
+    answer["text"] = Vec::from_iter(lines).join("\n").into();
+    params.answer(answer, &handoff.warnings)
 }
 
 pub(super) fn log(palace: &Palace, params: &mut Params) -> Answer {
@@ -48,5 +76,5 @@ pub(super) fn log(palace: &Palace, params: &mut Params) -> Answer {
         limit: params.number("limit")?,
     };
     let log = palace.history().log(&request)?;
-    with(json!(log), &log.warnings)
+    params.answer(json!(log), &log.warnings)
 }

@@ -1,46 +1,60 @@
-// Building the page. A string only ever becomes a text node or an attribute's value.
+// Building nodes, and changing a page into another. A string only ever becomes a text node or an attribute's value.
 
-import { queryOf } from "./api.js";
+/** @typedef {Record<string, (event: Event) => unknown>} Listeners */
+
+/** @type {WeakMap<EventTarget, Listeners>} */
+const listeners = new WeakMap();
+
+/** The buttons and forms whose work is under way. @type {WeakSet<EventTarget>} */
+const busy = new WeakSet();
+
+/** A button does its work once, however it is clicked meanwhile. @param {Event} event */
+async function dispatch(event) {
+  const target = /** @type {Element} */ (event.currentTarget);
+  const isAction = event.type === "submit" || (event.type === "click" && target.matches("button"));
+  if (event.type === "submit") event.preventDefault();
+  if (isAction && busy.has(target)) return;
+  if (isAction) busy.add(target);
+  try {
+    await listeners.get(target)?.[event.type]?.(event);
+  } catch (fault) {
+    dispatchEvent(new CustomEvent("fault", { detail: fault }));
+  } finally {
+    if (isAction) busy.delete(target);
+  }
+}
+
+// The second click of two may find another button under it, and so may a key that is held down.
+for (const type of ["click", "keydown"]) {
+  /** @param {Event} event */
+  const dropRepeats = (event) => {
+    const isRepeat =
+      event instanceof KeyboardEvent
+        ? event.repeat && ["Enter", " "].includes(event.key)
+        : event instanceof MouseEvent && event.detail > 1;
+    if (!isRepeat || !(event.target instanceof Element && event.target.closest("button"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener(type, dropRepeats, { capture: true });
+}
+
+/** @param {Element} element @param {Listeners} own */
+function listen(element, own) {
+  listeners.set(element, own);
+  for (const type of Object.keys(own)) element.addEventListener(type, dispatch);
+}
 
 /** @param {Child} child @returns {(Node | string)[]} */
 function flat(child) {
   if (Array.isArray(child)) return child.flatMap(flat);
-  if (child === false || child === null || child === undefined) return [];
+  if (child === false || child === null || child === undefined || child === "") return [];
   return [child instanceof Node ? child : String(child)];
 }
 
 /** @param {Element} parent @param {Child[]} children */
 export function fill(parent, ...children) {
   parent.replaceChildren(...flat(children));
-}
-
-/** @param {Element} holder */
-const controlsOf = (holder) => [holder, ...holder.querySelectorAll("a, button, input, summary")];
-
-/**
- * Fills it anew under a reader. What has an id stays where it is on the screen, open if it was, and keeps the focus.
- * @param {Element} parent @param {Child[]} children
- */
-export function refill(parent, ...children) {
-  const named = [...parent.querySelectorAll("[id]")];
-  const open = named.filter((it) => it.matches("details[open]"));
-  const tops = named.map((it) => ({ id: it.id, top: it.getBoundingClientRect().top })).filter(({ top }) => top > 0);
-  const active = parent.contains(document.activeElement) ? document.activeElement : null;
-  const holder = active?.closest("[id]");
-  const turn = active && holder ? controlsOf(holder).indexOf(active) : -1;
-  fill(parent, children);
-
-  for (const { id } of open) document.getElementById(id)?.setAttribute("open", "");
-  const anchor = scrollY > 0 && tops.find(({ id }) => document.getElementById(id));
-  if (anchor) scrollBy(0, byId(anchor.id).getBoundingClientRect().top - anchor.top);
-  if (!active || !holder) return;
-  const controls = controlsOf(document.getElementById(holder.id) ?? byId("main"));
-  const href = active.getAttribute("href");
-  // By position only within its own card: further off, that would be another thing's button.
-  const same = href
-    ? controls.find((it) => it.getAttribute("href") === href)
-    : controls[0].id !== "main" && controls[turn];
-  /** @type {HTMLElement} */ (same || byId("main")).focus({ preventScroll: true });
 }
 
 /**
@@ -50,16 +64,19 @@ export function refill(parent, ...children) {
  * @param {Child[]} children
  */
 function furnish(element, attributes, children) {
+  /** @type {Listeners} */
+  const own = {};
   for (const [name, value] of Object.entries(attributes)) {
     if (value === false || value === null || value === undefined) continue;
     if (typeof value === "function") {
-      element.addEventListener(name.slice(2), (event) => guarded(() => value(event)));
+      own[name.slice(2)] = (event) => value(event);
     } else if (name === "style") {
       for (const [property, setting] of Object.entries(value)) element.style.setProperty(property, setting);
     } else {
       element.setAttribute(name, value === true ? "" : String(value));
     }
   }
+  listen(element, own);
   fill(element, children);
   return element;
 }
@@ -82,92 +99,52 @@ export function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
 }
 
-/** @param {string} view @param {Params} params */
-export function to(view, params = {}) {
-  return `#/${view}${queryOf(params)}`;
+/** Only nodes of one kind stand for each other, so that no button turns into another under a finger. @param {Node} node */
+function kindOf(node) {
+  if (!(node instanceof Element)) return node.nodeName;
+  if (node instanceof HTMLButtonElement) return `BUTTON ${node.dataset.toggle ?? node.textContent}`;
+  return node.id ? `${node.nodeName}#${node.id}` : `${node.nodeName}.${node.classList[0]}`;
 }
 
-/** @param {unknown} error */
-export function messageOf(error) {
-  return error instanceof Error ? error.message : String(error);
-}
-
-/** Says why, if it fails. @param {() => unknown} work */
-export async function guarded(work) {
-  try {
-    await work();
-  } catch (error) {
-    toast(messageOf(error));
+/** @param {Element} old @param {Element} fresh */
+function copyAttributes(old, fresh) {
+  for (const name of new Set([...old.getAttributeNames(), ...fresh.getAttributeNames()])) {
+    const value = fresh.getAttribute(name);
+    if (value === old.getAttribute(name)) continue;
+    if (value === null) old.removeAttribute(name);
+    // The page's policy allows no style attribute to be set.
+    else if (name === "style") /** @type {HTMLElement} */ (old).style.cssText = value;
+    else old.setAttribute(name, value);
   }
 }
 
-let fading = 0;
-
-/** @param {string} message */
-export function toast(message) {
-  byId("toast").textContent = message;
-  clearTimeout(fading);
-  fading = setTimeout(() => fill(byId("toast")), 3000 + 50 * message.length);
-}
-
-/** A message of Loci's, with its commands set as code. @param {string} message */
-export function worded(message) {
-  return message.split("`").map((part, at) => (at % 2 ? h("code", {}, part) : part));
-}
-
-/** @param {string[]} warnings */
-export function notices(warnings) {
-  return warnings.map((warning) => h("p", { class: "notice" }, worded(warning)));
-}
-
-/** @param {string} title @param {string} advice What to do about it. */
-export function empty(title, advice) {
-  return h("div", { class: "empty" }, h("h2", {}, title), h("p", {}, worded(advice)));
-}
-
-/** @param {string} title @param {Child} lead @param {Child[]} controls */
-export function head(title, lead, ...controls) {
-  return h("div", { class: "head" }, h("div", {}, h("h1", {}, title), h("p", {}, lead)), controls);
-}
-
-/** @param {string} label @param {(event: Event) => unknown} onclick @param {string} [kind] */
-export function button(label, onclick, kind) {
-  return h("button", { type: "button", class: kind, onclick }, label);
-}
-
 /**
- * Runs `ask` once typing pauses, and shows its answer unless a later one has been asked for.
- * @template T
- * @param {() => Promise<T>} ask @param {(answer: T) => void} show
+ * Makes `old` like `fresh`. What is the same stays untouched, and so keeps its selection, focus and scroll.
+ * @param {Node} old @param {Node} fresh
  */
-export function latest(ask, show, pause = 120) {
-  let turn = 0;
-  return async () => {
-    const own = ++turn;
-    await new Promise((resume) => setTimeout(resume, pause));
-    if (own !== turn) return;
-    const answer = await ask();
-    if (own === turn) show(answer);
-  };
-}
+export function morph(old, fresh) {
+  if (!(old instanceof Element && fresh instanceof Element)) {
+    if (old.nodeValue !== fresh.nodeValue) old.nodeValue = fresh.nodeValue;
+    return;
+  }
+  const value = "value" in fresh && fresh.value;
+  copyAttributes(old, fresh);
+  listen(old, listeners.get(fresh) ?? {});
 
-/**
- * Links to the pages before and after this one.
- * @param {Page} page @param {number} size @param {(from: number) => string} link
- */
-export function pager({ from, total }, size, link) {
-  return (
-    total > size &&
-    h(
-      "nav",
-      { class: "row more", "aria-label": "Pages" },
-      from > 0 && h("a", { href: link(Math.max(0, from - size)) }, "← Previous"),
-      h(
-        "span",
-        { class: "soft" },
-        `${(from + 1).toLocaleString("en")}–${Math.min(total, from + size).toLocaleString("en")} of ${total.toLocaleString("en")}`,
-      ),
-      from + size < total && h("a", { href: link(from + size) }, "Next →"),
-    )
-  );
+  const spare = Map.groupBy(old.childNodes, kindOf);
+  const wanted = [...fresh.childNodes].map((child) => {
+    const same = spare.get(kindOf(child))?.shift();
+    if (same) morph(same, child);
+    return same ?? child;
+  });
+  for (const child of [...spare.values()].flat()) child.remove();
+  let next = old.firstChild;
+  for (const child of wanted) {
+    if (child === next) next = child.nextSibling;
+    else old.insertBefore(child, next);
+  }
+
+  if (old instanceof HTMLInputElement && old.type === "checkbox") old.checked = old.defaultChecked;
+  else if ((old instanceof HTMLInputElement || old instanceof HTMLSelectElement) && old.value !== value)
+    old.value = String(value);
 }

@@ -1,18 +1,39 @@
 // A drawer, and a thread's line, as every view shows them.
 
-import { changed, get, post } from "./api.js";
-import { forget, moveDrawer } from "./dialogs.js";
-import { button, byId, h, to, toast } from "./dom.js";
-import { bareDay, brief, count, day, minute, spaced, stated } from "./format.js";
+import { editNote, forget, moveDrawer } from "./actions/drawers.js";
+import { get, post, redraw } from "./api.js";
+import { h } from "./dom.js";
+import { bareDay, brief, count, DECISIONS, day, minute, spaced, stated } from "./format.js";
+import { mark } from "./marks.js";
+import { button, tag, toast } from "./parts.js";
 import { prose } from "./prose.js";
+import { openedWith, to, visit } from "./visit.js";
 
-/** The long drawers that have been opened on this page. @type {Map<string, Drawer>} */
-const opened = new Map();
-addEventListener("hashchange", () => opened.clear());
+const WHOLE = "whole-";
 
-/** In its thread, if it has one. @param {Card} card */
-export function linkTo({ thread, id }) {
-  return thread ? to("thread", { id: thread, at: id }) : to("drawer", { id });
+/** The drawers that the reader has asked to see whole, less those that are gone. @type {Map<string, Drawer | undefined>} */
+let wholes = new Map();
+
+export async function fetchOpened() {
+  const ids = openedWith(WHOLE);
+  const drawers = await Promise.all(ids.map((id) => get(`drawers/${id}`).catch(() => undefined)));
+  wholes = new Map(ids.map((id, at) => [id, drawers[at]]));
+}
+
+/** Has a drawer fetched, and the page drawn again with it. @param {string} id */
+export function openWhole(id) {
+  if (visit.opened.has(WHOLE + id)) return;
+  visit.opened.add(WHOLE + id);
+  redraw();
+}
+
+/** @param {Drawer} drawer */
+export const isBlank = (drawer) => !(drawer.readable ?? drawer.text).trim();
+
+/** In its thread, if it has one. @param {Card} card @param {string[]} marked Words of it. */
+export function linkTo({ thread, id }, marked = []) {
+  const mark = marked.join("\n");
+  return thread ? to("thread", { id: thread, at: id, mark }) : to("drawer", { id, mark });
 }
 
 /** @param {Place} place */
@@ -29,7 +50,7 @@ export function meta(card, withPlace, ...more) {
     [card.pinned, "keen", "pinned"],
     [card.todo, "keen", card.todo === "done" ? "done" : "to do"],
     [card.is_error, "warn", "failed"],
-    [card.decision, "keen", card.decision ?? ""],
+    [card.decision, "keen", card.decision ? DECISIONS[card.decision] : ""],
     [card.abandoned, "warn", "rewound"],
     [card.is_expired, "warn", card.folded_under ? "folded" : "expired"],
     [card.ended_at, "warn", card.superseded_by ? "superseded" : "outdated"],
@@ -41,15 +62,15 @@ export function meta(card, withPlace, ...more) {
     h("time", { datetime: card.said_at }, minute(card.said_at)),
     withPlace && placeLink(card),
     card.hall && h("span", { class: "tag", "data-hall": card.hall }, card.hall),
-    marks.map(([holds, kind, word]) => Boolean(holds) && h("span", { class: `tag ${kind}` }, word)),
+    marks.map(([holds, kind, word]) => Boolean(holds) && tag(word, kind)),
     more,
   );
 }
 
 /** @param {string} verb @param {Card["corrected_by"]} words */
-function later(verb, words) {
+export function later(verb, words) {
   if (!words) return undefined;
-  const link = h("a", { href: to("drawer", { id: words.id }) }, `${verb} on ${bareDay(words.said_at)}`);
+  const link = h("a", { href: to("thread", { at: words.id }) }, `${verb} on ${day(words.said_at)}`);
   return h("p", { class: "notice" }, link, `: “${brief(words.text, 300)}”`);
 }
 
@@ -80,45 +101,59 @@ export function aftermath({ ended_fact: fact, ended_at, superseded_by, folded_un
   ];
 }
 
-/**
- * @param {Drawer} drawer
- * @param {{ withPlace?: boolean, isTarget?: boolean, forgotten?: () => void }} options
- * @returns {HTMLElement}
- */
-export function drawerCard(drawer, options = {}) {
-  const { id, pinned } = drawer;
+/** @param {Drawer} drawer */
+function actions(drawer) {
   const pin = async () => {
-    await post(`drawers/${id}/amend`, { pinned: !pinned });
-    toast(pinned ? "Unpinned." : "Pinned: every wake-up of its wing has it.");
-    changed();
+    const { pinned } = await post(`drawers/${drawer.id}/amend`, { pinned: !drawer.pinned });
+    toast(pinned ? "Pinned: every wake-up of its wing has it." : "Unpinned.");
   };
-  const actions = h(
+  return h(
     "span",
     { class: "actions" },
-    button(pinned ? "Unpin" : "Pin", pin, "quiet"),
+    drawer.voice === "note" && button("Edit", () => editNote(drawer), "quiet"),
+    h(
+      "button",
+      { type: "button", class: "quiet", "data-toggle": "pin", onclick: pin },
+      drawer.pinned ? "Unpin" : "Pin",
+    ),
     button("Move", () => moveDrawer(drawer), "quiet"),
-    button("Forget", async () => (await forget(drawer)) && options.forgotten?.(), "quiet"),
+    button("Forget", () => forget(drawer), "quiet"),
   );
+}
+
+/** None for a blank one, unless a link has led to it. @param {Drawer} drawer @param {{ withPlace?: boolean, isTarget?: boolean }} options */
+export function drawerCard(drawer, { withPlace = true, isTarget = false } = {}) {
+  const { id } = drawer;
+  if (isBlank(drawer) && !isTarget) return undefined;
   const link = h("a", { class: "id", href: linkTo(drawer), title: "A link to this drawer" }, id.slice(0, 10));
-  const kinds = ["card drawer", options.isTarget && "target", (drawer.is_expired || drawer.abandoned) && "faded"];
-  const whole = opened.get(id);
-  const body = whole?.text.startsWith(drawer.text) ? whole : drawer;
-  const showAll = async () => {
-    opened.set(id, await get(`drawers/${id}`));
-    card.replaceWith(drawerCard(drawer, options));
-    byId(card.id).focus({ preventScroll: true });
-  };
-  /** @type {HTMLElement} */
-  const card = h(
+  const kinds = ["card drawer", isTarget && "target", (drawer.is_expired || drawer.abandoned) && "faded"];
+  const body = wholes.get(id) ?? drawer;
+  const text = isBlank(drawer) ? h("div", { class: "soft" }, "This message has no text.") : prose(body);
+  const sought = visit.params.mark?.split("\n").filter(Boolean) ?? [];
+  if (isTarget && sought.length) mark(text, sought);
+  return h(
     "article",
     { id: `drawer-${id}`, class: kinds.filter(Boolean).join(" "), "data-voice": drawer.voice, tabindex: -1 },
-    meta(drawer, options.withPlace ?? true, link, actions),
+    meta(drawer, withPlace, link, actions(drawer)),
     drawer.regarding && h("div", { class: "soft" }, `re: ${brief(drawer.regarding, 300)}`),
-    drawer.text.trim() ? prose(body) : h("div", { class: "soft" }, "(nothing but white space)"),
-    body.is_cut && button("Show the rest", showAll, "quiet"),
+    text,
+    body.is_cut && button("Show the rest", () => openWhole(id), "quiet"),
     aftermath(drawer),
   );
-  return card;
+}
+
+/** A drawer that something rests on. @param {string} id @param {string} [quoted] Its words that count. */
+export function evidence(id, quoted) {
+  openWhole(id);
+  const drawer = wholes.get(id);
+  if (!drawer) return h("div", { class: "soft" }, "This drawer is not in the palace.");
+  const link = h("a", { href: linkTo(drawer, quoted ? [quoted] : []) }, "Read it there");
+  return h(
+    "div",
+    { class: "evidence" },
+    meta(drawer, false, link),
+    quoted ? h("blockquote", {}, quoted) : prose(drawer),
+  );
 }
 
 /** @param {Thread} thread */

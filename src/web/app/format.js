@@ -2,7 +2,11 @@
 
 /** @type {Hall[]} */
 export const HALLS = ["facts", "events", "discoveries", "preferences", "advice"];
+export const DECISIONS = { rule: "rule", choice: "choice", correction: "correction", deferral: "put off" };
 export const DAY = 86_400_000;
+
+/** Every time is shown, and every date is read, in this zone. */
+export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
 
 /** How far the palace's clock is from the browser's. */
 let lead = 0;
@@ -18,13 +22,12 @@ export function now() {
 
 /** @param {number} number @param {string} noun */
 export function count(number, noun) {
-  return `${number.toLocaleString("en")} ${number === 1 ? noun : `${noun.replace(/y$/, "ie")}s`}`;
+  return `${number.toLocaleString("en")} ${number === 1 ? noun : `${noun.replace(/(?<![aeiou])y$/, "ie")}s`}`;
 }
 
 const DATE = /** @type {const} */ ({ year: "numeric", month: "short", day: "numeric" });
 const local = new Intl.DateTimeFormat("en-GB", DATE);
 const timed = new Intl.DateTimeFormat("en-GB", { ...DATE, hour: "2-digit", minute: "2-digit" });
-const universal = new Intl.DateTimeFormat("en-GB", { ...DATE, timeZone: "UTC" });
 
 /** @param {string | number} time */
 export function day(time) {
@@ -36,9 +39,33 @@ export function minute(time) {
   return timed.format(new Date(time));
 }
 
-/** A bare date is kept as midnight in UTC, and is that day in every zone. @param {string | number} time */
+/** A bare date is kept as midnight in UTC, and begins when that day does here. @param {string | number} time */
+export function instant(time) {
+  const date = new Date(time);
+  return date.getTime() % DAY === 0 ? Date.parse(date.toISOString().slice(0, -1)) : date.getTime();
+}
+
+/** @param {string | number} time A fact's, or a bare date. */
 export function bareDay(time) {
-  return new Date(time).getTime() % DAY === 0 ? universal.format(new Date(time)) : day(time);
+  return day(instant(time));
+}
+
+/** As `2025-03-14`. @param {number} time */
+export function isoDay(time) {
+  return new Date(time - new Date(time).getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
+}
+
+/** @param {string} day As `2025-03-14`. @param {number} days */
+export function daysAfter(day, days) {
+  return new Date(Date.parse(day) + days * DAY).toISOString().slice(0, 10);
+}
+
+/** @param {string} message One of the server's, which has its times in UTC. */
+export function withLocalTimes(message) {
+  return message.replace(/(?:\bat )?(\d{4}-\d\d-\d\dT[\d:.]+Z)/g, (whole, time) => {
+    if (Number.isNaN(Date.parse(time))) return whole;
+    return (whole === time ? "" : "on ") + (Date.parse(time) % DAY === 0 ? bareDay(time) : minute(time));
+  });
 }
 
 /** @param {string} time */

@@ -1,27 +1,32 @@
 // The frame: navigation, the theme, and following writes to the palace.
 
-import { get } from "./api.js";
-import { byId, empty, fill, guarded, h, messageOf, refill, svg, to } from "./dom.js";
-import { health, setClock } from "./format.js";
+import { dropAnswers, isSaving, pulse, Refusal, signIn } from "./api.js";
+import { byId, fill, h, morph, svg } from "./dom.js";
+import { fetchOpened } from "./drawer.js";
+import { health, now, setClock } from "./format.js";
+import { empty, gone, head, page, toast } from "./parts.js";
 import { activity } from "./views/activity.js";
 import { facts } from "./views/facts.js";
-import { diaries, threads, todos } from "./views/lists.js";
+import { file } from "./views/file.js";
+import { diaries, threads } from "./views/lists.js";
 import { map } from "./views/map.js";
 import { place } from "./views/place.js";
 import { search } from "./views/search.js";
 import { drawer, thread } from "./views/thread.js";
 import { tidy } from "./views/tidy.js";
+import { todos } from "./views/todos.js";
+import { arrive, leave, restore, to, underTheReader, visit } from "./visit.js";
 
 const PULSE_MILLIS = 1500;
 
 /** @type {Map<string, (params: Record<string, string>) => Promise<View>>} */
 const VIEWS = new Map(
-  Object.entries({ "": map, place, search, threads, thread, drawer, facts, diaries, todos, activity, tidy }),
+  Object.entries({ "": map, place, file, search, threads, thread, drawer, facts, diaries, todos, activity, tidy }),
 );
 
 /** Each entry's name, the views under it, and its icon. @type {[string, string[], string][]} */
 const MENU = [
-  ["Map", ["", "place"], "M3 9l9-6 9 6M5 10v10h14V10M10 20v-5a2 2 0 0 1 4 0v5"],
+  ["Map", ["", "place", "file"], "M3 9l9-6 9 6M5 10v10h14V10M10 20v-5a2 2 0 0 1 4 0v5"],
   ["Search", ["search"], "M17 10.5a6.5 6.5 0 1 1-13 0 6.5 6.5 0 0 1 13 0M15.5 15.5 21 21"],
   ["Threads", ["threads", "thread", "drawer"], "M4 4h16v12h-9l-5 4v-4H4zM8 8h8M8 12h5"],
   ["Facts", ["facts"], "M8 12a2.5 2.5 0 1 1-5 0 2.5 2.5 0 0 1 5 0l8-5a2.5 2.5 0 1 1 0 .1M8 12l8 5a2.5 2.5 0 1 0 0-.1"],
@@ -33,59 +38,98 @@ const MENU = [
 
 const main = byId("main");
 
-/** @type {View | undefined} */
+/** None while a page is on its way. @type {View | undefined} */
 let current;
-let turn = 0;
-let seen = "";
+/** Where the reader was when they were last on that page. @type {ReturnType<typeof arrive>} */
+let left;
+let isDue = false;
+let isDrawing = false;
 
-/** @param {boolean} isAgain Whether it is the same page, on which the reader must keep their place. */
-async function show(isAgain) {
-  const own = ++turn;
-  const [, name = "", query] = location.hash.match(/^#\/([^?]*)\??(.*)$/) ?? [];
-  /** Where the reader was, if they have come back. @type {number | undefined} */
-  const left = history.state?.scrollY;
-  main.ariaBusy = String(!isAgain);
-  const build =
-    VIEWS.get(name) ?? (() => Promise.reject(new Error("There is no such page. Choose one from the menu.")));
-  /** @type {View} */
-  const view = await build(Object.fromEntries(new URLSearchParams(query))).catch((error) => ({
-    title: "Not shown",
-    node: h("div", { class: "page" }, empty("That cannot be shown", messageOf(error))),
-  }));
-  if (own !== turn) return;
-  current = view;
-  document.title = `${view.title} · Loci`;
-  main.ariaBusy = "false";
-  if (isAgain) return refill(main, view.node);
-  fill(main, view.node);
+/** @param {unknown} fault */
+function failed(fault) {
+  if (!(fault instanceof Refusal && fault.status === 404))
+    return page("Not shown", head("Not shown", ""), empty("That cannot be shown", fault));
+  const noun = { thread: "conversation", drawer: "drawer" }[visit.view] ?? "place";
+  return gone(`That ${noun} is not here`, "It may have been forgotten, or the link may be from another palace.");
+}
+
+function drawMenu() {
   const entries = MENU.map(([label, views, icon]) =>
     h(
       "a",
-      { href: to(views[0]), "aria-current": views.includes(name) && "page" },
+      { href: to(views[0]), "aria-current": views.includes(visit.view) && "page" },
       svg("svg", { viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: icon })),
       label,
     ),
   );
   fill(byId("nav"), entries);
-  scrollTo(0, 0);
-  main.focus({ preventScroll: true });
-  await view.shown?.();
-  if (left && own === turn) scrollTo(0, left);
 }
 
+/** @param {View} view */
+function put(view) {
+  const [before, node] = [current, main.firstElementChild];
+  current = view;
+  document.title = `${view.title} · Loci`;
+  if (before && node) {
+    return underTheReader(() => {
+      morph(node, view.node);
+      view.drawn?.();
+    });
+  }
+  fill(main, view.node);
+  view.drawn?.();
+  drawMenu();
+  main.ariaBusy = "false";
+  scrollTo(0, 0);
+  main.focus({ preventScroll: true });
+  if (left) restore(left);
+  else view.entered?.();
+}
+
+/** A page is a function of its address and the palace. One that either has overtaken is not shown. */
+async function draw() {
+  isDue = true;
+  if (isDrawing) return;
+  isDrawing = true;
+  while (isDue && !isSaving()) {
+    isDue = false;
+    const build = VIEWS.get(visit.view) ?? (async () => gone("There is no such page", "Choose one from the menu."));
+    const view = await fetchOpened()
+      .then(() => build({ ...visit.params }))
+      // What is on the page is of more use than an error that will pass.
+      .catch((fault) => (current && [0, 401, 503].includes(fault.status) ? undefined : failed(fault)));
+    if (view && !isDue && !isSaving()) put(view);
+  }
+  isDrawing = false;
+}
+
+function go() {
+  if (current) leave();
+  document.querySelector("dialog")?.close();
+  [current, left] = [undefined, arrive()];
+  main.ariaBusy = "true";
+  dropAnswers();
+  return draw();
+}
+
+let [seen, minute] = ["", 0];
+
 async function feel() {
-  const answer = await get("pulse").catch(() => undefined);
+  const answer = await pulse().catch(() => undefined);
+  if (answer) setClock(answer.now);
   const [state, words] = answer ? health(answer.capture) : ["bad", "Not connected"];
-  byId("health").dataset.health = state;
-  byId("health").textContent = words;
-  if (!answer) return;
-  setClock(answer.now);
-  const pulse = JSON.stringify([answer.pulse, answer.capture]);
-  // A page does not change under a question or a selection.
-  const isHeld = document.querySelector("dialog") || main.ariaBusy === "true" || getSelection()?.type === "Range";
-  if (pulse === seen || (seen && isHeld)) return;
-  seen = pulse;
-  if (current) await guarded(current.refresh ?? (() => show(true)));
+  morph(byId("health"), h("a", { id: "health", href: to("activity"), "data-health": state }, words));
+  const beat = JSON.stringify([answer?.pulse, answer?.is_settling, answer?.capture]);
+  if (!answer) seen = beat;
+  if (!answer || isDrawing) return;
+  // Times such as "just now" go stale without any write.
+  const [isChanged, isLater] = [beat !== seen && !current?.isStill?.(), Math.floor(now() / 15_000) !== minute];
+  minute = Math.floor(now() / 15_000);
+  if (isChanged) {
+    seen = beat;
+    dropAnswers();
+  }
+  if (current && (isChanged || isLater)) await draw();
 }
 
 /** @param {string | null} theme By default the system's. */
@@ -99,28 +143,28 @@ function wear(theme) {
   };
 }
 
-wear(localStorage.getItem("theme"));
-byId("skip").onclick = () => main.focus();
-addEventListener("hashchange", () => show(false));
-history.scrollRestoration = "manual";
-addEventListener("click", () => history.replaceState({ scrollY }, ""), { capture: true });
-addEventListener("changed", feel);
-addEventListener("keydown", (event) => {
-  if (
-    event.key !== "/" ||
-    event.ctrlKey ||
-    event.metaKey ||
-    document.querySelector("dialog, input:focus, select:focus")
-  )
-    return;
+/** @param {KeyboardEvent} event */
+function goToSearch(event) {
+  const isTyping = document.querySelector("dialog, input:focus, select:focus");
+  if (event.key !== "/" || event.ctrlKey || event.metaKey || isTyping) return;
   event.preventDefault();
   const query = document.getElementById("query");
   if (query) query.focus();
   else location.hash = to("search");
-});
+}
 
+wear(localStorage.getItem("theme"));
+byId("skip").onclick = () => main.focus();
+history.scrollRestoration = "manual";
+await signIn();
 await feel();
-await show(false);
+addEventListener("hashchange", go);
+addEventListener("pagehide", () => current && leave());
+addEventListener("redraw", draw);
+addEventListener("resize", draw);
+addEventListener("fault", (event) => event instanceof CustomEvent && toast(event.detail));
+addEventListener("keydown", goToSearch);
+await go();
 for (;;) {
   await new Promise((resume) => setTimeout(resume, PULSE_MILLIS));
   if (!document.hidden) await feel();

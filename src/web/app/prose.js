@@ -9,7 +9,6 @@ const TAGS = /** @type {const} */ ([
   "blockquote",
   "ul",
   "li",
-  "table",
   "tr",
   "td",
   "em",
@@ -28,7 +27,7 @@ const TOKEN = new RegExp(
   String.raw`((?<=^|\s)(?://|# |-- ).*)|("(?:\\.|[^"\\\n])*"|(?<![\w&<])'[^'\n]*')|\b(?:${KEYWORDS.replaceAll(" ", "|")})\b`,
   "gm",
 );
-const PLAIN = ["", "text", "txt", "md", "markdown", "console", "diff"];
+const PLAIN = ["", "text", "txt", "md", "markdown", "console"];
 const LONGEST_COLOURED = 20_000;
 
 /** @param {string} code */
@@ -50,16 +49,39 @@ function build(node) {
   const { tag, detail = "", children } = node;
   if (tag === "pre") {
     const [code, language] = [children.join(""), detail.split(/[\s,]/)[0].toLowerCase()];
+    if (language === "diff") return diff(code);
     const isPlain = PLAIN.includes(language) || code.length > LONGEST_COLOURED;
-    return h("pre", { class: "block", "data-language": language || null }, isPlain ? code : coloured(code));
+    return h(
+      "pre",
+      { class: "block", tabindex: 0, "data-language": language || null },
+      isPlain ? code : coloured(code),
+    );
   }
   const inner = children.map(build);
+  if (tag === "table") return h("table", { tabindex: 0 }, inner);
   if (tag === "ol") return h("ol", { start: detail }, inner);
   if (tag === "a") return h("a", { href: detail, title: detail, target: "_blank", rel: "noopener noreferrer" }, inner);
   return h(TAGS.find((known) => known === tag) ?? "span", {}, inner);
 }
 
+/** It may scroll, so the keyboard can reach it. @param {Child} text */
+export function verbatim(text) {
+  return h("pre", { tabindex: 0 }, text);
+}
+
+/** @param {string} text */
+export function diff(text) {
+  /** @type {Record<string, string>} */
+  const kinds = { "+": "added", "-": "removed", "@": "gap" };
+  const lines = text.replace(/^@@\n/, "").trimEnd().split("\n");
+  return h(
+    "pre",
+    { class: "diff", tabindex: 0 },
+    lines.map((line) => h("span", { class: kinds[line[0]] }, `${line}\n`)),
+  );
+}
+
 /** @param {Drawer} drawer */
-export function prose(drawer) {
-  return h("div", { class: "prose" }, drawer.markdown?.map(build) ?? h("pre", {}, drawer.readable));
+export function prose({ markdown, readable = "", is_diff }) {
+  return h("div", { class: "prose" }, markdown?.map(build) ?? (is_diff ? diff(readable) : verbatim(readable)));
 }

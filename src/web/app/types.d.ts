@@ -2,7 +2,8 @@
 
 type Hall = "facts" | "events" | "discoveries" | "preferences" | "advice";
 type Child = Node | string | number | false | null | undefined | Child[];
-type Params = Record<string, string | number | boolean | null | undefined>;
+type Params = Record<string, string | string[] | number | boolean | null | undefined>;
+type DecisionKind = "rule" | "choice" | "correction" | "deferral";
 type Prose = string | { tag: string; detail?: string; children: Prose[] };
 
 interface Triple {
@@ -12,6 +13,7 @@ interface Triple {
 }
 
 interface Fact extends Triple {
+  id: string;
   valid_from: string | null;
   valid_to: string | null;
   replaced_by: string | null;
@@ -46,7 +48,7 @@ interface Card extends Place {
   ended_fact?: Triple;
   ended_at?: string;
   superseded_by?: Fact;
-  decision?: "rule" | "choice" | "correction" | "deferral";
+  decision?: DecisionKind;
   corrected_by?: { id: string; said_at: string; text: string };
   revisited_by?: Card["corrected_by"];
 }
@@ -56,6 +58,7 @@ interface Drawer extends Card {
   is_cut: boolean;
   markdown?: Prose[];
   readable?: string;
+  is_diff?: boolean;
   revisions?: { text: string; replaced_at: string }[];
 }
 
@@ -76,6 +79,64 @@ interface Thread extends Place {
   last_said_at: string;
 }
 
+interface Said {
+  id: string;
+  said_at: string;
+  text: string;
+  teammate?: string;
+  decision?: DecisionKind;
+  corrected_by?: Card["corrected_by"];
+}
+
+interface Settlement extends Said {
+  is_confirmed: boolean;
+  answers: Said | null;
+  rejected: Said[];
+  amends: Said[];
+}
+
+interface EditNote {
+  id: string;
+  said_at: string;
+  diff: string;
+  corrected_by?: Card["corrected_by"];
+}
+
+interface CommitNote {
+  hash: string;
+  time: string;
+  author: string | null;
+  message: string;
+  drawer?: string;
+}
+
+interface Origin extends Thread {
+  wrote_line: boolean;
+  request: Said | null;
+  goal: Said | null;
+  decisions: Said[];
+  edits: EditNote[];
+  commits: CommitNote[];
+}
+
+interface LogEntry extends Thread {
+  request: Said | null;
+  outcome: Said | null;
+  files: string[];
+  commits: CommitNote[];
+}
+
+interface Handoff {
+  thread: Thread;
+  goal: Said | null;
+  requests: Said[];
+  last_reply: Said | null;
+  failed: Said[];
+  done: { has_unchecked_edits: boolean; has_uncommitted_edits: boolean };
+  open: { unanswered: Said | null; stopped_at: Said | null; plan: string[] };
+  text: string;
+}
+
 interface Room {
   name: string;
   drawers: number;
@@ -83,6 +144,7 @@ interface Room {
   last_said_at: string;
 }
 interface Wing {
+  id: string;
   name: string;
   drawers: number;
   rooms: Room[];
@@ -113,9 +175,9 @@ interface Page {
   warnings: string[];
 }
 
-/** The answer of each route. */
+/** The answer of each route that reads. */
 interface Answers {
-  pulse: { pulse: number; capture: Capture; now: string };
+  pulse: { pulse: number; is_settling: boolean; capture: Capture; now: string };
   status: Record<"drawers" | "threads" | "wings" | "rooms" | "facts" | "pending_vectors", number> & {
     capture: Capture;
     warnings: string[];
@@ -132,31 +194,51 @@ interface Answers {
   [drawer: `drawers/${string}`]: Drawer;
   threads: Page & { threads: Thread[] };
   [thread: `threads/${string}`]: Page & { thread: Thread; drawers: Drawer[] };
-  entities: { entities: { name: string; assertions: number }[] };
-  facts: {
-    entity: string | null;
-    facts: Fact[];
-    total: number;
-    first: string | null;
-    last: string | null;
-    warnings: string[];
-  };
-  "facts/end": Fact;
+  offshoots: { subagents: Thread[]; commits: CommitNote[] };
+  entities: { entities: { name: string; assertions: number }[]; from: number; has_more: boolean };
+  facts: Page & { entity: string | null; facts: Fact[]; first: string | null; last: string | null };
+  decisions: Page & { decisions: Settlement[] };
+  files: Page & { files: { path: string; threads: number; last_changed_at: string }[] };
+  why: { path: string; threads: Origin[]; total: number; commits: CommitNote[]; warnings: string[] };
+  resume: Handoff;
+  log: { threads: LogEntry[]; warnings: string[] };
   diaries: { diaries: { agent: string; entries: number }[] };
   activity: { days: { day: string; drawers: number }[]; today: string };
-  forget: { facts: Triple[]; shared: Record<string, string[]>; warnings: string[]; is_purged: boolean };
-  tidy: { suggestions: Suggestion[]; headings: Record<string, string>; more: number; undoable: number };
+  tidy: {
+    suggestions: Suggestion[];
+    headings: Record<string, string>;
+    more: number;
+    last: { id: string; changes: string[] } | null;
+  };
+}
+
+/** Likewise of each that changes. */
+interface Changes {
+  [amend: `drawers/${string}/amend`]: Drawer;
+  [move: `threads/${string}/move`]: Thread;
+  [review: `facts/${string}/review`]: Fact;
+  [correct: `decisions/${string}/correct`]: Card;
+  notes: Card & { is_new: boolean };
+  forget: {
+    facts: Triple[];
+    shared: Record<string, string[]>;
+    moved?: Thread[];
+    warnings: string[];
+    is_purged: boolean;
+  };
   "tidy/decide": object;
   "tidy/apply": { applied: Suggestion[]; warnings: string[] };
   "tidy/undo": { restored: number; left: number };
 }
 
-/** What a route shows. */
+/** What an address shows. It is built anew at each change, and the page is made like it. */
 interface View {
   title: string;
   node: HTMLElement;
-  /** Runs once it is on the page. */
-  shown?: () => unknown;
-  /** Brings it up to date after a write. Without this, it is built again. */
-  refresh?: () => unknown;
+  /** Runs each time it has been drawn. */
+  drawn?: () => unknown;
+  /** Runs when the reader comes to it for the first time. */
+  entered?: () => unknown;
+  /** While this holds, it follows only the reader's own changes. */
+  isStill?: () => boolean;
 }

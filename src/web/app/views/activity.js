@@ -1,15 +1,17 @@
 // How much was said when, and whether the hooks are keeping up.
 
 import { get } from "../api.js";
-import { empty, h, head, notices, to, worded } from "../dom.js";
+import { h } from "../dom.js";
 import { threadLine } from "../drawer.js";
 import { ago, bareDay, count, DAY, health } from "../format.js";
+import { empty, head, notices, page, section, worded } from "../parts.js";
+import { to } from "../visit.js";
 
 const MOST_COLUMNS = 72;
 const FEWEST_DAYS = 30;
 
-/** @param {number} time */
-const isoDay = (time) => new Date(time).toISOString().slice(0, 10);
+/** Days are counted here as bare dates. @param {number} time */
+const bareDate = (time) => new Date(time).toISOString().slice(0, 10);
 
 /** A column for each day, or for as many days as it takes to fit the whole history. @param {Answers["activity"]} activity */
 function chart({ days, today }) {
@@ -26,7 +28,7 @@ function chart({ days, today }) {
     const title = `${count(sum, "drawer")} ${each > 1 ? "from" : "on"} ${bareDay(from)}`;
     return h(
       "a",
-      { href: to("search", { since: isoDay(from), before: isoDay(from + each * DAY) }), title },
+      { href: to("search", { since: bareDate(from), before: bareDate(from + each * DAY) }), title },
       h("i", { style: { height: `${(100 * sum) / most}%` } }),
     );
   });
@@ -58,9 +60,7 @@ function capture({ capture, warnings, pending_vectors }) {
     ),
   );
   const advice =
-    state === "none"
-      ? "Run `loci setup`, and every turn is saved without asking."
-      : "`loci doctor` checks the palace against the transcripts.";
+    state === "none" ? "Run `loci setup`, and every turn is saved without asking." : "Each turn is saved as it ends.";
   return h(
     "section",
     { class: "card stack" },
@@ -86,16 +86,14 @@ export async function activity() {
   const figures = /** @type {const} */ (["drawers", "threads", "wings", "rooms", "facts"]).map((name) =>
     h("div", { class: "card" }, h("b", {}, status[name].toLocaleString("en")), h("span", { class: "soft" }, name)),
   );
-  const node = h(
-    "div",
-    { class: "page" },
+  return page(
+    "Activity",
     head("Activity", "This page follows the palace as hooks write to it."),
     h("div", { class: "figures" }, figures),
     activity.days.length
       ? chart(activity)
       : empty("Nothing has been said yet", "Run `loci setup`, then talk to your agent."),
     capture(status),
-    threads.length > 0 && h("section", { class: "stack" }, h("h2", {}, "Latest threads"), threads.map(threadLine)),
+    threads.length > 0 && section("Latest threads", threads.map(threadLine)),
   );
-  return { title: "Activity", node };
 }

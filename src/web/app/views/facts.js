@@ -1,119 +1,108 @@
 // The knowledge graph, an entity at a time, with a slider for the time asked about.
 
 import { get } from "../api.js";
-import { holds, validity, web } from "../charts.js";
-import { button, empty, fill, h, head, latest, notices, refill, to } from "../dom.js";
-import { bareDay, count, DAY, minute, now } from "../format.js";
+import { h } from "../dom.js";
+import { bars, holds, present, sentence, spanOf } from "../fact.js";
+import { count, DAY, day, minute } from "../format.js";
+import { button, empty, entry, finder, head, notices, page, pager, startOf, widePage } from "../parts.js";
+import { adjust, to } from "../visit.js";
+import { web } from "../web.js";
 
 const MOST_ENTITIES = 60;
 const MOST_FACTS = 120;
 const STEPS = 1000;
 
-/** @param {string} name @returns {Promise<{ node: Child, refresh: () => Promise<void> }>} */
-async function entity(name) {
-  let all = await get("facts", { entity: name, limit: MOST_FACTS });
-  const [picture, chart] = [h("div", { class: "card scroll picture" }), h("div", { class: "card" })];
-  const [label, tally] = [h("output"), h("span", { class: "soft" })];
-  const slider = h("input", {
+/** @param {number} time @param {[number, number]} span @param {string} tally */
+function slider(time, [first, last], tally) {
+  /** @param {Event & { target: HTMLInputElement }} event */
+  const choose = ({ type, target }) => {
+    const time = Math.round(first + ((last - first) * target.valueAsNumber) / STEPS);
+    adjust({ time: String(time), from: undefined }, { isPassing: type === "input" });
+  };
+  const label = last - first < 30 * DAY ? minute(time) : day(time);
+  const input = h("input", {
+    id: "time",
     type: "range",
     min: 0,
     max: STEPS,
+    value: Math.round((STEPS * (time - first)) / (last - first)),
     "aria-label": "As of",
-    oninput: () => choose(first + ((last - first) * slider.valueAsNumber) / STEPS),
+    "aria-valuetext": label,
+    oninput: choose,
+    onchange: choose,
   });
-  const controls = h(
+  const reset = button("Now", () => adjust({ time: undefined, from: undefined }));
+  return h(
     "div",
-    { class: "card row slider" },
-    label,
-    slider,
-    button("Now", () => choose(undefined)),
-    tally,
+    { class: "card row slider sticky" },
+    h("output", {}, label),
+    input,
+    reset,
+    h("span", { class: "soft" }, tally),
   );
-  const node = h("div", { class: "stack" });
-  let [first, last] = [0, 0];
-  /** Until the slider is moved, it follows the present. @type {number | undefined} */
-  let chosen;
-
-  /** @param {Fact[]} facts @param {number} holding */
-  const draw = (facts, holding) => {
-    const time = chosen ?? present();
-    tally.textContent = `${count(holding, "fact")} of ${all.total.toLocaleString("en")} held${facts.length < holding ? `; the latest ${facts.length} are shown` : ""}`;
-    fill(picture, web(all.entity ?? name, facts, time));
-    refill(chart, validity(all.entity ?? name, facts, time, [first, last]));
-  };
-  // What was stated a moment ago holds, though this clock may lag.
-  const present = () => now() + 2000;
-  // A history too long to hold here is asked for at each time.
-  const ask = latest(
-    () => get("facts", { entity: name, as_of: new Date(chosen ?? present()).toISOString(), limit: MOST_FACTS }),
-    ({ facts, total }) => draw(facts, total),
-  );
-  /** @param {number | undefined} time */
-  function choose(time) {
-    chosen = time;
-    const at = time ?? present();
-    slider.valueAsNumber = (STEPS * (at - first)) / (last - first);
-    label.value = last - first < 30 * DAY ? minute(at) : bareDay(at);
-    slider.ariaValueText = label.value;
-    return all.total > all.facts.length ? ask() : draw(all.facts, all.facts.filter((fact) => holds(fact, at)).length);
-  }
-  const render = async () => {
-    if (!all.total)
-      return fill(node, notices(all.warnings), empty("No facts about that", "Choose an entity from the list."));
-    last = Math.max(present(), Date.parse(all.last ?? "") || 0);
-    first = Math.min(Date.parse(all.first ?? "") || last - DAY, last - 60_000);
-    first -= (last - first) / 20;
-    if (!controls.isConnected) fill(node, controls, picture, chart);
-    await choose(chosen);
-  };
-  await render();
-  const refresh = async () => {
-    all = await get("facts", { entity: name, limit: MOST_FACTS });
-    await render();
-  };
-  return { node, refresh };
 }
 
-/** @param {Record<string, string>} params @returns {Promise<View>} */
-export async function facts(params) {
-  const { entities } = await get("entities", { limit: MOST_ENTITIES });
-  const name = params.entity ?? entities[0]?.name;
+/** @param {string} name @param {number | undefined} chosen Until the slider is moved, it follows the present. */
+async function entity(name, chosen) {
+  const all = await get("facts", { entity: name, limit: MOST_FACTS });
+  if (!all.total)
+    return [
+      notices(all.warnings),
+      empty("No facts about that", "They may have been retracted or forgotten. Choose an entity from the list."),
+    ];
+  const [time, span, own] = [chosen ?? present(), spanOf(all), all.entity ?? name];
+  // A history too long to hold here is asked for at each time.
+  const isLong = all.total > MOST_FACTS;
+  const as_of = chosen === undefined ? "now" : new Date(chosen).toISOString();
+  const shown = isLong ? await get("facts", { entity: name, as_of, from: startOf(), limit: MOST_FACTS }) : all;
+  const holding = isLong ? shown.total : all.facts.filter((fact) => holds(fact, time)).length;
+  return [
+    slider(time, span, `${count(holding, "fact")} of ${all.total.toLocaleString("en")} held`),
+    h("div", { class: "card scroll picture" }, web(own, shown.facts, time)),
+    bars("What held when", shown.facts, { span, time, words: (fact) => sentence(fact, own) }),
+    pager(shown, MOST_FACTS),
+  ];
+}
+
+/** @param {Record<string, string>} params */
+export async function facts({ entity: wanted, find, time }) {
+  const [first, found] = await Promise.all([
+    get("entities", { limit: 1 }),
+    get("entities", { q: find, from: startOf("entities"), limit: MOST_ENTITIES }),
+  ]);
+  const name = wanted ?? first.entities[0]?.name;
   if (!name) {
     const advice =
-      "Agents record them over MCP, and Tidy suggests some from what you have said. To add one: `loci kg add api uses PostgreSQL`";
-    return {
-      title: "Facts",
-      node: h("div", { class: "page" }, head("Facts", "What was true, and when."), empty("No facts yet", advice)),
-    };
+      "They follow from your agents' work, agents record more, and Tidy suggests some from what you have said.";
+    return page("Facts", head("Facts", "What was true, and when."), empty("No facts yet", advice));
   }
-  const menu = h("nav", { class: "menu", "aria-label": "Entities" });
-  /** @param {Answers["entities"]} found */
-  const list = ({ entities }) => {
-    const links = entities.map((it) =>
-      h(
-        "a",
-        { href: to("facts", { entity: it.name }), "aria-current": it.name === name && "true", title: it.name },
-        h("span", { class: "clip" }, it.name),
-        h("span", { class: "soft" }, it.assertions.toLocaleString("en")),
-      ),
-    );
-    fill(menu, links.length ? links : h("span", { class: "soft" }, "No entity has that in its name."));
-  };
-  const find = latest(() => get("entities", { q: filter.value, limit: MOST_ENTITIES }), list);
-  /** @type {HTMLInputElement} */
-  const filter = h("input", {
-    type: "search",
-    placeholder: "Find an entity",
-    "aria-label": "Find an entity",
-    oninput: find,
-  });
-  list({ entities });
-  const shown = await entity(name);
-  const node = h(
-    "div",
-    { class: "page wide" },
-    head(name, "What was true, and when. Move the slider to go back in time."),
-    h("div", { class: "split" }, h("div", { class: "stack" }, filter, menu), shown.node),
+  const links = found.entities.map((it) =>
+    entry(
+      to("facts", { entity: it.name, find, entities: found.from || null }),
+      it.name,
+      it.assertions.toLocaleString("en"),
+      it.name === name,
+    ),
   );
-  return { title: name, node, refresh: () => Promise.all([shown.refresh(), menu.matches(":focus-within") || find()]) };
+  const menu = h(
+    "nav",
+    { class: "menu", "aria-label": "Entities" },
+    links.length ? links : h("span", { class: "soft" }, "No entity has that in its name."),
+  );
+  const thread = name.match(/^conversation ([0-9a-f]{10})$/)?.[1];
+  const chosen = Number.isNaN(new Date(Number(time)).getTime()) ? undefined : Number(time);
+  return widePage(
+    name,
+    head(
+      name,
+      "What was true, and when. Move the slider to go back in time.",
+      thread && h("a", { href: to("thread", { id: thread }) }, "Read the conversation"),
+    ),
+    h(
+      "div",
+      { class: "split" },
+      h("div", { class: "stack" }, finder("Find an entity", "entities"), menu, pager(found, MOST_ENTITIES, "entities")),
+      h("div", { class: "stack" }, await entity(name, chosen)),
+    ),
+  );
 }

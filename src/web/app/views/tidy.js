@@ -1,131 +1,108 @@
-// The plan that `loci tidy` writes, with a button for each mark.
+// The plan for tidying, with a button for each mark.
 
-import { get, post } from "../api.js";
-import { button, empty, fill, h, head, notices, to, toast } from "../dom.js";
+import { dropAnswers, get, post, redraw } from "../api.js";
+import { ask } from "../dialog.js";
+import { h } from "../dom.js";
 import { count, day } from "../format.js";
+import { button, empty, fold, head, page, section, toast } from "../parts.js";
+import { to } from "../visit.js";
+
+const MOST_NAMED = 12;
+
+/** A plan is costly, so a mark is made on the one that is shown. @param {Suggestion} suggestion */
+function line(suggestion) {
+  /** @param {string} label @param {Suggestion["decision"]} choice */
+  const mark = (label, choice) => {
+    const isSet = suggestion.decision === choice;
+    const onclick = async () => {
+      const decision = isSet ? "open" : choice;
+      await post("tidy/decide", { ids: [suggestion.id], decision }, { keepsAnswers: true });
+      suggestion.decision = decision;
+    };
+    return h("button", { type: "button", "aria-pressed": String(isSet), onclick }, label);
+  };
+  const quotes = suggestion.quotes.map(({ drawer, said_at, text }) =>
+    h("blockquote", {}, text, " ", h("a", { class: "soft", href: to("drawer", { id: drawer }) }, day(said_at))),
+  );
+  return h(
+    "article",
+    { id: `suggestion-${suggestion.id}`, class: "card stack suggestion", "data-decision": suggestion.decision },
+    h(
+      "div",
+      { class: "row" },
+      h("b", { class: "grow" }, suggestion.summary),
+      mark("Accept", "accepted"),
+      mark("Reject", "rejected"),
+    ),
+    quotes,
+  );
+}
+
+/** @param {Suggestion[]} accepted */
+async function apply(accepted) {
+  const { applied, warnings } = await post("tidy/apply", { seen: accepted.map((it) => it.id) });
+  const left = warnings.length ? ` ${count(warnings.length, "suggestion")} no longer applied.` : "";
+  toast(`Carried out ${count(applied.length, "suggestion")}.${left}`);
+}
+
+/** @param {NonNullable<Answers["tidy"]["last"]>} last */
+function undo({ id, changes }) {
+  const more = changes.length - MOST_NAMED;
+  const body = [
+    h(
+      "ul",
+      {},
+      changes.slice(0, MOST_NAMED).map((change) => h("li", {}, change)),
+      more > 0 && h("li", {}, `and ${more} more`),
+    ),
+    h(
+      "p",
+      { class: "soft" },
+      changes.length ? "Whatever has been changed again since stays as it is." : "What it changed is gone.",
+    ),
+  ];
+  ask({ title: "Undo this tidying?", verb: "Undo it" }, body, async () => {
+    const { restored, left } = await post("tidy/undo", { seen: id });
+    const rest = left ? `, and left ${count(left, "thing")} that changed again since` : "";
+    return `Took back the changes to ${count(restored, "thing")}${rest}.`;
+  });
+}
+
+function lookAgain() {
+  dropAnswers();
+  redraw();
+}
 
 /** @returns {Promise<View>} */
 export async function tidy() {
-  const [body, tally] = [h("div", { class: "stack sections" }), h("span", { class: "grow" })];
-  const apply = button(
-    "Apply",
-    async () => {
-      const shown = accepted();
-      await load([]);
-      if (accepted() !== shown) return toast("The plan has been marked elsewhere too. Check it, then apply it.");
-      const { applied, warnings } = await post("tidy/apply");
-      toast(`Carried out ${count(applied.length, "line")}.`);
-      await load(warnings);
-      undo.focus();
-    },
-    "primary",
-  );
-  const undo = button("Undo the last", async () => {
-    const { left } = await post("tidy/undo");
-    toast(left ? `Undone, but for ${count(left, "thing")} that changed again since.` : "Undone.");
-    await load([]);
-  });
+  const { suggestions, headings, more, last } = await get("tidy");
+  const { open = [], accepted = [], rejected = [] } = Object.groupBy(suggestions, (it) => it.decision);
+  const standing = suggestions.filter((it) => it.decision !== "rejected");
+  const kinds = [...Map.groupBy(standing, (it) => it.kind)];
   const toolbar = h(
     "div",
-    { class: "card row toolbar" },
-    tally,
-    button("Look again", () => load([])),
-    undo,
-    apply,
+    { id: "toolbar", class: "card row toolbar sticky" },
+    h("span", { class: "grow" }, `${open.length} to review · ${accepted.length} accepted`),
+    button("Look again", lookAgain),
+    button("Undo the last", () => last && undo(last), undefined, !last),
+    button("Apply", () => apply(accepted), "primary", !accepted.length),
   );
-  /** @type {Suggestion[]} */
-  let suggestions = [];
-
-  const accepted = () =>
-    suggestions
-      .filter((it) => it.decision === "accepted")
-      .map((it) => it.id)
-      .join();
-
-  function recount() {
-    /** @param {string} decision */
-    const marked = (decision) => suggestions.filter((it) => it.decision === decision).length;
-    tally.textContent = `${marked("open")} to review · ${marked("accepted")} accepted`;
-    apply.disabled = !marked("accepted");
-  }
-
-  /** @param {Suggestion} suggestion */
-  function line(suggestion) {
-    const choices = /** @type {const} */ (["accepted", "rejected"]);
-    const buttons = choices.map((choice) =>
-      button(choice === "accepted" ? "Accept" : "Reject", async () => {
-        const decision = suggestion.decision === choice ? "open" : choice;
-        await post("tidy/decide", { ids: [suggestion.id], decision });
-        suggestion.decision = decision;
-        mark();
-        recount();
-      }),
-    );
-    const quotes = suggestion.quotes.map(({ drawer, said_at, text }) =>
-      h(
-        "blockquote",
-        {},
-        text,
-        " ",
-        h("a", { class: "soft", href: to("drawer", { id: drawer }) }, `${drawer.slice(0, 10)} · ${day(said_at)}`),
-      ),
-    );
-    const node = h(
-      "article",
-      { class: "card stack suggestion" },
-      h("div", { class: "row" }, h("b", { class: "grow" }, suggestion.summary), buttons),
-      quotes,
-    );
-    const mark = () => {
-      node.dataset.decision = suggestion.decision;
-      for (const [at, choice] of choices.entries()) buttons[at].ariaPressed = String(suggestion.decision === choice);
-    };
-    mark();
-    return node;
-  }
-
-  /** @param {string[]} warnings */
-  async function load(warnings) {
-    const plan = await get("tidy");
-    suggestions = plan.suggestions;
-    undo.disabled = !plan.undoable;
-    const [rejected, standing] = [true, false].map((is) =>
-      suggestions.filter((it) => (it.decision === "rejected") === is),
-    );
-    const kinds = [...Map.groupBy(standing, (it) => it.kind)];
-    fill(
-      body,
-      notices(warnings),
-      kinds.map(([kind, lines]) => h("section", { class: "stack" }, h("h2", {}, plan.headings[kind]), lines.map(line))),
-      !kinds.length &&
-        empty(
-          "Nothing to tidy",
-          "Look again when more has been said. Repeated notes, conflicts, look-alikes and plain statements of fact come up here.",
-        ),
-      plan.more > 0 &&
-        h("p", { class: "soft" }, `${plan.more.toLocaleString("en")} more come up as these are decided.`),
-      rejected.length > 0 &&
-        h(
-          "details",
-          { class: "traffic" },
-          h("summary", {}, `${rejected.length} rejected`),
-          h("div", { class: "stack" }, rejected.map(line)),
-        ),
-    );
-    recount();
-  }
-
-  await load([]);
-  const node = h(
-    "div",
-    { class: "page" },
+  const view = page(
+    "Tidy",
     head(
       "Tidy",
       "Nothing changes until you apply what you have accepted. No drawer is rewritten, and it can be undone.",
     ),
     toolbar,
-    body,
+    kinds.map(([kind, lines]) => section(headings[kind], lines.map(line))),
+    !kinds.length &&
+      empty(
+        "Nothing to tidy",
+        "Look again when more has been said. Repeated notes, conflicts, look-alikes and plain statements of fact come up here.",
+      ),
+    more > 0 && h("p", { class: "soft" }, `${more.toLocaleString("en")} more come up as these are decided.`),
+    rejected.length > 0 && fold("rejected", `${rejected.length} rejected`, () => rejected.map(line)),
   );
-  // A plan is costly, and must hold still while it is reviewed.
-  return { title: "Tidy", node, refresh: () => undefined };
+  // A plan must hold still while it is reviewed.
+  return { ...view, isStill: () => true };
 }
