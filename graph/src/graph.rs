@@ -146,7 +146,8 @@ impl<'a> Graph<'a> {
     /// The last to have ended by `now` of the facts that a drawer is evidence for. One that holds
     /// again does not count, nor one that gave way to a value that the drawer bears out too.
     pub fn outdating(&self, drawer: EvidenceId, now: Time) -> Result<Option<Fact>> {
-        let cited = self.windows_citing(drawer)?;
+        let citing = claims_where!("no IN (SELECT assertion FROM evidence WHERE drawer = ?2)");
+        let cited = self.windows_of(self.claims(citing, &[&drawer.0])?)?;
         let mut ended: Vec<&Window> = cited.iter().filter(|it| it.to <= Edge::At(now)).collect();
         ended.sort_by_key(|window| window.to);
         for window in ended.into_iter().rev() {
@@ -162,13 +163,6 @@ impl<'a> Graph<'a> {
             }
         }
         Ok(None)
-    }
-
-    fn windows_citing(&self, drawer: EvidenceId) -> Result<Vec<Window>> {
-        self.windows_of(self.claims(
-            claims_where!("no IN (SELECT assertion FROM evidence WHERE drawer = ?2)"),
-            &[&drawer.0],
-        )?)
     }
 
     /// The fact that took an ended fact's place.

@@ -18,12 +18,13 @@ mod graph;
 mod names;
 mod recorder;
 mod time;
+mod triple;
 mod windows;
 
 pub use calendar::{Calendar, DateError};
 pub use diagram::{Diagram, Notation};
 pub use error::GraphError;
-pub use fact::{Cardinality, Derivation, EvidenceId, Fact, Quote, Triple};
+pub use fact::{Cardinality, Derivation, EvidenceId, Fact, Quote};
 pub use fact_id::FactId;
 pub use graph::{Alias, Derived, Graph, Mentioned, Predicate, Stats, Walk};
 pub use names::{Mask, Names, entity_key, mask_object};
@@ -31,6 +32,7 @@ pub use recorder::{
     Assertion, Erased, Erasure, Erasures, Recorded, Recorder, Review, Stamp, Start, is_named_after,
 };
 pub use time::Time;
+pub use triple::Triple;
 
 /// The graph's tables. The database's owner applies each once, among its own migrations.
 pub const MIGRATIONS: [&str; 2] =

@@ -314,7 +314,8 @@ proptest! {
             let about = |known, name| Graph::known_at(&db, Time::from_millis(known)).about(name, None).unwrap();
             let sorted = |mut facts: Vec<Fact>| {
                 facts.sort_by_key(|fact| (fact.triple.clone(), fact.valid_from));
-                facts
+                // An id means something in one graph only.
+                Vec::from_iter(facts.into_iter().map(|fact| Fact { id: "0.0..0.".parse().unwrap(), ..fact }))
             };
             (0..DAYS).flat_map(|known| NAMES.map(|name| sorted(about(known, name)))).collect::<Vec<_>>()
         };

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::serve::Server;
-use crate::support::{Home, column, fetch_model, string};
+use crate::support::{Home, Transcript, column, fetch_model, sorted, string};
 
 /// The same in each: the results in their order, and the warnings.
 #[derive(Debug, PartialEq)]
@@ -100,7 +100,9 @@ fn search_facts_and_forget_give_the_same_results_and_warnings_in_each() {
         let cli = facts(home.json(&["kg", "query", entity, "--as-of", "2024"]));
         let told = agent.call("facts", json!({ "entity": entity, "as_of": "2024" }));
         assert_eq!(from_mcp(&told, fact_in), cli);
-        assert_eq!(facts(web.get(&format!("facts?entity={entity}&as_of=2024"))), cli);
+        // The web's are in the order of their starts, so that they can be paged.
+        let Answer(paged, warnings) = facts(web.get(&format!("facts?entity={entity}&as_of=2024")));
+        assert_eq!((sorted(paged), &warnings), (sorted(cli.0.clone()), &cli.1));
         assert_eq!((cli.0.len(), cli.1.is_empty()), (holding, holding > 0));
 
         let cli = facts(home.json(&["kg", "timeline", entity]));
@@ -132,10 +134,15 @@ fn search_facts_and_forget_give_the_same_results_and_warnings_in_each() {
 
 #[test]
 fn a_next_step_is_a_flag_in_the_command_line_and_a_parameter_in_the_api() {
-    let home = furnished();
-    home.run(&["kg", "timeline", "Ferry", "--limit", "1"]).says(0, &["raise --limit"]);
-    let answer = Server::start(&home).get("facts?entity=Ferry&limit=1");
-    assert_eq!(answer["warnings"], json!(["3 began earlier; raise `limit`"]));
+    let home = Home::new();
+    for session in ["s1", "s2"] {
+        let said =
+            Transcript::new(session).user(format!("Please repaint the hull of boat {session}."));
+        home.mine_session(session, &said.edit("hull.txt", "red", "blue"));
+    }
+    home.run(&["log", "--wing", "ferry", "--limit", "1"]).says(0, &["raise --limit"]);
+    let answer = Server::start(&home).get("log?wing=ferry&limit=1");
+    assert_eq!(answer["warnings"], json!(["there are earlier ones; raise `limit`"]));
 }
 
 #[test]

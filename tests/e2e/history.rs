@@ -142,7 +142,10 @@ fn every_front_end_gives_the_same_answers() {
         (&["resume", "one"], "resume?thread=one".to_owned(), json!({ "thread": "one" })),
         (&["log", "--wing", "ferry"], "log?wing=ferry".to_owned(), json!({ "wing": "ferry" })),
     ] {
-        assert_eq!(web.get(&route), home.json(command));
+        let mut answer = web.get(&route);
+        // A handoff comes ready to be copied too.
+        answer.as_object_mut().unwrap().remove("text");
+        assert_eq!(answer, home.json(command));
         let told =
             agent.call(command[0], arguments).replace(home.path("").to_str().unwrap(), "$ROOT/");
         home.run(command)
