@@ -225,6 +225,9 @@ enum Command {
     /// Finish what hooks have left, and exit
     #[command(hide = true)]
     Worker,
+    /// Print a document's parts for the process that files it
+    #[command(hide = true, name = loci_documents::COMMAND)]
+    ReadDocument { path: PathBuf },
 }
 
 impl Cli {
@@ -327,6 +330,7 @@ fn run(cli: Cli) -> Result<ExitCode> {
             if read_only || plugin { serve() } else { keep_catching_up(&app.location, serve) }
         }
         Command::Worker => run_worker(&app.location),
+        Command::ReadDocument { path } => Ok(loci_documents::answer(&path)?),
         Command::Hook(_) => Ok(()),
     }
     .map(|()| ExitCode::SUCCESS)

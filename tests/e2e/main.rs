@@ -13,6 +13,7 @@ mod command_line;
 mod commits;
 mod compat;
 mod concurrency;
+mod converted;
 mod crashes;
 mod decisions;
 mod derived_facts;

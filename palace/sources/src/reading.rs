@@ -3,6 +3,7 @@
 mod archive;
 mod bookmark;
 mod claude_mem;
+mod converted;
 mod database;
 mod records;
 mod reread;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use loci_core::{Bookmark, Calendar, Error, NotUnicode, Placement, Result, Time};
+use loci_documents::Unreadable;
 
 use self::bookmark::{Header, Position};
 pub use self::bookmark::{READERS_VERSION, last_thread, placement_of_transcript};
@@ -54,6 +56,7 @@ pub(crate) enum FileError {
     /// With the cause and the next step.
     Refused(String),
     Unrecognised,
+    Unreadable(Unreadable),
     /// It is of another project than the one that is wanted.
     Elsewhere,
     /// It was written while it was read.
@@ -162,6 +165,13 @@ impl<'a> Miner<'a> {
                 self.report.ignored += 1;
                 return Ok(());
             }
+            // A project may well hold a drawing or a locked file, and its import has not failed then.
+            Err(FileError::Unreadable(why)) if source.interest != Interest::Expected => {
+                self.report.skip(Skip::Unreadable);
+                self.report.warnings.push(format!("{}: {why}", source.path.display()));
+                return Ok(());
+            }
+            Err(FileError::Unreadable(why)) => why.to_string(),
             Err(FileError::Io(cause)) => format!("{cause}; check the file and its permissions"),
             Err(FileError::Malformed(cause)) => format!("{cause}; export or download it again"),
             Err(FileError::Refused(why)) => why,
@@ -215,7 +225,8 @@ impl<'a> Miner<'a> {
         let header = bookmark.as_ref().and_then(Header::of);
         let read_until = intact.map_or(0, |bookmark| bookmark.offset);
         let upgrade_until = header.as_ref().zip(intact).map_or(0, |(it, at)| it.upgrade_until(at));
-        let is_wanted = source.interest == Interest::Expected || bookmark.is_some();
+        let is_converted = converted::is_wanted(source, &head);
+        let is_wanted = source.interest == Interest::Expected || bookmark.is_some() || is_converted;
         let mut fingerprint = lines.fingerprint(size)?;
         // A file's time may not move with an edit.
         if size <= if is_wanted { HASHED_WHOLE } else { ALWAYS_HASHED_WHOLE } {
@@ -239,6 +250,10 @@ impl<'a> Miner<'a> {
         let is_named = source.interest == Interest::Expected;
         let is_json = lines.opens_as_json()? || (place.is_none() && lines.may_hold_json()?);
         let mut whole = WholeFile::new(self, &name, size > 0 && upgrade_until == size, on_batch);
+        if let Some(place) = place.clone().filter(|_| is_converted) {
+            converted::read(&mut whole, context, place)?;
+            return whole.finish(size, fingerprint);
+        }
         let opening = encoding_rs::UTF_8.decode(&head).0;
         let sample = Sample::new(&opening, context.path);
         if let Some(reader) =

@@ -18,7 +18,7 @@ pub enum Skip {
     Forgotten,
     /// A kind of record or block that this version does not know. Its prose is kept all the same.
     Unknown,
-    /// A line that was reported as bad.
+    /// A line or a document that was reported as bad.
     Unreadable,
     /// A file in a folder that is too large to be one that someone wrote.
     TooLarge,

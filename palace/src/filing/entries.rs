@@ -1,8 +1,8 @@
 //! Filing entries into their thread: each becomes a drawer, or is recognised as one and corrected.
 
 use loci_core::{
-    DrawerId, DrawerNo, Entry, Filed, Hall, Identity, Keys, Memory, Register, Result, RoomNo,
-    SourceNo, Voice, WingNo, brief, halls as hall,
+    DOCUMENT_HOST, DrawerId, DrawerNo, Entry, Filed, Hall, Identity, Keys, Memory, Register,
+    Result, RoomNo, SourceNo, Voice, WingNo, brief, halls as hall,
 };
 use loci_store::{
     Known, NewDrawer, Store, ThreadRow, Writer, card_fields, cards, corrections, drawers, refile,
@@ -200,7 +200,8 @@ impl Destination<'_> {
     fn correct_card(&self, entry: &Entry, known: &Known) -> Result<bool> {
         let writer = self.writer;
         let has_other_voice = known.voice != entry.voice;
-        if !has_other_voice && !self.reading.is_upgrade {
+        // A section may have moved to another page.
+        if !has_other_voice && !self.reading.is_upgrade && self.host != DOCUMENT_HOST {
             return Ok(false);
         }
         self.as_drawer(entry, known.id, false, |new| {

@@ -1,6 +1,10 @@
-//! Markdown, text and source files, in sections that put together give the file byte for byte.
+//! Documents, in sections. Put together, those of a text give its file byte for byte.
 
-use loci_core::{Conversation, Hall, Memory, Title, Voice, open_private_spans};
+use loci_core::{
+    Conversation, Entry, Hall, Memory, Redactor, Time, Title, Unclosed, Voice, brief, mask,
+    open_private_spans,
+};
+use loci_documents::{Part, Place};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::common::{FileContext, front_matter, unhosted};
@@ -45,16 +49,13 @@ pub(crate) fn read(
         DocumentKind::Plain => None,
         _ => front_matter::field(text, "modified").and_then(|it| context.time(&it.into(), parsed)),
     };
-    let said_at = stated.unwrap_or(context.modified);
-
     let sections =
         if context.has_extension(MARKDOWN) { by_heading(text) } else { by_break(text, ENOUGH) };
-    let entry = |section: &str| {
-        let mut entry = unhosted(voice, section, said_at);
-        (entry.author, entry.memory, entry.hall) = (author.cloned(), Some(memory), hall);
-        (entry.regarding, entry.paths) = (Some(place.path.clone()), vec![place.path.clone()]);
-        entry.is_dated = stated.is_some();
-        entry
+    let entry = |text: &str| Entry {
+        author: author.cloned(),
+        memory: Some(memory),
+        hall,
+        ..section(voice, text, place, stated, context)
     };
     let mut document = empty(place);
     document.entries =
@@ -75,6 +76,75 @@ pub(crate) fn read(
         ));
     }
     document
+}
+
+/// A document that was converted. Each section is regarding its page, slide, cells or heading.
+pub(crate) fn of_parts(
+    parts: &[Part],
+    place: &DocumentPlace,
+    context: &FileContext,
+    parsed: &mut Parsed,
+) -> Conversation {
+    let (mut document, mut open) = (empty(place), 0);
+    let stated = front_matter::day_in_name(context);
+    for part in parts {
+        let citation = citation(part, open, &place.path);
+        for text in by_break(&part.text, ENOUGH).into_iter().filter(|text| !text.trim().is_empty())
+        {
+            document.entries.push(Entry {
+                regarding: Some(citation.clone()),
+                open_spans: open,
+                ..section(Voice::Document, text, place, stated, context)
+            });
+            open = open_private_spans(open, text);
+        }
+    }
+    if open > 0 {
+        parsed
+            .remarks
+            .push("a <private> tag is left open, which hides the rest of the file".to_owned());
+    }
+    let unread = parts.iter().filter_map(|part| match part.place {
+        Place::Page(number) if part.text.is_empty() => Some(number.to_string()),
+        _ => None,
+    });
+    let unread = unread.collect::<Vec<_>>().join(", ");
+    parsed.remarks.extend((!unread.is_empty()).then(|| {
+        let pages = brief(&unread, 60);
+        format!("no text could be read on page {pages}; if that is scanned, run an OCR program such as `ocrmypdf`")
+    }));
+    document
+}
+
+/// The place comes first, since a long citation is shown cut. `open` private spans precede the part.
+fn citation(part: &Part, open: usize, path: &str) -> String {
+    let is_public = |it: &str| Redactor::new(open, Unclosed::Hides).redact(&part.text).contains(it);
+    match &part.place {
+        Place::Page(number) => format!("page {number} of {path}"),
+        Place::Slide(number) => format!("slide {number} of {path}"),
+        Place::NotebookCell(number) => format!("cell {number} of {path}"),
+        Place::Cells { sheet, range } => format!("sheet {sheet}, cells {range} of {path}"),
+        Place::Under { heading } if is_public(heading) => {
+            format!("‘{}’ in {path}", brief(&mask(heading), 50))
+        }
+        Place::Under { .. } | Place::Anywhere => path.to_owned(),
+    }
+}
+
+fn section(
+    voice: Voice,
+    text: &str,
+    place: &DocumentPlace,
+    stated: Option<Time>,
+    context: &FileContext,
+) -> Entry {
+    Entry {
+        regarding: Some(place.path.clone()),
+        paths: vec![place.path.clone()],
+        memory: Some(Memory::Semantic),
+        is_dated: stated.is_some(),
+        ..unhosted(voice, text, stated.unwrap_or(context.modified))
+    }
 }
 
 fn empty(place: &DocumentPlace) -> Conversation {

@@ -144,8 +144,9 @@ fn is_key(text: &str) -> bool {
         && (text.contains("PRIVATE KEY-----") || text.starts_with("PuTTY-User-Key-File"))
 }
 
-fn is_binary(head: &[u8]) -> bool {
+pub(super) fn is_binary(head: &[u8]) -> bool {
     let is_odd = |c: char| c.is_ascii_control() && !matches!(c, '\t'..='\r' | '\x1b' | '\x1a');
     let text = encoding_rs::UTF_8.decode(head).0;
-    text.starts_with("%PDF") || text.chars().filter(|c| is_odd(*c)).count() > 2 + head.len() / 20
+    let is_packed = [&b"%PDF"[..], b"PK\x03\x04"].iter().any(|mark| head.starts_with(mark));
+    is_packed || text.chars().filter(|c| is_odd(*c)).count() > 2 + head.len() / 20
 }

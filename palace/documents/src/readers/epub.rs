@@ -1,0 +1,27 @@
+//! EPUB: its chapters in the order of reading.
+
+use std::path::Path;
+
+use rbook::Epub;
+
+use super::html::{self, Dialect};
+use crate::flow::Flow;
+use crate::part::Parts;
+use crate::unreadable::Unreadable;
+
+pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
+    let book = Epub::options().skip_toc(true).open(path).map_err(Unreadable::damaged)?;
+    let mut flow = Flow::new(parts);
+    for chapter in book.reader() {
+        let chapter = chapter.map_err(|cause| {
+            // A book that can be read may have this file too, for its fonts.
+            match book.contains_resource("/META-INF/encryption.xml") {
+                true => Unreadable::Encrypted,
+                false => Unreadable::damaged(cause),
+            }
+        })?;
+        html::walk(chapter.content(), Dialect::Chapter, &mut flow);
+    }
+    flow.finish();
+    Ok(())
+}

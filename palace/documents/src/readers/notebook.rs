@@ -1,0 +1,39 @@
+//! Jupyter notebooks: each cell with the text that it printed, and none of its pictures.
+
+use serde_json::Value;
+
+use crate::part::{Part, Parts, Place};
+use crate::unreadable::Unreadable;
+
+pub(super) fn read(json: &str, parts: Parts) -> Result<(), Unreadable> {
+    let notebook: Value = serde_json::from_str(json).map_err(Unreadable::damaged)?;
+    // Before its fourth version, the format had worksheets.
+    let cells = notebook["cells"].as_array().or(notebook["worksheets"][0]["cells"].as_array());
+    let cells = cells.ok_or_else(|| Unreadable::damaged("it has no list of cells"))?;
+    for (cell, number) in cells.iter().zip(1..) {
+        let outputs = cell["outputs"].as_array().into_iter().flatten().map(output);
+        let mut texts: Vec<String> =
+            [joined(&cell["source"]), joined(&cell["input"])].into_iter().chain(outputs).collect();
+        texts.retain(|text| !text.is_empty());
+        if !texts.is_empty() {
+            parts(Part { place: Place::NotebookCell(number), text: texts.join("\n\n") });
+        }
+    }
+    Ok(())
+}
+
+fn output(output: &Value) -> String {
+    let data = &output["data"];
+    match output["ename"].as_str() {
+        Some(error) => format!("{error}: {}", joined(&output["evalue"])),
+        None => {
+            joined(data.get("text/markdown").or(data.get("text/plain")).unwrap_or(&output["text"]))
+        }
+    }
+}
+
+/// A text is one string, or a list of its lines.
+fn joined(text: &Value) -> String {
+    let lines = text.as_array().map_or(std::slice::from_ref(text), Vec::as_slice);
+    lines.iter().filter_map(Value::as_str).collect::<String>().trim_end().to_owned()
+}

@@ -1,0 +1,190 @@
+//! PDF, office files, books, pages and notebooks, as `scripts/make-documents.sh` had real programs make them.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Home, column, string, zipped};
+
+const LAST_PHRASE: &str = "the efficient officer salts the slipway twice";
+
+fn made(name: &str) -> Vec<u8> {
+    fs::read(format!("{}/tests/data/documents/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn filed(name: &str) -> Home {
+    let home = Home::new();
+    let report = home.mine(name, made(name));
+    assert_eq!(report["failed"], 0, "{report}");
+    home
+}
+
+fn notebook(cells: &[&str]) -> String {
+    let cell = |source: &&str| json!({ "cell_type": "code", "source": source, "outputs": [] });
+    json!({ "nbformat": 4, "cells": Value::from_iter(cells.iter().map(cell)) }).to_string()
+}
+
+#[test]
+fn each_kind_is_found_by_its_last_phrase_and_cites_its_place() {
+    for (name, place) in [
+        ("columns.pdf", "page 3 of"),
+        ("restricted.pdf", "page 3 of"),
+        ("handbook.docx", "‘Winter’ in"),
+        ("handbook.odt", "‘Winter’ in"),
+        ("handbook.epub", "‘Winter’ in"),
+        ("handbook.html", "‘Winter’ in"),
+        ("handbook.pptx", "slide 4 of"),
+        ("handbook.odp", "slide 4 of"),
+        ("handbook.ipynb", "cell 1 of"),
+        ("ledger.xlsx", "sheet Winter, cells C5:C5 of"),
+        ("ledger.xls", "sheet Winter, cells C5:C5 of"),
+        ("ledger.ods", "sheet Winter, cells C5:C5 of"),
+    ] {
+        let home = filed(name);
+        home.run(&["search", &format!("\"{LAST_PHRASE}\"")]).prints(&[&format!("{place} {name}")]);
+        assert_eq!(home.json(&["mine", name, "--no-embed"])["added"], 0, "{name}");
+    }
+}
+
+#[test]
+fn tables_notes_and_other_scripts_are_kept() {
+    for kind in ["docx", "odt", "epub", "html", "pptx", "odp"] {
+        let text = filed(&format!("handbook.{kind}")).each("text").join("\n");
+        for wanted in [
+            "the long ferries, and the south quay the rest.",
+            "North\t7.5 m\tØdegård\nSouth\t4 m\tMüller",
+            "Dredged every second spring.",
+            "Паром отходит в семь утра.",
+            "連絡船は七時に出港します。",
+            "Mention the broken gangway.",
+        ] {
+            assert!(text.contains(wanted), "{kind} lacks {wanted:?}:\n{text}");
+        }
+    }
+}
+
+#[test]
+fn columns_are_read_in_order_and_what_was_struck_out_is_not() {
+    for kind in ["pdf", "docx", "odt"] {
+        let text = filed(&format!("columns.{kind}")).each("text").join(" ");
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        for wanted in [
+            "A pilot boards at the outer buoy and stays on the bridge until the last line is fast.",
+            "must ring the day before, and pays for the keeper's whole morning.",
+            "連絡船は七時に出港します。 Το πλοίο αναχωρεί στις επτά.",
+            "המעבורת יוצאת בשבע בבוקר",
+            "تغادر العبارة في السابعة صباحا",
+            "North 7.5 m Ødegård",
+        ] {
+            assert!(text.contains(wanted), "{kind} lacks {wanted:?}:\n{text}");
+        }
+        // A PDF has it printed, with a line through it.
+        assert_eq!(text.contains("Struck out"), kind == "pdf", "{kind}");
+    }
+}
+
+#[test]
+fn a_sheet_shows_its_dates_and_numbers() {
+    for kind in ["xlsx", "xls", "ods"] {
+        let berths = filed(&format!("ledger.{kind}")).drawer("Berth");
+        assert_eq!(
+            berths["text"],
+            "Berth\tDepth\tDredged\tKeeper\nNorth\t7.5\t2025-04-03\tØdegård"
+        );
+        assert_eq!(berths["regarding"], format!("sheet Berths, cells A1:D2 of ledger.{kind}"));
+    }
+}
+
+#[test]
+fn what_cannot_be_read_is_named_with_its_cause_and_the_rest_is_filed() {
+    let home = Home::new();
+    let mut bomb = zipped(&[("word/document.xml", b"<w:document/>")]);
+    let directory = bomb.windows(4).position(|it| it == b"PK\x01\x02").unwrap();
+    bomb[directory + 24..][..4].copy_from_slice(&(3_u32 << 30).to_le_bytes());
+    let locked_book = zipped(&[
+        ("mimetype", b"application/vnd.oasis.opendocument.text"),
+        ("encrypted-package", b"x"),
+    ]);
+    let faults = [
+        ("locked.pdf", made("locked.pdf"), "encrypted"),
+        ("locked.odt", locked_book, "encrypted"),
+        ("scanned.pdf", made("scanned.pdf"), "scanned"),
+        ("cut.docx", made("handbook.docx")[..5000].to_vec(), "damaged"),
+        ("cut.xls", made("ledger.xls")[..1500].to_vec(), "damaged"),
+        ("cut.pdf", made("columns.pdf")[..40].to_vec(), "damaged"),
+        ("cut.ipynb", made("handbook.ipynb")[..300].to_vec(), "damaged"),
+        ("empty.pptx", Vec::new(), "empty"),
+        ("bomb.docx", bomb, "unpack to 3072 MB, past the limit"),
+        ("western.html", b"<p>caf\xe9</p>".to_vec(), "not UTF-8"),
+    ];
+    home.write("papers/sound.odt", made("handbook.odt"));
+    for (name, bytes, cause) in &faults {
+        home.write(&format!("papers/{name}"), bytes);
+        home.run(&["mine", &format!("papers/{name}"), "--no-embed"]).says(1, &[name, cause]);
+    }
+    let report = home.json(&["mine", "papers", "--no-embed"]);
+    assert_eq!(
+        (&report["files"], &report["skipped"]["unreadable"]),
+        (&json!(1), &json!(faults.len()))
+    );
+    for (name, _, cause) in faults {
+        let names_it = |it: &Value| string(it).contains(name) && string(it).contains(cause);
+        assert!(report["warnings"].as_array().unwrap().iter().any(names_it), "{name}: {report}");
+    }
+    assert_eq!(home.search(&["slipway"]).len(), 1);
+}
+
+#[test]
+fn a_scanned_page_is_named_and_the_others_are_filed() {
+    let home = Home::new();
+    home.write("minutes.PDF", made("partly-scanned.pdf"));
+    home.run(&["mine", "minutes.PDF", "--no-embed"]).says(0, &["no text could be read on page 2"]);
+    home.run(&["search", "slipway"]).prints(&["page 3 of minutes.PDF"]);
+}
+
+#[test]
+fn a_section_that_moves_cites_its_new_place() {
+    let home = Home::new();
+    home.mine("tides.ipynb", notebook(&["plot(tides)", "gone()"]));
+    let report = home.mine("tides.ipynb", notebook(&["import tides", "plot(tides)"]));
+    assert_eq!((&report["added"], &report["retired"]), (&json!(1), &json!(1)));
+    assert_eq!(home.drawer("plot")["regarding"], "cell 2 of tides.ipynb");
+    assert_eq!(
+        column(&home.json(&["search", "plot"])["hits"], "regarding"),
+        ["cell 2 of tides.ipynb"]
+    );
+}
+
+#[test]
+fn what_is_private_or_secret_stays_out_of_texts_and_citations() {
+    let home = Home::new();
+    let token = format!("ghp_{}", "a1B2c3D4e5F6".repeat(3));
+    home.mine(
+        "notes.html",
+        format!(
+            "<h1>Open <private>walrus</private></h1><p>One.<private><h2>Narwhal</h2><p>Beluga.</private> Two.\
+             <h2>The token of the ferry's kiosk is {token}</h2><p>Three."
+        ),
+    );
+    home.run(&["search", "Two"]).prints(&["Two."]);
+    for word in ["walrus", "narwhal", "beluga"] {
+        assert_eq!(home.traces(word), [""; 0]);
+    }
+    assert!(!home.run(&["list"]).stdout.contains(&token[..10]));
+}
+
+#[test]
+fn a_projects_pages_stay_source_and_text_of_any_name_stays_text() {
+    let home = Home::new();
+    home.write("ferry/.git/HEAD", "ref: refs/heads/main\n");
+    home.write("ferry/index.html", "<p id=fare>Two coins</p>");
+    home.write("ferry/notes.doc", "Plain words.");
+    home.write("ferry/paper", made("columns.pdf"));
+    home.json(&["mine", "ferry", "--no-embed"]);
+    assert_eq!(home.each("text")[..2], ["<p id=fare>Two coins</p>", "Plain words."]);
+    home.run(&["search", "slipway"]).prints(&["page 3 of paper"]);
+    assert_eq!(
+        Home::new().json(&["mine", home.path("ferry").to_str().unwrap(), "--mode", "convos"])["added"],
+        0
+    );
+}
