@@ -20,7 +20,7 @@ reference:
 bless: reference
     INSTA_UPDATE=always cargo test --workspace
 
-# Run all that a change must pass, or some steps: install lint test postgres clients hosts hosts_latest avx2 data
+# Run all that a change must pass, or some steps: install lint test postgres clients packages hosts hosts_latest avx2 data
 ci *steps:
     .ci/run {{ steps }}
 
@@ -52,6 +52,10 @@ bench scratch *flags:
 # Fuzz `readers` or `dates`; needs cargo-fuzz and a nightly toolchain
 fuzz target:
     cargo +nightly fuzz run --dev -s none {{ target }}
+
+# Build for all five systems, and pack a release that is to be served at an address
+dist url:
+    scripts/cross.sh dist {{ quote(url) }}
 
 # Before a release: install from git and from the packages, and run the demo
 check-install:
