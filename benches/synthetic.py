@@ -38,7 +38,7 @@ def scatter(centres: Path, palace: Path, seed: int = 1) -> None:
                 ((no, hashes[no], vector.tobytes()) for no, vector in numbered),
             )
         incarnation, seq, clock = db.execute(
-            "SELECT incarnation, seq, journal.clock FROM journal, palace ORDER BY seq DESC LIMIT 1"
+            "SELECT incarnation, seq, journal_entries.clock FROM journal_entries, palace ORDER BY seq DESC LIMIT 1"
         ).fetchone()
         state = json.loads(db.execute("SELECT json FROM state").fetchone()[0])
         state["mark"] = {"incarnation": list(incarnation), "seq": seq, "clock": clock}

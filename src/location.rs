@@ -50,7 +50,7 @@ impl Location {
         Palace::create_with_short_wait(&self.folder).map(|palace| self.clocked(palace))
     }
 
-    fn clocked(&self, palace: Palace) -> Palace {
+    pub(crate) fn clocked(&self, palace: Palace) -> Palace {
         self.stopped_at.into_iter().fold(palace, Palace::at)
     }
 }

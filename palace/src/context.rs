@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use loci_core::{Calendar, Error, Remote, Result, Scope, redact};
+use loci_core::{Calendar, Error, Progress, Remote, Result, Scope, redact};
 use loci_models::{ModelSpec, Reranker};
 use loci_search::{Cached, Embedding, KeywordIndex, LoadedModel, OnDisk, Vectors};
-use loci_store::{Folder, LockWait, Store, open_store};
+use loci_store::{Folder, IfBusy, LockWait, Store, open_store, seam_search};
 use loci_sync::{Address, Reader};
 
 use crate::config::{Config, read_text};
@@ -48,7 +48,21 @@ pub(crate) use part;
 
 impl Context {
     pub(crate) fn open(folder: &Path) -> Result<Self> {
-        Self::with(Folder::new(folder)?, LockWait::Long)
+        Self::upgraded(folder, &mut |_| {})
+    }
+
+    /// Opens it, and does at once what an upgrade has left to do. Whatever of that fails or is
+    /// interrupted is done by whoever needs it next.
+    pub(crate) fn upgraded(folder: &Path, progress: &mut dyn FnMut(Progress)) -> Result<Self> {
+        let (cx, mut was_older) = (Self::with(Folder::new(folder)?, LockWait::Long)?, false);
+        let _ = seam_search::finish(&cx.store, &mut |step| {
+            was_older = true;
+            progress(step);
+        });
+        if was_older {
+            let _ = cx.keywords().catch_up(IfBusy::Leave, progress);
+        }
+        Ok(cx)
     }
 
     pub(crate) fn with(folder: Folder, wait: LockWait) -> Result<Self> {

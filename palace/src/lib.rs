@@ -59,8 +59,8 @@ pub use loci_core::{
     Batch, Calendar, Card, Conversation, Correction, DAY_MILLIS, DateError, DecisionKind, Drawer,
     DrawerId, EDITORS, Entry, Error, Fact, Filter, Hall, Hint, Identity, Kind, Kinds, LONGEST_TEXT,
     Listing, Memory, Message, Place, Placement, Progress, Reach, Remote, Result, Thread, ThreadId,
-    Time, Todo, Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode, label,
-    mask, open_private_spans, readable, terms,
+    Time, Todo, Triple, Tunnel, UnknownWord, Voice, Warnings, Wing, bare_id, brief, decode,
+    is_absolute, label, mask, open_private_spans, readable, terms,
 };
 pub use loci_extract::seems_to_have_failed;
 pub use loci_graph::{Cardinality, FactId, GraphError, Notation, Recorded, Review, Start};

@@ -45,6 +45,11 @@ impl Palace {
         Context::open(folder).map(Self)
     }
 
+    /// Like [`Palace::open`], and tells how the upgrade of an earlier release's palace goes.
+    pub fn open_with(folder: &Path, progress: &mut dyn FnMut(Progress)) -> Result<Self> {
+        Context::upgraded(folder, progress).map(Self)
+    }
+
     /// Opens the palace in `folder` for writing, and makes it first if there is none.
     pub fn create(folder: &Path) -> Result<Self> {
         Folder::new(folder)?.create()?;

@@ -116,7 +116,7 @@ impl<'a> Sources<'a> {
             has_commits = true;
         }
         if writes {
-            report.add(self.reread()?);
+            report.add(self.reread(progress)?);
         }
         if report.files + report.failed == 0 && !has_commits && !request.may_be_empty {
             report.warnings.push("found no conversations or documents; check the path");
@@ -126,7 +126,7 @@ impl<'a> Sources<'a> {
 
     /// Reads known sources again: all of them after a reader has changed, and those that filing has
     /// asked for.
-    pub fn reread(&self) -> Result<Report> {
+    pub fn reread(&self, progress: &mut dyn FnMut(Progress)) -> Result<Report> {
         let due = bookmarks::rereads(&self.store, READERS_VERSION)?;
         if due.is_empty() {
             return Ok(Report::default());
@@ -134,6 +134,7 @@ impl<'a> Sources<'a> {
         let report = read_again(
             self.miner(Destination::Bulk(Bulk::new(&self.0.store)), Placement::default())?,
             due,
+            progress,
         )?;
         self.store
             .change(|writer| bookmarks::finish_rereads(writer, READERS_VERSION))

@@ -159,7 +159,7 @@ fn ledger_of(cx: &Context, address: &Address) -> Result<Option<Ledger>> {
 /// Files what hooks have left, and finds the secrets and the decisions that say what may leave.
 fn ready(cx: &Context, kinds: &Kinds) -> Result<Warnings> {
     let warnings = Sources(cx).unspool()?.warnings;
-    seam_search::finish(&cx.store)?;
+    seam_search::finish(&cx.store, &mut |_| {})?;
     if kinds.has(Kind::Decisions) && !kinds.has(Kind::Messages) {
         Indexes(cx).update(IndexRequest::KEYWORDS, &mut |_| {})?;
     }

@@ -3,8 +3,11 @@
 use anyhow::{Context, Result, ensure};
 use loci_palace::{Calendar, Palace, Time, WingRef, is_mempalace};
 
+use super::progress;
 use super::terminal::Terminal;
 use crate::location::Location;
+
+const UPGRADING: &str = "Upgrading the palace. That happens once, and is safe to interrupt.";
 
 pub(super) struct App {
     pub(crate) location: Location,
@@ -25,12 +28,22 @@ impl App {
     }
 
     pub(crate) fn open(&self) -> Result<Palace> {
-        let palace = self.location.open()?;
+        let palace = self.upgraded()?;
         Ok(if self.reveals { palace.revealing() } else { palace })
     }
 
     pub(crate) fn create(&self) -> Result<Palace> {
-        Ok(self.location.create()?)
+        let palace = self.upgraded()?;
+        Ok(if palace.exists() { palace } else { self.location.create()? })
+    }
+
+    fn upgraded(&self) -> Result<Palace> {
+        let (mut notice, mut bars) = (Some(UPGRADING), progress::bars());
+        let palace = Palace::open_with(&self.location.folder, &mut |step| {
+            notice.take().into_iter().for_each(|notice| self.remark(notice));
+            bars(step);
+        })?;
+        Ok(self.location.clocked(palace))
     }
 
     pub(crate) fn now(&self) -> Time {

@@ -38,6 +38,7 @@ mod todo;
 mod tunnel;
 mod wake;
 mod watch;
+mod welcome;
 
 use std::io::ErrorKind;
 use std::panic::{AssertUnwindSafe, catch_unwind};

@@ -31,7 +31,9 @@ pub(super) fn bars() -> impl FnMut(Progress) {
     let mut shown: Option<(Discriminant<Progress>, ProgressBar)> = None;
     move |progress| {
         let (task, unit, done, total) = match progress {
+            Progress::Upgrading { done, total } => ("Upgrading", Unit::Items, done, total),
             Progress::Filing { done, total } => ("Filing", Unit::Bytes, done, total),
+            Progress::Rereading { done, total } => ("Reading again", Unit::Bytes, done, total),
             Progress::Keywords { done, total } => ("Indexing", Unit::Items, done, total),
             Progress::Deriving { done, total } => ("Deriving facts", Unit::Items, done, total),
             Progress::Commits { done } => ("Filing commits", Unit::Items, done, done + 1),

@@ -12,6 +12,7 @@ use serde_json::json;
 use super::app::App;
 use super::mine;
 use super::terminal::{BOLD, Out, confirm, count, exit_code, inert, paint};
+use super::welcome::Welcome;
 use crate::hooks::{Jobs, UNKNOWN_EVENT, start_worker};
 use crate::hosts::{Edit, Files, HOSTS, Host, Launch, Shell, project_folder};
 
@@ -110,7 +111,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     app.say(|out| plans.iter().try_for_each(|plan| describe(out, app, plan)))?;
     app.warn(&warnings);
 
-    let mut mined = None;
+    let (mut mined, mut welcome) = (None, None);
     if !args.dry_run {
         let has_work = plans.iter().any(|it| it.is_followed)
             || edits().any(|edit| !edit.changes.is_empty())
@@ -134,14 +135,14 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
             mined = Some(mine::file(app, &palace, &mine::Args::of(history))?);
             palace.indexes().update(IndexRequest::KEYWORDS, &mut super::progress::bars())?;
             start_worker(&app.location, &palace.hook_state(), Jobs::default())?;
+            welcome = Welcome::of(&palace)?;
         }
     }
     let steps: Vec<String> =
         found.iter().filter(|_| !args.remove).filter_map(Files::hindrance).collect();
     app.warn(&steps);
     warnings.extend(steps);
-    let document =
-        json!({ "hosts": plans, "mined": mined, "dry_run": args.dry_run, "warnings": warnings });
+    let document = json!({ "hosts": plans, "mined": mined, "found": welcome, "dry_run": args.dry_run, "warnings": warnings });
     let whose = match &plans[..] {
         [only] => format!("{}'s", only.host.title),
         _ if is_whole => "each host's".to_owned(),
@@ -153,6 +154,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
             writeln!(out, "Loci is out of {whose} settings. Your memories stay in {}.", shown(&app.location.folder))
         }
         _ => {
+            welcome.iter().try_for_each(|welcome| welcome.describe(out, app))?;
             if mined.is_some() {
                 writeln!(out, "Search by keyword works now; search by meaning is being prepared in the background.")?;
             }

@@ -69,6 +69,11 @@ impl Terminal {
         }
     }
 
+    /// On standard error, where it is no part of the answer.
+    pub(super) fn remark(&self, remark: &str) {
+        let _ = writeln!(anstream::stderr(), "{}", paint(DIM, remark));
+    }
+
     pub(super) fn error(&self, message: &str) {
         let message = &mask(message);
         let _ = writeln!(anstream::stderr(), "{} {}", paint(BAD, "error:"), inert(message));

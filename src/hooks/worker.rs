@@ -2,8 +2,10 @@
 //! had run, files the spool, indexes, embeds, syncs and exits.
 
 use std::collections::BTreeSet;
+use std::io;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
@@ -32,6 +34,9 @@ const CATCH_UP_PAUSE: Duration = Duration::from_secs(120);
 /// A machine without a network should not try for the model at every turn.
 const DOWNLOAD_PAUSE_MILLIS: i64 = 3_600_000;
 
+/// A server asks as it starts. Once an upgrade has replaced the file, Linux gives a path that is not there.
+static PROGRAM: LazyLock<io::Result<PathBuf>> = LazyLock::new(std::env::current_exe);
+
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Jobs {
@@ -55,6 +60,7 @@ pub(super) struct CatchingUp {
 /// Does `work`, and has the hosts without hooks caught up on before it, during it and after it. Their
 /// MCP server is all of Loci that they start.
 pub(crate) fn keep_catching_up<T>(location: &Location, work: impl FnOnce() -> T) -> T {
+    LazyLock::force(&PROGRAM);
     let ask = || {
         let hook_state = HookState::of(&location.folder)?;
         let HookSettings { follow, catch_up: reach, .. } = hook_state.settings()?;
@@ -106,7 +112,7 @@ pub(crate) fn start_worker(location: &Location, hook_state: &HookState, more: Jo
         return Ok(());
     }
     let spawn = || {
-        let mut command = Command::new(std::env::current_exe()?);
+        let mut command = Command::new(PROGRAM.as_ref().map_err(io::Error::kind)?);
         command.arg("worker").arg("--palace").arg(&location.folder).env_remove("LOCI_NOW");
         command.args(location.stopped_at.map(|now| format!("--now={now}")));
         // It must hold on to neither the host's pipes nor the user's folder.
@@ -245,7 +251,7 @@ impl Worker<'_> {
             && (jobs.is_wanted || unspooled || saved > 0)
         {
             // Saving has told of any fault that this could meet, and it is tried again next time.
-            let _ = palace.sources().reread();
+            let _ = palace.sources().reread(&mut |_| {});
             // Nor is it a fault of capture that git is missing. `loci mine` tells of that.
             jobs.projects.iter().for_each(|folder| _ = palace.sources().follow_commits(folder));
         }

@@ -28,14 +28,14 @@ pub(crate) enum Shell {
 }
 
 impl Shell {
-    pub(super) const NATIVE: Self = if cfg!(windows) { Self::Power } else { Self::Posix };
+    pub(crate) const NATIVE: Self = if cfg!(windows) { Self::Power } else { Self::Posix };
 
     /// The one that a line was written for.
     pub(super) fn of(line: &str) -> Self {
         if line.starts_with("& ") { Self::Power } else { Self::Posix }
     }
 
-    pub(super) fn join(self, words: &[&str]) -> Result<String> {
+    pub(crate) fn join(self, words: &[&str]) -> Result<String> {
         let quote = |word: &&str| match word.bytes().all(|it| it.is_ascii_lowercase() || it == b'-')
         {
             true => (*word).to_owned(),

@@ -50,7 +50,9 @@ fn a_rejected_proposal_is_never_shown_without_its_correction() {
     );
 
     home.json(&["forget", string(&correction["id"]), "--yes"]);
-    assert!(shown(&home, PROPOSAL)["corrected_by"].is_null() && home.traces("instead").is_empty());
+    assert!(
+        shown(&home, PROPOSAL)["corrected_by"].is_null() && home.traces("job queue").is_empty()
+    );
 }
 
 #[test]

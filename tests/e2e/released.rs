@@ -1,6 +1,8 @@
 //! All that release 804b36d writes, as `scripts/freeze-palace.sh` had it write it.
 
 use std::fs;
+use std::process::Stdio;
+use std::time::Duration;
 
 use serde_json::{Value, json};
 
@@ -195,4 +197,35 @@ fn what_it_shared_without_a_name_is_a_teammates_until_the_folder_is_called_ones_
     // Where they were filed, they stay the user's.
     home.json(&["sync", "./shared", "--again", "--no-embed"]);
     assert!(home.each("teammate").iter().all(|name| name == "-"));
+}
+
+#[test]
+fn its_palace_is_upgraded_once_and_closed_to_its_running_server() {
+    let home = unpacked();
+    // That server's connection, and what each of its searches and writes begins with.
+    let older = home.database();
+    let head = || older.query_row("SELECT max(seq) FROM journal", [], |row| row.get::<_, i64>(0));
+    assert!(head().is_ok());
+
+    home.run(&["status"]).says(0, &["Upgrading the palace"]);
+    assert!(!home.run(&["status"]).stderr.contains("Upgrading"));
+    let write = older
+        .execute("INSERT INTO journal (origin, clock, kind, key) VALUES (1, 1, 'text', x'')", []);
+    for refusal in [head().unwrap_err(), write.unwrap_err()] {
+        assert!(refusal.to_string().contains("Loci was upgraded; restart"), "{refusal}");
+    }
+    assert_whole(&home, "palace", &[]);
+}
+
+#[test]
+fn a_kill_at_any_moment_of_its_upgrade_spoils_nothing() {
+    for millis in (0..120).step_by(6) {
+        let home = unpacked();
+        let mut upgrade =
+            home.command(&["status"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        std::thread::sleep(Duration::from_millis(millis));
+        upgrade.kill().unwrap();
+        upgrade.wait().unwrap();
+        assert_whole(&home, "palace", &[]);
+    }
 }

@@ -34,7 +34,7 @@ fn a_new_turn_costs_only_that_turn() {
     home.mine("s.jsonl", long.text());
     let journalled = || {
         home.database()
-            .query_row("SELECT count(*) FROM journal", [], |row| row.get::<_, u32>(0))
+            .query_row("SELECT count(*) FROM journal_entries", [], |row| row.get::<_, u32>(0))
             .unwrap()
     };
     let before = journalled();

@@ -22,7 +22,11 @@ fn the_facts_and_tunnels_that_were_lost_are_counted() {
     for (trees, lost, words) in [
         ("name = 'paths'", [0, 0], "Salvaged 4 drawers"),
         ("name = 'assertions'", [3, 0], "Lost 3 facts and 0 tunnels."),
-        ("name IN ('entities', 'tunnels', 'journal')", [3, 2], "Lost 3 facts and 2 tunnels."),
+        (
+            "name IN ('entities', 'tunnels', 'journal_entries')",
+            [3, 2],
+            "Lost 3 facts and 2 tunnels.",
+        ),
         ("tbl_name IN ('assertions', 'tunnels')", [3, 2], "Lost 3 facts and 2 tunnels."),
     ] {
         home.write("palace/palace.db", &sound);

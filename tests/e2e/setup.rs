@@ -307,3 +307,24 @@ mod in_a_shell {
         home.settle();
     }
 }
+
+#[test]
+fn it_ends_with_what_it_found_and_three_questions_that_have_answers() {
+    let home = lived_in();
+    let fares = Transcript::new("s1").title("Bicycle's fares").user("Let bicycles travel free.");
+    home.write(&transcript("s1"), fares.edit("src/fares.rs", "2", "0").text());
+    let tides = Transcript::new("s2").user("When is the tide high?").reply("At six.").days_later(3);
+    home.write(&transcript("s2"), tides.text());
+
+    home.run(&["setup", "--yes"])
+        .prints(&["Found 2 conversations in 1 project", "Why is src/fares.rs as it is?"]);
+    let questions = &home.json(&["setup", "--yes"])["found"]["questions"];
+    let commands = column(questions, "command");
+    assert_eq!(commands.len(), 3);
+    for (command, answer) in commands.iter().zip(["tide", "travel free", "travel free"]) {
+        let line = command.trim_start_matches("& ").replace("''", "'\\''");
+        let words = shlex::split(if cfg!(windows) { &line } else { command }).unwrap();
+        home.run(&Vec::from_iter(words[1..].iter().map(String::as_str))).prints(&[answer]);
+    }
+    home.settle();
+}

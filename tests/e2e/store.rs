@@ -74,7 +74,7 @@ fn the_journals_clock_only_advances_and_ignores_a_stopped_clock() {
     let home = Home::new();
     let last = || {
         home.database()
-            .query_row("SELECT clock FROM journal ORDER BY seq DESC", [], |row| {
+            .query_row("SELECT clock FROM journal_entries ORDER BY seq DESC", [], |row| {
                 row.get::<_, i64>(0)
             })
             .unwrap()
@@ -97,7 +97,9 @@ fn a_copy_writes_as_a_new_origin() {
     copy.note("three");
     let origins = |home: &Home| {
         home.database()
-            .query_row("SELECT count(DISTINCT origin) FROM journal", [], |row| row.get::<_, u8>(0))
+            .query_row("SELECT count(DISTINCT origin) FROM journal_entries", [], |row| {
+                row.get::<_, u8>(0)
+            })
             .unwrap()
     };
     assert_eq!((origins(&home), origins(&copy)), (1, 2));
@@ -140,4 +142,15 @@ fn ids_of_sources_never_change() {
         .map(|drawer| format!("{} {} {}", drawer["thread"], drawer["id"], drawer["voice"]))
         .collect();
     insta::assert_snapshot!(lines.join("\n"));
+}
+
+#[test]
+fn a_running_server_stops_when_a_newer_version_has_migrated_its_palace() {
+    let home = Home::new();
+    home.note("hello");
+    let mut server = home.mcp(&[]);
+    server.call("search", serde_json::json!({ "query": "hello" }));
+    home.database().pragma_update(None, "user_version", 999).unwrap();
+    let refusal = server.refusal("remember", serde_json::json!({ "text": "more" }));
+    assert!(refusal.contains("restart this program"), "{refusal}");
 }

@@ -121,7 +121,7 @@ impl Error {
             Self::Replaced => ", so nothing was written; try again".into(),
             Self::Database(_) => "; check the palace's permissions and the free space".into(),
             Self::NotAPalace(_) => "; name another folder with --palace".into(),
-            Self::TooNew { .. } => "; upgrade Loci".into(),
+            Self::TooNew { .. } => "; upgrade Loci, or if you have, restart this program".into(),
             Self::NoPalace(_) => message!("; ", Hint::FileSomething, " creates it"),
             Self::Config { .. } => "; correct or remove that file".into(),
             Self::Index(_) => message!("; check the free space, and run ", Hint::RunDoctor, ""),

@@ -3,8 +3,18 @@
 /// How far a long task has come.
 #[derive(Debug, Clone, Copy)]
 pub enum Progress {
+    /// Drawers of an earlier release that have been gone over.
+    Upgrading {
+        done: u64,
+        total: u64,
+    },
     /// Bytes of the files to be filed.
     Filing {
+        done: u64,
+        total: u64,
+    },
+    /// Bytes of the known sources that are read again.
+    Rereading {
         done: u64,
         total: u64,
     },

@@ -108,7 +108,8 @@ fn fix(
     if !cx.store.exists() {
         return Ok(None);
     }
-    let filed = Sources(cx).unspool()?.added + Sources(cx).catch_up(&request.transcripts)?;
+    let filed =
+        Sources(cx).unspool()?.added + Sources(cx).catch_up(&request.transcripts, progress)?;
     // After the transcripts, which may bring a stray text back in its own place.
     let strays = salvaged.as_ref().map_or(Ok(0), |salvaged| Doctor(cx).keep_strays(salvaged))?;
     Ok(Some(Repairs { salvaged, filed, strays, indexed: Doctor(cx).repair(progress)? }))

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use loci_core::{Placement, Result};
+use loci_core::{Placement, Progress, Result};
 use loci_sources::{Documents, Report, Skip, Source, discover, placement_of_transcript};
 use loci_store::{Store, bookmarks};
 use serde::Serialize;
@@ -97,12 +97,19 @@ impl<'a> Sources<'a> {
     }
 
     /// Files every transcript again from its start, and returns how many drawers that added or mended.
-    pub(crate) fn catch_up(&self, folders: &[PathBuf]) -> Result<u64> {
-        let mut all = Report::default();
-        for known in transcripts(&self.store, folders)?.0 {
+    pub(crate) fn catch_up(
+        &self,
+        folders: &[PathBuf],
+        progress: &mut dyn FnMut(Progress),
+    ) -> Result<u64> {
+        let (mut all, transcripts) = (Report::default(), transcripts(&self.store, folders)?.0);
+        let (mut done, total) = (0, transcripts.iter().map(|known| known.source.bytes).sum());
+        for known in transcripts {
+            progress(Progress::Rereading { done, total });
+            done += known.source.bytes;
             all.add(self.read(Destination::Mending(&self.0.store), &known)?);
         }
-        all.add(self.reread()?);
+        all.add(self.reread(progress)?);
         Ok(all.added + all.revised + all.withdrawn)
     }
 

@@ -160,7 +160,8 @@ fn count_withdrawals(writer: &Writer, id: DrawerId, count: u32) -> Result<()> {
 
 /// Those that were filed again after this entry of the journal are withdrawn no more.
 pub(crate) fn lift_withdrawals(writer: &Writer, after: u64) -> Result<()> {
-    let sql = "SELECT d.id FROM journal j CROSS JOIN stamps s ON s.key = j.key AND s.field = ?2
+    let sql =
+        "SELECT d.id FROM journal_entries j CROSS JOIN stamps s ON s.key = j.key AND s.field = ?2
                CROSS JOIN drawers d ON d.id = j.key WHERE j.seq > ?1 AND j.kind = ?3";
     let ids =
         writer.db.rows(sql, params![after, Field::Withdrawn, Change::Text], |row| row.get(0))?;

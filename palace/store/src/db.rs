@@ -113,7 +113,7 @@ impl Store {
                 ..Self::connect(&self.folder, self.wait(), self.commit_hooks)?
             };
         }
-        Ok(())
+        schema::ensure_known(&self.db)
     }
 
     pub(crate) fn mask(&self) -> Mask {

@@ -44,12 +44,12 @@ pub fn follow_journal(writer: &Writer, version: u32) -> Result<()> {
     // A thread that grows is journalled itself. A drawer is looked up only if its text or its confidence has changed.
     writer.db.run(
         "INSERT OR IGNORE INTO stale
-         SELECT t.no FROM journal j JOIN threads t ON t.id = j.key WHERE seq > ?1 AND kind = 'thread'
-         UNION SELECT m.thread FROM journal j CROSS JOIN stamps s ON s.key = j.key AND s.field IN ('text', 'voice', 'mentions')
+         SELECT t.no FROM journal_entries j JOIN threads t ON t.id = j.key WHERE seq > ?1 AND kind = 'thread'
+         UNION SELECT m.thread FROM journal_entries j CROSS JOIN stamps s ON s.key = j.key AND s.field IN ('text', 'voice', 'mentions')
              CROSS JOIN drawers d ON d.id = j.key CROSS JOIN members m ON m.drawer = d.no WHERE seq > ?1 AND kind = 'text'
-         UNION SELECT m.thread FROM journal j CROSS JOIN stamps s ON s.key = j.key AND s.field = 'confidence'
+         UNION SELECT m.thread FROM journal_entries j CROSS JOIN stamps s ON s.key = j.key AND s.field = 'confidence'
              CROSS JOIN drawers d ON d.id = j.key CROSS JOIN members m ON m.drawer = d.no WHERE seq > ?1 AND kind = 'card'
-         UNION SELECT -no FROM wings WHERE EXISTS (SELECT 1 FROM journal WHERE seq > ?1 AND kind = 'wing')",
+         UNION SELECT -no FROM wings WHERE EXISTS (SELECT 1 FROM journal_entries WHERE seq > ?1 AND kind = 'wing')",
         [seq],
     )?;
     skip_journal(writer, seq)

@@ -13,7 +13,7 @@ use crate::watermark::Watermark;
 /// are taken out of shared batches.
 pub fn mark_redone(writer: &Writer, after: u64) -> Result<()> {
     writer.db.run(
-        "INSERT OR REPLACE INTO stamps SELECT key, ?2, true, max(clock), origin FROM journal j
+        "INSERT OR REPLACE INTO stamps SELECT key, ?2, true, max(clock), origin FROM journal_entries j
          WHERE seq > ?1 AND NOT EXISTS (SELECT 1 FROM tombstones WHERE key = j.key) GROUP BY key",
         params![after, Field::Redone],
     )?;
@@ -29,7 +29,7 @@ pub(crate) fn is_chosen(store: &Store, key: Key, field: Field) -> Result<bool> {
 /// Whether an index at `mark` was built from this database's history. A copy shares that with
 /// its original, up to the moment when it was made.
 pub fn recognises(store: &Store, mark: Watermark) -> Result<bool> {
-    let sql = "SELECT 1 FROM journal WHERE seq = ? AND clock = ?";
+    let sql = "SELECT 1 FROM journal_entries WHERE seq = ? AND clock = ?";
     Ok(mark == Watermark::default()
         || store.db.value::<u8>(sql, params![mark.seq, mark.clock])?.is_some())
 }
@@ -40,12 +40,12 @@ pub fn backlog(store: &Store, mark: Watermark) -> Result<u64> {
 }
 
 pub fn head(store: &Store) -> Result<u64> {
-    Ok(store.db.value("SELECT coalesce(max(seq), 0) FROM journal", [])?.unwrap_or(0))
+    Ok(store.db.value("SELECT coalesce(max(seq), 0) FROM journal_entries", [])?.unwrap_or(0))
 }
 
 /// The mark at the journal's end.
 pub(crate) fn head_mark(store: &Store) -> Result<Watermark> {
-    let sql = "SELECT seq, clock FROM journal ORDER BY seq DESC LIMIT 1";
+    let sql = "SELECT seq, clock FROM journal_entries ORDER BY seq DESC LIMIT 1";
     let read = |row: &rusqlite::Row| Ok(Watermark { seq: row.get(0)?, clock: row.get(1)? });
     Ok(store.db.row(sql, [], read)?.unwrap_or_default())
 }
@@ -60,8 +60,8 @@ pub(crate) fn changed_drawers(
         return Ok(None);
     }
     let entries: Vec<(Change, Option<DrawerNo>)> = store.db.rows(
-        "SELECT kind, coalesce((SELECT no FROM drawers WHERE id = journal.key), (SELECT drawer FROM tombstones t WHERE t.key = journal.key))
-         FROM journal WHERE seq > ?",
+        "SELECT kind, coalesce((SELECT no FROM drawers WHERE id = journal_entries.key), (SELECT drawer FROM tombstones t WHERE t.key = journal_entries.key))
+         FROM journal_entries WHERE seq > ?",
         [mark.seq],
         |row| row.try_into(),
     )?;
@@ -87,9 +87,9 @@ pub fn new_texts(
 ) -> Result<Option<(Vec<DrawerNo>, Watermark)>> {
     let entries = store.db.rows(
         "SELECT seq, clock,
-                CASE kind WHEN ?3 THEN (SELECT no FROM drawers WHERE id = journal.key)
-                          WHEN ?4 THEN (SELECT drawer FROM tombstones t WHERE t.key = journal.key) END
-         FROM journal WHERE seq > ?1 ORDER BY seq LIMIT ?2",
+                CASE kind WHEN ?3 THEN (SELECT no FROM drawers WHERE id = journal_entries.key)
+                          WHEN ?4 THEN (SELECT drawer FROM tombstones t WHERE t.key = journal_entries.key) END
+         FROM journal_entries WHERE seq > ?1 ORDER BY seq LIMIT ?2",
         params![mark.seq, limit, Change::Text, Change::Forgotten],
         |row| {
             Ok((
@@ -147,7 +147,7 @@ pub(crate) fn set_versions(
 /// Journals whatever the journal does not mention, as after a salvage.
 pub(crate) fn complete(writer: &Writer) -> Result<()> {
     Ok(writer.db.execute_batch(
-        "INSERT INTO journal (origin, clock, kind, key)
+        "INSERT INTO journal_entries (origin, clock, kind, key)
          SELECT * FROM (
              SELECT origin, clock, 'wing', id AS key FROM wings
              UNION ALL SELECT origin, clock, 'room', id FROM rooms
@@ -157,7 +157,7 @@ pub(crate) fn complete(writer: &Writer) -> Result<()> {
              UNION ALL SELECT origin, clock, 'fact', id FROM entity_aliases
              UNION ALL SELECT origin, clock, 'fact', id FROM cardinalities WHERE clock > 0
              UNION ALL SELECT origin, clock, 'forgotten', key FROM tombstones JOIN graves USING (key)
-         ) WHERE key NOT IN (SELECT key FROM journal WHERE kind NOT IN ('text', 'card'))",
+         ) WHERE key NOT IN (SELECT key FROM journal_entries WHERE kind NOT IN ('text', 'card'))",
     )?)
 }
 

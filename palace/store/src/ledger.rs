@@ -126,7 +126,7 @@ pub fn count_taints(store: &Store, Ledger { no, state }: &Ledger) -> Result<u64>
 
 /// The batches at the remote ?1 that the forgettings after the journal's entry ?2 concern.
 const TAINTS: &str = "
-    SELECT c.remote, c.batch, c.key FROM journal j CROSS JOIN carried c ON c.key = j.key AND c.remote = ?1
+    SELECT c.remote, c.batch, c.key FROM journal_entries j CROSS JOIN carried c ON c.key = j.key AND c.remote = ?1
     WHERE j.seq > ?2 AND (EXISTS (SELECT 1 FROM tombstones WHERE key = j.key)
                           OR EXISTS (SELECT 1 FROM stamps WHERE key = j.key AND field = 'redone' AND clock = j.clock))
       AND EXISTS (SELECT 1 FROM batches WHERE no = c.batch AND envelope NOT NULL)";

@@ -23,7 +23,7 @@ use crate::{cards, codec, rooms, verify, wings};
 pub const SALVAGED: &str = "salvaged";
 
 /// What is derived again, or would be wrong in a new file.
-const LEFT_BEHIND: &str = "'journal', 'tallies', 'repeats', 'purges', 'tidyings', 'remotes', 'batches', 'carried', 'tainted', 'readers', 'rereads', 'seam_search', 'sqlite_sequence', \
+const LEFT_BEHIND: &str = "'journal', 'journal_entries', 'tallies', 'repeats', 'purges', 'tidyings', 'remotes', 'batches', 'carried', 'tainted', 'readers', 'rereads', 'seam_search', 'sqlite_sequence', \
     'derivations', 'derived', 'stale', 'findings', 'gists', 'decisions', 'corrections', 'dreamt'";
 
 /// What a person would miss, and the tables that hold it.
@@ -194,7 +194,7 @@ fn make_whole(writer: &Writer, tables: &[Table]) -> Result<Vec<String>> {
              SELECT thread, coalesce((SELECT max(position) FROM members WHERE thread = d.thread), -1) + row_number() OVER (PARTITION BY thread ORDER BY no), no
              FROM drawers d WHERE thread NOT NULL AND no NOT IN (SELECT drawer FROM members);
          UPDATE threads SET active_at = NULL, room = NULL WHERE no NOT IN (SELECT thread FROM members);
-         INSERT INTO journal (origin, clock, kind, key) SELECT origin, clock, 'text', id FROM drawers ORDER BY no;
+         INSERT INTO journal_entries (origin, clock, kind, key) SELECT origin, clock, 'text', id FROM drawers ORDER BY no;
          -- Each file is read again, for what was lost of it.
          UPDATE sources SET fingerprint = '';",
     )?;

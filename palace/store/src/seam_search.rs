@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use loci_core::{DrawerNo, GENERAL, Result, RoomNo, TitleKind};
+use loci_core::{DrawerNo, GENERAL, Progress, Result, RoomNo, TitleKind};
 use rusqlite::params;
 
 use crate::db::{Change, Store, Writer};
@@ -13,16 +13,18 @@ use crate::threads::{self, ThreadFacts};
 use crate::{cards, corrections, drawers, journal, rooms, wings};
 
 /// Searches what an earlier release has filed, or a salvage has copied. Each commit does its share.
-pub fn finish(store: &Store) -> Result<()> {
-    while seams::searched_to(store)?.is_some() {
+pub fn finish(store: &Store, progress: &mut dyn FnMut(Progress)) -> Result<()> {
+    while let Some(DrawerNo(done)) = seams::searched_to(store)? {
         store.change(|_| Ok(()))?;
+        let total = store.db.value("SELECT no FROM drawers ORDER BY no DESC", [])?;
+        total.into_iter().for_each(|total| progress(Progress::Upgrading { done, total }));
     }
     Ok(())
 }
 
 /// Searches the drawers that got their texts after this entry of the journal.
 pub(crate) fn search_new(writer: &Writer, after: u64) -> Result<()> {
-    let sql = "SELECT d.no FROM journal j CROSS JOIN drawers d ON d.id = j.key WHERE seq > ? AND kind = ?";
+    let sql = "SELECT d.no FROM journal_entries j CROSS JOIN drawers d ON d.id = j.key WHERE seq > ? AND kind = ?";
     let written: Vec<DrawerNo> =
         writer.db.rows(sql, params![after, Change::Text], |row| row.get(0))?;
     let (last, mut queue) = (seams::searched_to(writer)?, Vec::new());

@@ -63,7 +63,7 @@ pub(crate) fn revise(
 
 /// It may read the whole journal, so it is asked once for each origin in a batch.
 pub(crate) fn has_written_as(store: &Store, origin: i64) -> Result<bool> {
-    let sql = "SELECT 1 FROM palace WHERE origin = ?1 UNION ALL SELECT 1 FROM journal WHERE origin = ?1 LIMIT 1";
+    let sql = "SELECT 1 FROM palace WHERE origin = ?1 UNION ALL SELECT 1 FROM journal_entries WHERE origin = ?1 LIMIT 1";
     Ok(store.db.value::<u8>(sql, [origin])?.is_some())
 }
 

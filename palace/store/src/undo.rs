@@ -111,7 +111,7 @@ pub fn undoably<T>(writer: &Writer, tidy: impl FnOnce() -> Result<T>) -> Result<
         (TUNNEL.to_owned(), format!("INSERT ON tunnels BEGIN {note}, '{TUNNEL}', new.id, NULL, NULL)")),
         (
             STATEMENT.to_owned(),
-            format!("INSERT ON journal WHEN new.kind = 'fact' BEGIN {note}, '{STATEMENT}', new.key, NULL, NULL)"),
+            format!("INSERT ON journal_entries WHEN new.kind = 'fact' BEGIN {note}, '{STATEMENT}', new.key, NULL, NULL)"),
         ),
     ]);
     // After an error they go with the transaction.

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use loci_core::{Bookmark, NotUnicode, Result};
+use loci_core::{Bookmark, NotUnicode, Progress, Result};
 
 use super::Miner;
 use super::bookmark::Header;
@@ -14,8 +14,15 @@ use crate::report::Report;
 
 /// Lost words are added and misread ones corrected. A file that is gone or unreadable is left as it
 /// was filed, and is read anew whenever it is next mined.
-pub fn read_again(mut miner: Miner, due: Vec<(String, Bookmark)>) -> Result<Report> {
+pub fn read_again(
+    mut miner: Miner,
+    due: Vec<(String, Bookmark)>,
+    progress: &mut dyn FnMut(Progress),
+) -> Result<Report> {
+    let (mut done, total) = (0, due.iter().map(|(_, bookmark)| bookmark.offset).sum());
     for (path, bookmark) in due {
+        progress(Progress::Rereading { done, total });
+        done += bookmark.offset;
         match Header::of(&bookmark) {
             Some(header) => reread_one(&mut miner, path.into(), &bookmark, header)?,
             None if is_outdated_database(&path, &bookmark) => {

@@ -23,6 +23,7 @@ const MIGRATIONS: &[&str] = &[
     loci_graph::MIGRATIONS[1],
     include_str!("migrations/0008_derived.sql"),
     include_str!("migrations/0009_tellers.sql"),
+    include_str!("migrations/0010_fence.sql"),
 ];
 
 /// "LOCI", in the file's header.
@@ -145,10 +146,17 @@ fn format(db: &Connection, folder: &Folder) -> Result<usize> {
     if application != APPLICATION_ID && tables > 0 {
         return Err(Error::NotAPalace(folder.database()));
     }
-    if found > MIGRATIONS.len() {
-        return Err(Error::TooNew { found, known: MIGRATIONS.len() });
-    }
-    Ok(found)
+    known(found)
+}
+
+/// A newer build may migrate the palace under a connection that is open.
+pub(super) fn ensure_known(db: &Connection) -> Result<()> {
+    known(db.prepare_cached("PRAGMA user_version")?.query_row([], |row| row.get(0))?).map(drop)
+}
+
+fn known(found: usize) -> Result<usize> {
+    let known = MIGRATIONS.len();
+    if found > known { Err(Error::TooNew { found, known }) } else { Ok(found) }
 }
 
 fn migrate(db: &mut Connection, applied: usize) -> Result<()> {

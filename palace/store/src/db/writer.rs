@@ -7,7 +7,7 @@ use loci_core::{Error, Key, Result, Time, Version, at, id, word_enum};
 use loci_graph::{Graph, GraphError, Recorder};
 use rusqlite::{Params, Transaction, TransactionBehavior, params};
 
-use super::Store;
+use super::{Store, schema};
 use crate::sql::Queries;
 
 impl Writer<'_> {
@@ -44,7 +44,7 @@ impl Writer<'_> {
         key: Key,
     ) -> rusqlite::Result<Stamp> {
         let stamp = Stamp { clock: self.next_version().clock, origin };
-        let sql = "INSERT INTO journal (origin, clock, kind, key) VALUES (?, ?, ?, ?)";
+        let sql = "INSERT INTO journal_entries (origin, clock, kind, key) VALUES (?, ?, ?, ?)";
         self.db.run(sql, params![stamp.origin, stamp.clock, change, key])?;
         Ok(stamp)
     }
@@ -126,6 +126,7 @@ impl Store {
         let queued = self.folder.join_queue(self.wait().in_queue());
         let tx = Transaction::new_unchecked(&self.db, TransactionBehavior::Immediate)?;
         drop(queued);
+        schema::ensure_known(&self.db)?;
         let home =
             Some(self.home()?).filter(|home| Some(*home) == self.file).ok_or(Error::Replaced)?;
         // A copy must not go on writing as the palace that it was copied from. Its clock skips up to

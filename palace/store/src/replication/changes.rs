@@ -64,7 +64,7 @@ pub fn changes(store: &Store, after: u64, echo: i64) -> Result<Vec<ChangeEntry>>
     };
     let from = |table: &str, kinds: &str| {
         format!(
-            "FROM journal j CROSS JOIN {table} x ON x.id = j.key WHERE {NEW} AND j.kind IN ({kinds})"
+            "FROM journal_entries j CROSS JOIN {table} x ON x.id = j.key WHERE {NEW} AND j.kind IN ({kinds})"
         )
     };
     let (room, drawers) = (wing_of("x.room"), from("drawers", "'text', 'card'"));
@@ -104,18 +104,18 @@ pub fn changes(store: &Store, after: u64, echo: i64) -> Result<Vec<ChangeEntry>>
     gather(
         &|row| row.get(1).map(Changed::Tombstone),
         format!(
-            "SELECT seq, t.key, g.wing, NULL FROM journal j CROSS JOIN tombstones t USING (key) LEFT JOIN graves g USING (key)
+            "SELECT seq, t.key, g.wing, NULL FROM journal_entries j CROSS JOIN tombstones t USING (key) LEFT JOIN graves g USING (key)
              WHERE {NEW} AND t.origin <> ?2"
         ),
     )?;
     // A drawer that moves takes along the facts that cite it.
     let mut facts = format!(
-        "SELECT seq, x.no {} UNION SELECT seq, assertion FROM journal j CROSS JOIN evidence ON drawer = j.key WHERE {NEW}",
+        "SELECT seq, x.no {} UNION SELECT seq, assertion FROM journal_entries j CROSS JOIN evidence ON drawer = j.key WHERE {NEW}",
         from("assertions", "'fact'")
     );
     // No index leads from an id to any other statement, so those are sought only if there are some.
     let others = format!(
-        "SELECT seq, key FROM journal j WHERE {NEW} AND kind = 'fact' AND NOT EXISTS (SELECT 1 FROM assertions WHERE id = key)"
+        "SELECT seq, key FROM journal_entries j WHERE {NEW} AND kind = 'fact' AND NOT EXISTS (SELECT 1 FROM assertions WHERE id = key)"
     );
     let has_others = store.db.value::<u64>(&others, params![after, echo])?.is_some();
     if has_others {
@@ -139,8 +139,8 @@ pub fn changes(store: &Store, after: u64, echo: i64) -> Result<Vec<ChangeEntry>>
 /// Of those changes, the drawers that were forgotten or have lost words: each one's entry, id and wing.
 pub fn burials(store: &Store, after: u64, echo: i64) -> Result<Vec<(u64, Key, WingId)>> {
     let sql = format!(
-        "SELECT seq, key, g.wing FROM journal j CROSS JOIN graves g USING (key) WHERE {NEW}
-         UNION ALL SELECT seq, j.key, {} FROM journal j CROSS JOIN stamps s ON s.key = j.key AND s.field = 'redone' AND s.clock = j.clock
+        "SELECT seq, key, g.wing FROM journal_entries j CROSS JOIN graves g USING (key) WHERE {NEW}
+         UNION ALL SELECT seq, j.key, {} FROM journal_entries j CROSS JOIN stamps s ON s.key = j.key AND s.field = 'redone' AND s.clock = j.clock
                    CROSS JOIN drawers d ON d.id = j.key WHERE {NEW}",
         wing_of("d.room")
     );

@@ -65,7 +65,7 @@ fn envelopes_with(store: &Store, remote: RemoteNo, key: Key) -> Result<Vec<Envel
 
 /// Of all that forgetting has touched, what this palace made itself.
 fn made_here(store: &Store) -> Result<HashSet<Key>> {
-    let sql = "SELECT key FROM (SELECT key, origin, min(seq) FROM journal
+    let sql = "SELECT key FROM (SELECT key, origin, min(seq) FROM journal_entries
                                 WHERE key IN (SELECT key FROM tombstones UNION SELECT key FROM stamps WHERE field = 'redone') GROUP BY key)
                WHERE origin = (SELECT origin FROM palace)";
     Ok(store.db.rows(sql, [], |row| row.get(0))?.into_iter().collect())
@@ -78,7 +78,7 @@ pub(crate) fn confine_new(writer: &Writer, after: u64) -> Result<()> {
     }
     let new = |table: &str, condition: &str, loss: fn(Key) -> Loss| {
         let sql = format!(
-            "SELECT DISTINCT key FROM journal j CROSS JOIN {table} x USING (key) CROSS JOIN palace p
+            "SELECT DISTINCT key FROM journal_entries j CROSS JOIN {table} x USING (key) CROSS JOIN palace p
              WHERE seq > ? AND x.origin = p.origin AND x.clock > p.clock AND {condition}"
         );
         writer.db.rows(&sql, [after], |row| row.get(0).map(loss))

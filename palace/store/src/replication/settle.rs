@@ -40,7 +40,7 @@ pub fn settle(writer: &Writer, after: u64) -> Result<bool> {
     follow_threads(writer, after)?;
     follow_redirects(writer)?;
     drop_twin_tunnels(writer)?;
-    let sql = "SELECT 1 FROM journal WHERE seq > ? AND kind = 'forgotten'";
+    let sql = "SELECT 1 FROM journal_entries WHERE seq > ? AND kind = 'forgotten'";
     Ok(writer.db.value::<u8>(sql, [after])?.is_some())
 }
 
@@ -48,8 +48,8 @@ pub fn settle(writer: &Writer, after: u64) -> Result<bool> {
 fn follow_threads(writer: &Writer, after: u64) -> Result<()> {
     let strays: Vec<(DrawerId, ThreadId, RoomNo)> = writer.db.rows(
         "SELECT d.id, t.id, t.room FROM threads t JOIN members m ON m.thread = t.no JOIN drawers d ON d.no = m.drawer
-         WHERE t.no IN (SELECT x.no FROM journal j CROSS JOIN threads x ON x.id = j.key WHERE seq > ?1
-                        UNION SELECT x.thread FROM journal j CROSS JOIN drawers x ON x.id = j.key WHERE seq > ?1)
+         WHERE t.no IN (SELECT x.no FROM journal_entries j CROSS JOIN threads x ON x.id = j.key WHERE seq > ?1
+                        UNION SELECT x.thread FROM journal_entries j CROSS JOIN drawers x ON x.id = j.key WHERE seq > ?1)
            AND d.thread = t.no AND NOT d.room_chosen AND d.room <> t.room",
         [after],
         |row| row.try_into(),
