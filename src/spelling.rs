@@ -39,7 +39,7 @@ pub(crate) fn for_page(hint: Hint) -> &'static str {
         Hint::ListThreads => "the Threads page",
         Hint::ListDiaries => "the Diaries page",
         Hint::ListTodos => "the Todos page",
-        Hint::ListFacts => "the Facts page",
+        Hint::ListFacts => "the list beside this",
         Hint::FindIds => "search for it",
         Hint::Since => "the first date",
         Hint::Before => "the second",

@@ -20,6 +20,7 @@ use serde::Serialize;
 
 pub use self::query::{FactList, FactQuery, FactQuestion, Moment};
 use crate::context::part;
+use crate::filing::refuse_stars;
 use crate::filing::{WingRef, find_or_make_wing};
 
 /// A statement that a triple holds.
@@ -184,6 +185,11 @@ impl Facts<'_> {
             other => other,
         };
         self.store.change(|writer| {
+            if let Review::Correct(object) = &review
+                && writer.graph(None).fact_by_id(id)?.triple.object.contains("****")
+            {
+                refuse_stars(object)?;
+            }
             let fact = writer.state(|recorder| recorder.review(id, &review))?;
             derive_again(writer, &fact.triple).map(|()| fact)
         })

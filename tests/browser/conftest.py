@@ -9,9 +9,6 @@ from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=int(os.environ.get("PATIENCE_MILLIS", "30000")))
 
-# Firefox has no command for these, so they are left as they are.
-MEDIA = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "zone(name): the browser's time zone")
@@ -34,9 +31,7 @@ def browser(request):
 def page(browser, request):
     """Fails a test whose script logs or throws, opens an alert, or asks for anything elsewhere."""
     zone = request.node.get_closest_marker("zone")
-    context = browser.new_context(
-        timezone_id=zone.args[0] if zone else "UTC", locale="en-GB", **MEDIA
-    )
+    context = browser.new_context(timezone_id=zone.args[0] if zone else "UTC", locale="en-GB")
     page, faults = context.new_page(), []
 
     def log(message):

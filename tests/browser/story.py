@@ -143,6 +143,15 @@ def visit(page, view):
     expect(page.locator("#nav [aria-current]")).to_have_text(view)
 
 
+def go(page, steps):
+    """Back or Forward. In Firefox, Playwright's own may miss that the page has changed."""
+    script = """steps => new Promise(arrived => {
+        addEventListener("popstate", () => setTimeout(arrived), { once: true });
+        history.go(steps);
+    })"""
+    page.evaluate(script, steps)
+
+
 def open_tab(page, tab):
     page.locator(".tabs").get_by_role("link", name=tab).click()
     expect(page.locator(".tabs [aria-current]")).to_have_text(tab)

@@ -60,7 +60,7 @@ def test_undo_names_one_tidying_and_takes_back_only_that(home, page):
     page.get_by_role("button", name="Undo the last").dblclick()
     expect(page.locator("dialog li")).to_have_text(["Added the fact “ferry uses Valkey”"])
     page.get_by_role("button", name="Undo it").dblclick()
-    expect_toast(page, "Took back the changes to 1 thing")
+    expect_toast(page, "Took back 1 change")
     assert home.json("tidy")["undoable"] == 1
 
     press(page, "Undo the last")
@@ -77,7 +77,7 @@ def test_undo_leaves_what_was_changed_since(home, page):
     page.goto(home.serve() + "#/tidy")
     press(page, "Undo the last")
     press(page, "Undo it")
-    expect_toast(page, "left 1 thing that changed again since")
+    expect_toast(page, "but for what was changed again since")
     assert ("Valkey", "2025", "2030") in windows(home, "ferry")
 
 
@@ -142,3 +142,34 @@ def test_move_offers_the_wings_and_rooms_that_there_are(home, page):
     assert offered("Room") == ["berths", "depot"]
     press(page.locator("dialog"), "Move")
     expect_toast(page, "Moved the thread to tram / berths")
+
+
+def test_an_old_draft_does_not_overwrite_a_newer_note(home, page):
+    note = home.json("add", "Use pnpm.", "--wing", "ferry")["id"]
+    page.goto(f"{home.serve()}#/drawer?id={note}")
+    press(page, "Edit")
+    page.get_by_label("Text").fill("Use pnpm, a draft.")
+    page.keyboard.press("Escape")
+    home.run("edit", note, "Use pnpm, and keep the lock file.")
+    expect(page.locator(".drawer")).to_contain_text("lock file")
+    press(page, "Edit")
+    expect(page.get_by_label("Text")).to_have_value("Use pnpm, and keep the lock file.")
+
+
+def test_stars_are_never_saved_in_place_of_a_secret(home, page):
+    address = "postgres://app:hunter2secretpw@db.internal/app"
+    note = home.json("add", f"It is at {address}", "--wing", "ferry")["id"]
+    home.run("kg", "add", "api", "db", address)
+    link = home.serve()
+    for place, verb, label, save in [
+        (f"drawer?id={note}", "Edit", "Text", "Save"),
+        ("facts?entity=api", "Correct", "The right value", "Correct it"),
+    ]:
+        page.goto(f"{link}#/{place}")
+        press(page, verb)
+        field = page.get_by_label(label)
+        field.fill(field.input_value().replace("db.internal", "db2.internal"))
+        press(page, save)
+        expect(page.get_by_role("alert")).to_contain_text("stars stand for a secret")
+    assert address in home.run("show", note, "--reveal")
+    assert address in home.run("kg", "query", "api", "--reveal")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
-from story import VIEWS, furnish, open_tab, press, session, visit
+from story import VIEWS, furnish, go, open_tab, press, session, visit
 
 
 def test_from_search_to_thread_by_keyboard(home, page):
@@ -34,7 +34,7 @@ def test_from_search_to_thread_by_keyboard(home, page):
 
     page.reload()
     expect(page.locator(".drawer.target")).to_contain_text("Which berth")
-    page.go_back()
+    go(page, -1)
     expect(page.locator("#query")).to_have_value("night boat")
 
 
@@ -259,7 +259,7 @@ def test_a_write_leaves_the_reader_in_their_place(home, page):
     link = page.locator(".drawer", has_text="Entry 12.").locator("a.id")
     link.click()
     expect(page.locator(".drawer")).to_have_count(1)
-    page.go_back()
+    go(page, -1)
     expect(link).to_be_in_viewport()
 
 

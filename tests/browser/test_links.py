@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
-from story import add_notes, furnish, press, reply, session, tool, visit
+from story import add_notes, furnish, go, press, reply, session, tool, visit
 
 
 def test_an_earlier_runs_link_locks_nobody_out(home, page):
@@ -86,11 +86,11 @@ def leave_and_return(page):
     yield
     page.evaluate("location.hash = '#/activity'")
     expect(page.locator("h1")).to_have_text("Activity")
-    page.go_back()
+    go(page, -1)
     yield
-    page.go_back()
+    go(page, -1)
     expect(page.locator("h1")).to_have_text("Threads")
-    page.go_forward()
+    go(page, 1)
     yield
 
 
@@ -150,5 +150,5 @@ def test_a_dialog_closes_when_its_page_is_left(home, page):
     page.locator(".room").click()
     press(page, "Forget")
     expect(page.locator("dialog")).to_be_visible()
-    page.go_back()
+    go(page, -1)
     expect(page.locator("dialog")).to_have_count(0)

@@ -185,3 +185,33 @@ def test_a_note_is_added_and_edited_and_no_words_are_lost(project, home, page):
     press(page, "Save")
     expect(page.get_by_role("alert")).to_contain_text("edited elsewhere")
     expect(page.get_by_label("Text")).to_have_value("The mast is gone.")
+
+
+def test_a_choice_shows_its_question_and_reaches_the_wake_up_when_corrected(home, page):
+    question = "Where shall the fares be kept?"
+    options = [{"label": "In a file"}, {"label": "In SQLite", "description": "One table."}]
+    call, result = tool(
+        "AskUserQuestion",
+        f'User has answered your questions: "{question}"="In SQLite".',
+        questions=[{"question": question, "header": "Store", "options": options}],
+    )
+    transcript = session(
+        ("user", "Please keep the fares."), call, result, reply("## Done\n**All** of it.")
+    )
+    transcript[2]["toolUseResult"] = {"answers": {question: "In SQLite"}}
+    home.run("mine", home.write("s.jsonl", transcript), "--no-embed")
+    home.run("add", "The limit is 100", "--wing", "ferry", "--hall", "facts")
+    page.goto(f"{home.serve()}#/place?wing=ferry&tab=work")
+    expect(page.locator(".said", has_text="Last reply")).to_have_text("Last replyDone All of it.")
+
+    open_tab(page, "Decisions")
+    expect(page.locator(".decision .said")).to_have_text(
+        [f"In answer to{question}", "RejectedIn a file"]
+    )
+    press(page, "Correct")
+    page.get_by_label("As it should read").fill("In Postgres")
+    press(page, "Correct it")
+    expect(page.locator("#section-Decisions .drawer")).to_contain_text(["In Postgres"])
+    expect(page.locator("#section-Decisions .drawer")).to_have_count(1)
+    decisions = wake_up(home).split("## Recent decisions")[1].split("##")[0]
+    assert question in decisions and "In Postgres" in decisions

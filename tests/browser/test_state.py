@@ -183,3 +183,12 @@ def test_messages_are_in_the_pages_words_and_blank_ones_have_no_card(home, page)
     visit(page, "Threads")
     page.locator("a.line").click()
     expect(page.locator(".drawer")).to_have_count(2)
+
+
+def test_a_lower_list_stays_in_view_when_its_page_is_turned(home, page):
+    add_notes(home, 60, todo=lambda number: "open" if number % 2 else "done")
+    page.goto(f"{home.serve()}#/todos")
+    page.locator("#section-Done").get_by_role("link", name="Next").click()
+    expect(page.locator("#section-Done")).to_contain_text("11–20 of 30")
+    expect(page.locator("#section-Done h2")).to_be_in_viewport()
+    expect(page.locator("#section-Done")).to_be_focused()

@@ -52,8 +52,8 @@ pub use self::listings::{
 };
 pub use self::messages::{Hint, Message, Warnings};
 pub use self::names::{
-    ATTIC, COMMITS, DIARY, GENERAL, PERSONAL, TODO, checked_name, gist, is_topic, label, no_such,
-    short_stem, words,
+    ATTIC, COMMITS, DECISIONS, DIARY, GENERAL, PERSONAL, TODO, checked_name, gist, is_topic, label,
+    no_such, short_stem, words,
 };
 pub use self::parallel::{beside, join};
 pub use self::paths::{enclosed, is_absolute, join_path};

@@ -166,6 +166,9 @@ pub const DIARY: &str = "diary";
 
 pub const TODO: &str = "todo";
 
+/// Notes in this room are told with the decisions that were only said.
+pub const DECISIONS: &str = "decisions";
+
 /// Where a repository's commits are filed.
 pub const COMMITS: &str = "commits";
 

@@ -49,6 +49,9 @@ pub(crate) fn amend(writer: &Writer, no: DrawerNo, amendment: &Amendment) -> Res
         && !verify::restore_text(writer, &known, &text)?
         && !known.has_text(&text)
     {
+        if cards::stored(writer, no)?.is_some_and(|stored| stored.text != old) {
+            refuse_stars(&text)?;
+        }
         drawers::revise(writer, &known, &text, Fidelity::Whole, true)?;
         verify::reseal(writer, no)?;
         tellers::claim(writer, card.id.0)?;
@@ -82,6 +85,16 @@ pub(crate) fn amend(writer: &Writer, no: DrawerNo, amendment: &Amendment) -> Res
         .flatten()
         .try_for_each(|setting| card_fields::set(writer, card.id, setting))?;
     cards::require(writer, no)
+}
+
+/// For words that are to replace some that were shown with a secret masked.
+pub(crate) fn refuse_stars(words: &str) -> Result<()> {
+    if words.contains("****") {
+        return Err(Error::invalid(
+            "the stars stand for a secret, and would be saved in its place; type the secret again, or take them out",
+        ));
+    }
+    Ok(())
 }
 
 /// Moves a thread with its subagents, and with whatever is said in it later.

@@ -24,7 +24,7 @@ mod wing;
 
 pub(crate) use self::adopt::{ForeignDrawer, adopt};
 pub use self::amendment::Amendment;
-pub(crate) use self::amendment::{amend, move_thread};
+pub(crate) use self::amendment::{amend, move_thread, refuse_stars};
 pub(crate) use self::bulk::Bulk;
 pub(crate) use self::deletion::{DeletionPlan, forget};
 pub(crate) use self::dry_run::DryRun;

@@ -62,6 +62,8 @@ pub struct Origin {
     pub decisions: Vec<Said>,
     /// The one that wrote the line, or else the largest few in their order.
     pub edits: Vec<EditNote>,
+    /// How many it made to the file in all.
+    pub total_edits: usize,
     pub commits: Vec<CommitNote>,
 }
 
@@ -91,7 +93,7 @@ impl History<'_> {
                 )));
             }
             (Some(_), None) => {
-                warnings.push("the file cannot be read here, so this is about all of it; run this in its project");
+                warnings.push("the file cannot be read here, so this is about all of it; a line needs the project's checkout");
                 None
             }
             (line, _) => line,
@@ -177,6 +179,7 @@ fn origin(
     let request =
         last.map(|(prompt, words)| Said::new(prompt, &words, LONGEST_REQUEST)).or(opening.clone());
 
+    let total_edits = edits.len();
     edits.truncate(if wrote_line { 1 } else { MOST_EDITS });
     edits.sort_by_key(|edit| edit.at);
     let mut commits = commits_of(store, &asker)?;
@@ -191,6 +194,7 @@ fn origin(
             .iter()
             .map(|it| edit_note(store, it.call, &it.path, &it.change))
             .collect::<Result<_>>()?,
+        total_edits,
         commits,
     })
 }

@@ -1,7 +1,8 @@
 //! What outlasts a conversation, and nobody had to note down: rules, commands, decisions and what was put off.
 
 use loci_core::{
-    DAY_MILLIS, DecisionKind, DrawerNo, Fact, Relation, Result, WingNo, brief, telling_stems,
+    DAY_MILLIS, DecisionKind, Drawer, DrawerNo, Fact, Relation, Result, WingNo, brief,
+    telling_stems,
 };
 use loci_store::decisions::{self, Decided};
 use loci_store::{NoteKind, cards, recent, tellers};
@@ -60,12 +61,15 @@ impl Lasting<'_> {
             .collect())
     }
 
+    /// Likewise.
     pub(super) fn decisions(&self) -> Result<Vec<Line>> {
-        let kinds = [DecisionKind::Choice, DecisionKind::Correction];
-        Ok(within(
-            self.budget / 5,
-            self.lines(self.latest(&kinds, SURE_OF_THE_REST, MOST_DECISIONS)?)?,
-        ))
+        let (store, kinds) = (self.author.store, [DecisionKind::Choice, DecisionKind::Correction]);
+        let noted = recent::kept(store, NoteKind::Decisions, self.wings, MOST_DECISIONS)?;
+        let line =
+            |note: &Drawer| self.author.quote(&lead(note.card.regarding.clone()), note, 200, 300);
+        let mut lines = Vec::from_iter(cards::get_all(store, noted)?.iter().map(line));
+        lines.extend(self.lines(self.latest(&kinds, SURE_OF_THE_REST, MOST_DECISIONS)?)?);
+        Ok(within(self.budget / 5, lines))
     }
 
     pub(super) fn deferred(&self) -> Result<Vec<Line>> {
@@ -145,9 +149,12 @@ impl Lasting<'_> {
             let drawer = cards::require(store, drawer)?;
             let matter =
                 matter_of(store, &drawer, &quote, answers.filter(|_| kind != DecisionKind::Rule))?;
-            let lead = matter.map_or("-".to_owned(), |it| format!("- To “{}”", brief(&it, 110)));
-            lines.push(self.author.quote_part(&lead, &drawer, &quote, (200, 300)));
+            lines.push(self.author.quote_part(&lead(matter), &drawer, &quote, (200, 300)));
         }
         Ok(lines)
     }
+}
+
+fn lead(matter: Option<String>) -> String {
+    matter.map_or("-".to_owned(), |it| format!("- To “{}”", brief(&it, 110)))
 }

@@ -2,7 +2,8 @@
 //! is waiting for it.
 
 use loci_core::{
-    DOCUMENT_HOST, Diary, DrawerNo, GIT_HOST, Result, Step, ThreadNo, Time, WingNo, label,
+    DECISIONS, DOCUMENT_HOST, Diary, DrawerNo, GIT_HOST, Result, Step, ThreadNo, Time, WingNo,
+    label,
 };
 use rusqlite::{Row, params};
 
@@ -17,6 +18,8 @@ pub enum NoteKind {
     Rules,
     /// The other notes.
     Notes,
+    /// Those of them that are in a room for decisions.
+    Decisions,
     OpenTodos,
 }
 
@@ -57,6 +60,10 @@ pub fn kept(
         NoteKind::Pinned => ("pinned_drawers", "pinned AND todo IS NOT 'done'", "DESC"),
         NoteKind::Rules => ("drawers_by_voice", &*format!("{NOTE} AND {RULE}"), "DESC"),
         NoteKind::Notes => ("drawers_by_room", &*format!("{NOTE} AND NOT {RULE}"), "DESC"),
+        NoteKind::Decisions => {
+            let is_there = format!("room IN (SELECT no FROM rooms WHERE label = '{DECISIONS}')");
+            ("drawers_by_voice", &*format!("{NOTE} AND NOT {RULE} AND {is_there}"), "DESC")
+        }
         NoteKind::OpenTodos => ("todos", "todo = 'open' AND NOT pinned", "ASC"),
     };
     let sql = format!(

@@ -45,8 +45,9 @@ export function field(name, ...controls) {
   return h("label", {}, name, controls);
 }
 
-/** A field whose words outlast Escape and Back. @param {string} name What they are about. */
-export function writing(name, text = "") {
+/** A field whose words outlast Escape and Back, while the `text` that they began from stays. @param {string} about */
+export function writing(about, text = "") {
+  const name = JSON.stringify([about, text]);
   const oninput = () => drafts.set(name, area.value);
   /** @type {HTMLTextAreaElement} */
   const area = h("textarea", { name, rows: 6, required: true, oninput });

@@ -3,7 +3,7 @@
 import { confirmFact, correctFact, endFact, retractFact } from "./actions/verdicts.js";
 import { h } from "./dom.js";
 import { evidence } from "./drawer.js";
-import { count, DAY, day, instant, now, spaced, windowOf } from "./format.js";
+import { count, DAY, day, instant, now, spaced, stated, windowOf } from "./format.js";
 import { button, fold, tag } from "./parts.js";
 import { to } from "./visit.js";
 
@@ -41,10 +41,13 @@ function verdicts(fact) {
 export function bars(title, facts, { span: [first, last], time, words }) {
   /** @param {number} at */
   const percent = (at) => Math.min(100, Math.max(0, (100 * (at - first)) / (last - first)));
+  // A fact's own id changes when it is confirmed, and its row must keep the focus and its fold.
+  const alike = Map.groupBy(facts, (fact) => `${stated(fact)} ${fact.valid_from}`);
   const rows = facts.map((fact) => {
+    const key = `${stated(fact)} ${fact.valid_from}`;
     const from = fact.valid_from ? percent(instant(fact.valid_from)) : 0;
     const end = fact.valid_to ? percent(instant(fact.valid_to)) : 100;
-    const id = `fact-${encodeURIComponent(fact.id)}`;
+    const id = `fact-${encodeURIComponent(key)}-${alike.get(key)?.indexOf(fact)}`;
     return h(
       "div",
       { id, class: "span", "data-holds": String(holds(fact, time)) },
@@ -73,9 +76,12 @@ export function bars(title, facts, { span: [first, last], time, words }) {
   );
 }
 
+/** A masked secret has no page. @param {string} entity */
+export const toEntity = (entity) => (entity.includes("****") ? null : to("facts", { entity }));
+
 /** A fact in words, with links to all but one entity. @param {Fact} fact @param {string} entity */
 export function sentence({ subject, predicate, object }, entity) {
   /** @param {string} name */
-  const named = (name) => (name === entity ? name : h("a", { href: to("facts", { entity: name }) }, name));
+  const named = (name) => (name === entity ? name : h("a", { href: toEntity(name) }, name));
   return [named(subject), ` ${spaced(predicate)} `, named(object)];
 }

@@ -110,3 +110,6 @@ export function health({ faults, spooled, last_saved_at }) {
   if (spooled > 0) return ["bad", `${count(spooled, "save")} waiting`];
   return last_saved_at ? ["good", `Saved ${ago(last_saved_at)}`] : ["none", "No hook has saved yet"];
 }
+
+/** Without Markdown's bold, headings and fences. A masked secret has more stars. @param {string} text */
+export const unmarked = (text) => text.replace(/(?<![\w*])\*\*(?!\*)|(?<!\*)\*\*(?![\w*])|^#{2,6} |^```\w*/gm, "");

@@ -3,7 +3,7 @@
 import { confirmDecision, correctDecision, retractDecision } from "./actions/verdicts.js";
 import { h } from "./dom.js";
 import { later } from "./drawer.js";
-import { brief, count, DECISIONS, day } from "./format.js";
+import { brief, count, DECISIONS, day, unmarked } from "./format.js";
 import { button, fold, tag } from "./parts.js";
 import { diff } from "./prose.js";
 import { to } from "./visit.js";
@@ -21,7 +21,7 @@ export function quote(lead, said, kind = "", most = 600) {
     "div",
     { class: `said ${kind}` },
     h("a", { class: "lead", href: toWords(said.id), title: "Read it in its conversation" }, whose),
-    h("div", {}, inline(brief(said.text, most)), !kind && later("Corrected", said.corrected_by)),
+    h("div", {}, inline(brief(unmarked(said.text), most)), !kind && later("Corrected", said.corrected_by)),
   );
 }
 
@@ -50,7 +50,7 @@ export function decisionCard(decision) {
       ),
     ),
     h("div", { class: "words" }, inline(decision.text)),
-    !rejected.length && kind !== "rule" && quote("In answer to", answers, "aside"),
+    (!rejected.length || kind === "choice") && kind !== "rule" && quote("In answer to", answers, "aside"),
     rejected.map((it) => quote("Rejected", it, "aside rejected")),
     decision.amends.map((it) => quote("Amends", it, "aside")),
     later("Amended", decision.corrected_by),

@@ -4,7 +4,7 @@ import { dropAnswers, isSaving, pulse, Refusal, signIn } from "./api.js";
 import { byId, fill, h, morph, svg } from "./dom.js";
 import { fetchOpened } from "./drawer.js";
 import { health, now, setClock } from "./format.js";
-import { empty, gone, head, page, toast } from "./parts.js";
+import { gone, showTurnedList, toast } from "./parts.js";
 import { activity } from "./views/activity.js";
 import { facts } from "./views/facts.js";
 import { file } from "./views/file.js";
@@ -47,8 +47,7 @@ let isDrawing = false;
 
 /** @param {unknown} fault */
 function failed(fault) {
-  if (!(fault instanceof Refusal && fault.status === 404))
-    return page("Not shown", head("Not shown", ""), empty("That cannot be shown", fault));
+  if (!(fault instanceof Refusal && fault.status === 404)) return gone("That cannot be shown", fault, "Not shown");
   const noun = { thread: "conversation", drawer: "drawer" }[visit.view] ?? "place";
   return gone(`That ${noun} is not here`, "It may have been forgotten, or the link may be from another palace.");
 }
@@ -83,7 +82,7 @@ function put(view) {
   scrollTo(0, 0);
   main.focus({ preventScroll: true });
   if (left) restore(left);
-  else view.entered?.();
+  else if (!showTurnedList()) view.entered?.();
 }
 
 /** A page is a function of its address and the palace. One that either has overtaken is not shown. */

@@ -49,9 +49,9 @@ export function widePage(title, ...content) {
 }
 
 /** For a link to what is not there. @param {string} title @param {unknown} why */
-export function gone(title, why) {
+export function gone(title, why, heading = "Not found") {
   const ways = [h("a", { href: to("search") }, "Search"), h("a", { href: to("") }, "Go to the map")];
-  return page("Not found", head("Not found", ""), empty(title, why, ways));
+  return page(heading, head(heading, ""), empty(title, why, ways));
 }
 
 /** @param {string} title @param {Child[]} content */
@@ -112,15 +112,25 @@ export function pager({ from, total, has_more }, size, name = "from", more = {})
   if (from === 0 && !hasNext) return undefined;
   /** @param {number} from @param {string} label */
   const link = (from, label) =>
-    h("a", { href: to(visit.view, { ...visit.params, ...more, [name]: from || null }) }, label);
+    h("a", { href: to(visit.view, { ...visit.params, ...more, [name]: from || null, turned: name }) }, label);
   const [first, last, all] = [from + 1, Math.min(total ?? 0, from + size), total].map((it) => it?.toLocaleString("en"));
   return h(
     "div",
-    { class: "row more pager" },
+    { id: `pager-${name}`, class: "row more pager" },
     from > 0 && link(Math.max(0, Math.min(from, total ?? from) - size), "← Previous"),
     from < (total ?? 0) && h("span", { class: "soft" }, `${first}–${last} of ${all}`),
     hasNext && link(from + size, "Next →"),
   );
+}
+
+/** Brings the list whose pager has led here into view, if it is not the page's only one. */
+export function showTurnedList() {
+  const list = document.getElementById(`pager-${visit.params.turned}`)?.closest("section, details");
+  if (!(list instanceof HTMLElement)) return false;
+  list.tabIndex = -1;
+  list.focus({ preventScroll: true });
+  if (list.getBoundingClientRect().top > innerHeight / 2) list.scrollIntoView();
+  return true;
 }
 
 /** A list that the page has whole, a stretch at a time. @template T @param {T[]} all @param {number} size @param {string} name @param {(item: T) => Child} show */

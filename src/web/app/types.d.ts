@@ -116,6 +116,7 @@ interface Origin extends Thread {
   goal: Said | null;
   decisions: Said[];
   edits: EditNote[];
+  total_edits: number;
   commits: CommitNote[];
 }
 

@@ -1,9 +1,8 @@
 // An entity's facts, drawn as a web around it.
 
 import { h, svg } from "./dom.js";
-import { holds } from "./fact.js";
+import { holds, toEntity } from "./fact.js";
 import { brief, spaced, stated, windowOf } from "./format.js";
-import { to } from "./visit.js";
 
 const MOST_ON_A_SIDE = 8;
 const [WIDTH, ROW, NODE] = [860, 42, 172];
@@ -39,7 +38,7 @@ export function web(entity, facts, time) {
       const line = `M${near} ${height / 2}C${bend} ${height / 2} ${near} ${y} ${bend} ${y}H${far}M${tip - 7} ${level - 4}l7 4l-7 4`;
       return svg(
         "a",
-        { href: to("facts", { entity: other }), class: holds(fact, time) ? null : "past" },
+        { href: toEntity(other), class: holds(fact, time) ? null : "past" },
         svg("title", {}, `${stated(fact)}, ${windowOf(fact)}`),
         svg("path", { d: line }),
         svg("text", { class: "predicate", x: (bend + far) / 2 - 4, y: y - 11 }, brief(spaced(fact.predicate), 17)),

@@ -29,6 +29,14 @@ async function placeFields(place) {
 /** @param {Place} place */
 const named = ({ wing, room }) => `${wing} / ${room}`;
 
+/** @param {Place} moved */
+async function followOutOfAnEmptyRoom({ wing, room }) {
+  const { key, view, params } = visit;
+  if (view !== "place" || !params.room) return;
+  const rooms = (await get("map")).wings.find((it) => it.name === params.wing)?.rooms ?? [];
+  if (visit.key === key && rooms.every((it) => it.name !== params.room)) location.replace(to("place", { wing, room }));
+}
+
 /** @param {Card} card */
 export async function moveDrawer(card) {
   const { fields, read } = await placeFields(card);
@@ -41,6 +49,7 @@ export async function moveDrawer(card) {
     const change = { ...read(), hall: hall.value === was ? undefined : hall.value };
     if (!Object.values(change).some(Boolean)) throw new Error("Choose another wing, room or hall.");
     const moved = await post(`drawers/${card.id}/amend`, change);
+    await followOutOfAnEmptyRoom(moved);
     return `Moved to ${named(moved)}${moved.hall ? `, in the hall of ${moved.hall}` : ""}.`;
   });
 }
@@ -76,8 +85,7 @@ export async function addNote(kind, place) {
 export async function editNote(drawer) {
   const { text: seen_text } = drawer.is_cut ? await get(`drawers/${drawer.id}`) : drawer;
   const text = writing(drawer.id, seen_text);
-  const masks = seen_text.includes("***") ? ["Where stars hide a secret, they are saved as stars."] : [];
-  const body = [field("Text", text), notices(masks), h("p", { class: "soft" }, "The earlier text is kept.")];
+  const body = [field("Text", text), h("p", { class: "soft" }, "The earlier text is kept.")];
   ask({ title: "Edit this note", verb: "Save" }, body, async () => {
     await post(`drawers/${drawer.id}/amend`, { text: text.value, seen_text });
     return "Saved the note.";

@@ -5,7 +5,7 @@ import { h } from "../dom.js";
 import { bars, holds, present, sentence, spanOf } from "../fact.js";
 import { count, DAY, day, minute } from "../format.js";
 import { button, empty, entry, finder, head, notices, page, pager, startOf, widePage } from "../parts.js";
-import { adjust, to } from "../visit.js";
+import { adjust, to, visit } from "../visit.js";
 import { web } from "../web.js";
 
 const MOST_ENTITIES = 60;
@@ -76,6 +76,8 @@ export async function facts({ entity: wanted, find, time }) {
       "They follow from your agents' work, agents record more, and Tidy suggests some from what you have said.";
     return page("Facts", head("Facts", "What was true, and when."), empty("No facts yet", advice));
   }
+  // The most mentioned may be another one after the next write.
+  if (visit.view === "facts" && !visit.params.entity) adjust({ entity: name });
   const links = found.entities.map((it) =>
     entry(
       to("facts", { entity: it.name, find, entities: found.from || null }),

@@ -3,8 +3,8 @@
 import { get } from "../api.js";
 import { h } from "../dom.js";
 import { count, DECISIONS } from "../format.js";
-import { commitLine, editBlock, quote, threadHeading } from "../history.js";
-import { empty, head, notices, page, pager, section, startOf, tag } from "../parts.js";
+import { commitLine, editBlock, quote, threadHeading, toWords } from "../history.js";
+import { empty, gone, head, notices, page, pager, section, startOf, tag } from "../parts.js";
 import { adjust, to } from "../visit.js";
 
 const PAGE = 5;
@@ -13,6 +13,7 @@ const MOST_DECISIONS = 4;
 /** @param {Origin} origin */
 function card(origin) {
   const decisions = origin.decisions.filter((it) => it.id !== origin.request?.id).slice(-MOST_DECISIONS);
+  const more = origin.total_edits - origin.edits.length;
   return h(
     "article",
     { id: `thread-${origin.id}`, class: "card stack" },
@@ -21,6 +22,7 @@ function card(origin) {
     quote("Asked", origin.request),
     decisions.map((it) => quote(DECISIONS[it.decision ?? "choice"], it, "", 300)),
     origin.edits.map(editBlock),
+    more > 0 && h("a", { href: toWords(origin.edits[0].id) }, `${count(more, "more edit")} in the conversation`),
     origin.commits.map(commitLine),
   );
 }
@@ -39,6 +41,7 @@ function lineField(line) {
 
 /** @param {Record<string, string>} params */
 export async function file({ wing, path = "", line }) {
+  if (!path) return gone("This link names no file", "Each project lists those that were changed.");
   const from = startOf();
   /** @param {string} path */
   const ask = (path) => get("why", { wing, path, limit: from + PAGE });

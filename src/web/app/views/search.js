@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { select } from "../dialog.js";
 import { byId, h } from "../dom.js";
 import { aftermath, drawerCard, linkTo, meta } from "../drawer.js";
-import { count, HALLS, spaced, stated, windowOf } from "../format.js";
+import { count, HALLS, spaced, stated, unmarked, windowOf } from "../format.js";
 import { button, empty, head, notices, page, pager, startOf } from "../parts.js";
 import { adjust, to, visit } from "../visit.js";
 
@@ -26,9 +26,6 @@ const FILTERS = ["wing", "room", "hall", "voice", "since", "before"];
 /** How much of a passage is shown before its first match, and in all. */
 const [LEAD_BYTES, SHOWN_BYTES] = [140, 460];
 
-/** Bold, headings and fences. A masked secret has more stars. */
-const MARKUP = /(?<![\w*])\*\*(?!\*)|(?<!\*)\*\*(?![\w*])|^#{2,6} |^```\w*/gm;
-
 /** The server counts in bytes of UTF-8. @param {Hit} hit */
 function highlighted({ excerpt, highlights, tool }) {
   const bytes = new TextEncoder().encode(excerpt);
@@ -37,7 +34,7 @@ function highlighted({ excerpt, highlights, tool }) {
   /** @param {number} start @param {number} end */
   const text = (start, end) => {
     const part = new TextDecoder().decode(bytes.subarray(start, end));
-    return tool ? part : part.replace(MARKUP, "");
+    return tool ? part : unmarked(part);
   };
   const wanted = Math.min((highlights[0]?.start ?? 0) - LEAD_BYTES, bytes.length - SHOWN_BYTES);
   const space = bytes.indexOf(32, wanted) + 1;

@@ -62,9 +62,8 @@ function undo({ id, changes }) {
     ),
   ];
   ask({ title: "Undo this tidying?", verb: "Undo it" }, body, async () => {
-    const { restored, left } = await post("tidy/undo", { seen: id });
-    const rest = left ? `, and left ${count(left, "thing")} that changed again since` : "";
-    return `Took back the changes to ${count(restored, "thing")}${rest}.`;
+    const { left } = await post("tidy/undo", { seen: id });
+    return `Took back ${count(changes.length, "change")}${left ? ", but for what was changed again since" : ""}.`;
   });
 }
 

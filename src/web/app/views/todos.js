@@ -10,6 +10,7 @@ import { openedWith, visit } from "../visit.js";
 
 const [MOST_OPEN, MOST_DONE] = [100, 10];
 const TICKED = "ticked-";
+const KEPT = "Those that you have just ticked are still in their places above.";
 
 /** @param {Drawer} drawer */
 function line(drawer) {
@@ -52,7 +53,12 @@ export async function todoLists(wing) {
     open: [wings.map(([name, drawers]) => section(wing ? "Todos" : name, drawers.map(line))), pager(open, MOST_OPEN)],
     done:
       (finished.length > 0 || done.total > MOST_DONE) &&
-      section("Done", finished.map(line), pager(done, MOST_DONE, "done")),
+      section(
+        "Done",
+        finished.length < done.drawers.length && h("p", { class: "soft" }, KEPT),
+        finished.map(line),
+        pager(done, MOST_DONE, "done"),
+      ),
   };
 }
 

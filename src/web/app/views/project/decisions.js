@@ -22,22 +22,23 @@ function retractedLine(message) {
   );
 }
 
-/** Those that were written down, and those that were only said. @param {string} wing @param {Hall} hall @param {string[]} kind */
-async function settled(wing, hall, kind) {
+/** Those that were written down, and those that were only said. @param {string} wing @param {Params} where The notes. @param {string[]} kind */
+async function settled(wing, where, kind) {
+  const notesFrom = `noted-${kind[0]}`;
   const [noted, said] = await Promise.all([
-    get("drawers", { wing, voice: "note", hall, from: startOf(hall), limit: PAGE }),
+    get("drawers", { wing, voice: "note", ...where, from: startOf(notesFrom), limit: PAGE }),
     get("decisions", { wing, kind, from: startOf(kind[0]), limit: PAGE }),
   ]);
   const notes = noted.drawers.filter((note) => !note.is_expired).map((note) => drawerCard(note, { withPlace: false }));
-  const lists = [notes, pager(noted, PAGE, hall), said.decisions.map(decisionCard), pager(said, PAGE, kind[0])];
+  const lists = [notes, pager(noted, PAGE, notesFrom), said.decisions.map(decisionCard), pager(said, PAGE, kind[0])];
   return { lists: noted.total + said.total > 0 && lists, warnings: said.warnings };
 }
 
 /** @param {Wing} wing */
 export async function decisions({ name: wing }) {
   const [rules, rest, retracted] = await Promise.all([
-    settled(wing, "preferences", ["rule"]),
-    settled(wing, "facts", ["choice", "correction"]),
+    settled(wing, { hall: "preferences" }, ["rule"]),
+    settled(wing, { room: "decisions" }, ["choice", "correction"]),
     get("drawers", { wing, voice: "user", max_confidence: 0, from: startOf("retracted"), limit: PAGE }),
   ]);
   /** @param {string} words */
