@@ -7,7 +7,8 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-expect.set_options(timeout=int(os.environ.get("PATIENCE_MILLIS", "30000")))
+PATIENCE_MILLIS = int(os.environ.get("PATIENCE_MILLIS", "30000"))
+expect.set_options(timeout=PATIENCE_MILLIS)
 
 
 def pytest_configure(config):
@@ -32,6 +33,7 @@ def page(browser, request):
     """Fails a test whose script logs or throws, opens an alert, or asks for anything elsewhere."""
     zone = request.node.get_closest_marker("zone")
     context = browser.new_context(timezone_id=zone.args[0] if zone else "UTC", locale="en-GB")
+    context.set_default_timeout(PATIENCE_MILLIS)
     page, faults = context.new_page(), []
 
     def log(message):
