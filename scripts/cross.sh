@@ -2,6 +2,7 @@
 # Builds Loci for other systems on x86-64 Linux, with zig as the C compiler and the linker.
 #   cross.sh build TARGET...   release binaries; prints TARGET=FILE for each
 #   cross.sh dist URL          builds all five, and packs a release that is to be served at URL
+#   cross.sh test TARGET ARG...  the end-to-end tests, under qemu for ARM64 Linux or under Wine for Windows
 # It needs python3, and micromamba unless rustup has the targets. Its tools go into the target folder.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -39,7 +40,45 @@ build() {
   done
 }
 
+# Prints the file of the end-to-end tests. The libraries are optimised, since emulation is slow enough.
+build_tests() {
+  local own=profile.release.package.loci-memory
+  zigbuild "$1" --release --test e2e --message-format json-render-diagnostics \
+    --config "$own.opt-level=0" --config "$own.debug-assertions=true" --config "$own.codegen-units=16" |
+    sed -n 's/.*"executable":"\([^"]*e2e-[^"]*\)".*/\1/p'
+}
+
+# It needs Debian's wine and wine64.
+under_wine() {
+  export WINEPREFIX=$tools/wine WINEDEBUG=-all LC_ALL=C.UTF-8
+  local system=$WINEPREFIX/drive_c/windows/system32 cc=(python3 -m ziglang cc -target x86_64-windows-gnu)
+  [ -d "$WINEPREFIX" ] || wine wineboot --init
+  "${cc[@]}" -shared scripts/wine/random.c -ladvapi32 -o "$system/bcryptprimitives.dll"
+  "${cc[@]}" -municode scripts/wine/git.c -o "$system/git.exe"
+  # The tests know the program by a path without a drive, so they must work on the drive that it is on.
+  wine reg add 'HKCU\Environment' /v TMP /d 'Z:\tmp' /f >/dev/null
+  wineserver --wait
+  HF_HUB_CACHE=Z:${HF_HUB_CACHE:-$HOME/.cache/huggingface/hub} wine "$@"
+}
+
+# It needs Debian's qemu-user and libc6-arm64-cross, and Linux 6.7. Loci starts itself, so the kernel must
+# know how to run it, which it is told only within a namespace of the tests' own.
+under_qemu() {
+  printf '#!/bin/sh\nexec /usr/bin/qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu "$@"\n' >"$tools/arm64"
+  chmod +x "$tools/arm64"
+  mkdir -p "$tools/formats"
+  # shellcheck disable=SC2016 # The inner shell expands these.
+  unshare --map-root-user --mount sh -c \
+    'mount -t binfmt_misc none "$0/formats" && printf %s ":arm64:M:18:\xb7\x00::$0/arm64:" >"$0/formats/register" && exec "$@"' \
+    "$tools" "$@"
+}
+
 case ${1:-} in
+test)
+  tests=$(build_tests "${2:?name a target}")
+  export INSTA_WORKSPACE_ROOT=$PWD INSTA_UPDATE=no
+  if [[ $2 == *windows* ]]; then under_wine "$tests" "${@:3}"; else under_qemu "$tests" "${@:3}"; fi
+  ;;
 build) build "${@:2}" ;;
 dist)
   url=${2:?name the address that the release is to be served at}

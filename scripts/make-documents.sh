@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the documents that tests read, from tests/data/documents/sources.
-# Needs LibreOffice, pandoc, qpdf, pdftoppm, and fonts for Japanese, Hebrew and Arabic.
+# Needs LibreOffice, pandoc, qpdf, pdftoppm, and fonts for Japanese, Hebrew, Arabic and Hindi.
 set -euo pipefail
 
 cd "$(dirname "$0")/../tests/data/documents"

@@ -98,7 +98,13 @@ impl Payload {
 
     /// A transcript's whole path. The worker runs in another folder.
     pub(super) fn path(field: &Text) -> Option<PathBuf> {
-        std::path::absolute(without_tilde(field.text()?)).ok()
+        let path = without_tilde(field.text()?);
+        // On Windows, one without a drive must stay as its transcript spells it.
+        if path.has_root() && !path.is_absolute() {
+            Some(path)
+        } else {
+            std::path::absolute(path).ok()
+        }
     }
 }
 

@@ -74,6 +74,7 @@ fn columns_are_read_in_order_and_what_was_struck_out_is_not() {
             "連絡船は七時に出港します。 Το πλοίο αναχωρεί στις επτά.",
             "המעבורת יוצאת בשבע בבוקר",
             "تغادر العبارة في السابعة صباحا",
+            "नौका सुबह सात बजे निकलती है",
             "North 7.5 m Ødegård",
         ] {
             assert!(text.contains(wanted), "{kind} lacks {wanted:?}:\n{text}");
@@ -138,8 +139,46 @@ fn what_cannot_be_read_is_named_with_its_cause_and_the_rest_is_filed() {
 fn a_scanned_page_is_named_and_the_others_are_filed() {
     let home = Home::new();
     home.write("minutes.PDF", made("partly-scanned.pdf"));
-    home.run(&["mine", "minutes.PDF", "--no-embed"]).says(0, &["no text could be read on page 2"]);
+    home.run(&["mine", "minutes.PDF", "--no-embed"]).says(0, &["not all could be read on page 2"]);
     home.run(&["search", "slipway"]).prints(&["page 3 of minutes.PDF"]);
+}
+
+#[test]
+fn a_phrase_is_found_across_the_end_of_a_line() {
+    let search = ["search", "\"until the last line is fast\""];
+    filed("columns.pdf").run(&search).prints(&["page 1 of columns.pdf"]);
+}
+
+#[test]
+fn slides_come_in_their_order_with_their_own_notes_whatever_the_file_is_called() {
+    let links = |links: &[(&str, &str)]| -> String {
+        let link = |(kind, to): &(&str, &str)| {
+            format!("<Relationship Id='{to}' Type='x/{kind}' Target='{to}'/>")
+        };
+        links.iter().map(link).collect()
+    };
+    let words =
+        |text| format!("<a:p><a:t>{text}</a:t><a:fld type='slidenum'><a:t>#</a:t></a:fld></a:p>");
+    let order = "<p:sldIdLst><p:sldId id='7' r:id='slides/slide2.xml'/><p:sldId id='8' r:id='slides/slide1.xml'/></p:sldIdLst>";
+    let files = [
+        ("_rels/.rels", links(&[("officeDocument", "/ppt/presentation.xml")])),
+        ("ppt/presentation.xml", order.to_owned()),
+        (
+            "ppt/_rels/presentation.xml.rels",
+            links(&[("slide", "slides/slide1.xml"), ("slide", "slides/slide2.xml")]),
+        ),
+        ("ppt/slides/slide1.xml", words("Fares &amp; tolls")),
+        ("ppt/slides/slide2.xml", words("Berths")),
+        (
+            "ppt/slides/_rels/slide2.xml.rels",
+            links(&[("notesSlide", "../notesSlides/notesSlide1.xml")]),
+        ),
+        ("ppt/notesSlides/notesSlide1.xml", words("Speak slowly.")),
+    ];
+    let home = Home::new();
+    home.mine("talk.docx", zipped(&files.each_ref().map(|(name, xml)| (*name, xml.as_bytes()))));
+    assert_eq!(home.each("text"), ["Berths\n\nSpeak slowly.", "Fares & tolls"]);
+    assert_eq!(home.each("regarding"), ["slide 1 of talk.docx", "slide 2 of talk.docx"]);
 }
 
 #[test]

@@ -276,7 +276,7 @@ fn a_spool_from_the_first_release_is_filed() {
 fn with_nowhere_to_write_the_user_is_told_at_once() {
     let home = with_transcript();
     home.write("palace", "");
-    home.write("home/.local", "");
+    ["home/.local", "home/Local", "home/Library"].iter().for_each(|state| home.write(state, ""));
     assert!(
         string(&home.hook("stop", "s", json!({}))["systemMessage"]).contains("capture is failing")
     );

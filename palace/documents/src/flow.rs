@@ -39,8 +39,11 @@ pub(crate) struct Flow<'a> {
 }
 
 impl<'a> Flow<'a> {
-    pub(crate) fn new(parts: Parts<'a>) -> Self {
-        Self {
+    pub(crate) fn write<E>(
+        parts: Parts<'a>,
+        text: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut flow = Self {
             parts,
             place: Place::Anywhere,
             text: String::new(),
@@ -49,20 +52,17 @@ impl<'a> Flow<'a> {
             row_has_cells: false,
             heading: None,
             has_body: false,
-        }
+        };
+        text(&mut flow).map(|()| flow.turn_to(Place::Anywhere))
     }
 
     /// Hands over what has been written, and goes on at another place.
     pub(crate) fn turn_to(&mut self, place: Place) {
         let (place, text) = (std::mem::replace(&mut self.place, place), take(&mut self.text));
         if !text.trim().is_empty() {
-            (self.parts)(Part { place, text: text.trim_end().to_owned() });
+            (self.parts)(Part::new(place, &text));
         }
         (self.gap, self.is_fresh, self.heading, self.has_body) = (Gap::None, true, None, false);
-    }
-
-    pub(crate) fn finish(mut self) {
-        self.turn_to(Place::Anywhere);
     }
 
     pub(crate) fn open(&mut self, element: Element) {
@@ -104,18 +104,9 @@ impl<'a> Flow<'a> {
         if let Some(start) = self.heading.take_if(|_| matches!(element, Element::Heading)) {
             let heading = self.text[start..].trim();
             if !heading.is_empty() {
-                self.place = Place::Under { heading: heading.to_owned() };
+                self.place = Place::Under { heading: heading.replace('\u{ad}', "") };
             }
         }
-    }
-
-    /// Writes a whole element.
-    pub(crate) fn put(&mut self, element: Element, text: &str) {
-        self.open(element);
-        if !text.trim().is_empty() {
-            self.verbatim(text);
-        }
-        self.close(element);
     }
 
     /// Writes text in which any run of white space is one space.

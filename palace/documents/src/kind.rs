@@ -1,17 +1,14 @@
-//! Which reader a file needs.
+//! Which files are documents. Their readers are then chosen by content, where that tells.
 
 use std::path::Path;
+
+const PACKED: &str = "doc docm docx dotx epub odp ods odt otp ots ott potx ppsx ppt pptm pptx xls xlsb xlsm xlsx xltx";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Pdf,
-    Word,
-    PowerPoint,
-    /// Excel's or OpenDocument's.
-    Workbook,
-    /// A text or a presentation.
-    OpenDocument,
-    Epub,
+    /// An office file or a book.
+    Packed,
     Html,
     Notebook,
 }
@@ -22,17 +19,12 @@ impl Kind {
         if head.starts_with(b"%PDF-") {
             return Some(Self::Pdf);
         }
-        Some(match &*path.extension()?.to_str()?.to_lowercase() {
-            "pdf" => Self::Pdf,
-            "docx" | "docm" | "dotx" | "doc" => Self::Word,
-            "pptx" | "pptm" | "ppsx" | "potx" | "ppt" => Self::PowerPoint,
-            "xlsx" | "xlsm" | "xlsb" | "xltx" | "xls" | "ods" | "ots" => Self::Workbook,
-            "odt" | "ott" | "odp" | "otp" => Self::OpenDocument,
-            "epub" => Self::Epub,
-            "html" | "htm" | "xhtml" => Self::Html,
-            "ipynb" => Self::Notebook,
-            _ => return None,
-        })
+        match &*path.extension()?.to_str()?.to_lowercase() {
+            "pdf" => Some(Self::Pdf),
+            "html" | "htm" | "xhtml" => Some(Self::Html),
+            "ipynb" => Some(Self::Notebook),
+            ending => PACKED.split(' ').any(|it| it == ending).then_some(Self::Packed),
+        }
     }
 
     /// Whether its files are text too, and can be filed as they are written.

@@ -7,6 +7,7 @@
 mod apart;
 mod flow;
 mod kind;
+mod package;
 mod part;
 mod readers;
 mod unreadable;

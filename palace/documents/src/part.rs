@@ -5,8 +5,16 @@ use serde::{Deserialize, Serialize};
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Part {
     pub place: Place,
-    /// Empty for a page that shows only a picture, or letters that cannot be told.
     pub text: String,
+    /// Whether it shows more than that: a scan, or letters that cannot be told.
+    pub has_gaps: bool,
+}
+
+impl Part {
+    /// A soft hyphen is never seen, and would keep its word from being found.
+    pub(crate) fn new(place: Place, text: &str) -> Self {
+        Self { place, text: text.trim_end().replace('\u{ad}', ""), has_gaps: false }
+    }
 }
 
 /// Numbers count from 1.

@@ -3,8 +3,9 @@
 mod epub;
 mod html;
 mod notebook;
-mod office;
+mod old_office;
 mod open_document;
+mod open_xml;
 mod pdf;
 mod workbook;
 
@@ -13,11 +14,19 @@ use std::io::Read;
 use std::path::Path;
 
 use loci_core::decode;
-use zip::ZipArchive;
 
+use self::html::Dialect;
+use self::workbook::Workbook;
+use crate::flow::Flow;
 use crate::kind::Kind;
+use crate::package::Package;
 use crate::part::Parts;
-use crate::unreadable::{FILE_MB, UNPACKED_MB, Unreadable};
+use crate::unreadable::{FILE_MB, Unreadable};
+
+const ZIP: &[u8] = b"PK";
+
+/// Office's files before 2007, and later ones that have a password.
+const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
 
 pub(crate) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
     let (file, mut head) = (File::open(path).map_err(Unreadable::damaged)?, Vec::new());
@@ -25,37 +34,39 @@ pub(crate) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
         return Err(Unreadable::TooLarge);
     }
     (&file).take(8).read_to_end(&mut head).map_err(Unreadable::damaged)?;
-    if head.is_empty() {
-        return Err(Unreadable::damaged("the file is empty"));
-    }
-    if head.starts_with(b"PK") {
-        check_zip(file)?;
-    }
     let bytes = || fs::read(path).map_err(Unreadable::damaged);
-    match Kind::of(path, &head).ok_or(Unreadable::Blank)? {
-        Kind::Pdf => pdf::read(path, parts),
-        Kind::Word | Kind::PowerPoint => office::read(path, parts),
-        Kind::Workbook => workbook::read(path, parts),
-        Kind::OpenDocument => open_document::read(path, parts),
-        Kind::Epub => epub::read(path, parts),
-        Kind::Html => {
-            html::read(&decode(&bytes()?)?, parts);
+    match Kind::of(path, &head) {
+        _ if head.is_empty() => Err(Unreadable::damaged("the file is empty")),
+        _ if head.starts_with(ZIP) => packed(path, &mut Package::open(file)?, parts),
+        _ if head.starts_with(COMPOUND_FILE) => old_office::read(path, parts),
+        Some(Kind::Pdf) => pdf::read(path, parts),
+        Some(Kind::Notebook) => notebook::read(&decode(&bytes()?)?, parts),
+        Some(Kind::Html) => Flow::write(parts, |flow| {
+            html::walk(&decode(&bytes()?)?, Dialect::Page, flow);
             Ok(())
+        }),
+        Some(Kind::Packed) | None => {
+            Err(Unreadable::damaged("it does not begin as such a file does"))
         }
-        Kind::Notebook => notebook::read(&decode(&bytes()?)?, parts),
     }
 }
 
-/// By its directory alone. One that lies about its sizes meets the limit on memory.
-fn check_zip(file: File) -> Result<(), Unreadable> {
-    let (mut zip, mut bytes) = (ZipArchive::new(file).map_err(Unreadable::damaged)?, 0_u64);
-    for index in 0..zip.len() {
-        let member = zip.by_index_raw(index).map_err(Unreadable::damaged)?;
-        // The second is how LibreOffice packs a file with a password.
-        if member.encrypted() || member.name_raw() == b"encrypted-package" {
-            return Err(Unreadable::Encrypted);
-        }
-        bytes = bytes.saturating_add(member.size());
+fn packed(path: &Path, package: &mut Package, parts: Parts) -> Result<(), Unreadable> {
+    if package.has("META-INF/container.xml") {
+        return Flow::write(parts, |flow| epub::read(path, flow));
     }
-    if bytes > UNPACKED_MB << 20 { Err(Unreadable::UnpacksTo(bytes >> 20)) } else { Ok(()) }
+    if package.has("content.xml") {
+        return match package.text("mimetype").is_ok_and(|it| it.contains("spreadsheet")) {
+            true => Workbook::Ods.read(path, parts),
+            false => Flow::write(parts, |flow| open_document::read(package, flow)),
+        };
+    }
+    let main = package.links("")?.into_iter().find(|link| link.kind == "officeDocument");
+    let main = main.ok_or_else(|| Unreadable::damaged("it is a zip with no document in it"))?.path;
+    match main.split('/').next() {
+        Some("xl") if main.ends_with(".bin") => Workbook::Xlsb.read(path, parts),
+        Some("xl") => Workbook::Xlsx.read(path, parts),
+        Some("ppt") => Flow::write(parts, |flow| open_xml::read_slides(package, &main, flow)),
+        _ => Flow::write(parts, |flow| open_xml::read_text(package, &main, flow)),
+    }
 }

@@ -16,7 +16,7 @@ pub enum Unreadable {
     #[error("it is encrypted; save a copy without its password or DRM")]
     Encrypted,
     #[error(
-        "it is scanned or drawn, and has no text; add that with an OCR program such as `ocrmypdf`"
+        "it is scanned, or its letters cannot be told; give it text with an OCR program such as `ocrmypdf`"
     )]
     Scanned,
     #[error("it has no text")]
@@ -47,6 +47,12 @@ impl Unreadable {
     /// A library's message may quote the file at length.
     pub(crate) fn damaged(cause: impl Display) -> Self {
         Self::Damaged(brief(&cause.to_string(), 120))
+    }
+}
+
+impl From<quick_xml::Error> for Unreadable {
+    fn from(cause: quick_xml::Error) -> Self {
+        Self::damaged(cause)
     }
 }
 

@@ -137,7 +137,7 @@ impl Database {
 }
 
 fn copy(file: &Path) -> io::Result<(TempDir, PathBuf)> {
-    let mut builder = tempfile::Builder::new();
+    let builder = &mut tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let folder = builder.tempdir()?;

@@ -92,8 +92,10 @@ impl Home {
     pub(crate) fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_loci"));
         command.args(args).current_dir(self.path(self.folder)).env_clear().stdin(Stdio::null());
-        // Windows cannot start a program without it.
-        command.envs(std::env::var_os("SYSTEMROOT").map(|root| ("SYSTEMROOT", root)));
+        // Windows cannot start a program without the first, and has no default for the second.
+        for variable in ["SYSTEMROOT", "PATH"].into_iter().filter(|_| cfg!(windows)) {
+            command.envs(std::env::var_os(variable).map(|value| (variable, value)));
+        }
         fs::create_dir_all(self.path("home")).unwrap();
         for variable in ["HOME", "USERPROFILE", "APPDATA", "TMPDIR", "TMP"] {
             command.env(variable, self.path("home"));
@@ -132,8 +134,10 @@ impl Home {
         let root = self.root.path().to_str().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         let (raw, stderr) = (text(output.stdout), text(output.stderr));
-        let portable =
-            |text: &str| text.replace(root, "$ROOT").replace(std::path::MAIN_SEPARATOR, "/");
+        let portable = |text: &str| match cfg!(windows) {
+            true => with_forward_slashes(text, root),
+            false => text.replace(root, "$ROOT"),
+        };
         Output {
             code: output.status.code().unwrap(),
             stdout: portable(&raw),
@@ -277,6 +281,16 @@ impl Home {
             .map(walkdir::DirEntry::into_path)
             .collect()
     }
+}
+
+/// Only in whole paths under the root, however those are spelled or escaped.
+fn with_forward_slashes(text: &str, root: &str) -> String {
+    let root = root.split('\\').map(regex::escape).collect::<Vec<_>>().join(r"[\\/]+");
+    let path = regex::Regex::new(&format!(r"{root}((?:[\\/]+[\w.~-]+)*)")).unwrap();
+    let spell = |found: &regex::Captures| {
+        format!("$ROOT{}", found[1].replace("\\\\", "/").replace('\\', "/"))
+    };
+    path.replace_all(text, spell).into_owned()
 }
 
 #[must_use]

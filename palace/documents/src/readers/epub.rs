@@ -6,12 +6,10 @@ use rbook::Epub;
 
 use super::html::{self, Dialect};
 use crate::flow::Flow;
-use crate::part::Parts;
 use crate::unreadable::Unreadable;
 
-pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
+pub(super) fn read(path: &Path, flow: &mut Flow) -> Result<(), Unreadable> {
     let book = Epub::options().skip_toc(true).open(path).map_err(Unreadable::damaged)?;
-    let mut flow = Flow::new(parts);
     for chapter in book.reader() {
         let chapter = chapter.map_err(|cause| {
             // A book that can be read may have this file too, for its fonts.
@@ -20,8 +18,7 @@ pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
                 false => Unreadable::damaged(cause),
             }
         })?;
-        html::walk(chapter.content(), Dialect::Chapter, &mut flow);
+        html::walk(chapter.content(), Dialect::Chapter, flow);
     }
-    flow.finish();
     Ok(())
 }

@@ -3,19 +3,12 @@
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
 use crate::flow::{Element, Flow};
-use crate::part::Parts;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
     Page,
     /// It is XML, and its title is often only its file's name.
     Chapter,
-}
-
-pub(super) fn read(html: &str, parts: Parts) {
-    let mut flow = Flow::new(parts);
-    walk(html, Dialect::Page, &mut flow);
-    flow.finish();
 }
 
 pub(super) fn walk(html: &str, dialect: Dialect, flow: &mut Flow) {
@@ -83,11 +76,12 @@ mod tests {
             <p>High at s<b>i</b>x.<br>Low <img alt=later> <table><tr><td><td><p>4 m</p><tr><th>N<td>7</table>\
             <h2>Code</h2><pre>a\n  b</pre><ul><li><p>one<li>two</ul>";
         let mut parts = Vec::new();
-        read(page, &mut |part| parts.push(part));
-        let part = |heading: &str, text: &str| Part {
-            place: Place::Under { heading: heading.into() },
-            text: text.into(),
+        let write = |flow: &mut Flow| {
+            walk(page, Dialect::Page, flow);
+            Ok::<_, ()>(())
         };
+        Flow::write(&mut |part| parts.push(part), write).unwrap();
+        let part = |heading: &str, text| Part::new(Place::Under { heading: heading.into() }, text);
         assert_eq!(
             parts,
             [

@@ -1,9 +1,17 @@
 //! Jupyter notebooks: each cell with the text that it printed, and none of its pictures.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde_json::Value;
 
 use crate::part::{Part, Parts, Place};
 use crate::unreadable::Unreadable;
+
+/// One that was pasted into a cell's own text.
+static PICTURE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(data:image/[a-z+]+;base64,)[A-Za-z0-9+/=]+").expect("it is valid")
+});
 
 pub(super) fn read(json: &str, parts: Parts) -> Result<(), Unreadable> {
     let notebook: Value = serde_json::from_str(json).map_err(Unreadable::damaged)?;
@@ -16,7 +24,10 @@ pub(super) fn read(json: &str, parts: Parts) -> Result<(), Unreadable> {
             [joined(&cell["source"]), joined(&cell["input"])].into_iter().chain(outputs).collect();
         texts.retain(|text| !text.is_empty());
         if !texts.is_empty() {
-            parts(Part { place: Place::NotebookCell(number), text: texts.join("\n\n") });
+            parts(Part::new(
+                Place::NotebookCell(number),
+                &PICTURE.replace_all(&texts.join("\n\n"), "$1…"),
+            ));
         }
     }
     Ok(())

@@ -1,15 +1,10 @@
 //! OpenDocument texts and presentations, with their notes and comments.
 
-use std::fs::File;
-use std::io::read_to_string;
-use std::path::Path;
-
 use quick_xml::events::Event;
-use quick_xml::{Error, Reader, escape};
-use zip::ZipArchive;
 
 use crate::flow::{Element, Flow};
-use crate::part::{Parts, Place};
+use crate::package::{self, Package, attribute, character, elements};
+use crate::part::Place;
 use crate::unreadable::Unreadable;
 
 /// What was struck out, and what the program wrote.
@@ -28,24 +23,26 @@ const UNSAID: &[&str] = &[
 /// They stand in the middle of a sentence, and are written after its paragraph.
 const ASIDES: &[&str] = &["office:annotation", "text:note-body"];
 
-pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
-    let file = File::open(path).map_err(Unreadable::damaged)?;
-    let mut zip = ZipArchive::new(file).map_err(Unreadable::damaged)?;
-    let mut member = |name| {
-        read_to_string(zip.by_name(name).map_err(Unreadable::damaged)?).map_err(Unreadable::damaged)
-    };
-    if member("META-INF/manifest.xml").is_ok_and(|it| it.contains(":encryption-data")) {
+pub(super) fn read(package: &mut Package, flow: &mut Flow) -> Result<(), Unreadable> {
+    if package.text("META-INF/manifest.xml").is_ok_and(|it| it.contains(":encryption-data")) {
         return Err(Unreadable::Encrypted);
     }
-    let mut flow = Flow::new(parts);
-    walk(&member("content.xml")?, &mut flow).map_err(Unreadable::damaged)?;
-    flow.finish();
+    let content = package.text("content.xml")?;
+    walk(&content, flow)?;
+    // Those of slides hold only samples.
+    if content.contains("<office:text") && package.has("styles.xml") {
+        flow.turn_to(Place::Anywhere);
+        let margins =
+            ["header", "header-first", "header-left", "footer", "footer-first", "footer-left"];
+        for (_, margin) in elements(&package.text("styles.xml")?, &margins)? {
+            walk(&margin, flow)?;
+        }
+    }
     Ok(())
 }
 
-fn walk(xml: &str, flow: &mut Flow) -> Result<(), Error> {
-    let (mut reader, mut slides, mut asides) = (Reader::from_str(xml), 0, Vec::new());
-    reader.config_mut().expand_empty_elements = true;
+fn walk(xml: &str, flow: &mut Flow) -> Result<(), Unreadable> {
+    let (mut reader, mut slides, mut asides) = (package::reader(xml), 0, Vec::new());
     loop {
         match reader.read_event()? {
             Event::Start(tag) => match tag.name().0 {
@@ -56,8 +53,7 @@ fn walk(xml: &str, flow: &mut Flow) -> Result<(), Error> {
                     flow.turn_to(Place::Slide(slides));
                 }
                 "text:s" => {
-                    let count =
-                        tag.try_get_attribute("text:c")?.and_then(|it| it.value.parse().ok());
+                    let count = attribute(&tag, "c").and_then(|it| it.parse().ok());
                     flow.verbatim(&" ".repeat(count.unwrap_or(1_usize).min(200)));
                 }
                 "text:tab" => flow.verbatim("\t"),
@@ -71,7 +67,7 @@ fn walk(xml: &str, flow: &mut Flow) -> Result<(), Error> {
             }
             Event::Text(text) => flow.words(&text),
             Event::CData(text) => flow.verbatim(&text),
-            Event::GeneralRef(name) => flow.verbatim(&escape::unescape(&format!("&{};", &*name))?),
+            Event::GeneralRef(name) => flow.verbatim(&character(&name)?),
             Event::Eof => return Ok(()),
             _ => {}
         }

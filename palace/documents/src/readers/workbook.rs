@@ -1,9 +1,11 @@
 //! Excel and OpenDocument workbooks: rows of values between tabs, in parts that name their cells.
 
+use std::fs::File;
+use std::io::BufReader;
 use std::path::Path;
 
 use calamine::{
-    Data, Error, ExcelDateTime, OdsError, Range, Reader, XlsError, XlsbError, XlsxError,
+    Data, Error, ExcelDateTime, OdsError, Reader, Sheets, XlsError, XlsxError, open_workbook,
 };
 
 use crate::part::{Part, Parts, Place};
@@ -12,29 +14,84 @@ use crate::unreadable::Unreadable;
 /// A part ends with the row that brings it to this many bytes.
 const ENOUGH: usize = 1000;
 
-pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
-    let mut workbook = calamine::open_workbook_auto(path).map_err(unreadable)?;
-    for name in workbook.sheet_names() {
-        sheet(&name, &workbook.worksheet_range(&name).map_err(unreadable)?, parts);
-    }
-    Ok(())
+/// More empty cells than this between two values are written as this many.
+const WIDEST_GAP: u32 = 50;
+
+#[derive(Clone, Copy)]
+pub(super) enum Workbook {
+    Ods,
+    Xls,
+    Xlsb,
+    Xlsx,
 }
 
-fn sheet(name: &str, cells: &Range<Data>, parts: Parts) {
-    let Some(((top, left), (_, right))) = cells.start().zip(cells.end()) else { return };
-    let line = |row: &[Data]| row.iter().map(shown).collect::<Vec<_>>().join("\t");
-    let lines = cells.rows().map(line).zip(top + 1..);
-    let mut lines = lines.filter(|(line, _)| !line.trim().is_empty());
-    while let Some((line, first)) = lines.next() {
-        let (mut text, mut last) = (line.trim_end().to_owned(), first);
-        while text.len() < ENOUGH
-            && let Some((line, number)) = lines.next()
-        {
-            text.extend(["\n", line.trim_end()]);
-            last = number;
+/// One that is not empty. Both numbers count from 0.
+struct Cell {
+    row: u32,
+    column: u32,
+    text: String,
+}
+
+impl Workbook {
+    pub(super) fn read(self, path: &Path, parts: Parts) -> Result<(), Unreadable> {
+        let mut sheets = self.open(path).map_err(unreadable)?;
+        for name in sheets.sheet_names() {
+            write(&name, &cells(&mut sheets, &name).map_err(unreadable)?, parts);
         }
-        let range = format!("{}{first}:{}{last}", column(left), column(right));
-        parts(Part { place: Place::Cells { sheet: name.to_owned(), range }, text });
+        Ok(())
+    }
+
+    fn open(self, path: &Path) -> Result<Sheets<BufReader<File>>, Error> {
+        Ok(match self {
+            Self::Ods => Sheets::Ods(open_workbook(path)?),
+            Self::Xls => Sheets::Xls(open_workbook(path)?),
+            Self::Xlsb => Sheets::Xlsb(open_workbook(path)?),
+            Self::Xlsx => Sheets::Xlsx(open_workbook(path)?),
+        })
+    }
+}
+
+fn cells(sheets: &mut Sheets<BufReader<File>>, name: &str) -> Result<Vec<Cell>, Error> {
+    let mut cells = Vec::new();
+    let mut keep = |(row, column), value: &Data| {
+        let text = shown(value);
+        cells.extend((!text.trim().is_empty()).then_some(Cell { row, column, text }));
+    };
+    if let Sheets::Xlsx(workbook) = sheets {
+        // As a grid, two values in far corners would take gigabytes.
+        let mut reader = match workbook.worksheet_cells_reader(name) {
+            Err(XlsxError::NotAWorksheet(_)) => return Ok(Vec::new()),
+            reader => reader?,
+        };
+        while let Some(cell) = reader.next_cell()? {
+            keep(cell.get_position(), &cell.get_value().clone().into());
+        }
+    } else {
+        let grid = sheets.worksheet_range(name)?;
+        let (top, left) = grid.start().unwrap_or_default();
+        for (row, column, value) in grid.used_cells() {
+            keep((top + row as u32, left + column as u32), value);
+        }
+    }
+    Ok(cells)
+}
+
+fn write(sheet: &str, cells: &[Cell], parts: Parts) {
+    let left = cells.iter().map(|cell| cell.column).min().unwrap_or_default();
+    let mut rows = cells.chunk_by(|a, b| a.row == b.row).peekable();
+    while let Some(&[Cell { row: first, .. }, ..]) = rows.peek().copied() {
+        let (mut text, mut last, mut right) = (String::new(), first, left);
+        while let Some(row) = rows.next_if(|_| text.len() < ENOUGH) {
+            let mut at = left;
+            for cell in row {
+                let gap = cell.column.saturating_sub(at).min(WIDEST_GAP);
+                text.extend(["\t".repeat(gap as usize), cell.text.clone()]);
+                (at, last, right) = (cell.column, cell.row, right.max(cell.column));
+            }
+            text.push('\n');
+        }
+        let range = format!("{}{}:{}{}", column(left), first + 1, column(right), last + 1);
+        parts(Part::new(Place::Cells { sheet: sheet.to_owned(), range }, &text));
     }
 }
 
@@ -47,6 +104,8 @@ fn column(index: u32) -> String {
 fn shown(cell: &Data) -> String {
     match cell {
         Data::DateTime(time) => shown_time(time),
+        Data::DateTimeIso(time) => time.trim_end_matches("T00:00:00").replace('T', " "),
+        Data::DurationIso(time) => time.replace(['P', 'T', 'S'], "").replace(['H', 'M'], ":"),
         // A sheet shows 15 digits, and so 0.3 for the sum of 0.1 and 0.2.
         Data::Float(number) => format!("{number:.14e}").parse().unwrap_or(*number).to_string(),
         other => other.to_string(),
@@ -66,10 +125,7 @@ fn shown_time(time: &ExcelDateTime) -> String {
 
 fn unreadable(error: Error) -> Unreadable {
     match error {
-        Error::Xls(XlsError::Password)
-        | Error::Xlsx(XlsxError::Password)
-        | Error::Xlsb(XlsbError::Password)
-        | Error::Ods(OdsError::Password) => Unreadable::Encrypted,
+        Error::Xls(XlsError::Password) | Error::Ods(OdsError::Password) => Unreadable::Encrypted,
         other => Unreadable::damaged(other),
     }
 }

@@ -105,13 +105,13 @@ pub(crate) fn of_parts(
             .push("a <private> tag is left open, which hides the rest of the file".to_owned());
     }
     let unread = parts.iter().filter_map(|part| match part.place {
-        Place::Page(number) if part.text.is_empty() => Some(number.to_string()),
+        Place::Page(number) if part.has_gaps => Some(number.to_string()),
         _ => None,
     });
     let unread = unread.collect::<Vec<_>>().join(", ");
     parsed.remarks.extend((!unread.is_empty()).then(|| {
         let pages = brief(&unread, 60);
-        format!("no text could be read on page {pages}; if that is scanned, run an OCR program such as `ocrmypdf`")
+        format!("not all could be read on page {pages}; if that is scanned, run an OCR program such as `ocrmypdf`, and if the file is cut short, get it again")
     }));
     document
 }
@@ -123,11 +123,13 @@ fn citation(part: &Part, open: usize, path: &str) -> String {
         Place::Page(number) => format!("page {number} of {path}"),
         Place::Slide(number) => format!("slide {number} of {path}"),
         Place::NotebookCell(number) => format!("cell {number} of {path}"),
-        Place::Cells { sheet, range } => format!("sheet {sheet}, cells {range} of {path}"),
+        Place::Cells { sheet, range } if open == 0 => {
+            format!("sheet {sheet}, cells {range} of {path}")
+        }
         Place::Under { heading } if is_public(heading) => {
             format!("‘{}’ in {path}", brief(&mask(heading), 50))
         }
-        Place::Under { .. } | Place::Anywhere => path.to_owned(),
+        Place::Cells { .. } | Place::Under { .. } | Place::Anywhere => path.to_owned(),
     }
 }
 

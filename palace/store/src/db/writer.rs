@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::ops::Deref;
 
+use file_id::FileId;
 use loci_core::{Error, Key, Result, Time, Version, at, id, word_enum};
 use loci_graph::{Graph, GraphError, Recorder};
 use rusqlite::{Params, Transaction, TransactionBehavior, params};
@@ -168,17 +169,13 @@ impl Store {
     /// Tells this very file from any copy of it.
     pub fn home(&self) -> Result<Key> {
         let path = self.folder.database();
-        let metadata = path.metadata().map_err(at(&path))?;
-        #[cfg(unix)]
-        let file = u128::from(std::os::unix::fs::MetadataExt::ino(&metadata));
-        #[cfg(not(unix))]
-        let file = metadata
-            .created()
-            .ok()
-            .and_then(|time| time.duration_since(std::time::UNIX_EPOCH).ok())
-            .map_or(0, |age| age.as_nanos());
+        let file = match file_id::get_file_id(&path).map_err(at(&path))? {
+            FileId::Inode { inode_number: number, .. }
+            | FileId::LowRes { file_index: number, .. } => number.into(),
+            FileId::HighRes { file_id, .. } => file_id,
+        };
         let path = path.canonicalize().map_err(at(&path))?;
-        Ok(id::derive("home", &[path.as_os_str().as_encoded_bytes(), &file.to_le_bytes()]))
+        Ok(id::derive("home", &[path.as_os_str().as_encoded_bytes(), &u128::to_le_bytes(file)]))
     }
 }
 

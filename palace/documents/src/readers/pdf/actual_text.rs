@@ -1,0 +1,110 @@
+//! Where glyphs are not the letters that they stand for, as in the scripts of India or for a missing font,
+//! a PDF gives those as `/ActualText`. `unpdf` passes over that, so it is smuggled in with the glyphs' codes.
+
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use regex::bytes::Regex;
+use unpdf::Result;
+use unpdf::parser::backend::{
+    BackendFontInfo, ContentOp, DecodedRun, DecodedText, GlyphAdvance, PageBox, PageContent,
+    PageId, PaintedXObject, PdfBackend, PdfMetadataRaw, PdfValue, RawBackend, RawOutlineItem,
+    RawXObject, ResourceScope, decode_text_simple,
+};
+use unpdf::parser::bidi::contains_rtl;
+
+/// Stands between the text and the codes.
+const MARK: &[u8] = b"\0ActualText\0";
+
+/// `unpdf` does not look into a dictionary, so the text is taken out of it.
+static SPAN: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?-u)/Span\s*<<\s*/ActualText\s*(<[[:xdigit:]]*>)\s*>>\s*BDC")
+        .expect("it is valid")
+});
+
+pub(super) struct WithActualText(pub(super) RawBackend);
+
+/// The first string that is drawn gets all of the text, and the others none.
+fn attach(operands: &mut [PdfValue], text: &mut String) {
+    for operand in operands {
+        match operand {
+            PdfValue::Str(codes) => {
+                *codes = [std::mem::take(text).as_bytes(), MARK, codes].concat()
+            }
+            PdfValue::Array(pieces) => attach(pieces, text),
+            _ => {}
+        }
+    }
+}
+
+fn detach(bytes: &[u8]) -> Option<(String, &[u8])> {
+    let at = bytes.windows(MARK.len()).position(|it| it == MARK)?;
+    Some((String::from_utf8_lossy(&bytes[..at]).into_owned(), &bytes[at + MARK.len()..]))
+}
+
+macro_rules! unchanged {
+    ($($name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {
+        $(fn $name(&self, $($argument: $type),*) -> $answer {
+            self.0.$name($($argument),*)
+        })*
+    };
+}
+
+impl PdfBackend for WithActualText {
+    fn decode_content(&self, data: &[u8]) -> Result<Vec<ContentOp>> {
+        let mut operations =
+            self.0.decode_content(&SPAN.replace_all(data, b"/ActualText $1 BDC"))?;
+        let mut actual = None;
+        for ContentOp { operator, operands, .. } in &mut operations {
+            match (&**operator, &mut operands[..]) {
+                // Such glyphs come from right to left, and their line is turned round later.
+                ("BDC", [PdfValue::Name(name), PdfValue::Str(text)]) if name == b"ActualText" => {
+                    actual = Some(decode_text_simple(text)).filter(|text| !contains_rtl(text));
+                }
+                ("EMC", _) => actual = None,
+                ("Tj" | "TJ", operands) => {
+                    actual.iter_mut().for_each(|text| attach(operands, text))
+                }
+                _ => {}
+            }
+        }
+        Ok(operations)
+    }
+
+    fn decode_text(&self, scope: ResourceScope, font: &[u8], bytes: &[u8]) -> DecodedText {
+        let own = || self.0.decode_text(scope, font, bytes);
+        detach(bytes).map_or_else(own, |(text, _)| DecodedText::text(text))
+    }
+
+    fn glyph_advances(
+        &self,
+        scope: ResourceScope,
+        font: &[u8],
+        bytes: &[u8],
+    ) -> Option<Vec<GlyphAdvance>> {
+        self.0.glyph_advances(scope, font, detach(bytes).map_or(bytes, |(_, codes)| codes))
+    }
+
+    fn decode_run(&self, scope: ResourceScope, font: &[u8], bytes: &[u8]) -> DecodedRun {
+        let Some((text, codes)) = detach(bytes) else {
+            return self.0.decode_run(scope, font, bytes);
+        };
+        let glyphs = self.0.glyph_advances(scope, font, codes);
+        DecodedRun { decoded: DecodedText::text(text), glyphs, clusters: None }
+    }
+
+    unchanged! {
+        pages() -> BTreeMap<u32, PageId>;
+        page_fonts(scope: ResourceScope) -> Result<Vec<BackendFontInfo>>;
+        page_content(page: PageId) -> Result<Vec<u8>>;
+        page_content_with_losses(page: PageId) -> Result<PageContent>;
+        is_vertical_font(scope: ResourceScope, font: &[u8]) -> bool;
+        metadata() -> PdfMetadataRaw;
+        page_box(page: PageId) -> PageBox;
+        crop_box(page: PageId) -> PageBox;
+        page_rotation(page: PageId) -> u16;
+        outline() -> Result<Vec<RawOutlineItem>>;
+        page_xobjects(page: PageId) -> Result<Vec<RawXObject>>;
+        xobject(scope: ResourceScope, name: &[u8]) -> Option<PaintedXObject>;
+    }
+}

@@ -1,0 +1,93 @@
+//! Lines and paragraphs from the pieces of text on a page. Distances are in sizes of the font.
+
+use unicode_normalization::UnicodeNormalization;
+use unpdf::parser::{TextLine, TextSpan};
+
+/// A raised or lowered letter is nearer to its line than this.
+const NEW_LINE: f32 = 0.6;
+const NEW_PARAGRAPH: f32 = 1.7;
+const NEW_CELL: f32 = 1.5;
+
+pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
+    // On a page that is turned, as if it were not.
+    for span in &mut spans {
+        let [along, across] = span.direction;
+        (span.x, span.y) = (span.x * along + span.y * across, span.y * along - span.x * across);
+    }
+    let drop = |a: &TextSpan, b: &TextSpan| (a.y - b.y) / a.font_size.max(b.font_size);
+    let (mut text, mut above) = (String::new(), None);
+    for spans in spans.chunk_by(|a, b| drop(a, b).abs() < NEW_LINE) {
+        let line = line(spans);
+        if !line.is_empty() {
+            match above.replace(&spans[0]) {
+                Some(above) if drop(above, &spans[0]) > NEW_PARAGRAPH => text.push_str("\n\n"),
+                Some(_) => end_line(&mut text, &line),
+                None => {}
+            }
+            text.push_str(&line);
+        }
+    }
+    text
+}
+
+fn line(spans: &[TextSpan]) -> String {
+    let spans = TextLine::from_spans(spans.to_vec()).spans;
+    let cells = spans.chunk_by(|a, b| b.x - (a.x + a.width) < NEW_CELL * a.font_size);
+    let cells = cells.map(|cell| TextLine::from_spans(cell.to_vec()).text().trim().to_owned());
+    cells
+        .filter(|cell| !cell.is_empty())
+        .collect::<Vec<_>>()
+        .join("\t")
+        .chars()
+        .map(as_typed)
+        .collect()
+}
+
+/// A font may give a glyph as a ligature, an Arabic letter's shape or a Chinese radical.
+fn as_typed(glyph: char) -> String {
+    match glyph {
+        '\u{2f00}'..='\u{2fdf}' | '\u{fb00}'..='\u{fdff}' | '\u{fe70}'..='\u{fefc}' => {
+            glyph.nfkc().collect()
+        }
+        _ => glyph.into(),
+    }
+}
+
+/// Mends a word that the line's end has broken.
+fn end_line(text: &mut String, next: &str) {
+    let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
+    match text.trim_end_matches(['-', '\u{ad}', '\u{2010}']) {
+        start
+            if start.len() < text.len()
+                && start.ends_with(char::is_lowercase)
+                && next.starts_with(char::is_lowercase) =>
+        {
+            text.truncate(start.len());
+        }
+        _ if text.ends_with(is_unspaced) && next.starts_with(is_unspaced) => {}
+        _ => text.push('\n'),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn broken_words_are_mended_and_cells_and_paragraphs_kept_apart() {
+        let span = |text: &str, x, y| TextSpan {
+            width: 30.0,
+            ..TextSpan::new(text.into(), x, y, 10.0, String::new())
+        };
+        let spans = vec![
+            span("admin-", 0.0, 100.0),
+            span("istration", 0.0, 88.0),
+            span("--oﬀ", 0.0, 76.0),
+            span("連絡", 0.0, 50.0),
+            span("船", 0.0, 38.0),
+            span("North", 0.0, 2.0),
+            span("7043", 90.0, 2.0),
+        ];
+        assert_eq!(text(spans), "administration\n--off\n\n連絡船\n\nNorth\t7043");
+    }
+}
