@@ -81,9 +81,10 @@ fn a_narrow_filter_gives_what_an_exact_scan_would() {
         .collect();
     exact.sort_by(|a, b| b.0.total_cmp(&a.0));
     let exact: Vec<String> = exact[..10].iter().map(|(_, text)| (*text).clone()).collect();
-    for mode in ["vector", "hybrid"] {
-        assert_eq!(home.search(&[query, "--wing", "few", "--mode", mode]), exact, "{mode}");
-    }
+    let narrow = |mode| home.search(&[query, "--wing", "few", "--mode", mode]);
+    assert_eq!(narrow("vector"), exact);
+    // Other signals, such as length, order those that are about as near.
+    assert_eq!(sorted(narrow("hybrid")), sorted(exact));
 
     // A filter too wide for a look at each goes through the sketches, and still fills its limit.
     let wide = || home.search(&[query, "--wing", "some", "--mode", "vector"]);
