@@ -25,7 +25,7 @@ use loci_store::{
 };
 
 use self::decisions::Settled;
-pub(crate) use self::facts::unretracted;
+pub(crate) use self::facts::{CONVERSATION, unretracted};
 use self::meanings::Meanings;
 use crate::context::Context;
 use crate::remotes::Remotes;

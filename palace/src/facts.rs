@@ -8,20 +8,22 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 use loci_core::{
-    Drawer, Error, Fact, Hint, Relation, Result, Time, Triple, Warnings, brief, mask, masked,
-    message, readable, redact,
+    Drawer, Error, Fact, Filter, Hint, Relation, Result, Time, Triple, Warnings, brief, mask,
+    masked, message, readable, redact,
 };
 use loci_graph::{
     Assertion, Cardinality, Diagram, EvidenceId, FactId, GraphError, Mentioned, Notation, Recorded,
     Review, Start, Stats, mask_object,
 };
-use loci_store::{Store, Writer, cards, derived, key_of_triple, tombstones, wings};
+use loci_store::{
+    Store, Writer, cards, derived, key_of_triple, overview, select, tombstones, wings,
+};
 use serde::Serialize;
 
 pub use self::query::{FactList, FactQuery, FactQuestion, Moment};
 use crate::context::part;
-use crate::filing::refuse_stars;
-use crate::filing::{WingRef, find_or_make_wing};
+use crate::derived::CONVERSATION;
+use crate::filing::{WingRef, find_or_make_wing, refuse_stars};
 
 /// A statement that a triple holds.
 #[derive(Debug, Clone)]
@@ -250,6 +252,19 @@ impl Facts<'_> {
         let minor =
             [Relation::Changed, Relation::Committed, Relation::FixedBy].map(Relation::as_str);
         Ok(self.store.graph(None).most_mentioned(part, &minor, limit)?)
+    }
+
+    /// The title of the conversation that an entity stands for, if it stands for one.
+    pub fn title(&self, entity: &str) -> Result<Option<String>> {
+        let is_short_id = |id: &&str| id.len() == 10 && id.bytes().all(|it| it.is_ascii_hexdigit());
+        let Some(id) = entity.strip_prefix(CONVERSATION).filter(is_short_id) else {
+            return Ok(None);
+        };
+        let _moment = self.store.snapshot()?;
+        let filter = Filter { thread: Some(id.to_owned()), ..Filter::default() };
+        let selection = select::resolve(&self.store, &filter)?;
+        let (mut threads, _) = overview::list_threads(&self.store, &selection, Some(1))?;
+        Ok(threads.pop().map(|thread| thread.title))
     }
 
     pub fn stats(&self, moment: Moment) -> Result<Stats> {

@@ -69,10 +69,10 @@ routes! {
     /// `wings`; the `tunnels` that were added; `namesakes`, each a list of the rooms that one name joins.
     get "/map" => reading::map,
     /// `q` (part of a name), `from`, `limit`. Answers with `entities`, each with `name` and `assertions`,
-    /// the most mentioned first; `from`; and `has_more`.
+    /// the most mentioned first; the `titles` of those that are conversations, by name; `from`; and `has_more`.
     get "/entities" => facts::entities,
     /// `entity`, any `predicate`s, `as_of`, `known_at`, `from`, `limit`. Answers with `entity`; the `facts`
-    /// that began last, each with an `id`, of all time unless `as_of` is given; their `total`; and the
+    /// that began last, each with an `id`, of all time unless `as_of` is given; their `total`; `titles`; and the
     /// `first` and `last` time in any.
     get "/facts" => facts::list,
     /// `subject`, `predicate`, `object`, and `at`, by default now. Answers with the fact.

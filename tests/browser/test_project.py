@@ -215,3 +215,31 @@ def test_a_choice_shows_its_question_and_reaches_the_wake_up_when_corrected(home
     expect(page.locator("#section-Decisions .drawer")).to_have_count(1)
     decisions = wake_up(home).split("## Recent decisions")[1].split("##")[0]
     assert question in decisions and "In Postgres" in decisions
+
+
+def test_facts_call_a_conversation_by_its_title(project, page):
+    page.evaluate("location.hash = '#/facts?entity=src/fares.js'")
+    page.locator(".span .fact a", has_text="fares expire").click()
+    expect(page.locator("h1")).to_contain_text("fares expire")
+    expect(page.get_by_label("Entities")).to_contain_text("fares expire")
+    expect(page.locator("main")).not_to_contain_text(
+        re.compile("conversation [0-9a-f]{10}"), use_inner_text=True
+    )
+
+
+def test_an_entity_leaves_the_list_with_its_last_fact(project, home, page):
+    home.run("kg", "add", "ferry", "moors_at", "north quay")
+    for entity in ["north quay", "src/fares.js"]:
+        page.evaluate("name => location.hash = `#/facts?entity=${name}`", entity)
+        expect(page.locator("h1")).to_have_text(entity)
+        expect(page.get_by_label("Entities")).to_contain_text(entity)
+        press(page.locator("main"), "Retract")
+        press(page, "Retract it")
+        expect(page.get_by_label("Entities")).not_to_contain_text(entity)
+
+
+def test_an_expired_rule_is_shown_as_expired(home, page):
+    note = ["Moor bow first.", "--wing", "ferry", "--hall", "preferences"]
+    home.run("add", *note, "--at", "2020-01-01", "--expires", "2020-02-01")
+    page.goto(f"{home.serve()}#/place?wing=ferry&tab=decisions")
+    expect(page.locator("#section-Rules .drawer.faded")).to_contain_text("expired")

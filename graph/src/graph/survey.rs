@@ -50,7 +50,7 @@ pub struct Alias {
 pub struct Mentioned {
     /// As facts spell it.
     pub name: String,
-    /// How many assertions have it as their subject or object, under any of its names.
+    /// How many assertions have it as their subject or object, under any of its names, less those retracted.
     pub assertions: u64,
 }
 
@@ -65,9 +65,14 @@ impl Graph<'_> {
     ) -> Result<Vec<Mentioned>> {
         let aliases: HashMap<Entity, Entity> = self.aliases()?.into_iter().collect();
         let mut statement = self.db.prepare_cached(
-            "SELECT no, (SELECT count(*) FROM assertions WHERE subject = e.no) + (SELECT count(*) FROM assertions WHERE object = e.no)
-                      + (SELECT count(*) FROM derivations WHERE ?2 AND (subject = e.no OR object = e.no)),
-                    (SELECT count(*) FROM derivations WHERE ?2 AND (subject = e.no OR object = e.no) AND predicate IN (SELECT value FROM json_each(?3)))
+            "WITH standing AS NOT MATERIALIZED (
+                      SELECT subject, object FROM assertions WHERE no NOT IN (SELECT assertion FROM closures WHERE ends_at IS NULL)),
+                  unstated AS NOT MATERIALIZED (
+                      SELECT subject, predicate, object FROM derivations d
+                      WHERE ?2 AND NOT EXISTS (SELECT 1 FROM assertions WHERE (subject, predicate, object) = (d.subject, d.predicate, d.object)))
+             SELECT no, (SELECT count(*) FROM standing WHERE subject = e.no) + (SELECT count(*) FROM standing WHERE object = e.no)
+                      + (SELECT count(*) FROM unstated WHERE subject = e.no OR object = e.no),
+                    (SELECT count(*) FROM unstated WHERE (subject = e.no OR object = e.no) AND predicate IN (SELECT value FROM json_each(?3)))
              FROM entities e WHERE instr(key, ?1)",
         )?;
         let mut counts: HashMap<Entity, (u64, bool)> = HashMap::new();
@@ -84,7 +89,7 @@ impl Graph<'_> {
         let mut counts: Vec<_> = counts.into_iter().collect();
         counts.sort_by_key(|&(entity, (count, is_major))| (!is_major, Reverse(count), entity));
         let mut mentioned = Vec::new();
-        for (entity, (assertions, _)) in counts {
+        for (entity, (count, _)) in counts {
             if mentioned.len() == limit {
                 break;
             }
@@ -92,9 +97,10 @@ impl Graph<'_> {
                 (self.names.name(entity)?, self.names.disguise(entity)?.is_none());
             let is_match = entity_key(&name).contains(&entity_key(part))
                 || aliases.values().any(|target| *target == entity);
+            // What was retracted may have been derived again since.
+            let assertions = if count > 0 { count } else { self.touching(entity)?.len() as u64 };
             mentioned.extend(
-                (is_shown && is_match && (assertions > 0 || self.shows_derived))
-                    .then_some(Mentioned { name, assertions }),
+                (is_shown && is_match && assertions > 0).then_some(Mentioned { name, assertions }),
             );
         }
         Ok(mentioned)

@@ -13,6 +13,9 @@ use crate::main_line::MainLine;
 /// A file that was edited all day is cited by its first few edits.
 const MOST_EVIDENCE: usize = 14;
 
+/// With a thread's short id, its name in the graph. A title would not do, since titles change.
+pub(crate) const CONVERSATION: &str = "conversation ";
+
 pub(super) fn of_thread(
     store: &Store,
     thread: &ThreadRow,
@@ -43,7 +46,7 @@ pub(super) fn of_thread(
 fn subject_of(thread: &ThreadRow, finding: &Finding) -> Option<String> {
     match finding.relation {
         Relation::Changed | Relation::Committed => {
-            Some(format!("conversation {}", thread.id.short()))
+            Some(format!("{CONVERSATION}{}", thread.id.short()))
         }
         Relation::FixedBy => finding.detail.clone(),
         _ => None,

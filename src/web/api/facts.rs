@@ -1,5 +1,7 @@
 //! The routes of the knowledge graph.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use loci_palace::{Fact, FactQuery, FactQuestion, Moment, Palace, Review, Time, Triple};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -14,11 +16,29 @@ fn with_id(fact: &Fact) -> Value {
     shown
 }
 
+/// What to call those entities that are conversations.
+fn titles<'a>(
+    palace: &Palace,
+    entities: impl Iterator<Item = &'a String>,
+) -> anyhow::Result<BTreeMap<&'a String, String>> {
+    let mut titles = BTreeMap::new();
+    for entity in BTreeSet::from_iter(entities) {
+        titles.extend(palace.facts().title(entity)?.map(|title| (entity, title)));
+    }
+    Ok(titles)
+}
+
 pub(super) fn entities(palace: &Palace, params: &mut Params) -> Answer {
     let (part, stretch) = (params.text("q").unwrap_or_default(), params.stretch()?);
     let found = palace.facts().entities(&part, stretch.end.saturating_add(1))?;
     let entities = Vec::from_iter(found.iter().take(stretch.end).skip(stretch.start));
-    params.answer(json!({ "entities": entities, "from": stretch.start, "has_more": found.len() > stretch.end }), &[])
+    let answer = json!({
+        "entities": entities,
+        "titles": titles(palace, entities.iter().map(|it| &it.name))?,
+        "from": stretch.start,
+        "has_more": found.len() > stretch.end,
+    });
+    params.answer(answer, &[])
 }
 
 /// An entity's whole history, or what held at one time. A stretch counts back from the latest to begin.
@@ -47,6 +67,7 @@ pub(super) fn list(palace: &Palace, params: &mut Params) -> Answer {
     let answer = json!({
         "entity": name,
         "facts": Vec::from_iter(facts[start..end].iter().map(with_id)),
+        "titles": titles(palace, facts[start..end].iter().map(|it| &it.triple.subject))?,
         "from": stretch.start,
         "total": facts.len(),
         "first": times().min(),

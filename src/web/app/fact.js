@@ -3,7 +3,7 @@
 import { confirmFact, correctFact, endFact, retractFact } from "./actions/verdicts.js";
 import { h } from "./dom.js";
 import { evidence } from "./drawer.js";
-import { count, DAY, day, instant, now, spaced, stated, windowOf } from "./format.js";
+import { brief, count, DAY, day, instant, now, spaced, stated, windowOf } from "./format.js";
 import { button, fold, tag } from "./parts.js";
 import { to } from "./visit.js";
 
@@ -79,9 +79,13 @@ export function bars(title, facts, { span: [first, last], time, words }) {
 /** A masked secret has no page. @param {string} entity */
 export const toEntity = (entity) => (entity.includes("****") ? null : to("facts", { entity }));
 
-/** A fact in words, with links to all but one entity. @param {Fact} fact @param {string} entity */
-export function sentence({ subject, predicate, object }, entity) {
+/** A conversation goes by its title. @param {string} entity @param {Titles} titles */
+export const called = (entity, titles) => (Object.hasOwn(titles, entity) ? `“${brief(titles[entity], 60)}”` : entity);
+
+/** A fact in words, with links to all but one entity. @param {Fact} fact @param {string} entity @param {Titles} titles */
+export function sentence({ subject, predicate, object }, entity, titles) {
   /** @param {string} name */
-  const named = (name) => (name === entity ? name : h("a", { href: toEntity(name) }, name));
+  const named = (name) =>
+    name === entity ? called(name, titles) : h("a", { href: toEntity(name) }, called(name, titles));
   return [named(subject), ` ${spaced(predicate)} `, named(object)];
 }

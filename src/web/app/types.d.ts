@@ -196,8 +196,8 @@ interface Answers {
   threads: Page & { threads: Thread[] };
   [thread: `threads/${string}`]: Page & { thread: Thread; drawers: Drawer[] };
   offshoots: { subagents: Thread[]; commits: CommitNote[] };
-  entities: { entities: { name: string; assertions: number }[]; from: number; has_more: boolean };
-  facts: Page & { entity: string | null; facts: Fact[]; first: string | null; last: string | null };
+  entities: { entities: { name: string; assertions: number }[]; titles: Titles; from: number; has_more: boolean };
+  facts: Page & { entity: string | null; facts: Fact[]; titles: Titles; first: string | null; last: string | null };
   decisions: Page & { decisions: Settlement[] };
   files: Page & { files: { path: string; threads: number; last_changed_at: string }[] };
   why: { path: string; threads: Origin[]; total: number; commits: CommitNote[]; warnings: string[] };
@@ -243,3 +243,6 @@ interface View {
   /** While this holds, it follows only the reader's own changes. */
   isStill?: () => boolean;
 }
+
+/** Of the entities that are conversations, by name. */
+type Titles = Record<string, string>;

@@ -1,7 +1,7 @@
 // An entity's facts, drawn as a web around it.
 
 import { h, svg } from "./dom.js";
-import { holds, toEntity } from "./fact.js";
+import { called, holds, toEntity } from "./fact.js";
 import { brief, spaced, stated, windowOf } from "./format.js";
 
 const MOST_ON_A_SIDE = 8;
@@ -18,9 +18,9 @@ function node(name, x, y) {
 
 /**
  * What leads to the entity stands on the left, and what it leads to on the right.
- * @param {string} entity @param {Fact[]} facts @param {number} time
+ * @param {string} entity @param {Answers["facts"]} answer @param {number} time
  */
-export function web(entity, facts, time) {
+export function web(entity, { facts, titles }, time) {
   const sides = [false, true].map((isOutgoing) => {
     const side = facts.filter((fact) => (fact.subject === entity) === isOutgoing);
     // Each keeps its place as time passes, unless there is no room for those that do not hold.
@@ -42,11 +42,11 @@ export function web(entity, facts, time) {
         svg("title", {}, `${stated(fact)}, ${windowOf(fact)}`),
         svg("path", { d: line }),
         svg("text", { class: "predicate", x: (bend + far) / 2 - 4, y: y - 11 }, brief(spaced(fact.predicate), 17)),
-        node(other, x, y),
+        node(called(other, titles), x, y),
       );
     }),
   );
-  const centre = svg("g", { class: "centre" }, node(entity, middle, height / 2));
+  const centre = svg("g", { class: "centre" }, node(called(entity, titles), middle, height / 2));
   const rest = facts.filter((fact) => holds(fact, time) && !sides.flat().includes(fact)).length;
   const picture = svg(
     "svg",

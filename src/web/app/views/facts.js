@@ -2,7 +2,7 @@
 
 import { get } from "../api.js";
 import { h } from "../dom.js";
-import { bars, holds, present, sentence, spanOf } from "../fact.js";
+import { bars, called, holds, present, sentence, spanOf } from "../fact.js";
 import { count, DAY, day, minute } from "../format.js";
 import { button, empty, entry, finder, head, notices, page, pager, startOf, widePage } from "../parts.js";
 import { adjust, to, visit } from "../visit.js";
@@ -58,8 +58,8 @@ async function entity(name, chosen) {
   const holding = isLong ? shown.total : all.facts.filter((fact) => holds(fact, time)).length;
   return [
     slider(time, span, `${count(holding, "fact")} of ${all.total.toLocaleString("en")} held`),
-    h("div", { class: "card scroll picture" }, web(own, shown.facts, time)),
-    bars("What held when", shown.facts, { span, time, words: (fact) => sentence(fact, own) }),
+    h("div", { class: "card scroll picture" }, web(own, shown, time)),
+    bars("What held when", shown.facts, { span, time, words: (fact) => sentence(fact, own, shown.titles) }),
     pager(shown, MOST_FACTS),
   ];
 }
@@ -81,7 +81,7 @@ export async function facts({ entity: wanted, find, time }) {
   const links = found.entities.map((it) =>
     entry(
       to("facts", { entity: it.name, find, entities: found.from || null }),
-      it.name,
+      called(it.name, found.titles),
       it.assertions.toLocaleString("en"),
       it.name === name,
     ),
@@ -93,10 +93,11 @@ export async function facts({ entity: wanted, find, time }) {
   );
   const thread = name.match(/^conversation ([0-9a-f]{10})$/)?.[1];
   const chosen = Number.isNaN(new Date(Number(time)).getTime()) ? undefined : Number(time);
+  const title = thread ? called(name, (await get("entities", { q: name, limit: 1 })).titles) : name;
   return widePage(
-    name,
+    title,
     head(
-      name,
+      title,
       "What was true, and when. Move the slider to go back in time.",
       thread && h("a", { href: to("thread", { id: thread }) }, "Read the conversation"),
     ),

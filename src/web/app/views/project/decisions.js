@@ -29,7 +29,7 @@ async function settled(wing, where, kind) {
     get("drawers", { wing, voice: "note", ...where, from: startOf(notesFrom), limit: PAGE }),
     get("decisions", { wing, kind, from: startOf(kind[0]), limit: PAGE }),
   ]);
-  const notes = noted.drawers.filter((note) => !note.is_expired).map((note) => drawerCard(note, { withPlace: false }));
+  const notes = noted.drawers.map((note) => drawerCard(note, { withPlace: false }));
   const lists = [notes, pager(noted, PAGE, notesFrom), said.decisions.map(decisionCard), pager(said, PAGE, kind[0])];
   return { lists: noted.total + said.total > 0 && lists, warnings: said.warnings };
 }
