@@ -132,18 +132,28 @@ impl Project {
 
     /// A path as the repository spells it, so that it is the same in every worktree.
     pub(crate) fn relative(&self, path: &str) -> String {
-        let path = normalise(path);
-        let worktree = split_worktree(&path)
-            .filter(|(root, checkout)| *root == self.root && !self.checkout.starts_with(checkout))
-            .map(|(_, checkout)| checkout);
-        let mut bases = worktree.into_iter().chain([self.checkout.as_str(), self.root.as_str()]);
-        match bases.find_map(|base| {
-            path.strip_prefix(base).filter(|rest| rest.is_empty() || rest.starts_with('/'))
-        }) {
-            Some("") => ".".to_owned(),
-            Some(rest) => rest[1..].to_owned(),
-            None => path.trim_start_matches("./").to_owned(),
-        }
+        relative_within((&self.root, &self.checkout), path)
+    }
+}
+
+/// As [`Project::relative`], for a checkout on another machine: by the names alone.
+pub(crate) fn relative_to_far(checkout: &str, path: &str) -> String {
+    let checkout = normalise(checkout);
+    relative_within(split_worktree(&checkout).unwrap_or((&checkout, &checkout)), path)
+}
+
+fn relative_within((root, checkout): (&str, &str), path: &str) -> String {
+    let path = normalise(path);
+    let worktree = split_worktree(&path)
+        .filter(|(main, worktree)| *main == root && !checkout.starts_with(worktree))
+        .map(|(_, worktree)| worktree);
+    let mut bases = worktree.into_iter().chain([checkout, root]);
+    match bases.find_map(|base| {
+        path.strip_prefix(base).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+    }) {
+        Some("") => ".".to_owned(),
+        Some(rest) => rest[1..].to_owned(),
+        None => path.trim_start_matches("./").to_owned(),
     }
 }
 

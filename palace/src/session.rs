@@ -5,10 +5,11 @@ use std::path::Path;
 
 use loci_core::{DAY_MILLIS, DrawerId, DrawerNo, GIT_HOST, Result, Step, Time, Voice, is_absolute};
 use loci_extract::{Session, Setting, Surroundings};
+use loci_sources::Actions;
 use loci_sources::git::Repository;
 use loci_store::{Store, Stretch, ThreadRow, cards, drawers, recent, threads};
 
-use crate::project::Project;
+use crate::project::{Project, relative_to_far};
 
 /// A commit that comes later than this after an edit is not looked for.
 pub(crate) const COMMIT_DELAY: i64 = 7 * DAY_MILLIS;
@@ -79,7 +80,9 @@ impl<'a> ThreadReader<'a> {
 }
 
 /// A thread's folder does not travel. But a call spells out a path, and its card has that from the project's top.
+/// Codex spells out none, and says instead where a command runs: at first, where the thread began.
 fn folder_of(store: &Store, steps: &[Step]) -> Result<Option<String>> {
+    let mut first_named = None;
     for step in steps.iter().filter(|step| step.voice == Voice::ToolCall).take(CALLS_TRIED) {
         let Some(call) = cards::get(store, step.no)? else { continue };
         let text = call.text.replace(r"\\", "/");
@@ -91,8 +94,12 @@ fn folder_of(store: &Store, steps: &[Step]) -> Result<Option<String>> {
         if let Some(folder) = call.card.paths.iter().find_map(above) {
             return Ok(Some(folder.to_owned()));
         }
+        first_named = first_named.or_else(|| {
+            let folder = Actions::read(step.tool.as_deref()?, &call.text).folder;
+            is_absolute(&folder).then(|| folder.replace('\\', "/"))
+        });
     }
-    Ok(None)
+    Ok(first_named)
 }
 
 /// The id of a commit's drawer.
@@ -106,17 +113,11 @@ impl Surroundings for ThreadReader<'_> {
     }
 
     fn relative(&self, path: &str) -> String {
-        if let Some(project) = &*self.project {
-            return project.relative(path);
+        match (&*self.project, &self.far_folder) {
+            (Some(project), _) => project.relative(path),
+            (None, Some(folder)) => relative_to_far(folder, path),
+            (None, None) => path.trim_start_matches("./").to_owned(),
         }
-        let within = |folder: &String| match path.replace('\\', "/").strip_prefix(folder)? {
-            "" => Some(".".to_owned()),
-            rest => rest.strip_prefix('/').map(str::to_owned),
-        };
-        self.far_folder
-            .as_ref()
-            .and_then(within)
-            .unwrap_or_else(|| path.trim_start_matches("./").to_owned())
     }
 
     fn commit_adding(

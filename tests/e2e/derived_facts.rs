@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Home, Transcript, context, string};
+use crate::support::{Home, Hub, Transcript, context, string};
 
 fn asked(session: &str) -> Transcript {
     Transcript::new(session).user("Get the fare tables ready for the winter.")
@@ -177,6 +177,32 @@ fn a_command_of_codexs_counts_only_with_its_status() {
     let home = Home::new();
     home.mine("rollout.jsonl", crate::support::lines(&records));
     assert_eq!(home.facts(&["ferry"]), ["depends_on log", "package_manager cargo"]);
+}
+
+#[test]
+fn another_machine_derives_the_same_from_calls_that_name_only_their_folder() {
+    let record = |kind, payload| json!({ "timestamp": "2025-03-01T10:00:00Z", "type": kind, "payload": payload });
+    let mut records = vec![record("session_meta", json!({ "id": "one", "cwd": "/gone/ferry" }))];
+    // From a worktree, and then from the main checkout.
+    for (command, folder) in
+        [("cargo test", "/gone/ferry/.claude/worktrees/7"), ("go build ./...", "/gone/ferry/api")]
+    {
+        let arguments = json!({ "command": command, "workdir": folder }).to_string();
+        records.extend([
+            json!({ "type": "function_call", "name": "shell_command", "call_id": command, "arguments": arguments }),
+            json!({ "type": "function_call_output", "call_id": command, "output": "Exit code: 0\nOutput:\n" }),
+        ].map(|item| record("response_item", item)));
+    }
+    let hub = Hub::folder();
+    let [desk, laptop] = hub.members(&["--all-wings"]);
+    desk.mine("rollout.jsonl", crate::support::lines(&records));
+    for home in [desk, laptop] {
+        home.sync();
+        assert_eq!(
+            home.facts(&["ferry"]),
+            ["builds_with cd api && go build ./...", "tests_with cargo test"]
+        );
+    }
 }
 
 #[test]
