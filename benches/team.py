@@ -164,7 +164,11 @@ def found_of_ten(address: str, vector: str, asked: dict[str, str]) -> int:
     for end in {"since", "before"} & set(asked):
         kept[end] = int(datetime.fromisoformat(asked[end]).timestamp() * 1000)
     wanted, model = f"'{json.dumps(kept)}'::json", "(SELECT model FROM loci.passages LIMIT 1)"
-    exact = f"""SELECT id FROM loci.kept(json_populate_record(NULL::loci.filter, {wanted})) d,
+    # As a constant, or it would be parsed for each row.
+    parsed = sql(
+        address, f"SELECT quote_literal(json_populate_record(NULL::loci.filter, {wanted}))"
+    )
+    exact = f"""SELECT id FROM loci.kept({parsed}) d,
                 LATERAL (SELECT embedding FROM loci.passages p WHERE (p.id, p.wing) = (d.id, d.wing) OFFSET 0) p
                 ORDER BY embedding <#> {vector}::halfvec LIMIT 10"""
     if not asked:
