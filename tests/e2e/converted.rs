@@ -116,6 +116,8 @@ fn what_cannot_be_read_is_named_with_its_cause_and_the_rest_is_filed() {
         ("cut.ipynb", made("handbook.ipynb")[..300].to_vec(), "damaged"),
         ("empty.pptx", Vec::new(), "empty"),
         ("bomb.docx", bomb, "unpack to 3072 MB, past the limit"),
+        ("rich.doc", br"{\rtf1\ansi Tides}".to_vec(), "RTF"),
+        ("wiki.doc", b"Date: 1 May\nContent-Type: multipart/related;".to_vec(), "web archive"),
         ("western.html", b"<p>caf\xe9</p>".to_vec(), "not UTF-8"),
     ];
     home.write("papers/sound.odt", made("handbook.odt"));
@@ -133,6 +135,27 @@ fn what_cannot_be_read_is_named_with_its_cause_and_the_rest_is_filed() {
         assert!(report["warnings"].as_array().unwrap().iter().any(names_it), "{name}: {report}");
     }
     assert_eq!(home.search(&["slipway"]).len(), 1);
+}
+
+#[test]
+fn a_table_that_a_website_exported_as_a_workbook_is_read() {
+    for table in [
+        "\u{feff}\n<HTML><table><tr><td>North<td>7.5 m</table>",
+        "<?xml version='1.0'?><Workbook><Row><Cell><Data>North</Data></Cell><Cell>7.5 m</Cell></Row>",
+    ] {
+        let home = Home::new();
+        home.mine("berths.xls", table);
+        assert_eq!(home.each("text"), ["North\t7.5 m"]);
+    }
+}
+
+#[test]
+fn what_a_cell_showed_only_as_a_page_is_kept() {
+    let shown = |plain| json!({ "data": { "text/plain": plain, "text/html": "<b>High</b> at six" } });
+    let outputs = [shown("<IPython.core.display.HTML object>"), shown("Low at noon")];
+    let home = Home::new();
+    home.mine("tides.ipynb", json!({ "cells": [{ "outputs": outputs }] }).to_string());
+    assert_eq!(home.each("text"), ["High at six\n\nLow at noon"]);
 }
 
 #[test]

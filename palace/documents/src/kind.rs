@@ -9,6 +9,10 @@ pub enum Kind {
     Pdf,
     /// An office file or a book.
     Packed,
+    /// Named like one, but HTML or XML, as websites export their tables.
+    Exported,
+    /// Named like one, but RTF or a web archive.
+    Foreign,
     Html,
     Notebook,
 }
@@ -23,12 +27,22 @@ impl Kind {
             "pdf" => Some(Self::Pdf),
             "html" | "htm" | "xhtml" => Some(Self::Html),
             "ipynb" => Some(Self::Notebook),
-            ending => PACKED.split(' ').any(|it| it == ending).then_some(Self::Packed),
+            ending => PACKED.split(' ').any(|it| it == ending).then(|| Self::of_office_file(head)),
         }
     }
 
-    /// Whether its files are text too, and can be filed as they are written.
-    pub fn is_markup(self) -> bool {
-        matches!(self, Self::Html | Self::Notebook)
+    fn of_office_file(head: &[u8]) -> Self {
+        let opening = encoding_rs::UTF_8.decode(head).0.trim_start().to_lowercase();
+        if opening.starts_with('<') {
+            Self::Exported
+        } else if opening.starts_with("{\\rtf") || opening.contains("content-type: multipart/related") {
+            Self::Foreign
+        } else {
+            Self::Packed
+        }
+    }
+
+    pub fn is_binary(self) -> bool {
+        matches!(self, Self::Pdf | Self::Packed)
     }
 }

@@ -15,7 +15,6 @@ use std::path::Path;
 
 use loci_core::decode;
 
-use self::html::Dialect;
 use self::workbook::Workbook;
 use crate::flow::Flow;
 use crate::kind::Kind;
@@ -33,7 +32,7 @@ pub(crate) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
     if file.metadata().is_ok_and(|file| file.len() > FILE_MB << 20) {
         return Err(Unreadable::TooLarge);
     }
-    (&file).take(8).read_to_end(&mut head).map_err(Unreadable::damaged)?;
+    (&file).take(8192).read_to_end(&mut head).map_err(Unreadable::damaged)?;
     let bytes = || fs::read(path).map_err(Unreadable::damaged);
     match Kind::of(path, &head) {
         _ if head.is_empty() => Err(Unreadable::damaged("the file is empty")),
@@ -41,10 +40,11 @@ pub(crate) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
         _ if head.starts_with(COMPOUND_FILE) => old_office::read(path, parts),
         Some(Kind::Pdf) => pdf::read(path, parts),
         Some(Kind::Notebook) => notebook::read(&decode(&bytes()?)?, parts),
-        Some(Kind::Html) => Flow::write(parts, |flow| {
-            html::walk(&decode(&bytes()?)?, Dialect::Page, flow);
+        Some(Kind::Foreign) => Err(Unreadable::Foreign),
+        Some(Kind::Html | Kind::Exported) => {
+            html::read(&decode(&bytes()?)?, parts);
             Ok(())
-        }),
+        }
         Some(Kind::Packed) | None => {
             Err(Unreadable::damaged("it does not begin as such a file does"))
         }

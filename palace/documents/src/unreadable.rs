@@ -23,6 +23,8 @@ pub enum Unreadable {
     Blank,
     #[error("it is damaged ({0}); get it again, or open it and save a copy")]
     Damaged(String),
+    #[error("it is RTF or a web archive, whatever its name; open it and save it as docx or xlsx")]
+    Foreign,
     #[error("{NotUnicode}")]
     NotUnicode,
     #[error("it is over the limit of {FILE_MB} MB; split it")]

@@ -1,14 +1,24 @@
 //! The words of a web page, or of a book's chapter.
 
+use std::convert::Infallible;
+
 use html5gum::{DefaultEmitter, Token, Tokenizer};
 
 use crate::flow::{Element, Flow};
+use crate::part::Parts;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Dialect {
     Page,
     /// It is XML, and its title is often only its file's name.
     Chapter,
+}
+
+pub(super) fn read(page: &str, parts: Parts) {
+    let Ok(()) = Flow::write(parts, |flow| {
+        walk(page, Dialect::Page, flow);
+        Ok::<_, Infallible>(())
+    });
 }
 
 pub(super) fn walk(html: &str, dialect: Dialect, flow: &mut Flow) {
@@ -59,8 +69,9 @@ fn element(name: &[u8]) -> Option<Element> {
         b"br" | b"div" | b"dt" | b"dd" | b"caption" | b"figcaption" | b"summary" | b"address"
         | b"option" | b"button" | b"legend" | b"center" | b"text" => Element::Line,
         b"li" => Element::ListItem,
-        b"tr" => Element::Row,
-        b"td" | b"th" => Element::Cell,
+        // The last of each is from the XML of Excel 2003.
+        b"tr" | b"row" => Element::Row,
+        b"td" | b"th" | b"cell" => Element::Cell,
         _ => return None,
     })
 }
@@ -76,11 +87,7 @@ mod tests {
             <p>High at s<b>i</b>x.<br>Low <img alt=later> <table><tr><td><td><p>4 m</p><tr><th>N<td>7</table>\
             <h2>Code</h2><pre>a\n  b</pre><ul><li><p>one<li>two</ul>";
         let mut parts = Vec::new();
-        let write = |flow: &mut Flow| {
-            walk(page, Dialect::Page, flow);
-            Ok::<_, ()>(())
-        };
-        Flow::write(&mut |part| parts.push(part), write).unwrap();
+        read(page, &mut |part| parts.push(part));
         let part = |heading: &str, text| Part::new(Place::Under { heading: heading.into() }, text);
         assert_eq!(
             parts,

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
+use super::html;
 use crate::part::{Part, Parts, Place};
 use crate::unreadable::Unreadable;
 
@@ -34,13 +35,22 @@ pub(super) fn read(json: &str, parts: Parts) -> Result<(), Unreadable> {
 }
 
 fn output(output: &Value) -> String {
-    let data = &output["data"];
-    match output["ename"].as_str() {
-        Some(error) => format!("{error}: {}", joined(&output["evalue"])),
-        None => {
-            joined(data.get("text/markdown").or(data.get("text/plain")).unwrap_or(&output["text"]))
-        }
+    if let Some(error) = output["ename"].as_str() {
+        return format!("{error}: {}", joined(&output["evalue"]));
     }
+    let data = &output["data"];
+    let plain = data.get("text/markdown").or(data.get("text/plain")).unwrap_or(&output["text"]);
+    match (joined(plain), data.get("text/html")) {
+        // Such a text only names what was shown, as `<IPython.core.display.HTML object>` does.
+        (plain, Some(page)) if plain.is_empty() || plain.starts_with('<') => words(&joined(page)),
+        (plain, _) => plain,
+    }
+}
+
+fn words(page: &str) -> String {
+    let mut texts = Vec::new();
+    html::read(page, &mut |part| texts.push(part.text));
+    texts.join("\n\n")
 }
 
 /// A text is one string, or a list of its lines.

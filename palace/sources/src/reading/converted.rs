@@ -15,7 +15,7 @@ pub(super) fn is_wanted(source: &Source, head: &[u8]) -> bool {
         && source.interest != Interest::Expected
         && project_above(&source.path).is_some();
     // Text may be named like a document too, as git-lfs's pointers are.
-    let is_misnamed = !kind.is_markup() && !head.is_empty() && !is_binary(head);
+    let is_misnamed = kind.is_binary() && !head.is_empty() && !is_binary(head);
     source.place.is_some()
         && source.interest != Interest::Unasked
         && !is_source_code
