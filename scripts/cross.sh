@@ -51,18 +51,22 @@ build_tests() {
 # It needs Debian's wine and wine64.
 under_wine() {
   export WINEPREFIX=$tools/wine WINEDEBUG=-all LC_ALL=C.UTF-8
-  local system=$WINEPREFIX/drive_c/windows/system32 cc=(python3 -m ziglang cc -target x86_64-windows-gnu)
+  local drive=$WINEPREFIX/drive_c cc=(python3 -m ziglang cc -target x86_64-windows-gnu)
   [ -d "$WINEPREFIX" ] || wine wineboot --init
-  "${cc[@]}" -shared scripts/wine/random.c -ladvapi32 -o "$system/bcryptprimitives.dll"
-  "${cc[@]}" -municode scripts/wine/git.c -o "$system/git.exe"
+  "${cc[@]}" -shared scripts/wine/random.c -ladvapi32 -o "$drive/windows/system32/bcryptprimitives.dll"
+  mkdir -p "$drive"/Git/{cmd,bin}
+  "${cc[@]}" -municode scripts/wine/git.c -o "$drive/Git/cmd/git.exe"
+  "${cc[@]}" -municode scripts/wine/bash.c -o "$drive/Git/bin/bash.exe"
   # The tests know the program by a path without a drive, so they must work on the drive that it is on.
   wine reg add 'HKCU\Environment' /v TMP /d 'Z:\tmp' /f >/dev/null
   wineserver --wait
-  HF_HUB_CACHE=Z:${HF_HUB_CACHE:-$HOME/.cache/huggingface/hub} wine "$@"
+  # At random addresses, one start in a few thousand lands on a page that Wine needs.
+  WINEPATH='C:\Git\cmd' HF_HUB_CACHE=Z:${HF_HUB_CACHE:-$HOME/.cache/huggingface/hub} setarch -R wine "$@"
 }
 
 # It needs Debian's qemu-user and libc6-arm64-cross, and Linux 6.7. Loci starts itself, so the kernel must
 # know how to run it, which it is told only within a namespace of the tests' own.
+# One test is left out: it allows files of no bytes, and qemu must write one before Loci begins.
 under_qemu() {
   printf '#!/bin/sh\nexec /usr/bin/qemu-aarch64 -cpu neoverse-n1 -L /usr/aarch64-linux-gnu "$@"\n' >"$tools/arm64"
   chmod +x "$tools/arm64"
@@ -70,7 +74,7 @@ under_qemu() {
   # shellcheck disable=SC2016 # The inner shell expands these.
   unshare --map-root-user --mount sh -c \
     'mount -t binfmt_misc none "$0/formats" && printf %s ":arm64:M:18:\xb7\x00::$0/arm64:" >"$0/formats/register" && exec "$@"' \
-    "$tools" "$@"
+    "$tools" "$@" --skip a_limit_on_a_files_size_kills_no_hook
 }
 
 case ${1:-} in

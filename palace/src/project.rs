@@ -227,12 +227,12 @@ fn read_repository(checkout: &Path) -> Option<(String, Option<String>)> {
         read(&common.as_ref().unwrap_or(&git).join("config")).and_then(|config| remote_in(&config));
     let root = match common {
         Some(common) => {
-            let common = common.canonicalize().ok()?;
+            let common = dunce::canonicalize(common).ok()?;
             // A bare repository has no checkout, and is named `app.git` or `app/.bare`.
             let is_hidden = common.file_name()?.to_string_lossy().starts_with('.');
             if is_hidden { common.parent()?.to_owned() } else { common.with_extension("") }
         }
-        None => checkout.canonicalize().ok()?,
+        None => dunce::canonicalize(checkout).ok()?,
     };
     Some((normalise(&root.to_string_lossy()), remote))
 }

@@ -134,7 +134,8 @@ fn detach(command: &mut Command) {
 fn detach(command: &mut Command) {
     use std::os::windows::io::{AsRawHandle, RawHandle};
 
-    const DETACHED_PROCESS: u32 = 0x8;
+    // With no console at all, each `git` that it runs would open a window.
+    const CREATE_NO_WINDOW: u32 = 0x800_0000;
     const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
     const BELOW_NORMAL_PRIORITY_CLASS: u32 = 0x4000;
     const HANDLE_FLAG_INHERIT: u32 = 1;
@@ -146,7 +147,7 @@ fn detach(command: &mut Command) {
         // SAFETY: it changes one flag of a handle, and fails harmlessly on an invalid one.
         unsafe { SetHandleInformation(handle, HANDLE_FLAG_INHERIT, 0) };
     }
-    let flags = DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS;
+    let flags = CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP | BELOW_NORMAL_PRIORITY_CLASS;
     std::os::windows::process::CommandExt::creation_flags(command, flags);
 }
 

@@ -37,13 +37,14 @@ pub(super) fn install(
     if !has_groups(host) && settings.get("version").is_none() {
         settings.append("version", input(&json!(1)));
     }
-    set_all(settings, host, |event| {
-        (event != Event::FileRead || file_hints).then(|| handler(host, launch, event)).transpose()
+    set_all(settings, host, |event, variables| {
+        let is_wanted = event != Event::FileRead || file_hints;
+        is_wanted.then(|| handler(host, launch, event, variables)).transpose()
     })
 }
 
 pub(super) fn remove(settings: &CstObject, host: &'static Host) -> Result<Vec<String>> {
-    let changes = set_all(settings, host, |_| Ok(None))?;
+    let changes = set_all(settings, host, |_, _| Ok(None))?;
     let is_bare = !has_groups(host) && !changes.is_empty() && settings.properties().len() == 1;
     settings.get("version").filter(|_| is_bare).into_iter().for_each(|version| version.remove());
     Ok(changes)
@@ -60,7 +61,8 @@ pub(super) fn find(entries: &[Value], host: &Host, (event, name): (Event, &str))
     Some(Start { event: Some(event), ..start })
 }
 
-fn handler(host: &'static Host, launch: &Launch, event: Event) -> Result<Value> {
+/// `variables` are those that the user has put before its line, which only a POSIX shell takes.
+fn handler(host: &'static Host, launch: &Launch, event: Event, variables: &str) -> Result<Value> {
     let name = event.name();
     let mut words = vec!["hook", &name];
     if host.name != Host::DEFAULT.name {
@@ -68,8 +70,11 @@ fn handler(host: &'static Host, launch: &Launch, event: Event) -> Result<Value> 
     }
     // The hook gives up well before its host would stop it.
     let timeout = (host.hooks.timeout)(event, Event::time_limit(Some(event)).as_secs() + 6);
-    let shell = launch.shell.unwrap_or_else(host.hooks.shell);
-    let command = launch.line(shell, &words)? + GUARD;
+    let shell = match variables {
+        "" => launch.shell.unwrap_or_else(host.hooks.shell),
+        _ => Shell::Posix,
+    };
+    let command = format!("{variables}{}{GUARD}", launch.line(shell, &words)?);
     Ok(match host.hooks.protocol {
         Protocol::Cursor => json!({ "command": command, "timeout": timeout }),
         Protocol::Copilot => {
@@ -182,13 +187,13 @@ fn handlers(
 fn set_all(
     settings: &CstObject,
     host: &'static Host,
-    wanted: impl Fn(Event) -> Result<Option<Value>>,
+    wanted: impl Fn(Event, &str) -> Result<Option<Value>>,
 ) -> Result<Vec<String>> {
     let changes = host
         .hooks
         .events
         .iter()
-        .map(|&(event, name)| set(settings, host, (event, name), wanted(event)?));
+        .map(|&(event, name)| set(settings, host, (event, name), |it| wanted(event, it)));
     changes.filter_map(Result::transpose).collect()
 }
 
@@ -197,17 +202,14 @@ fn set(
     settings: &CstObject,
     host: &'static Host,
     (event, name): (Event, &str),
-    wanted: Option<Value>,
+    wanted: impl FnOnce(&str) -> Result<Option<Value>>,
 ) -> Result<Option<String>> {
     let (wrapped, present): (Vec<_>, Vec<_>) = handlers(settings, host, (event, name))
         .into_iter()
         .partition(|(.., start)| start.is_wrapped);
     let command = |handler: &Value| handler["command"].as_str().unwrap_or_default().to_owned();
     let variables = present.first().map_or("", |(.., start)| &start.variables);
-    let wanted = wanted.filter(|_| wrapped.is_empty()).map(|mut handler| {
-        handler["command"] = format!("{variables}{}", command(&handler)).into();
-        handler
-    });
+    let wanted = wanted(variables)?.filter(|_| wrapped.is_empty());
     let commands: Vec<String> = present
         .iter()
         .filter_map(|(_, handler, _)| handler.to_serde_value())

@@ -16,6 +16,7 @@ pub(super) use self::hooks::OffSwitch;
 pub(crate) use self::hooks::{Hooks, Protocol, Transcripts};
 pub(super) use self::place::Place;
 use super::event::Event;
+use super::shell::Shell;
 
 macro_rules! hosts {
     ($($module:ident),*) => {
@@ -113,11 +114,10 @@ impl Host {
         // An id from a transcript must not pass for a flag.
         let is_an_id = thread.key.starts_with(char::is_alphanumeric)
             && !thread.key.contains(char::is_whitespace);
-        let line = format!("{reopen} {}", shlex::try_quote(&thread.key).ok().filter(|_| is_an_id)?);
-        let folder = folder
-            .filter(|it| !it.starts_with('-') && !it.contains(char::is_control))
-            .and_then(|it| shlex::try_quote(it).ok());
-        Some(folder.map_or(line.clone(), |folder| format!("cd {folder} && {line}")))
+        let words: Vec<&str> = reopen.split(' ').chain([&*thread.key]).collect();
+        let line = Shell::NATIVE.join(&words).ok().filter(|_| is_an_id)?;
+        let folder = folder.filter(|it| !it.starts_with('-') && !it.contains(char::is_control));
+        Some(folder.and_then(|folder| Shell::NATIVE.within(folder, &line).ok()).unwrap_or(line))
     }
 
     pub(crate) fn takes_hints(&self) -> bool {

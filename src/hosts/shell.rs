@@ -1,5 +1,6 @@
 //! Lines for the shells that hosts run hooks in.
 
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -52,6 +53,16 @@ impl Shell {
         })
     }
 
+    /// A line that runs another in a folder. Windows PowerShell has no `&&`.
+    pub(super) fn within(self, folder: &str, line: &str) -> Result<String> {
+        Ok(match self {
+            Self::Posix => format!("{} && {line}", self.join(&["cd", folder])?),
+            Self::Power => {
+                format!("{}; if ($?) {{ {line} }}", self.join(&["cd", "-literalpath", folder])?)
+            }
+        })
+    }
+
     pub(super) fn split(line: &str) -> Option<Vec<String>> {
         let Some(words) = line.strip_prefix("& ") else { return shlex::split(line) };
         let word = |found: regex::Captures| match found.get(1) {
@@ -65,10 +76,7 @@ impl Shell {
 
     pub(super) fn command(self, line: &str) -> Command {
         let (program, flags) = match self {
-            // Git's own folder for programs is not on the path, but lies beside the one that is.
-            Self::Posix if cfg!(windows) => {
-                (on_path("git").unwrap_or_default().with_file_name("../bin/bash.exe"), &["-c"][..])
-            }
+            Self::Posix if cfg!(windows) => (git_bash().unwrap_or("bash".into()), &["-c"][..]),
             Self::Posix => ("/bin/sh".into(), &["-c"][..]),
             Self::Power => (
                 on_path("pwsh").unwrap_or("powershell".into()),
@@ -79,6 +87,15 @@ impl Shell {
         command.args(flags).arg(line);
         command
     }
+}
+
+/// It is seldom on the path, where `bash` may be WSL's. Git is, from `cmd` or from `mingw64/bin`.
+pub(super) fn git_bash() -> Option<PathBuf> {
+    let beside_git = || {
+        let git = on_path("git")?;
+        git.ancestors().take(4).map(|top| top.join("bin/bash.exe")).find(|bash| bash.is_file())
+    };
+    std::env::var_os("CLAUDE_CODE_GIT_BASH_PATH").map(PathBuf::from).or_else(beside_git)
 }
 
 #[cfg(test)]

@@ -209,7 +209,15 @@ fn a_backup_is_restored_under_a_running_server_and_what_it_replaces_is_kept() {
     let mut server = home.mcp(&[]);
     server.call("remember", json!({ "text": "walrus" }));
     home.write("palace/identity.md", "Changed.");
-    home.json(&["restore", "a.db"]);
+    if cfg!(windows) {
+        home.run(&["restore", "a.db"]).says(1, &["open in another program", "close your agents"]);
+        assert!(home.search(&["walrus"]) == ["walrus"] && !home.path("palace/replaced").exists());
+        drop(server);
+        home.json(&["restore", "a.db"]);
+        server = home.mcp(&[]);
+    } else {
+        home.json(&["restore", "a.db"]);
+    }
 
     assert_eq!(answers(&home), before);
     assert_eq!(home.search(&["which berth"])[0], "Which berth?");

@@ -151,7 +151,8 @@ fn a_table_that_a_website_exported_as_a_workbook_is_read() {
 
 #[test]
 fn what_a_cell_showed_only_as_a_page_is_kept() {
-    let shown = |plain| json!({ "data": { "text/plain": plain, "text/html": "<b>High</b> at six" } });
+    let shown =
+        |plain| json!({ "data": { "text/plain": plain, "text/html": "<b>High</b> at six" } });
     let outputs = [shown("<IPython.core.display.HTML object>"), shown("Low at noon")];
     let home = Home::new();
     home.mine("tides.ipynb", json!({ "cells": [{ "outputs": outputs }] }).to_string());

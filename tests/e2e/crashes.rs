@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::support::{Dice, Home, Transcript, chat, sorted, transcript};
+use crate::support::{Dice, Home, Transcript, chat, transcript};
 
 /// Runs a command, and kills it after some share of `span`. Returns whether it had succeeded by then.
 fn interrupt(home: &Home, args: &[&str], input: &str, span: Duration, dice: &mut Dice) -> bool {
@@ -118,7 +118,7 @@ fn kills_at_random_moments_lose_and_double_nothing() {
 fn a_full_disk_is_named_and_loses_nothing() {
     let home = Home::new();
     home.note("before");
-    let texts = sorted(
+    let texts = crate::support::sorted(
         (0..6000_u32).map(|number| blake3::hash(&number.to_le_bytes()).to_string()).collect(),
     );
     home.write("c.jsonl", chat(&texts));

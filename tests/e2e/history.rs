@@ -83,7 +83,7 @@ fn why_knows_a_file_that_is_gone_and_explains_a_bad_path() {
     home.run(&["why", "src/fares.rs:99"]).says(2, &["has 3 lines"]);
     home.run(&["why", "src"]).says(2, &["is a folder"]);
     home.run(&["why", "src/none.rs"]).says(0, &["nothing on record"]);
-    std::fs::remove_dir_all(home.path("ferry")).unwrap();
+    std::fs::rename(home.path("ferry"), home.path("away")).unwrap();
     let home = home.within("");
     for path in ["src/fares.rs", "fares.rs", home.path("ferry/src/fares.rs").to_str().unwrap()] {
         assert_eq!(home.json(&["why", path])["total"], 2, "{path}");
@@ -146,8 +146,7 @@ fn every_front_end_gives_the_same_answers() {
         // A handoff comes ready to be copied too.
         answer.as_object_mut().unwrap().remove("text");
         assert_eq!(answer, home.json(command));
-        let told =
-            agent.call(command[0], arguments).replace(home.path("").to_str().unwrap(), "$ROOT/");
+        let told = home.portable(&agent.call(command[0], arguments));
         home.run(command)
             .stdout
             .lines()

@@ -25,7 +25,7 @@ fn each_host_is_wired_in_its_own_terms_and_gets_its_bytes_back() {
         column(&home.json(&["setup", "--yes"])["hosts"], "host"),
         ["codex", "gemini-cli", "cursor"]
     );
-    let arguments = json!(["mcp", "--palace", home.path("palace")]);
+    let arguments = json!(["mcp", "--palace", home.spelled("palace")]);
 
     let codex = parsed(&home, "home/.codex/hooks.json");
     assert_eq!(

@@ -52,6 +52,7 @@ fn search_recovers_from_any_truncated_index_file() {
             };
             let file = fs::File::options().write(true).open(file).unwrap();
             file.set_len(file.metadata().unwrap().len().checked_div(share).unwrap_or(0)).unwrap();
+            drop(file);
             assert_whole(&home, &wanted);
         }
     }

@@ -1,10 +1,8 @@
 //! `setup`, the history that it files, and the plugin.
 
-use std::fs;
-
 use serde_json::{Value, json};
 
-use crate::support::{Home, Transcript, column, context, sorted, string, transcript};
+use crate::support::{Home, Transcript, column, sorted, string, transcript};
 
 const SETTINGS: &str = "home/.claude/settings.json";
 const STATE: &str = "home/.claude.json";
@@ -36,7 +34,7 @@ fn it_keeps_other_settings_repeats_and_restores_the_very_bytes() {
     );
     assert_eq!(
         state["mcpServers"]["loci"]["args"],
-        json!(["mcp", "--palace", home.path("palace")])
+        json!(["mcp", "--palace", home.spelled("palace")])
     );
     assert!(
         home.read(SETTINGS).contains("12345678901234567890123")
@@ -118,7 +116,7 @@ fn it_follows_the_config_folder_updates_stale_entries_and_keeps_choices() {
     let server = &parsed(&home, "config/.claude.json")["mcpServers"]["loci"];
     assert_eq!(
         (&server["args"], &server["env"]["A"]),
-        (&json!(["mcp", "--read-only", "--palace", home.path("palace")]), &json!("b"))
+        (&json!(["mcp", "--read-only", "--palace", home.spelled("palace")]), &json!("b"))
     );
     home.json(&["setup", "--yes", "--no-file-hints"]);
     assert!(matchers() == ["Bash"] && home.files("home").is_empty());
@@ -189,10 +187,12 @@ fn prompts_whose_transcripts_expired_are_filed_and_no_others() {
 
 #[cfg(unix)]
 mod in_a_shell {
+    use std::fs;
     use std::io::Write;
     use std::process::{Command, Stdio};
 
     use super::*;
+    use crate::support::context;
 
     /// Runs a program with a sealed home, but with no `LOCI_PALACE`, as a host would.
     fn run(home: &Home, program: &str, args: &[&str], input: &Value) -> String {
@@ -224,6 +224,16 @@ mod in_a_shell {
             &home.payload("s", json!({ "prompt": "hi" })),
         ))
         .unwrap()
+    }
+
+    #[test]
+    fn a_copy_in_a_runners_cache_is_not_given_to_hosts() {
+        let home = lived_in();
+        for cache in ["home/.npm/_npx/1f/loci", "home/.cache/uv/archive-v0/1f/loci"] {
+            let line = format!("'{}' setup --yes 2>&1; true", install(&home, cache));
+            assert!(run(&home, "sh", &["-c", &line], &Value::Null).contains("lies in a cache"));
+            assert_eq!(home.read(SETTINGS), THEIR_SETTINGS);
+        }
     }
 
     fn install(home: &Home, at: &str) -> String {

@@ -19,16 +19,15 @@ fn thawed(palace: &str) -> Home {
     fs::rename(home.path("old").join(palace), home.path("palace")).unwrap();
     let db = home.database();
     let first: String = db.query_row("SELECT path FROM sources", [], |row| row.get(0)).unwrap();
-    let moved = [
-        first.split("/sources/").next().unwrap().to_owned(),
-        home.path("old").display().to_string(),
-    ];
+    let moved = [first.split("/sources/").next().unwrap().to_owned(), home.spelled("old")];
     for change in [
         "sources SET path = replace(path, ?1, ?2), state = replace(state, ?1, ?2)",
         "locators SET value = replace(value, ?1, ?2)",
     ] {
         db.execute(&format!("UPDATE {change}"), moved.clone()).unwrap();
     }
+    db.execute("UPDATE sources SET path = replace(path, '/', ?)", [std::path::MAIN_SEPARATOR_STR])
+        .unwrap();
     home
 }
 

@@ -21,6 +21,8 @@ pub enum Error {
     Full,
     ReadOnly(PathBuf),
     Replaced,
+    /// On Windows, which replaces no file that is open.
+    InUse,
     Database(String),
     NotAPalace(PathBuf),
     TooNew {
@@ -88,6 +90,7 @@ impl Error {
             Self::Full => "the disk is full or a file is at its size limit".into(),
             Self::ReadOnly(path) => format!("{} is read-only", path.display()).into(),
             Self::Replaced => "palace.db was replaced while this ran".into(),
+            Self::InUse => "palace.db is open in another program".into(),
             Self::Database(cause) => message!("palace.db failed: {cause}"),
             Self::NotAPalace(path) => format!("{} is not a palace", path.display()).into(),
             Self::TooNew { found, known } => message!(
@@ -119,6 +122,7 @@ impl Error {
             Self::Full => ", so that was not written; all that was filed before is kept. Make room, and try again".into(),
             Self::ReadOnly(_) => ", so nothing was written; make it writable, and try again".into(),
             Self::Replaced => ", so nothing was written; try again".into(),
+            Self::InUse => ", so nothing was changed; close your agents and `loci serve`, and try again".into(),
             Self::Database(_) => "; check the palace's permissions and the free space".into(),
             Self::NotAPalace(_) => "; name another folder with --palace".into(),
             Self::TooNew { .. } => "; upgrade Loci, or if you have, restart this program".into(),

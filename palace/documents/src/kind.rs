@@ -35,7 +35,9 @@ impl Kind {
         let opening = encoding_rs::UTF_8.decode(head).0.trim_start().to_lowercase();
         if opening.starts_with('<') {
             Self::Exported
-        } else if opening.starts_with("{\\rtf") || opening.contains("content-type: multipart/related") {
+        } else if opening.starts_with("{\\rtf")
+            || opening.contains("content-type: multipart/related")
+        {
             Self::Foreign
         } else {
             Self::Packed

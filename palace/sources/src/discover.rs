@@ -172,8 +172,7 @@ pub fn discover_with(
 
 /// One spelling for each file, so that it has one bookmark.
 pub fn absolute(path: &Path) -> PathBuf {
-    // On Windows the canonical form starts with `\\?\`, which no one would recognise.
-    let resolved = if cfg!(windows) { std::path::absolute(path) } else { path.canonicalize() };
+    let resolved = dunce::canonicalize(path);
     // One that is gone was filed under its folder's spelling.
     let within = |(folder, name): (&Path, _)| {
         absolute(if folder.as_os_str().is_empty() { ".".as_ref() } else { folder }).join(name)

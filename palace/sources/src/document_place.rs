@@ -39,8 +39,9 @@ fn components(path: &Path) -> Vec<String> {
 }
 
 fn is_home(folder: &Path) -> bool {
-    std::env::home_dir()
-        .is_some_and(|home| home == folder || home.canonicalize().is_ok_and(|home| home == folder))
+    std::env::home_dir().is_some_and(|home| {
+        home == folder || dunce::canonicalize(home).is_ok_and(|home| home == folder)
+    })
 }
 
 /// The repository or marked project that a path lies in. A home folder is none, even if it is in git.
@@ -52,8 +53,8 @@ pub(crate) fn project_above(path: &Path) -> Option<&Path> {
 
 /// Whether it is where Claude Code keeps the user's own files.
 pub(crate) fn is_claudes_home(folder: &Path) -> bool {
-    let configured = std::env::var_os("CLAUDE_CONFIG_DIR")
-        .and_then(|folder| PathBuf::from(folder).canonicalize().ok());
+    let configured =
+        std::env::var_os("CLAUDE_CONFIG_DIR").and_then(|folder| dunce::canonicalize(folder).ok());
     let is_default = || folder.parent().is_some_and(is_home) || folder.join("projects").is_dir();
     configured.as_deref() == Some(folder) || (folder.ends_with(".claude") && is_default())
 }

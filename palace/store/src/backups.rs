@@ -60,9 +60,11 @@ pub fn replace<T>(
     folder::remove(staging.path()).and_then(|()| staging.make())?;
     let writers_wait = hold(&folder.database());
     let swap = |built| {
-        let kept = folder.database().exists().then(|| keep(folder)).transpose()?;
         // Windows replaces no file that is open.
         let _still_waiting = writers_wait.filter(|_| cfg!(unix));
+        #[cfg(windows)]
+        ensure_closed(&folder.database())?;
+        let kept = folder.database().exists().then(|| keep(folder)).transpose()?;
         // The old log would be taken for the new file's.
         [folder.log(), folder.path().join("palace.db-shm")]
             .iter()
@@ -83,6 +85,17 @@ fn hold(database: &Path) -> Option<Connection> {
     // With an empty log, a crash in the midst of the swap loses nothing.
     let _ = db.execute_batch("PRAGMA wal_checkpoint(FULL)");
     db.execute_batch("BEGIN IMMEDIATE").ok().map(|()| db)
+}
+
+#[cfg(windows)]
+fn ensure_closed(database: &Path) -> Result<()> {
+    use std::os::windows::fs::OpenOptionsExt;
+
+    const SHARING_VIOLATION: i32 = 32;
+    match fs::File::options().read(true).share_mode(0).open(database) {
+        Err(cause) if cause.raw_os_error() == Some(SHARING_VIOLATION) => Err(Error::InUse),
+        _ => Ok(()),
+    }
 }
 
 /// The folder that it makes is a palace too.

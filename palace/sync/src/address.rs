@@ -37,8 +37,7 @@ impl Address {
         // The ledger knows it by its path, which must be the same before it is made and after.
         let real = path.ancestors().find_map(|known| {
             Some(
-                known
-                    .canonicalize()
+                dunce::canonicalize(known)
                     .ok()?
                     .join(path.strip_prefix(known).ok()?)
                     .components()

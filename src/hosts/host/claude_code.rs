@@ -3,10 +3,9 @@
 use super::place::moved_or_home;
 use super::{Hooks, Host, OffSwitch, Place, Transcripts};
 use crate::hosts::event::Event;
-use crate::hosts::launch::on_path;
 use crate::hosts::server_entry::ServerForm;
 use crate::hosts::setting::{Addition, Setting};
-use crate::hosts::shell::Shell;
+use crate::hosts::shell::{Shell, git_bash};
 
 pub(super) const ALLOWANCE: Setting = Setting::Allowance(|tool| {
     Addition::item(&["permissions", "allow"], format!("mcp__loci__{tool}"))
@@ -50,7 +49,7 @@ pub(super) const HOST: Host = Host {
             (Event::AfterTool, "PostToolUse"),
         ],
         // On Windows it has Git Bash, if that is installed.
-        shell: || if on_path("git").is_some() { Shell::Posix } else { Shell::NATIVE },
+        shell: || if git_bash().is_some() { Shell::Posix } else { Shell::NATIVE },
         off_switch: Some(OffSwitch { file: "settings.json", key: "/disableAllHooks", off: true }),
         transcripts: Transcripts::Under("projects"),
         always_names_transcript: true,

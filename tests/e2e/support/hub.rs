@@ -76,6 +76,7 @@ impl Postgres {
     }
 
     /// In the folder that holds its `data`.
+    #[cfg(unix)]
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
         self.folder.path().join(relative)
     }

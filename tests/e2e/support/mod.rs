@@ -47,9 +47,8 @@ pub(crate) struct Home {
 impl Home {
     /// Without a model.
     pub(crate) fn new() -> Self {
-        let base = std::env::temp_dir();
-        // On macOS it lies behind a link, and Loci prints resolved paths.
-        let base = if cfg!(unix) { base.canonicalize().unwrap() } else { base };
+        // It may lie behind a link or a short name, and Loci prints resolved paths.
+        let base = dunce::canonicalize(std::env::temp_dir()).unwrap();
         Self { root: tempfile::tempdir_in(base).unwrap(), variables: Vec::new(), folder: "" }
     }
 
@@ -68,6 +67,11 @@ impl Home {
 
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
         self.root.path().join(relative)
+    }
+
+    /// With forward slashes, as Loci writes it into settings.
+    pub(crate) fn spelled(&self, relative: &str) -> String {
+        self.path(relative).to_str().unwrap().replace('\\', "/")
     }
 
     pub(crate) fn write(&self, relative: &str, content: impl AsRef<[u8]>) {
@@ -130,18 +134,19 @@ impl Home {
         self.finish(child.wait_with_output().unwrap())
     }
 
-    fn finish(&self, output: std::process::Output) -> Output {
+    /// With the scratch folder written as `$ROOT`.
+    pub(crate) fn portable(&self, text: &str) -> String {
         let root = self.root.path().to_str().unwrap();
+        if cfg!(windows) { with_forward_slashes(text, root) } else { text.replace(root, "$ROOT") }
+    }
+
+    fn finish(&self, output: std::process::Output) -> Output {
         let text = |bytes| String::from_utf8(bytes).unwrap();
         let (raw, stderr) = (text(output.stdout), text(output.stderr));
-        let portable = |text: &str| match cfg!(windows) {
-            true => with_forward_slashes(text, root),
-            false => text.replace(root, "$ROOT"),
-        };
         Output {
             code: output.status.code().unwrap(),
-            stdout: portable(&raw),
-            stderr: portable(&stderr),
+            stdout: self.portable(&raw),
+            stderr: self.portable(&stderr),
             raw,
         }
     }
