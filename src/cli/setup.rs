@@ -86,6 +86,11 @@ fn hosts(args: &Args) -> Result<Vec<Files>> {
 
 pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     let mut launch = Launch::new(&app.location, crate::mcp::tools_by_effect())?;
+    if launch.is_fleeting() && !args.remove {
+        bail!(
+            "this copy of Loci lies in a cache, and hooks need one that stays; install it with `npm install --global` or `uv tool install`, and run that"
+        );
+    }
     launch.file_hints = (args.file_hints || args.no_file_hints).then_some(args.file_hints);
     (launch.allows_reading, launch.shell) = (!args.no_allow, args.shell);
     let (found, mut plans, mut warnings) = (hosts(args)?, Vec::new(), Vec::new());

@@ -40,6 +40,11 @@ impl Launch {
         Ok(Self { program, palace, tools, allows_reading: true, file_hints: None, shell: None })
     }
 
+    /// Whether `npx` or `uvx` has put the program in a cache, from which it may vanish unnoticed.
+    pub(crate) fn is_fleeting(&self) -> bool {
+        self.program.split('/').any(|folder| matches!(folder, "_npx" | "archive-v0"))
+    }
+
     /// A command's arguments, followed by those that name the palace.
     pub(super) fn arguments<'a>(&'a self, command: &[&'a str]) -> Vec<&'a str> {
         let palace = self.palace.iter().flat_map(|palace| ["--palace", palace]);
