@@ -247,12 +247,17 @@ impl Repository {
         git.envs([("GIT_NO_LAZY_FETCH", "1"), ("GIT_OPTIONAL_LOCKS", "0")]);
         git.envs(self.checkout.parent().map(|above| ("GIT_CEILING_DIRECTORIES", above)));
         git.args(arguments).stdin(stdin).stdout(Stdio::piped()).stderr(stderr.try_clone()?);
-        let mut child = git.spawn().map_err(|cause| {
+        let not_started = |cause: io::Error| {
             io::Error::new(cause.kind(), format!("git could not be started ({cause}); install it"))
-        })?;
+        };
+        let mut child = git.spawn().map_err(not_started)?;
         let outcome =
             child.stdout.take().map_or(Ok(()), |output| read(&mut BufReader::new(output)));
         let status = child.wait()?;
+        // POSIX lets a system tell it only so, as emulators do.
+        if status.code() == Some(127) {
+            return Err(not_started(io::ErrorKind::NotFound.into()).into());
+        }
         if outcome.is_ok() && !status.success() {
             let complaint = stderr.rewind().and_then(|()| io::read_to_string(stderr))?;
             return Err(io::Error::other(format!(
