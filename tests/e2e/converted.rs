@@ -73,7 +73,7 @@ fn columns_are_read_in_order_and_what_was_struck_out_is_not() {
             "must ring the day before, and pays for the keeper's whole morning.",
             "連絡船は七時に出港します。 Το πλοίο αναχωρεί στις επτά.",
             "המעבורת יוצאת בשבע בבוקר",
-            "تغادر العبارة في السابعة صباحا",
+            "تغادر العبارة في السابعة صباحا إلى دار السلام",
             "नौका सुबह सात बजे निकलती है",
             "North 7.5 m Ødegård",
         ] {

@@ -18,9 +18,11 @@ const WATCH_EVERY: Duration = Duration::from_millis(10);
 /// Some part of what it returns has text.
 pub fn read(path: &Path) -> Result<Vec<Part>, Unreadable> {
     let run = |program| Command::new(program).arg(COMMAND).arg(path).stdin(Stdio::null()).output();
-    let output = std::env::current_exe()
-        .and_then(run)
-        .map_err(|cause| Unreadable::NotStarted(cause.to_string()))?;
+    // Once an upgrade has replaced the file, the path that Linux gives for it leads nowhere.
+    let is_linux = cfg!(target_os = "linux");
+    let program = if is_linux { Ok("/proc/self/exe".into()) } else { std::env::current_exe() };
+    let output =
+        program.and_then(run).map_err(|cause| Unreadable::NotStarted(cause.to_string()))?;
     serde_json::from_slice(&output.stdout).unwrap_or_else(|_| Err(crashed()))
 }
 

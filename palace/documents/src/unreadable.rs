@@ -33,6 +33,8 @@ pub enum Unreadable {
     UnpacksTo(u64),
     #[error("its text is over the limit of {TEXT_MB} MB; split it")]
     TooMuchText,
+    #[error("a sheet spans over the limit of {0} cells; save it as xlsx")]
+    TooManyCells(usize),
     #[error(
         "reading it passed the limit of {MEMORY_MB} MB of memory; split it, or save it as text"
     )]

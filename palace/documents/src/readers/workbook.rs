@@ -126,6 +126,7 @@ fn shown_time(time: &ExcelDateTime) -> String {
 fn unreadable(error: Error) -> Unreadable {
     match error {
         Error::Xls(XlsError::Password) | Error::Ods(OdsError::Password) => Unreadable::Encrypted,
+        Error::Ods(OdsError::CellLimitExceeded { max, .. }) => Unreadable::TooManyCells(max),
         other => Unreadable::damaged(other),
     }
 }

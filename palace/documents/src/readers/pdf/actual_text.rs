@@ -42,6 +42,17 @@ fn detach(bytes: &[u8]) -> Option<(String, &[u8])> {
     Some((String::from_utf8_lossy(&bytes[..at]).into_owned(), &bytes[at + MARK.len()..]))
 }
 
+/// A line is turned round letter by letter, which would spell a glyph such as lam-alef backwards.
+fn with_ligatures_turned(mut run: DecodedRun) -> DecodedRun {
+    for cluster in run.clusters.iter().flatten() {
+        let text = &mut run.decoded.text;
+        if let Some(letters) = text.get(cluster.text.clone()).filter(|it| contains_rtl(it)) {
+            text.replace_range(cluster.text.clone(), &letters.chars().rev().collect::<String>());
+        }
+    }
+    run
+}
+
 macro_rules! unchanged {
     ($($name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {
         $(fn $name(&self, $($argument: $type),*) -> $answer {
@@ -72,8 +83,7 @@ impl PdfBackend for WithActualText {
     }
 
     fn decode_text(&self, scope: ResourceScope, font: &[u8], bytes: &[u8]) -> DecodedText {
-        let own = || self.0.decode_text(scope, font, bytes);
-        detach(bytes).map_or_else(own, |(text, _)| DecodedText::text(text))
+        self.decode_run(scope, font, bytes).decoded
     }
 
     fn glyph_advances(
@@ -87,7 +97,7 @@ impl PdfBackend for WithActualText {
 
     fn decode_run(&self, scope: ResourceScope, font: &[u8], bytes: &[u8]) -> DecodedRun {
         let Some((text, codes)) = detach(bytes) else {
-            return self.0.decode_run(scope, font, bytes);
+            return with_ligatures_turned(self.0.decode_run(scope, font, bytes));
         };
         let glyphs = self.0.glyph_advances(scope, font, codes);
         DecodedRun { decoded: DecodedText::text(text), glyphs, clusters: None }

@@ -15,17 +15,17 @@ pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
         (span.x, span.y) = (span.x * along + span.y * across, span.y * along - span.x * across);
     }
     let drop = |a: &TextSpan, b: &TextSpan| (a.y - b.y) / a.font_size.max(b.font_size);
+    let lines = spans.chunk_by(|a, b| drop(a, b).abs() < NEW_LINE).map(|it| (&it[0], line(it)));
+    let lines: Vec<_> = lines.filter(|(_, line)| !line.is_empty()).collect();
+    let is_on_page = |word: &str| lines.iter().any(|(_, line)| line.contains(word));
     let (mut text, mut above) = (String::new(), None);
-    for spans in spans.chunk_by(|a, b| drop(a, b).abs() < NEW_LINE) {
-        let line = line(spans);
-        if !line.is_empty() {
-            match above.replace(&spans[0]) {
-                Some(above) if drop(above, &spans[0]) > NEW_PARAGRAPH => text.push_str("\n\n"),
-                Some(_) => end_line(&mut text, &line),
-                None => {}
-            }
-            text.push_str(&line);
+    for (first, line) in &lines {
+        match above.replace(first) {
+            Some(above) if drop(above, first) > NEW_PARAGRAPH => text.push_str("\n\n"),
+            Some(_) => end_line(&mut text, line, is_on_page),
+            None => {}
         }
+        text.push_str(line);
     }
     text
 }
@@ -53,8 +53,8 @@ fn as_typed(glyph: char) -> String {
     }
 }
 
-/// Mends a word that the line's end has broken.
-fn end_line(text: &mut String, next: &str) {
+/// Mends a word that the line's end has broken. It keeps a hyphen that it also has within a line.
+fn end_line(text: &mut String, next: &str, is_on_page: impl Fn(&str) -> bool) {
     let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
     match text.trim_end_matches(['-', '\u{ad}', '\u{2010}']) {
         start
@@ -62,7 +62,11 @@ fn end_line(text: &mut String, next: &str) {
                 && start.ends_with(char::is_lowercase)
                 && next.starts_with(char::is_lowercase) =>
         {
-            text.truncate(start.len());
+            let is_end = |c: char| !c.is_alphabetic();
+            let (before, after) = (start.rsplit(is_end).next(), next.split(is_end).next());
+            if !is_on_page(&[before, after].map(Option::unwrap_or_default).join("-")) {
+                text.truncate(start.len());
+            }
         }
         _ if text.ends_with(is_unspaced) && next.starts_with(is_unspaced) => {}
         _ => text.push('\n'),
@@ -89,5 +93,7 @@ mod tests {
             span("7043", 90.0, 2.0),
         ];
         assert_eq!(text(spans), "administration\n--off\n\n連絡船\n\nNorth\t7043");
+        let spans = vec![span("a log-in, a log-", 0.0, 12.0), span("in", 0.0, 0.0)];
+        assert_eq!(text(spans), "a log-in, a log-in");
     }
 }
