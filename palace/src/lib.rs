@@ -69,7 +69,7 @@ pub use loci_search::{
     FOLDS, Hit, Mode, Respelled, Role, Search, SignalScore, Trial, Values, Weights,
 };
 pub use loci_sources::{
-    Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Scope,
+    Documents, EXPORT_MARK, Fields, Items, Lenient, OWN_MARKS, REMINDER_MARK, Report, Scope, Skip,
     Source, absolute, describe_json_error, discover, human_words, is_anothers_history,
     is_mempalace, mend_surrogates, parse_json, text_of, without_tilde,
 };

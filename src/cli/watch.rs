@@ -7,7 +7,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use loci_palace::{IndexRequest, MineRequest, Palace, absolute};
+use loci_palace::{IndexRequest, MineRequest, Palace, Skip, absolute};
 use notify::{Config, Event, PollWatcher, RecommendedWatcher, RecursiveMode, Watcher};
 
 use super::app::App;
@@ -43,6 +43,7 @@ pub(super) fn run(
         let report = &mined.report;
         if request.changed.is_none()
             || report.added + report.revised + report.retired + report.failed > 0
+            || report.skipped.contains_key(&Skip::Unreadable)
         {
             palace.indexes().update(IndexRequest::KEYWORDS, &mut |_| {})?;
             // An hour of embedding must not hold up the next change.

@@ -149,10 +149,35 @@ fn a_watched_folder_is_followed_into_new_folders() {
     let second = round();
     home.write("ferry/crew/rota.md", "Deckhands swap on Sundays.");
     let third = round();
+    home.write("ferry/crew/rota.pdf", b"%PDF-\0\0\0");
+    while round()["skipped"]["unreadable"] != 1 {}
     watcher.kill().and_then(|()| watcher.wait()).unwrap();
 
     assert_eq!([&first["added"], &second["retired"], &third["added"]], [2, 1, 1]);
     assert_eq!(home.search(&["deckhands bicycles"]), ["Deckhands swap on Sundays."]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_watcher_reads_documents_after_its_program_was_replaced() {
+    let home = project();
+    let install = || {
+        let line = r#"cp "$0" new && mv new loci"#;
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", line]).arg(env!("CARGO_BIN_EXE_loci")).current_dir(home.path(""));
+        assert!(shell.status().unwrap().success());
+    };
+    install();
+    let mut watcher =
+        home.command_of(&home.path("loci"), &["mine", "ferry", "--watch", "--no-embed", "--json"]);
+    let mut watcher = watcher.stdout(Stdio::piped()).spawn().unwrap();
+    let mut rounds = BufReader::new(watcher.stdout.take().unwrap()).lines();
+    rounds.next();
+    install();
+    home.write("ferry/tides.ipynb", r#"{"cells": [{"source": "plot(tides)"}]}"#);
+    rounds.next();
+    watcher.kill().and_then(|()| watcher.wait()).unwrap();
+    assert_eq!(home.search(&["plot"]), ["plot(tides)"]);
 }
 
 #[test]

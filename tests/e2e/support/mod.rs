@@ -94,7 +94,11 @@ impl Home {
     }
 
     pub(crate) fn command(&self, args: &[impl AsRef<OsStr>]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_loci"));
+        self.command_of(env!("CARGO_BIN_EXE_loci").as_ref(), args)
+    }
+
+    pub(crate) fn command_of(&self, program: &Path, args: &[impl AsRef<OsStr>]) -> Command {
+        let mut command = Command::new(program);
         command.args(args).current_dir(self.path(self.folder)).env_clear().stdin(Stdio::null());
         // Windows cannot start a program without the first, and has no default for the second.
         for variable in ["SYSTEMROOT", "PATH"].into_iter().filter(|_| cfg!(windows)) {
