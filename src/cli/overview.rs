@@ -11,6 +11,7 @@ use unicode_width::UnicodeWidthStr;
 use super::app::App;
 use super::remote;
 use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
+use crate::hooks::Underway;
 use crate::hosts::{Files, Wiring};
 
 pub(super) fn status(app: &App) -> Result<()> {
@@ -26,7 +27,12 @@ pub(super) fn status(app: &App) -> Result<()> {
         is_wired |= matches!(wiring, Wiring::Sound);
         status.warnings.extend(wiring.fault(files.host));
     }
-    let is_tended = HookState::of(&app.location.folder)?.has_worker();
+    let hook_state = HookState::of(&app.location.folder)?;
+    let in_background = hook_state.has_worker().then(|| match Underway::of(&hook_state) {
+        Some(underway) => Some(format!("in the background, {underway}")),
+        None => status.model.ready.then(|| "being embedded in the background".to_owned()),
+    });
+    let outlook = in_background.flatten().unwrap_or_else(|| "run `loci index`".to_owned());
     app.warn(&status.warnings);
     app.print(&status, |out| {
         let mut row =
@@ -55,11 +61,7 @@ pub(super) fn status(app: &App) -> Result<()> {
             "Vectors",
             match status.pending_vectors {
                 0 => "up to date".to_owned(),
-                pending if is_tended => format!(
-                    "{} pending, and being embedded in the background",
-                    count(pending, "drawer")
-                ),
-                pending => format!("{} pending; run `loci index`", count(pending, "drawer")),
+                pending => format!("{} pending; {outlook}", count(pending, "drawer")),
             },
         )?;
         row(

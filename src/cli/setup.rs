@@ -114,6 +114,11 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
     let edits = || plans.iter().flat_map(|plan| &plan.edits);
     let history: Vec<PathBuf> = plans.iter().flat_map(|plan| plan.history.clone()).collect();
     app.say(|out| plans.iter().try_for_each(|plan| describe(out, app, plan)))?;
+    if !args.remove && !app.location.folder.exists() {
+        let download =
+            "Unless it is here already, the model (220 MB) is fetched from Hugging Face.";
+        app.say(|out| writeln!(out, "{download}\n"))?;
+    }
     app.warn(&warnings);
 
     let (mut mined, mut welcome) = (None, None);
@@ -161,7 +166,7 @@ pub(super) fn run(app: &App, args: &Args) -> Result<ExitCode> {
         _ => {
             welcome.iter().try_for_each(|welcome| welcome.describe(out, app))?;
             if mined.is_some() {
-                writeln!(out, "Search by keyword works now; search by meaning is being prepared in the background.")?;
+                writeln!(out, "Search by keyword works now; `loci status` shows how long search by meaning still needs.")?;
             }
             writeln!(out, "Loci is set up, from {whose} next conversation on. `loci setup --remove` undoes it.")
         }

@@ -11,6 +11,7 @@ use super::terminal::{BOLD, DIM, Out, PLACE, count, inert, paint};
 use crate::hosts::Shell;
 
 const PROJECTS_SHOWN: usize = 5;
+const LONGEST_TITLE: usize = 60;
 
 #[derive(Serialize)]
 pub(super) struct Welcome {
@@ -106,7 +107,11 @@ fn questions(palace: &Palace, threads: &[Thread], projects: &[Project]) -> Resul
         changed.extend(palace.history().files(wing)?.into_iter().map(|file| (wing, file)));
     }
     changed.retain(|(_, file)| !is_absolute(&file.path) && !file.path.starts_with('-'));
-    let work = match changed.into_iter().rev().max_by_key(|(_, file)| file.threads) {
+    let work = match changed
+        .into_iter()
+        .rev()
+        .max_by_key(|(_, file)| (!file.path.contains("test"), file.threads))
+    {
         Some((wing, file)) => {
             ask(format!("Why is {} as it is?", file.path), &["why", &file.path, "--wing", wing])?
         }
@@ -114,8 +119,10 @@ fn questions(palace: &Palace, threads: &[Thread], projects: &[Project]) -> Resul
     };
 
     // The oldest is the likeliest to have slipped one's mind, and a long one to have mattered.
-    let older = threads[threads.len() / 2..].iter().max_by_key(|thread| thread.drawers);
-    let matter = brief(&older.unwrap_or(&threads[0]).title, 60);
+    // A long title is only the opening of a prompt.
+    let older = threads[threads.len() / 2..].iter();
+    let older = older.max_by_key(|it| (brief(&it.title, LONGEST_TITLE) == it.title, it.drawers));
+    let matter = brief(&older.unwrap_or(&threads[0]).title, LONGEST_TITLE);
     let matter = matter.trim_matches(|c: char| !c.is_alphanumeric());
     let past = ask(format!("What did we say about “{matter}”?"), &["search", matter])?;
     Ok(vec![stop, work, past])

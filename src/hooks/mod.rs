@@ -8,6 +8,7 @@ mod handler;
 mod input;
 mod memo;
 mod neighbours;
+mod underway;
 mod wire;
 mod worker;
 
@@ -18,6 +19,7 @@ use serde_json::{Value, json};
 
 use self::guard::Log;
 use self::handler::Handler;
+pub(crate) use self::underway::Underway;
 use self::wire::Reply;
 pub(crate) use self::worker::{Jobs, keep_catching_up, run_worker, start_worker};
 use crate::hosts::{Event, Files, HEADLESS, Host, PROBE, Protocol};
@@ -39,7 +41,9 @@ pub(crate) struct Call {
 pub(crate) fn run(location: anyhow::Result<Location>, call: Call) {
     let (host, event) = (call.host, call.event);
     if std::env::var_os(HEADLESS).is_some_and(|it| it == PROBE) {
-        return print(&json!({ "loci": call.misuse.is_none(), "misuse": call.misuse }));
+        return print(
+            &json!({ "loci": call.misuse.is_none(), "misuse": call.misuse, "version": env!("CARGO_PKG_VERSION") }),
+        );
     }
     let reply = location.and_then(|location| answer(location, call)).unwrap_or_else(|error| {
         Reply { notice: Some(format!("Loci saved nothing: {error:#}")), ..Reply::default() }

@@ -18,6 +18,7 @@ use serde::{Deserialize, Serialize};
 
 use super::guard::Log;
 use super::neighbours;
+use super::underway::Tracker;
 use crate::hosts::{HEADLESS, project_folder};
 use crate::location::{Location, given_phrase, new_phrase};
 
@@ -283,8 +284,9 @@ impl Worker<'_> {
         let is_recent =
             |tried: Time| (0..DOWNLOAD_PAUSE_MILLIS).contains(&(now.millis() - tried.millis()));
         indexing.offline = self.hook_state.peek::<Option<Time>>(DOWNLOAD).is_some_and(is_recent);
-        let mut looked_at = Instant::now();
+        let (mut looked_at, mut tracker) = (Instant::now(), Tracker::new(self.hook_state));
         let indexed = palace.indexes().update(indexing, &mut |progress| {
+            tracker.follow(&progress);
             // An hour of embedding must not hold up the next turn.
             if matches!(progress, Progress::Embedding { .. }) && looked_at.elapsed() > PAUSE {
                 if self.lock.is_orphaned() {
