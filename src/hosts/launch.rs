@@ -33,16 +33,18 @@ impl Launch {
     pub(crate) fn new(location: &Location, tools: Tools) -> Result<Self> {
         let own = std::env::current_exe().context("cannot tell where this program lies")?;
         // A package manager's link outlasts the file that it points to today.
-        let linked =
-            on_path(PROGRAM).filter(|found| found.canonicalize().ok() == own.canonicalize().ok());
+        let mut links = on_path(PROGRAM).into_iter().chain(link_of_pnpm(&own));
+        let linked = links.find(|found| found.canonicalize().ok() == own.canonicalize().ok());
         let palace = (!location.is_default()).then(|| spelled(&location.folder)).transpose()?;
         let program = spelled(&linked.unwrap_or(own))?;
         Ok(Self { program, palace, tools, allows_reading: true, file_hints: None, shell: None })
     }
 
-    /// Whether `npx` or `uvx` has put the program in a cache, from which it may vanish unnoticed.
+    /// Whether `npx`, `uvx` or `pnpm dlx` has put the program in a cache, from which it may vanish unnoticed.
     pub(crate) fn is_fleeting(&self) -> bool {
-        self.program.split('/').any(|folder| matches!(folder, "_npx" | "archive-v0"))
+        ["/_npx/", "/archive-v0/", "/pnpm/dlx/", "/pnpm-cache/dlx/"]
+            .iter()
+            .any(|cache| self.program.contains(cache))
     }
 
     /// A command's arguments, followed by those that name the palace.
@@ -54,6 +56,13 @@ impl Launch {
     pub(super) fn line(&self, shell: Shell, command: &[&str]) -> Result<String> {
         shell.join(&[vec![self.program.as_str()], self.arguments(command)].concat())
     }
+}
+
+/// pnpm keeps each version in `.pnpm/NAME@VERSION`, and links to the current one from `.pnpm` itself.
+fn link_of_pnpm(program: &Path) -> Option<PathBuf> {
+    let version =
+        program.ancestors().find(|it| it.parent().is_some_and(|it| it.ends_with(".pnpm")))?;
+    Some(version.parent()?.join(program.strip_prefix(version).ok()?))
 }
 
 /// With forward slashes on Windows, which its shells agree on.

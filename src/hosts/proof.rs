@@ -34,7 +34,7 @@ impl Files {
                 let reply =
                     run(command, &json!({})).with_context(|| format!("its {name} hook fails"))?;
                 ensure!(
-                    reply["loci"] == true,
+                    reply["loci"] == true && reply["version"] == env!("CARGO_PKG_VERSION"),
                     "its {name} hook fails: {}",
                     reply.text("misuse").unwrap_or("it is another version's")
                 );

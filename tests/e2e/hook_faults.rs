@@ -199,7 +199,7 @@ fn survives<T>(break_it: impl FnOnce(&Home) -> T, mend: impl FnOnce(&Home, T), c
         .into_iter()
         .filter(|file| file.parent().unwrap().ends_with("spool"))
         .collect();
-    assert_eq!(spooled.len(), 2);
+    assert_eq!(spooled.len(), 2, "{spooled:?}");
     assert!(spooled.iter().all(|file| !fs::read_to_string(file).unwrap().contains("hunter2")));
 
     mend(&home, broken);

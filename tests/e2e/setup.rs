@@ -236,6 +236,16 @@ mod in_a_shell {
         }
     }
 
+    #[test]
+    fn under_pnpm_hosts_get_the_path_that_outlasts_an_upgrade() {
+        let home = lived_in();
+        let program = install(&home, ".pnpm/loci@1/node_modules/loci/loci");
+        std::os::unix::fs::symlink("loci@1/node_modules", home.path(".pnpm/node_modules")).unwrap();
+        run(&home, &program, &["setup", "--yes"], &Value::Null);
+        let lasting = home.spelled(".pnpm/node_modules/loci/loci");
+        assert_eq!(parsed(&home, STATE)["mcpServers"]["loci"]["command"], lasting);
+    }
+
     fn install(home: &Home, at: &str) -> String {
         fs::create_dir_all(home.path(at).parent().unwrap()).unwrap();
         // By another process, as a file that this one has open for writing could not be run.
