@@ -57,7 +57,7 @@ fuzz target:
 dist url:
     scripts/cross.sh dist {{ quote(url) }}
 
-# Before a release: install from git and from the packages, and run the demo
+# Before a release: install from git and try that, and build each crate from its package
 check-install:
     scripts/check-install.sh
 

@@ -31,9 +31,36 @@ zigbuild() {
   RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources cargo zigbuild -Zbuild-std "${flags[@]}"
 }
 
+# Apple's SDK is only for Apple's machines. To link, it is enough to know which framework has which names,
+# and the crates that bind the frameworks declare those.
+stub_frameworks() {
+  local crates pair name folder systems='[ x86_64-macos, arm64-macos ]'
+  crates=$(cargo metadata --locked --format-version 1 | grep -oP '"manifest_path":"\K[^"]*(?=/Cargo.toml)')
+  mkdir -p "$1"/usr/{include,lib}
+  for pair in CoreFoundation:core-foundation CoreServices:core-services Security:security-framework SystemConfiguration:system-configuration; do
+    name=${pair%:*} folder=$1/System/Library/Frameworks/${pair%:*}.framework
+    mkdir -p "$folder"
+    cat >"$folder/$name.tbd" <<END
+--- !tapi-tbd
+tbd-version: 4
+targets: $systems
+install-name: /System/Library/Frameworks/$name.framework/Versions/A/$name
+exports:
+  - targets: $systems
+    symbols: [ $(grep -- "${pair#*:}" <<<"$crates" | xargs -d '\n' grep -rohP --include='*.rs' '\b(fn|static) \Kk?[A-Z]\w+' | sort -u | sed 's/^/_/' | paste -sd,) ]
+...
+END
+  done
+}
+
 build() {
   for target; do
-    zigbuild "$target" --release
+    if [[ $target == *darwin && -z ${SDKROOT:-} ]]; then
+      stub_frameworks "$tools/macos"
+      SDKROOT=$tools/macos zigbuild "$target" --release
+    else
+      zigbuild "$target" --release
+    fi
     local file=$CARGO_TARGET_DIR/$target/release/loci
     [[ $target != *windows* ]] || file+=.exe
     echo "$target=$file"
