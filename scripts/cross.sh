@@ -17,49 +17,63 @@ if [ ! -x "$tools/zig/bin/cargo-zigbuild" ]; then
   "$tools/zig/bin/pip" install --quiet --disable-pip-version-check cargo-zigbuild==0.24.1 ziglang==0.15.2
 fi
 
-# zigbuild TARGET FLAG...: where Rust has no standard library for the target, that is built too.
-zigbuild() {
-  local target=$1 version sources=$tools/rust-src/lib/rustlib/src/rust/library
-  local flags=(--locked --target "${target/linux-gnu/linux-gnu.2.17}" "${@:2}")
+# with_zig COMMAND TARGET FLAG...: where Rust has no standard library for the target, that is built too.
+with_zig() {
+  local target=$2 version sources=$tools/rust-src/lib/rustlib/src/rust/library
+  local flags=(--locked --target "${target/linux-gnu/linux-gnu.2.17}" "${@:3}")
   if [ -d "$(rustc --print target-libdir --target "$target")" ]; then
-    cargo zigbuild "${flags[@]}"
+    cargo-zigbuild "$1" "${flags[@]}"
     return
   fi
   read -r _ version _ < <(rustc --version)
   [ -d "$sources" ] ||
     micromamba create --quiet --yes --prefix "$tools/rust-src" --no-deps --override-channels -c conda-forge "rust-src=$version" >&2
-  RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources cargo zigbuild -Zbuild-std "${flags[@]}"
+  RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$sources cargo-zigbuild "$1" -Zbuild-std "${flags[@]}"
 }
 
-# Apple's SDK is only for Apple's machines. To link, it is enough to know which framework has which names,
-# and the crates that bind the frameworks declare those.
-stub_frameworks() {
-  local crates pair name folder systems='[ x86_64-macos, arm64-macos ]'
-  crates=$(cargo metadata --locked --format-version 1 | grep -oP '"manifest_path":"\K[^"]*(?=/Cargo.toml)')
-  mkdir -p "$1"/usr/{include,lib}
-  for pair in CoreFoundation:core-foundation CoreServices:core-services Security:security-framework SystemConfiguration:system-configuration; do
-    name=${pair%:*} folder=$1/System/Library/Frameworks/${pair%:*}.framework
-    mkdir -p "$folder"
-    cat >"$folder/$name.tbd" <<END
+# stub FILE PATH: tells a linker that macOS has a library at PATH, with the names on standard input.
+stub() {
+  local names systems='[ x86_64-macos, arm64-macos ]'
+  names=$(sort -u | sed 's/^/_/' | paste -sd,)
+  install -D -m 644 /dev/stdin "$1" <<END
 --- !tapi-tbd
 tbd-version: 4
 targets: $systems
-install-name: /System/Library/Frameworks/$name.framework/Versions/A/$name
+install-name: $2
 exports:
   - targets: $systems
-    symbols: [ $(grep -- "${pair#*:}" <<<"$crates" | xargs -d '\n' grep -rohP --include='*.rs' '\b(fn|static) \Kk?[A-Z]\w+' | sort -u | sed 's/^/_/' | paste -sd,) ]
+    symbols: [ $names ]
 ...
 END
+}
+
+# Apple's SDK is only for Apple's machines. Zig describes the C library, and the crates that bind the frameworks declare their names.
+stub_sdk() {
+  local crates pair name
+  crates=$(cargo metadata --locked --format-version 1 | grep -oP '"manifest_path":"\K[^"]*(?=/Cargo.toml)')
+  for pair in CoreFoundation:core-foundation CoreServices:core-services Security:security-framework SystemConfiguration:system-configuration; do
+    name=${pair%:*}
+    grep -- "${pair#*:}" <<<"$crates" | xargs -d '\n' grep -rohP --include='*.rs' '\b(fn|static) \Kk?[A-Z]\w+' |
+      stub "$1/System/Library/Frameworks/$name.framework/$name.tbd" "/System/Library/Frameworks/$name.framework/Versions/A/$name"
   done
+  echo iconv | stub "$1/usr/lib/libiconv.tbd" /usr/lib/libiconv.2.dylib
+  for name in System c m; do
+    cp "$tools"/zig/lib/python3*/site-packages/ziglang/lib/libc/darwin/libSystem.tbd "$1/usr/lib/lib$name.tbd"
+  done
+  # What mimalloc includes.
+  mkdir -p "$1/usr/include/CommonCrypto"
+  echo 'enum { kCCSuccess };' >"$1/usr/include/CommonCrypto/CommonCryptoError.h"
+  echo 'int CCRandomGenerateBytes(void *, unsigned long);' >"$1/usr/include/CommonCrypto/CommonRandom.h"
 }
 
 build() {
   for target; do
-    if [[ $target == *darwin && -z ${SDKROOT:-} ]]; then
-      stub_frameworks "$tools/macos"
-      SDKROOT=$tools/macos zigbuild "$target" --release
+    if [[ $target == *darwin ]]; then
+      stub_sdk "$tools/macos"
+      # Zig's own linker crashes on aws-lc.
+      SDKROOT=$tools/macos with_zig rustc "$target" --release --bin loci -- -C linker=rust-lld
     else
-      zigbuild "$target" --release
+      with_zig zigbuild "$target" --release
     fi
     local file=$CARGO_TARGET_DIR/$target/release/loci
     [[ $target != *windows* ]] || file+=.exe
@@ -70,7 +84,7 @@ build() {
 # Prints the file of the end-to-end tests. The libraries are optimised, since emulation is slow enough.
 build_tests() {
   local own=profile.release.package.loci-memory
-  zigbuild "$1" --release --test e2e --message-format json-render-diagnostics \
+  with_zig zigbuild "$1" --release --test e2e --message-format json-render-diagnostics \
     --config "$own.opt-level=0" --config "$own.debug-assertions=true" --config "$own.codegen-units=16" |
     sed -n 's/.*"executable":"\([^"]*e2e-[^"]*\)".*/\1/p'
 }
