@@ -34,13 +34,18 @@ impl HookState {
     /// Fails with [`Error::Overtaken`] if another process has just done so for the same source.
     pub fn spool(&self, mut batch: Batch) -> Result<()> {
         batch.redact();
-        let serial = self.last_of(&batch.source).and_then(|last| {
+        let last = self.last_of(&batch.source);
+        let serial = last.as_ref().and_then(|last| {
             last.file_stem()?.to_str()?.rsplit_once('-')?.1.parse::<u64>().ok()?.checked_add(1)
         });
         let source = file_name(batch.source.as_bytes());
         let name = format!("{source}-{:08}.{EXTENSION}", serial.unwrap_or(0));
         let bytes =
             serde_json::to_vec(&SpoolFile::V1(batch)).expect("a batch has only string keys");
+        // A hook and the worker may have read the same lines at once.
+        if last.is_some_and(|last| regular::read(&last).is_ok_and(|spooled| spooled == bytes)) {
+            return Ok(());
+        }
         let is_kept = self.somewhere(SPOOL, |place| {
             let write = || {
                 let mut file = tempfile::NamedTempFile::new_in(place)?;
