@@ -80,9 +80,15 @@ fn a_narrow_filter_gives_what_an_exact_scan_would() {
         .zip(&few)
         .collect();
     exact.sort_by(|a, b| b.0.total_cmp(&a.0));
-    let exact: Vec<String> = exact[..10].iter().map(|(_, text)| (*text).clone()).collect();
     let narrow = |mode| home.search(&[query, "--wing", "few", "--mode", mode]);
-    assert_eq!(narrow("vector"), exact);
+    let found = narrow("vector");
+    // Vectors are stored in half precision, in which two that are as good as tied may swap.
+    for (found, (best, _)) in found.iter().zip(&exact) {
+        let (cosine, _) = exact.iter().find(|(_, text)| *text == found).unwrap();
+        assert!((cosine - best).abs() < 0.001, "{found} {cosine} {exact:?}");
+    }
+    let exact: Vec<String> = exact[..10].iter().map(|(_, text)| (*text).clone()).collect();
+    assert_eq!(sorted(found), sorted(exact.clone()));
     // Other signals, such as length, order those that are about as near.
     assert_eq!(sorted(narrow("hybrid")), sorted(exact));
 
