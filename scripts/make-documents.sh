@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Makes the documents that tests read, from tests/data/documents/sources.
-# Needs LibreOffice, pandoc, qpdf, pdftoppm, and fonts for Japanese, Hebrew, Arabic and Hindi.
+# Needs LibreOffice, Chromium, pandoc, qpdf, pdftoppm, and fonts for Japanese, Hebrew, Arabic, Hindi and Thai.
 set -euo pipefail
 
 cd "$(dirname "$0")/../tests/data/documents"
@@ -19,6 +19,8 @@ for kind in docx odt pptx epub html ipynb; do
 done
 convert handbook.pptx odp
 convert sources/columns.fodt pdf docx odt
+soffice "-env:UserInstallation=file://$scratch/profile" --headless --infilter="HTML (StarWriter)" --convert-to pdf sources/mixed.html >/dev/null
+chromium --headless --no-sandbox --user-data-dir="$scratch/browser" --no-pdf-header-footer --print-to-pdf=mixed-printed.pdf sources/mixed.html
 convert sources/ledger.fods xlsx xls ods
 
 qpdf --encrypt secret secret 256 -- columns.pdf locked.pdf

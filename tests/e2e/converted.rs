@@ -85,6 +85,17 @@ fn columns_are_read_in_order_and_what_was_struck_out_is_not() {
 }
 
 #[test]
+fn a_line_of_several_scripts_reads_as_it_was_typed() {
+    let typed = String::from_utf8(made("sources/mixed.html")).unwrap();
+    let typed: Vec<_> =
+        typed.lines().filter_map(|it| Some(it.strip_suffix("</p>")?.split_once('>')?.1)).collect();
+    for name in ["mixed.pdf", "mixed-printed.pdf"] {
+        let text = filed(name).each("text").join("\n");
+        assert_eq!(text.lines().filter(|it| !it.is_empty()).collect::<Vec<_>>(), typed, "{name}");
+    }
+}
+
+#[test]
 fn a_sheet_shows_its_dates_and_numbers() {
     for kind in ["xlsx", "xls", "ods"] {
         let berths = filed(&format!("ledger.{kind}")).drawer("Berth");

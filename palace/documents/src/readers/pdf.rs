@@ -4,7 +4,9 @@
 //! reading, column by column and row by row. `unpdf`'s own layout drops numbers near a page's edge.
 
 mod actual_text;
+mod layers;
 mod lines;
+mod right_to_left;
 
 use std::path::Path;
 

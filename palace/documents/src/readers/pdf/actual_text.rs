@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 use unpdf::Result;
+use unpdf::parser::TextSpan;
 use unpdf::parser::backend::{
     BackendFontInfo, ContentOp, DecodedRun, DecodedText, GlyphAdvance, PageBox, PageContent,
     PageId, PaintedXObject, PdfBackend, PdfMetadataRaw, PdfValue, RawBackend, RawOutlineItem,
@@ -13,8 +14,13 @@ use unpdf::parser::backend::{
 };
 use unpdf::parser::bidi::contains_rtl;
 
+use super::layers;
+
 /// Stands between the text and the codes.
 const MARK: &[u8] = b"\0ActualText\0";
+
+/// Holds the place of glyphs whose text came before them, which would else be taken for a space.
+const FILLER: char = '\u{2060}';
 
 /// `unpdf` does not look into a dictionary, so the text is taken out of it.
 static SPAN: LazyLock<Regex> = LazyLock::new(|| {
@@ -24,12 +30,12 @@ static SPAN: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) struct WithActualText(pub(super) RawBackend);
 
-/// The first string that is drawn gets all of the text, and the others none.
+/// The first string that is drawn gets all of the text, and the others a [`FILLER`].
 fn attach(operands: &mut [PdfValue], text: &mut String) {
     for operand in operands {
         match operand {
             PdfValue::Str(codes) => {
-                *codes = [std::mem::take(text).as_bytes(), MARK, codes].concat()
+                *codes = [std::mem::replace(text, FILLER.into()).as_bytes(), MARK, codes].concat()
             }
             PdfValue::Array(pieces) => attach(pieces, text),
             _ => {}
@@ -40,6 +46,21 @@ fn attach(operands: &mut [PdfValue], text: &mut String) {
 fn detach(bytes: &[u8]) -> Option<(String, &[u8])> {
     let at = bytes.windows(MARK.len()).position(|it| it == MARK)?;
     Some((String::from_utf8_lossy(&bytes[..at]).into_owned(), &bytes[at + MARK.len()..]))
+}
+
+/// Gives the room of each filler to the text that it belongs to.
+pub(super) fn join_fillers(mut spans: Vec<TextSpan>) -> Vec<TextSpan> {
+    spans.dedup_by(|next, span| {
+        let is_filler = next.text.starts_with(FILLER);
+        if is_filler {
+            span.width = span.width.max(next.x + next.width - span.x);
+            span.ink_width = None;
+            span.text += &next.text;
+        }
+        is_filler
+    });
+    spans.iter_mut().for_each(|span| span.text.retain(|it| it != FILLER));
+    spans
 }
 
 /// A line is turned round letter by letter, which would spell a glyph such as lam-alef backwards.
@@ -65,6 +86,7 @@ impl PdfBackend for WithActualText {
     fn decode_content(&self, data: &[u8]) -> Result<Vec<ContentOp>> {
         let mut operations =
             self.0.decode_content(&SPAN.replace_all(data, b"/ActualText $1 BDC"))?;
+        layers::take_apart(&mut operations);
         let mut actual = None;
         for ContentOp { operator, operands, .. } in &mut operations {
             match (&**operator, &mut operands[..]) {

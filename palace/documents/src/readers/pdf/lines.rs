@@ -3,6 +3,10 @@
 use unicode_normalization::UnicodeNormalization;
 use unpdf::parser::{TextLine, TextSpan};
 
+use super::actual_text::join_fillers;
+use super::layers;
+use super::right_to_left::{Directions, in_reading_order};
+
 /// A raised or lowered letter is nearer to its line than this.
 const NEW_LINE: f32 = 0.6;
 const NEW_PARAGRAPH: f32 = 1.7;
@@ -15,7 +19,11 @@ pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
         (span.x, span.y) = (span.x * along + span.y * across, span.y * along - span.x * across);
     }
     let drop = |a: &TextSpan, b: &TextSpan| (a.y - b.y) / a.font_size.max(b.font_size);
-    let lines = spans.chunk_by(|a, b| drop(a, b).abs() < NEW_LINE).map(|it| (&it[0], line(it)));
+    let rows: Vec<_> = spans.chunk_by(|a, b| drop(a, b).abs() < NEW_LINE).collect();
+    let lines = rows.chunk_by(|a, b| drop(&a[0], &b[0]) <= NEW_PARAGRAPH).flat_map(|paragraph| {
+        let directions = Directions::of(paragraph.iter().copied().flatten());
+        paragraph.iter().map(move |row| (&row[0], line(row, directions)))
+    });
     let lines: Vec<_> = lines.filter(|(_, line)| !line.is_empty()).collect();
     let is_on_page = |word: &str| lines.iter().any(|(_, line)| line.contains(word));
     let (mut text, mut above) = (String::new(), None);
@@ -30,10 +38,11 @@ pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
     text
 }
 
-fn line(spans: &[TextSpan]) -> String {
-    let spans = TextLine::from_spans(spans.to_vec()).spans;
+fn line(spans: &[TextSpan], paragraph: Directions) -> String {
+    let mut spans = TextLine::from_spans(join_fillers(spans.to_vec())).spans;
+    layers::drop_far_spaces(&mut spans);
     let cells = spans.chunk_by(|a, b| b.x - (a.x + a.width) < NEW_CELL * a.font_size);
-    let cells = cells.map(|cell| TextLine::from_spans(cell.to_vec()).text().trim().to_owned());
+    let cells = cells.map(|cell| in_reading_order(cell, paragraph).trim().to_owned());
     cells
         .filter(|cell| !cell.is_empty())
         .collect::<Vec<_>>()
@@ -95,5 +104,13 @@ mod tests {
         assert_eq!(text(spans), "administration\n--off\n\n連絡船\n\nNorth\t7043");
         let spans = vec![span("a log-in, a log-", 0.0, 12.0), span("in", 0.0, 0.0)];
         assert_eq!(text(spans), "a log-in, a log-in");
+    }
+
+    #[test]
+    fn a_line_of_both_directions_takes_its_paragraphs() {
+        let span = |text: &str, y| TextSpan::new(text.into(), 0.0, y, 10.0, String::new());
+        let both = span("say בוט רקוב", 0.0);
+        assert_eq!(text(vec![both.clone()]), "בוקר טוב say");
+        assert_eq!(text(vec![span("At dawn they", 12.0), both]), "At dawn they\nsay בוקר טוב");
     }
 }
