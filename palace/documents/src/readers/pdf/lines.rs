@@ -5,7 +5,7 @@ use unpdf::parser::{TextLine, TextSpan};
 
 use super::actual_text::join_fillers;
 use super::layers;
-use super::right_to_left::{Directions, in_reading_order};
+use super::right_to_left::{Direction, in_reading_order};
 
 /// A raised or lowered letter is nearer to its line than this.
 const NEW_LINE: f32 = 0.6;
@@ -21,8 +21,8 @@ pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
     let drop = |a: &TextSpan, b: &TextSpan| (a.y - b.y) / a.font_size.max(b.font_size);
     let rows: Vec<_> = spans.chunk_by(|a, b| drop(a, b).abs() < NEW_LINE).collect();
     let lines = rows.chunk_by(|a, b| drop(&a[0], &b[0]) <= NEW_PARAGRAPH).flat_map(|paragraph| {
-        let directions = Directions::of(paragraph.iter().copied().flatten());
-        paragraph.iter().map(move |row| (&row[0], line(row, directions)))
+        let direction = Direction::of(paragraph);
+        paragraph.iter().map(move |row| (&row[0], line(row, direction)))
     });
     let lines: Vec<_> = lines.filter(|(_, line)| !line.is_empty()).collect();
     let is_on_page = |word: &str| lines.iter().any(|(_, line)| line.contains(word));
@@ -38,7 +38,7 @@ pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
     text
 }
 
-fn line(spans: &[TextSpan], paragraph: Directions) -> String {
+fn line(spans: &[TextSpan], paragraph: Direction) -> String {
     let mut spans = TextLine::from_spans(join_fillers(spans.to_vec())).spans;
     layers::drop_far_spaces(&mut spans);
     let cells = spans.chunk_by(|a, b| b.x - (a.x + a.width) < NEW_CELL * a.font_size);
@@ -107,10 +107,12 @@ mod tests {
     }
 
     #[test]
-    fn a_line_of_both_directions_takes_its_paragraphs() {
+    fn a_line_of_both_directions_takes_that_of_its_ends_or_else_its_paragraphs() {
         let span = |text: &str, y| TextSpan::new(text.into(), 0.0, y, 10.0, String::new());
         let both = span("say בוט רקוב", 0.0);
         assert_eq!(text(vec![both.clone()]), "בוקר טוב say");
         assert_eq!(text(vec![span("At dawn they", 12.0), both]), "At dawn they\nsay בוקר טוב");
+        let apart = vec![span("An English line above it", 12.0), span("בוט Loci רקוב", 0.0)];
+        assert_eq!(text(apart), "An English line above it\nבוקר Loci טוב");
     }
 }

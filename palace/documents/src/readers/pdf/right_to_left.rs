@@ -6,40 +6,48 @@ use regex::Regex;
 use unpdf::parser::bidi::contains_rtl;
 use unpdf::parser::{TextLine, TextSpan};
 
-const LEFT_TO_RIGHT: char = '\u{200e}';
-const RIGHT_TO_LEFT: char = '\u{200f}';
+use self::Direction::{FromLeft, FromRight};
+
+const LEFT_TO_RIGHT_MARK: char = '\u{200e}';
+const RIGHT_TO_LEFT_MARK: char = '\u{200f}';
 const BRACKETS: [char; 8] = ['(', ')', '[', ']', '{', '}', '«', '»'];
 
 /// A word that starts with a closing bracket, or ends with an opening one.
 static HAS_TURNED_BRACKET: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"^[)\]}»]\w|.[(\[{«][.,،:]?$").expect("it is valid"));
 
-/// How many of a text's words run each way.
-#[derive(Clone, Copy)]
-pub(super) struct Directions {
-    from_left: usize,
-    from_right: usize,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Direction {
+    FromLeft,
+    FromRight,
 }
 
-impl Directions {
-    pub(super) fn of<'a>(spans: impl IntoIterator<Item = &'a TextSpan>) -> Self {
-        let words = spans.into_iter().flat_map(|span| span.text.split_whitespace());
-        let (from_right, from_left): (Vec<_>, Vec<_>) =
-            words.filter(|it| it.contains(char::is_alphabetic)).partition(|it| contains_rtl(it));
-        Self { from_left: from_left.len(), from_right: from_right.len() }
+impl Direction {
+    /// That of most of its words.
+    pub(super) fn of(paragraph: &[&[TextSpan]]) -> Self {
+        let words = paragraph.iter().flat_map(|line| of_each_word(line));
+        let (from_right, from_left): (Vec<_>, Vec<_>) = words.partition(|&it| it == FromRight);
+        if from_right.len() >= from_left.len() { FromRight } else { FromLeft }
     }
+}
+
+fn of_each_word(spans: &[TextSpan]) -> Vec<Direction> {
+    let words = spans.iter().flat_map(|span| span.text.split_whitespace());
+    let words = words.filter(|word| word.contains(char::is_alphabetic));
+    words.map(|word| if contains_rtl(word) { FromRight } else { FromLeft }).collect()
 }
 
 /// The text of neighbouring pieces of a line, as it was typed.
-pub(super) fn in_reading_order(spans: &[TextSpan], paragraph: Directions) -> String {
-    let (mut line, own) = (TextLine::from_spans(spans.to_vec()), Directions::of(spans));
-    if own.from_right == 0 {
-        return line.text();
-    }
+pub(super) fn in_reading_order(spans: &[TextSpan], paragraph: Direction) -> String {
+    let mut line = TextLine::from_spans(spans.to_vec());
     // Without a mark, whichever word stands leftmost would give the line its direction.
-    let is_from_right = own.from_left == 0 || paragraph.from_right >= paragraph.from_left;
-    line.spans[0].text.insert(0, if is_from_right { RIGHT_TO_LEFT } else { LEFT_TO_RIGHT });
-    with_brackets_facing_words(&line.text().replace([LEFT_TO_RIGHT, RIGHT_TO_LEFT], ""))
+    let mark = match (&of_each_word(spans)[..], paragraph) {
+        (words, _) if !words.contains(&FromRight) => return line.text(),
+        ([FromRight] | [FromRight, .., FromRight], _) | (_, FromRight) => RIGHT_TO_LEFT_MARK,
+        (_, FromLeft) => LEFT_TO_RIGHT_MARK,
+    };
+    line.spans[0].text.insert(0, mark);
+    with_brackets_facing_words(&line.text().replace(mark, ""))
 }
 
 /// Some programs name a mirrored bracket by its shape, and others by what was typed.
