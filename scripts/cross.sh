@@ -21,6 +21,8 @@ fi
 with_zig() {
   local target=$2 version sources=$tools/rust-src/lib/rustlib/src/rust/library
   local flags=(--locked --target "${target/linux-gnu/linux-gnu.2.17}" "${@:3}")
+  # Without a section for each function, as on the other systems, the linker keeps the unused ones.
+  [[ $target != *windows* ]] || local -x RUSTC_BOOTSTRAP=1 RUSTFLAGS=-Zfunction-sections=yes
   if [ -d "$(rustc --print target-libdir --target "$target")" ]; then
     cargo-zigbuild "$1" "${flags[@]}"
     return
@@ -70,8 +72,8 @@ build() {
   for target; do
     if [[ $target == *darwin ]]; then
       stub_sdk "$tools/macos"
-      # Zig's own linker crashes on aws-lc.
-      SDKROOT=$tools/macos with_zig rustc "$target" --release --bin loci -- -C linker=rust-lld
+      # Zig's own linker crashes on aws-lc. The functions' names would take 5 MB, and nobody looks them up.
+      SDKROOT=$tools/macos with_zig rustc "$target" --release --bin loci -- -C linker=rust-lld -C link-arg=-no_exported_symbols
     else
       with_zig zigbuild "$target" --release
     fi

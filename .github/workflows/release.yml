@@ -29,7 +29,7 @@ jobs:
       - if: runner.os == 'Linux'
         run: scripts/cross.sh build ${{ matrix.target }}
       - if: runner.os == 'macOS'
-        run: MACOSX_DEPLOYMENT_TARGET=13.0 cargo build --locked --release --target ${{ matrix.target }}
+        run: MACOSX_DEPLOYMENT_TARGET=13.0 cargo rustc --locked --release --bin loci --target ${{ matrix.target }} -- -C link-arg=-Wl,-no_exported_symbols
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.target }}
