@@ -19,8 +19,14 @@ for kind in docx odt pptx epub html ipynb; do
 done
 convert handbook.pptx odp
 convert sources/columns.fodt pdf docx odt
-soffice "-env:UserInstallation=file://$scratch/profile" --headless --infilter="HTML (StarWriter)" --convert-to pdf sources/mixed.html >/dev/null
-chromium --headless --no-sandbox --user-data-dir="$scratch/browser" --no-pdf-header-footer --print-to-pdf=mixed-printed.pdf sources/mixed.html
+for page in mixed typeset; do
+  soffice "-env:UserInstallation=file://$scratch/profile" --headless --infilter="HTML (StarWriter)" --convert-to pdf "sources/$page.html" >/dev/null
+  chromium --headless --no-sandbox --user-data-dir="$scratch/browser" --no-pdf-header-footer --print-to-pdf="$page-printed.pdf" "sources/$page.html"
+done
+for kind in docx odt pptx; do
+  pandoc sources/typeset.html --output "typeset.$kind"
+done
+convert typeset.docx doc
 convert sources/ledger.fods xlsx xls ods
 
 qpdf --encrypt secret secret 256 -- columns.pdf locked.pdf

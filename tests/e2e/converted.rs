@@ -96,6 +96,36 @@ fn a_line_of_several_scripts_reads_as_it_was_typed() {
 }
 
 #[test]
+fn a_raised_number_stays_apart_from_the_one_before_it() {
+    let typed = "On the 3rd we bought 10^6 nails, at 10^-2 each, for 450^12 crates.";
+    let made_from_it = [".pdf", "-printed.pdf", ".docx", ".doc", ".odt", ".pptx"];
+    for name in made_from_it
+        .map(|end| format!("typeset{end}"))
+        .iter()
+        .map(String::as_str)
+        .chain(["sources/typeset.html"])
+    {
+        let text = filed(name).each("text").join("\n");
+        assert!(text.contains(typed), "{name}: {text}");
+    }
+}
+
+#[test]
+fn spaced_shifted_shadowed_and_broken_words_of_a_pdf_read_as_they_were_typed() {
+    for name in ["typeset.pdf", "typeset-printed.pdf"] {
+        let text = filed(name).each("text").join("\n").replace('\n', " ");
+        for typed in [
+            "WINTER TIMETABLE for all lines",
+            "The night boat has no cabins left.",
+            "Third-party deck-hands load sea-going flat-bottomed cargo-boats",
+            "refrigerated containers and international correspondence.",
+        ] {
+            assert!(text.contains(typed), "{name}: {text}");
+        }
+    }
+}
+
+#[test]
 fn a_sheet_shows_its_dates_and_numbers() {
     for kind in ["xlsx", "xls", "ods"] {
         let berths = filed(&format!("ledger.{kind}")).drawer("Berth");

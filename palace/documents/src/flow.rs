@@ -3,6 +3,7 @@
 use std::mem::take;
 
 use crate::part::{Part, Parts, Place};
+use crate::raised;
 
 #[derive(Clone, Copy)]
 pub(crate) enum Element {
@@ -36,6 +37,9 @@ pub(crate) struct Flow<'a> {
     heading: Option<usize>,
     /// A heading with nothing under it stays with what follows.
     has_body: bool,
+    is_raised: bool,
+    /// The last thing written was a word on the line itself.
+    ends_unraised: bool,
 }
 
 impl<'a> Flow<'a> {
@@ -52,6 +56,8 @@ impl<'a> Flow<'a> {
             row_has_cells: false,
             heading: None,
             has_body: false,
+            is_raised: false,
+            ends_unraised: false,
         };
         text(&mut flow).map(|()| flow.turn_to(Place::Anywhere))
     }
@@ -63,6 +69,7 @@ impl<'a> Flow<'a> {
             (self.parts)(Part::new(place, &text));
         }
         (self.gap, self.is_fresh, self.heading, self.has_body) = (Gap::None, true, None, false);
+        self.ends_unraised = false;
     }
 
     pub(crate) fn open(&mut self, element: Element) {
@@ -109,6 +116,11 @@ impl<'a> Flow<'a> {
         }
     }
 
+    /// Says whether what follows is a superscript.
+    pub(crate) fn raise(&mut self, is_raised: bool) {
+        self.is_raised = is_raised;
+    }
+
     /// Writes text in which any run of white space is one space.
     pub(crate) fn words(&mut self, text: &str) {
         for (index, word) in text.split(|c: char| c.is_ascii_whitespace()).enumerate() {
@@ -123,12 +135,14 @@ impl<'a> Flow<'a> {
 
     pub(crate) fn verbatim(&mut self, text: &str) {
         self.text.push_str(match take(&mut self.gap) {
+            Gap::None if self.is_raised && self.ends_unraised => raised::sign_for(text),
             Gap::None => "",
             Gap::Space => " ",
             Gap::Line => "\n",
             Gap::Paragraph => "\n\n",
         });
         self.text.push_str(text);
+        self.ends_unraised = !self.is_raised && self.text.ends_with(|c: char| !c.is_whitespace());
         self.is_fresh = false;
         self.has_body |= self.heading.is_none();
     }

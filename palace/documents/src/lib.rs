@@ -9,6 +9,7 @@ mod flow;
 mod kind;
 mod package;
 mod part;
+mod raised;
 mod readers;
 mod unreadable;
 

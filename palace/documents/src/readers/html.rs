@@ -40,6 +40,8 @@ pub(super) fn walk(html: &str, dialect: Dialect, flow: &mut Flow) {
             // They must reach the filing, which drops what lies between them.
             Token::StartTag(tag) if *tag.name == b"private" => flow.verbatim("<private>"),
             Token::EndTag(tag) if *tag.name == b"private" => flow.verbatim("</private>"),
+            Token::StartTag(tag) if *tag.name == b"sup" => flow.raise(!tag.self_closing),
+            Token::EndTag(tag) if *tag.name == b"sup" => flow.raise(false),
             Token::StartTag(tag) => {
                 preformatted += usize::from(*tag.name == b"pre");
                 element(&tag.name).into_iter().for_each(|it| flow.open(it));

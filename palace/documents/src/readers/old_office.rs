@@ -43,14 +43,17 @@ pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
 }
 
 fn paragraph(paragraph: &Paragraph, flow: &mut Flow) {
-    let runs = paragraph.runs.iter().filter(|run| run.revision != RevisionType::Deleted);
-    let text: String = runs
-        .flat_map(|run| [&*run.text, if run.line_break || run.page_break { "\n" } else { "" }])
-        .collect();
     let element = if paragraph.is_heading() { Element::Heading } else { Element::Paragraph };
     flow.open(element);
-    if !text.trim().is_empty() {
-        flow.verbatim(text.trim_end());
+    let is_blank = paragraph.runs.iter().all(|run| run.text.trim().is_empty());
+    for run in
+        paragraph.runs.iter().filter(|run| !is_blank && run.revision != RevisionType::Deleted)
+    {
+        flow.raise(run.style.superscript);
+        flow.verbatim(&run.text);
+        if run.line_break || run.page_break {
+            flow.open(Element::Line);
+        }
     }
     flow.close(element);
 }

@@ -1,5 +1,7 @@
 //! OpenDocument texts and presentations, with their notes and comments.
 
+use std::collections::HashSet;
+
 use quick_xml::events::Event;
 
 use crate::flow::{Element, Flow};
@@ -28,20 +30,38 @@ pub(super) fn read(package: &mut Package, flow: &mut Flow) -> Result<(), Unreada
         return Err(Unreadable::Encrypted);
     }
     let content = package.text("content.xml")?;
-    walk(&content, flow)?;
+    let styles =
+        if package.has("styles.xml") { package.text("styles.xml")? } else { String::new() };
+    let raised = &raised_styles(&content)? | &raised_styles(&styles)?;
+    walk(&content, &raised, flow)?;
     // Those of slides hold only samples.
-    if content.contains("<office:text") && package.has("styles.xml") {
+    if content.contains("<office:text") {
         flow.turn_to(Place::Anywhere);
         let margins =
             ["header", "header-first", "header-left", "footer", "footer-first", "footer-left"];
-        for (_, margin) in elements(&package.text("styles.xml")?, &margins)? {
-            walk(&margin, flow)?;
+        for (_, margin) in elements(&styles, &margins)? {
+            walk(&margin, &raised, flow)?;
         }
     }
     Ok(())
 }
 
-fn walk(xml: &str, flow: &mut Flow) -> Result<(), Unreadable> {
+/// The names of those that make a superscript: their position is `super`, or a share above nought.
+fn raised_styles(xml: &str) -> Result<HashSet<String>, Unreadable> {
+    let mut names = HashSet::new();
+    for (tag, style) in elements(xml, &["style"])? {
+        let properties = elements(&style, &["text-properties"])?;
+        let position = properties.first().and_then(|(tag, _)| attribute(tag, "text-position"));
+        if position
+            .is_some_and(|it| it.starts_with("super") || it.starts_with(|c| matches!(c, '1'..='9')))
+        {
+            names.extend(attribute(&tag, "name"));
+        }
+    }
+    Ok(names)
+}
+
+fn walk(xml: &str, raised: &HashSet<String>, flow: &mut Flow) -> Result<(), Unreadable> {
     let (mut reader, mut slides, mut asides) = (package::reader(xml), 0, Vec::new());
     loop {
         match reader.read_event()? {
@@ -56,13 +76,19 @@ fn walk(xml: &str, flow: &mut Flow) -> Result<(), Unreadable> {
                     let count = attribute(&tag, "c").and_then(|it| it.parse().ok());
                     flow.verbatim(&" ".repeat(count.unwrap_or(1_usize).min(200)));
                 }
+                "text:span"
+                    if attribute(&tag, "style-name").is_some_and(|it| raised.contains(&it)) =>
+                {
+                    flow.raise(true)
+                }
                 "text:tab" => flow.verbatim("\t"),
                 name => element(name).into_iter().for_each(|it| flow.open(it)),
             },
+            Event::End(tag) if tag.name().0 == "text:span" => flow.raise(false),
             Event::End(tag) => {
                 element(tag.name().0).into_iter().for_each(|it| flow.close(it));
                 if matches!(tag.name().0, "text:p" | "text:h") {
-                    asides.drain(..).try_for_each(|aside| walk(&aside, flow))?;
+                    asides.drain(..).try_for_each(|aside| walk(&aside, raised, flow))?;
                 }
             }
             Event::Text(text) => flow.words(&text),

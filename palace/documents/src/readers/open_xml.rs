@@ -12,7 +12,7 @@ use crate::unreadable::Unreadable;
 
 /// What was struck out or moved away, second copies for older programs, and settings.
 const UNSAID: &[&str] =
-    &["Fallback", "del", "moveFrom", "pPrChange", "rPr", "rt", "tabLst", "tabs"];
+    &["Fallback", "del", "moveFrom", "pPrChange", "rPrChange", "rt", "tabLst", "tabs"];
 
 /// What a text's paragraphs refer to in its other files.
 #[derive(Default)]
@@ -106,8 +106,20 @@ fn walk(xml: &str, referred: &mut Referred, flow: &mut Flow) -> Result<(), Unrea
                 "numPr" if matches!(paragraphs.last(), Some(Element::Paragraph)) => {
                     flow.open(Element::ListItem);
                 }
+                "r" => flow.raise(false),
+                // The first is PowerPoint's way, and the second Word's.
+                "rPr" => flow.raise(
+                    attribute(&tag, "baseline")
+                        .is_some_and(|it| it.starts_with(|c| matches!(c, '1'..='9'))),
+                ),
+                "vertAlign" => {
+                    flow.raise(attribute(&tag, "val").is_some_and(|it| it == "superscript"))
+                }
                 "t" | "text" => is_in_text = true,
                 "tab" => flow.verbatim("\t"),
+                // In an equation.
+                "sup" => flow.verbatim("^"),
+                "den" => flow.verbatim("/"),
                 "noBreakHyphen" => flow.verbatim("-"),
                 "br" | "cr" => flow.open(Element::Line),
                 "tr" => flow.open(Element::Row),
@@ -140,5 +152,22 @@ fn walk(xml: &str, referred: &mut Referred, flow: &mut Flow) -> Result<(), Unrea
             Event::Eof => return Ok(()),
             _ => {}
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_numbers_of_an_equation_stay_apart() {
+        let xml = "<p><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f>\
+            <sSup><e><r><t>×10</t></r></e><sup><r><t>6</t></r></sup></sSup></p>";
+        let mut text = String::new();
+        Flow::write(&mut |part| text += &part.text, |flow| {
+            walk(xml, &mut Referred::default(), flow)
+        })
+        .unwrap();
+        assert_eq!(text, "1/2×10^6");
     }
 }

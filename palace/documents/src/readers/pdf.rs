@@ -5,8 +5,12 @@
 
 mod actual_text;
 mod layers;
+mod letter_spacing;
+mod line_ends;
 mod lines;
+mod maker;
 mod right_to_left;
+mod rows;
 
 use std::path::Path;
 
@@ -15,6 +19,7 @@ use unpdf::parser::LayoutAnalyzer;
 use unpdf::parser::backend::{PdfBackend, RawBackend};
 
 use self::actual_text::WithActualText;
+use self::maker::Maker;
 use crate::part::{Part, Parts, Place};
 use crate::unreadable::Unreadable;
 
@@ -22,8 +27,10 @@ use crate::unreadable::Unreadable;
 const LONGEST_STAMP: usize = 80;
 
 pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
-    let pdf = WithActualText(RawBackend::load_file(path).map_err(unreadable)?);
-    let (pages, integrity) = (pdf.pages(), pdf.0.integrity());
+    let raw = RawBackend::load_file(path).map_err(unreadable)?;
+    let maker = Maker::named(&raw.metadata().producer.unwrap_or_default());
+    let pdf = WithActualText { raw, maker };
+    let (pages, integrity) = (pdf.pages(), pdf.raw.integrity());
     for &number in pages.keys() {
         let mut page = page(&pdf, number);
         // What is left of a file that was cut short may still list all its pages.
@@ -35,7 +42,7 @@ pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
     if integrity.pages_incomplete() {
         parts(Part { has_gaps: true, ..Part::new(Place::Page(pages.len() as u32 + 1), "") });
     }
-    let fields = pdf.0.acroform_fields();
+    let fields = pdf.raw.acroform_fields();
     let filled = fields.iter().map(|field| (&field.name, field.display_value()));
     let filled: String = filled
         .filter(|(_, value)| !value.is_empty())
@@ -50,7 +57,7 @@ pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
 fn page(pdf: &WithActualText, number: u32) -> Part {
     let analyzer = LayoutAnalyzer::new(pdf);
     let spans = analyzer.extract_page_spans(number);
-    let (has_failed, text) = (spans.is_err(), lines::text(spans.unwrap_or_default()));
+    let (has_failed, text) = (spans.is_err(), lines::text(spans.unwrap_or_default(), pdf.maker));
     let facts = analyzer.page_facts();
     let is_scan = match text.trim().len() {
         0 => analyzer.page_op_counts().image > 0,

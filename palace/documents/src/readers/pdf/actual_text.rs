@@ -14,7 +14,8 @@ use unpdf::parser::backend::{
 };
 use unpdf::parser::bidi::contains_rtl;
 
-use super::layers;
+use super::maker::Maker;
+use super::{layers, letter_spacing};
 
 /// Stands between the text and the codes.
 const MARK: &[u8] = b"\0ActualText\0";
@@ -28,7 +29,10 @@ static SPAN: LazyLock<Regex> = LazyLock::new(|| {
         .expect("it is valid")
 });
 
-pub(super) struct WithActualText(pub(super) RawBackend);
+pub(super) struct WithActualText {
+    pub(super) raw: RawBackend,
+    pub(super) maker: Maker,
+}
 
 /// The first string that is drawn gets all of the text, and the others a [`FILLER`].
 fn attach(operands: &mut [PdfValue], text: &mut String) {
@@ -53,6 +57,10 @@ pub(super) fn join_fillers(mut spans: Vec<TextSpan>) -> Vec<TextSpan> {
     spans.dedup_by(|next, span| {
         let is_filler = next.text.starts_with(FILLER);
         if is_filler {
+            // A vowel mark has no width, and lies anywhere above or below its letter.
+            if span.width == 0.0 {
+                (span.x, span.y) = (next.x, next.y);
+            }
             span.width = span.width.max(next.x + next.width - span.x);
             span.ink_width = None;
             span.text += &next.text;
@@ -77,7 +85,7 @@ fn with_ligatures_turned(mut run: DecodedRun) -> DecodedRun {
 macro_rules! unchanged {
     ($($name:ident($($argument:ident: $type:ty),*) -> $answer:ty;)*) => {
         $(fn $name(&self, $($argument: $type),*) -> $answer {
-            self.0.$name($($argument),*)
+            self.raw.$name($($argument),*)
         })*
     };
 }
@@ -85,14 +93,19 @@ macro_rules! unchanged {
 impl PdfBackend for WithActualText {
     fn decode_content(&self, data: &[u8]) -> Result<Vec<ContentOp>> {
         let mut operations =
-            self.0.decode_content(&SPAN.replace_all(data, b"/ActualText $1 BDC"))?;
+            self.raw.decode_content(&SPAN.replace_all(data, b"/ActualText $1 BDC"))?;
         layers::take_apart(&mut operations);
+        if self.maker == Maker::LibreOffice {
+            operations.iter_mut().for_each(letter_spacing::narrow_gaps);
+        }
         let mut actual = None;
         for ContentOp { operator, operands, .. } in &mut operations {
             match (&**operator, &mut operands[..]) {
-                // Such glyphs come from right to left, and their line is turned round later.
                 ("BDC", [PdfValue::Name(name), PdfValue::Str(text)]) if name == b"ActualText" => {
-                    actual = Some(decode_text_simple(text)).filter(|text| !contains_rtl(text));
+                    let text = decode_text_simple(text);
+                    // Its line is turned round later.
+                    actual =
+                        Some(if contains_rtl(&text) { text.chars().rev().collect() } else { text });
                 }
                 ("EMC", _) => actual = None,
                 ("Tj" | "TJ", operands) => {
@@ -114,14 +127,14 @@ impl PdfBackend for WithActualText {
         font: &[u8],
         bytes: &[u8],
     ) -> Option<Vec<GlyphAdvance>> {
-        self.0.glyph_advances(scope, font, detach(bytes).map_or(bytes, |(_, codes)| codes))
+        self.raw.glyph_advances(scope, font, detach(bytes).map_or(bytes, |(_, codes)| codes))
     }
 
     fn decode_run(&self, scope: ResourceScope, font: &[u8], bytes: &[u8]) -> DecodedRun {
         let Some((text, codes)) = detach(bytes) else {
-            return with_ligatures_turned(self.0.decode_run(scope, font, bytes));
+            return with_ligatures_turned(self.raw.decode_run(scope, font, bytes));
         };
-        let glyphs = self.0.glyph_advances(scope, font, codes);
+        let glyphs = self.raw.glyph_advances(scope, font, codes);
         DecodedRun { decoded: DecodedText::text(text), glyphs, clusters: None }
     }
 

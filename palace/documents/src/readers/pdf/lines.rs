@@ -4,33 +4,38 @@ use unicode_normalization::UnicodeNormalization;
 use unpdf::parser::{TextLine, TextSpan};
 
 use super::actual_text::join_fillers;
-use super::layers;
-use super::right_to_left::{Direction, in_reading_order};
+use super::line_ends::{LineEnds, tell_added_hyphen};
+use super::maker::Maker;
+use super::right_to_left::{Direction, in_reading_order, join_vowel_marks};
+use super::rows::{self, drop};
+use super::{layers, letter_spacing};
+use crate::raised;
 
-/// A raised or lowered letter is nearer to its line than this.
-const NEW_LINE: f32 = 0.6;
 const NEW_PARAGRAPH: f32 = 1.7;
 const NEW_CELL: f32 = 1.5;
+const RAISED: f32 = 0.2;
+/// A shadow, or a second stroke that makes a letter bold, is nearer than this.
+const SAME_PLACE: f32 = 0.15;
 
-pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
+pub(super) fn text(mut spans: Vec<TextSpan>, maker: Maker) -> String {
     // On a page that is turned, as if it were not.
     for span in &mut spans {
         let [along, across] = span.direction;
         (span.x, span.y) = (span.x * along + span.y * across, span.y * along - span.x * across);
     }
-    let drop = |a: &TextSpan, b: &TextSpan| (a.y - b.y) / a.font_size.max(b.font_size);
-    let rows: Vec<_> = spans.chunk_by(|a, b| drop(a, b).abs() < NEW_LINE).collect();
-    let lines = rows.chunk_by(|a, b| drop(&a[0], &b[0]) <= NEW_PARAGRAPH).flat_map(|paragraph| {
-        let direction = Direction::of(paragraph);
-        paragraph.iter().map(move |row| (&row[0], line(row, direction)))
+    let rows = rows::of(join_vowel_marks(join_fillers(spans)));
+    let rows: Vec<_> = rows.into_iter().map(|row| (row[0].clone(), mended(row, maker))).collect();
+    let lines = rows.chunk_by(|a, b| drop(&a.0, &b.0) <= NEW_PARAGRAPH).flat_map(|paragraph| {
+        let direction = Direction::of(paragraph.iter().map(|(_, row)| &row[..]));
+        paragraph.iter().map(move |(first, row)| (first, line(row, direction)))
     });
     let lines: Vec<_> = lines.filter(|(_, line)| !line.is_empty()).collect();
-    let is_on_page = |word: &str| lines.iter().any(|(_, line)| line.contains(word));
+    let ends = LineEnds::new(lines.iter().map(|(_, line)| &**line).collect(), maker);
     let (mut text, mut above) = (String::new(), None);
     for (first, line) in &lines {
         match above.replace(first) {
             Some(above) if drop(above, first) > NEW_PARAGRAPH => text.push_str("\n\n"),
-            Some(_) => end_line(&mut text, line, is_on_page),
+            Some(_) => ends.end(&mut text, line),
             None => {}
         }
         text.push_str(line);
@@ -38,9 +43,35 @@ pub(super) fn text(mut spans: Vec<TextSpan>) -> String {
     text
 }
 
-fn line(spans: &[TextSpan], paragraph: Direction) -> String {
-    let mut spans = TextLine::from_spans(join_fillers(spans.to_vec())).spans;
+/// A row's pieces from the left, each once, and with gaps only where there are spaces.
+fn mended(row: Vec<TextSpan>, maker: Maker) -> Vec<TextSpan> {
+    let mut spans = TextLine::from_spans(row).spans;
+    spans.dedup_by(|b, a| {
+        a.text == b.text && b.x - a.x < (SAME_PLACE * a.font_size).min(a.width / 2.0)
+    });
     layers::drop_far_spaces(&mut spans);
+    letter_spacing::widen_letters(&mut spans);
+    tell_added_hyphen(&mut spans, maker);
+    mark_raised_numbers(&mut spans);
+    spans
+}
+
+fn mark_raised_numbers(from_left: &mut [TextSpan]) {
+    for at in 1..from_left.len() {
+        let (before, span) = (&from_left[at - 1], &from_left[at]);
+        let touches = !before.text.ends_with(' ')
+            && span.x - (before.x + before.width) < RAISED * before.font_size;
+        if touches && span.font_size < before.font_size && drop(span, before) > RAISED {
+            // A minus may be a piece of its own.
+            let sign = raised::sign_for(
+                &from_left[at..].iter().take(2).map(|it| &*it.text).collect::<String>(),
+            );
+            from_left[at].text.insert_str(0, sign);
+        }
+    }
+}
+
+fn line(spans: &[TextSpan], paragraph: Direction) -> String {
     let cells = spans.chunk_by(|a, b| b.x - (a.x + a.width) < NEW_CELL * a.font_size);
     let cells = cells.map(|cell| in_reading_order(cell, paragraph).trim().to_owned());
     cells
@@ -62,29 +93,13 @@ fn as_typed(glyph: char) -> String {
     }
 }
 
-/// Mends a word that the line's end has broken. It keeps a hyphen that it also has within a line.
-fn end_line(text: &mut String, next: &str, is_on_page: impl Fn(&str) -> bool) {
-    let is_unspaced = |c: char| matches!(c, '\u{e00}'..='\u{eff}' | '\u{3000}'..='\u{9fff}' | '\u{ff00}'..='\u{ffef}');
-    match text.trim_end_matches(['-', '\u{ad}', '\u{2010}']) {
-        start
-            if start.len() < text.len()
-                && start.ends_with(char::is_lowercase)
-                && next.starts_with(char::is_lowercase) =>
-        {
-            let is_end = |c: char| !c.is_alphabetic();
-            let (before, after) = (start.rsplit(is_end).next(), next.split(is_end).next());
-            if !is_on_page(&[before, after].map(Option::unwrap_or_default).join("-")) {
-                text.truncate(start.len());
-            }
-        }
-        _ if text.ends_with(is_unspaced) && next.starts_with(is_unspaced) => {}
-        _ => text.push('\n'),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    fn text(spans: Vec<TextSpan>) -> String {
+        super::text(spans, Maker::Other)
+    }
 
     #[test]
     fn broken_words_are_mended_and_cells_and_paragraphs_kept_apart() {
@@ -102,8 +117,6 @@ mod tests {
             span("7043", 90.0, 2.0),
         ];
         assert_eq!(text(spans), "administration\n--off\n\n連絡船\n\nNorth\t7043");
-        let spans = vec![span("a log-in, a log-", 0.0, 12.0), span("in", 0.0, 0.0)];
-        assert_eq!(text(spans), "a log-in, a log-in");
     }
 
     #[test]

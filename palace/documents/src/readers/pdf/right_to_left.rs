@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
+use unicode_normalization::char::is_combining_mark;
 use unpdf::parser::bidi::contains_rtl;
 use unpdf::parser::{TextLine, TextSpan};
 
@@ -10,6 +11,8 @@ use self::Direction::{FromLeft, FromRight};
 
 const LEFT_TO_RIGHT_MARK: char = '\u{200e}';
 const RIGHT_TO_LEFT_MARK: char = '\u{200f}';
+/// In sizes of the font.
+const WORD_GAP: f32 = 0.15;
 const BRACKETS: [char; 8] = ['(', ')', '[', ']', '{', '}', '«', '»'];
 
 /// A word that starts with a closing bracket, or ends with an opening one.
@@ -24,17 +27,33 @@ pub(super) enum Direction {
 
 impl Direction {
     /// That of most of its words.
-    pub(super) fn of(paragraph: &[&[TextSpan]]) -> Self {
-        let words = paragraph.iter().flat_map(|line| of_each_word(line));
+    pub(super) fn of<'a>(paragraph: impl Iterator<Item = &'a [TextSpan]>) -> Self {
+        let words = paragraph.flat_map(of_each_word);
         let (from_right, from_left): (Vec<_>, Vec<_>) = words.partition(|&it| it == FromRight);
         if from_right.len() >= from_left.len() { FromRight } else { FromLeft }
     }
 }
 
 fn of_each_word(spans: &[TextSpan]) -> Vec<Direction> {
-    let words = spans.iter().flat_map(|span| span.text.split_whitespace());
-    let words = words.filter(|word| word.contains(char::is_alphabetic));
+    // A piece may be a single glyph, or have lost the space after it.
+    let words = spans.chunk_by(|a, b| b.x - (a.x + a.width) < WORD_GAP * a.font_size);
+    let text = words.flat_map(|word| word.iter().map(|span| &*span.text).chain([" "]));
+    let text: String = text.collect();
+    let words = text.split_whitespace().filter(|word| word.contains(char::is_alphabetic));
     words.map(|word| if contains_rtl(word) { FromRight } else { FromLeft }).collect()
+}
+
+/// A vowel mark is drawn by itself, just before its letter, and where it lies says little.
+pub(super) fn join_vowel_marks(mut spans: Vec<TextSpan>) -> Vec<TextSpan> {
+    spans.dedup_by(|letters, marks| {
+        let are_marks = contains_rtl(&marks.text) && marks.text.chars().all(is_combining_mark);
+        if are_marks {
+            letters.text.insert_str(0, &marks.text);
+            std::mem::swap(letters, marks);
+        }
+        are_marks
+    });
+    spans
 }
 
 /// The text of neighbouring pieces of a line, as it was typed.
