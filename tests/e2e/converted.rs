@@ -113,10 +113,12 @@ fn a_raised_number_stays_apart_from_the_one_before_it() {
 #[test]
 fn spaced_shifted_shadowed_and_broken_words_of_a_pdf_read_as_they_were_typed() {
     for name in ["typeset.pdf", "typeset-printed.pdf"] {
-        let text = filed(name).each("text").join("\n").replace('\n', " ");
+        let text = filed(name).each("text").join("\n").replace(['\n', '\t'], " ");
         for typed in [
             "WINTER TIMETABLE for all lines",
             "The night boat has no cabins left.",
+            "M T W T F",
+            "Pilot on duty until dawn",
             "Third-party deck-hands load sea-going flat-bottomed cargo-boats",
             "refrigerated containers and international correspondence.",
         ] {

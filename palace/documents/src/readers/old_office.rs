@@ -8,6 +8,7 @@ use undoc::{Error, FormatType};
 use super::workbook::Workbook;
 use crate::flow::{Element, Flow};
 use crate::part::{Parts, Place};
+use crate::raised;
 use crate::unreadable::Unreadable;
 
 pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
@@ -43,17 +44,16 @@ pub(super) fn read(path: &Path, parts: Parts) -> Result<(), Unreadable> {
 }
 
 fn paragraph(paragraph: &Paragraph, flow: &mut Flow) {
+    let runs = paragraph.runs.iter().filter(|run| run.revision != RevisionType::Deleted);
+    let mut text = String::new();
+    for run in runs {
+        let sign = if run.style.superscript { raised::sign_for(&run.text) } else { "" };
+        text.extend([sign, &run.text, if run.line_break || run.page_break { "\n" } else { "" }]);
+    }
     let element = if paragraph.is_heading() { Element::Heading } else { Element::Paragraph };
     flow.open(element);
-    let is_blank = paragraph.runs.iter().all(|run| run.text.trim().is_empty());
-    for run in
-        paragraph.runs.iter().filter(|run| !is_blank && run.revision != RevisionType::Deleted)
-    {
-        flow.raise(run.style.superscript);
-        flow.verbatim(&run.text);
-        if run.line_break || run.page_break {
-            flow.open(Element::Line);
-        }
+    if !text.trim().is_empty() {
+        flow.verbatim(text.trim_end());
     }
     flow.close(element);
 }

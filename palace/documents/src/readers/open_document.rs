@@ -7,6 +7,7 @@ use quick_xml::events::Event;
 use crate::flow::{Element, Flow};
 use crate::package::{self, Package, attribute, character, elements};
 use crate::part::Place;
+use crate::raised::is_above_line;
 use crate::unreadable::Unreadable;
 
 /// What was struck out, and what the program wrote.
@@ -46,15 +47,13 @@ pub(super) fn read(package: &mut Package, flow: &mut Flow) -> Result<(), Unreada
     Ok(())
 }
 
-/// The names of those that make a superscript: their position is `super`, or a share above nought.
+/// The names of those that make a superscript.
 fn raised_styles(xml: &str) -> Result<HashSet<String>, Unreadable> {
     let mut names = HashSet::new();
     for (tag, style) in elements(xml, &["style"])? {
         let properties = elements(&style, &["text-properties"])?;
         let position = properties.first().and_then(|(tag, _)| attribute(tag, "text-position"));
-        if position
-            .is_some_and(|it| it.starts_with("super") || it.starts_with(|c| matches!(c, '1'..='9')))
-        {
+        if position.is_some_and(|it| is_above_line(&it)) {
             names.extend(attribute(&tag, "name"));
         }
     }

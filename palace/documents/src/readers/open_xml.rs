@@ -8,6 +8,7 @@ use quick_xml::events::Event;
 use crate::flow::{Element, Flow};
 use crate::package::{self, Package, attribute, character, elements};
 use crate::part::Place;
+use crate::raised::is_above_line;
 use crate::unreadable::Unreadable;
 
 /// What was struck out or moved away, second copies for older programs, and settings.
@@ -85,6 +86,7 @@ fn walk(xml: &str, referred: &mut Referred, flow: &mut Flow) -> Result<(), Unrea
     let (mut reader, mut asides) = (package::reader(xml), Vec::new());
     // A text box has paragraphs inside another.
     let (mut paragraphs, mut is_in_text, mut columns) = (Vec::new(), false, 1);
+    let mut bar = "/(";
     loop {
         match reader.read_event()? {
             Event::Start(tag) => match tag.local_name().into_inner() {
@@ -108,18 +110,22 @@ fn walk(xml: &str, referred: &mut Referred, flow: &mut Flow) -> Result<(), Unrea
                 }
                 "r" => flow.raise(false),
                 // The first is PowerPoint's way, and the second Word's.
-                "rPr" => flow.raise(
-                    attribute(&tag, "baseline")
-                        .is_some_and(|it| it.starts_with(|c| matches!(c, '1'..='9'))),
-                ),
+                "rPr" => {
+                    flow.raise(attribute(&tag, "baseline").is_some_and(|it| is_above_line(&it)))
+                }
                 "vertAlign" => {
-                    flow.raise(attribute(&tag, "val").is_some_and(|it| it == "superscript"))
+                    flow.raise(attribute(&tag, "val").is_some_and(|it| is_above_line(&it)))
                 }
                 "t" | "text" => is_in_text = true,
                 "tab" => flow.verbatim("\t"),
-                // In an equation.
-                "sup" => flow.verbatim("^"),
-                "den" => flow.verbatim("/"),
+                // The parts of an equation.
+                "type" if attribute(&tag, "val").is_some_and(|it| it == "noBar") => {
+                    bar = " choose ("
+                }
+                "num" => flow.verbatim("("),
+                "den" => flow.verbatim(std::mem::replace(&mut bar, "/(")),
+                "sup" => flow.verbatim("^("),
+                "sub" => flow.verbatim("_("),
                 "noBreakHyphen" => flow.verbatim("-"),
                 "br" | "cr" => flow.open(Element::Line),
                 "tr" => flow.open(Element::Row),
@@ -144,6 +150,7 @@ fn walk(xml: &str, referred: &mut Referred, flow: &mut Flow) -> Result<(), Unrea
                         .for_each(|_| flow.open(Element::Cell));
                     flow.close(Element::Cell);
                 }
+                "num" | "den" | "sup" | "sub" => flow.verbatim(")"),
                 "tbl" | "cm" => flow.close(Element::Paragraph),
                 _ => {}
             },
@@ -161,13 +168,13 @@ mod tests {
 
     #[test]
     fn the_numbers_of_an_equation_stay_apart() {
-        let xml = "<p><f><num><r><t>1</t></r></num><den><r><t>2</t></r></den></f>\
+        let xml = "<p><f><num><r><t>1</t></r></num><den><r><t>2+n</t></r></den></f>\
             <sSup><e><r><t>×10</t></r></e><sup><r><t>6</t></r></sup></sSup></p>";
         let mut text = String::new();
         Flow::write(&mut |part| text += &part.text, |flow| {
             walk(xml, &mut Referred::default(), flow)
         })
         .unwrap();
-        assert_eq!(text, "1/2×10^6");
+        assert_eq!(text, "(1)/(2+n)×10^(6)");
     }
 }

@@ -7,7 +7,7 @@ use super::actual_text::join_fillers;
 use super::line_ends::{LineEnds, tell_added_hyphen};
 use super::maker::Maker;
 use super::right_to_left::{Direction, in_reading_order, join_vowel_marks};
-use super::rows::{self, drop};
+use super::rows::{self, WORD_GAP, descent};
 use super::{layers, letter_spacing};
 use crate::raised;
 
@@ -23,9 +23,9 @@ pub(super) fn text(mut spans: Vec<TextSpan>, maker: Maker) -> String {
         let [along, across] = span.direction;
         (span.x, span.y) = (span.x * along + span.y * across, span.y * along - span.x * across);
     }
-    let rows = rows::of(join_vowel_marks(join_fillers(spans)));
+    let rows = rows::of(join_vowel_marks(join_fillers(spans)), maker);
     let rows: Vec<_> = rows.into_iter().map(|row| (row[0].clone(), mended(row, maker))).collect();
-    let lines = rows.chunk_by(|a, b| drop(&a.0, &b.0) <= NEW_PARAGRAPH).flat_map(|paragraph| {
+    let lines = rows.chunk_by(|a, b| descent(&a.0, &b.0) <= NEW_PARAGRAPH).flat_map(|paragraph| {
         let direction = Direction::of(paragraph.iter().map(|(_, row)| &row[..]));
         paragraph.iter().map(move |(first, row)| (first, line(row, direction)))
     });
@@ -34,7 +34,7 @@ pub(super) fn text(mut spans: Vec<TextSpan>, maker: Maker) -> String {
     let (mut text, mut above) = (String::new(), None);
     for (first, line) in &lines {
         match above.replace(first) {
-            Some(above) if drop(above, first) > NEW_PARAGRAPH => text.push_str("\n\n"),
+            Some(above) if descent(above, first) > NEW_PARAGRAPH => text.push_str("\n\n"),
             Some(_) => ends.end(&mut text, line),
             None => {}
         }
@@ -50,7 +50,9 @@ fn mended(row: Vec<TextSpan>, maker: Maker) -> Vec<TextSpan> {
         a.text == b.text && b.x - a.x < (SAME_PLACE * a.font_size).min(a.width / 2.0)
     });
     layers::drop_far_spaces(&mut spans);
-    letter_spacing::widen_letters(&mut spans);
+    if maker == Maker::Chromium {
+        letter_spacing::widen_letters(&mut spans);
+    }
     tell_added_hyphen(&mut spans, maker);
     mark_raised_numbers(&mut spans);
     spans
@@ -60,12 +62,9 @@ fn mark_raised_numbers(from_left: &mut [TextSpan]) {
     for at in 1..from_left.len() {
         let (before, span) = (&from_left[at - 1], &from_left[at]);
         let touches = !before.text.ends_with(' ')
-            && span.x - (before.x + before.width) < RAISED * before.font_size;
-        if touches && span.font_size < before.font_size && drop(span, before) > RAISED {
-            // A minus may be a piece of its own.
-            let sign = raised::sign_for(
-                &from_left[at..].iter().take(2).map(|it| &*it.text).collect::<String>(),
-            );
+            && span.x - (before.x + before.width) < WORD_GAP * before.font_size;
+        if touches && span.font_size <= before.font_size && descent(span, before) > RAISED {
+            let sign = raised::sign_for(&span.text);
             from_left[at].text.insert_str(0, sign);
         }
     }

@@ -8,11 +8,10 @@ use unpdf::parser::bidi::contains_rtl;
 use unpdf::parser::{TextLine, TextSpan};
 
 use self::Direction::{FromLeft, FromRight};
+use super::rows::WORD_GAP;
 
 const LEFT_TO_RIGHT_MARK: char = '\u{200e}';
 const RIGHT_TO_LEFT_MARK: char = '\u{200f}';
-/// In sizes of the font.
-const WORD_GAP: f32 = 0.15;
 const BRACKETS: [char; 8] = ['(', ')', '[', ']', '{', '}', '«', '»'];
 
 /// A word that starts with a closing bracket, or ends with an opening one.
