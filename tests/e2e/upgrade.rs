@@ -80,10 +80,10 @@ fn the_next_mine_hook_or_fix_gives_the_words_and_voices_of_a_fresh_palace() {
         assert!(found == wanted, "{:#?}", found.symmetric_difference(&wanted).collect::<Vec<_>>());
         assert_eq!(kept.map(|opening| home.drawer(opening)["id"].clone()), ids);
         assert_eq!(home.drawer("The chain")["said_at"], "2025-03-17T03:15:00Z");
-        assert!(
-            before.iter().any(|it| string(&it["text"]).contains("41000"))
-                && home.traces("41000").is_empty()
-        );
+        assert!(before.iter().any(|it| string(&it["text"]).contains("bosun,41000")));
+        // The digits alone may turn up in a file's time or a checksum.
+        assert_eq!(home.traces("bosun,41000"), [""; 0]);
+        assert!(!home.indexed_terms().iter().any(|term| term == "41000"));
 
         // Only the torn line is amiss, and a second reading changes nothing.
         assert_eq!(
